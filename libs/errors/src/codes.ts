@@ -1,0 +1,42 @@
+/** Every error code, with the HTTP status that doors answer it with. */
+export const ERROR_STATUS = {
+  // What the caller sent
+  INVALID_ARGUMENT: 400,
+  SYNTAX_ERROR: 400,
+  UNKNOWN_COLUMN: 400,
+  UNKNOWN_FUNCTION: 400,
+  TYPE_MISMATCH: 400,
+  LIMIT_EXCEEDED: 400,
+  NOT_SUPPORTED: 400,
+
+  // Who the caller is
+  UNAUTHENTICATED: 401,
+  PERMISSION_DENIED: 403,
+  LOCATION_NOT_ALLOWED: 403,
+  POLICY_UNBOUND: 403,
+
+  // What the catalog holds
+  NOT_FOUND: 404,
+  ALREADY_EXISTS: 409,
+  LOCATION_OVERLAP: 409,
+  IN_USE: 409,
+
+  // What a Delta table holds
+  PATH_NOT_FOUND: 400,
+  NOT_A_DELTA_TABLE: 400,
+  UNSUPPORTED_FEATURE: 400,
+  VERSION_UNAVAILABLE: 400,
+  COMMIT_CONFLICT: 409,
+  TABLE_DAMAGED: 422,
+  FILE_OUTSIDE_TABLE: 403,
+
+  // What Weir depends on
+  STORAGE_DENIED: 502,
+  STORAGE_UNAVAILABLE: 503,
+  DATABASE_UNAVAILABLE: 503,
+  INVALID_CONFIGURATION: 500,
+  CANCELLED: 499,
+  INTERNAL: 500,
+} as const;
+
+export type ErrorCode = keyof typeof ERROR_STATUS;

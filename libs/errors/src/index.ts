@@ -1,0 +1,3 @@
+export * from './codes.js';
+export * from './did-you-mean.js';
+export * from './weir-error.js';

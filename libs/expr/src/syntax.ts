@@ -1,0 +1,54 @@
+import type { Position } from '#lib/errors';
+import type { DataType, Scalar } from './data-type.js';
+
+export type ComparisonOperator = '=' | '<>' | '<' | '<=' | '>' | '>=' | '<=>';
+export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%';
+
+/** `SELECT … FROM table WHERE …` inside IN or EXISTS. */
+export interface SubquerySyntax {
+  readonly table: readonly string[];
+  readonly alias?: string;
+  /** Absent for EXISTS. */
+  readonly select?: Syntax;
+  readonly where?: Syntax;
+}
+
+/** An expression as it was written: names are unresolved and nothing has a type. `check` makes it an Expr. */
+export type Syntax = { readonly position?: Position } & (
+  | { readonly kind: 'literal'; readonly type: DataType; readonly value: Scalar }
+  | { readonly kind: 'interval'; readonly months: bigint; readonly microseconds: bigint }
+  | { readonly kind: 'name'; readonly parts: readonly string[] }
+  | { readonly kind: 'and' | 'or'; readonly operands: readonly Syntax[] }
+  | { readonly kind: 'not' | 'negate' | 'isNull'; readonly operand: Syntax }
+  | {
+      readonly kind: 'compare';
+      readonly operator: ComparisonOperator;
+      readonly left: Syntax;
+      readonly right: Syntax;
+    }
+  | {
+      readonly kind: 'arithmetic';
+      readonly operator: ArithmeticOperator;
+      readonly left: Syntax;
+      readonly right: Syntax;
+    }
+  | { readonly kind: 'between'; readonly operand: Syntax; readonly low: Syntax; readonly high: Syntax }
+  | { readonly kind: 'in'; readonly operand: Syntax; readonly list: readonly Syntax[] }
+  | {
+      readonly kind: 'like';
+      readonly operand: Syntax;
+      readonly pattern: Syntax;
+      readonly escape?: string;
+      readonly ignoreCase: boolean;
+    }
+  | {
+      readonly kind: 'case';
+      readonly operand?: Syntax;
+      readonly branches: readonly { readonly when: Syntax; readonly result: Syntax }[];
+      readonly otherwise?: Syntax;
+    }
+  | { readonly kind: 'cast'; readonly operand: Syntax; readonly type: DataType }
+  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Syntax[] }
+  | { readonly kind: 'inSubquery'; readonly operand: Syntax; readonly subquery: SubquerySyntax }
+  | { readonly kind: 'exists'; readonly subquery: SubquerySyntax }
+);

@@ -1,0 +1,37 @@
+export const ADMINS_ID = '00000000-0000-4000-8000-000000000001';
+export const EVERYONE_ID = '00000000-0000-4000-8000-000000000002';
+
+export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP';
+
+/** A principal with everything about it that a decision can depend on. */
+export interface Subject {
+  readonly id: string;
+  readonly name: string;
+  readonly kind: PrincipalKind;
+  readonly active: boolean;
+  /** What `current_user()` returns. */
+  readonly userName: string;
+  /** By lower-case key. */
+  readonly attributes: ReadonlyMap<string, string>;
+  /** By id: every group that holds the principal, directly or through other groups. */
+  readonly groups: ReadonlyMap<string, GroupMembership>;
+}
+
+export interface GroupMembership {
+  readonly name: string;
+  /** The names along a shortest chain of groups, ending with this one. */
+  readonly path: readonly string[];
+}
+
+/** Whether what is given to `principalId` reaches the subject. */
+export function actsAs(subject: Subject, principalId: string): boolean {
+  return subject.id === principalId || subject.groups.has(principalId);
+}
+
+export function principalIdsOf(subject: Subject): string[] {
+  return [subject.id, ...subject.groups.keys()];
+}
+
+export function isAdmin(subject: Subject): boolean {
+  return actsAs(subject, ADMINS_ID);
+}

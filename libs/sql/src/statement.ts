@@ -1,0 +1,207 @@
+import type { Position } from '#lib/errors';
+import type { Field, Syntax } from '#lib/expr';
+
+/** A dotted name as written, without its backticks. */
+export type Name = readonly string[];
+
+export type SecurableKind =
+  | 'METASTORE'
+  | 'CATALOG'
+  | 'SCHEMA'
+  | 'TABLE'
+  | 'VOLUME'
+  | 'STORAGE CREDENTIAL'
+  | 'EXTERNAL LOCATION'
+  | 'TAG';
+
+export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP';
+export type PolicyKind = 'ROW FILTER' | 'COLUMN MASK';
+
+/** The metastore's name is empty. delta.`/some/path` is a TABLE whose name is ['delta', '/some/path']. */
+export interface Target {
+  readonly kind: SecurableKind;
+  readonly name: Name;
+}
+
+export type Pairs = ReadonlyMap<string, string>;
+
+/** In SET TAGS and WITH TAGS. A bare key has a null value. */
+export interface TagPair {
+  readonly key: string;
+  readonly value: string | null;
+}
+
+/** An expression with the text that it was parsed from, which is what a policy stores. */
+export interface WrittenExpression {
+  readonly text: string;
+  readonly syntax: Syntax;
+}
+
+export type MaskSyntax =
+  | { readonly kind: 'HIDE' | 'NULL' | 'HASH' }
+  | { readonly kind: 'REDACT'; readonly constant?: WrittenExpression }
+  | { readonly kind: 'LAST'; readonly count: number }
+  | { readonly kind: 'EXPRESSION'; readonly expression: WrittenExpression };
+
+/** A version, or a constant expression that gives a time. */
+export type PointInTime = { readonly version: number } | { readonly timestamp: Syntax };
+
+export type SelectItem =
+  | { readonly kind: 'star' }
+  | { readonly kind: 'count'; readonly alias?: string }
+  | { readonly kind: 'expression'; readonly expression: WrittenExpression; readonly alias?: string };
+
+export type SelectSource =
+  | { readonly kind: 'table'; readonly name: Name; readonly asOf?: PointInTime }
+  | { readonly kind: 'changes'; readonly name: Name; readonly from: PointInTime; readonly to?: PointInTime };
+
+export interface Select {
+  readonly items: readonly SelectItem[];
+  /** Absent in `SELECT current_user()`. */
+  readonly from?: SelectSource & { readonly alias?: string };
+  readonly where?: Syntax;
+  readonly orderBy: readonly {
+    readonly expression: Syntax;
+    readonly descending: boolean;
+    readonly nullsFirst: boolean;
+  }[];
+  readonly limit?: number;
+  readonly offset?: number;
+}
+
+/** What to do when the name is taken: plain CREATE, IF NOT EXISTS, or OR REPLACE. */
+export type OnExisting = 'fail' | 'keep' | 'replace';
+
+interface Create {
+  readonly name: Name;
+  readonly onExisting: OnExisting;
+  readonly comment?: string;
+}
+
+interface CreatePolicy {
+  readonly name: string;
+  readonly onExisting: OnExisting;
+  readonly on: Target;
+  readonly withTags: readonly TagPair[];
+  readonly except: readonly string[];
+  readonly comment?: string;
+}
+
+/** Each statement's fields, under its kind. */
+export interface StatementFields {
+  select: { readonly select: Select };
+  explain: { readonly select: Select; readonly principal?: string };
+  preview: { readonly select: Select; readonly principal: string };
+  describeHistory: { readonly table: Name; readonly limit?: number };
+  describeDetail: { readonly table: Name };
+  refreshTable: { readonly table: Name };
+
+  use: { readonly target: Target };
+  createCatalog: Create;
+  createSchema: Create;
+  createTable: Create & {
+    readonly location?: string;
+    readonly columns?: readonly Field[];
+    readonly partitionedBy: readonly string[];
+    readonly properties: Pairs;
+  };
+  createVolume: Create & { readonly location?: string };
+  createStorageCredential: Create & { readonly options: Pairs };
+  alterStorageCredential: { readonly name: Name; readonly options: Pairs };
+  createExternalLocation: Create & { readonly url: string; readonly credential?: string };
+  syncSchema: { readonly schema: Name; readonly from: string; readonly dryRun: boolean };
+  drop: { readonly target: Target; readonly ifExists: boolean; readonly cascade: boolean };
+  rename: { readonly target: Target; readonly to: Name };
+  setOwner: { readonly target: Target; readonly owner: string };
+  comment: { readonly target: Target; readonly column?: Name; readonly comment: string | null };
+  showSecurables: {
+    readonly of: Exclude<SecurableKind, 'METASTORE'>;
+    readonly parent?: Name;
+    readonly like?: string;
+  };
+  showColumns: { readonly table: Name };
+  describe: { readonly target: Target };
+  search: { readonly text: string; readonly limit?: number };
+
+  createPrincipal: {
+    readonly of: PrincipalKind;
+    readonly name: string;
+    readonly onExisting: OnExisting;
+    readonly attributes: Pairs;
+  };
+  dropPrincipal: { readonly of: PrincipalKind; readonly name: string; readonly ifExists: boolean };
+  renamePrincipal: { readonly of: PrincipalKind; readonly name: string; readonly to: string };
+  changeAttributes: {
+    readonly of: PrincipalKind;
+    readonly name: string;
+    readonly set: Pairs;
+    readonly unset: readonly string[];
+  };
+  setActive: { readonly of: PrincipalKind; readonly name: string; readonly active: boolean };
+  changeMembers: {
+    readonly group: string;
+    readonly change: 'add' | 'remove';
+    readonly members: readonly string[];
+  };
+  showPrincipals: { readonly of: PrincipalKind; readonly like?: string };
+  describePrincipal: { readonly of: PrincipalKind; readonly name: string };
+  /** `expires` is a constant expression that gives a time; EXPIRES IN 2 DAYS arrives as now plus that interval. */
+  createToken: { readonly principal?: string; readonly expires?: Syntax; readonly comment?: string };
+  revokeToken: { readonly id: string };
+  showTokens: { readonly principal?: string };
+
+  /** Privileges are in upper case with single spaces. Whether they exist is not the grammar's concern. */
+  changeGrants: {
+    readonly change: 'GRANT' | 'DENY' | 'REVOKE';
+    readonly privileges: readonly string[];
+    readonly on: Target;
+    readonly principals: readonly string[];
+  };
+  showGrants: { readonly on: Target; readonly principal?: string };
+  explainAccess: { readonly table: Name; readonly principal?: string };
+  showAccess: { readonly table: Name; readonly column?: Name; readonly asOf?: Syntax };
+
+  createTag: Create & { readonly allowedValues?: readonly string[] };
+  setTagValues: { readonly name: Name; readonly allowedValues: readonly string[] | null };
+  changeTags: {
+    readonly target: Target;
+    readonly column?: Name;
+    readonly set: readonly TagPair[];
+    readonly unset: readonly string[];
+  };
+  showTags: { readonly on: Target };
+
+  createRowFilter: CreatePolicy & { readonly restrictive: boolean; readonly expression: WrittenExpression };
+  createColumnMask: CreatePolicy & { readonly column?: Name; readonly mask: MaskSyntax };
+  dropPolicy: {
+    readonly of: PolicyKind;
+    readonly name: string;
+    readonly on: Target;
+    readonly ifExists: boolean;
+  };
+  renamePolicy: { readonly of: PolicyKind; readonly name: string; readonly on: Target; readonly to: string };
+  showPolicies: { readonly of?: PolicyKind; readonly on: Target };
+  showFindings: { readonly on?: Target };
+
+  showAudit: {
+    readonly on?: Target;
+    readonly principal?: string;
+    readonly tag?: TagPair;
+    readonly since?: Syntax;
+    readonly until?: Syntax;
+    readonly limit?: number;
+  };
+  showAuditHead: Record<never, never>;
+  verifyAudit: { readonly head?: string };
+}
+
+export type StatementKind = keyof StatementFields;
+
+export type Statement<Kind extends StatementKind = StatementKind> = {
+  [K in Kind]: StatementFields[K] & {
+    readonly kind: K;
+    /** The statement as written, with its secrets blanked: safe for the audit trail. */
+    readonly text: string;
+    readonly position: Position;
+  };
+}[Kind];

@@ -1,0 +1,48 @@
+export interface FileEntry {
+  /** Canonical, and without a trailing slash also for a folder. */
+  readonly url: string;
+  readonly size: number;
+  /** Milliseconds since 1970. */
+  readonly modifiedAt: number;
+  readonly isFolder: boolean;
+  /** Changes whenever the file is replaced. */
+  readonly etag?: string;
+  /** A symbolic link. Listings report links and never follow them. */
+  readonly isLink?: boolean;
+}
+
+export interface ListOptions {
+  /** Lists the files at every depth and no folders. */
+  readonly recursive?: boolean;
+  /** Leaves out the entries whose URL sorts at or before this one. */
+  readonly startAfter?: string;
+}
+
+/** From `start` up to, and not including, `end`. */
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+/**
+ * Files by canonical URL. Failures are PATH_NOT_FOUND, STORAGE_DENIED or STORAGE_UNAVAILABLE, and name
+ * the file.
+ */
+export interface Storage {
+  /** What lies in a folder. A missing folder is empty. */
+  list(folderUrl: string, options?: ListOptions): AsyncIterable<FileEntry>;
+  head(url: string): Promise<FileEntry | undefined>;
+  read(url: string, range?: ByteRange): Promise<Uint8Array>;
+  download(url: string, localPath: string): Promise<void>;
+  upload(localPath: string, url: string): Promise<void>;
+  /** Durable and atomic. False where the file exists, which is then left as it was. */
+  putIfAbsent(url: string, bytes: Uint8Array): Promise<boolean>;
+  put(url: string, bytes: Uint8Array): Promise<void>;
+  /** A file that is already gone is no error. */
+  delete(urls: readonly string[]): Promise<void>;
+  /** The URL with every symbolic link followed. Absent where the storage has no links. */
+  followLinks?(url: string): Promise<string>;
+  close?(): void;
+}
+
+export type StorageResolver = (url: string) => Storage | Promise<Storage>;

@@ -1,0 +1,80 @@
+import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
+import { spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { minioProgram } from './tools/minio.js';
+
+const START_TIMEOUT_MS = 60_000;
+
+export type Minio = Awaited<ReturnType<typeof startMinio>>;
+
+/** Starts a MinIO of its own on loopback, with one empty bucket. */
+export async function startMinio(bucket = 'lake') {
+  const folder = await mkdtemp(join(tmpdir(), 'weir-minio-'));
+  const address = `127.0.0.1:${await freePort()}`;
+  const endpoint = `http://${address}`;
+  const credentials = { accessKeyId: 'weir-test', secretAccessKey: randomBytes(16).toString('hex') };
+  const region = 'us-east-1';
+  const server = spawn(minioProgram(), ['server', '--quiet', '--address', address, folder], {
+    env: {
+      HOME: folder,
+      MINIO_ROOT_USER: credentials.accessKeyId,
+      MINIO_ROOT_PASSWORD: credentials.secretAccessKey,
+      MINIO_UPDATE: 'off',
+      MINIO_BROWSER: 'off',
+      MINIO_CALLHOME_ENABLE: 'off',
+      PATH: process.env.PATH,
+    },
+    stdio: 'ignore',
+  });
+  const exited = once(server, 'exit');
+  const client = new S3Client({ endpoint, region, credentials, forcePathStyle: true });
+
+  async function stop() {
+    client.destroy();
+    server.kill('SIGKILL');
+    await exited;
+    await rm(folder, { recursive: true, force: true });
+  }
+
+  for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(100)) {
+    try {
+      await client.send(new CreateBucketCommand({ Bucket: bucket }));
+      break;
+    } catch (error) {
+      if (server.exitCode === null && Date.now() < deadline) continue;
+      await stop();
+      throw new Error('MinIO did not start', { cause: error });
+    }
+  }
+
+  return {
+    bucket,
+    url: `s3://${bucket}`,
+    client,
+    /** For Weir's S3Storage. */
+    options: { endpoint, region, ...credentials, pathStyle: true },
+    /** For `storage_options` of delta-rs and Polars, and for the environment of a child process. */
+    environment: {
+      AWS_ENDPOINT_URL: endpoint,
+      AWS_REGION: region,
+      AWS_ACCESS_KEY_ID: credentials.accessKeyId,
+      AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
+      AWS_ALLOW_HTTP: 'true',
+    },
+    stop,
+  };
+}
+
+async function freePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}

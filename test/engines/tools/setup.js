@@ -1,0 +1,8 @@
+import { minioProgram } from './minio.js';
+import { pythonProgram } from './python.js';
+
+/** Vitest's global set-up: installs the tools once, before any test file asks for them. */
+export default function setup() {
+  pythonProgram();
+  minioProgram();
+}

@@ -1,0 +1,7 @@
+// Installs and builds whatever is missing or stale. It needs only Node and npm.
+import { compile } from './compile.js';
+import { install } from './install.js';
+
+// As npm's `prepare` step it runs inside an install, and must not start another.
+if (process.env.npm_lifecycle_event !== 'prepare') install();
+compile();

@@ -1,5 +1,5 @@
 import type { DataType, Scalar } from '../data-type.js';
-import { isIntegral, MAX_PRECISION, type DecimalType } from '../type-rules.js';
+import { decimalType, isIntegral, MAX_PRECISION, Types, type DecimalType } from '../type-rules.js';
 import { daysInMonth, daysOf, MICROS_PER_DAY, MICROS_PER_SECOND } from './calendar.js';
 import { fitted, rescale } from './exact.js';
 
@@ -43,6 +43,26 @@ export function parseScalar(type: DataType, text: string): Scalar | undefined {
     default:
       return undefined;
   }
+}
+
+/** A number with the type that Spark gives it as a literal: INT, BIGINT, DECIMAL, or DOUBLE with an exponent. */
+export function parseNumber(text: string): { type: DataType; value: Scalar } | undefined {
+  const match = NUMBER.exec(withoutBlanks(text));
+  if (!match) return undefined;
+  const [, , whole = '', fraction, exponent] = match;
+  const scale = fraction?.length ?? 0;
+  const precision = Math.max(whole.replace(/^0+/, '').length + scale, 1);
+  const exact = precision <= MAX_PRECISION ? [decimalType(precision, scale)] : [];
+  const candidates = exponent
+    ? [Types.double]
+    : fraction === undefined
+      ? [Types.integer, Types.long, ...exact]
+      : exact;
+  for (const type of candidates) {
+    const value = parseScalar(type, text);
+    if (value !== undefined && value !== Infinity && value !== -Infinity) return { type, value };
+  }
+  return undefined;
 }
 
 /** Spark ignores spaces and control characters around a value. */

@@ -1,0 +1,32 @@
+import { didYouMean, WeirError } from '#lib/errors';
+import type { Expr } from '../expr.js';
+import { Arguments } from '../functions/arguments.js';
+import { FUNCTIONS } from '../functions/catalogue.js';
+import { builtIn } from './operators.js';
+import { ALIASES, SHORTHANDS } from './shorthands.js';
+
+export function functionNames(): string[] {
+  const own = [...FUNCTIONS].filter(([, { internal }]) => !internal).map(([name]) => name);
+  return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), 'column_tagged'].filter((name) => name !== '[]');
+}
+
+/** Checks the arguments of a function and infers its type. */
+export function call(name: string, args: readonly Expr[]): Expr {
+  const written = name.toLowerCase();
+  const canonical = ALIASES.get(written) ?? written;
+  const own = FUNCTIONS.get(canonical);
+  const shorthand = SHORTHANDS.get(canonical);
+  const arity = shorthand?.arity ?? (own?.internal ? undefined : own?.arity);
+  if (!arity) {
+    throw new WeirError('UNKNOWN_FUNCTION', `There is no function ${name}`, {
+      suggestion: didYouMean(name, functionNames()),
+    });
+  }
+  const [least, most] = arity;
+  if (args.length < least || args.length > most) {
+    const wanted =
+      least === most ? `${least} argument${least === 1 ? '' : 's'}` : `${least} to ${most} arguments`;
+    throw new WeirError('INVALID_ARGUMENT', `${written} takes ${wanted}, not ${args.length}`);
+  }
+  return shorthand ? shorthand.expand(new Arguments(written, args)) : builtIn(canonical, args, written);
+}

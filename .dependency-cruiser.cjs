@@ -1,0 +1,83 @@
+// What each library may import, besides libs/errors. Circles are refused everywhere.
+const LIBRARIES = {
+  errors: [],
+  expr: [],
+  sql: ['expr'],
+  policy: ['expr'],
+  core: ['expr', 'sql'],
+  store: [],
+  audit: ['store'],
+  identity: ['policy', 'store', 'audit'],
+};
+LIBRARIES.catalog = Object.keys(LIBRARIES);
+LIBRARIES.scan = Object.keys(LIBRARIES);
+LIBRARIES.statements = Object.keys(LIBRARIES);
+
+const TEST_CODE = '\\.(test|fixture)\\.ts$';
+const inLibraries = (names) => `^libs/(${names.join('|')})/`;
+const inPackages = (names) => `(^|/)node_modules/(${names.join('|')})/`;
+const rule = (name, from, to) => ({ name, severity: 'error', from, to });
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(LIBRARIES).map(([name, allowed]) =>
+      rule(
+        `layer-${name}`,
+        { path: inLibraries([name]), pathNot: TEST_CODE },
+        { path: '^(libs|apps|migrations)/', pathNot: inLibraries([name, 'errors', ...allowed]) },
+      ),
+    ),
+    rule('library-without-a-layer', { path: '^libs/', pathNot: inLibraries(Object.keys(LIBRARIES)) }, {}),
+    rule(
+      'only-through-index',
+      { path: '^((?:libs|apps)/[^/]+|migrations)/', pathNot: TEST_CODE },
+      {
+        path: '^(libs|apps)/',
+        pathNot: [
+          '^$1/',
+          '^(libs|apps)/[^/]+/src/index\\.ts$',
+          '^apps/server/src/configuration/settings\\.ts$',
+        ],
+      },
+    ),
+    rule(
+      'no-nest-or-database',
+      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'core']) },
+      { path: inPackages(['@nestjs', 'typeorm', 'pg', '@types/pg', '@electric-sql']) },
+    ),
+    rule(
+      'pure-library-does-no-io',
+      { path: inLibraries(['errors', 'expr', 'sql', 'policy']), pathNot: TEST_CODE },
+      {
+        path: [
+          '^(node:)?(fs|net|https?|child_process|worker_threads)(/|$)',
+          inPackages(['@duckdb', '@aws-sdk']),
+        ],
+      },
+    ),
+    rule('server-imports-no-app', { path: '^apps/server/' }, { path: '^apps/', pathNot: '^apps/server/' }),
+    rule(
+      'only-serving-loads-the-server',
+      { path: '^apps/cli/', pathNot: ['^apps/cli/src/(serve|demo)/', TEST_CODE] },
+      { path: '^apps/server/' },
+    ),
+    rule('product-imports-no-test-code', { pathNot: TEST_CODE }, { path: [TEST_CODE, '^test/'] }),
+    rule(
+      'product-imports-no-dev-dependency',
+      { pathNot: TEST_CODE },
+      { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'], pathNot: '/@types/' },
+    ),
+    rule('no-circle', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-missing-module', {}, { couldNotResolve: true }),
+  ],
+  options: {
+    doNotFollow: { path: ['node_modules', '^test/'] },
+    tsPreCompilationDeps: true,
+    tsConfig: { fileName: 'tsconfig.json' },
+    enhancedResolveOptions: {
+      exportsFields: ['exports'],
+      conditionNames: ['source', 'node', 'import', 'require', 'default'],
+      mainFields: ['main', 'types'],
+    },
+  },
+};

@@ -1,0 +1,82 @@
+import { tell } from '../output/messages.js';
+import type { Sink } from '../output/sink.js';
+import {
+  incompleteResult,
+  type NameContext,
+  type SqlClient,
+  type SqlRequest,
+  type SqlResponse,
+} from './client.js';
+import type { Format } from './formats.js';
+import { cellsOf, layoutFor, type Layout } from './layouts.js';
+import { ReplyReader, type ReplyHead } from './reply-reader.js';
+
+const SERVER_ENCODED = { csv: 'text/csv', parquet: 'application/vnd.apache.parquet' };
+
+/** Runs statements and sends their result to the sink. Gives the context that they leave behind. */
+export async function printResult(
+  client: SqlClient,
+  request: SqlRequest,
+  format: Format,
+  sink: Sink,
+  signal?: AbortSignal,
+): Promise<NameContext> {
+  if (format === 'csv' || format === 'parquet') {
+    return passOn(await client.send(request, SERVER_ENCODED[format], signal), sink);
+  }
+  const response = await client.send(request, 'application/json', signal);
+  return layOut(response, sink, async (head) => {
+    const layout = await layoutFor(format, head);
+    return /\bSYNC\s+SCHEMA\b/i.test(request.sql) ? withProgress(layout, head) : layout;
+  });
+}
+
+async function passOn({ headers, body }: SqlResponse, sink: Sink): Promise<NameContext> {
+  const decoded = (name: string, absent: string): unknown =>
+    JSON.parse(decodeURIComponent(String(headers[name] ?? absent)));
+  warn(decoded('weir-warnings', '[]') as string[]);
+  for await (const piece of body) await sink(piece);
+  return decoded('weir-context', '{}') as NameContext;
+}
+
+async function layOut(
+  { headers, body }: SqlResponse,
+  sink: Sink,
+  chooseLayout: (head: ReplyHead) => Promise<Layout>,
+): Promise<NameContext> {
+  const reader = new ReplyReader();
+  const decoder = new TextDecoder();
+  let layout: Layout | undefined;
+  for await (const piece of body) {
+    const rows = reader.read(decoder.decode(piece, { stream: true }));
+    if (!reader.head) continue;
+    if (!layout) {
+      warn(reader.head.warnings);
+      layout = await chooseLayout(reader.head);
+    }
+    let text = '';
+    for (const row of rows) text += layout.add(row);
+    if (text) await sink(text);
+  }
+  if (!reader.isComplete || !reader.head || !layout) throw incompleteResult(headers);
+  await sink(layout.end());
+  return reader.head.context;
+}
+
+function withProgress(layout: Layout, { columns }: ReplyHead): Layout {
+  const progress = columns.indexOf('progress');
+  if (progress < 0) return layout;
+  return {
+    add: (row) => {
+      const cells = cellsOf(row);
+      const others = cells.filter((cell, index) => index !== progress && cell !== 'NULL');
+      tell(`[${cells[progress]}] ${others.join('  ')}`);
+      return layout.add(row);
+    },
+    end: () => layout.end(),
+  };
+}
+
+function warn(warnings: readonly string[]): void {
+  for (const warning of warnings) tell(`Warning: ${warning}`);
+}

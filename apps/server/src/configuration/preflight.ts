@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { stat } from 'node:fs/promises';
+import { createServer } from 'node:net';
+import { resolve } from 'node:path';
+import { messageOf, WeirError } from '#lib/errors';
+import type { ServerOptions } from './server-options.js';
+
+/** Finds what would stop the server before anything is created or migrated. Gives the options with absolute paths. */
+export async function preflight(options: ServerOptions): Promise<ServerOptions> {
+  const allowedPaths = options.allowedPaths.map((path) => resolve(path));
+  for (const path of allowedPaths) await requireFolder(path);
+
+  const probe = createServer((socket) => socket.destroy()).listen(options.port, options.host);
+  await once(probe, 'listening').catch((cause: unknown) => {
+    throw listenFailure(options, cause);
+  });
+  await once(probe.close(), 'close');
+  return { ...options, allowedPaths, dataDirectory: resolve(options.dataDirectory) };
+}
+
+export function listenFailure({ host, port }: ServerOptions, cause: unknown): WeirError {
+  const { code } = cause as NodeJS.ErrnoException;
+  if (code === 'EADDRINUSE') {
+    return new WeirError('IN_USE', `Port ${port} on ${host} is already in use`, {
+      suggestion: 'Choose another with --port, or 0 for any free one.',
+      cause,
+    });
+  }
+  const isForeign = code === 'EADDRNOTAVAIL' || code === 'ENOTFOUND';
+  const reason = isForeign ? 'it is not an address of this machine' : messageOf(cause);
+  return new WeirError('INVALID_CONFIGURATION', `Cannot listen on ${host}, port ${port}: ${reason}`, {
+    cause,
+  });
+}
+
+async function requireFolder(path: string): Promise<void> {
+  const problem = await stat(path).then(
+    (entry) => (entry.isDirectory() ? undefined : 'is not a folder'),
+    ({ code }: NodeJS.ErrnoException) => (code === 'ENOENT' ? 'does not exist' : `cannot be read (${code})`),
+  );
+  if (problem) throw new WeirError('INVALID_CONFIGURATION', `The allowed path ${path} ${problem}`);
+}

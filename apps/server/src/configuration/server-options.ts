@@ -1,0 +1,18 @@
+import type { LevelWithSilent, Logger } from 'pino';
+
+export interface ServerOptions {
+  readonly dataDirectory: string;
+  readonly host: string;
+  /** 0 takes a free port. */
+  readonly port: number;
+  readonly allowedPaths: readonly string[];
+  readonly logLevel?: LevelWithSilent | undefined;
+  /** Takes the place of the log on standard error. */
+  readonly logger?: Logger | undefined;
+  readonly snapshotCacheBytes?: number | undefined;
+  readonly fileCacheBytes?: number | undefined;
+  readonly memoryLimitBytes?: number | undefined;
+  readonly databaseUrl?: string | undefined;
+  readonly adminToken?: string | undefined;
+  readonly masterKey?: string | undefined;
+}

@@ -1,0 +1,71 @@
+// The command reads this table to build its flags, so it imports nothing.
+
+export interface Setting {
+  readonly variable: string;
+  /** Secrets have none, since every user of a machine can read a command line. */
+  readonly flag?: string;
+  readonly help: string;
+  readonly fallback?: string;
+  /** The flag may be repeated. The variable holds a list, separated as in PATH. */
+  readonly repeatable?: true;
+}
+
+export const SETTINGS = {
+  dataDirectory: {
+    variable: 'WEIR_DATA_DIR',
+    flag: '--data-dir <dir>',
+    help: 'holds the embedded database, the warehouse and caches',
+    fallback: '.weir',
+  },
+  host: {
+    variable: 'WEIR_HOST',
+    flag: '--host <host>',
+    help: 'the address to listen on',
+    fallback: '127.0.0.1',
+  },
+  port: {
+    variable: 'WEIR_PORT',
+    flag: '--port <port>',
+    help: 'the port to listen on; 0 takes a free one',
+    fallback: '8080',
+  },
+  allowedPaths: {
+    variable: 'WEIR_ALLOW_PATH',
+    flag: '--allow-path <dir>',
+    help: 'a folder that local tables may lie under; repeatable',
+    repeatable: true,
+  },
+  logLevel: {
+    variable: 'WEIR_LOG_LEVEL',
+    flag: '--log-level <level>',
+    help: 'debug, info, warn, error or silent',
+    fallback: 'info',
+  },
+  snapshotCacheBytes: {
+    variable: 'WEIR_SNAPSHOT_CACHE',
+    flag: '--snapshot-cache <size>',
+    help: 'memory for table snapshots, such as 512MB',
+  },
+  fileCacheBytes: {
+    variable: 'WEIR_FILE_CACHE',
+    flag: '--file-cache <size>',
+    help: 'disk space for copies of remote data files',
+  },
+  memoryLimitBytes: {
+    variable: 'WEIR_SCAN_MEMORY',
+    flag: '--scan-memory <size>',
+    help: 'memory for all running scans',
+  },
+  databaseUrl: {
+    variable: 'WEIR_DATABASE_URL',
+    help: 'a PostgreSQL URL; without it the database is embedded',
+  },
+  adminToken: {
+    variable: 'WEIR_ADMIN_TOKEN',
+    help: "the first admin's token; without it one is written to admin.token",
+  },
+  masterKey: { variable: 'WEIR_MASTER_KEY', help: 'encrypts the keys that are kept in the database' },
+} as const satisfies Record<string, Setting>;
+
+export type SettingName = keyof typeof SETTINGS;
+export type SettingValues = { readonly [Name in SettingName]?: string | readonly string[] | undefined };

@@ -1,7 +1,23 @@
 export type * from './data-type.js';
 export type * from './expr.js';
 export type * from './syntax.js';
+export { bind, constantOf, type Bindings } from './bind.js';
+export { assertShallow, tooDeep } from './check/bounds.js';
+export { call } from './check/call.js';
+export { check, checkPredicate } from './check/checker.js';
+export { assignTo } from './check/coercion.js';
+export type { Scope } from './check/scope.js';
+export { canEvaluate, evaluate } from './evaluate.js';
+export { digest, toJson, type Json } from './json.js';
+export { EXPRESSION_LIMITS } from './limits.js';
 export { formatName, RESERVED_WORDS } from './names.js';
+export { describe } from './print/describe.js';
+export { printLiteral } from './print/literals.js';
+export { print, type PrintOptions } from './print/print.js';
+export { quoteName, type Dialect } from './print/quoting.js';
+export { printType } from './print/type-names.js';
+export { simplifyPredicate } from './simplify/predicate.js';
+export { simplify } from './simplify/simplify.js';
 export {
   and,
   caseWhen,
@@ -24,13 +40,4 @@ export { columnsOf, mapChildren, rewrite, walk } from './tree/traversal.js';
 export { fieldAt, sameType, typeName, Types } from './type-rules.js';
 export { formatScalar } from './values/format.js';
 export { compareScalars } from './values/order.js';
-export { parseScalar } from './values/parse.js';
-export { call } from './check/call.js';
-export { assignTo } from './check/coercion.js';
-export { canEvaluate, evaluate } from './evaluate.js';
-export { EXPRESSION_LIMITS } from './limits.js';
-export { printLiteral } from './print/literals.js';
-export { print, type PrintOptions } from './print/print.js';
-export { quoteName, type Dialect } from './print/quoting.js';
-export { printType } from './print/type-names.js';
-export { parseNumber } from './values/parse.js';
+export { parseNumber, parseScalar } from './values/parse.js';

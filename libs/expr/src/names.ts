@@ -2,7 +2,9 @@ const PLAIN_NAME = /^[\p{L}_][\p{L}\p{M}\p{N}_]*$/u;
 
 /** Words that mean something else at the start of an expression, so a column of that name needs backticks. */
 export const RESERVED_WORDS: ReadonlySet<string> = new Set(
-  'AND CASE DISTINCT ELSE FALSE FROM NOT NULL OR SELECT THEN TRUE WHEN WHERE'.split(' '),
+  'AND CASE CURRENT_DATE CURRENT_TIMESTAMP CURRENT_USER DISTINCT ELSE FALSE FROM NOT NULL OR SELECT THEN TRUE WHEN WHERE'.split(
+    ' ',
+  ),
 );
 
 export function backticked(name: string): string {

@@ -7,7 +7,9 @@ import { ALIASES, SHORTHANDS } from './shorthands.js';
 
 export function functionNames(): string[] {
   const own = [...FUNCTIONS].filter(([, { internal }]) => !internal).map(([name]) => name);
-  return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), 'column_tagged'].filter((name) => name !== '[]');
+  return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), 'column_tagged'].filter((name) =>
+    /^\w/.test(name),
+  );
 }
 
 /** Checks the arguments of a function and infers its type. */

@@ -1,8 +1,10 @@
+import { WeirError } from '#lib/errors';
 import type { Expr } from '../expr.js';
 import { integerOf, type Arguments } from '../functions/arguments.js';
 import type { Shorthand } from '../functions/sql-function.js';
-import { caseWhen, cast, isNull, not, nullOf } from '../tree/builders.js';
-import { isTemporal, Types } from '../type-rules.js';
+import { formatName } from '../names.js';
+import { caseWhen, cast, isNull, node, not, nullOf } from '../tree/builders.js';
+import { fieldAt, isTemporal, typeName, Types } from '../type-rules.js';
 import { coerce, isText, parseLiteral, unify } from './coercion.js';
 import { builtIn, checkArithmetic, checkComparison, negated } from './operators.js';
 
@@ -72,6 +74,15 @@ function subscript(args: Arguments): Expr {
   );
 }
 
+function field(args: Arguments): Expr {
+  const operand = args.any(0);
+  const name = args.constantText(1);
+  const found = operand.type.kind === 'struct' ? fieldAt(operand.type.fields, [name]) : undefined;
+  if (!found)
+    throw new WeirError('UNKNOWN_COLUMN', `${typeName(operand.type)} has no field ${formatName([name])}`);
+  return node({ kind: 'field', type: found.type, operand, name: found.name });
+}
+
 export const SHORTHANDS: ReadonlyMap<string, Shorthand> = new Map(
   Object.entries({
     if: taking(3, (args) => choose(args, args.boolean(0))),
@@ -103,5 +114,6 @@ export const SHORTHANDS: ReadonlyMap<string, Shorthand> = new Map(
       );
     }),
     '[]': taking(2, subscript),
+    '.': taking(2, field),
   }),
 );

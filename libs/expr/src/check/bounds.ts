@@ -1,0 +1,67 @@
+import { WeirError } from '#lib/errors';
+import type { Expr } from '../expr.js';
+import { functionOf } from '../functions/catalogue.js';
+import { EXPRESSION_LIMITS } from '../limits.js';
+import type { Syntax } from '../syntax.js';
+import { walkSyntax } from '../tree/syntax-traversal.js';
+import { allChildrenOf } from '../tree/traversal.js';
+
+export function tooDeep(position?: Syntax['position']): WeirError {
+  return new WeirError(
+    'LIMIT_EXCEEDED',
+    `An expression may be nested at most ${EXPRESSION_LIMITS.depth} levels deep`,
+    {
+      position,
+      suggestion: 'Each arithmetic operator of a chain counts as a level.',
+    },
+  );
+}
+
+export function assertShallow(syntax: Syntax): void {
+  walkSyntax(syntax, ({ position }, depth) => {
+    if (depth > EXPRESSION_LIMITS.depth) throw tooDeep(position);
+  });
+}
+
+interface Size {
+  readonly terms: number;
+  readonly growth: number;
+}
+
+const sizes = new WeakMap<Expr, Size>();
+
+/** Shared operands are measured once and counted at every use, as printing would repeat them. */
+function sizeOf(expr: Expr): Size {
+  if (expr.kind === 'literal')
+    return { terms: 1, growth: typeof expr.value === 'string' ? expr.value.length / 1000 : 0 };
+  let size = sizes.get(expr);
+  if (!size) {
+    const children = allChildrenOf(expr).map(sizeOf);
+    const growths = children.map((child) => child.growth);
+    const own = expr.kind === 'call' ? functionOf(expr).growth?.(growths, expr) : undefined;
+    size = {
+      terms: children.reduce((total, child) => total + child.terms, 1),
+      growth:
+        expr.type.kind === 'boolean'
+          ? 0
+          : (own ?? growths.reduce((most, growth) => Math.max(most, growth), 1)),
+    };
+    sizes.set(expr, size);
+  }
+  return size;
+}
+
+export function assertBounded(expr: Expr): void {
+  const { terms, growth } = sizeOf(expr);
+  if (terms > EXPRESSION_LIMITS.terms) {
+    throw new WeirError('LIMIT_EXCEEDED', `An expression may have at most ${EXPRESSION_LIMITS.terms} terms`, {
+      suggestion: 'BETWEEN, nullif and CASE with an operand repeat that operand.',
+    });
+  }
+  if (growth > EXPRESSION_LIMITS.textGrowth && expr.kind === 'call') {
+    throw new WeirError(
+      'LIMIT_EXCEEDED',
+      `An expression may make a text at most ${EXPRESSION_LIMITS.textGrowth} times longer`,
+    );
+  }
+}

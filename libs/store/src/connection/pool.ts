@@ -1,0 +1,75 @@
+import 'reflect-metadata';
+import pg from 'pg';
+import { DataSource } from 'typeorm';
+import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
+import { SnakeCaseNaming, storedEntities } from '../schema/entities.js';
+import { Connection } from './connection.js';
+
+// Compiling a plan takes far longer than any of Weir's short queries.
+const SESSION_SETTINGS = `SET jit = off; SET TIME ZONE 'UTC'; SET DateStyle = ISO`;
+
+/** A running database, embedded or not. */
+export interface Backend {
+  readonly pool: Pool;
+  /** No other process can change it. */
+  readonly exclusive: boolean;
+  close(): Promise<void>;
+}
+
+interface PoolOptions {
+  readonly config: pg.PoolConfig;
+  readonly statementTimeoutMs?: number;
+  readonly settings?: string;
+}
+
+export class Pool {
+  private constructor(readonly dataSource: DataSource) {}
+
+  static async open({ config, statementTimeoutMs, settings = '' }: PoolOptions): Promise<Pool> {
+    const onConnect = async (client: pg.ClientBase): Promise<void> => {
+      // A lost connection reaches its borrower as a failed statement. Unheard, the event would end the process.
+      client.on('error', () => undefined);
+      await client.query(`${SESSION_SETTINGS}; ${settings}`);
+    };
+    const dataSource = new DataSource({
+      type: 'postgres',
+      driver: pg,
+      applicationName: 'weir',
+      entities: storedEntities(),
+      namingStrategy: new SnakeCaseNaming(),
+      installExtensions: false,
+      poolErrorHandler: () => undefined,
+      extra: { ...config, onConnect },
+    });
+    const driver = dataSource.driver as PostgresDriver;
+    driver.createQueryRunner = (mode) => {
+      const connection = new Connection(driver, mode);
+      connection.timeoutMs = statementTimeoutMs;
+      return connection;
+    };
+    await dataSource.initialize();
+    return new Pool(dataSource);
+  }
+
+  connection(): Connection {
+    return this.dataSource.createQueryRunner() as Connection;
+  }
+
+  /** One statement, in a transaction of its own. */
+  async rows<Row>(sql: string, parameters?: readonly unknown[]): Promise<Row[]> {
+    const connection = this.connection();
+    try {
+      return await connection.rows<Row>(sql, parameters);
+    } finally {
+      await connection.close();
+    }
+  }
+
+  /** Ends open transactions first: TypeORM would hand their connections to waiting borrowers as they are. */
+  async close(): Promise<void> {
+    const driver = this.dataSource.driver as PostgresDriver;
+    const ended = (driver.master as pg.Pool).end();
+    await Promise.all(driver.connectedQueryRunners.map((runner) => (runner as Connection).close()));
+    await ended;
+  }
+}

@@ -1,0 +1,179 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { EntityTarget, ObjectLiteral, Repository } from 'typeorm';
+import type { Backend } from '../connection/pool.js';
+import type { History } from './history.js';
+import { RevisionCache } from './revision-cache.js';
+import { onlyRevision, RAISE_REVISION, RevisionCheck, type Revision } from './revision.js';
+import { connectionOf, type Reading, type Scope, type Writing } from './scope.js';
+import { Snapshot } from './snapshot.js';
+
+/** The one way to the database. Every call carries the transaction that it is made in. */
+export class Database {
+  private readonly scopes = new AsyncLocalStorage<Scope | undefined>();
+  private readonly cache = new RevisionCache();
+  private readonly revisionCheck: RevisionCheck;
+  private readonly closingTasks: (() => Promise<void>)[] = [];
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly backend: Backend,
+    private readonly history: History,
+  ) {
+    this.revisionCheck = new RevisionCheck(backend);
+  }
+
+  /** The revision that the current read sees, or that the current change makes. */
+  get revision(): number {
+    const revision = this.scope?.work.revision;
+    if (!revision) throw new Error('The revision is known only inside read or change');
+    return revision.number;
+  }
+
+  /** Whether the caller is inside a read, a change or a transaction. */
+  get inTransaction(): boolean {
+    return this.scopes.getStore()?.work.state === 'open';
+  }
+
+  /** The statement's rows, also those of `UPDATE … RETURNING` and `DELETE … RETURNING`. */
+  async query<Row>(sql: string, parameters: readonly unknown[] = []): Promise<Row[]> {
+    const { scope } = this;
+    if (!scope) return this.backend.pool.rows(sql, parameters);
+    if (scope.asOf) return connectionOf(scope).rows(...this.history.asOf(scope.asOf, sql, parameters));
+    return connectionOf(scope).rows(sql, parameters);
+  }
+
+  /** Bound to the current transaction, so not to be kept. */
+  repository<Entity extends ObjectLiteral>(entity: EntityTarget<Entity>): Repository<Entity> {
+    const { scope } = this;
+    const repository = (scope ? connectionOf(scope) : this.backend.pool.dataSource).manager.getRepository(
+      entity,
+    );
+    if (scope?.asOf && this.history.isKeptFor(repository.metadata.tableName)) {
+      throw new Error('A repository cannot read the past; use query');
+    }
+    return repository;
+  }
+
+  /** For writes on which no decision and no cached value depends. Nested calls join the outer one. */
+  async transaction<T>(fn: () => Promise<T>): Promise<T> {
+    return this.write('transaction', fn);
+  }
+
+  /** A transaction that first locks and raises the revision, so all changes are serial. */
+  async change<T>(fn: () => Promise<T>): Promise<T> {
+    return this.write('change', fn);
+  }
+
+  /**
+   * `fn` sees one state, no older than any change acknowledged before the call.
+   * It runs again if a change lands before its first statement, so it must have no side effects.
+   */
+  async read<T>(fn: () => Promise<T>): Promise<T> {
+    if (this.scope) return fn();
+    const snapshot = new Snapshot(await this.revisionCheck.current(), () => this.backend.pool.connection());
+    try {
+      try {
+        const result = await this.readIn(snapshot, fn);
+        if (!snapshot.overtaken) return result;
+      } catch (error) {
+        if (!snapshot.overtaken) throw error;
+      }
+      await snapshot.catchUp();
+      return await this.readIn(snapshot, fn);
+    } finally {
+      await snapshot.close();
+    }
+  }
+
+  /** Like `read`, but `query` sees the tables that keep history as they were at that time. */
+  readAsOf<T>(time: Date, fn: () => Promise<T>): Promise<T> {
+    return this.read(() => this.scopes.run({ ...(this.scope as Scope), asOf: time }, fn));
+  }
+
+  /** Inside `read`, loads once for each revision. The value is shared, so it must not be modified. */
+  async cached<T>(key: string, load: () => Promise<T>): Promise<T> {
+    const { scope } = this;
+    if (scope?.work.kind !== 'read' || scope.asOf) return load();
+    const { work } = scope;
+    const hit = this.cache.get(work.revision, key);
+    if (hit) return hit.value as T;
+
+    const loading = (work.loads.get(key) as Promise<T> | undefined) ?? load();
+    work.loads.set(key, loading);
+    const value = await loading;
+    if (work.state === 'open' && !work.snapshot.overtaken) this.cache.set(work.revision, key, value);
+    return value;
+  }
+
+  /** Runs `fn` outside the current transaction. Awaiting it inside one deadlocks the embedded database. */
+  detached<T>(fn: () => T): T {
+    return this.scopes.run(undefined, fn);
+  }
+
+  /** Adds last work for `close`. Tasks run latest first, so a service finishes before those that it uses. */
+  beforeClose(task: () => Promise<void>): void {
+    this.closingTasks.unshift(task);
+  }
+
+  close(): Promise<void> {
+    this.closing ??= (async () => {
+      for (const task of this.closingTasks) await Promise.allSettled([task()]);
+      await this.backend.close();
+      this.revisionCheck.forget();
+    })();
+    return this.closing;
+  }
+
+  private get scope(): Scope | undefined {
+    const scope = this.scopes.getStore();
+    if (scope?.work.state === 'failed')
+      throw new Error('The transaction that this call belongs to has failed');
+    return scope?.work.state === 'open' ? scope : undefined;
+  }
+
+  private readIn<T>(snapshot: Snapshot, fn: () => Promise<T>): Promise<T> {
+    const { revision } = snapshot;
+    this.cache.moveTo(revision);
+    return this.run({ kind: 'read', snapshot, revision, loads: new Map(), state: 'open' }, fn);
+  }
+
+  private async write<T>(kind: 'transaction' | 'change', fn: () => Promise<T>): Promise<T> {
+    const outer = this.scope?.work;
+    if (outer?.kind === 'read') throw new Error('Cannot write inside a read');
+    const work: Writing = outer ?? {
+      kind: 'write',
+      connection: this.backend.pool.connection(),
+      state: 'open',
+    };
+    const body = async (): Promise<T> => {
+      if (kind === 'change') await (work.raising ??= this.raiseRevision(work));
+      return fn();
+    };
+    if (outer) return body();
+
+    try {
+      await work.connection.begin('READ COMMITTED');
+      const result = await this.run(work, body);
+      await work.connection.commit();
+      return result;
+    } finally {
+      if (work.raising) this.revisionCheck.forget();
+      await work.connection.close();
+    }
+  }
+
+  private async raiseRevision(work: Writing): Promise<void> {
+    work.revision = onlyRevision(await work.connection.rows<Revision>(RAISE_REVISION));
+  }
+
+  private async run<T>(work: Reading | Writing, fn: () => Promise<T>): Promise<T> {
+    try {
+      const result = await this.scopes.run({ work }, fn);
+      work.state = work.kind === 'read' && work.snapshot.overtaken ? 'failed' : 'done';
+      return result;
+    } catch (error) {
+      work.state = 'failed';
+      throw error;
+    }
+  }
+}

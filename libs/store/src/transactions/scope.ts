@@ -1,0 +1,35 @@
+import type { Connection } from '../connection/connection.js';
+import type { Revision } from './revision.js';
+import type { Snapshot } from './snapshot.js';
+
+/** One run of a read's function. */
+export interface Reading {
+  readonly kind: 'read';
+  readonly snapshot: Snapshot;
+  readonly revision: Revision;
+  /** Loads under way. They are not shared between reads: one may hold the connection that another awaits. */
+  readonly loads: Map<string, Promise<unknown>>;
+  state: State;
+}
+
+export interface Writing {
+  readonly kind: 'write';
+  readonly connection: Connection;
+  /** Set once the transaction is a change. */
+  raising?: Promise<void>;
+  revision?: Revision;
+  state: State;
+}
+
+/** Promises can outlive the function that started them. Those of a failed one must not reach the database. */
+type State = 'open' | 'done' | 'failed';
+
+/** What the calls inside `read`, `change` or `transaction` carry with them. */
+export interface Scope {
+  readonly work: Reading | Writing;
+  readonly asOf?: Date;
+}
+
+export function connectionOf({ work }: Scope): Connection {
+  return work.kind === 'read' ? work.snapshot.connection : work.connection;
+}

@@ -1,0 +1,105 @@
+/** Who a record is about. Weir itself and a caller who failed to authenticate have no id. */
+export interface Actor {
+  readonly principalId?: string | undefined;
+  readonly principalName: string;
+  /** Such as 'sql', 'graphql' or 'scim'. */
+  readonly door: string;
+  readonly tokenId?: string | undefined;
+  readonly requestId?: string | undefined;
+  /** As it will be recorded, so with its secrets already removed. */
+  readonly statement?: string | undefined;
+}
+
+/** An authenticated principal and the request that it is making. */
+export interface Caller extends Actor {
+  readonly principalId: string;
+  /** When the identity provider issued the credential. */
+  readonly issuedAt?: Date | undefined;
+  readonly expiresAt?: Date | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export type Outcome = 'ALLOWED' | 'DENIED' | 'FAILED' | 'CANCELLED';
+
+export interface AuditObject {
+  readonly id: string;
+  readonly kind: string;
+  readonly name: string;
+}
+
+type Tags = Readonly<Record<string, string | null>>;
+
+export interface AuditColumn {
+  readonly name: string;
+  readonly tags: Tags;
+}
+
+export interface AuditChange {
+  readonly action: string;
+  readonly object: AuditObject;
+  readonly before?: unknown;
+  readonly after?: unknown;
+}
+
+export interface AuditEvent {
+  readonly action: string;
+  readonly outcome: Outcome;
+  readonly object?: AuditObject | undefined;
+  readonly reason?: string | undefined;
+  /** The table's version. */
+  readonly version?: number | undefined;
+  /** The revision of the grants and policies that decided. */
+  readonly revision?: number | undefined;
+  readonly columns?: readonly AuditColumn[] | undefined;
+  /** The table's, inherited ones included. */
+  readonly tags?: Tags | undefined;
+  readonly predicate?: string | undefined;
+  /** The name of the principal whose view was previewed or explained. */
+  readonly onBehalfOf?: string | undefined;
+}
+
+export interface ReadStart extends Omit<AuditEvent, 'outcome' | 'reason'> {
+  readonly object: AuditObject;
+  readonly version: number;
+  readonly revision: number;
+  readonly columns: readonly AuditColumn[];
+  readonly tags: Tags;
+}
+
+export interface ReadEnd {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly outcome: Outcome;
+  readonly reason?: string | undefined;
+}
+
+export interface OpenRead {
+  /** Only the first call counts. */
+  finish(end: ReadEnd): Promise<void>;
+}
+
+/** A change, a refusal or a whole read. A read that has no `finishedAt` is under way, or its server died. */
+export interface AuditEntry extends Actor, AuditEvent {
+  readonly id: string;
+  readonly time: Date;
+  readonly before?: unknown;
+  readonly after?: unknown;
+  readonly rows?: number | undefined;
+  readonly bytes?: number | undefined;
+  readonly finishedAt?: Date | undefined;
+}
+
+export interface AuditFilter {
+  /** An id, or the name at the time. */
+  readonly principal?: string | undefined;
+  readonly objectId?: string | undefined;
+  /** The full name at the time. */
+  readonly objectName?: string | undefined;
+  /** On the table or on a column that was read, at the time. */
+  readonly tag?: { readonly key: string; readonly value?: string | null | undefined } | undefined;
+  /** Inclusive. */
+  readonly since?: Date | undefined;
+  /** Exclusive. */
+  readonly until?: Date | undefined;
+  readonly action?: string | undefined;
+}

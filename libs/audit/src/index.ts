@@ -1,0 +1,17 @@
+export { AuditTrail } from './audit-trail.js';
+export { AuditModule } from './audit.module.js';
+export type { Verification } from './chain/verify.js';
+export type {
+  Actor,
+  AuditChange,
+  AuditColumn,
+  AuditEntry,
+  AuditEvent,
+  AuditFilter,
+  AuditObject,
+  Caller,
+  OpenRead,
+  Outcome,
+  ReadEnd,
+  ReadStart,
+} from './events.js';

@@ -1,0 +1,100 @@
+import { randomUUID } from 'node:crypto';
+import type { Keyring } from '#lib/store';
+import type { Actor, AuditEvent } from '../events.js';
+import {
+  digestedContent,
+  RECORD_PURPOSE,
+  signedContent,
+  tagTerm,
+  TEXT_PURPOSE,
+  type SignedPart,
+  type StoredRecord,
+} from './record.js';
+
+const MAX_ID_LENGTH = 200;
+const MAX_NAME_LENGTH = 4000;
+const MAX_TEXT_LENGTH = 100_000;
+
+const UNSTORABLE = /[\p{Surrogate}\0]/gu;
+const WEIR_TOKEN = /weir_[\w-]{43}(?![\w-])/g;
+
+export interface Occurrence extends AuditEvent {
+  readonly startId?: string;
+  readonly before?: unknown;
+  readonly after?: unknown;
+  readonly rows?: number;
+  readonly bytes?: number;
+}
+
+/** Makes a signed record. It never refuses its input: what a caller sends must not keep it out of the trail. */
+export async function composeRecord(
+  keyring: Keyring,
+  actor: Actor,
+  occurrence: Occurrence,
+): Promise<StoredRecord> {
+  const id = randomUUID();
+  const { object, version, revision, columns, tags, onBehalfOf, before, after, rows, bytes } = occurrence;
+  const statement = storable(actor.statement, MAX_TEXT_LENGTH);
+  const predicate = storable(occurrence.predicate, MAX_TEXT_LENGTH);
+  const digestOf = async (text: string | null): Promise<string | null> =>
+    text === null ? null : keyring.sign(TEXT_PURPOSE, digestedContent(id, text));
+
+  const details = {
+    tokenId: actor.tokenId,
+    requestId: storable(actor.requestId, MAX_ID_LENGTH) ?? undefined,
+    reason: storable(occurrence.reason, MAX_NAME_LENGTH) ?? undefined,
+    version,
+    revision,
+    columns,
+    tags,
+    onBehalfOf,
+    before,
+    after,
+    rows,
+    bytes,
+  };
+  const signed: SignedPart = {
+    id,
+    time: new Date(),
+    principal_id: storable(actor.principalId, MAX_ID_LENGTH),
+    principal_name: storable(actor.principalName, MAX_NAME_LENGTH) ?? '',
+    door: actor.door,
+    action: occurrence.action,
+    outcome: occurrence.outcome,
+    object_id: storable(object?.id, MAX_ID_LENGTH),
+    object_kind: object?.kind ?? null,
+    object_name: storable(object?.name, MAX_NAME_LENGTH),
+    start_id: occurrence.startId ?? null,
+    tags: tagTermsOf(occurrence),
+    details: JSON.stringify(details, plainValue),
+    statement_digest: await digestOf(statement),
+    predicate_digest: await digestOf(predicate),
+  };
+  return {
+    ...signed,
+    statement,
+    predicate,
+    signature: await keyring.sign(RECORD_PURPOSE, signedContent(signed)),
+  };
+}
+
+function storable(text: string | undefined, maxLength: number): string | null {
+  if (typeof text !== 'string') return null;
+  const safe = text.replace(WEIR_TOKEN, '<token>');
+  const cut =
+    safe.length > maxLength
+      ? `${safe.slice(0, maxLength)}… (${safe.length - maxLength} more characters)`
+      : safe;
+  return cut.replace(UNSTORABLE, '\uFFFD');
+}
+
+function tagTermsOf({ tags = {}, columns = [] }: AuditEvent): string[] {
+  const pairs = [tags, ...columns.map((column) => column.tags)].flatMap((each) => Object.entries(each));
+  return [...new Set(pairs.flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]))];
+}
+
+function plainValue(_key: string, value: unknown): unknown {
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set) return [...value];
+  return typeof value === 'bigint' ? value.toString() : value;
+}

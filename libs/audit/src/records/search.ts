@@ -1,0 +1,84 @@
+import { WeirError } from '#lib/errors';
+import { pageBounds, toPage, type Database, type Page, type PageRequest } from '#lib/store';
+import type { AuditEntry, AuditFilter, Outcome } from '../events.js';
+import { tagTerm, type StoredRecord } from './record.js';
+
+interface FoundRecord extends StoredRecord {
+  readonly seq: string;
+  readonly end_time: Date | null;
+  readonly end_outcome: Outcome | null;
+  readonly end_details: string | null;
+}
+
+export async function searchRecords(
+  database: Database,
+  filter: AuditFilter,
+  request: PageRequest,
+): Promise<Page<AuditEntry>> {
+  const { limit, after } = pageBounds(request);
+  const parameters: unknown[] = [];
+  const conditions = conditionsOf(filter, after, (value) => `$${parameters.push(value)}`);
+  const found = await database.query<FoundRecord>(
+    `SELECT found.*, texts.statement, texts.predicate,
+       ending.time AS end_time, ending.outcome AS end_outcome, ending.details AS end_details
+     FROM (
+       SELECT * FROM audit_records WHERE ${conditions.join(' AND ')} ORDER BY time DESC, seq DESC LIMIT ${limit + 1}
+     ) AS found
+     LEFT JOIN audit_texts texts ON texts.record_id = found.id
+     LEFT JOIN audit_records ending ON ending.start_id = found.id
+     ORDER BY found.time DESC, found.seq DESC`,
+    parameters,
+  );
+  const page = toPage(found, limit, ({ time, seq }) => `${time.getTime()} ${seq}`);
+  return { ...page, items: page.items.map(entryOf) };
+}
+
+function conditionsOf(
+  filter: AuditFilter,
+  after: string | undefined,
+  bind: (value: unknown) => string,
+): string[] {
+  const { principal, objectId, objectName, tag, since, until, action } = filter;
+  // The indexes hold only the start of a name, since a whole one may not fit.
+  const isNamed = (column: string, name: string): string =>
+    `(left(lower(${column}), 200) = left(lower(${bind(name)}), 200) AND lower(${column}) = lower(${bind(name)}))`;
+
+  const conditions = ['start_id IS NULL'];
+  if (principal !== undefined) {
+    const byName = isNamed('principal_name', principal);
+    conditions.push(
+      /^[\da-f-]{36}$/.test(principal) ? `(principal_id = ${bind(principal)} OR ${byName})` : byName,
+    );
+  }
+  if (objectId !== undefined) conditions.push(`object_id = ${bind(objectId)}`);
+  if (objectName !== undefined) conditions.push(isNamed('object_name', objectName));
+  if (tag) conditions.push(`tags @> ${bind(JSON.stringify([tagTerm(tag.key, tag.value)]))}`);
+  if (since) conditions.push(`time >= ${bind(since)}`);
+  if (until) conditions.push(`time < ${bind(until)}`);
+  if (action !== undefined) conditions.push(`upper(action) = upper(${bind(action)})`);
+  if (after !== undefined) {
+    const [, time, seq] = /^(\d{1,15}) (\d{1,18})$/.exec(after) ?? [];
+    if (!seq) throw new WeirError('INVALID_ARGUMENT', 'The cursor is not from the audit trail');
+    conditions.push(`(time, seq) < (${bind(new Date(Number(time)))}, ${bind(seq)})`);
+  }
+  return conditions;
+}
+
+function entryOf(found: FoundRecord): AuditEntry {
+  const { object_id: id, object_kind: kind, object_name: name } = found;
+  return {
+    ...(JSON.parse(found.details) as Partial<AuditEntry>),
+    ...(JSON.parse(found.end_details ?? '{}') as Partial<AuditEntry>),
+    id: found.id,
+    time: found.time,
+    principalId: found.principal_id ?? undefined,
+    principalName: found.principal_name,
+    door: found.door,
+    action: found.action,
+    outcome: found.end_outcome ?? found.outcome,
+    object: id === null ? undefined : { id, kind: kind ?? '', name: name ?? '' },
+    statement: found.statement ?? undefined,
+    predicate: found.predicate ?? undefined,
+    finishedAt: found.end_time ?? undefined,
+  };
+}

@@ -1,0 +1,60 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { hasCode, messageOf, WeirError } from '#lib/errors';
+import type { Subject } from '#lib/policy';
+import { Database } from '#lib/store';
+import { Directory } from '../principals/directory.js';
+import { confirmStanding } from './standing.js';
+
+/** Every service method passes through here: the caller must still stand, and refusals reach the audit trail. */
+@Injectable()
+export class Gatekeeper {
+  private readonly recorded = new WeakSet<WeirError>();
+
+  constructor(
+    private readonly database: Database,
+    private readonly directory: Directory,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  read<T>(caller: Caller, action: string, fn: (subject: Subject) => Promise<T>): Promise<T> {
+    return this.attempt(caller, action, () => this.database.read(async () => fn(await this.admit(caller))));
+  }
+
+  change<T>(caller: Caller, action: string, fn: (subject: Subject) => Promise<T>): Promise<T> {
+    return this.attempt(caller, action, () => this.database.change(async () => fn(await this.admit(caller))));
+  }
+
+  /** Only records a refusal: for work that mixes reads, storage and changes. */
+  async attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
+    try {
+      return await fn();
+    } catch (error) {
+      // A record made inside a transaction would be rolled back with it, so the outer call makes it.
+      if (isRefusal(error) && !this.database.inTransaction) await this.recordOnce(caller, action, error);
+      throw error;
+    }
+  }
+
+  private async admit(caller: Caller): Promise<Subject> {
+    await confirmStanding(this.database, caller);
+    return this.directory.subject(caller.principalId);
+  }
+
+  private async recordOnce(caller: Caller, action: string, error: WeirError): Promise<void> {
+    if (this.recorded.has(error)) return;
+    this.recorded.add(error);
+    const { reason = error.problem, object } = error.refusal ?? {};
+    try {
+      await this.audit.record(caller, { action, object, outcome: 'DENIED', reason });
+    } catch (failure) {
+      // The refusal stands either way, and another error would tell a hidden object from a missing one.
+      new Logger('Identity').error(`A refusal of ${action} could not be audited: ${messageOf(failure)}`);
+    }
+  }
+}
+
+function isRefusal(error: unknown): error is WeirError {
+  if (error instanceof WeirError && error.refusal) return true;
+  return hasCode(error, 'PERMISSION_DENIED', 'LOCATION_NOT_ALLOWED', 'POLICY_UNBOUND');
+}

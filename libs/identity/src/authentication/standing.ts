@@ -1,0 +1,34 @@
+import type { Caller } from '#lib/audit';
+import type { PrincipalKind } from '#lib/policy';
+import type { Database } from '#lib/store';
+import { rejection } from './rejection.js';
+
+interface Standing {
+  readonly id: string;
+  readonly name: string;
+  readonly kind: PrincipalKind;
+  readonly active: boolean;
+  readonly credentialsEndedAt: Date | null;
+  readonly hasToken: boolean;
+}
+
+/** Inside a read or a change: throws unless the caller's principal and credential are still good. */
+export async function confirmStanding(database: Database, caller: Caller): Promise<void> {
+  const { principalId, tokenId, issuedAt, expiresAt } = caller;
+  const [standing] = await database.cached(`standing ${principalId} ${tokenId}`, () =>
+    database.query<Standing>(
+      `SELECT id, name, kind, active, credentials_ended_at AS "credentialsEndedAt",
+         EXISTS (SELECT FROM tokens WHERE id = $2 AND principal_id = $1 AND revoked_at IS NULL) AS "hasToken"
+       FROM principals WHERE id = $1`,
+      [principalId, tokenId],
+    ),
+  );
+  if (!standing) throw rejection('The principal was dropped');
+  if (!standing.active) throw rejection('The principal is disabled', standing);
+  if (tokenId !== undefined && !standing.hasToken)
+    throw rejection(`The token ${tokenId} was revoked`, standing);
+  if (expiresAt && expiresAt.getTime() <= Date.now()) throw rejection('The token has expired', standing);
+  if (issuedAt && standing.credentialsEndedAt && issuedAt <= standing.credentialsEndedAt) {
+    throw rejection('The token was issued before the principal was last enabled', standing);
+  }
+}

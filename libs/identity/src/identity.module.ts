@@ -1,0 +1,39 @@
+import { Global, Module, type DynamicModule } from '@nestjs/common';
+import { Authenticator } from './authentication/authenticator.js';
+import { FailureLog } from './authentication/failure-log.js';
+import { Gatekeeper } from './authentication/gatekeeper.js';
+import { IDENTITY_OPTIONS, type IdentityOptions } from './identity-options.js';
+import { ClaimSync } from './oidc/claim-sync.js';
+import { OidcAccounts } from './oidc/oidc-accounts.js';
+import { OidcSignIn } from './oidc/oidc-sign-in.js';
+import { Directory } from './principals/directory.js';
+import { Memberships } from './principals/memberships.js';
+import { PrincipalEditor } from './principals/principal-editor.js';
+import { Principals } from './principals/principals.js';
+import { AdminBootstrap } from './tokens/admin-bootstrap.js';
+import { TokenLedger } from './tokens/token-ledger.js';
+import { Tokens } from './tokens/tokens.js';
+
+const EXPORTED = [Authenticator, Directory, Gatekeeper, Principals, Tokens];
+const INTERNAL = [
+  AdminBootstrap,
+  ClaimSync,
+  FailureLog,
+  Memberships,
+  OidcAccounts,
+  OidcSignIn,
+  PrincipalEditor,
+  TokenLedger,
+];
+
+@Global()
+@Module({})
+export class IdentityModule {
+  static forRoot(options: IdentityOptions): DynamicModule {
+    return {
+      module: IdentityModule,
+      providers: [{ provide: IDENTITY_OPTIONS, useValue: options }, ...EXPORTED, ...INTERNAL],
+      exports: EXPORTED,
+    };
+  }
+}

@@ -1,0 +1,70 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Actor } from '#lib/audit';
+import { Database } from '#lib/store';
+import { auditObjectOf, type Principal } from '../principals/principal.js';
+import { hashSecret } from './secret.js';
+import { TokenEntity } from './token.entity.js';
+
+interface Terms {
+  readonly comment?: string | undefined;
+  readonly expiresAt?: Date | undefined;
+  readonly parentId?: string | undefined;
+}
+
+/** Issues and revokes tokens inside the caller's change. It audits, and checks no access. */
+@Injectable()
+export class TokenLedger {
+  constructor(
+    private readonly database: Database,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  async issue(
+    actor: Actor,
+    holder: Principal,
+    secret: string,
+    { comment, expiresAt, parentId }: Terms,
+  ): Promise<TokenEntity> {
+    const token: TokenEntity = {
+      id: randomUUID(),
+      principalId: holder.id,
+      hash: hashSecret(secret),
+      parentId: parentId ?? null,
+      comment: comment ?? null,
+      createdAt: new Date(),
+      expiresAt: expiresAt ?? null,
+      revokedAt: null,
+    };
+    await this.database.repository(TokenEntity).insert(token);
+    const after = { tokens: [token.id], expiresAt, comment };
+    await this.audit.recordChange(actor, { action: 'CREATE TOKEN', object: auditObjectOf(holder), after });
+    return token;
+  }
+
+  /** Also revokes the tokens that were made with these. */
+  async revoke(actor: Actor, holder: Principal, ids: readonly string[]): Promise<void> {
+    const revoked = await this.database.query<{ id: string }>(
+      `WITH RECURSIVE family (id) AS (
+         SELECT unnest($1::uuid[]) UNION SELECT tokens.id FROM tokens JOIN family ON parent_id = family.id)
+       UPDATE tokens SET revoked_at = $2 WHERE id IN (TABLE family) AND revoked_at IS NULL RETURNING id`,
+      [ids, new Date()],
+    );
+    if (revoked.length === 0) return;
+    await this.audit.recordChange(actor, {
+      action: 'REVOKE TOKEN',
+      object: auditObjectOf(holder),
+      before: { tokens: revoked.map(({ id }) => id) },
+      after: { tokens: [] },
+    });
+  }
+
+  async revokeAllOf(actor: Actor, holder: Principal): Promise<void> {
+    const tokens = await this.database.repository(TokenEntity).findBy({ principalId: holder.id });
+    await this.revoke(
+      actor,
+      holder,
+      tokens.map(({ id }) => id),
+    );
+  }
+}

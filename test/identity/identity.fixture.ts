@@ -1,0 +1,47 @@
+import { Module } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import { AuditModule, AuditTrail } from '#lib/audit';
+import {
+  Authenticator,
+  Directory,
+  Gatekeeper,
+  IdentityModule,
+  Principals,
+  Tokens,
+  type IdentityOptions,
+} from '#lib/identity';
+import { Database, StoreModule } from '#lib/store';
+import { migrations } from '#migrations';
+import type { TestDatabase } from '../support/database.js';
+
+export const ADMIN_TOKEN = 'the-admin-token-of-these-tests';
+
+export type Identity = Awaited<ReturnType<typeof startIdentity>>;
+
+/** The store, audit and identity modules, wired as the server wires them. */
+export async function startIdentity(
+  store: TestDatabase,
+  options: Partial<IdentityOptions> = { adminToken: ADMIN_TOKEN },
+) {
+  @Module({
+    imports: [
+      StoreModule.forRoot({ ...store, migrations }),
+      AuditModule,
+      IdentityModule.forRoot({ dataDirectory: store.dataDirectory, ...options }),
+    ],
+  })
+  class TestModule {}
+
+  const app = await NestFactory.createApplicationContext(TestModule, { logger: false, abortOnError: false });
+  const authenticator = app.get(Authenticator);
+  return {
+    database: app.get(Database),
+    audit: app.get(AuditTrail),
+    directory: app.get(Directory),
+    gatekeeper: app.get(Gatekeeper),
+    principals: app.get(Principals),
+    tokens: app.get(Tokens),
+    signIn: (token: string | undefined) => authenticator.authenticate(token, 'test'),
+    close: () => app.close(),
+  };
+}

@@ -1,0 +1,116 @@
+import { WeirError } from '#lib/errors';
+import { checkTable } from './health/check-table.js';
+import type { HealthReport } from './health/report.js';
+import type { Lakehouse } from './lakehouse.js';
+import type { Commit, CommitSummary } from './log/actions.js';
+import { DeltaLog } from './log/delta-log.js';
+import { readCommits, readSummaries } from './log/history.js';
+import { type LogListing, logUrlOf } from './log/log-files.js';
+import { inCommitTimestampsFrom, type TimeBound, Timeline } from './log/timeline.js';
+import { explainExpiredLog, explainMissingFile } from './snapshot/expiry.js';
+import type { Snapshot } from './snapshot/snapshot.js';
+import { ExpiredVersion, noSuchVersion } from './snapshot/state-loader.js';
+import { collect } from './storage/read-ahead.js';
+import type { Storage } from './storage/storage.js';
+import type { AppendInput } from './write/append-input.js';
+import { append, type AppendOptions, type AppendResult } from './write/append.js';
+
+export type TableVersion = { readonly version: number } | { readonly timestamp: Date };
+
+/** The table at one location. It holds no state: every call looks at the log as it is then. */
+export class DeltaTable {
+  readonly logUrl: string;
+
+  constructor(
+    readonly lakehouse: Lakehouse,
+    readonly location: string,
+  ) {
+    this.logUrl = logUrlOf(location);
+  }
+
+  storage(): Promise<Storage> {
+    return this.lakehouse.storageFor(this.location);
+  }
+
+  /** @internal */
+  async log(): Promise<DeltaLog> {
+    return new DeltaLog(await this.storage(), this.location);
+  }
+
+  /** The latest version, or an earlier one. A time means the last commit at or before it. */
+  async snapshot(at?: TableVersion): Promise<Snapshot> {
+    const version = at && ('version' in at ? at.version : await this.versionAt(at.timestamp, 'atOrBefore'));
+    if (version !== undefined) assertCount(version, 'version');
+    try {
+      return await this.lakehouse.snapshots.get(this, version);
+    } catch (error) {
+      throw error instanceof ExpiredVersion ? await explainExpiredLog(this, error.version) : error;
+    }
+  }
+
+  /** The commits that the log still holds, newest first. */
+  async history({ limit }: { limit?: number } = {}): Promise<CommitSummary[]> {
+    if (limit !== undefined) assertCount(limit, 'limit');
+    const log = await this.log();
+    const timeline = this.timeline(log, await wholeLog(log));
+    return collect(readSummaries(log, timeline, timeline.commits.toReversed().slice(0, limit)));
+  }
+
+  /** Every commit from `from` to `to`, both included. Refuses before the first one if any is missing. */
+  async *commits(from: number, to: number): AsyncIterable<Commit> {
+    assertCount(from, 'version');
+    if (to < from) return;
+    assertCount(to, 'version');
+    const log = await this.log();
+    const listing = await log.list(from, to);
+    const files = listing.route(from, to, { compacted: false });
+    if (!('missing' in files)) {
+      yield* readCommits(log, this.timeline(log, listing), files);
+      return;
+    }
+    const { commits, latestVersion } = await wholeLog(log);
+    const [firstCommit = Infinity] = commits.keys();
+    if (files.missing > latestVersion) throw noSuchVersion(to, latestVersion);
+    throw files.missing < firstCommit
+      ? await explainExpiredLog(this, files.missing)
+      : log.gapAt(files.missing);
+  }
+
+  async versionAt(time: Date, bound: TimeBound): Promise<number> {
+    if (Number.isNaN(time.getTime()))
+      throw new WeirError('INVALID_ARGUMENT', 'The timestamp is not a valid time');
+    const log = await this.log();
+    return this.timeline(log, await wholeLog(log)).versionAt(time, bound);
+  }
+
+  /** Adds all the rows in one commit, or none. */
+  append(rows: AppendInput, options: AppendOptions = {}): Promise<AppendResult> {
+    return append(this, rows, options);
+  }
+
+  /** Looks for damage and neglect. It changes nothing. */
+  check(): Promise<HealthReport> {
+    return checkTable(this);
+  }
+
+  /** The error for a file that `snapshot` names and the storage lacks: damage, or the work of a vacuum. */
+  explainMissingFile(snapshot: Snapshot, url: string): Promise<WeirError> {
+    return explainMissingFile(snapshot, url);
+  }
+
+  private timeline(log: DeltaLog, listing: LogListing): Timeline {
+    let from: Promise<number> | undefined;
+    return new Timeline(log, listing, () => (from ??= this.snapshot().then(inCommitTimestampsFrom)));
+  }
+}
+
+async function wholeLog(log: DeltaLog): Promise<LogListing> {
+  const listing = await log.list();
+  if (listing.latestVersion < 0) throw await log.absence();
+  return listing;
+}
+
+function assertCount(value: number, name: string): void {
+  if (Number.isSafeInteger(value) && value >= 0) return;
+  throw new WeirError('INVALID_ARGUMENT', `The ${name} must be a whole number of 0 or more, not ${value}`);
+}

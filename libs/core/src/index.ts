@@ -1,0 +1,34 @@
+export { DeltaTable, type TableVersion } from './delta-table.js';
+export type { HealthFinding, HealthReport } from './health/report.js';
+export { Lakehouse, type LakehouseOptions } from './lakehouse.js';
+export type {
+  Action,
+  AddAction,
+  Commit,
+  CommitInfo,
+  CommitSummary,
+  DeletionVectorDescriptor,
+  MetadataAction,
+  ProtocolAction,
+  RemoveAction,
+} from './log/actions.js';
+export type { FilePlan, PlannedFile } from './skipping/file-plan.js';
+export type { DataFile } from './snapshot/data-file.js';
+export type { TableDetail } from './snapshot/detail.js';
+export { Snapshot } from './snapshot/snapshot.js';
+export { LocalStorage } from './storage/local-storage.js';
+export { childUrl, displayUrl, isWithin, localPathOf, normalizeLocation } from './storage/location.js';
+export type { S3Options } from './storage/s3-client.js';
+export { S3Storage } from './storage/s3-storage.js';
+export type { ByteRange, FileEntry, ListOptions, Storage, StorageResolver } from './storage/storage.js';
+
+export { type ChangeFeed, type ChangeRange, readChanges } from './change-feed/read-changes.js';
+export type { Column } from './engine/layer.js';
+export type { NamedExpr, Query, SortKey } from './read/query.js';
+export { planRead, readRows, selectConstants } from './read/read-rows.js';
+export { rowsOf } from './rows/memory-rows.js';
+export type { Format, Rows } from './rows/rows.js';
+export { toObjects } from './rows/to-objects.js';
+export type { AppendInput } from './write/append-input.js';
+export type { AppendOptions, AppendResult } from './write/append.js';
+export type { NewTable } from './write/create-table.js';

@@ -1,0 +1,71 @@
+import { DeltaTable } from './delta-table.js';
+import { Engine, type EngineOptions } from './engine/engine.js';
+import { Workspace } from './engine/workspace.js';
+import { FileCache } from './file-cache/file-cache.js';
+import { Snapshots } from './snapshot/snapshots.js';
+import { DefaultStorage } from './storage/default-storage.js';
+import { findTables } from './storage/find-tables.js';
+import { normalizeLocation } from './storage/location.js';
+import type { Storage, StorageResolver } from './storage/storage.js';
+import { createTable, type NewTable } from './write/create-table.js';
+
+export interface LakehouseOptions extends EngineOptions {
+  /** By default local files, and S3 as the environment configures it. */
+  readonly storageFor?: StorageResolver;
+  /** Memory for cached snapshots, 1 GiB by default. A million files take about 450 MB. */
+  readonly snapshotCacheBytes?: number;
+  /** For downloads and spills, and for one process at a time. By default a temporary folder. */
+  readonly cacheDirectory?: string | undefined;
+  /** Disk space for copies of remote data files, 4 GiB by default. */
+  readonly fileCacheBytes?: number | undefined;
+}
+
+const DEFAULT_SNAPSHOT_CACHE_BYTES = 2 ** 30;
+
+/** The way into Delta tables. Keep one for the life of the process: it holds the caches. */
+export class Lakehouse {
+  /** @internal */
+  readonly snapshots: Snapshots;
+  /** @internal */
+  readonly engine: Engine;
+  /** @internal */
+  readonly fileCache: FileCache;
+  private readonly workspace: Workspace;
+  private readonly defaultStorage = new DefaultStorage();
+
+  constructor(private readonly options: LakehouseOptions = {}) {
+    this.snapshots = new Snapshots(options.snapshotCacheBytes ?? DEFAULT_SNAPSHOT_CACHE_BYTES);
+    this.workspace = new Workspace(options.cacheDirectory);
+    this.engine = new Engine(this.workspace, options);
+    this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
+  }
+
+  async storageFor(url: string): Promise<Storage> {
+    return this.options.storageFor ? this.options.storageFor(url) : this.defaultStorage.storageFor(url);
+  }
+
+  /** Takes a path or a URL, and reads nothing yet. */
+  table(location: string): DeltaTable {
+    return new DeltaTable(this, normalizeLocation(location));
+  }
+
+  /** Creates a table without rows in a new or empty folder. */
+  async createTable(location: string, definition: NewTable): Promise<DeltaTable> {
+    const table = this.table(location);
+    await createTable(table, definition);
+    return table;
+  }
+
+  /** The locations of the tables at or under a prefix. */
+  async *findTables(prefix: string): AsyncIterable<string> {
+    const url = normalizeLocation(prefix);
+    yield* findTables(await this.storageFor(url), url);
+  }
+
+  async close(): Promise<void> {
+    await this.engine.close();
+    await this.workspace.close();
+    await this.snapshots.close();
+    this.defaultStorage.close();
+  }
+}

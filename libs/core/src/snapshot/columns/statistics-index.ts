@@ -1,0 +1,186 @@
+import { bufferOf, type TextColumn } from './text-column.js';
+
+/**
+ * For each statistic, where its value begins within each file's JSON text, or 0 where the file lacks it. The
+ * index knows no types, so it outlives schema changes.
+ */
+export type StatisticsIndex = ReadonlyMap<string, Uint16Array>;
+
+export function statisticKey(path: readonly string[]): string {
+  return JSON.stringify(path);
+}
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const COMMA = 0x2c;
+const OPEN_BRACE = 0x7b;
+const CLOSE_BRACE = 0x7d;
+const OPEN_BRACKET = 0x5b;
+const CLOSE_BRACKET = 0x5d;
+const SPACE = 0x20;
+const MOST_REMEMBERED_GAPS = 32;
+
+/** The place after a statistic's value, or before the first. */
+interface Place {
+  readonly path: readonly string[];
+  readonly offsets: Uint16Array | undefined;
+  readonly gaps: Gap[];
+}
+
+/** The text from one value to the next, such as `},"maxValues":{"id":`. The last one leads nowhere. */
+interface Gap {
+  readonly start: number;
+  readonly length: number;
+  readonly next: Place | undefined;
+}
+
+/**
+ * Files of one table have nearly the same text between their values. So that text is parsed the first time
+ * it is met, and from then on only compared.
+ */
+export function indexStatistics(stats: TextColumn): StatisticsIndex {
+  const scanner = new Scanner(stats);
+  for (let row = 0; row < stats.starts.length; row++) {
+    if (stats.lengths[row] !== 0 && !scanner.scan(row)) {
+      for (const offsets of scanner.index.values()) offsets[row] = 0;
+    }
+  }
+  return scanner.index;
+}
+
+/** Where the JSON value that begins at `at` ends. */
+export function endOfValue(bytes: Uint8Array, at: number, end: number): number {
+  if (bytes[at] === QUOTE) {
+    for (at++; at < end; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) return at + 1;
+      if (byte === BACKSLASH) at++;
+    }
+    return end;
+  }
+  if (bytes[at] === OPEN_BRACKET) {
+    for (at++; at < end && bytes[at] !== CLOSE_BRACKET;) {
+      at = bytes[at] === QUOTE || bytes[at] === OPEN_BRACKET ? endOfValue(bytes, at, end) : at + 1;
+    }
+    return Math.min(at + 1, end);
+  }
+  for (; at < end; at++) {
+    const byte = bytes[at]!;
+    if (byte === COMMA || byte === CLOSE_BRACE || byte <= SPACE) break;
+  }
+  return at;
+}
+
+class Scanner {
+  readonly index = new Map<string, Uint16Array>();
+  private readonly places = new Map<string, Place>();
+  private readonly first: Place = { path: [], offsets: undefined, gaps: [] };
+  private readonly bytes: Buffer;
+  private readonly view: DataView;
+
+  constructor(private readonly stats: TextColumn) {
+    this.bytes = bufferOf(stats.bytes);
+    this.view = new DataView(stats.bytes.buffer, stats.bytes.byteOffset, stats.bytes.byteLength);
+  }
+
+  /** False where the text is not a whole JSON object. */
+  scan(row: number): boolean {
+    const start = this.stats.starts[row]!;
+    const end = start + this.stats.lengths[row]!;
+    for (let at = start, place = this.first; ;) {
+      const gap = this.knownGap(place, at, end) ?? this.learnGap(place, at, end);
+      if (!gap) return false;
+      if (!gap.next) return true;
+      place = gap.next;
+      at += gap.length;
+      if (place.offsets && at - start <= 0xffff) place.offsets[row] = at - start;
+      at = endOfValue(this.bytes, at, end);
+    }
+  }
+
+  private knownGap({ gaps }: Place, at: number, end: number): Gap | undefined {
+    for (let index = 0; index < gaps.length; index++) {
+      const gap = gaps[index]!;
+      const after = at + gap.length;
+      if (gap.next ? after >= end || !startsValue(this.bytes[after]!) : after !== end) continue;
+      if (this.sameBytes(gap.start, at, gap.length)) return gap;
+    }
+    return undefined;
+  }
+
+  private sameBytes(left: number, right: number, length: number): boolean {
+    const { view } = this;
+    let done = 0;
+    for (; done + 4 <= length; done += 4) {
+      if (view.getInt32(left + done, true) !== view.getInt32(right + done, true)) return false;
+    }
+    for (; done < length; done++) {
+      if (view.getUint8(left + done) !== view.getUint8(right + done)) return false;
+    }
+    return true;
+  }
+
+  private learnGap(place: Place, start: number, end: number): Gap | undefined {
+    const { bytes } = this;
+    // One name for each object that is open. The innermost is a placeholder until its key has been read.
+    const path = [...place.path];
+    let expected: 'value' | 'key' | 'separator' = place === this.first ? 'value' : 'separator';
+    let at = start;
+    for (; at < end; at++) {
+      const byte = bytes[at]!;
+      if (byte <= SPACE) continue;
+      if (expected === 'value') {
+        if (byte !== OPEN_BRACE) break;
+        path.push('');
+        expected = 'key';
+      } else if (path.length === 0) {
+        return undefined;
+      } else if (byte === CLOSE_BRACE) {
+        path.pop();
+        expected = 'separator';
+      } else if (expected === 'separator') {
+        if (byte !== COMMA) return undefined;
+        expected = 'key';
+      } else {
+        const colon = bytes.indexOf(':', endOfValue(bytes, at, end));
+        const key = colon > 0 && colon < end ? parseString(bytes.toString('utf8', at, colon)) : undefined;
+        if (key === undefined) return undefined;
+        path[path.length - 1] = key;
+        at = colon;
+        expected = 'value';
+      }
+    }
+    const isLast = at === end;
+    if (isLast !== (path.length === 0)) return undefined;
+    const gap = { start, length: at - start, next: isLast ? undefined : this.placeAfter(path) };
+    if (place.gaps.length < MOST_REMEMBERED_GAPS) place.gaps.push(gap);
+    return gap;
+  }
+
+  private placeAfter(path: readonly string[]): Place {
+    const key = statisticKey(path);
+    let place = this.places.get(key);
+    if (!place) {
+      // Files that each name other columns must not make the index far bigger than the text.
+      const count = this.stats.starts.length;
+      const hasRoom = this.index.size * count < this.bytes.length + 2 ** 24;
+      place = { path, offsets: hasRoom ? new Uint16Array(count) : undefined, gaps: [] };
+      if (place.offsets) this.index.set(key, place.offsets);
+      this.places.set(key, place);
+    }
+    return place;
+  }
+}
+
+function startsValue(byte: number): boolean {
+  return byte !== OPEN_BRACE && byte > SPACE;
+}
+
+export function parseString(json: string): string | undefined {
+  try {
+    const value: unknown = JSON.parse(json);
+    return typeof value === 'string' ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}

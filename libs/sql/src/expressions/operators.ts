@@ -1,0 +1,181 @@
+import {
+  assertShallow,
+  Types,
+  type ArithmeticOperator,
+  type ComparisonOperator,
+  type Syntax,
+} from '#lib/expr';
+import type { Choices, Cursor } from '../reading/cursor.js';
+import type { Token } from '../reading/lexer.js';
+import { string } from '../reading/terms.js';
+import type { WrittenExpression } from '../statement.js';
+import type { Operands } from './call-forms.js';
+import { primary } from './primary.js';
+import { subquery } from './subquery.js';
+
+const COMPARISONS: Choices<ComparisonOperator> = {
+  '=': '=',
+  '==': '=',
+  '<>': '<>',
+  '!=': '<>',
+  '<': '<',
+  '<=': '<=',
+  '>': '>',
+  '>=': '>=',
+  '<=>': '<=>',
+};
+const TESTS = ['IN', 'BETWEEN', 'LIKE', 'ILIKE', 'RLIKE', 'REGEXP'];
+
+export function expression(cursor: Cursor): Syntax {
+  const syntax = new Operators(cursor).expression();
+  assertShallow(syntax);
+  return syntax;
+}
+
+/** The text leaves out parentheses that enclose all of it. */
+export function writtenExpression(cursor: Cursor): WrittenExpression {
+  const start = cursor.index;
+  const syntax = expression(cursor);
+  const all = cursor.tokensSince(start);
+  const tokens = isEnclosed(all) ? all.slice(1, -1) : all;
+  return { text: cursor.textOf(tokens[0]!, tokens.at(-1)), syntax };
+}
+
+function isEnclosed(tokens: readonly Token[]): boolean {
+  let depth = 0;
+  const firstClosed = tokens.findIndex(({ key }) => (depth += key === '(' ? 1 : key === ')' ? -1 : 0) === 0);
+  return tokens[0]!.key === '(' && firstClosed === tokens.length - 1;
+}
+
+/** Spark's precedence, from the loosest operator to the tightest. */
+class Operators implements Operands {
+  constructor(private readonly cursor: Cursor) {}
+
+  expression(): Syntax {
+    return this.cursor.nested(() => this.chain('or', () => this.chain('and', () => this.negation())));
+  }
+
+  value(): Syntax {
+    return this.cursor.nested(() => this.sum());
+  }
+
+  private chain(kind: 'and' | 'or', operand: () => Syntax): Syntax {
+    const { position } = this.cursor;
+    const operands = this.cursor.list(operand, kind.toUpperCase());
+    return operands.length === 1 ? operands[0]! : { kind, operands, position };
+  }
+
+  private negation(): Syntax {
+    const { cursor } = this;
+    const { position } = cursor;
+    if (!cursor.skip('NOT') && !cursor.skip('!')) return this.predicate();
+    return { kind: 'not', operand: cursor.nested(() => this.negation()), position };
+  }
+
+  private predicate(): Syntax {
+    const { cursor } = this;
+    const operand = this.comparison();
+    const { position } = cursor;
+    const isTest = cursor.skip('IS');
+    if (!isTest && !TESTS.includes(cursor.peek(cursor.sees('NOT') ? 1 : 0).key)) return operand;
+    const negated = cursor.skip('NOT');
+    const distinct = isTest && cursor.accept('DISTINCT FROM');
+    const test: Syntax = distinct
+      ? { kind: 'compare', operator: '<=>', left: operand, right: this.sum(), position }
+      : { ...(isTest ? this.truthTest(operand) : this.test(operand)), position };
+    return negated === distinct ? test : { kind: 'not', operand: test, position };
+  }
+
+  private truthTest(operand: Syntax): Syntax {
+    if (this.cursor.accept('NULL') || this.cursor.skip('UNKNOWN')) return { kind: 'isNull', operand };
+    const value = this.cursor.choose({ TRUE: true, FALSE: false }) ?? this.cursor.fail();
+    return {
+      kind: 'compare',
+      operator: '<=>',
+      left: operand,
+      right: { kind: 'literal', type: Types.boolean, value },
+    };
+  }
+
+  private test(operand: Syntax): Syntax {
+    const { cursor } = this;
+    const { key } = cursor.next();
+    if (key === 'IN') {
+      return cursor.parenthesized(() =>
+        cursor.sees('SELECT')
+          ? { kind: 'inSubquery', operand, subquery: subquery(cursor, this, 'IN') }
+          : { kind: 'in', operand, list: cursor.list(() => this.expression()) },
+      );
+    }
+    const right = this.sum();
+    if (key === 'RLIKE' || key === 'REGEXP') return { kind: 'call', name: 'rlike', args: [operand, right] };
+    if (key === 'BETWEEN') {
+      cursor.expect('AND');
+      return { kind: 'between', operand, low: right, high: this.sum() };
+    }
+    const escape = cursor.skip('ESCAPE') ? string(cursor) : undefined;
+    if (escape !== undefined && !/^.$/su.test(escape))
+      throw cursor.error('SYNTAX_ERROR', 'ESCAPE takes exactly one character');
+    return { kind: 'like', operand, pattern: right, ignoreCase: key === 'ILIKE', ...(escape && { escape }) };
+  }
+
+  private comparison(): Syntax {
+    const { cursor } = this;
+    let left = this.sum();
+    while (COMPARISONS[cursor.peek().key]) {
+      const { position } = cursor;
+      const operator = COMPARISONS[cursor.next().key]!;
+      left = { kind: 'compare', operator, left, right: this.sum(), position };
+    }
+    return left;
+  }
+
+  private sum(): Syntax {
+    const { cursor } = this;
+    let left = this.product();
+    for (;;) {
+      const { position } = cursor;
+      if (cursor.skip('||'))
+        left = {
+          kind: 'call',
+          name: 'concat',
+          args: [left, ...cursor.list(() => this.product(), '||')],
+          position,
+        };
+      else if (cursor.sees('+') || cursor.sees('-')) {
+        left = {
+          kind: 'arithmetic',
+          operator: cursor.next().key as ArithmeticOperator,
+          left,
+          right: this.product(),
+          position,
+        };
+      } else return left;
+    }
+  }
+
+  private product(): Syntax {
+    const { cursor } = this;
+    let left = this.signed();
+    while (['*', '/', '%', 'DIV'].includes(cursor.peek().key)) {
+      const { position } = cursor;
+      const operator = cursor.next().key as ArithmeticOperator | 'DIV';
+      const right = this.signed();
+      left =
+        operator === 'DIV'
+          ? { kind: 'call', name: 'div', args: [left, right], position }
+          : { kind: 'arithmetic', operator, left, right, position };
+    }
+    return left;
+  }
+
+  private signed(): Syntax {
+    const { cursor } = this;
+    const { position } = cursor;
+    if (cursor.skip('+')) return cursor.nested(() => this.signed());
+    if (cursor.peek(1).kind === 'number' || !cursor.skip('-')) return primary(cursor, this);
+    const operand = cursor.nested(() => this.signed());
+    if (operand.kind !== 'interval') return { kind: 'negate', operand, position };
+    return { ...operand, months: -operand.months, microseconds: -operand.microseconds };
+  }
+}

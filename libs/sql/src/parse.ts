@@ -1,0 +1,90 @@
+import type { Syntax } from '#lib/expr';
+import { expression } from './expressions/operators.js';
+import { Cursor, type Choices } from './reading/cursor.js';
+import { dottedName } from './reading/terms.js';
+import type { Name, Statement } from './statement.js';
+import { AUDIT } from './statements/audit.js';
+import { CREATION } from './statements/creation.js';
+import type { Grammar, Parsed, Rule } from './statements/grammar.js';
+import { GRANTS } from './statements/grants.js';
+import { OBJECTS } from './statements/objects.js';
+import { POLICIES } from './statements/policies.js';
+import { PRINCIPALS } from './statements/principals.js';
+import { QUERIES } from './statements/queries.js';
+import { TAGS } from './statements/tags.js';
+import { refuseUnbuiltStatement } from './statements/unbuilt.js';
+
+const TOPICS: readonly Grammar[] = [QUERIES, CREATION, OBJECTS, PRINCIPALS, GRANTS, TAGS, POLICIES, AUDIT];
+
+const CREATES = Object.fromEntries(TOPICS.flatMap((topic) => Object.entries(topic.creates ?? {})));
+const STATEMENTS: Choices<Rule> = {
+  ...Object.fromEntries(TOPICS.flatMap((topic) => Object.entries(topic.statements))),
+  CREATE: create,
+};
+
+function create(cursor: Cursor): Parsed {
+  const replace = cursor.accept('OR REPLACE');
+  const rule = cursor.choose(CREATES) ?? cursor.fail();
+  const { position } = cursor;
+  const keep = cursor.accept('IF NOT EXISTS');
+  if (replace && keep)
+    throw cursor.error(
+      'SYNTAX_ERROR',
+      'OR REPLACE and IF NOT EXISTS contradict each other',
+      'Keep one of them.',
+      position,
+    );
+  return rule(cursor, replace ? 'replace' : keep ? 'keep' : 'fail');
+}
+
+/** Parses all of a script before anything runs. Empty statements are left out. */
+export function parseStatements(text: string): Statement[] {
+  const cursor = new Cursor(text);
+  const statements: Statement[] = [];
+  while (cursor.peek().kind !== 'end') {
+    if (cursor.skip(';')) continue;
+    const { index, position } = cursor;
+    refuseUnbuiltStatement(cursor);
+    const parsed = (cursor.choose(STATEMENTS) ?? cursor.fail())(cursor);
+    if (!cursor.atEnd) cursor.fail('the end of the statement');
+    statements.push({ ...parsed, text: textWithoutSecrets(cursor, index), position });
+  }
+  return statements;
+}
+
+function textWithoutSecrets(cursor: Cursor, start: number): string {
+  const tokens = cursor.tokensSince(start);
+  if (!tokens.some((token) => cursor.blanked.has(token) || token.key === 'CREDENTIAL'))
+    return cursor.textOf(tokens[0]!, tokens.at(-1));
+  // Comments go too: one may hold the previous secret.
+  return tokens
+    .map(
+      (token, i) =>
+        (i > 0 && tokens[i - 1]!.end < token.start ? ' ' : '') +
+        (cursor.blanked.has(token) ? "'***'" : cursor.textOf(token)),
+    )
+    .join('');
+}
+
+export function parseExpression(text: string): Syntax {
+  const cursor = new Cursor(text);
+  const syntax = expression(cursor);
+  return cursor.peek().kind === 'end' ? syntax : cursor.fail('the end of the expression');
+}
+
+/** A dotted name, with backticks around odd parts. */
+export function parseName(text: string): Name {
+  // In a name from an API, `a--b` is a mistake and not `a` with a comment.
+  const cursor = new Cursor(text);
+  const name = dottedName(cursor);
+  const tokens = cursor.tokensSince(0);
+  if (cursor.peek().kind !== 'end') cursor.fail('the end of the name');
+  if (tokens.map((token) => cursor.textOf(token)).join('') !== text.trim()) {
+    throw cursor.error(
+      'SYNTAX_ERROR',
+      'A name cannot hold spaces or comments',
+      'Put backticks around a part with odd characters.',
+    );
+  }
+  return name;
+}

@@ -1,0 +1,149 @@
+import { WeirError, type ErrorCode, type Position } from '#lib/errors';
+import { tooDeep } from '#lib/expr';
+import { overLimit, SQL_LIMITS } from '../limits.js';
+import { tokenize, type Token } from './lexer.js';
+import { unexpectedToken } from './syntax-error.js';
+
+export type Choices<T> = Readonly<Record<string, T>>;
+
+/**
+ * A place in the tokens. A phrase is keywords or symbols with spaces between them. Whatever is looked for and
+ * not found is remembered at the furthest token reached, so that an error can say what could have stood there.
+ */
+export class Cursor {
+  /** From here on the text may hold a secret, so no error quotes any of it. */
+  holdsSecrets = false;
+  /** Secrets, which the text of a statement leaves out. */
+  readonly blanked = new Set<Token>();
+  index = 0;
+
+  private readonly tokens: readonly Token[];
+  private furthest = 0;
+  private expected = new Set<string>();
+  private depth = 0;
+
+  constructor(private readonly source: string) {
+    this.tokens = tokenize(source);
+  }
+
+  peek(ahead = 0): Token {
+    return this.tokens[Math.min(this.index + ahead, this.tokens.length - 1)]!;
+  }
+
+  next(): Token {
+    const token = this.peek();
+    if (token.kind !== 'end') this.index++;
+    return token;
+  }
+
+  get position(): Position {
+    const { line, column } = this.peek();
+    return { line, column };
+  }
+
+  isName(ahead = 0): boolean {
+    const { kind } = this.peek(ahead);
+    return kind === 'word' || kind === 'backticked';
+  }
+
+  get atEnd(): boolean {
+    return this.peek().kind === 'end' || this.peek().key === ';';
+  }
+
+  /** Looks without consuming, and without offering the phrase in errors. */
+  sees(phrase: string): boolean {
+    return phrase.split(' ').every((key, i) => this.peek(i).key === key);
+  }
+
+  /** Consumes a phrase that is not worth offering in errors, such as an operator or a synonym. */
+  skip(phrase: string): boolean {
+    const seen = this.sees(phrase);
+    if (seen) this.index += phrase.split(' ').length;
+    return seen;
+  }
+
+  accept(phrase: string): boolean {
+    const keys = phrase.split(' ');
+    const missing = keys.findIndex((key, i) => this.peek(i).key !== key);
+    if (missing < 0) this.index += keys.length;
+    else this.wanted(keys.slice(missing).join(' '), missing);
+    return missing < 0;
+  }
+
+  /** Consumes a keyword only if a name follows, because otherwise the keyword is the name. */
+  acceptBeforeName(phrase: string): boolean {
+    const after = phrase.split(' ').length;
+    if (this.sees(phrase) && !this.isName(after) && this.peek(after).kind !== 'string') return false;
+    return this.accept(phrase);
+  }
+
+  expect(phrase: string): void {
+    if (!this.accept(phrase)) this.fail();
+  }
+
+  /** Consumes the longest of the phrases that stands here. */
+  choose<T>(choices: Choices<T>): T | undefined {
+    const phrase = Object.keys(choices)
+      .toSorted((a, b) => b.split(' ').length - a.split(' ').length)
+      .find((candidate) => this.accept(candidate));
+    return phrase === undefined ? undefined : choices[phrase];
+  }
+
+  list<T>(item: () => T, separator = ','): T[] {
+    const items = [item()];
+    while (separator === ',' ? this.accept(separator) : this.skip(separator)) {
+      if (items.length === SQL_LIMITS.listLength)
+        throw overLimit('A list', SQL_LIMITS.listLength, 'items', this.position);
+      items.push(item());
+    }
+    return items;
+  }
+
+  parenthesized<T>(inside: () => T): T {
+    this.expect('(');
+    const result = inside();
+    this.expect(')');
+    return result;
+  }
+
+  /** Every recursive rule goes through here, which bounds the stack. */
+  nested<T>(rule: () => T): T {
+    if (++this.depth > SQL_LIMITS.depth) throw tooDeep(this.position);
+    const result = rule();
+    this.depth--;
+    return result;
+  }
+
+  /** The tokens from an earlier index up to here. */
+  tokensSince(index: number): readonly Token[] {
+    return this.tokens.slice(index, this.index);
+  }
+
+  textOf(first: Token, last = first): string {
+    return this.source.slice(first.start, last.end);
+  }
+
+  /** `wanted` is in lower case, such as 'a name'. */
+  fail(wanted?: string, suggestion?: string): never {
+    if (wanted) this.wanted(wanted, 0);
+    const at = Math.max(this.furthest, this.index);
+    const expected = at === this.furthest ? [...this.expected] : [];
+    throw unexpectedToken(
+      this.peek(at - this.index),
+      this.tokens[at - 1],
+      expected,
+      this.holdsSecrets,
+      suggestion,
+    );
+  }
+
+  error(code: ErrorCode, problem: string, suggestion?: string, position = this.position): WeirError {
+    return new WeirError(code, problem, { position, suggestion });
+  }
+
+  private wanted(what: string, ahead: number): void {
+    const at = this.index + ahead;
+    if (at > this.furthest) [this.furthest, this.expected] = [at, new Set()];
+    if (at === this.furthest) this.expected.add(what);
+  }
+}

@@ -1,0 +1,136 @@
+import { fields } from '../expressions/data-types.js';
+import { clauses } from '../reading/clauses.js';
+import type { Cursor } from '../reading/cursor.js';
+import { dottedName, identifier, pairs, storedString, value } from '../reading/terms.js';
+import type { OnExisting, Pairs } from '../statement.js';
+import { COMMENT, type Grammar, type Parsed } from './grammar.js';
+import { nameOf } from './targets.js';
+import { refuse, unbuilt } from './unbuilt.js';
+
+const LOCATION = { location: { LOCATION: storedString } };
+
+/** Options of a credential that the audit trail may show. */
+const PLAIN_OPTIONS = ['endpoint', 'region', 'role_arn', 'path_style'];
+
+function createSchema(cursor: Cursor, onExisting: OnExisting): Parsed {
+  return { kind: 'createSchema', name: nameOf(cursor, 'SCHEMA'), onExisting, ...clauses(cursor, COMMENT) };
+}
+
+function createVolume(cursor: Cursor, onExisting: OnExisting): Parsed & { location?: string } {
+  return {
+    kind: 'createVolume',
+    name: nameOf(cursor, 'VOLUME'),
+    onExisting,
+    ...clauses(cursor, { ...LOCATION, ...COMMENT }),
+  };
+}
+
+function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { location?: string } {
+  const name = nameOf(cursor, 'TABLE');
+  const columns = cursor.sees('(') ? cursor.parenthesized(() => fields(cursor)) : undefined;
+  const {
+    format: _,
+    partitionedBy = [],
+    properties = new Map(),
+    ...rest
+  } = clauses(cursor, {
+    format: { USING: deltaFormat },
+    partitionedBy: {
+      'PARTITIONED BY': () => cursor.parenthesized(() => cursor.list(() => identifier(cursor))),
+    },
+    properties: { TBLPROPERTIES: () => pairs(cursor) },
+    ...LOCATION,
+    ...COMMENT,
+  });
+  refuse(
+    cursor,
+    ['AS SELECT', 'AS', 'SHALLOW CLONE', 'DEEP CLONE', 'CLONE', 'LIKE', 'CLUSTER BY'],
+    'CREATE TABLE … ',
+  );
+  return {
+    kind: 'createTable',
+    name,
+    onExisting,
+    ...(columns && { columns }),
+    partitionedBy,
+    properties,
+    ...rest,
+  };
+}
+
+function deltaFormat(cursor: Cursor): void {
+  if (cursor.isName() && !cursor.sees('DELTA')) throw unbuilt(cursor, 'A table format other than DELTA');
+  cursor.expect('DELTA');
+}
+
+const external =
+  (create: typeof createTable) =>
+  (cursor: Cursor, onExisting: OnExisting): Parsed => {
+    const statement = create(cursor, onExisting);
+    if (statement.location === undefined)
+      throw cursor.error('SYNTAX_ERROR', 'EXTERNAL needs a LOCATION', "Add LOCATION '…'.");
+    return statement;
+  };
+
+export function credentialOptions(cursor: Cursor): Pairs {
+  cursor.holdsSecrets = true;
+  return pairs(cursor, (key) => {
+    const start = cursor.index;
+    const text = value(cursor);
+    const plain = PLAIN_OPTIONS.includes(key.toLowerCase()) && !/[@?]/.test(text);
+    if (!plain) for (const token of cursor.tokensSince(start)) cursor.blanked.add(token);
+    return text;
+  });
+}
+
+function credentialName(cursor: Cursor): string {
+  return cursor.parenthesized(() => {
+    if (!cursor.accept('STORAGE CREDENTIAL')) cursor.expect('CREDENTIAL');
+    return identifier(cursor);
+  });
+}
+
+export const CREATION: Grammar = {
+  creates: {
+    CATALOG: (cursor, onExisting) => ({
+      kind: 'createCatalog',
+      name: nameOf(cursor, 'CATALOG'),
+      onExisting,
+      ...clauses(cursor, COMMENT),
+    }),
+    SCHEMA: createSchema,
+    DATABASE: createSchema,
+    TABLE: createTable,
+    'EXTERNAL TABLE': external(createTable),
+    VOLUME: createVolume,
+    'EXTERNAL VOLUME': external(createVolume),
+    'STORAGE CREDENTIAL'(cursor, onExisting) {
+      cursor.holdsSecrets = true;
+      const name = nameOf(cursor, 'STORAGE CREDENTIAL');
+      const { options = cursor.fail(), ...rest } = clauses(cursor, {
+        options: { WITH: credentialOptions },
+        ...COMMENT,
+      });
+      return { kind: 'createStorageCredential', name, onExisting, options, ...rest };
+    },
+    'EXTERNAL LOCATION'(cursor, onExisting) {
+      const name = nameOf(cursor, 'EXTERNAL LOCATION');
+      const { url = cursor.fail(), ...rest } = clauses(cursor, {
+        url: { URL: storedString },
+        credential: { WITH: credentialName },
+        ...COMMENT,
+      });
+      return { kind: 'createExternalLocation', name, onExisting, url, ...rest };
+    },
+  },
+  statements: {
+    'SYNC SCHEMA'(cursor) {
+      const schema = dottedName(cursor);
+      const { from = cursor.fail(), dryRun = false } = clauses(cursor, {
+        from: { FROM: storedString },
+        dryRun: { 'DRY RUN': () => true },
+      });
+      return { kind: 'syncSchema', schema, from, dryRun };
+    },
+  },
+};

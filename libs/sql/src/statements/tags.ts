@@ -1,0 +1,37 @@
+import { clauses } from '../reading/clauses.js';
+import type { Choices } from '../reading/cursor.js';
+import { keys, tagPairs, values } from '../reading/terms.js';
+import type { Name, Target } from '../statement.js';
+import { COMMENT, type Grammar, type Rule } from './grammar.js';
+import { nameOf, target } from './targets.js';
+
+/** What may follow ALTER and an object or a column. */
+export function tagChanges(tagged: Target, column?: Name): Choices<Rule> {
+  const change = { kind: 'changeTags', target: tagged, ...(column && { column }) } as const;
+  return {
+    'SET TAGS': (cursor) => ({ ...change, set: tagPairs(cursor), unset: [] }),
+    'UNSET TAGS': (cursor) => ({ ...change, set: [], unset: keys(cursor) }),
+  };
+}
+
+export function tagValueChanges(name: Name): Choices<Rule> {
+  return {
+    'SET VALUES': (cursor) => ({ kind: 'setTagValues', name, allowedValues: values(cursor) }),
+    'UNSET VALUES': () => ({ kind: 'setTagValues', name, allowedValues: null }),
+  };
+}
+
+export const TAGS: Grammar = {
+  creates: {
+    TAG(cursor, onExisting) {
+      const name = nameOf(cursor, 'TAG');
+      const { type: _, ...rest } = clauses(cursor, {
+        type: { 'TYPE STRING': () => true },
+        allowedValues: { VALUES: values },
+        ...COMMENT,
+      });
+      return { kind: 'createTag', name, onExisting, ...rest };
+    },
+  },
+  statements: { 'SHOW TAGS ON': (cursor) => ({ kind: 'showTags', on: target(cursor) }) },
+};

@@ -52,13 +52,15 @@ export async function* damagedCommits(listing: LogListing, replay: Replay): Asyn
   for await (const { file, damage } of checked) {
     if (!damage) continue;
     const isCommit = file.version === file.lastVersion;
+    const isSpare =
+      !isCommit && !('missing' in listing.route(file.version, file.lastVersion, { compacted: false }));
     yield {
       kind: 'damaged-commit',
-      severity: 'damage',
+      severity: isSpare ? 'warning' : 'damage',
       message: damage.message,
-      remedy: isCommit
-        ? 'Restore the file from a backup. If it is the last commit and its writer failed, remove it.'
-        : 'Remove this log compaction file, provided that the commits it stands for are there.',
+      remedy: isSpare
+        ? 'Remove this log compaction file. Weir reads the commits that it stands for instead.'
+        : 'Restore the file from a backup. If it is the last commit and its writer failed, remove it.',
       url: file.url,
     };
   }

@@ -15,6 +15,10 @@ export function partitionTextOf(values: StringMap, field: Field): string | null 
   return key === undefined ? null : (values[key] ?? null);
 }
 
+export function partitionValueOf(values: StringMap, field: Field): Scalar {
+  return parsePartitionValue(field, partitionTextOf(values, field));
+}
+
 /** An empty text is NULL for every type, and a timestamp without a zone is UTC. */
 export function parsePartitionValue(field: Field, text: string | null | undefined): Scalar {
   if (text === null || text === undefined || text === '' || field.type.kind === 'void') return null;

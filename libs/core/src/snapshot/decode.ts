@@ -1,5 +1,6 @@
 import { readParquetCheckpoint } from '../checkpoint/parquet-checkpoint.js';
 import { parseActions } from '../log/action-json.js';
+import { reconciled } from '../log/compaction.js';
 import { ChangeCollector, type LogChanges } from './log-changes.js';
 
 export interface DecodeJob {
@@ -16,8 +17,13 @@ export function decode({ tableUrl, files }: DecodeJob): LogChanges {
   const collector = new ChangeCollector(tableUrl);
   for (const { url, bytes, isParquet } of files) {
     collector.changes.inCommitTimestamp = undefined;
-    if (isParquet) readParquetCheckpoint(bytes, url, tableUrl, collector);
-    else for (const action of parseActions(bytes, url)) collector.take(action);
+    if (isParquet) {
+      readParquetCheckpoint(bytes, url, tableUrl, collector);
+      continue;
+    }
+    const actions = parseActions(bytes, url);
+    const isCompaction = url.endsWith('.compacted.json');
+    for (const action of isCompaction ? reconciled(actions, url, tableUrl) : actions) collector.take(action);
   }
   return collector.finish();
 }

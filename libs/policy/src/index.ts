@@ -1,1 +1,28 @@
+export { ColumnTree, pathKey, pathsOverlap, type Column } from './columns/column.js';
+export { decide, Decision, type DecisionRequest } from './decision/decision.js';
+export type { PolicyPart } from './decision/draft.js';
+export type { ViewColumn } from './decision/governed-view.js';
+export { lookupAnswer, lookupQuery } from './decision/lookup.js';
+export { maskedValueOf, type MaskProblem, type ResolvedMask } from './decision/mask-resolution.js';
+export { describeMaskProblem, findingsOn, type PolicyFinding } from './findings.js';
+export { checkMask, columnsReadBy } from './policies/checked-policy.js';
+export type * from './policies/governed-table.js';
+export { bindNewExpression, groupsNamedIn, type ExpressionSetting } from './policies/new-expression.js';
+export * from './policies/policy.js';
+export { holdsOn, isExcepted, maskedColumns, policyApplies, tagKeysUsedBy } from './policies/reach.js';
+export { Access, type Need } from './privileges/access.js';
+export * from './privileges/explain-privilege.js';
+export {
+  namesCovering,
+  parsePrivilege,
+  PRIVILEGES,
+  privilegesOn,
+  type Grant,
+  type GrantedPrivilege,
+  type Privilege,
+} from './privileges/privilege.js';
+export type { Standing } from './privileges/rules.js';
+export * from './privileges/rules-sql.js';
+export * from './securable.js';
 export * from './subject.js';
+export * from './tags/tag-set.js';

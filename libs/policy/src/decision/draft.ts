@@ -1,0 +1,83 @@
+import { hasCode, WeirError } from '#lib/errors';
+import { and, bind, or, TRUE, type Bindings, type Expr } from '#lib/expr';
+import { checkFilter, checkMask, type CheckedMask, type TableVersion } from '../policies/checked-policy.js';
+import { expressionOf, isAlternative, policyLabelOf, type Policy } from '../policies/policy.js';
+import { isExcepted, policyApplies } from '../policies/reach.js';
+import type { Subject } from '../subject.js';
+
+/** The part that one policy plays for one principal. */
+export interface PolicyPart {
+  readonly policy: Policy;
+  readonly excepted: boolean;
+  /** A filter's expression with the principal bound. */
+  readonly predicate?: Expr;
+}
+
+/** One table's policies, bound to one principal but not yet weighed against each other. */
+export interface Draft {
+  readonly predicate: Expr;
+  readonly masks: readonly CheckedMask[];
+  readonly parts: readonly PolicyPart[];
+}
+
+function bindingsFor(subject: Subject, policy: Policy, now: Date): Bindings {
+  const groups = new Set([...subject.groups.values()].map(({ name }) => name.toLowerCase()));
+  for (const [name, id] of expressionOf(policy)?.names.groups ?? []) {
+    if (subject.groups.has(id)) groups.add(name);
+    else groups.delete(name);
+  }
+  return { user: subject.userName, attributes: subject.attributes, groups, now };
+}
+
+/** A reader is told which policy stops the read, but nothing that quotes the policy's text. */
+function refusal(policy: Policy, { table, shape }: TableVersion, error: WeirError): WeirError {
+  const { id, kind, fullName } = table.securable;
+  const why = hasCode(error, 'POLICY_UNBOUND', 'UNKNOWN_COLUMN') ? error.problem : 'its types no longer fit';
+  const problem = `Version ${shape.version} cannot be read, because ${policyLabelOf(policy)} does not bind: ${why}`;
+  return new WeirError('POLICY_UNBOUND', problem, {
+    suggestion: 'A steward can see the cause with SHOW FINDINGS.',
+    refusal: { reason: problem, object: { id, kind, name: fullName } },
+    cause: error,
+  });
+}
+
+export function draftFor(subject: Subject, version: TableVersion, now: Date): Draft {
+  const masks: CheckedMask[] = [];
+  const partOf = (policy: Policy): PolicyPart => {
+    if (isExcepted(subject, policy)) return { policy, excepted: true };
+    const bindings = bindingsFor(subject, policy, now);
+    if (policy.kind === 'ROW FILTER') {
+      return { policy, excepted: false, predicate: bind(checkFilter(policy, version), bindings) };
+    }
+    for (const mask of checkMask(policy, version)) {
+      const { effect } = mask;
+      masks.push(
+        effect.kind === 'expression'
+          ? { ...mask, effect: { ...effect, expr: bind(effect.expr, bindings) } }
+          : mask,
+      );
+    }
+    return { policy, excepted: false };
+  };
+
+  const parts = version.table.policies
+    .filter((policy) => policyApplies(policy, version.table))
+    .map((policy) => {
+      try {
+        return partOf(policy);
+      } catch (error) {
+        throw error instanceof WeirError ? refusal(policy, version, error) : error;
+      }
+    });
+
+  const predicates = (alternative: boolean): Expr[] =>
+    parts
+      .filter(({ policy }) => policy.kind === 'ROW FILTER' && isAlternative(policy) === alternative)
+      .map(({ predicate }) => predicate ?? TRUE);
+  const alternatives = predicates(true);
+  return {
+    predicate: and(alternatives.length > 0 ? or(...alternatives) : TRUE, ...predicates(false)),
+    masks,
+    parts,
+  };
+}

@@ -1,0 +1,107 @@
+import { WeirError } from '#lib/errors';
+import { column, formatName, Types, type Expr, type Field, type Scope } from '#lib/expr';
+import { ColumnTree, pathKey, type Column } from '../columns/column.js';
+import { hasTag } from '../tags/tag-set.js';
+import type { GovernedTable } from './governed-table.js';
+import type { NameBindings } from './policy.js';
+
+type ColumnBindings = NonNullable<NameBindings['columns']>;
+
+/** A scope that resolves names in the plain way and notes which column each one meant. */
+export function recordingScope(fields: readonly Field[], seen: Map<string, string>): Scope {
+  const tree = new ColumnTree(fields);
+  return {
+    fields,
+    resolveColumn(parts) {
+      const found = tree.byPath(parts);
+      if (found && !found.repeated) seen.set(pathKey(parts), found.id);
+      return undefined;
+    },
+  };
+}
+
+function reference(found: Column): Expr {
+  return column(found.path, found.field.type);
+}
+
+function unbound(problem: string): WeirError {
+  return new WeirError('POLICY_UNBOUND', problem);
+}
+
+/** Untyped fields that hold just the given paths. */
+function outlineOf(paths: readonly (readonly string[])[]): Field[] {
+  return [...new Set(paths.flatMap(([name]) => name ?? []))].map((name) => {
+    const fields = outlineOf(paths.filter(([first]) => first === name).map((path) => path.slice(1)));
+    return { name, nullable: true, type: fields.length > 0 ? { kind: 'struct', fields } : Types.void };
+  });
+}
+
+/** In an inherited policy `t.region` is the table's region, even where the table has a struct called t. */
+function scopeByName(tree: ColumnTree): Scope {
+  return {
+    fields: tree.fields.filter(({ name }) => name.toLowerCase() !== 't'),
+    resolveColumn(parts) {
+      const found = tree.byPath(parts);
+      return found && !found.repeated ? reference(found) : undefined;
+    },
+  };
+}
+
+/** A scope in which each name means the column that it meant when it was recorded, and nothing else. */
+function recordedScope(tree: ColumnTree, bindings: ColumnBindings, missing: (name: string) => string): Scope {
+  const ids = new Map(bindings);
+  return {
+    // Only so that the checker can tell a column from a qualifier as it did the first time.
+    fields: outlineOf(bindings.map(([key]) => JSON.parse(key) as string[])),
+    resolveColumn(parts) {
+      const id = ids.get(pathKey(parts));
+      if (id === undefined) return undefined;
+      const found = tree.byId(id);
+      if (!found || found.repeated) throw unbound(missing(formatName(parts)));
+      return reference(found);
+    },
+  };
+}
+
+/** Resolves `column_tagged()`. In a mask it means the masked column, if that has the tag. */
+export function columnTagged(
+  table: GovernedTable,
+  tree: ColumnTree,
+  masked?: Column,
+): NonNullable<Scope['columnTagged']> {
+  return (key, value) => {
+    const condition = { key: key.toLowerCase(), value: value ?? null };
+    const tagged = table.columns
+      .filter(({ tags }) => hasTag(tags, condition))
+      .flatMap(({ id }) => tree.byId(id) ?? []);
+    const [found, another] = masked && tagged.includes(masked) ? [masked] : tagged;
+    if (!found) throw unbound(`no column is tagged ${key}`);
+    if (another) throw unbound(`several columns are tagged ${key}`);
+    if (found.repeated) throw unbound(`the column tagged ${key} lies inside an array or a map`);
+    return reference(found);
+  };
+}
+
+/** The scope in which a stored policy is checked against one version of a table. */
+export function policyScope(
+  names: NameBindings,
+  table: GovernedTable,
+  tree: ColumnTree,
+  masked?: Column,
+): Scope {
+  const own = names.columns
+    ? recordedScope(tree, names.columns, (name) => `the table has no column ${name}`)
+    : scopeByName(tree);
+  const scope = { ...own, qualifiers: names.qualifiers, columnTagged: columnTagged(table, tree, masked) };
+  const { mapping } = names;
+  if (!mapping) return scope;
+
+  const fields = table.mappingFields.get(mapping.tableId);
+  if (!fields) throw unbound('its mapping table is gone');
+  const inner = recordedScope(
+    new ColumnTree(fields),
+    mapping.columns,
+    () => 'its mapping table has lost a column',
+  );
+  return { ...scope, mappingTable: () => ({ id: mapping.tableId, scope: inner }) };
+}

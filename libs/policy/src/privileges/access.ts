@@ -1,0 +1,83 @@
+import { containersOf, pathOf, type Securable, type SecurableKind } from '../securable.js';
+import { actsAs, isAdmin, type Subject } from '../subject.js';
+import { namesCovering, type Grant, type Privilege } from './privilege.js';
+import { RULES, type Standing } from './rules.js';
+import { visibility } from './visibility.js';
+
+/** A privilege that is needed on one securable. */
+export interface Need {
+  readonly privilege: Privilege;
+  readonly on: Securable;
+}
+
+/** What one principal may do with one securable. */
+export class Access<Of extends Securable = Securable> {
+  /** Those that reach the subject on the securable or its containers. */
+  readonly grants: readonly Grant[];
+  readonly standing: Standing;
+
+  constructor(
+    readonly subject: Subject,
+    readonly securable: Of,
+    grants: readonly Grant[],
+  ) {
+    const path = pathOf(securable);
+    this.grants = grants.filter(
+      (grant) => actsAs(subject, grant.principalId) && path.some(({ id }) => id === grant.securableId),
+    );
+    const withEffect = (effect: Grant['effect']): Grant['privilege'][] =>
+      this.grants.filter((grant) => grant.effect === effect).map((grant) => grant.privilege);
+    this.standing = {
+      admin: isAdmin(subject),
+      owner: actsAs(subject, securable.ownerId),
+      ownsContainer: path.slice(0, -1).some(({ ownerId }) => actsAs(subject, ownerId)),
+      granted: withEffect('ALLOW'),
+      denied: withEffect('DENY'),
+    };
+  }
+
+  /** The same principal's access to the securable's container of that kind, or to the securable itself. */
+  at(kind: SecurableKind): Access {
+    if (kind === this.securable.kind) return this;
+    const container = pathOf(this.securable).find((candidate) => candidate.kind === kind);
+    if (!container) throw new Error(`A ${this.securable.kind} is not in a ${kind}`);
+    return new Access(this.subject, container, this.grants);
+  }
+
+  holds(privilege: Privilege): boolean {
+    return this.subject.active && RULES.can(privilege, this.standing);
+  }
+
+  get manages(): boolean {
+    return this.holds('MANAGE');
+  }
+
+  get visible(): boolean {
+    return visibility<boolean>(this.securable.kind, {
+      holds: (privilege, on) => this.at(on).holds(privilege),
+      all: (parts) => parts.every(Boolean),
+      any: (parts) => parts.some(Boolean),
+    });
+  }
+
+  /** All that using the privilege takes: USE on each container, then the privilege itself. */
+  needs(privilege: Privilege): Need[] {
+    const entering = containersOf(this.securable.kind).map((kind): Need => ({
+      privilege: `USE ${kind}`,
+      on: this.at(kind).securable,
+    }));
+    return [...entering, { privilege, on: this.securable }];
+  }
+
+  lacks(privilege: Privilege): Need | undefined {
+    return this.needs(privilege).find((need) => !this.at(need.on.kind).holds(need.privilege));
+  }
+
+  can(privilege: Privilege): boolean {
+    return this.lacks(privilege) === undefined;
+  }
+
+  grantsCovering(privilege: Privilege): Grant[] {
+    return this.grants.filter((grant) => namesCovering(privilege).includes(grant.privilege));
+  }
+}

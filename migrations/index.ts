@@ -1,6 +1,12 @@
 import { Store1798000000100 } from './1798000000100-store.js';
 import { Audit1798000000200 } from './1798000000200-audit.js';
 import { Identity1798000000300 } from './1798000000300-identity.js';
+import { Catalog1798000000900 } from './1798000000900-catalog.js';
 
 /** Oldest first. A released migration is never edited. */
-export const migrations = [Store1798000000100, Audit1798000000200, Identity1798000000300];
+export const migrations = [
+  Store1798000000100,
+  Audit1798000000200,
+  Identity1798000000300,
+  Catalog1798000000900,
+];

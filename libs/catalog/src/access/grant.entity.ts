@@ -1,0 +1,13 @@
+import type { Grant, GrantedPrivilege } from '#lib/policy';
+import { StoredEntity } from '#lib/store';
+import { Column, PrimaryColumn } from 'typeorm';
+
+@StoredEntity('grants')
+export class GrantEntity implements Grant {
+  @PrimaryColumn('uuid') securableId!: string;
+  @PrimaryColumn('uuid') principalId!: string;
+  @PrimaryColumn('text') privilege!: GrantedPrivilege;
+  @PrimaryColumn('text') effect!: 'ALLOW' | 'DENY';
+  @Column('text') grantedBy!: string;
+  @Column('timestamptz') grantedAt!: Date;
+}

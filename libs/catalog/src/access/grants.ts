@@ -1,0 +1,195 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Directory, Gatekeeper, type Principal } from '#lib/identity';
+import {
+  labelOf,
+  parsePrivilege,
+  pathOf,
+  principalIdsOf,
+  PRIVILEGES,
+  type Grant,
+  type GrantedPrivilege,
+  type Securable,
+} from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { In } from 'typeorm';
+import { auditObjectOf } from '../namespace/target.js';
+import { Authorizer } from './authorizer.js';
+import { GrantEntity } from './grant.entity.js';
+
+export interface GrantChange {
+  readonly change: 'GRANT' | 'DENY' | 'REVOKE';
+  readonly privileges: readonly string[];
+  readonly on: Target;
+  readonly principals: readonly string[];
+}
+
+export interface GrantInfo extends Pick<GrantEntity, 'privilege' | 'effect' | 'grantedBy' | 'grantedAt'> {
+  readonly principal: string;
+  /** The securable that was asked about, or the container from which it inherits the grant. */
+  readonly on: Pick<Securable, 'kind' | 'fullName'>;
+  readonly inherited: boolean;
+}
+
+@Injectable()
+export class Grants {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly directory: Directory,
+    private readonly authorizer: Authorizer,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Resolves to warnings. */
+  change(
+    caller: Caller,
+    { change, privileges: written, on, principals: names }: GrantChange,
+  ): Promise<string[]> {
+    return this.gatekeeper.change(caller, change, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, on);
+      const privileges = [...new Set(written.map((text) => parsePrivilege(text, on.kind)))];
+      if (privileges.length === 0 || names.length === 0) {
+        throw new WeirError('INVALID_ARGUMENT', `${change} needs at least one privilege and one principal`);
+      }
+      const warnings: string[] = [];
+      for (const name of names) {
+        const principal = await this.directory.require(name);
+        const before = await this.held(securable, principal);
+        if (change === 'REVOKE') await this.revoke(securable, principal, privileges);
+        else await this.add(caller, securable, principal, privileges, change === 'GRANT' ? 'ALLOW' : 'DENY');
+        const after = await this.held(securable, principal);
+        const describe = (grants: Grant[]): object => ({
+          principal: principal.name,
+          privileges: grants.map(({ effect, privilege }) => `${effect} ${privilege}`),
+        });
+        await this.audit.recordChange(caller, {
+          action: change,
+          object: auditObjectOf(securable),
+          before: describe(before),
+          after: describe(after),
+        });
+        warnings.push(
+          ...warningsFor(change, privileges, `${principal.name} on ${labelOf(securable)}`, before, after),
+        );
+      }
+      return warnings;
+    });
+  }
+
+  /** A steward sees all grants. Anyone else sees those that reach themselves. */
+  list(
+    caller: Caller,
+    on: Target,
+    filter: { principal?: string | undefined },
+    page: PageRequest,
+  ): Promise<Page<GrantInfo>> {
+    return this.gatekeeper.read(caller, 'SHOW GRANTS', async (subject) => {
+      const { securable, manages } = await this.authorizer.see(subject, on);
+      const path = pathOf(securable);
+      const about =
+        filter.principal === undefined ? undefined : await this.directory.require(filter.principal);
+      const aboutIds =
+        about &&
+        (manages || about.id === subject.id
+          ? principalIdsOf(await this.directory.subject(about.id))
+          : [about.id]);
+      const { limit, after } = pageBounds(page);
+      const rows = await this.database.query<
+        Omit<GrantInfo, 'on' | 'inherited'> & { securableId: string; key: string }
+      >(
+        `SELECT * FROM (
+           SELECT g.securable_id AS "securableId", p.name AS principal, g.privilege, g.effect, g.granted_by AS "grantedBy", g.granted_at AS "grantedAt",
+                  concat_ws(chr(1), array_position($1::uuid[], g.securable_id), lower(p.name), g.privilege, g.effect) COLLATE "C" AS key
+           FROM grants g JOIN principals p ON p.id = g.principal_id
+           WHERE g.securable_id = ANY($1::uuid[])
+             AND ($2::uuid[] IS NULL OR g.principal_id = ANY($2)) AND ($3::uuid[] IS NULL OR g.principal_id = ANY($3))
+         ) listed WHERE key > $4 ORDER BY key LIMIT $5`,
+        [
+          path.map(({ id }) => id),
+          manages ? null : principalIdsOf(subject),
+          aboutIds ?? null,
+          after ?? '',
+          limit + 1,
+        ],
+      );
+      const { items, ...paging } = toPage(rows, limit, ({ key }) => key);
+      return {
+        ...paging,
+        items: items.map(({ securableId, key: _key, ...grant }) => {
+          const { kind, fullName } = path.find(({ id }) => id === securableId) ?? securable;
+          return { ...grant, on: { kind, fullName }, inherited: securableId !== securable.id };
+        }),
+      };
+    });
+  }
+
+  private held(securable: Securable, principal: Principal): Promise<Grant[]> {
+    const where = { securableId: securable.id, principalId: principal.id };
+    return this.database.repository(GrantEntity).find({ where, order: { privilege: 'ASC', effect: 'ASC' } });
+  }
+
+  private async add(
+    caller: Caller,
+    securable: Securable,
+    principal: Principal,
+    privileges: GrantedPrivilege[],
+    effect: Grant['effect'],
+  ): Promise<void> {
+    if (effect === 'ALLOW' && privileges.includes('PLAN SCANS') && principal.kind !== 'SERVICE PRINCIPAL') {
+      throw new WeirError('INVALID_ARGUMENT', 'PLAN SCANS can be granted only to a service principal', {
+        suggestion: 'It hands out hash keys, so give each trusted engine a service principal of its own.',
+      });
+    }
+    const grant = {
+      securableId: securable.id,
+      principalId: principal.id,
+      effect,
+      grantedBy: caller.principalName,
+      grantedAt: new Date(),
+    };
+    const rows = privileges.map((privilege) => ({ ...grant, privilege }));
+    await this.database
+      .repository(GrantEntity)
+      .createQueryBuilder()
+      .insert()
+      .values(rows)
+      .orIgnore()
+      .execute();
+  }
+
+  private async revoke(
+    securable: Securable,
+    principal: Principal,
+    privileges: GrantedPrivilege[],
+  ): Promise<void> {
+    const lifted = privileges.includes('ALL PRIVILEGES')
+      ? [...PRIVILEGES, 'ALL PRIVILEGES' as const]
+      : privileges;
+    await this.database
+      .repository(GrantEntity)
+      .delete({ securableId: securable.id, principalId: principal.id, privilege: In(lifted) });
+  }
+}
+
+function warningsFor(
+  change: GrantChange['change'],
+  privileges: GrantedPrivilege[],
+  whom: string,
+  before: Grant[],
+  after: Grant[],
+): string[] {
+  const has = (effect: Grant['effect'], names: GrantedPrivilege[]): boolean =>
+    after.some((grant) => grant.effect === effect && names.includes(grant.privilege));
+  if (change === 'GRANT' && has('DENY', [...privileges, 'ALL PRIVILEGES'])) {
+    return [`A DENY for ${whom} still stands and beats this grant. REVOKE lifts it.`];
+  }
+  if (change !== 'REVOKE') return [];
+  if (has('ALLOW', ['ALL PRIVILEGES'])) return [`ALL PRIVILEGES is still granted to ${whom}.`];
+  if (before.length > after.length) return [];
+  return [
+    `Nothing was revoked for ${whom}. An inherited grant is revoked where it was made, and a group's from the group.`,
+  ];
+}

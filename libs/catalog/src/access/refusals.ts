@@ -1,0 +1,51 @@
+import { WeirError } from '#lib/errors';
+import { labelOf, type Access, type Need, type Securable } from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { auditObjectOf, describeTarget, sentence } from '../namespace/target.js';
+
+/** The one answer both for what is not there and for what is `hidden` from the caller. */
+export function notFound(target: Target, hidden?: Securable): WeirError {
+  return new WeirError(
+    'NOT_FOUND',
+    `${sentence(describeTarget(target))} does not exist, or you may not see it`,
+    {
+      refusal: hidden && {
+        reason: `No privilege makes ${labelOf(hidden)} visible`,
+        object: auditObjectOf(hidden),
+      },
+    },
+  );
+}
+
+export function denied(object: Securable, problem: string, suggestion?: string): WeirError {
+  return new WeirError('PERMISSION_DENIED', problem, {
+    suggestion,
+    refusal: { reason: problem, object: auditObjectOf(object) },
+  });
+}
+
+export function lacking(
+  { subject, securable }: Access,
+  { privilege, on }: Need,
+  purpose?: string,
+): WeirError {
+  return denied(
+    securable,
+    `${subject.name} lacks ${privilege} on ${labelOf(on)}${purpose ? `, which is needed ${purpose}` : ''}`,
+  );
+}
+
+export function requireManage(access: Access, purpose?: string): void {
+  if (!access.manages) throw lacking(access, { privilege: 'MANAGE', on: access.securable }, purpose);
+}
+
+export function requirePrivilege(access: Access, privilege: Need['privilege']): void {
+  const need = access.lacks(privilege);
+  if (need) throw lacking(access, need);
+}
+
+/** For what a steward could grant itself anyway, such as creating and tagging. Never for reading. */
+export function requirePrivilegeOrManage(access: Access, ...privileges: Need['privilege'][]): void {
+  if (access.manages) return;
+  for (const privilege of privileges) requirePrivilege(access, privilege);
+}

@@ -1,0 +1,10 @@
+export interface CatalogOptions {
+  readonly dataDirectory: string;
+  /** Local tables must lie under one of these or under the data directory's warehouse. */
+  readonly allowedPaths: readonly string[];
+  readonly snapshotCacheBytes?: number | undefined;
+  readonly fileCacheBytes?: number | undefined;
+  readonly memoryLimitBytes?: number | undefined;
+}
+
+export const CATALOG_OPTIONS = Symbol('CatalogOptions');

@@ -1,0 +1,79 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { AuditReview } from './access/audit-review.js';
+import { Authorizer } from './access/authorizer.js';
+import { Grants } from './access/grants.js';
+import { CATALOG_OPTIONS, type CatalogOptions } from './catalog-options.js';
+import { ExternalLocations } from './locations/external-locations.js';
+import { Lake } from './locations/lake.js';
+import { LocationGuard } from './locations/location-guard.js';
+import { StorageCredentials } from './locations/storage-credentials.js';
+import { Volumes } from './locations/volumes.js';
+import { Browser } from './namespace/browser.js';
+import { Creator } from './namespace/creator.js';
+import { Dependents } from './namespace/dependents.js';
+import { Namespace } from './namespace/namespace.js';
+import { SecurableStore } from './namespace/securable-store.js';
+import { Findings } from './policies/findings.js';
+import { HashKeys } from './policies/hash-keys.js';
+import { Policies } from './policies/policies.js';
+import { PolicyBuilder } from './policies/policy-builder.js';
+import { PolicyDescriptions } from './policies/policy-descriptions.js';
+import { PolicyReview } from './policies/policy-review.js';
+import { PolicyStore } from './policies/policy-store.js';
+import { ReachGuard } from './policies/reach-guard.js';
+import { Search } from './search/search.js';
+import { CloneSources } from './tables/clone-sources.js';
+import { ColumnFinder } from './tables/column-finder.js';
+import { LogMirror } from './tables/log-mirror.js';
+import { Registrar } from './tables/registrar.js';
+import { SchemaSync } from './tables/schema-sync.js';
+import { TableDescriptions } from './tables/table-descriptions.js';
+import { TableStore } from './tables/table-store.js';
+import { TagDefinitions } from './tags/tag-definitions.js';
+import { Tags } from './tags/tags.js';
+
+/** Each method takes the caller and checks its access. */
+const FOR_DOORS = [
+  AuditReview,
+  Browser,
+  ExternalLocations,
+  Findings,
+  Grants,
+  Namespace,
+  Policies,
+  PolicyDescriptions,
+  Registrar,
+  SchemaSync,
+  Search,
+  StorageCredentials,
+  TableDescriptions,
+  TagDefinitions,
+  Tags,
+  Volumes,
+];
+
+/** These hand out unchecked state, for other libs' services to decide with. */
+const FOR_LIBS = [Authorizer, ColumnFinder, HashKeys, Lake, LogMirror, SecurableStore, TableStore];
+
+const INTERNAL = [
+  CloneSources,
+  Creator,
+  Dependents,
+  LocationGuard,
+  PolicyBuilder,
+  PolicyReview,
+  PolicyStore,
+  ReachGuard,
+];
+
+@Module({})
+export class CatalogModule {
+  static forRoot(options: CatalogOptions): DynamicModule {
+    return {
+      module: CatalogModule,
+      global: true,
+      providers: [{ provide: CATALOG_OPTIONS, useValue: options }, ...FOR_DOORS, ...FOR_LIBS, ...INTERNAL],
+      exports: [...FOR_DOORS, ...FOR_LIBS],
+    };
+  }
+}

@@ -1,0 +1,37 @@
+export type { CatalogOptions } from './catalog-options.js';
+export { CatalogModule } from './catalog.module.js';
+
+// For doors: each method takes the caller and checks its access.
+export { AuditReview, type AuditQuery } from './access/audit-review.js';
+export { Grants, type GrantChange, type GrantInfo } from './access/grants.js';
+export { ExternalLocations, type ExternalLocationInfo } from './locations/external-locations.js';
+export { StorageCredentials, type CredentialInfo } from './locations/storage-credentials.js';
+export { Volumes } from './locations/volumes.js';
+export { Browser, type Listing } from './namespace/browser.js';
+export type { Creation } from './namespace/creator.js';
+export { Namespace } from './namespace/namespace.js';
+export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
+export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
+export { Findings, type Finding } from './policies/findings.js';
+export { Policies, type PolicyName } from './policies/policies.js';
+export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';
+export { PolicyDescriptions, roleOf, type PolicyInfo } from './policies/policy-descriptions.js';
+export { Search, type SearchHit } from './search/search.js';
+export { Registrar, type TableCreation } from './tables/registrar.js';
+export { SchemaSync, type SyncOutcome, type SyncRequest } from './tables/schema-sync.js';
+export { TableDescriptions, type ColumnInfo, type TableDescription } from './tables/table-descriptions.js';
+export { TagDefinitions } from './tags/tag-definitions.js';
+export { Tags, type TagChange } from './tags/tags.js';
+
+// For other libs: unchecked state, and the means to check it.
+export { Authorizer, type StoredAccess } from './access/authorizer.js';
+export { denied, lacking, requireManage, requirePrivilege } from './access/refusals.js';
+export { Lake } from './locations/lake.js';
+export { SecurableStore, type StoredSecurable } from './namespace/securable-store.js';
+export { HashKeys } from './policies/hash-keys.js';
+export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';
+export { discreetly, mayKnowStorage, withoutFileNames } from './tables/discretion.js';
+export { LogMirror, shapeOf } from './tables/log-mirror.js';
+export { decideFromCatalog, isRestricted, type RegisteredTable } from './tables/registered-table.js';
+export { discreetProperties } from './tables/table-descriptions.js';
+export { TableStore } from './tables/table-store.js';

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { localPathOf } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { Subject } from '#lib/policy';
+import type { Name } from '#lib/sql';
+import { Database } from '#lib/store';
+import { Authorizer } from '../access/authorizer.js';
+import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { Creator, type Creation } from '../namespace/creator.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { Lake } from './lake.js';
+import { LocationGuard } from './location-guard.js';
+import { ExternalLocationEntity } from './location.entities.js';
+
+export interface ExternalLocationInfo {
+  readonly url: string | null;
+  /** Null for a local folder, and where the caller may not see the credential. */
+  readonly credential: string | null;
+}
+
+const ACTION = 'CREATE EXTERNAL LOCATION';
+
+/** A prefix with the credential that reaches it. On a local folder it only adds privileges. */
+@Injectable()
+export class ExternalLocations {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly creator: Creator,
+    private readonly guard: LocationGuard,
+    private readonly lake: Lake,
+  ) {}
+
+  create(
+    caller: Caller,
+    creation: Creation & { url: string; credential?: string | undefined },
+  ): Promise<void> {
+    return this.gatekeeper.attempt(caller, ACTION, async () => {
+      await this.gatekeeper.read(caller, ACTION, (subject) =>
+        this.creator.vacancy(subject, 'EXTERNAL LOCATION', creation),
+      );
+      const location = await this.lake.resolve(creation.url);
+      await this.gatekeeper.change(caller, ACTION, async (subject) => {
+        const vacancy = await this.creator.vacancy(subject, 'EXTERNAL LOCATION', creation);
+        if (!vacancy) return;
+        const credentialId = await this.credentialFor(subject, location, creation.credential);
+        await this.guard.requireNoOverlap(subject, location, ['EXTERNAL LOCATION']);
+        const audited = { credential: creation.credential ?? null };
+        const id = await this.creator.insert(caller, vacancy, {
+          comment: creation.comment,
+          location,
+          audited,
+        });
+        await this.database.repository(ExternalLocationEntity).insert({ id, credentialId });
+      });
+    });
+  }
+
+  describe(caller: Caller, name: Name): Promise<ExternalLocationInfo> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const { securable } = await this.authorizer.see(subject, { kind: 'EXTERNAL LOCATION', name });
+      const { credentialId } = await this.database
+        .repository(ExternalLocationEntity)
+        .findOneByOrFail({ id: securable.id });
+      const credential = credentialId ? await this.securables.byId(credentialId) : undefined;
+      const visible = credential && (await this.authorizer.accessTo(subject, credential)).visible;
+      return { url: securable.location, credential: visible ? credential.name : null };
+    });
+  }
+
+  private async credentialFor(
+    subject: Subject,
+    url: string,
+    name: string | undefined,
+  ): Promise<string | null> {
+    if (localPathOf(url) !== undefined) {
+      if (name === undefined) return null;
+      throw new WeirError('INVALID_ARGUMENT', 'A local folder takes no storage credential');
+    }
+    if (name === undefined) {
+      throw new WeirError('INVALID_ARGUMENT', 'A location on S3 needs a storage credential', {
+        suggestion: 'Add WITH (STORAGE CREDENTIAL name).',
+      });
+    }
+    const access = await this.authorizer.see(subject, { kind: 'STORAGE CREDENTIAL', name: [name] });
+    requirePrivilegeOrManage(access, 'CREATE EXTERNAL LOCATION');
+    return access.securable.id;
+  }
+}

@@ -1,0 +1,117 @@
+import path from 'node:path';
+import { Inject, Injectable } from '@nestjs/common';
+import {
+  displayUrl,
+  Lakehouse,
+  localPathOf,
+  LocalStorage,
+  normalizeLocation,
+  S3Storage,
+  type DeltaTable,
+  type Storage,
+} from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Database, Keyring } from '#lib/store';
+import { LRUCache } from 'lru-cache';
+import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { unsealCredential } from './credential-options.js';
+import { LocalRoots } from './local-roots.js';
+import { ExternalLocationEntity, StorageCredentialEntity } from './location.entities.js';
+
+export function locationNotAllowed(url: string): WeirError {
+  return localPathOf(url) === undefined
+    ? new WeirError(
+        'LOCATION_NOT_ALLOWED',
+        `${displayUrl(url)} is not in an external location that you may use`,
+        {
+          suggestion: 'An admin can add one with CREATE EXTERNAL LOCATION and grant privileges on it.',
+        },
+      )
+    : new WeirError('LOCATION_NOT_ALLOWED', `${displayUrl(url)} is outside the allowed paths`, {
+        suggestion: "Start the server with --allow-path, or use the data directory's warehouse folder.",
+      });
+}
+
+/** The core library, given the storage and the credentials that the catalog allows. It checks no principal. */
+@Injectable()
+export class Lake {
+  readonly house: Lakehouse;
+  readonly roots: LocalRoots;
+  private readonly local = new LocalStorage();
+  private readonly remotes = new LRUCache<string, S3Storage>({ max: 200 });
+
+  constructor(
+    @Inject(CATALOG_OPTIONS) options: CatalogOptions,
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly securables: SecurableStore,
+  ) {
+    const { snapshotCacheBytes, fileCacheBytes, memoryLimitBytes } = options;
+    this.roots = new LocalRoots(options);
+    this.house = new Lakehouse({
+      storageFor: (url) => this.storageFor(url),
+      cacheDirectory: path.join(options.dataDirectory, 'cache'),
+      allowedDirectories: this.roots.folders,
+      snapshotCacheBytes,
+      fileCacheBytes,
+      memoryLimitBytes,
+    });
+    database.beforeClose(async () => {
+      await this.house.close();
+      for (const storage of this.remotes.values()) storage.close();
+    });
+  }
+
+  table(location: string): DeltaTable {
+    return this.house.table(location);
+  }
+
+  /** The one spelling of a location that a user gave, with symbolic links followed. */
+  async resolve(text: string): Promise<string> {
+    if (text.trim() !== '' && !path.isAbsolute(text) && !/^[a-z][a-z0-9+.-]*:\//i.test(text)) {
+      throw new WeirError('INVALID_ARGUMENT', `The location ${text} is relative`, {
+        suggestion: 'Give its full path on the server.',
+      });
+    }
+    const url = normalizeLocation(text);
+    if (localPathOf(url) === undefined) return url;
+    // The refusal names the path as given and hides any failure, so it tells nothing of the server's other folders.
+    const real = await this.local.followLinks(url).catch((error: unknown) => {
+      throw this.roots.allows(url) ? error : locationNotAllowed(url);
+    });
+    if (!this.roots.allows(real)) throw locationNotAllowed(url);
+    return real;
+  }
+
+  async isEmpty(url: string): Promise<boolean> {
+    for await (const _ of (await this.storageFor(url)).list(url)) return false;
+    return true;
+  }
+
+  private async storageFor(url: string): Promise<Storage> {
+    if (localPathOf(url) !== undefined) {
+      if (!this.roots.allows(url)) throw locationNotAllowed(url);
+      return this.local;
+    }
+    const credential = await this.database.read(() => this.credentialFor(url));
+    if (!credential) throw locationNotAllowed(url);
+    const key = JSON.stringify(credential);
+    const storage = this.remotes.get(key) ?? new S3Storage(await unsealCredential(this.keyring, credential));
+    this.remotes.set(key, storage);
+    return storage;
+  }
+
+  private async credentialFor(url: string): Promise<StorageCredentialEntity | null> {
+    const [location] = await this.securables.containing(url, ['EXTERNAL LOCATION']);
+    if (!location) return null;
+    return this.database.cached(`credential:${location.id}`, async () => {
+      const { credentialId } = await this.database
+        .repository(ExternalLocationEntity)
+        .findOneByOrFail({ id: location.id });
+      return credentialId
+        ? this.database.repository(StorageCredentialEntity).findOneBy({ id: credentialId })
+        : null;
+    });
+  }
+}

@@ -1,0 +1,67 @@
+import { Injectable } from '@nestjs/common';
+import { displayUrl, localPathOf } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { labelOf, type SecurableKind, type Subject } from '#lib/policy';
+import { Authorizer } from '../access/authorizer.js';
+import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
+import { auditObjectOf } from '../namespace/target.js';
+import { Lake, locationNotAllowed } from './lake.js';
+
+type LocationPrivilege = 'CREATE EXTERNAL TABLE' | 'CREATE EXTERNAL VOLUME';
+
+const HOLDS_FILES = ['TABLE', 'VOLUME'] as const;
+const MAX_LOCATION_LENGTH = 2000;
+
+/** Makes sure that no file can be reached under two names. URLs given to it come from `Lake.resolve`. */
+@Injectable()
+export class LocationGuard {
+  constructor(
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly lake: Lake,
+  ) {}
+
+  async requireFree(subject: Subject, url: string, privilege: LocationPrivilege): Promise<void> {
+    if (this.lake.roots.holdsDataDirectory(url)) throw locationNotAllowed(url);
+    await this.requirePrivilege(subject, url, privilege);
+    await this.requireNoOverlap(subject, url, HOLDS_FILES);
+    // Otherwise a folder above an external location would get around that location's privileges.
+    const inner = await this.securables.anyBelow(url, ['EXTERNAL LOCATION']);
+    if (inner) throw await this.overlap(subject, url, inner);
+  }
+
+  /** Looking for tables lists files, so it may not happen inside a table or a volume. */
+  async requireSearchable(subject: Subject, url: string): Promise<void> {
+    await this.requirePrivilege(subject, url, 'CREATE EXTERNAL TABLE');
+    const [holder] = await this.securables.containing(url, HOLDS_FILES);
+    if (holder && !(holder.kind === 'TABLE' && holder.location === url))
+      throw await this.overlap(subject, url, holder);
+  }
+
+  async requireNoOverlap(subject: Subject, url: string, kinds: readonly SecurableKind[]): Promise<void> {
+    const other =
+      (await this.securables.containing(url, kinds))[0] ?? (await this.securables.anyBelow(url, kinds));
+    if (other) throw await this.overlap(subject, url, other);
+  }
+
+  private async requirePrivilege(subject: Subject, url: string, privilege: LocationPrivilege): Promise<void> {
+    if (url.length > MAX_LOCATION_LENGTH) {
+      throw new WeirError('LIMIT_EXCEEDED', `A location is limited to ${MAX_LOCATION_LENGTH} characters`);
+    }
+    const [external] = await this.securables.containing(url, ['EXTERNAL LOCATION']);
+    if (!external && localPathOf(url) !== undefined) return;
+    const access = external && (await this.authorizer.accessTo(subject, external));
+    if (!access?.visible) throw locationNotAllowed(url);
+    requirePrivilegeOrManage(access, privilege);
+  }
+
+  private async overlap(subject: Subject, url: string, other: StoredSecurable): Promise<WeirError> {
+    const { visible } = await this.authorizer.accessTo(subject, other);
+    const relation = other.location === url ? 'is already registered as' : 'overlaps';
+    const problem = `${displayUrl(url)} ${relation} ${visible ? labelOf(other) : 'something that you may not see'}`;
+    return new WeirError('LOCATION_OVERLAP', problem, {
+      refusal: { reason: `A new location overlaps ${labelOf(other)}`, object: auditObjectOf(other) },
+    });
+  }
+}

@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { Gatekeeper } from '#lib/identity';
+import type { Name } from '#lib/sql';
+import { Database, Keyring } from '#lib/store';
+import { randomUUID } from 'node:crypto';
+import { Authorizer } from '../access/authorizer.js';
+import { requirePrivilege } from '../access/refusals.js';
+import { Creator, type Creation } from '../namespace/creator.js';
+import { auditObjectOf, METASTORE } from '../namespace/target.js';
+import { sealCredential } from './credential-options.js';
+import { StorageCredentialEntity } from './location.entities.js';
+
+/** All that is ever told of a credential. Its keys are not. */
+export type CredentialInfo = Pick<StorageCredentialEntity, 'endpoint' | 'region' | 'roleArn' | 'pathStyle'>;
+
+function infoOf({ endpoint, region, roleArn, pathStyle }: StorageCredentialEntity): CredentialInfo {
+  return { endpoint, region, roleArn, pathStyle };
+}
+
+@Injectable()
+export class StorageCredentials {
+  constructor(
+    private readonly database: Database,
+    private readonly keyring: Keyring,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly creator: Creator,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** `options` are those of the SQL statement, such as `access_key_id`. */
+  create(caller: Caller, creation: Creation & { options: ReadonlyMap<string, string> }): Promise<void> {
+    return this.gatekeeper.change(caller, 'CREATE STORAGE CREDENTIAL', async (subject) => {
+      const vacancy = await this.creator.vacancy(subject, 'STORAGE CREDENTIAL', creation);
+      if (!vacancy) return;
+      const credential = await sealCredential(this.keyring, randomUUID(), creation.options);
+      await this.creator.insert(caller, vacancy, {
+        id: credential.id,
+        comment: creation.comment,
+        audited: infoOf(credential),
+      });
+      await this.database.repository(StorageCredentialEntity).insert(credential);
+    });
+  }
+
+  /** Replaces all options, so that stored keys are never sent to an endpoint that was named without them. */
+  replace(caller: Caller, name: Name, options: ReadonlyMap<string, string>): Promise<void> {
+    const action = 'ALTER STORAGE CREDENTIAL';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, { kind: 'STORAGE CREDENTIAL', name });
+      const credentials = this.database.repository(StorageCredentialEntity);
+      const before = await credentials.findOneByOrFail({ id: securable.id });
+      const after = await sealCredential(this.keyring, securable.id, options);
+      // Choosing where the server connects, or which role it assumes, is as much as creating a credential.
+      if (after.endpoint !== before.endpoint || after.roleArn !== before.roleArn) {
+        requirePrivilege(await this.authorizer.see(subject, METASTORE), 'CREATE STORAGE CREDENTIAL');
+      }
+      await credentials.update(securable.id, after);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        before: infoOf(before),
+        after: infoOf(after),
+      });
+    });
+  }
+
+  describe(caller: Caller, name: Name): Promise<CredentialInfo> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const { securable } = await this.authorizer.see(subject, { kind: 'STORAGE CREDENTIAL', name });
+      return infoOf(
+        await this.database.repository(StorageCredentialEntity).findOneByOrFail({ id: securable.id }),
+      );
+    });
+  }
+}

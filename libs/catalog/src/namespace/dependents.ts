@@ -1,0 +1,49 @@
+import { Injectable } from '@nestjs/common';
+import { WeirError } from '#lib/errors';
+import { labelOf, type Securable } from '#lib/policy';
+import { Database } from '#lib/store';
+import { SecurableStore, type StoredSecurable } from './securable-store.js';
+import { sentence } from './target.js';
+
+/** The ids of all that lies in the catalog or schema whose id is the first parameter. */
+export const IDS_INSIDE = `
+  SELECT id FROM securables WHERE parent_id = $1
+  UNION ALL SELECT o.id FROM securables s JOIN securables o ON o.parent_id = s.id WHERE s.parent_id = $1`;
+
+/** What stands in the way of dropping a securable. Messages name none of it, as the caller may not see it. */
+@Injectable()
+export class Dependents {
+  constructor(
+    private readonly database: Database,
+    private readonly securables: SecurableStore,
+  ) {}
+
+  async contentsOf({ id }: Securable): Promise<StoredSecurable[]> {
+    const rows = await this.database.query<{ id: string }>(IDS_INSIDE, [id]);
+    return this.securables.byIds(rows.map((row) => row.id));
+  }
+
+  async requireNone(securable: StoredSecurable, cascade: boolean): Promise<void> {
+    const { id, kind, name, location } = securable;
+    const inUse = (why: string, suggestion: string): WeirError =>
+      new WeirError('IN_USE', `${sentence(labelOf(securable))} ${why}`, { suggestion });
+    const exists = async (from: string, parameter: string): Promise<boolean> =>
+      (await this.database.query(`SELECT FROM ${from} LIMIT 1`, [parameter])).length > 0;
+
+    if (!cascade && (await exists('securables WHERE parent_id = $1', id))) {
+      throw inUse('is not empty', 'Add CASCADE to drop what it holds as well. No files are deleted.');
+    }
+    if (kind === 'TAG' && (await exists('policies WHERE $1 = ANY(tag_keys)', name))) {
+      throw inUse('is used by a row filter or a column mask', 'Drop that policy first.');
+    }
+    if (kind === 'STORAGE CREDENTIAL' && (await exists('external_locations WHERE credential_id = $1', id))) {
+      throw inUse('is used by an external location', 'Drop that location first.');
+    }
+    if (kind === 'EXTERNAL LOCATION' && location) {
+      const kinds = ['TABLE', 'VOLUME'] as const;
+      const [holder] = await this.securables.containing(location, kinds);
+      if (holder ?? (await this.securables.anyBelow(location, kinds)))
+        throw inUse('holds tables or volumes', 'Drop them first.');
+    }
+  }
+}

@@ -1,0 +1,156 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Directory, Gatekeeper } from '#lib/identity';
+import { containersOf, labelOf, type Securable, type Subject } from '#lib/policy';
+import type { Name, Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import { Authorizer } from '../access/authorizer.js';
+import { ReachGuard } from '../policies/reach-guard.js';
+import { TagAssignmentEntity } from '../tags/tag.entities.js';
+import { Creator, type Creation } from './creator.js';
+import { Dependents } from './dependents.js';
+import { SecurableStore, type StoredSecurable } from './securable-store.js';
+import { SecurableEntity } from './securable.entity.js';
+import {
+  auditObjectOf,
+  describeTarget,
+  parentOf,
+  requireFullName,
+  sentence,
+  storedComment,
+  storedName,
+  targetOf,
+} from './target.js';
+
+/** Creates catalogs and schemas, and makes the changes that are the same for every securable. */
+@Injectable()
+export class Namespace {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly directory: Directory,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly creator: Creator,
+    private readonly dependents: Dependents,
+    private readonly reach: ReachGuard,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  create(caller: Caller, kind: 'CATALOG' | 'SCHEMA', creation: Creation): Promise<void> {
+    return this.gatekeeper.change(caller, `CREATE ${kind}`, async (subject) => {
+      const vacancy = await this.creator.vacancy(subject, kind, creation);
+      if (vacancy) await this.creator.insert(caller, vacancy, { comment: creation.comment });
+    });
+  }
+
+  /** Never deletes a file. */
+  drop(caller: Caller, target: Target, { cascade = false } = {}): Promise<void> {
+    return this.alter(caller, `DROP ${target.kind}`, target, async (securable, subject) => {
+      await this.dependents.requireNone(securable, cascade);
+      const contents = await this.dependents.contentsOf(securable);
+      await this.reach.guard(subject, securable, { leaves: true }, () =>
+        this.database.repository(SecurableEntity).delete(securable.id),
+      );
+      if (securable.kind === 'TAG')
+        await this.database.repository(TagAssignmentEntity).delete({ key: securable.name });
+      for (const dropped of contents) {
+        await this.audit.recordChange(caller, {
+          action: `DROP ${dropped.kind}`,
+          object: auditObjectOf(dropped),
+          before: summaryOf(dropped),
+        });
+      }
+      return { before: summaryOf(securable) };
+    });
+  }
+
+  /** A name with fewer parts stays in the same container. Resolves to the new full name. */
+  async rename(caller: Caller, target: Target, to: Name): Promise<Name> {
+    let renamed = target;
+    await this.alter(caller, `RENAME ${target.kind}`, target, async (securable, subject) => {
+      const from = targetOf(securable);
+      renamed = {
+        kind: from.kind,
+        name: [...from.name.slice(0, Math.max(0, from.name.length - to.length)), ...to],
+      };
+      requireFullName(renamed);
+      const name = storedName(to.at(-1) ?? '', from.kind);
+      const parentId = await this.newParentOf(subject, securable, renamed);
+      if (securable.kind === 'TAG') {
+        await this.dependents.requireNone(securable, true);
+        await this.database.repository(TagAssignmentEntity).update({ key: securable.name }, { key: name });
+      }
+      if (parentId)
+        await this.reach.guard(subject, securable, { leaves: true }, () =>
+          this.update(securable, { name, parentId }),
+        );
+      else await this.update(securable, { name });
+      return { before: { name: from.name }, after: { name: renamed.name } };
+    });
+    return renamed.name;
+  }
+
+  setOwner(caller: Caller, target: Target, owner: string): Promise<void> {
+    return this.alter(caller, 'SET OWNER', target, async (securable) => {
+      const { id, name } = await this.directory.require(owner);
+      await this.update(securable, { ownerId: id });
+      return { before: { owner: securable.ownerName }, after: { owner: name } };
+    });
+  }
+
+  setComment(caller: Caller, target: Target, comment: string | null): Promise<void> {
+    return this.alter(caller, 'COMMENT', target, async (securable) => {
+      await this.update(securable, { comment: storedComment(comment) });
+      return { before: { comment: securable.comment }, after: { comment } };
+    });
+  }
+
+  private alter(
+    caller: Caller,
+    action: string,
+    target: Target,
+    change: (securable: StoredSecurable, subject: Subject) => Promise<{ before: object; after?: object }>,
+  ): Promise<void> {
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      if (target.kind === 'METASTORE')
+        throw new WeirError('INVALID_ARGUMENT', 'The metastore itself cannot be changed');
+      const { securable } = await this.authorizer.manage(subject, target);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        ...(await change(securable, subject)),
+      });
+    });
+  }
+
+  private async update({ id }: Securable, fields: Partial<SecurableEntity>): Promise<void> {
+    await this.database.repository(SecurableEntity).update(id, { ...fields, updatedAt: new Date() });
+  }
+
+  /** Checks that the new name is free. Resolves to the container's id where the securable moves to another. */
+  private async newParentOf(
+    subject: Subject,
+    securable: Securable,
+    renamed: Target,
+  ): Promise<string | undefined> {
+    const stays =
+      containersOf(renamed.kind).length === 0 ||
+      (await this.securables.byName(parentOf(renamed)))?.id === securable.parent?.id;
+    if (!stays && renamed.kind !== 'METASTORE')
+      return (await this.creator.vacancy(subject, renamed.kind, renamed))?.parent.id;
+    const holder = await this.securables.byName(renamed);
+    if (holder && holder.id !== securable.id) {
+      throw new WeirError(
+        'ALREADY_EXISTS',
+        `${sentence(labelOf(securable))} cannot be renamed: ${describeTarget(renamed)} already exists`,
+      );
+    }
+    return undefined;
+  }
+}
+
+function summaryOf({ ownerName, comment, location, tags }: StoredSecurable): object {
+  return { owner: ownerName, comment, location, tags: Object.fromEntries(tags) };
+}

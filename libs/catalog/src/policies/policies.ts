@@ -1,0 +1,142 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { didYouMean, WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { isAlternative, labelOf, policyLabelOf, type Policy, type Securable } from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { auditObjectOf, sentence, storedName, targetOf } from '../namespace/target.js';
+import { LogMirror } from '../tables/log-mirror.js';
+import { mappingTableOf, PolicyBuilder, type FilterCreation, type MaskCreation } from './policy-builder.js';
+import { PolicyDescriptions } from './policy-descriptions.js';
+import { PolicyReview } from './policy-review.js';
+import { PolicyStore, type StoredPolicy } from './policy-store.js';
+
+export interface PolicyName {
+  readonly kind: Policy['kind'];
+  readonly name: string;
+  readonly on: Target;
+}
+
+/** Creates, renames and drops row filters and column masks. Each needs MANAGE where the policy is attached. */
+@Injectable()
+export class Policies {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly mirror: LogMirror,
+    private readonly store: PolicyStore,
+    private readonly builder: PolicyBuilder,
+    private readonly reviews: PolicyReview,
+    private readonly descriptions: PolicyDescriptions,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Resolves to warnings. */
+  async create(caller: Caller, creation: FilterCreation | MaskCreation): Promise<string[]> {
+    const kind = 'mask' in creation ? 'COLUMN MASK' : 'ROW FILTER';
+    const action = `CREATE ${kind}`;
+    const { on, name, onExisting = 'fail' } = creation;
+    if (!['CATALOG', 'SCHEMA', 'TABLE'].includes(on.kind)) {
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        `A ${kind.toLowerCase()} is attached to a table, a schema or a catalog`,
+      );
+    }
+    const { securable } = await this.gatekeeper.read(caller, action, (subject) =>
+      this.authorizer.manage(subject, on),
+    );
+    const mapping =
+      'mask' in creation ? undefined : mappingTableOf(creation.expression, targetOf(securable).name);
+    if (on.kind === 'TABLE') await this.mirror.refreshVisible(caller, action, on);
+    if (mapping) await this.mirror.refreshVisible(caller, action, mapping);
+
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const access = await this.authorizer.manage(subject, on);
+      const existing = named(await this.siblings(access.securable, kind), name);
+      if (existing && onExisting === 'keep') return [];
+      if (existing && onExisting === 'fail') throw taken(existing);
+      const policy = await this.builder.build(caller, access, creation);
+      const saved = existing ? { ...policy, id: existing.id } : policy;
+      await this.store.save(saved);
+      const warnings = await this.reviews.review(subject, saved);
+      await this.record(caller, action, access.securable, existing, saved);
+      return warnings;
+    });
+  }
+
+  /** Resolves to warnings. */
+  drop(caller: Caller, { kind, name, on }: PolicyName, { ifExists = false } = {}): Promise<string[]> {
+    return this.gatekeeper.change(caller, `DROP ${kind}`, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, on);
+      const siblings = await this.siblings(securable, kind);
+      if (ifExists && !named(siblings, name)) return [];
+      const policy = required(siblings, { kind, name }, securable);
+      await this.store.delete(policy);
+      await this.record(caller, `DROP ${kind}`, securable, policy, undefined);
+      const wasLast = isAlternative(policy) && siblings.filter(isAlternative).length === 1;
+      return wasLast
+        ? [
+            `That was the last plain row filter on ${securable.fullName}, so readers now see every row that the remaining conditions allow.`,
+          ]
+        : [];
+    });
+  }
+
+  rename(caller: Caller, { kind, name, on }: PolicyName, to: string): Promise<void> {
+    return this.gatekeeper.change(caller, `RENAME ${kind}`, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, on);
+      const siblings = await this.siblings(securable, kind);
+      const policy = required(siblings, { kind, name }, securable);
+      const holder = named(siblings, to);
+      if (holder && holder !== policy) throw taken(holder);
+      const renamed = { ...policy, name: storedName(to, 'policy') };
+      await this.store.save(renamed);
+      await this.record(caller, `RENAME ${kind}`, securable, policy, renamed);
+    });
+  }
+
+  private async siblings(on: Securable, kind: Policy['kind']): Promise<StoredPolicy[]> {
+    return (await this.store.attachedTo([on])).filter((policy) => policy.kind === kind);
+  }
+
+  private async record(
+    caller: Caller,
+    action: string,
+    on: Securable,
+    before?: StoredPolicy,
+    after?: StoredPolicy,
+  ): Promise<void> {
+    await this.audit.recordChange(caller, {
+      action,
+      object: auditObjectOf(on),
+      before: before && (await this.descriptions.describe(before)),
+      after: after && (await this.descriptions.describe(after)),
+    });
+  }
+}
+
+function named(policies: readonly StoredPolicy[], name: string): StoredPolicy | undefined {
+  return policies.find((policy) => policy.name === name.toLowerCase());
+}
+
+function required(
+  policies: readonly StoredPolicy[],
+  { kind, name }: Omit<PolicyName, 'on'>,
+  on: Securable,
+): StoredPolicy {
+  const policy = named(policies, name);
+  if (policy) return policy;
+  throw new WeirError('NOT_FOUND', `There is no ${kind.toLowerCase()} ${name} on ${labelOf(on)}`, {
+    suggestion: didYouMean(
+      name,
+      policies.map((other) => other.name),
+    ),
+  });
+}
+
+function taken(policy: Policy): WeirError {
+  return new WeirError('ALREADY_EXISTS', `${sentence(policyLabelOf(policy))} already exists`, {
+    suggestion: 'CREATE OR REPLACE changes it in one step.',
+  });
+}

@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import type { Syntax } from '#lib/expr';
+import {
+  expressionOf,
+  pathOf,
+  tagKeysUsedBy,
+  type Mask,
+  type Policy,
+  type PolicyExpression,
+  type Securable,
+} from '#lib/policy';
+import { parseExpression } from '#lib/sql';
+import { Database } from '#lib/store';
+import { LRUCache } from 'lru-cache';
+import { IDS_INSIDE } from '../namespace/dependents.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { PolicyEntity } from './policy.entity.js';
+
+export type StoredPolicy = Policy & Readonly<Pick<PolicyEntity, 'comment' | 'createdBy' | 'createdAt'>>;
+
+const parsed = new LRUCache<string, Syntax>({
+  maxSize: 8_000_000,
+  sizeCalculation: (_, text) => text.length + 100,
+  memoMethod: (text) => parseExpression(text),
+});
+
+function maskOf(
+  { id, mask: kind, maskCount: count }: PolicyEntity,
+  expression: PolicyExpression | undefined,
+): Mask {
+  if (kind === 'HIDE' || kind === 'NULL' || kind === 'HASH') return { kind };
+  if (kind === 'REDACT') return { kind, expression };
+  if (kind === 'LAST' && count !== null) return { kind, count };
+  if (kind === 'EXPRESSION' && expression) return { kind, expression };
+  throw new Error(`The stored mask ${id} is incomplete`);
+}
+
+function toPolicy(row: PolicyEntity, on: Securable): StoredPolicy {
+  const { id, name, withTags, exceptIds, comment, createdBy, createdAt, expression: text, names } = row;
+  const common = { id, name, on, withTags, exceptIds, comment, createdBy, createdAt };
+  const expression = text !== null && names ? { text, names, syntax: parsed.memo(text) } : undefined;
+  if (row.kind === 'COLUMN MASK')
+    return { ...common, kind: row.kind, columnId: row.columnId ?? undefined, mask: maskOf(row, expression) };
+  if (!expression) throw new Error(`The stored filter ${id} is incomplete`);
+  return { ...common, kind: row.kind, restrictive: row.restrictive, expression };
+}
+
+function toRow(policy: StoredPolicy): PolicyEntity {
+  const { id, kind, name, withTags, comment, createdBy, createdAt } = policy;
+  const mask = policy.kind === 'COLUMN MASK' ? policy : undefined;
+  return {
+    id,
+    kind,
+    name,
+    withTags,
+    comment,
+    createdBy,
+    createdAt,
+    securableId: policy.on.id,
+    restrictive: policy.kind === 'ROW FILTER' && policy.restrictive,
+    columnId: mask?.columnId ?? null,
+    mask: mask?.mask.kind ?? null,
+    maskCount: mask?.mask.kind === 'LAST' ? mask.mask.count : null,
+    expression: expressionOf(policy)?.text ?? null,
+    names: expressionOf(policy)?.names ?? null,
+    tagKeys: tagKeysUsedBy(policy),
+    exceptIds: [...policy.exceptIds],
+  };
+}
+
+/** Loads and saves policies. It checks no access. */
+@Injectable()
+export class PolicyStore {
+  constructor(
+    private readonly database: Database,
+    private readonly securables: SecurableStore,
+  ) {}
+
+  async attachedTo(securables: readonly Securable[]): Promise<StoredPolicy[]> {
+    const byId = new Map(securables.map((securable) => [securable.id, securable]));
+    const rows = await this.database.query<PolicyEntity>(
+      `SELECT id, securable_id AS "securableId", kind, name, restrictive, column_id AS "columnId", mask, mask_count AS "maskCount",
+         expression, names, with_tags AS "withTags", except_ids::text[] AS "exceptIds", comment, created_by AS "createdBy", created_at AS "createdAt"
+       FROM policies WHERE securable_id = ANY($1::uuid[]) ORDER BY kind DESC, name COLLATE "C"`,
+      [[...byId.keys()]],
+    );
+    return rows.flatMap((row) => {
+      const on = byId.get(row.securableId);
+      return on ? [toPolicy(row, on)] : [];
+    });
+  }
+
+  /** Those attached to the securable, to its containers and to anything inside it. */
+  async around(scope: Securable): Promise<StoredPolicy[]> {
+    const inside = await this.database.query<{ id: string }>(
+      `SELECT DISTINCT securable_id AS id FROM policies WHERE securable_id IN (${IDS_INSIDE})`,
+      [scope.id],
+    );
+    return this.attachedTo([...pathOf(scope), ...(await this.securables.byIds(inside.map(({ id }) => id)))]);
+  }
+
+  async save(policy: StoredPolicy): Promise<void> {
+    await this.database.repository(PolicyEntity).save(toRow(policy), { transaction: false });
+  }
+
+  async delete({ id }: Policy): Promise<void> {
+    await this.database.repository(PolicyEntity).delete(id);
+  }
+}

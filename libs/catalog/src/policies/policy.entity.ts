@@ -1,0 +1,25 @@
+import type { Mask, NameBindings, Policy, TagCondition } from '#lib/policy';
+import { StoredEntity } from '#lib/store';
+import { Column, PrimaryColumn } from 'typeorm';
+
+/** A row filter or a column mask. Expressions are kept as written, so that the stored form is plain SQL. */
+@StoredEntity('policies')
+export class PolicyEntity {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('uuid') securableId!: string;
+  @Column('text') kind!: Policy['kind'];
+  @Column('text') name!: string;
+  @Column('boolean') restrictive!: boolean;
+  @Column('text', { nullable: true }) columnId!: string | null;
+  @Column('text', { nullable: true }) mask!: Mask['kind'] | null;
+  @Column('integer', { nullable: true }) maskCount!: number | null;
+  @Column('text', { nullable: true }) expression!: string | null;
+  @Column('jsonb', { nullable: true }) names!: NameBindings | null;
+  @Column('jsonb') withTags!: readonly TagCondition[];
+  /** Those in `withTags` and in `column_tagged()`. */
+  @Column('text', { array: true }) tagKeys!: string[];
+  @Column('uuid', { array: true }) exceptIds!: string[];
+  @Column('text', { nullable: true }) comment!: string | null;
+  @Column('text') createdBy!: string;
+  @Column('timestamptz') createdAt!: Date;
+}

@@ -1,0 +1,123 @@
+import { Injectable } from '@nestjs/common';
+import {
+  holdsOn,
+  isUnder,
+  labelOf,
+  pathKey,
+  pathOf,
+  policyLabelOf,
+  type Policy,
+  type Securable,
+  type Subject,
+} from '#lib/policy';
+import { formatName } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { denied } from '../access/refusals.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import type { RegisteredTable } from '../tables/registered-table.js';
+import { TableStore } from '../tables/table-store.js';
+import { maskedColumnsReadBy } from './masked-reads.js';
+import { PolicyStore } from './policy-store.js';
+
+/** Stops changes to tags and names from loosening what someone else has set. */
+@Injectable()
+export class ReachGuard {
+  constructor(
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly policies: PolicyStore,
+    private readonly tables: TableStore,
+  ) {}
+
+  /**
+   * Makes a change to `scope` inside the current transaction, and throws if a table in it got out of
+   * the reach of a policy that the subject does not manage. `leaves` says that the change drops or moves it.
+   */
+  async guard(
+    subject: Subject,
+    scope: Securable,
+    { leaves = false },
+    change: () => Promise<unknown>,
+  ): Promise<void> {
+    const foreign = await this.unmanaged(subject, await this.policies.around(scope));
+    const denying = leaves ? await this.denyingContainers(subject, scope) : [];
+    const ids = foreign.size > 0 ? await this.tables.idsUnder(scope) : [];
+    const before = await this.tables.byIds(ids);
+    await change();
+
+    const moved = denying.length > 0 ? await this.securables.byId(scope.id) : undefined;
+    const left = denying.find(({ id }) => !moved || !isUnder(moved, id));
+    if (left)
+      throw denied(
+        scope,
+        `Taking ${labelOf(scope)} out from under a DENY on ${labelOf(left)} needs MANAGE there`,
+      );
+
+    const after = new Map((await this.tables.byIds(ids)).map((table) => [table.securable.id, table]));
+    for (const table of before) {
+      const changed = after.get(table.securable.id);
+      requireSameHolds(scope, table, changed, foreign);
+      if (changed) requireNoNewProbe(subject, table, changed, foreign);
+    }
+  }
+
+  /** The ids of the policies whose attachment the subject does not manage. */
+  private async unmanaged(subject: Subject, policies: readonly Policy[]): Promise<Set<string>> {
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      policies.map(({ on }) => on),
+    );
+    return new Set(policies.filter((_, index) => !accesses[index]?.manages).map(({ id }) => id));
+  }
+
+  /** The containers that deny the subject something and that it does not manage. */
+  private async denyingContainers(subject: Subject, scope: Securable): Promise<Securable[]> {
+    const access = await this.authorizer.accessTo(subject, scope);
+    return pathOf(scope)
+      .slice(0, -1)
+      .filter(
+        ({ id, kind }) =>
+          !access.at(kind).manages &&
+          access.grants.some((grant) => grant.effect === 'DENY' && grant.securableId === id),
+      );
+  }
+}
+
+function requireSameHolds(
+  scope: Securable,
+  before: RegisteredTable,
+  after: RegisteredTable | undefined,
+  foreign: Set<string>,
+): void {
+  for (const policy of before.policies.filter(({ id }) => foreign.has(id))) {
+    const kept = new Set(after?.policies.some(({ id }) => id === policy.id) ? holdsOn(policy, after) : []);
+    if (holdsOn(policy, before).every((hold) => kept.has(hold))) continue;
+    throw denied(
+      scope,
+      `This would stop ${policyLabelOf(policy)} from applying, which needs MANAGE on ${labelOf(policy.on)}`,
+    );
+  }
+}
+
+/** A tag or a move must not point the subject's own policy at a column that someone else has masked. */
+function requireNoNewProbe(
+  subject: Subject,
+  before: RegisteredTable,
+  after: RegisteredTable,
+  foreign: Set<string>,
+): void {
+  const probes = (policy: Policy, table: RegisteredTable): string[][] =>
+    table.policies.some(({ id }) => id === policy.id)
+      ? maskedColumnsReadBy(policy, table, subject, ({ id }) => foreign.has(id))
+      : [];
+  for (const policy of after.policies.filter(({ id }) => !foreign.has(id))) {
+    const alreadyRead = new Set(probes(policy, before).map(pathKey));
+    const pointedAt = probes(policy, after).find((path) => !alreadyRead.has(pathKey(path)));
+    if (pointedAt) {
+      throw denied(
+        after.securable,
+        `This would make ${policyLabelOf(policy)} read ${formatName(pointedAt)}, which is masked for ${subject.name}`,
+      );
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import {
+  containersOf,
+  holdsCondition,
+  visibleCondition,
+  type SecurableKind,
+  type StandingConditions,
+} from '#lib/policy';
+import { grantsJoin, inheritedStanding, PRINCIPALS, rowStanding } from '../access/standing-sql.js';
+
+const KINDS = [
+  'CATALOG',
+  'SCHEMA',
+  'TABLE',
+  'VOLUME',
+  'TAG',
+  'EXTERNAL LOCATION',
+  'STORAGE CREDENTIAL',
+] as const;
+
+/** The securable itself, its parent and its grandparent. */
+const ALIASES = ['o', 'p', 'g'] as const;
+
+function standingsFor(kind: SecurableKind, admin: boolean): (level: SecurableKind) => StandingConditions {
+  const levels = [...containersOf(kind), kind];
+  const at = (depth: number): StandingConditions =>
+    rowStanding(
+      ALIASES[levels.length - 1 - depth] ?? 'o',
+      inheritedStanding(admin, depth > 0 ? at(depth - 1) : undefined),
+    );
+  return (level) => at(levels.indexOf(level));
+}
+
+/** Each expression is spelled as in its trigram index. */
+const MATCHES = [
+  ['id', `''`, 'NAME', '(name COLLATE "default")', 'securables'],
+  ['id', `''`, 'COMMENT', 'comment', 'securables'],
+  ['table_id', 'column_id', 'NAME', 'name', 'table_columns'],
+  ['table_id', 'column_id', 'COMMENT', 'coalesce(comment, log_comment)', 'table_columns'],
+  ['securable_id', 'column_id', 'TAG', `(key || coalesce(' ' || value, ''))`, 'tag_assignments'],
+]
+  .map(
+    ([id, column, matched, text, table]) =>
+      `SELECT ${id} AS id, ${column} AS column_id, '${matched}' AS matched, ${text} AS text,
+         (2 * word_similarity($2, ${text}) + similarity($2, ${text})) / 3 AS score
+       FROM ${table} WHERE $2 <% ${text}`,
+  )
+  .join(' UNION ALL ');
+
+/** A HIDE mask of the table, or of one whose files it borrows, covers the hit's column or one that holds it. */
+const HIDDEN = `EXISTS (
+  SELECT FROM delta_tables t
+  JOIN securables governed ON governed.id = ANY(t.source_ids || t.id)
+  JOIN securables its_schema ON its_schema.id = governed.parent_id
+  JOIN policies mask ON mask.securable_id IN (governed.id, its_schema.id, its_schema.parent_id)
+  JOIN table_columns covered ON covered.table_id = governed.id AND starts_with(hit.column_id, left(covered.column_id, -1))
+  WHERE t.id = o.id AND mask.mask = 'HIDE' AND NOT mask.except_ids && ${PRINCIPALS}
+    AND coalesce(mask.column_id = covered.column_id, true)
+    AND NOT EXISTS (
+      SELECT FROM jsonb_to_recordset(mask.with_tags) AS wanted(key text, value text)
+      WHERE NOT EXISTS (
+        SELECT FROM tag_assignments tag
+        WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id AND tag.key = wanted.key
+          AND (wanted.value IS NULL OR tag.value = wanted.value))))`;
+
+/** Parameters: the subject's principal ids, the text, the limit and the offset. */
+export function searchSql(admin: boolean): string {
+  const visible = KINDS.map(
+    (kind) => `WHEN '${kind}' THEN ${visibleCondition(kind, standingsFor(kind, admin))}`,
+  );
+  const managesTable = holdsCondition('MANAGE', standingsFor('TABLE', admin)('TABLE'));
+  return `
+    SELECT *, row_number() OVER (ORDER BY score DESC, name, path NULLS FIRST, kind) AS rank FROM (
+      SELECT DISTINCT ON (hit.id, hit.column_id) o.kind, c.path, hit.matched, hit.text, hit.score,
+        array_remove(ARRAY[CASE WHEN g.kind = 'CATALOG' THEN g.name END, CASE WHEN p.kind <> 'METASTORE' THEN p.name END, o.name], NULL) AS name
+      FROM (${MATCHES}) hit
+      JOIN securables o ON o.id = hit.id
+      JOIN securables p ON p.id = o.parent_id
+      LEFT JOIN securables g ON g.id = p.parent_id
+      LEFT JOIN table_columns c ON c.table_id = hit.id AND c.column_id = hit.column_id
+      ${ALIASES.map(grantsJoin).join('\n')}
+      WHERE CASE o.kind ${visible.join(' ')} END
+        AND (hit.column_id = '' OR (NOT c.dropped AND (${managesTable} OR NOT ${HIDDEN})))
+      ORDER BY hit.id, hit.column_id, hit.score DESC, hit.matched DESC
+    ) found
+    ORDER BY rank LIMIT $3 OFFSET $4`;
+}

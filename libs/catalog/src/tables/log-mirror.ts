@@ -1,0 +1,111 @@
+import { createHash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import type { Snapshot } from '#lib/core';
+import { Gatekeeper } from '#lib/identity';
+import { ColumnTree, type TableShape } from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import { Authorizer } from '../access/authorizer.js';
+import { Lake } from '../locations/lake.js';
+import { discreetly, isAboutFiles } from './discretion.js';
+import type { RegisteredTable } from './registered-table.js';
+import { TableStore } from './table-store.js';
+import { DeltaTableEntity } from './table.entities.js';
+
+export function shapeOf({ id, version, columnMapping, fields }: Snapshot): TableShape {
+  return { deltaId: id, version, columnMapping: columnMapping !== 'none', fields };
+}
+
+function metadataDigestOf({ id, fields, partitionColumns, properties }: Snapshot): string {
+  return createHash('sha256')
+    .update(JSON.stringify([id, fields, partitionColumns, [...properties]]))
+    .digest('hex');
+}
+
+/** Keeps the catalog's copy of each table's schema and properties in step with the log. */
+@Injectable()
+export class LogMirror {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly lake: Lake,
+  ) {}
+
+  /** Reads the log of a table that the caller may see. Resolves to its latest version. */
+  refreshVisible(caller: Caller, action: string, target: Target): Promise<number> {
+    return this.gatekeeper.attempt(caller, action, async () => {
+      const { access, table } = await this.gatekeeper.read(caller, action, async (subject) => {
+        const seen = await this.authorizer.see(subject, target);
+        return { access: seen, table: await this.tables.get(seen.securable) };
+      });
+      return (await discreetly(access, table, () => this.latest(table))).version;
+    });
+  }
+
+  /** For answers that the catalog's copy can give too. Resolves to why the log could not be read, if it could not. */
+  async refreshIfReadable(caller: Caller, action: string, target: Target): Promise<string | undefined> {
+    try {
+      await this.refreshVisible(caller, action, target);
+      return undefined;
+    } catch (error) {
+      if (isAboutFiles(error)) return error.message;
+      throw error;
+    }
+  }
+
+  /** The table's latest snapshot. It does storage I/O, so no transaction may be open. */
+  async latest(table: RegisteredTable): Promise<Snapshot> {
+    const snapshot = await this.lake.table(table.location).snapshot();
+    if (metadataDigestOf(snapshot) !== table.metadataDigest) {
+      await this.database.change(async () => {
+        const { id } = table.securable;
+        const { affected } = await this.database.repository(DeltaTableEntity).update(id, copyOf(snapshot));
+        if (affected) await this.copyColumns(id, snapshot);
+      });
+    }
+    return snapshot;
+  }
+
+  /** Makes the first copy, inside the change that registers the table. */
+  async insert(id: string, snapshot: Snapshot, sourceIds: string[]): Promise<void> {
+    await this.database.repository(DeltaTableEntity).insert({ id, sourceIds, ...copyOf(snapshot) });
+    await this.copyColumns(id, snapshot);
+  }
+
+  private async copyColumns(tableId: string, snapshot: Snapshot): Promise<void> {
+    const columns = new Map(
+      new ColumnTree(snapshot.fields).all.map(({ id, path, field }) => {
+        const comment = field.metadata?.['comment'];
+        return [id, { id, path, name: field.name, comment: typeof comment === 'string' ? comment : null }];
+      }),
+    );
+    await this.database.query(
+      'UPDATE table_columns SET dropped = true WHERE table_id = $1 AND column_id <> ALL($2)',
+      [tableId, [...columns.keys()]],
+    );
+    await this.database.query(
+      `INSERT INTO table_columns (table_id, column_id, path, name, log_comment, dropped, first_delta_id, first_version)
+       SELECT $1, id, path, name, comment, false, $2, $3 FROM jsonb_to_recordset($4) AS c(id text, path text[], name text, comment text)
+       ON CONFLICT (table_id, column_id) DO UPDATE
+       SET path = excluded.path, name = excluded.name, log_comment = excluded.log_comment, dropped = false,
+           first_delta_id = excluded.first_delta_id,
+           first_version = CASE WHEN table_columns.first_delta_id = excluded.first_delta_id
+                                THEN table_columns.first_version ELSE excluded.first_version END`,
+      [tableId, snapshot.id, snapshot.version, JSON.stringify([...columns.values()])],
+    );
+  }
+}
+
+function copyOf(snapshot: Snapshot): object {
+  const copy: Omit<DeltaTableEntity, 'id' | 'sourceIds'> = {
+    ...shapeOf(snapshot),
+    version: String(snapshot.version),
+    partitionColumns: [...snapshot.partitionColumns],
+    properties: [...snapshot.properties],
+    metadataDigest: metadataDigestOf(snapshot),
+  };
+  return copy;
+}

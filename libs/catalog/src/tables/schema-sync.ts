@@ -1,0 +1,107 @@
+import path from 'node:path';
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { displayUrl } from '#lib/core';
+import { hasCode, WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { formatName, type Name } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { Lake } from '../locations/lake.js';
+import { LocationGuard } from '../locations/location-guard.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { Registrar } from './registrar.js';
+
+export interface SyncRequest {
+  readonly schema: Name;
+  readonly from: string;
+  readonly dryRun?: boolean | undefined;
+}
+
+export interface SyncOutcome {
+  /** Null where the location is registered under a name that the caller may not see. */
+  readonly table: string | null;
+  readonly location: string;
+  readonly status: 'REGISTERED' | 'WOULD_REGISTER' | 'ALREADY_REGISTERED' | 'FAILED';
+  readonly message: string | null;
+  /** Such as 3/120. */
+  readonly progress: string;
+}
+
+const ACTION = 'SYNC SCHEMA';
+
+/** Registers every Delta table under a prefix, each under its folder's name and in a change of its own. */
+@Injectable()
+export class SchemaSync {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly guard: LocationGuard,
+    private readonly lake: Lake,
+    private readonly registrar: Registrar,
+  ) {}
+
+  /** Resolves once the tables are found. They are registered as the outcomes are consumed. */
+  start(caller: Caller, request: SyncRequest): Promise<AsyncIterable<SyncOutcome>> {
+    return this.gatekeeper.attempt(caller, ACTION, async () => {
+      await this.gatekeeper.read(caller, ACTION, async (subject) => {
+        const schema = await this.authorizer.see(subject, { kind: 'SCHEMA', name: request.schema });
+        requirePrivilegeOrManage(schema, 'USE SCHEMA', 'CREATE TABLE');
+      });
+      const prefix = await this.lake.resolve(request.from);
+      await this.gatekeeper.read(caller, ACTION, (subject) => this.guard.requireSearchable(subject, prefix));
+      if (await this.lake.isEmpty(prefix))
+        throw new WeirError('PATH_NOT_FOUND', `There is nothing at ${displayUrl(prefix)}`);
+      const locations: string[] = [];
+      for await (const location of this.lake.house.findTables(prefix)) locations.push(location);
+      return this.registerEach(caller, request, locations.sort());
+    });
+  }
+
+  private async *registerEach(
+    caller: Caller,
+    { schema, dryRun = false }: SyncRequest,
+    locations: string[],
+  ): AsyncIterable<SyncOutcome> {
+    // A dry run takes no names, so it must itself notice two folders of one name.
+    const planned = new Set<string>();
+    for (const [index, location] of locations.entries()) {
+      caller.signal?.throwIfAborted();
+      const name = [...schema, path.posix.basename(displayUrl(location))].map((part) => part.toLowerCase());
+      const table = formatName(name);
+      const common = {
+        location: displayUrl(location),
+        progress: `${index + 1}/${locations.length}`,
+        message: null,
+      };
+      const registered = await this.registeredAt(caller, location);
+      if (registered) {
+        yield { ...common, ...registered, status: 'ALREADY_REGISTERED' };
+        continue;
+      }
+      try {
+        if (planned.has(table))
+          throw new WeirError('ALREADY_EXISTS', `Another folder takes the name ${table}`);
+        await this.registrar.register(caller, { name, location }, { dryRun });
+        planned.add(table);
+        yield { ...common, table, status: dryRun ? 'WOULD_REGISTER' : 'REGISTERED' };
+      } catch (error) {
+        if (!(error instanceof WeirError) || hasCode(error, 'UNAUTHENTICATED', 'DATABASE_UNAVAILABLE'))
+          throw error;
+        yield { ...common, table, status: 'FAILED', message: (error as WeirError).message };
+      }
+    }
+  }
+
+  private registeredAt(caller: Caller, location: string): Promise<{ table: string | null } | undefined> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const table = (await this.securables.containing(location, ['TABLE'])).find(
+        (found) => found.location === location,
+      );
+      return (
+        table && { table: (await this.authorizer.accessTo(subject, table)).visible ? table.fullName : null }
+      );
+    });
+  }
+}

@@ -1,0 +1,133 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { typeName, type DataType } from '#lib/expr';
+import { Gatekeeper } from '#lib/identity';
+import { ColumnTree, type Access, type Column, type TagCondition } from '#lib/policy';
+import { formatName, type Name } from '#lib/sql';
+import { Database } from '#lib/store';
+import { Authorizer } from '../access/authorizer.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { auditObjectOf, storedComment, tableNamed } from '../namespace/target.js';
+import { ColumnFinder, fieldsKnownTo } from './column-finder.js';
+import { mayKnowStorage } from './discretion.js';
+import { decideFromCatalog, type RegisteredTable } from './registered-table.js';
+import { TableStore } from './table-store.js';
+import { TableColumnEntity } from './table.entities.js';
+
+export interface ColumnInfo {
+  readonly name: string;
+  /** Dotted, from the top-level column down. */
+  readonly path: string;
+  /** As Spark spells it. */
+  readonly type: string;
+  readonly dataType: DataType;
+  readonly nullable: boolean;
+  readonly comment: string | null;
+  readonly tags: readonly TagCondition[];
+  /** The caller does not get its raw values. */
+  readonly masked: boolean;
+  readonly fields: readonly ColumnInfo[];
+}
+
+/** A table as one caller may know it, from the catalog's copy of its log. */
+export interface TableDescription {
+  readonly columns: readonly ColumnInfo[];
+  readonly partitionColumns: readonly string[];
+  readonly properties: ReadonlyMap<string, string>;
+  /** Null for a restricted principal, and for one that may only browse. */
+  readonly location: string | null;
+  /** A filter or a mask applies to the caller. */
+  readonly restricted: boolean;
+  /** The version that the columns and properties were copied from. */
+  readonly metadataVersion: number;
+}
+
+/** These quote column names or values. */
+const REVEALING_PROPERTY = /^(delta\.constraints\.|delta\.dataSkippingStatsColumns$|clusteringColumns$)/i;
+
+export function discreetProperties(properties: ReadonlyMap<string, string>): Map<string, string> {
+  return new Map([...properties].filter(([key]) => !REVEALING_PROPERTY.test(key)));
+}
+
+function describe(access: Access, table: RegisteredTable): TableDescription {
+  const decision = decideFromCatalog(access.subject, table);
+  const tree = new ColumnTree(fieldsKnownTo(access, table, decision));
+  const known = new Map(table.columns.map((column) => [column.id, column]));
+  const infoOf = ({ id, path, field, children }: Column): ColumnInfo => ({
+    name: field.name,
+    path: formatName(path),
+    type: typeName(field.type),
+    dataType: field.type,
+    nullable: field.nullable,
+    comment: known.get(id)?.comment ?? null,
+    tags: [...(known.get(id)?.tags ?? [])].map(([key, value]) => ({ key, value })),
+    masked: decision?.alters(path) ?? false,
+    fields: children.map(infoOf),
+  });
+  const trusted = mayKnowStorage(access, table);
+  return {
+    columns: tree.roots.map(infoOf),
+    partitionColumns: table.partitionColumns.filter((name) => tree.byPath([name])),
+    properties: trusted ? table.properties : discreetProperties(table.properties),
+    location: trusted ? table.location : null,
+    restricted: decision?.restricted ?? true,
+    metadataVersion: table.shape.version,
+  };
+}
+
+@Injectable()
+export class TableDescriptions {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly columns: ColumnFinder,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  get(caller: Caller, name: Name): Promise<TableDescription> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const access = await this.authorizer.see(subject, tableNamed(name));
+      return describe(access, await this.tables.get(access.securable));
+    });
+  }
+
+  /** By table id, for those that the caller may see. */
+  getEach(caller: Caller, ids: readonly string[]): Promise<Map<string, TableDescription>> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(ids));
+      const visible = new Map(
+        accesses
+          .filter((access) => access.visible && access.securable.kind === 'TABLE')
+          .map((access) => [access.securable.id, access]),
+      );
+      const tables = await this.tables.getEach([...visible.values()].map(({ securable }) => securable));
+      return new Map(
+        tables.flatMap((table) => {
+          const access = visible.get(table.securable.id);
+          return access ? [[table.securable.id, describe(access, table)] as const] : [];
+        }),
+      );
+    });
+  }
+
+  /** Kept in the catalog; the table's log is not written. */
+  setColumnComment(caller: Caller, table: Name, column: Name, comment: string | null): Promise<void> {
+    return this.gatekeeper.change(caller, 'COMMENT', async (subject) => {
+      const access = await this.authorizer.manage(subject, tableNamed(table));
+      const [columnId] = await this.columns.idsOf(access, column);
+      const columns = this.database.repository(TableColumnEntity);
+      const where = { tableId: access.securable.id, columnId };
+      const before = await columns.findOneByOrFail(where);
+      await columns.update(where, { comment: storedComment(comment) });
+      await this.audit.recordChange(caller, {
+        action: 'COMMENT',
+        object: auditObjectOf(access.securable),
+        before: { column: formatName(column), comment: before.comment },
+        after: { column: formatName(column), comment },
+      });
+    });
+  }
+}

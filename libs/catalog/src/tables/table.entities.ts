@@ -1,0 +1,33 @@
+import type { Field } from '#lib/expr';
+import { StoredEntity } from '#lib/store';
+import { Column, PrimaryColumn } from 'typeorm';
+
+/** A copy of what a table's log says, stamped with the version that it was taken from. */
+@StoredEntity('delta_tables')
+export class DeltaTableEntity {
+  @PrimaryColumn('uuid') id!: string;
+  @Column('text') deltaId!: string;
+  @Column('bigint') version!: string;
+  @Column('boolean') columnMapping!: boolean;
+  @Column('json') fields!: readonly Field[];
+  @Column('text', { array: true }) partitionColumns!: string[];
+  @Column('json') properties!: [string, string][];
+  @Column('text') metadataDigest!: string;
+  /** The registered tables whose files this one may borrow. Not from the log, whose word is not trusted. */
+  @Column('uuid', { array: true }) sourceIds!: string[];
+}
+
+/** Every column that a table has been seen to have. Tags and masks hold on to these. */
+@StoredEntity('table_columns')
+export class TableColumnEntity {
+  @PrimaryColumn('uuid') tableId!: string;
+  @PrimaryColumn('text') columnId!: string;
+  @Column('text', { array: true }) path!: string[];
+  @Column('text') name!: string;
+  /** A steward's comment, which stands in place of the log's. */
+  @Column('text', { nullable: true }) comment!: string | null;
+  @Column('text', { nullable: true }) logComment!: string | null;
+  @Column('boolean') dropped!: boolean;
+  @Column('text') firstDeltaId!: string;
+  @Column('bigint') firstVersion!: string;
+}

@@ -1,0 +1,20 @@
+import { StoredEntity } from '#lib/store';
+import { Column, PrimaryColumn } from 'typeorm';
+
+@StoredEntity('tag_definitions')
+export class TagDefinitionEntity {
+  @PrimaryColumn('uuid') id!: string;
+  /** Null where any value is allowed. */
+  @Column('text', { array: true, nullable: true }) allowedValues!: string[] | null;
+}
+
+/** The column id of a tag that is on the securable itself. */
+export const NO_COLUMN = '';
+
+@StoredEntity('tag_assignments')
+export class TagAssignmentEntity {
+  @PrimaryColumn('uuid') securableId!: string;
+  @PrimaryColumn('text') columnId!: string;
+  @PrimaryColumn('text') key!: string;
+  @Column('text', { nullable: true }) value!: string | null;
+}

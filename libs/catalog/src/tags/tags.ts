@@ -1,0 +1,100 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { labelOf, privilegesOn, type Securable, type TagCondition } from '#lib/policy';
+import { formatName, type Name, type Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import { In } from 'typeorm';
+import { Authorizer } from '../access/authorizer.js';
+import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { auditObjectOf } from '../namespace/target.js';
+import { ReachGuard } from '../policies/reach-guard.js';
+import { ColumnFinder } from '../tables/column-finder.js';
+import { LogMirror } from '../tables/log-mirror.js';
+import { TagDefinitions } from './tag-definitions.js';
+import { NO_COLUMN, TagAssignmentEntity } from './tag.entities.js';
+
+export interface TagChange {
+  readonly target: Target;
+  /** A column of the table, or a field nested in one. */
+  readonly column?: Name | undefined;
+  readonly set?: readonly TagCondition[] | undefined;
+  readonly unset?: readonly string[] | undefined;
+}
+
+/** Puts tags on securables and columns, and takes them off. */
+@Injectable()
+export class Tags {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly definitions: TagDefinitions,
+    private readonly mirror: LogMirror,
+    private readonly columns: ColumnFinder,
+    private readonly reach: ReachGuard,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Resolves to warnings. */
+  async change(caller: Caller, { target, column, set = [], unset = [] }: TagChange): Promise<string[]> {
+    const action = set.length > 0 ? 'SET TAGS' : 'UNSET TAGS';
+    if (!privilegesOn(target.kind).includes('APPLY TAG') || (column && target.kind !== 'TABLE')) {
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        'Tags go on catalogs, schemas, tables, volumes and the columns of tables',
+      );
+    }
+    if (column && set.length > 0) await this.mirror.refreshVisible(caller, action, target);
+
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const access = await this.authorizer.see(subject, target);
+      requirePrivilegeOrManage(access, 'APPLY TAG');
+      const { securable } = access;
+      const assignments = this.database.repository(TagAssignmentEntity);
+      const removedKeys = unset.map((key) => key.toLowerCase());
+      // Taking a tag off a name also takes it off dropped columns of that name, which nothing else can reach.
+      const columnIds = column
+        ? await this.columns.idsOf(access, column, { dropped: set.length === 0 })
+        : [NO_COLUMN];
+      const before = await this.tagsOn(securable, columnIds);
+
+      await this.reach.guard(subject, securable, {}, async () => {
+        await assignments.delete({
+          securableId: securable.id,
+          columnId: In(columnIds),
+          key: In(removedKeys),
+        });
+        for (const pair of set) {
+          const place = { securableId: securable.id, columnId: columnIds[0] ?? NO_COLUMN };
+          await assignments.upsert({ ...place, ...(await this.definitions.admit(caller, pair, 'set')) }, [
+            'securableId',
+            'columnId',
+            'key',
+          ]);
+        }
+      });
+
+      const where = column && { column: formatName(column) };
+      const after = await this.tagsOn(securable, columnIds);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        before: { ...where, tags: before },
+        after: { ...where, tags: after },
+      });
+      const place = where ? `column ${where.column}` : labelOf(securable);
+      return removedKeys
+        .filter((key) => !Object.hasOwn(before, key))
+        .map((key) => `The tag ${key} was not set on ${place}.`);
+    });
+  }
+
+  private async tagsOn({ id }: Securable, columnIds: string[]): Promise<Record<string, string | null>> {
+    const rows = await this.database
+      .repository(TagAssignmentEntity)
+      .findBy({ securableId: id, columnId: In(columnIds) });
+    return Object.fromEntries(rows.map(({ key, value }) => [key, value]));
+  }
+}

@@ -1,0 +1,120 @@
+import { Injectable } from '@nestjs/common';
+import {
+  discreetly,
+  HashKeys,
+  Lake,
+  LogMirror,
+  shapeOf,
+  withoutFileNames,
+  type RegisteredTable,
+} from '#lib/catalog';
+import { readChanges, readRows, type Query, type Rows, type Snapshot } from '#lib/core';
+import type { Field } from '#lib/expr';
+import { decide, policyApplies, type Decision, type Subject } from '#lib/policy';
+import type { PointInTime, SelectSource } from '#lib/sql';
+import { timeOf } from '../time.js';
+import type { Admitted } from './admission.js';
+import { requireFaithfulClone } from './borrowed-files.js';
+import { MappingTables } from './mapping-tables.js';
+
+/** One version of a table, or its changes, as one principal may see it. */
+export interface GovernedScan extends Admitted {
+  readonly snapshot: Snapshot;
+  readonly decision: Decision;
+  /** The decision while its subqueries still stand for the mapping tables' values. */
+  readonly unanswered: Decision;
+  readonly now: Date;
+  /** The parts of a query that enforce the decision. */
+  readonly enforcement: Required<Pick<Query, 'rowFilter' | 'view' | 'hashKey' | 'outsideRoots'>>;
+  /** Not audited: `Reader` does that. */
+  read(query: Omit<Query, keyof GovernedScan['enforcement']>): Rows;
+}
+
+interface Opened {
+  readonly snapshot: Snapshot;
+  readonly fields: readonly Field[];
+  read(query: Query): Rows;
+}
+
+/** Joins the catalog's facts with the table's log into a decision. It does storage I/O, so no transaction may be open. */
+@Injectable()
+export class Decider {
+  constructor(
+    private readonly lake: Lake,
+    private readonly mirror: LogMirror,
+    private readonly mappingTables: MappingTables,
+    private readonly hashKeys: HashKeys,
+  ) {}
+
+  /** With a `viewer`, the scan holds only what both principals may see. `asker` is whom errors are worded for. */
+  async decide(
+    admitted: Admitted,
+    source: SelectSource,
+    { viewer, asker = admitted.access }: { viewer?: Subject; asker?: Admitted['access'] } = {},
+  ): Promise<GovernedScan> {
+    const { access, table, revision } = admitted;
+    const now = new Date();
+    const { snapshot, fields, read } = await discreetly(asker, table, () => this.open(table, source, now));
+    const mappings = await this.mappingTables.open(
+      table,
+      viewer ? [access.subject, viewer] : [access.subject],
+    );
+    const mappingFields = new Map([...mappings].map(([id, mapping]) => [id, mapping.fields]));
+    const tables = [table, ...table.sources].map((governed) => ({ ...governed, mappingFields }));
+    const unanswered = decide({
+      subject: access.subject,
+      viewer,
+      tables,
+      shape: { ...shapeOf(snapshot), fields },
+      now,
+      revision,
+    });
+    if (unanswered.restricted) await this.checkBorrowedFiles(table, snapshot);
+    const decision = await this.mappingTables.answer(unanswered, table, mappings);
+    const enforcement = {
+      rowFilter: decision.predicate,
+      view: decision.view.map(({ field, expr }) => ({ name: field.name, expr })),
+      hashKey: await this.hashKeys.of(tables),
+      outsideRoots: source.kind === 'table' ? table.sources.map(({ location }) => location) : [],
+    };
+    return {
+      ...admitted,
+      snapshot,
+      decision,
+      unanswered,
+      now,
+      enforcement,
+      read: (query) => read({ ...query, ...enforcement }),
+    };
+  }
+
+  private async open(table: RegisteredTable, source: SelectSource, now: Date): Promise<Opened> {
+    const delta = this.lake.table(table.location);
+    const versionAt = async (point: PointInTime, bound: 'atOrBefore' | 'atOrAfter'): Promise<number> =>
+      'version' in point ? point.version : delta.versionAt(timeOf(point.timestamp, now), bound);
+    if (source.kind === 'changes') {
+      return readChanges(delta, {
+        from: await versionAt(source.from, 'atOrAfter'),
+        to: source.to && (await versionAt(source.to, 'atOrBefore')),
+      });
+    }
+    const snapshot = await (source.asOf
+      ? delta.snapshot({ version: await versionAt(source.asOf, 'atOrBefore') })
+      : this.mirror.latest(table));
+    return { snapshot, fields: snapshot.fields, read: (query) => readRows(snapshot, query) };
+  }
+
+  private async checkBorrowedFiles(table: RegisteredTable, snapshot: Snapshot): Promise<void> {
+    for (const source of table.sources.filter((governed) =>
+      governed.policies.some((policy) => policyApplies(policy, governed)),
+    )) {
+      const latest = await this.lake
+        .table(source.location)
+        .snapshot()
+        .catch((error: unknown) => {
+          throw withoutFileNames(error, table, `the source of ${table.securable.fullName}`);
+        });
+      requireFaithfulClone(table, snapshot, latest);
+    }
+  }
+}

@@ -1,0 +1,15 @@
+export {
+  AccessExplainer,
+  type AccessExplanation,
+  type PolicyExplanation,
+  type PrivilegeExplanation,
+} from './explaining/access-explainer.js';
+export { AccessReport, type ReaderInfo } from './explaining/access-report.js';
+export type { FileCounts } from './explaining/file-counts.js';
+export type { MaskExplanation } from './explaining/mask-explanation.js';
+export { PrintedExpression } from './explaining/printed-expression.js';
+export { ScanPlanner, type PlannedColumn, type ScanPlan } from './explaining/scan-planner.js';
+export { TableHistory, type GovernedDetail, type HistoryEntry } from './explaining/table-history.js';
+export { Reader } from './reading/reader.js';
+export { ScanModule } from './scan.module.js';
+export { timeOf } from './time.js';

@@ -1,0 +1,103 @@
+import type { Query } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import {
+  bind,
+  check,
+  checkPredicate,
+  column,
+  simplify,
+  simplifyPredicate,
+  type Bindings,
+  type Expr,
+  type Field,
+  type Scope,
+  type Syntax,
+} from '#lib/expr';
+import type { Subject } from '#lib/policy';
+import type { Select, SelectItem } from '#lib/sql';
+
+type Output = { readonly name: string; readonly expr: Expr };
+
+/** The reader's own part of a query. It is checked against the governed columns, and so knows no others. */
+export type ReaderQuery = Pick<Query, 'where' | 'countAs' | 'orderBy' | 'limit' | 'offset'> & {
+  readonly select: readonly Output[];
+};
+
+function bindingsOf({ userName, attributes, groups }: Subject, now: Date): Bindings {
+  return {
+    user: userName,
+    attributes,
+    groups: new Set([...groups.values()].map(({ name }) => name.toLowerCase())),
+    now,
+  };
+}
+
+function qualifiersOf({ from }: Select): (readonly string[])[] {
+  if (!from) return [];
+  return from.alias === undefined ? from.name.map((_, index) => from.name.slice(index)) : [[from.alias]];
+}
+
+export function compileSelect(
+  select: Select,
+  fields: readonly Field[],
+  subject: Subject,
+  now: Date,
+): ReaderQuery {
+  const scope: Scope = { fields, qualifiers: qualifiersOf(select) };
+  const bindings = bindingsOf(subject, now);
+  const compile = (syntax: Syntax): Expr => simplify(bind(check(syntax, scope), bindings));
+  const { items, limit, offset } = select;
+  const where = select.where && simplifyPredicate(bind(checkPredicate(select.where, scope), bindings));
+
+  const count = items.find((item) => item.kind === 'count');
+  if (count && items.length > 1)
+    throw new WeirError('NOT_SUPPORTED', 'count(*) must be the only thing selected');
+  if (count) return { where, select: [], countAs: count.alias ?? 'count(*)', limit, offset };
+
+  const outputs = items.flatMap((item) => outputsOf(item, fields, compile));
+  requireDistinctNames(outputs);
+  const orderBy = select.orderBy.map(({ expression, ...order }) => ({
+    ...order,
+    expr: outputMeantBy(expression, outputs) ?? compile(expression),
+  }));
+  return { where, select: outputs, orderBy, limit, offset };
+}
+
+function outputsOf(item: SelectItem, fields: readonly Field[], compile: (syntax: Syntax) => Expr): Output[] {
+  if (item.kind !== 'expression') {
+    if (fields.length === 0) throw new WeirError('INVALID_ARGUMENT', 'There are no columns for * to select');
+    return fields.map(({ name, type }) => ({ name, expr: column([name], type) }));
+  }
+  const { syntax, text } = item.expression;
+  const expr = compile(syntax);
+  const columnName = syntax.kind === 'name' && expr.kind === 'column' ? expr.path.at(-1) : undefined;
+  return [{ name: item.alias ?? columnName ?? text, expr }];
+}
+
+/** Rows are objects, in which a second column of one name would replace the first. */
+function requireDistinctNames(outputs: readonly Output[]): void {
+  const seen = new Set<string>();
+  for (const { name } of outputs) {
+    if (seen.has(name.toLowerCase())) {
+      throw new WeirError('INVALID_ARGUMENT', `Two selected columns are named ${name}`, {
+        suggestion: 'Rename one with AS.',
+      });
+    }
+    seen.add(name.toLowerCase());
+  }
+}
+
+/** ORDER BY may give a selected column by its name or its number. */
+function outputMeantBy(syntax: Syntax, outputs: readonly Output[]): Expr | undefined {
+  if (syntax.kind === 'name' && syntax.parts.length === 1) {
+    return outputs.find(({ name }) => name.toLowerCase() === syntax.parts[0]?.toLowerCase())?.expr;
+  }
+  if (syntax.kind !== 'literal' || syntax.type.kind !== 'integer') return undefined;
+  const output = outputs[Number(syntax.value) - 1];
+  if (output) return output.expr;
+  throw new WeirError(
+    'INVALID_ARGUMENT',
+    `ORDER BY ${String(syntax.value)} is not the number of a selected column`,
+    { position: syntax.position },
+  );
+}

@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import {
+  Authorizer,
+  Lake,
+  mayKnowStorage,
+  requireManage,
+  tableNamed,
+  withoutFileNames,
+  type StoredAccess,
+} from '#lib/catalog';
+import { selectConstants, type Rows } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Directory, Gatekeeper } from '#lib/identity';
+import type { Select } from '#lib/sql';
+import { Admission } from '../deciding/admission.js';
+import { Decider, type GovernedScan } from '../deciding/decider.js';
+import { AuditedRows } from './audited-rows.js';
+import { readRecordOf } from './read-record.js';
+import { compileSelect } from './reader-query.js';
+
+/** The one way to a table's rows. The table in a Select has its full name. */
+@Injectable()
+export class Reader {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly directory: Directory,
+    private readonly authorizer: Authorizer,
+    private readonly admission: Admission,
+    private readonly decider: Decider,
+    private readonly lake: Lake,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Access is decided now; the rows are read, and audited, as they are consumed. */
+  select(caller: Caller, select: Select): Promise<Rows> {
+    return this.gatekeeper.attempt(caller, 'SELECT', async () => {
+      const { from } = select;
+      if (!from) return this.constants(caller, select);
+      const admitted = await this.gatekeeper.read(caller, 'SELECT', async (subject) =>
+        this.admission.admit(await this.authorizer.see(subject, tableNamed(from.name))),
+      );
+      return this.serve(caller, 'SELECT', select, await this.decider.decide(admitted, from), admitted.access);
+    });
+  }
+
+  /** The rows that another principal would get, less anything that the steward may not see. */
+  preview(caller: Caller, principal: string, select: Select): Promise<Rows> {
+    return this.gatekeeper.attempt(caller, 'PREVIEW', async () => {
+      const { from } = select;
+      if (!from) throw new WeirError('INVALID_ARGUMENT', 'A preview needs a table');
+      const { steward, other } = await this.gatekeeper.read(caller, 'PREVIEW', async (subject) => {
+        const access = await this.authorizer.see(subject, tableNamed(from.name));
+        requireManage(access, 'to preview as another principal');
+        const previewed = await this.directory.subject((await this.directory.require(principal)).id);
+        return {
+          steward: await this.admission.admit(access),
+          other: await this.admission.admit(await this.authorizer.accessTo(previewed, access.securable)),
+        };
+      });
+      const asker = steward.access;
+      const scan = await this.decider.decide(other, from, { viewer: asker.subject, asker });
+      return this.serve(caller, 'PREVIEW', select, scan, asker, other.access.subject.name);
+    });
+  }
+
+  private serve(
+    caller: Caller,
+    action: string,
+    select: Select,
+    scan: GovernedScan,
+    asker: StoredAccess,
+    onBehalfOf?: string,
+  ): Rows {
+    const query = compileSelect(
+      select,
+      scan.decision.view.map(({ field }) => field),
+      scan.access.subject,
+      scan.now,
+    );
+    const open = !scan.decision.restricted && mayKnowStorage(asker, scan.table);
+    return new AuditedRows(
+      scan.read({ ...query, signal: caller.signal }),
+      () => this.audit.startRead(caller, { ...readRecordOf(action, scan, query), onBehalfOf }),
+      (error) => (open ? error : withoutFileNames(error, scan.table)),
+    );
+  }
+
+  private async constants(caller: Caller, select: Select): Promise<Rows> {
+    const subject = await this.gatekeeper.read(caller, 'SELECT', async (current) => current);
+    const { select: outputs, ...rest } = compileSelect(select, [], subject, new Date());
+    if (rest.where || rest.countAs || rest.offset || rest.limit === 0) {
+      throw new WeirError('NOT_SUPPORTED', 'Without FROM, SELECT gives one row of expressions');
+    }
+    return selectConstants(this.lake.house, outputs);
+  }
+}

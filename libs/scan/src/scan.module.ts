@@ -1,0 +1,15 @@
+import { Global, Module } from '@nestjs/common';
+import { Admission } from './deciding/admission.js';
+import { Decider } from './deciding/decider.js';
+import { MappingTables } from './deciding/mapping-tables.js';
+import { AccessExplainer } from './explaining/access-explainer.js';
+import { AccessReport } from './explaining/access-report.js';
+import { ScanPlanner } from './explaining/scan-planner.js';
+import { TableHistory } from './explaining/table-history.js';
+import { Reader } from './reading/reader.js';
+
+const FOR_DOORS = [AccessExplainer, AccessReport, Reader, ScanPlanner, TableHistory];
+
+@Global()
+@Module({ providers: [...FOR_DOORS, Admission, Decider, MappingTables], exports: FOR_DOORS })
+export class ScanModule {}

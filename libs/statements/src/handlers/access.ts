@@ -1,0 +1,96 @@
+import { Injectable } from '@nestjs/common';
+import { Grants } from '#lib/catalog';
+import type { Rows } from '#lib/core';
+import { labelOf } from '#lib/policy';
+import { AccessExplainer, AccessReport, timeOf, type AccessExplanation } from '#lib/scan';
+import type { Statement } from '#lib/sql';
+import type { Request } from '../handler.js';
+import { flag, listing, paged, pairs, text, texts, time } from '../listing.js';
+
+type Step = readonly [step: string, about: string, result: string, reason: string | null];
+
+function verdictOf({ allowed, restricted }: AccessExplanation): string {
+  if (!allowed) return 'DENIED';
+  return restricted ? 'ALLOWED, RESTRICTED' : 'ALLOWED';
+}
+
+function stepsOf(explanation: AccessExplanation): Step[] {
+  const { table, principal, privileges, obstacles, policies, masks, predicate } = explanation;
+  return [
+    ['DECISION', `${principal} reading ${table}`, verdictOf(explanation), obstacles.join(' ') || null],
+    ...privileges.map(({ privilege, on, held, grounds }): Step => [
+      'PRIVILEGE',
+      `${privilege} on ${labelOf(on)}`,
+      held ? 'HELD' : 'NOT HELD',
+      grounds.map((ground) => ground.text).join('; ') || 'nothing grants it',
+    ]),
+    ...(policies ?? []).map(({ kind, name, on, role, excepted, effect }): Step => [
+      kind,
+      `${name} on ${labelOf(on)}`,
+      excepted ? 'EXCEPTED' : (role ?? 'APPLIES'),
+      effect,
+    ]),
+    ...(predicate === null ? [] : [['ROWS', table, predicate, null] as const]),
+    ...(masks ?? []).map(({ column, result, policies: names, problem }): Step => [
+      'COLUMN',
+      column,
+      result,
+      problem ?? names.join(', '),
+    ]),
+  ];
+}
+
+@Injectable()
+export class AccessStatements {
+  constructor(
+    private readonly grants: Grants,
+    private readonly explainer: AccessExplainer,
+    private readonly report: AccessReport,
+  ) {}
+
+  async changeGrants(statement: Statement<'changeGrants'>, { caller, session }: Request): Promise<void> {
+    session.warn(await this.grants.change(caller, { ...statement, on: session.target(statement.on) }));
+  }
+
+  async showGrants({ on, principal }: Statement<'showGrants'>, { caller, session }: Request): Promise<Rows> {
+    return listing(await paged((page) => this.grants.list(caller, session.target(on), { principal }, page)), {
+      principal: text((row) => row.principal),
+      privilege: text((row) => row.privilege),
+      effect: text((row) => row.effect),
+      object_type: text((row) => row.on.kind),
+      object: text((row) => row.on.fullName),
+      inherited: flag((row) => row.inherited),
+      granted_by: text((row) => row.grantedBy),
+      granted_at: time((row) => row.grantedAt),
+    });
+  }
+
+  async explainAccess(
+    { table, principal }: Statement<'explainAccess'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
+    return listing(stepsOf(await this.explainer.explain(caller, session.table(table), principal)), {
+      step: text((row) => row[0]),
+      about: text((row) => row[1]),
+      result: text((row) => row[2]),
+      reason: text((row) => row[3]),
+    });
+  }
+
+  async showAccess(
+    { table, column, asOf }: Statement<'showAccess'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
+    return listing(
+      await this.report.readers(caller, session.table(table), { column, asOf: asOf && timeOf(asOf) }),
+      {
+        principal: text((row) => row.principal),
+        kind: text((row) => row.kind),
+        rows: text((row) => row.rows),
+        predicate: text((row) => row.predicate),
+        masks: pairs((row) => row.masks.map((mask) => [mask.column, mask.result])),
+        via: texts((row) => row.via),
+      },
+    );
+  }
+}

@@ -1,0 +1,164 @@
+import { Injectable } from '@nestjs/common';
+import {
+  Browser,
+  ExternalLocations,
+  LogMirror,
+  Search,
+  StorageCredentials,
+  TableDescriptions,
+  tableNamed,
+  TagDefinitions,
+  Volumes,
+  type ColumnInfo,
+  type SecurableInfo,
+} from '#lib/catalog';
+import type { Rows } from '#lib/core';
+import { containersOf } from '#lib/policy';
+import type { Name, Statement, Target } from '#lib/sql';
+import type { Request } from '../handler.js';
+import {
+  flag,
+  fraction,
+  listing,
+  paged,
+  pairs,
+  tagPairs,
+  text,
+  texts,
+  time,
+  type ResultColumn,
+} from '../listing.js';
+
+const DEFAULT_SEARCH_LIMIT = 50;
+
+type Columns<Item> = Record<string, ResultColumn<Item>>;
+
+const SECURABLE: Columns<SecurableInfo> = {
+  name: text((row) => row.name),
+  full_name: text((row) => row.fullName),
+  owner: text((row) => row.owner),
+  comment: text((row) => row.comment),
+  tags: pairs((row) => tagPairs(row.tags)),
+};
+
+/** Each column, then those nested in it. */
+function flattened(columns: readonly ColumnInfo[]): ColumnInfo[] {
+  return columns.flatMap((column) => [column, ...flattened(column.fields)]);
+}
+
+@Injectable()
+export class BrowsingStatements {
+  constructor(
+    private readonly browser: Browser,
+    private readonly tables: TableDescriptions,
+    private readonly mirror: LogMirror,
+    private readonly volumes: Volumes,
+    private readonly credentials: StorageCredentials,
+    private readonly locations: ExternalLocations,
+    private readonly tagDefinitions: TagDefinitions,
+    private readonly finder: Search,
+  ) {}
+
+  async showSecurables(
+    { of: kind, parent: written = [], like }: Statement<'showSecurables'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
+    const container = containersOf(kind).at(-1);
+    const parent = container ? session.name(container, written) : [];
+    return listing(await paged((page) => this.browser.list(caller, { kind, parent, like }, page)), SECURABLE);
+  }
+
+  async showColumns({ table }: Statement<'showColumns'>, request: Request): Promise<Rows> {
+    const columns = await this.columnsOf(table, request);
+    // Nested fields show in their column's type, and get a row only where they have something more to say.
+    const shown = flattened(columns).filter(
+      (column) => columns.includes(column) || column.tags.length > 0 || column.comment,
+    );
+    return listing(shown, {
+      name: text((row) => (columns.includes(row) ? row.name : row.path)),
+      type: text((row) => row.type),
+      nullable: flag((row) => row.nullable),
+      comment: text((row) => row.comment),
+      tags: pairs((row) => tagPairs(row.tags)),
+      masked: flag((row) => row.masked),
+    });
+  }
+
+  async describe(statement: Statement<'describe'>, request: Request): Promise<Rows> {
+    const target = request.session.target(statement.target);
+    if (target.kind === 'TABLE')
+      return this.showColumns({ ...statement, kind: 'showColumns', table: target.name }, request);
+    const info = await this.browser.get(request.caller, target);
+    return listing([info], {
+      ...SECURABLE,
+      ...(await this.particularsOf(target, info, request)),
+      created_by: text((row) => row.createdBy),
+      created_at: time((row) => row.createdAt),
+    });
+  }
+
+  async showTags({ on }: Statement<'showTags'>, request: Request): Promise<Rows> {
+    const { tags } = await this.browser.get(request.caller, request.session.target(on));
+    const columns = on.kind === 'TABLE' ? flattened(await this.columnsOf(on.name, request)) : [];
+    const rows = [
+      ...tags.map((tag) => ({ ...tag, column: null })),
+      ...columns.flatMap((column) =>
+        column.tags.map((tag) => ({ ...tag, column: column.path, inheritedFrom: null })),
+      ),
+    ];
+    return listing(rows, {
+      column: text((row) => row.column),
+      key: text((row) => row.key),
+      value: text((row) => row.value),
+      inherited_from: text((row) => row.inheritedFrom),
+    });
+  }
+
+  async search(
+    { text: words, limit = DEFAULT_SEARCH_LIMIT }: Statement<'search'>,
+    { caller }: Request,
+  ): Promise<Rows> {
+    return listing(await paged((page) => this.finder.search(caller, words, page), limit), {
+      kind: text((row) => row.kind),
+      full_name: text((row) => row.fullName),
+      column: text((row) => row.column),
+      matched: text((row) => row.matched),
+      text: text((row) => row.text),
+      score: fraction((row) => Math.round(row.score * 100) / 100),
+    });
+  }
+
+  private async columnsOf(written: Name, { caller, session }: Request): Promise<readonly ColumnInfo[]> {
+    const name = session.table(written);
+    const failure = await this.mirror.refreshIfReadable(caller, 'DESCRIBE', tableNamed(name));
+    if (failure) session.warn([`These are the columns as last seen. ${failure}`]);
+    return (await this.tables.get(caller, name)).columns;
+  }
+
+  private async particularsOf(
+    { kind, name }: Target,
+    { id }: SecurableInfo,
+    { caller }: Request,
+  ): Promise<Columns<unknown>> {
+    switch (kind) {
+      case 'VOLUME': {
+        const { location } = await this.volumes.describe(caller, name);
+        return { location: text(() => location) };
+      }
+      case 'EXTERNAL LOCATION': {
+        const { url, credential } = await this.locations.describe(caller, name);
+        return { url: text(() => url), credential: text(() => credential) };
+      }
+      case 'STORAGE CREDENTIAL': {
+        const { endpoint, region, roleArn } = await this.credentials.describe(caller, name);
+        return { endpoint: text(() => endpoint), region: text(() => region), role_arn: text(() => roleArn) };
+      }
+      case 'TAG': {
+        const values = await this.tagDefinitions.allowedValues(caller, [id]);
+        return { allowed_values: texts(() => values.get(id)) };
+      }
+      default:
+        return {};
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import type { StatementKind } from '#lib/sql';
+import type { Handlers } from '../handler.js';
+import { AccessStatements } from './access.js';
+import { AuditStatements } from './audit.js';
+import { BrowsingStatements } from './browsing.js';
+import { NamespaceStatements } from './namespace.js';
+import { PolicyStatements } from './policies.js';
+import { PrincipalStatements } from './principals.js';
+import { ReadingStatements } from './reading.js';
+import { StorageStatements } from './storage.js';
+import { TagStatements } from './tags.js';
+
+/** Each class handles the statements for which it has a method of the same name. */
+export const HANDLER_CLASSES = [
+  AccessStatements,
+  AuditStatements,
+  BrowsingStatements,
+  NamespaceStatements,
+  PolicyStatements,
+  PrincipalStatements,
+  ReadingStatements,
+  StorageStatements,
+  TagStatements,
+] as const;
+
+type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (
+  all: infer All,
+) => void
+  ? All
+  : never;
+type Methods<Class> = Class extends unknown ? Pick<Class, keyof Class> : never;
+type Complete<All extends Handlers<StatementKind>> = All;
+
+/** Stops compiling when a statement has no handler. */
+export type AllHandlers = Complete<Intersection<Methods<InstanceType<(typeof HANDLER_CLASSES)[number]>>>>;

@@ -1,0 +1,112 @@
+import { Injectable } from '@nestjs/common';
+import type { Rows } from '#lib/core';
+import { Principals, Tokens, type Principal } from '#lib/identity';
+import { timeOf } from '#lib/scan';
+import type { Statement } from '#lib/sql';
+import type { Request } from '../handler.js';
+import { flag, listing, paged, pairs, text, texts, time, type ResultColumn } from '../listing.js';
+
+const PRINCIPAL: Record<string, ResultColumn<Principal>> = {
+  name: text((row) => row.name),
+  kind: text((row) => row.kind),
+  active: flag((row) => row.active),
+  source: text((row) => row.source),
+  created_at: time((row) => row.createdAt),
+};
+
+@Injectable()
+export class PrincipalStatements {
+  constructor(
+    private readonly principals: Principals,
+    private readonly tokens: Tokens,
+  ) {}
+
+  async createPrincipal(
+    { of: kind, name, attributes, onExisting }: Statement<'createPrincipal'>,
+    { caller }: Request,
+  ): Promise<void> {
+    await this.principals.create(caller, {
+      kind,
+      name,
+      attributes: [...attributes],
+      ifNotExists: onExisting === 'keep',
+    });
+  }
+
+  dropPrincipal(
+    { of: kind, name, ifExists }: Statement<'dropPrincipal'>,
+    { caller }: Request,
+  ): Promise<void> {
+    return this.principals.drop(caller, { kind, name }, { ifExists });
+  }
+
+  async renamePrincipal(
+    { of: kind, name, to }: Statement<'renamePrincipal'>,
+    { caller }: Request,
+  ): Promise<void> {
+    await this.principals.rename(caller, { kind, name }, to);
+  }
+
+  async changeAttributes(
+    { of: kind, name, set, unset }: Statement<'changeAttributes'>,
+    { caller }: Request,
+  ): Promise<void> {
+    await this.principals.changeAttributes(caller, { kind, name }, { set: [...set], unset });
+  }
+
+  async setActive({ of: kind, name, active }: Statement<'setActive'>, { caller }: Request): Promise<void> {
+    await this.principals.setActive(caller, { kind, name }, active);
+  }
+
+  async changeMembers(
+    { group, change, members }: Statement<'changeMembers'>,
+    { caller }: Request,
+  ): Promise<void> {
+    await this.principals.changeMembers(caller, group, { [change]: members });
+  }
+
+  async showPrincipals({ of: kind, like }: Statement<'showPrincipals'>, { caller }: Request): Promise<Rows> {
+    return listing(await paged((page) => this.principals.list(caller, { kind, like }, page)), PRINCIPAL);
+  }
+
+  async describePrincipal(
+    { of: kind, name }: Statement<'describePrincipal'>,
+    { caller }: Request,
+  ): Promise<Rows> {
+    return listing([await this.principals.get(caller, { kind, name })], {
+      ...PRINCIPAL,
+      attributes: pairs((row) => row.attributes),
+      groups: texts((row) => row.groups?.map((group) => group.name)),
+      members: texts((row) => row.members?.map((member) => member.name)),
+    });
+  }
+
+  async createToken(
+    { principal, expires, comment }: Statement<'createToken'>,
+    { caller }: Request,
+  ): Promise<Rows> {
+    return listing(
+      [await this.tokens.create(caller, { principal, comment, expiresAt: expires && timeOf(expires) })],
+      {
+        token: text((row) => row.token),
+        id: text((row) => row.id),
+        expires_at: time((row) => row.expiresAt),
+      },
+    );
+  }
+
+  async revokeToken({ id }: Statement<'revokeToken'>, { caller }: Request): Promise<void> {
+    await this.tokens.revoke(caller, id);
+  }
+
+  async showTokens({ principal }: Statement<'showTokens'>, { caller }: Request): Promise<Rows> {
+    return listing(await paged((page) => this.tokens.list(caller, { principal }, page)), {
+      id: text((row) => row.id),
+      principal: text((row) => row.principalName),
+      comment: text((row) => row.comment),
+      created_at: time((row) => row.createdAt),
+      expires_at: time((row) => row.expiresAt),
+      revoked_at: time((row) => row.revokedAt),
+    });
+  }
+}

@@ -1,0 +1,87 @@
+import { Injectable } from '@nestjs/common';
+import { LogMirror, tableNamed } from '#lib/catalog';
+import type { Rows } from '#lib/core';
+import { Reader, ScanPlanner, TableHistory } from '#lib/scan';
+import type { Statement } from '#lib/sql';
+import type { Request } from '../handler.js';
+import { count, flag, listing, pairs, text, texts, time } from '../listing.js';
+
+@Injectable()
+export class ReadingStatements {
+  constructor(
+    private readonly reader: Reader,
+    private readonly planner: ScanPlanner,
+    private readonly history: TableHistory,
+    private readonly mirror: LogMirror,
+  ) {}
+
+  select({ select }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
+    return this.reader.select(caller, session.select(select));
+  }
+
+  preview({ select, principal }: Statement<'preview'>, { caller, session }: Request): Promise<Rows> {
+    return this.reader.preview(caller, principal, session.select(select));
+  }
+
+  async explain({ select, principal }: Statement<'explain'>, { caller, session }: Request): Promise<Rows> {
+    const plan = await this.planner.plan(caller, session.select(select), principal);
+    session.warn(plan.masks?.flatMap(({ problem }) => problem ?? []) ?? []);
+    return listing([plan], {
+      principal: text((row) => row.principal),
+      version: count((row) => row.version),
+      restricted: flag((row) => row.restricted),
+      predicate: text((row) => row.predicate?.text),
+      masks: pairs((row) => row.masks?.map(({ column, result }) => [column, result])),
+      files_total: count((row) => row.files?.total),
+      files_skipped: count((row) => row.files?.skipped),
+      files_passed: count((row) => row.files?.passed),
+      files_rewritten: count((row) => row.files?.rewritten),
+    });
+  }
+
+  async describeHistory(
+    { table, limit }: Statement<'describeHistory'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
+    return listing(await this.history.history(caller, session.table(table), { limit }), {
+      version: count((row) => row.version),
+      timestamp: time((row) => row.timestamp),
+      operation: text((row) => row.operation),
+      user_name: text((row) => row.userName),
+      engine_info: text((row) => row.engineInfo),
+      operation_parameters: pairs((row) => row.operationParameters),
+      operation_metrics: pairs((row) => row.operationMetrics),
+      user_metadata: text((row) => row.userMetadata),
+    });
+  }
+
+  async describeDetail({ table }: Statement<'describeDetail'>, { caller, session }: Request): Promise<Rows> {
+    return listing([await this.history.detail(caller, session.table(table))], {
+      name: text((row) => row.name),
+      format: text((row) => row.format),
+      id: text((row) => row.id),
+      description: text((row) => row.description),
+      location: text((row) => row.location),
+      version: count((row) => row.version),
+      created_at: time((row) => row.createdAt),
+      last_modified: time((row) => row.lastModified),
+      partition_columns: texts((row) => row.partitionColumns),
+      clustering_columns: texts((row) => row.clusteringColumns),
+      num_files: count((row) => row.numFiles),
+      size_in_bytes: count((row) => row.sizeInBytes),
+      properties: pairs((row) => Object.entries(row.properties)),
+      min_reader_version: count((row) => row.minReaderVersion),
+      min_writer_version: count((row) => row.minWriterVersion),
+      table_features: texts((row) => row.tableFeatures),
+    });
+  }
+
+  async refreshTable({ table }: Statement<'refreshTable'>, { caller, session }: Request): Promise<Rows> {
+    const version = await this.mirror.refreshVisible(
+      caller,
+      'REFRESH TABLE',
+      tableNamed(session.table(table)),
+    );
+    return listing([version], { version: count((row) => row) });
+  }
+}

@@ -1,0 +1,61 @@
+import { Injectable } from '@nestjs/common';
+import { ExternalLocations, Registrar, SchemaSync, StorageCredentials, Volumes } from '#lib/catalog';
+import type { Rows } from '#lib/core';
+import type { Statement } from '#lib/sql';
+import type { Request } from '../handler.js';
+import { listing, text } from '../listing.js';
+
+@Injectable()
+export class StorageStatements {
+  constructor(
+    private readonly registrar: Registrar,
+    private readonly sync: SchemaSync,
+    private readonly volumes: Volumes,
+    private readonly credentials: StorageCredentials,
+    private readonly locations: ExternalLocations,
+  ) {}
+
+  createTable(statement: Statement<'createTable'>, { caller, session }: Request): Promise<void> {
+    return this.registrar.register(caller, { ...statement, name: session.table(statement.name) });
+  }
+
+  async syncSchema(
+    { schema, from, dryRun }: Statement<'syncSchema'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
+    const outcomes = await this.sync.start(caller, { schema: session.name('SCHEMA', schema), from, dryRun });
+    return listing(oneByOne(outcomes), {
+      progress: text((row) => row.progress),
+      table: text((row) => row.table),
+      status: text((row) => row.status),
+      location: text((row) => row.location),
+      message: text((row) => row.message),
+    });
+  }
+
+  createVolume(statement: Statement<'createVolume'>, { caller, session }: Request): Promise<void> {
+    return this.volumes.create(caller, { ...statement, name: session.name('VOLUME', statement.name) });
+  }
+
+  createStorageCredential(
+    statement: Statement<'createStorageCredential'>,
+    { caller }: Request,
+  ): Promise<void> {
+    return this.credentials.create(caller, statement);
+  }
+
+  alterStorageCredential(
+    { name, options }: Statement<'alterStorageCredential'>,
+    { caller }: Request,
+  ): Promise<void> {
+    return this.credentials.replace(caller, name, options);
+  }
+
+  createExternalLocation(statement: Statement<'createExternalLocation'>, { caller }: Request): Promise<void> {
+    return this.locations.create(caller, statement);
+  }
+}
+
+async function* oneByOne<Item>(items: AsyncIterable<Item>): AsyncIterable<Item[]> {
+  for await (const item of items) yield [item];
+}

@@ -1,0 +1,53 @@
+import type { Caller } from '#lib/audit';
+import { rowsOf, type Rows } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { parseStatements, type Statement, type StatementKind } from '#lib/sql';
+import type { Handlers, Request } from './handler.js';
+import type { AllHandlers } from './handlers/index.js';
+import { Session, type Context } from './session.js';
+
+export interface StatementResult {
+  /** Those of the last statement. They are lazy, and a statement without a result has no columns. */
+  readonly rows: Rows;
+  /** Those of all statements. */
+  readonly warnings: readonly string[];
+  readonly context: Context;
+}
+
+/** Runs SQL text on the services that own each statement. */
+export class StatementRunner {
+  constructor(private readonly handlers: readonly Partial<AllHandlers>[]) {}
+
+  /** Parses all statements, then runs them in order until one fails. Each commits by itself. */
+  async run(caller: Caller, sql: string, context: Context = {}): Promise<StatementResult> {
+    const statements = parseStatements(sql);
+    const session = new Session(context);
+    let rows: Rows | void = undefined;
+    for (const [index, statement] of statements.entries()) {
+      if (caller.signal?.aborted) throw new WeirError('CANCELLED', 'The request was cancelled');
+      try {
+        rows = await this.execute(statement, { caller: { ...caller, statement: statement.text }, session });
+        // Rows are lazy, and a statement before the last must still do its work and show its failure.
+        if (rows && index < statements.length - 1) for await (const _ of rows.values());
+      } catch (error) {
+        throw statements.length > 1 ? located(error, statement) : error;
+      }
+    }
+    return { rows: rows ?? rowsOf([], []), warnings: session.warnings, context: session.context };
+  }
+
+  private execute<Kind extends StatementKind>(
+    statement: Statement<Kind>,
+    request: Request,
+  ): Promise<Rows | void> {
+    const owner = this.handlers.find((handlers) => statement.kind in handlers) as Handlers<StatementKind>;
+    const kind: Kind = statement.kind;
+    return owner[kind](statement, request);
+  }
+}
+
+/** In a script, an error says which statement it came from. */
+function located(error: unknown, { position }: Statement): unknown {
+  if (!(error instanceof WeirError) || error.position) return error;
+  return new WeirError(error.code, error.problem, { position, suggestion: error.suggestion, cause: error });
+}

@@ -1,6 +1,7 @@
 import { delimiter } from 'node:path';
 import { z } from 'zod';
 import { WeirError } from '#lib/errors';
+import { oidcOptionsFrom } from '#lib/identity';
 import type { ServerOptions } from './server-options.js';
 import { SETTINGS, type Setting, type SettingName, type SettingValues } from './settings.js';
 
@@ -39,13 +40,18 @@ export function readConfiguration(flags: SettingValues, environment: NodeJS.Proc
     flags[name as SettingName] ?? variableOf(setting, environment) ?? setting.fallback,
   ]);
   const parsed = SCHEMA.safeParse(Object.fromEntries(values));
-  if (parsed.success) return parsed.data;
-
-  const faults = parsed.error.issues.map(({ path, message }) => {
+  const faults = (parsed.error?.issues ?? []).map(({ path, message }) => {
     const name = path[0] as SettingName;
     const { flag, variable }: Setting = SETTINGS[name];
     return `${flags[name] === undefined ? variable : flag?.split(' ')[0]} ${message}`;
   });
+  try {
+    const oidc = oidcOptionsFrom(environment);
+    if (parsed.success) return { ...parsed.data, oidc };
+  } catch (error) {
+    if (!(error instanceof WeirError)) throw error;
+    faults.push(error.problem);
+  }
   throw new WeirError('INVALID_CONFIGURATION', faults.join('; '));
 }
 

@@ -1,4 +1,5 @@
 import type { LevelWithSilent, Logger } from 'pino';
+import type { OidcOptions } from '#lib/identity';
 
 export interface ServerOptions {
   readonly dataDirectory: string;
@@ -15,4 +16,5 @@ export interface ServerOptions {
   readonly databaseUrl?: string | undefined;
   readonly adminToken?: string | undefined;
   readonly masterKey?: string | undefined;
+  readonly oidc?: OidcOptions | undefined;
 }

@@ -1,0 +1,39 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { APP_FILTER, APP_GUARD } from '@nestjs/core';
+import { AuditModule } from '#lib/audit';
+import { CatalogModule } from '#lib/catalog';
+import { IdentityModule } from '#lib/identity';
+import { ScanModule } from '#lib/scan';
+import { StatementsModule } from '#lib/statements';
+import { StoreModule } from '#lib/store';
+import { migrations } from '#migrations';
+import type { ServerOptions } from './configuration/server-options.js';
+import { GraphqlModule } from './graphql/graphql.module.js';
+import { HealthModule } from './health/health.module.js';
+import { AuthenticationGuard } from './http/authentication.js';
+import { ErrorFilter } from './http/error.filter.js';
+import { ScimModule } from './scim/scim.module.js';
+import { SqlModule } from './sql/sql.module.js';
+
+@Module({
+  imports: [HealthModule, SqlModule, GraphqlModule, ScimModule],
+  providers: [
+    { provide: APP_GUARD, useClass: AuthenticationGuard },
+    { provide: APP_FILTER, useClass: ErrorFilter },
+  ],
+})
+export class AppModule {
+  static forRoot(options: ServerOptions): DynamicModule {
+    return {
+      module: AppModule,
+      imports: [
+        StoreModule.forRoot({ ...options, migrations }),
+        AuditModule,
+        IdentityModule.forRoot(options),
+        CatalogModule.forRoot(options),
+        ScanModule,
+        StatementsModule,
+      ],
+    };
+  }
+}

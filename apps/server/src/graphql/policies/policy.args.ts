@@ -1,0 +1,90 @@
+import { ArgsType, Field, InputType, Int, registerEnumType } from '@nestjs/graphql';
+import { WeirError } from '#lib/errors';
+import {
+  parseExpression,
+  type MaskSyntax,
+  type OnExisting,
+  type PolicyKind,
+  type WrittenExpression,
+} from '#lib/sql';
+import { COLUMN_PATH, SecurableInput } from '../namespace/target.js';
+import { TagInput } from '../tags/tag.model.js';
+import { PolicyKinds } from './policy.model.js';
+
+const MaskKinds = {
+  HIDE: 'HIDE',
+  NULL: 'NULL',
+  REDACT: 'REDACT',
+  HASH: 'HASH',
+  LAST: 'LAST',
+  EXPRESSION: 'EXPRESSION',
+} as const satisfies Record<MaskSyntax['kind'], string>;
+registerEnumType(MaskKinds, { name: 'MaskKind' });
+
+const OnExistingChoices = { FAIL: 'fail', KEEP: 'keep', REPLACE: 'replace' } as const satisfies Record<
+  string,
+  OnExisting
+>;
+registerEnumType(OnExistingChoices, {
+  name: 'OnExisting',
+  description: 'What to do when the name is taken.',
+});
+
+@InputType()
+export class MaskInput {
+  @Field(() => MaskKinds) kind!: MaskSyntax['kind'];
+  @Field(() => Int, { nullable: true, description: 'For LAST: how many characters stay.' }) count?: number;
+  @Field(() => String, {
+    nullable: true,
+    description: 'SQL: for EXPRESSION, and optionally a constant for REDACT.',
+  })
+  expression?: string;
+}
+
+@ArgsType()
+export class CreatePolicyArgs {
+  @Field(() => String) name!: string;
+  @Field(() => SecurableInput, { description: 'A table, a schema or a catalog.' }) on!: SecurableInput;
+  @Field(() => [TagInput], { defaultValue: [] }) withTags!: TagInput[];
+  @Field(() => [String], { defaultValue: [], description: 'Principals to whom it does not apply.' })
+  except!: string[];
+  @Field(() => String, { nullable: true }) comment?: string;
+  @Field(() => OnExistingChoices, { defaultValue: 'fail' }) onExisting!: OnExisting;
+}
+
+@ArgsType()
+export class CreateRowFilterArgs extends CreatePolicyArgs {
+  @Field(() => String, { description: 'A Boolean SQL expression.' }) expression!: string;
+  @Field(() => Boolean, { defaultValue: false }) restrictive!: boolean;
+}
+
+@ArgsType()
+export class CreateColumnMaskArgs extends CreatePolicyArgs {
+  @Field(() => String, COLUMN_PATH) column?: string;
+  @Field(() => MaskInput) mask!: MaskInput;
+}
+
+@ArgsType()
+export class PolicyNameArgs {
+  @Field(() => PolicyKinds) kind!: PolicyKind;
+  @Field(() => String) name!: string;
+  @Field(() => SecurableInput) on!: SecurableInput;
+}
+
+export function writtenOf(text: string): WrittenExpression {
+  return { text: text.trim(), syntax: parseExpression(text) };
+}
+
+export function maskOf({ kind, count, expression }: MaskInput): MaskSyntax {
+  const written = expression === undefined ? undefined : writtenOf(expression);
+  if (kind === 'LAST') {
+    if (count !== undefined && count >= 0 && !written) return { kind, count };
+  } else if (count === undefined) {
+    if (kind === 'REDACT') return { kind, constant: written };
+    if (kind === 'EXPRESSION' && written) return { kind, expression: written };
+    if (kind !== 'EXPRESSION' && !written) return { kind };
+  }
+  throw new WeirError('INVALID_ARGUMENT', `The mask's fields do not fit its kind, ${kind}`, {
+    suggestion: 'LAST needs a count of 0 or more, EXPRESSION needs an expression, and REDACT may have one.',
+  });
+}

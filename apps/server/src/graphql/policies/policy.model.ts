@@ -1,0 +1,38 @@
+import { Field, ObjectType, registerEnumType } from '@nestjs/graphql';
+import type { PolicyInfo } from '#lib/catalog';
+import type { PolicyKind } from '#lib/sql';
+import { connectionOf } from '../conventions/paging.js';
+import { DateTimeScalar } from '../conventions/scalars.js';
+import { SecurableRef } from '../namespace/target.js';
+import { TagCondition } from '../tags/tag.model.js';
+
+export const PolicyKinds = { ROW_FILTER: 'ROW FILTER', COLUMN_MASK: 'COLUMN MASK' } as const satisfies Record<
+  string,
+  PolicyKind
+>;
+registerEnumType(PolicyKinds, { name: 'PolicyKind' });
+
+export const FilterRoles = { ALTERNATIVE: 'ALTERNATIVE', CONDITION: 'CONDITION' } as const;
+registerEnumType(FilterRoles, {
+  name: 'FilterRole',
+  description: 'Alternatives are joined by OR, and conditions by AND.',
+});
+
+@ObjectType({ description: 'A row filter or a column mask.' })
+export class Policy implements PolicyInfo {
+  @Field(() => PolicyKinds) kind!: PolicyKind;
+  @Field(() => String) name!: string;
+  @Field(() => SecurableRef) on!: SecurableRef;
+  @Field(() => FilterRoles, { nullable: true, description: 'Null for a mask.' }) role!: PolicyInfo['role'];
+  @Field(() => String, { nullable: true, description: 'The column that a mask is attached to.' }) column!:
+    string | null;
+  @Field(() => String, { description: "A filter's expression, or a mask such as LAST(4)." })
+  definition!: string;
+  @Field(() => [TagCondition]) withTags!: TagCondition[];
+  @Field(() => [String]) except!: string[];
+  @Field(() => String, { nullable: true }) comment!: string | null;
+  @Field(() => String) createdBy!: string;
+  @Field(() => DateTimeScalar) createdAt!: Date;
+}
+
+export const PolicyConnection = connectionOf(Policy, 'Policy');

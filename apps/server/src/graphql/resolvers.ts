@@ -1,0 +1,43 @@
+import { AccessResolver } from './access/access.resolver.js';
+import { ScanPlanResolver } from './access/scan-plan.resolver.js';
+import { AuditResolver } from './audit/audit.resolver.js';
+import { GrantResolver } from './grants/grant.resolver.js';
+import { PrincipalChangesResolver } from './identity/principal-changes.resolver.js';
+import { PrincipalResolver } from './identity/principal.resolver.js';
+import { TokenResolver } from './identity/token.resolver.js';
+import { CatalogResolver } from './namespace/catalog.resolver.js';
+import { SchemaResolver } from './namespace/schema.resolver.js';
+import { SecurableResolver } from './namespace/securable.resolver.js';
+import { FindingResolver } from './policies/finding.resolver.js';
+import { PolicyResolver } from './policies/policy.resolver.js';
+import { SearchResolver } from './search/search.resolver.js';
+import { ExternalLocationResolver } from './storage/external-location.resolver.js';
+import { StorageCredentialResolver } from './storage/storage-credential.resolver.js';
+import { VolumeResolver } from './storage/volume.resolver.js';
+import { HistoryResolver } from './tables/history.resolver.js';
+import { RegistrationResolver } from './tables/registration.resolver.js';
+import { TableResolver } from './tables/table.resolver.js';
+import { TagResolver } from './tags/tag.resolver.js';
+
+export const RESOLVERS = [
+  AccessResolver,
+  AuditResolver,
+  CatalogResolver,
+  ExternalLocationResolver,
+  FindingResolver,
+  GrantResolver,
+  HistoryResolver,
+  PolicyResolver,
+  PrincipalChangesResolver,
+  PrincipalResolver,
+  RegistrationResolver,
+  ScanPlanResolver,
+  SchemaResolver,
+  SearchResolver,
+  SecurableResolver,
+  StorageCredentialResolver,
+  TableResolver,
+  TagResolver,
+  TokenResolver,
+  VolumeResolver,
+];

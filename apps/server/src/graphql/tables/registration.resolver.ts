@@ -1,0 +1,99 @@
+import { Args, ArgsType, Field, Mutation, ObjectType, registerEnumType } from '@nestjs/graphql';
+import type { Caller } from '#lib/audit';
+import {
+  Browser,
+  LogMirror,
+  Registrar,
+  SchemaSync,
+  type SecurableInfo,
+  type SyncOutcome,
+} from '#lib/catalog';
+import { parseName } from '#lib/sql';
+import { CurrentCaller } from '../../http/authentication.js';
+import { ChangePayload, payloadOf, type Outcome } from '../conventions/payload.js';
+import { Resolves } from '../conventions/resolves.js';
+import { COST } from '../limits/cost.js';
+import { Table } from '../namespace/securable.model.js';
+import { CreateArgs, creationOf, FULL_NAME, targetOf } from '../namespace/target.js';
+
+const TablePayload = payloadOf(Table, 'Table');
+
+const SyncStatuses = {
+  REGISTERED: 'REGISTERED',
+  WOULD_REGISTER: 'WOULD_REGISTER',
+  ALREADY_REGISTERED: 'ALREADY_REGISTERED',
+  FAILED: 'FAILED',
+} as const satisfies Record<SyncOutcome['status'], string>;
+registerEnumType(SyncStatuses, { name: 'SyncStatus' });
+
+@ObjectType()
+class SyncedTable implements Omit<SyncOutcome, 'progress'> {
+  @Field(() => String, {
+    nullable: true,
+    description: 'Null where the caller may not see the table that has the location.',
+  })
+  table!: string | null;
+  @Field(() => String) location!: string;
+  @Field(() => SyncStatuses) status!: SyncOutcome['status'];
+  @Field(() => String, { nullable: true }) message!: string | null;
+}
+
+@ObjectType()
+class SyncSchemaPayload extends ChangePayload {
+  @Field(() => [SyncedTable]) tables!: SyncedTable[];
+}
+
+@ArgsType()
+class SyncSchemaArgs {
+  @Field(() => String, FULL_NAME) schema!: string;
+  @Field(() => String, { description: 'A folder or an S3 prefix.' }) from!: string;
+  @Field(() => Boolean, { defaultValue: false }) dryRun!: boolean;
+}
+
+@Resolves(() => Table)
+export class RegistrationResolver {
+  constructor(
+    private readonly browser: Browser,
+    private readonly registrar: Registrar,
+    private readonly sync: SchemaSync,
+    private readonly mirror: LogMirror,
+  ) {}
+
+  @Mutation(() => TablePayload, {
+    description: 'Gives an existing Delta table a name.',
+    complexity: COST.heavy,
+  })
+  async registerTable(
+    @CurrentCaller() caller: Caller,
+    @Args() args: CreateArgs,
+    @Args('location') location: string,
+  ): Promise<Outcome<SecurableInfo>> {
+    const creation = creationOf(args);
+    await this.registrar.register(caller, { ...creation, location });
+    return { load: () => this.browser.get(caller, { kind: 'TABLE', name: creation.name }) };
+  }
+
+  @Mutation(() => SyncSchemaPayload, {
+    description: 'Registers every table found under a prefix.',
+    complexity: COST.heavy,
+  })
+  async syncSchema(
+    @CurrentCaller() caller: Caller,
+    @Args() args: SyncSchemaArgs,
+  ): Promise<SyncSchemaPayload> {
+    const tables: SyncOutcome[] = [];
+    for await (const table of await this.sync.start(caller, { ...args, schema: parseName(args.schema) }))
+      tables.push(table);
+    return { tables, warnings: [] };
+  }
+
+  @Mutation(() => TablePayload, { description: "Reads the table's new commits now.", complexity: COST.heavy })
+  async refreshTable(
+    @CurrentCaller() caller: Caller,
+    @Args('table', FULL_NAME) name: string,
+  ): Promise<Outcome<SecurableInfo>> {
+    const target = targetOf({ kind: 'TABLE', name });
+    await this.mirror.refreshVisible(caller, 'REFRESH TABLE', target);
+    return { load: () => this.browser.get(caller, target) };
+  }
+}

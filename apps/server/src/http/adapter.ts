@@ -1,0 +1,34 @@
+import { randomUUID } from 'node:crypto';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { LogController } from 'fastify';
+import type { Logger } from 'pino';
+import { logRequests } from '../logging/request-log.js';
+
+/** Fits the longest SQL script even if JSON escapes every character of it. */
+const BODY_LIMIT_BYTES = 32 * 2 ** 20;
+const REQUEST_ARRIVAL_MS = 120_000;
+
+export function createAdapter(logger: Logger): FastifyAdapter {
+  const adapter = new FastifyAdapter({
+    loggerInstance: logger,
+    logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
+    genReqId: () => randomUUID(),
+    bodyLimit: BODY_LIMIT_BYTES,
+    requestTimeout: REQUEST_ARRIVAL_MS,
+  });
+  const fastify = adapter.getInstance();
+  const parseJson = fastify.getDefaultJsonParser('error', 'error');
+  fastify.removeAllContentTypeParsers();
+  fastify.addContentTypeParser<string>(
+    ['application/json', 'application/scim+json'],
+    { parseAs: 'string' },
+    // Some clients name a content type on a DELETE that has no body.
+    (request, body, done) => (body === '' ? done(null, undefined) : parseJson(request, body, done)),
+  );
+  fastify.addHook('onRequest', (_, { raw }, done) => {
+    raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+    done();
+  });
+  logRequests(fastify);
+  return adapter;
+}

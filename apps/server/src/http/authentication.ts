@@ -1,0 +1,67 @@
+import { createParamDecorator, Injectable, type CanActivate, type ExecutionContext } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import type { Authenticator } from '#lib/identity';
+import { doorOf } from './doors.js';
+
+const callers = new WeakMap<FastifyRequest, Caller>();
+
+/** Opens one route to anonymous callers. Every other route, and every resolver, is closed. */
+export function Public(): MethodDecorator {
+  return RouteConfig({ public: true });
+}
+
+export const CurrentCaller = createParamDecorator((_: unknown, context: ExecutionContext) =>
+  callerOf(requestIn(context)),
+);
+
+/** Runs before a body is read, so an anonymous caller can make the server parse nothing. */
+export function authenticateRequests(fastify: FastifyInstance, authenticator: Authenticator): void {
+  fastify.addHook('onRequest', async (request, reply) => {
+    if (isPublic(request)) return;
+    const signal = disconnectionOf(reply);
+    const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
+    const caller = await authenticator.authenticate(token, doorOf(request).name, request.id);
+    callers.set(request, { ...caller, signal });
+  });
+}
+
+/** Keeps a handler from running for an anonymous caller, however the request reached it. */
+@Injectable()
+export class AuthenticationGuard implements CanActivate {
+  canActivate(context: ExecutionContext): boolean {
+    const request = requestIn(context);
+    if (!isPublic(request)) callerOf(request);
+    return true;
+  }
+}
+
+export function callerIfKnown(request: FastifyRequest): Caller | undefined {
+  return callers.get(request);
+}
+
+export function callerOf(request: FastifyRequest): Caller {
+  const caller = callerIfKnown(request);
+  if (!caller) throw new WeirError('UNAUTHENTICATED', 'This needs a bearer token');
+  return caller;
+}
+
+function isPublic(request: FastifyRequest): boolean {
+  return 'public' in request.routeOptions.config;
+}
+
+function requestIn(context: ExecutionContext): FastifyRequest {
+  return context.getType() === 'http'
+    ? context.switchToHttp().getRequest()
+    : context.getArgByIndex<{ request: FastifyRequest }>(2).request;
+}
+
+function disconnectionOf({ raw }: FastifyReply): AbortSignal {
+  const controller = new AbortController();
+  raw.once('close', () => {
+    if (!raw.writableFinished) controller.abort(new WeirError('CANCELLED', 'The client disconnected'));
+  });
+  return controller.signal;
+}

@@ -1,0 +1,28 @@
+import type { FastifyRequest } from 'fastify';
+import { graphqlErrorOf } from '../graphql/errors.js';
+import { MEDIA_TYPE as SCIM_MEDIA_TYPE, scimErrorOf } from '../scim/protocol.js';
+import type { ReportedError } from './reported-error.js';
+
+export interface Door {
+  /** As the audit trail has it. */
+  readonly name: string;
+  readonly prefix: string;
+  /** The media type of an error, where it is not application/json. */
+  readonly errorType?: string;
+  errorBody(error: ReportedError): unknown;
+}
+
+const plainError: Door['errorBody'] = ({ code, message, position }) => ({ code, message, position });
+
+const DOORS: readonly Door[] = [
+  { name: 'sql', prefix: '/api/sql', errorBody: plainError },
+  { name: 'graphql', prefix: '/graphql', errorBody: (error) => ({ errors: [graphqlErrorOf(error)] }) },
+  { name: 'scim', prefix: '/scim', errorType: SCIM_MEDIA_TYPE, errorBody: scimErrorOf },
+];
+
+const NO_DOOR: Door = { name: 'http', prefix: '/', errorBody: plainError };
+
+export function doorOf(request: FastifyRequest): Door {
+  const path = request.routeOptions.url ?? request.url;
+  return DOORS.find(({ prefix }) => path.startsWith(prefix)) ?? NO_DOOR;
+}

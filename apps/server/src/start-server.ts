@@ -1,0 +1,73 @@
+import type { AddressInfo } from 'node:net';
+import type { Type } from '@nestjs/common';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { Authenticator } from '#lib/identity';
+import { AppModule } from './app.module.js';
+import { listenFailure, preflight } from './configuration/preflight.js';
+import type { ServerOptions } from './configuration/server-options.js';
+import { createAdapter } from './http/adapter.js';
+import { authenticateRequests } from './http/authentication.js';
+import { createLogger } from './logging/logger.js';
+import { nestLoggerFor } from './logging/nest-logger.js';
+
+/** How long running requests get to finish when the server closes. */
+const DRAIN_MS = 10_000;
+
+export interface RunningServer {
+  readonly url: string;
+  /** Every route, such as `POST /api/sql`. */
+  readonly routes: readonly string[];
+  service<T>(type: Type<T>): T;
+  close(): Promise<void>;
+}
+
+export async function startServer(given: ServerOptions): Promise<RunningServer> {
+  const options = await preflight(given);
+  const logger = options.logger ?? createLogger(options.logLevel);
+  const adapter = createAdapter(logger);
+  const fastify = adapter.getInstance();
+  const routes: string[] = [];
+  fastify.addHook('onRoute', ({ method, url }) => {
+    routes.push(...[method].flat().map((verb) => `${verb} ${url}`));
+  });
+
+  const app = await NestFactory.create<NestFastifyApplication>(AppModule.forRoot(options), adapter, {
+    abortOnError: false,
+    bodyParser: false,
+    logger: nestLoggerFor(logger),
+  });
+  try {
+    authenticateRequests(fastify, app.get(Authenticator));
+    await app.init();
+    await app.listen(options.port, options.host).catch((cause: unknown) => {
+      throw listenFailure(options, cause);
+    });
+  } catch (error) {
+    await app.close().catch(() => undefined);
+    throw error;
+  }
+
+  return {
+    url: urlOf(fastify.server.address() as AddressInfo),
+    routes,
+    service: (type) => app.get(type),
+    close: async () => {
+      const deadline = setTimeout(() => fastify.server.closeAllConnections(), DRAIN_MS);
+      // A connection that was busy when closing began would otherwise be kept alive until the deadline.
+      const sweep = setInterval(() => fastify.server.closeIdleConnections(), 50);
+      try {
+        // Requests end first, since they need the services that closing the application stops.
+        await fastify.close();
+      } finally {
+        clearTimeout(deadline);
+        clearInterval(sweep);
+        await app.close();
+      }
+    },
+  };
+}
+
+function urlOf({ address, family, port }: AddressInfo): string {
+  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+}

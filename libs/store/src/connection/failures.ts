@@ -4,8 +4,8 @@ import { messageOf, WeirError } from '#lib/errors';
 
 const VIOLATIONS = { unique: ['23505'], foreignKey: ['23503', '23001'] };
 
-/** SQLSTATEs of a server that is going away, out of resources, or has become a standby. */
-const OUTAGE = /^(08|53|57|58|25P03)/;
+/** SQLSTATEs of a server that is going away or out of resources. 08P01 is a wrong number of parameters. */
+const OUTAGE = /^(080|53|57|58|25P03)/;
 const MALFORMED_VALUE = /^(22P02|22003|22007|22008|22009)$/;
 
 /** A statement that the database refused. Unlike TypeORM's error it holds no parameters, so it can be logged. */
@@ -46,7 +46,8 @@ export function reasonOf(error: unknown): string {
 export function explainFailure(thrown: unknown, sql: string): Error {
   const error: unknown = thrown instanceof QueryFailedError ? thrown.driverError : thrown;
   if (error instanceof TypeError || error instanceof RangeError) return error;
-  if (!(error instanceof pg.DatabaseError) || error.severity === 'FATAL') return unavailable(error);
+  if (!(error instanceof pg.DatabaseError) || /FATAL|PANIC/.test(error.severity ?? ''))
+    return unavailable(error);
 
   const code = error.code ?? '';
   if (OUTAGE.test(code)) return unavailable(error);

@@ -15,7 +15,20 @@ async function answer(request: Uint8Array | 'close'): Promise<void> {
     syncToFs: false,
     onRawData: (chunk) => chunks.push(chunk.slice()),
   });
-  port.postMessage(new Uint8Array(Buffer.concat(chunks)));
+  const reply = Buffer.concat(chunks);
+  // PGlite would carry on where PostgreSQL has given up, as after a failed fsync. A new thread recovers from the log.
+  if (!isSound(reply)) throw new Error('The embedded database met a fatal error');
+  port.postMessage(new Uint8Array(reply));
+}
+
+/** Whether the reply holds no fatal error and ends with ReadyForQuery. A message is a type, a length and a body. */
+function isSound(reply: Buffer): boolean {
+  let type = '';
+  for (let at = 0; at + 5 <= reply.length; at += 1 + reply.readUInt32BE(at + 1)) {
+    type = reply.toString('latin1', at, at + 1);
+    if (type === 'E' && /^S(FATAL|PANIC)/.test(reply.toString('latin1', at + 5, at + 11))) return false;
+  }
+  return type === 'Z';
 }
 
 let previous = Promise.resolve();

@@ -13,6 +13,7 @@ export class Database {
   private readonly cache = new RevisionCache();
   private readonly revisionCheck: RevisionCheck;
   private readonly closingTasks: (() => Promise<void>)[] = [];
+  private lastChange: Promise<unknown> = Promise.resolve();
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -61,7 +62,11 @@ export class Database {
 
   /** A transaction that first locks and raises the revision, so all changes are serial. */
   async change<T>(fn: () => Promise<T>): Promise<T> {
-    return this.write('change', fn);
+    if (this.scope) return this.write('change', fn);
+    // Waiting here and not for the lock leaves the pool's connections to reads.
+    const result = this.lastChange.then(() => this.write('change', fn));
+    this.lastChange = result.catch(() => undefined);
+    return result;
   }
 
   /**

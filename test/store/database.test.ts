@@ -1,0 +1,287 @@
+import { setTimeout as pause } from 'node:timers/promises';
+import { getMetadataArgsStorage } from 'typeorm';
+import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { Keyring, openStore, violates, type Database } from '#lib/store';
+import { migrations } from '#migrations';
+import { createTestDatabase, type TestDatabase } from '../support/database.js';
+// For their entities.
+import '#lib/catalog';
+import '#lib/identity';
+
+let store: TestDatabase;
+let database: Database;
+
+beforeAll(async () => {
+  store = await createTestDatabase();
+  const Notes1798999999999 = class {
+    async up(runner: { query(sql: string): Promise<unknown> }) {
+      await runner.query(`CREATE TABLE notes (id int PRIMARY KEY, text text); SELECT keep_history('notes')`);
+    }
+    async down() {}
+  };
+  ({ database } = await openStore({ ...store, migrations: [...migrations, Notes1798999999999] }));
+});
+afterAll(async () => {
+  await database.close();
+  await store.drop();
+});
+
+const put = (id: number, text = '') =>
+  database.query('INSERT INTO notes (id, text) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET text = $2', [
+    id,
+    text,
+  ]);
+const ids = async () =>
+  (await database.query<{ id: number }>('SELECT id FROM notes ORDER BY id')).map(({ id }) => id);
+const textOf = async (id: number) =>
+  (await database.query<{ text: string }>('SELECT text FROM notes WHERE id = $1', [id]))[0]?.text;
+
+describe('transactions', () => {
+  beforeEach(() => database.change(() => database.query('DELETE FROM notes')));
+
+  it.each(['transaction', 'change'] as const)(
+    'of 20 concurrent %s calls, half rolled back, keeps the other half',
+    async (kind) => {
+      await Promise.allSettled(
+        Array.from({ length: 20 }, (_, id) =>
+          database[kind](async () => {
+            await put(id);
+            await pause(2);
+            if (id % 2 === 1) throw new Error('roll back');
+          }),
+        ),
+      );
+      expect(await ids()).toEqual([0, 2, 4, 6, 8, 10, 12, 14, 16, 18]);
+    },
+  );
+
+  it('runs changes one at a time, each with the next revision', async () => {
+    await put(1, '0');
+    const revisions = await Promise.all(
+      Array.from({ length: 10 }, () =>
+        database.change(async () => {
+          await database.change(async () => put(1, String(Number(await textOf(1)) + 1)));
+          return database.revision;
+        }),
+      ),
+    );
+    expect([
+      await textOf(1),
+      new Set(revisions).size,
+      Math.max(...revisions) - Math.min(...revisions),
+    ]).toEqual(['10', 10, 9]);
+  });
+
+  it('does not acknowledge a change in which a failed statement was ignored', async () => {
+    const change = database.change(async () => {
+      await put(1);
+      await database.query('SELECT 1 / 0').catch(() => undefined);
+    });
+    await expect(change).rejects.toThrow('rolled back');
+    expect(await ids()).toEqual([]);
+  });
+
+  it('lets no leftover of a failed transaction write', async () => {
+    let leftover: Promise<unknown> | undefined;
+    const failed = database.transaction(async () => {
+      leftover = pause(5)
+        .then(() => put(1))
+        .catch((error: unknown) => error);
+      throw new Error('roll back');
+    });
+    await expect(failed).rejects.toThrow('roll back');
+    expect([await leftover, await ids()]).toEqual([expect.any(Error), []]);
+  });
+
+  it('refuses to write inside a read', async () => {
+    await expect(database.read(() => put(1))).rejects.toThrow('read-only');
+    await expect(database.read(() => database.change(() => put(1)))).rejects.toThrow('inside a read');
+  });
+});
+
+describe('reads', () => {
+  it('load a cached value once for each revision', async () => {
+    const load = vi.fn<() => Promise<string | undefined>>(() => textOf(1));
+    const read = () => database.read(() => database.cached('note', load));
+    await database.change(() => put(1, 'old'));
+    expect([await read(), await read(), load.mock.calls.length]).toEqual(['old', 'old', 1]);
+    await database.change(() => put(1, 'new'));
+    expect([await read(), await read(), load.mock.calls.length]).toEqual(['new', 'new', 2]);
+  });
+
+  it('never mix cached and newer values, even if they ignore errors', async () => {
+    await database.change(() => put(1, 'old'));
+    await database.read(() => database.cached('note', () => textOf(1)));
+    let change: Promise<unknown> | undefined;
+    const seen = await database.read(async () => {
+      const cached = await database.cached('note', () => textOf(1));
+      await (change ??= database.detached(() => database.change(() => put(1, 'new'))));
+      return [cached, await database.cached('again', () => textOf(1).catch(() => 'ignored'))];
+    });
+    expect(seen).toEqual(['new', 'new']);
+  });
+
+  it('see every acknowledged change while other reads share the check', async () => {
+    const read = () => database.read(() => database.cached('note', () => textOf(1)));
+    const stop = new AbortController();
+    const crowd = Array.from({ length: 4 }, async () => {
+      while (!stop.signal.aborted) await read().then(() => pause(0));
+    });
+    const seen = [];
+    for (let round = 0; round < 30; round++) {
+      await database.change(() => put(1, String(round)));
+      seen.push(Number(await read()));
+    }
+    stop.abort();
+    await Promise.all(crowd);
+    expect(seen).toEqual([...seen.keys()]);
+  });
+
+  it('see the past', async () => {
+    const times: Date[] = [];
+    for (const change of [
+      () => database.query('DELETE FROM notes'),
+      () => put(1, 'first'),
+      () => put(1, 'never visible').then(() => put(1, 'second')),
+      () => put(1, 'second'),
+      () => database.query('DELETE FROM notes'),
+      () => put(1, 'again'),
+    ]) {
+      await database.change(change);
+      times.push(new Date());
+      await pause(3);
+    }
+    const past = await Promise.all(
+      times.map((time) => database.readAsOf(time, () => database.cached('note', () => textOf(1)))),
+    );
+    expect(past).toEqual([undefined, 'first', 'second', 'second', undefined, 'again']);
+  });
+});
+
+describe('both databases', () => {
+  it('give the same types', async () => {
+    const sent = [
+      '9007199254740993',
+      new Date('2024-02-29T12:00:00.123Z'),
+      Buffer.from([0, 255]),
+      ['a"b', null],
+      { a: 1 },
+    ];
+    const [row] = await database.query<object>(
+      'SELECT $1::int8 AS a, $2::timestamptz AS b, $3::bytea AS c, $4::text[] AS d, $5::jsonb AS e',
+      sent,
+    );
+    expect(Object.values(row!)).toEqual(sent);
+  });
+
+  it('carry large values', async () => {
+    const text = 'é😀'.repeat(600_000);
+    expect(
+      (await database.query<{ text: string }>('SELECT $1::text AS text', [text]))[0]?.text === text,
+    ).toBe(true);
+  });
+
+  it('have trigrams, and no JIT', async () => {
+    await database.query('CREATE EXTENSION IF NOT EXISTS pg_trgm');
+    expect(
+      await database.query(`SELECT 'patients' % 'pateints' AS alike, current_setting('jit') AS jit`),
+    ).toEqual([{ alike: true, jit: 'off' }]);
+  });
+
+  it.each([
+    ['text', 'a\0b', 'NUL'],
+    ['text[]', ['\0'], 'NUL'],
+    ['jsonb', { a: '\0' }, 'NUL'],
+    ['jsonb', { a: '\ud800' }, 'malformed'],
+    ['uuid', 'nonsense', 'malformed'],
+  ])('refuse a bad %s as bad input, and carry on', async (type, value, message) => {
+    await expect(database.query(`SELECT $1::${type}`, [value])).rejects.toMatchObject({
+      status: 400,
+      message: expect.stringContaining(message),
+    });
+    expect(await database.query('SELECT 1 AS one')).toEqual([{ one: 1 }]);
+  });
+
+  it('name a broken constraint without the values', async () => {
+    const error = await database
+      .query('INSERT INTO notes (id, text) VALUES (77, $1), (77, $1)', ['secret'])
+      .catch((thrown: unknown) => thrown);
+    expect([violates(error, 'unique', 'notes_pkey'), violates(error, 'foreignKey')]).toEqual([true, false]);
+    expect(JSON.stringify(error, Object.getOwnPropertyNames(error))).not.toContain('secret');
+  });
+
+  it('have the columns that the entities declare', async () => {
+    const entities = getMetadataArgsStorage().tables.map(
+      ({ target }) => database.repository(target).metadata,
+    );
+    expect(entities.length).toBeGreaterThan(0);
+    for (const { tableName, columns, dataSource } of entities) {
+      const stored = await database.query(
+        `SELECT attname AS name, format_type(atttypid, NULL) AS type, NOT attnotnull AS nullable
+         FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0`,
+        [tableName],
+      );
+      for (const column of columns) {
+        const type = dataSource.driver.normalizeType(column) + (column.isArray ? '[]' : '');
+        expect(stored, `table ${tableName}`).toContainEqual({
+          name: column.databaseName,
+          type,
+          nullable: column.isNullable,
+        });
+      }
+    }
+  });
+});
+
+describe('the keyring', () => {
+  const masterKey = 'm'.repeat(32);
+
+  it('signs and encrypts for one purpose and one place only', async () => {
+    const [one, other] = [await Keyring.open(database, undefined), await Keyring.open(database, undefined)];
+    const signature = await one.sign('url', 'text');
+    expect(await other.verify('url', 'text', signature)).toBe(true);
+    for (const [purpose, text, given] of [
+      ['other', 'text', signature],
+      ['url', 'other', signature],
+      ['url', 'text', signature.replace('v1', 'v2')],
+      ['url', 'text', signature.slice(0, -1)],
+      ['url', 'text', ''],
+    ] as const) {
+      expect(await other.verify(purpose, text, given)).toBe(false);
+    }
+    const sealed = await one.encrypt('secret', 'here');
+    expect(await other.decrypt(sealed, 'here')).toBe('secret');
+    await expect(other.decrypt(sealed, 'there')).rejects.toThrow('cannot be decrypted');
+  });
+
+  it('reads what a replica with a newer key has written', async () => {
+    const older = await Keyring.open(database, undefined);
+    await database.query('INSERT INTO keyring (version, material, wrapped) VALUES (2, $1, false)', [
+      Buffer.alloc(32, 7),
+    ]);
+    const newer = await Keyring.open(database, undefined);
+    expect([older.currentVersion, newer.currentVersion]).toEqual([1, 2]);
+    expect(await older.decrypt(await newer.encrypt('a', ''), '')).toBe('a');
+    expect(await newer.decrypt(await older.encrypt('b', ''), '')).toBe('b');
+  });
+
+  it('wraps its keys once a master key is set, and then needs that key', async () => {
+    const key = await (await Keyring.open(database, undefined)).derive('hash');
+    const plain = await database.query<{ material: Buffer }>('SELECT material FROM keyring');
+    expect(await (await Keyring.open(database, masterKey)).derive('hash')).toEqual(key);
+    const stored = Buffer.concat(
+      (await database.query<{ material: Buffer }>('TABLE keyring')).map(({ material }) => material),
+    );
+    expect(plain.filter(({ material }) => stored.includes(material))).toEqual([]);
+
+    await expect(Keyring.open(database, undefined)).rejects.toThrow('WEIR_MASTER_KEY is not set');
+    await expect(Keyring.open(database, 'x'.repeat(32))).rejects.toThrow('WEIR_MASTER_KEY is not the key');
+    await expect(Keyring.open(database, 'short')).rejects.toThrow('at least 32');
+  });
+});
+
+it('refuses a store from a newer Weir', async () => {
+  await database.close();
+  await expect(database.read(async () => 'served')).rejects.toMatchObject({ code: 'DATABASE_UNAVAILABLE' });
+  await expect(openStore({ ...store, migrations })).rejects.toThrow(/newer Weir.*Notes1798999999999/);
+});

@@ -1,0 +1,50 @@
+import type { ColumnReference } from './expression.js';
+import { covers } from './privileges.js';
+import { chainOf, flatten } from './world.js';
+import type { Column, Filter, Mask, Policy, Table, Tags, User, World } from './world.js';
+
+/** A table's own tags and those it inherits. The nearest value wins. */
+export function tagsOf(world: World, table: Table): Tags {
+  return Object.assign({}, ...chainOf(world, table).map(({ tags }) => tags));
+}
+
+export function filtersOn(world: World, table: Table): Filter[] {
+  const holders = [tagsOf(world, table), ...flatten(table.columns).map(({ tags }) => tags)];
+  return attached(world, world.filters, table).filter(({ withTags }) =>
+    Object.entries(withTags).every(([key, value]) => holders.some((tags) => has(tags, key, value))),
+  );
+}
+
+export function masksOn(world: World, table: Table, column: Column): Mask[] {
+  return attached(world, world.masks, table).filter((mask) =>
+    mask.column === undefined
+      ? Object.entries(mask.withTags).every(([key, value]) => has(column.tags, key, value))
+      : mask.column === column.path,
+  );
+}
+
+export function isAlternative(filter: Filter, table: Table): boolean {
+  return filter.on === table.name && !filter.restrictive && Object.keys(filter.withTags).length === 0;
+}
+
+export function isExcepted(world: World, user: User, policy: Policy): boolean {
+  return policy.except.some((principal) => covers(world, principal, user));
+}
+
+/** The one column meant. Undefined where there is none, or several. */
+export function resolve(table: Table, reference: ColumnReference): Column | undefined {
+  const found = flatten(table.columns).filter((column) =>
+    reference.op === 'column'
+      ? column.path === reference.path
+      : has(column.tags, reference.key, reference.value),
+  );
+  return found.length === 1 ? found[0] : undefined;
+}
+
+function attached<P extends Policy>(world: World, policies: readonly P[], table: Table): P[] {
+  return policies.filter(({ on }) => chainOf(world, table).some(({ name }) => name === on));
+}
+
+function has(tags: Tags, key: string, value: string | null): boolean {
+  return key in tags && (value === null || tags[key] === value);
+}

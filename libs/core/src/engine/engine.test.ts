@@ -1,0 +1,93 @@
+import { mkdirSync, readdirSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import { describe, expect, it } from 'vitest';
+import { Types } from '#lib/expr';
+import { Lakehouse, readRows } from '../index.js';
+import { failureOf, ID, useTables } from '../read/tables.fixture.js';
+
+const { lakehouse, handMade, newPath } = useTables();
+const { engine } = lakehouse;
+const ENDLESS = 'SELECT max(i * 2) FROM range(1000000000000000) r(i)';
+
+describe('the engine', () => {
+  it('is in UTC, loads no extension and cannot be reconfigured', async () => {
+    await engine.withSession(undefined, async (session) => {
+      const names = [
+        'TimeZone',
+        'autoinstall_known_extensions',
+        'autoload_known_extensions',
+        'enable_external_access',
+      ];
+      const sql = names.map((name) => `SELECT current_setting('${name}')::VARCHAR AS c0`).join(' UNION ALL ');
+      expect((await session.allRows(sql, [Types.string])).flat()).toEqual(['UTC', 'false', 'false', 'false']);
+      expect(await session.probe("SET memory_limit = '1TB'")).toBeDefined();
+    });
+  });
+
+  it('never quotes a value or a statement in an error', async () => {
+    for (const sql of [
+      "SELECT 'secret'::INT",
+      "SELECT nothing('secret')",
+      "SELECT 1 1 'secret'",
+      "SELECT error('secret')",
+    ]) {
+      const error = await failureOf(engine.withSession(undefined, (session) => session.run(sql)));
+      expect(inspect(error, { depth: 9 })).not.toContain('secret');
+    }
+  });
+
+  it('leaves a thread for file access, and cancels both running and waiting statements', async () => {
+    const cancel = new AbortController();
+    const statements = Array.from({ length: 6 }, () =>
+      failureOf(engine.withSession(cancel.signal, (session) => session.run(ENDLESS))),
+    );
+    await sleep(200);
+    expect((await stat('.')).isDirectory()).toBe(true);
+    cancel.abort();
+    expect((await Promise.all(statements)).map(({ code }) => code)).toEqual(Array(6).fill('CANCELLED'));
+  });
+
+  it('serves others while slow readers do not fetch, and never ends a cancelled stream as if whole', async () => {
+    const t = handMade([ID]);
+    await t.add('a.parquet', 'FROM range(50000) r(id)');
+    const cancel = new AbortController();
+    const rows = await t.rows({ signal: cancel.signal });
+    const readers = Array.from({ length: 6 }, () => rows.values()[Symbol.asyncIterator]());
+    await Promise.all(readers.map((reader) => reader.next()));
+    expect(await t.read({ countAs: 'n' })).toEqual([{ n: 50_000 }]);
+    cancel.abort();
+    for (const reader of readers) expect((await failureOf(reader.next())).code).toBe('CANCELLED');
+    expect((await failureOf(rows.writeParquet(newPath()))).code).toBe('CANCELLED');
+  });
+
+  it('spills a sort that is larger than its memory, and cleans up after itself and after a crash', async () => {
+    const cacheDirectory = newPath();
+    mkdirSync(join(cacheDirectory, `weir-work-${process.pid}-crashed`), { recursive: true });
+    const small = new Lakehouse({ cacheDirectory, memoryLimitBytes: 100 * 2 ** 20 });
+    await small.engine.withSession(undefined, async (session) => {
+      const sorted = "SELECT i AS c0, repeat('x', 200) || i AS c1 FROM range(600000) r(i) ORDER BY c0 DESC";
+      for await (const [first] of session.rows(sorted, [Types.long, Types.string])) {
+        expect(first![0]).toBe(599_999n);
+        expect(readdirSync(cacheDirectory, { recursive: true }).join()).toMatch(/spill-.*duckdb_temp/);
+        break;
+      }
+    });
+    await small.close();
+    expect(readdirSync(cacheDirectory)).toEqual(['files']);
+  });
+
+  it('cancels its readers when the lakehouse closes', async () => {
+    const t = handMade([ID]);
+    await t.add('a.parquet', 'FROM range(5000) r(id)');
+    const closing = new Lakehouse();
+    const reader = readRows(await closing.table(t.path).snapshot())
+      .values()
+      [Symbol.asyncIterator]();
+    await reader.next();
+    await closing.close();
+    expect((await failureOf(reader.next())).code).toBe('CANCELLED');
+  });
+});

@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { type DuckDBConnection, DuckDBDataChunk, type DuckDBResult } from '@duckdb/node-api';
+import { WeirError } from '#lib/errors';
+import type { DataType, Value } from '#lib/expr';
+import { type Failure, failureOf, raiseSql, unexplained } from './failure.js';
+import { readChunk, readJoined } from './read-vector.js';
+import { NATIVE_CALLS } from './slots.js';
+import { columnAt, columnList, sqlCast, sqlType } from './sql-text.js';
+import { diskFailure } from './workspace.js';
+import { writeChunk } from './write-vector.js';
+
+const CHUNK_ROWS = 2048;
+const INTERRUPT_EVERY_MS = 20;
+
+type Batch = Iterable<readonly Value[]>;
+
+export interface SessionOptions {
+  readonly scratch: string;
+  readonly signal: AbortSignal | undefined;
+  /** Called when DuckDB has given up on the whole database. */
+  readonly onBroken: () => void;
+}
+
+/** One connection, for one read or write. Its tables and files go when it closes. */
+export class Session {
+  /** Set by whoever lends files to statements, to say which of them made one fail. */
+  diagnose: ((failure: Failure) => Promise<WeirError | undefined>) | undefined;
+
+  private readonly ending = new AbortController();
+  private readonly cleanUps: (() => void | Promise<void>)[] = [];
+  private readonly checks: WeirError[] = [];
+  private running: Promise<unknown> | undefined;
+  private streaming: DuckDBResult | undefined;
+  private closing: Promise<void> | undefined;
+  private tableCount = 0;
+
+  constructor(
+    private readonly connection: DuckDBConnection,
+    private readonly options: SessionOptions,
+  ) {
+    const cancel = (): void => void this.close().catch(() => undefined);
+    options.signal?.addEventListener('abort', cancel);
+    this.onClose(() => options.signal?.removeEventListener('abort', cancel));
+    if (options.signal?.aborted) cancel();
+  }
+
+  assertOpen(): void {
+    this.ending.signal.throwIfAborted();
+  }
+
+  /** Runs a statement to its end. Use `rows` to read a result that may be large. */
+  run(sql: string): Promise<DuckDBResult> {
+    return this.explained(() => this.connection.run(sql));
+  }
+
+  /** How a statement fails, if it does. */
+  async probe(sql: string): Promise<Failure | undefined> {
+    try {
+      await this.native(() => this.connection.run(sql));
+      return undefined;
+    } catch (error) {
+      this.assertOpen();
+      return failureOf(error);
+    }
+  }
+
+  /** `sql` gives columns c0, c1, … of these types. */
+  async *rows(sql: string, types: readonly DataType[]): AsyncGenerator<Value[][]> {
+    const typed = types.map((type, i) => sqlCast(columnAt(i), type));
+    for await (const { chunk } of this.chunks(`SELECT ${typed.join(', ')} FROM (${sql})`)) {
+      yield readChunk(chunk, types);
+    }
+  }
+
+  async allRows(sql: string, types: readonly DataType[]): Promise<Value[][]> {
+    const all: Value[][] = [];
+    for await (const rows of this.rows(sql, types)) all.push(...rows);
+    return all;
+  }
+
+  /** `sql` gives one string, never NULL, for each row. */
+  async *text(sql: string): AsyncGenerator<{ bytes: Buffer; rowCount: number }> {
+    for await (const { chunk, rowCount } of this.chunks(sql)) yield { bytes: readJoined(chunk), rowCount };
+  }
+
+  /** Makes a table of columns c0, c1, … from values, which never pass through SQL text. */
+  async load(types: readonly DataType[], batches: Iterable<Batch> | AsyncIterable<Batch>): Promise<string> {
+    const table = this.newTableName();
+    const columns = types.map((type, i) => `${columnAt(i)} ${sqlType(type)}`);
+    await this.run(`CREATE TEMP TABLE ${table} (${columns.join(', ')})`);
+    const appender = await this.explained(() => this.connection.createAppender(table));
+    const chunk = DuckDBDataChunk.create(columnList(types.length).map((_, i) => appender.columnType(i)));
+    let waiting: (readonly Value[])[] = [];
+    const append = async (isLast: boolean): Promise<void> => {
+      chunk.reset();
+      writeChunk(chunk.chunk, types, waiting);
+      waiting = [];
+      await this.explained(async () => {
+        appender.appendDataChunk(chunk);
+        if (isLast) appender.closeSync();
+      });
+    };
+    try {
+      for await (const batch of batches) {
+        for (const row of batch) {
+          if (waiting.push(row) < CHUNK_ROWS) continue;
+          await append(false);
+          await nextTurn();
+        }
+      }
+      await append(true);
+    } catch (error) {
+      // Otherwise the appender would flush when it is collected, into whatever the connection runs then.
+      appender.clear();
+      throw error;
+    }
+    return table;
+  }
+
+  newTableName(): string {
+    return `t${this.tableCount++}`;
+  }
+
+  /** SQL that makes its statement fail with this error. */
+  raise(error: WeirError): string {
+    return raiseSql(this.checks.push(error) - 1);
+  }
+
+  async newFolder(): Promise<string> {
+    const folder = path.join(this.options.scratch, randomUUID());
+    await fs.mkdir(folder).catch((error: unknown) => Promise.reject(diskFailure(error)));
+    this.onClose(() => fs.rm(folder, { recursive: true, force: true }));
+    return folder;
+  }
+
+  /** Runs at once if the session has closed already. */
+  onClose(cleanUp: () => void | Promise<void>): void {
+    if (this.closing) void this.closing.then(cleanUp, cleanUp).catch(() => undefined);
+    else this.cleanUps.push(cleanUp);
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
+    this.ending.abort(new WeirError('CANCELLED', 'The query was cancelled'));
+    // An interrupt is lost if it comes before the statement has begun on its thread.
+    const interrupts = setInterval(() => this.connection.interrupt(), INTERRUPT_EVERY_MS);
+    this.connection.interrupt();
+    await this.running?.catch(() => undefined);
+    clearInterval(interrupts);
+    this.streaming?.closeSync();
+    this.connection.closeSync();
+    await Promise.all(this.cleanUps.map(async (cleanUp) => cleanUp()));
+  }
+
+  /** A slot is held only while a chunk is fetched, so a slow consumer keeps nobody waiting. */
+  private async *chunks(sql: string): AsyncGenerator<DuckDBDataChunk> {
+    const result = await this.explained(async () => (this.streaming = await this.connection.stream(sql)));
+    try {
+      for (;;) {
+        const chunk = await this.explained(() => result.fetchChunk());
+        // An interrupted result can look like one that has ended.
+        this.assertOpen();
+        if (!chunk || chunk.rowCount === 0) return;
+        yield chunk;
+      }
+    } finally {
+      result.closeSync();
+    }
+  }
+
+  private native<T>(call: () => Promise<T>): Promise<T> {
+    const { signal } = this.ending;
+    const running = NATIVE_CALLS.use(() => (signal.aborted ? Promise.reject(signal.reason) : call()), signal);
+    this.running = running;
+    return running;
+  }
+
+  private async explained<T>(call: () => Promise<T>): Promise<T> {
+    try {
+      return await this.native(call);
+    } catch (error) {
+      this.assertOpen();
+      if (process.env['ROWS_DEBUG']) console.error(error); // DEBUG
+      const failure = failureOf(error);
+      if (failure.kind === 'FATAL') this.options.onBroken();
+      this.streaming?.closeSync();
+      const known =
+        (failure.raised === undefined ? undefined : this.checks[failure.raised]) ?? failure.certain;
+      throw known ?? (await this.diagnose?.(failure)) ?? unexplained(failure);
+    }
+  }
+}

@@ -1,0 +1,98 @@
+import { createReadStream } from 'node:fs';
+import path from 'node:path';
+import type { Value } from '#lib/expr';
+import type { Engine } from '../engine/engine.js';
+import type { Column } from '../engine/layer.js';
+import { gather, type Parts } from '../engine/parts.js';
+import type { Session } from '../engine/session.js';
+import { columnAt, sqlName, sqlString } from '../engine/sql-text.js';
+import { checkOutput, deliver } from './output-file.js';
+import { rowTextSql } from './row-text-sql.js';
+import { assertFormat, type Format, type Rows } from './rows.js';
+import { framed, type TextFormat } from './text-format.js';
+
+const FILE_CHUNK_BYTES = 2 ** 20;
+
+/** Rows that the engine computes, anew for each pass. */
+export class EngineRows implements Rows {
+  rowCount = 0;
+
+  constructor(
+    readonly engine: Engine,
+    readonly columns: readonly Column[],
+    /** Gives columns c0, c1, … of exactly those types. */
+    readonly parts: (session: Session) => Parts,
+    readonly signal?: AbortSignal,
+  ) {}
+
+  values(): AsyncIterable<Value[][]> {
+    return this.inSession((session) => this.batches(session));
+  }
+
+  encode(format: Format): AsyncIterable<Uint8Array> {
+    assertFormat(format);
+    if (format === 'parquet') return this.inSession((session) => this.parquetBytes(session));
+    const text = this.inSession((session) => this.text(session, format));
+    return framed(format, this.columns, text);
+  }
+
+  async writeParquet(target: string): Promise<number> {
+    await checkOutput(target);
+    await this.engine.withSession(this.signal, async (session) =>
+      deliver(await this.parquetFile(session), target),
+    );
+    return this.rowCount;
+  }
+
+  private async *inSession<T>(produce: (session: Session) => AsyncIterable<T>): AsyncGenerator<T> {
+    this.rowCount = 0;
+    const session = await this.engine.open(this.signal);
+    try {
+      yield* produce(session);
+    } catch (error) {
+      session.assertOpen();
+      throw error;
+    } finally {
+      await session.close();
+    }
+  }
+
+  private async *batches(session: Session): AsyncGenerator<Value[][]> {
+    const types = this.columns.map((column) => column.type);
+    for await (const { sql } of this.parts(session)) {
+      for await (const rows of session.rows(sql, types)) {
+        this.rowCount += rows.length;
+        yield rows;
+      }
+    }
+  }
+
+  private async *text(session: Session, format: TextFormat): AsyncGenerator<Uint8Array> {
+    const line = rowTextSql(format, this.columns);
+    for await (const { sql } of this.parts(session)) {
+      for await (const { bytes, rowCount } of session.text(`SELECT ${line} FROM (${sql})`)) {
+        this.rowCount += rowCount;
+        yield bytes;
+      }
+    }
+  }
+
+  private async *parquetBytes(session: Session): AsyncGenerator<Uint8Array> {
+    const file = await this.parquetFile(session);
+    for await (const bytes of createReadStream(file, { highWaterMark: FILE_CHUNK_BYTES })) {
+      session.assertOpen();
+      yield bytes as Buffer;
+    }
+  }
+
+  private async parquetFile(session: Session): Promise<string> {
+    const relation = await gather(session, this.parts(session));
+    const file = path.join(await session.newFolder(), 'rows.parquet');
+    const named = this.columns.map(({ name }, i) => `${columnAt(i)} AS ${sqlName(name)}`);
+    const select = `SELECT ${named.join(', ')} FROM (${relation})`;
+    this.rowCount = (
+      await session.run(`COPY (${select}) TO ${sqlString(file)} (FORMAT parquet)`)
+    ).rowsChanged;
+    return file;
+  }
+}

@@ -1,0 +1,100 @@
+import { type Field, Types } from '#lib/expr';
+import { readParquetSql } from '../engine/parquet-paths.js';
+import type { Session } from '../engine/session.js';
+import { columnAt, sqlCast } from '../engine/sql-text.js';
+import { conformedSql, storedAt } from './conform.js';
+import type { LaidOutFile, Layout } from './file-layout.js';
+import type { Scan } from './scan.js';
+import type { TableFiles } from './table-files.js';
+import { isMarkedSql, joinVectorsSql, loadVectors } from './vector-table.js';
+
+/** The table of files has their number, whether they have an `only` vector, and then the given values. */
+const FIRST_GIVEN = 2;
+
+/** Writes the statement for a batch of files: one branch for each layout, joined to what the log says. */
+export class BatchSql {
+  private readonly wanted: readonly { readonly field: Field; readonly name: string }[];
+
+  constructor(
+    private readonly session: Session,
+    private readonly scan: Scan,
+    private readonly tableFiles: TableFiles,
+    used: ReadonlySet<number>,
+  ) {
+    this.wanted = [...used].map((index) => ({ field: scan.fields[index]!, name: columnAt(index) }));
+  }
+
+  /** The statement, and the tables that were made for it. */
+  async of(batch: readonly LaidOutFile[]): Promise<{ sql: string; tables: string[] }> {
+    if (batch.length === 0) {
+      const nulls = this.wanted.map(({ field, name }) => `${sqlCast('NULL', field.type)} AS ${name}`);
+      return { sql: `SELECT ${['true AS present', ...nulls].join(', ')} WHERE false`, tables: [] };
+    }
+    const files = byLayout(batch).flat();
+    const stored = this.stored(files);
+    const tables: string[] = [];
+    const joins: string[] = [];
+    const conditions = ['true'];
+
+    if (files.some(({ only }) => only) || this.wanted.some(({ field }) => this.givenIndex(field) >= 0)) {
+      const types = [Types.long, Types.boolean, ...this.scan.given.map((field) => field.type)];
+      const rows = files.map(({ only, given }, index) => [BigInt(index), only !== undefined, ...given]);
+      tables.push(await this.session.load(types, [rows]));
+      joins.push(`JOIN ${tables.at(-1)} given ON given.c0 = stored.file_number`);
+    }
+    for (const side of ['except', 'only'] as const) {
+      if (!files.some((file) => file[side])) continue;
+      const table = await loadVectors(this.session, this.tableFiles, files, side);
+      tables.push(table);
+      joins.push(joinVectorsSql(table));
+      conditions.push(
+        side === 'except' ? `NOT ${isMarkedSql(table)}` : `(NOT given.c1 OR ${isMarkedSql(table)})`,
+      );
+    }
+
+    const columns = this.wanted.map(({ field, name }) => {
+      const index = this.givenIndex(field);
+      if (index < 0) return `stored.${name}`;
+      const given = `given.${columnAt(FIRST_GIVEN + index)}`;
+      return `${field === this.scan.storedToo ? `coalesce(${given}, stored.${name})` : given} AS ${name}`;
+    });
+    const source = `(${stored}) stored ${joins.join(' ')} WHERE ${conditions.join(' AND ')}`;
+    return { sql: `SELECT ${['true AS present', ...columns].join(', ')} FROM ${source}`, tables };
+  }
+
+  /** The stored columns of the files, which are numbered in the order of `byLayout`. */
+  stored(files: readonly LaidOutFile[]): string {
+    const fromFiles = this.wanted.filter(
+      ({ field }) => this.givenIndex(field) < 0 || field === this.scan.storedToo,
+    );
+    const matchesById = this.scan.snapshot.columnMapping === 'id';
+    let firstNumber = 0;
+    const branches = byLayout(files).map((alike) => {
+      const { layout, data } = alike[0]!;
+      const columns = [
+        `CAST(file_index AS BIGINT) + ${firstNumber} AS file_number`,
+        'file_row_number AS row_index',
+        ...fromFiles.map(
+          ({ field, name }) => `${conformedSql(field, layout, { url: data.url, matchesById })} AS ${name}`,
+        ),
+      ];
+      firstNumber += alike.length;
+      // The alias also keeps a column named file_index from standing in for DuckDB's own.
+      const alias = `parquet(${layout.map((_, index) => storedAt(index)).join(', ')})`;
+      return `SELECT ${columns.join(', ')} FROM ${readParquetSql(alike.map(({ path }) => path))} AS ${alias}`;
+    });
+    return branches.join(' UNION ALL ');
+  }
+
+  private givenIndex({ name }: Field): number {
+    return this.scan.given.findIndex((given) => given.name === name);
+  }
+}
+
+function byLayout(files: readonly LaidOutFile[]): LaidOutFile[][] {
+  const groups = new Map<Layout, LaidOutFile[]>();
+  for (const file of files) {
+    if (!groups.get(file.layout)?.push(file)) groups.set(file.layout, [file]);
+  }
+  return [...groups.values()];
+}

@@ -1,0 +1,53 @@
+import type { Expr } from '#lib/expr';
+import { Layer } from '../engine/layer.js';
+import type { Lakehouse } from '../lakehouse.js';
+import { EngineRows } from '../rows/engine-rows.js';
+import type { Rows } from '../rows/rows.js';
+import type { FilePlan } from '../skipping/file-plan.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { CompiledQuery } from './compiled-query.js';
+import { type NamedExpr, type Query, skippingPredicate } from './query.js';
+import { scanParts } from './scan-parts.js';
+import { partitionValuesOf, type Scan, type ScanFile } from './scan.js';
+
+/** The files that `readRows` reads for this query. */
+export function planRead(snapshot: Snapshot, query: Query = {}): FilePlan {
+  return snapshot.plan(skippingPredicate(query));
+}
+
+/** The row filter is evaluated on every row, also in files whose statistics say that all rows pass. */
+export function readRows(snapshot: Snapshot, query: Query = {}): Rows {
+  function* files(predicate: Expr): Generator<ScanFile> {
+    for (const { url, partitionValues, deletionVector } of snapshot.plan(predicate).files()) {
+      yield { url, given: partitionValuesOf(snapshot, partitionValues), except: deletionVector };
+    }
+  }
+  const explainMissing: Scan['explainMissing'] = (url) => snapshot.table.explainMissingFile(snapshot, url);
+  const { fields, partitionFields: given } = snapshot;
+  return readScan({ snapshot, fields, given, files, explainMissing }, query);
+}
+
+export function readScan(scan: Scan, query: Query): Rows {
+  // Compiling here refuses a bad query at once. Each pass compiles again, for its own session's tables.
+  const { columns } = new CompiledQuery(scan.fields, query);
+  const parts: EngineRows['parts'] = (session) => {
+    const compiled = new CompiledQuery(scan.fields, query);
+    const raw = scanParts(session, scan, scan.files(skippingPredicate(query)), {
+      used: compiled.rawColumns,
+      outsideRoots: query.outsideRoots ?? [],
+      mayStopEarly: compiled.mayStopEarly,
+    });
+    return compiled.parts(session, raw);
+  };
+  return new EngineRows(scan.snapshot.table.lakehouse.engine, columns, parts, query.signal);
+}
+
+/** SELECT without FROM: one row. */
+export function selectConstants(lakehouse: Lakehouse, select: readonly NamedExpr[]): Rows {
+  const columns = select.map(({ name, expr }) => ({ name, type: expr.type }));
+  return new EngineRows(lakehouse.engine, columns, async function* (session) {
+    const layer = new Layer([]);
+    const list = layer.selectList(select.map(({ expr }) => expr));
+    yield { sql: `SELECT ${list.join(', ')} FROM ${await layer.from(session, 'SELECT true')}`, isLast: true };
+  });
+}

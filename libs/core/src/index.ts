@@ -32,3 +32,8 @@ export { toObjects } from './rows/to-objects.js';
 export type { AppendInput } from './write/append-input.js';
 export type { AppendOptions, AppendResult } from './write/append.js';
 export type { NewTable } from './write/create-table.js';
+export { parseFilter } from './read/parse-filter.js';
+
+// What users of `weir/core` need from the libraries that the package does not export.
+export { type ErrorCode, WeirError } from '#lib/errors';
+export { type DataType, type Expr, type Field, Types, type Value } from '#lib/expr';

@@ -1,0 +1,62 @@
+import { WeirError } from '#lib/errors';
+import { type DataType, type Field, formatName, sameType, typeName } from '#lib/expr';
+import type { MetadataAction } from '../log/actions.js';
+import { schemaOf } from '../schema/table-schema.js';
+import { isWidening } from '../schema/type-widening.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+
+const FEED_PROPERTY = 'delta.enableChangeDataFeed';
+
+export function assertFeedOn({ configuration }: MetadataAction, version: number): void {
+  const setting = Object.entries(configuration).find(
+    ([key]) => key.toLowerCase() === FEED_PROPERTY.toLowerCase(),
+  );
+  if (setting?.[1]?.toLowerCase() === 'true') return;
+  throw new WeirError('VERSION_UNAVAILABLE', `The change data feed was off at version ${version}`, {
+    suggestion: `Ask only for versions at which ${FEED_PROPERTY} was true.`,
+  });
+}
+
+/** Rows of an earlier schema can be given in the last one after columns were added, renamed or widened. */
+export function assertSchemaFits(metadata: MetadataAction, version: number, end: Snapshot): void {
+  const earlier = schemaOf(end.protocol, metadata);
+  const partitioning = (fields: readonly Field[]): string => JSON.stringify(fields.map(storedName).sort());
+  const change =
+    partitioning(earlier.partitionFields) === partitioning(end.partitionFields)
+      ? changeOfFields(earlier.fields, end.fields, [])
+      : 'the partition columns changed';
+  if (change === undefined) return;
+  throw new WeirError(
+    'VERSION_UNAVAILABLE',
+    `The changes cannot be given in one schema: ${change} between versions ${version} and ${end.version}`,
+    { suggestion: 'Read the versions before and after that change separately.' },
+  );
+}
+
+const storedName = (field: Field): string => (field.physicalName ?? field.name).toLowerCase();
+
+function changeOfFields(
+  before: readonly Field[],
+  after: readonly Field[],
+  path: string[],
+): string | undefined {
+  const later = new Map(after.map((field) => [storedName(field), field]));
+  for (const field of before) {
+    const same = later.get(storedName(field));
+    const change = same ? changeOfType(field.type, same.type, [...path, same.name]) : 'a column was dropped';
+    if (change !== undefined) return change;
+  }
+  return undefined;
+}
+
+function changeOfType(before: DataType, after: DataType, path: string[]): string | undefined {
+  if (before.kind === 'struct' && after.kind === 'struct')
+    return changeOfFields(before.fields, after.fields, path);
+  if (before.kind === 'array' && after.kind === 'array')
+    return changeOfType(before.element, after.element, path);
+  if (before.kind === 'map' && after.kind === 'map') {
+    return changeOfType(before.key, after.key, path) ?? changeOfType(before.value, after.value, path);
+  }
+  if (sameType(before, after) || before.kind === 'void' || isWidening(before, after)) return undefined;
+  return `${formatName(path)} changed from ${typeName(before)} to ${typeName(after)}`;
+}

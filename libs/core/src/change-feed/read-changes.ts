@@ -1,0 +1,82 @@
+import { WeirError } from '#lib/errors';
+import { type Field, Types } from '#lib/expr';
+import type { DeltaTable } from '../delta-table.js';
+import { indexOfColumn } from '../engine/layer.js';
+import type { Query } from '../read/query.js';
+import { readScan } from '../read/read-rows.js';
+import type { Scan } from '../read/scan.js';
+import type { Rows } from '../rows/rows.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { type ChangedFile, changedFiles, removesRows } from './changed-files.js';
+import { assertFeedOn, assertSchemaFits } from './feed-rules.js';
+import { explainMissingChange } from './missing-change.js';
+
+const CHANGE_TYPE: Field = { name: '_change_type', type: Types.string, nullable: true };
+const CHANGE_FIELDS: readonly Field[] = [
+  CHANGE_TYPE,
+  { name: '_commit_version', type: Types.long, nullable: false },
+  { name: '_commit_timestamp', type: Types.timestamp, nullable: false },
+];
+
+export interface ChangeRange {
+  readonly from: number;
+  /** Included. Default: the latest version. */
+  readonly to?: number | undefined;
+}
+
+export interface ChangeFeed {
+  /** The table at the end of the range. All changes are given in its schema. */
+  readonly snapshot: Snapshot;
+  /** The table's, then `_change_type`, `_commit_version` and `_commit_timestamp`. */
+  readonly fields: readonly Field[];
+  read(query?: Query): Rows;
+}
+
+export async function readChanges(table: DeltaTable, { from, to }: ChangeRange): Promise<ChangeFeed> {
+  if (!Number.isSafeInteger(from) || from < 0) {
+    throw new WeirError('INVALID_ARGUMENT', 'The first version must be a whole number that is not negative');
+  }
+  if (to !== undefined && to < from) {
+    throw new WeirError('INVALID_ARGUMENT', `The changes cannot start at version ${from} and end at ${to}`);
+  }
+  const snapshot = await table.snapshot(to === undefined ? undefined : { version: to });
+  const files = await filesOfRange(await table.snapshot({ version: from }), snapshot);
+  const clash = CHANGE_FIELDS.find(({ name }) => indexOfColumn(snapshot.fields, name) >= 0);
+  if (clash) {
+    throw new WeirError(
+      'NOT_SUPPORTED',
+      `The table has a column ${clash.name}, which the change feed reserves`,
+    );
+  }
+  const scan: Scan = {
+    snapshot,
+    fields: [...snapshot.fields, ...CHANGE_FIELDS],
+    given: [...snapshot.partitionFields, ...CHANGE_FIELDS],
+    storedToo: CHANGE_TYPE,
+    files: () => files,
+    explainMissing: (url) => explainMissingChange(snapshot, files, url),
+  };
+  return { snapshot, fields: scan.fields, read: (query = {}) => readScan(scan, query) };
+}
+
+async function filesOfRange(start: Snapshot, end: Snapshot): Promise<ChangedFile[]> {
+  const { table } = end;
+  assertFeedOn(start.metadata, start.version);
+  assertSchemaFits(start.metadata, start.version, end);
+  const files: ChangedFile[] = [];
+  for await (const commit of table.commits(start.version, end.version)) {
+    const { version, actions } = commit;
+    const before = (): Promise<Snapshot> => table.snapshot({ version: version - 1 });
+    const metadata = actions.findLast((action) => action.metaData)?.metaData;
+    if (metadata) {
+      assertFeedOn(metadata, version);
+      assertSchemaFits(metadata, version, end);
+      // The rows that the first commit removes were written under the schema before it.
+      if (version === start.version && version > 0 && removesRows(commit)) {
+        assertSchemaFits((await before()).metadata, version - 1, end);
+      }
+    }
+    for (const file of await changedFiles(end, commit, before)) files.push(file);
+  }
+  return files;
+}

@@ -95,7 +95,10 @@ export const NUMBER_FUNCTIONS: FunctionTable = {
     check: (args) => [args.number(0).type, args.number(0)],
     evaluate: ([value]: [bigint | number], { type }) =>
       typeof value === 'number' ? -value : fitted(type, -value),
-    sql: { portable: ([value]) => `TRY(-(${value}))`, spark: sparkUnary('negative') },
+    sql: {
+      portable: ([value], { type }, dialect) => `TRY(CAST(-(${value}) AS ${printType(type, dialect)}))`,
+      spark: sparkUnary('negative'),
+    },
   },
   abs: {
     arity: [1, 1],

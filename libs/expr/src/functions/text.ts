@@ -19,6 +19,13 @@ const lengthOf = (text: string): bigint => BigInt(Array.from(text).length);
 /** Outside ASCII, engines differ in their Unicode version and in letters such as ß and İ. */
 const isAsciiLiteral = ({ args: [text] }: Call): boolean => isText(text!) && /^\p{ASCII}*$/u.test(text.value);
 
+/** A balanced tree, because engines limit the depth of an expression. */
+function joined(texts: readonly string[]): string {
+  if (texts.length <= 4) return `(${texts.join(' || ')})`;
+  const half = Math.ceil(texts.length / 2);
+  return `(${joined(texts.slice(0, half))} || ${joined(texts.slice(half))})`;
+}
+
 function trimming(name: string, start: boolean, end: boolean): SqlFunction {
   return {
     arity: [1, 1],
@@ -73,12 +80,12 @@ export const TEXT_FUNCTIONS: FunctionTable = {
   ltrim: trimming('ltrim', true, false),
   rtrim: trimming('rtrim', false, true),
   concat: {
-    arity: [1, 100],
+    arity: [1, 1000],
     check: textToText,
     evaluate: (texts: string[]) => texts.join(''),
     growth: sum,
     // DuckDB's concat skips NULLs, and Trino's needs two arguments.
-    sql: { portable: (texts) => `(${texts.join(' || ')})` },
+    sql: { portable: joined },
   },
   concat_ws: {
     arity: [2, 100],

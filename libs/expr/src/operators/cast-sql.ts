@@ -2,7 +2,17 @@ import type { DataType } from '../data-type.js';
 import { once, withinCalendar } from '../print/idioms.js';
 import { quoteText, type Dialect } from '../print/quoting.js';
 import { printType } from '../print/type-names.js';
-import { isExact, isFloating, isIntegral, isTemporal, sameType, scaleOf, Types } from '../type-rules.js';
+import {
+  decimalType,
+  MAX_PRECISION,
+  isExact,
+  isFloating,
+  isIntegral,
+  isTemporal,
+  sameType,
+  scaleOf,
+  Types,
+} from '../type-rules.js';
 import { FALSE_WORDS, TRUE_WORDS } from '../values/parse.js';
 import { acceptedText } from './cast.js';
 
@@ -28,13 +38,15 @@ export function castSql(sql: string, from: DataType, to: DataType, dialect: Dial
   if (to.kind === 'float' && from.kind !== 'double') return via(Types.double);
   if (from.kind === 'string') return fromText(sql, to, dialect);
   if (to.kind === 'string') return toText(sql, from, dialect);
+  // From a TRY_CAST, DuckDB would move the cast to the other side of a comparison and lose its overflow.
+  if (from.kind === 'date') return `TRY(CAST(${sql} AS ${printType(to, dialect)}))`;
   if (from.kind === 'boolean') return tryCast(`CAST(${sql} AS INTEGER)`);
   if (to.kind === 'boolean') return `(${sql} <> 0)`;
   if (isIntegral(to) && (isFloating(from) || scaleOf(from) > 0)) {
     return tryCast(`${dialect === 'duckdb' ? 'trunc' : 'truncate'}(${sql})`);
   }
   if (dialect === 'duckdb' && needsDigits(from, to)) {
-    return tryCast(`CAST(${from.kind === 'float' ? `CAST(${sql} AS DOUBLE)` : sql} AS VARCHAR)`);
+    return parsed(`CAST(${from.kind === 'float' ? `CAST(${sql} AS DOUBLE)` : sql} AS VARCHAR)`, to, dialect);
   }
   return tryCast(sql);
 }
@@ -65,7 +77,14 @@ function fromText(sql: string, to: DataType, dialect: Portable): string {
   const text = matched(sql, pattern, dialect);
   const spaced =
     dialect === 'trino' && isTemporal(to) ? `replace(replace(${text}, 'UTC', 'Z'), 'T', ' ')` : text;
-  return `TRY_CAST(${spaced} AS ${printType(to, dialect)})`;
+  return parsed(spaced, to, dialect);
+}
+
+function parsed(text: string, to: DataType, dialect: Portable): string {
+  // DuckDB needs room for the digits of 9.99e-3 before it applies the exponent.
+  const cramped = to.kind === 'decimal' && to.precision - to.scale < 2;
+  const roomy = cramped && printType(decimalType(Math.min(to.scale + 2, MAX_PRECISION), to.scale), dialect);
+  return `TRY_CAST(${roomy ? `TRY_CAST(${text} AS ${roomy})` : text} AS ${printType(to, dialect)})`;
 }
 
 function toText(sql: string, from: DataType, dialect: Portable): string {

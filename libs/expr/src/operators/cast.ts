@@ -8,6 +8,7 @@ import {
   isNumeric,
   isScalar,
   isTemporal,
+  MAX_PRECISION,
   sameType,
   scaleOf,
 } from '../type-rules.js';
@@ -53,8 +54,9 @@ function accepts(to: DataType, text: string): boolean {
   return acceptors.get(to.kind)?.test(withoutBlanks(text)) ?? true;
 }
 
-/** Engines write floating-point numbers differently, and round their digits differently. */
+/** Engines differ in how they write floating-point numbers, and in reading an exponent into a decimal with no room. */
 export function isCastCertain(from: DataType, to: DataType): boolean {
+  if (from.kind === 'string') return scaleOf(to) <= MAX_PRECISION - 2;
   return !(isFloating(from) && (to.kind === 'string' || to.kind === 'decimal'));
 }
 

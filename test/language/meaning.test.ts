@@ -1,0 +1,81 @@
+import { expect, test } from 'vitest';
+import { canEvaluate, evaluate, formatScalar, typeName, type Scalar } from '#lib/expr';
+import { bound } from './compile.fixture.js';
+import { useDuckDb } from './duckdb.fixture.js';
+
+const duckdb = useDuckDb();
+
+test.each<[string, string, string]>([
+  ['1 + 2 * 3 - -4', 'INT', '11'],
+  ['7 / 2', 'DOUBLE', '3.5'],
+  ['-7 DIV 2', 'BIGINT', '-3'],
+  ['-7 % 3', 'INT', '-1'],
+  ['pmod(-7, 3)', 'INT', '2'],
+  ['1 / 0', 'DOUBLE', 'NULL'],
+  ['2147483647 + 1', 'INT', 'NULL'],
+  ['-2147483648 % -1', 'INT', '0'],
+  ['0.1 + 0.2', 'DECIMAL(2,1)', '0.3'],
+  ['2.00 / 3', 'DECIMAL(7,6)', '0.666667'],
+  ['1.10 * 1.1', 'DECIMAL(6,3)', '1.210'],
+  ['CAST(1000.5 AS DECIMAL(38,18)) * CAST(2000 AS DECIMAL(38,18))', 'DECIMAL(38,6)', '2001000.000000'],
+  ['CAST(1 AS DECIMAL(38,0)) = CAST(1.4 AS DECIMAL(38,18))', 'BOOLEAN', 'false'],
+  ['round(2.5)', 'DECIMAL(2,0)', '3'],
+  ['round(-125, -1)', 'INT', '-130'],
+  ['floor(-1.5)', 'DECIMAL(2,0)', '-2'],
+  ['CAST(-1.9 AS INT)', 'INT', '-1'],
+  ["CAST('1.5' AS INT)", 'INT', 'NULL'],
+  ["TRY_CAST(' 12 ' AS BIGINT)", 'BIGINT', '12'],
+  ["'1.005'::DECIMAL(4,2)", 'DECIMAL(4,2)', '1.01'],
+  ['CAST(0.5 AS STRING)', 'STRING', '0.5'],
+  ["CAST('NaN' AS DOUBLE) > 1e308 AND CAST('NaN' AS DOUBLE) = CAST('nan' AS DOUBLE)", 'BOOLEAN', 'true'],
+  ['NULL AND FALSE', 'BOOLEAN', 'false'],
+  ['NULL OR FALSE', 'BOOLEAN', 'NULL'],
+  ['NOT 1 = 2 AND 1 BETWEEN 0 AND 2 OR FALSE', 'BOOLEAN', 'true'],
+  ['1 NOT IN (2, NULL)', 'BOOLEAN', 'NULL'],
+  ['NULL <=> NULL', 'BOOLEAN', 'true'],
+  ['1 IS DISTINCT FROM NULL', 'BOOLEAN', 'true'],
+  ['1 IS NOT DISTINCT FROM 1', 'BOOLEAN', 'true'],
+  ['(1 = NULL) IS NOT FALSE', 'BOOLEAN', 'true'],
+  ["CASE 2 WHEN 1 THEN 'a' WHEN 2 THEN 'b' END", 'STRING', 'b'],
+  ["'a' || NULL", 'STRING', 'NULL'],
+  ["'n' || 1 || '/' || DATE '2024-01-02'", 'STRING', 'n1/2024-01-02'],
+  ["concat_ws('-', 'a', NULL, 'b')", 'STRING', 'a-b'],
+  ['greatest(1, NULL, 2.5)', 'DECIMAL(11,1)', '2.5'],
+  ["'\uffff' < '😀'", 'BOOLEAN', 'true'],
+  [String.raw`'it''s' || '\'\u00e9\101' || r'\n' || "a""b"`, 'STRING', String.raw`it's'éA\na"b`],
+  [
+    String.raw`'50%' LIKE '50\%' AND '505' NOT LIKE '50!%' ESCAPE '!' AND 'É😀' ILIKE 'é_'`,
+    'BOOLEAN',
+    'true',
+  ],
+  ["substring('Spark SQL', -3) || substr('abc', 0, 2) || substring('abc' FROM 2 FOR 1)", 'STRING', 'SQLabb'],
+  ["lpad('7', 3, '0') || rpad('hello', 2) || left('abc', -1) || right('abc', 2)", 'STRING', '007hebc'],
+  ["repeat('ab', 2000000000)", 'STRING', 'NULL'],
+  ["position('l' IN 'héllo')", 'INT', '3'],
+  ["split_part('a@b.org', '@', -1)", 'STRING', 'b.org'],
+  [String.raw`regexp_replace('ana@x.org', r'^(.)[^@]*', '$1***')`, 'STRING', 'a***@x.org'],
+  ["mask_last('555-0123', 4) || mask_last('0123', 4)", 'STRING', '****0123****'],
+  ["sha2('abc', 256)", 'STRING', 'ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad'],
+  ['current_date - INTERVAL 1 MONTH', 'DATE', '2024-02-29'],
+  ["current_date() - INTERVAL '30' DAY", 'DATE', '2024-03-01'],
+  ["INTERVAL '1 day 2 hours' + now()", 'TIMESTAMP', '2024-04-01 12:00:00'],
+  ['current_date() + INTERVAL -90 MINUTES', 'TIMESTAMP', '2024-03-30 22:30:00'],
+  ["DATE '9999-12-31' + 1", 'DATE', 'NULL'],
+  ["TIMESTAMP '2024-01-01T01:00:00+02:00'", 'TIMESTAMP', '2023-12-31 23:00:00'],
+  ["datediff('2024-03-01', '2024-02-01')", 'INT', '29'],
+  ["dayofweek('2024-03-31') * 100 + weekofyear('2021-01-03')", 'INT', '153'],
+  ['EXTRACT(YEAR FROM now())', 'INT', '2024'],
+  ["date_trunc('WEEK', now())", 'TIMESTAMP', '2024-03-25 00:00:00'],
+  ["date_format(now(), 'dd/MM/yyyy HH:mm')", 'STRING', '31/03/2024 10:00'],
+  ['element_at(array(1, 2), -1) + array(10, 20)[0] + size(array(1))', 'INT', '13'],
+  ['element_at(array(1, 2), 0)', 'INT', 'NULL'],
+  ['array_contains(array(1, NULL), 2)', 'BOOLEAN', 'NULL'],
+  ["current_user() || is_member('DOCTORS') || is_member('admins')", 'STRING', 'anatruefalse'],
+  ["current_user_attribute('unset')", 'STRING', 'NULL'],
+  ["current_user_attribute('Quote')", 'STRING', "x' OR '1'='1"],
+])('%s is the %s %s', async (text, type, value) => {
+  const expr = bound(text);
+  const { values } = await duckdb.values(expr);
+  expect([typeName(expr.type), formatScalar(expr.type, values[0] as Scalar)]).toEqual([type, value]);
+  expect(canEvaluate(expr) ? [evaluate(expr, () => null)] : values).toEqual(values);
+});

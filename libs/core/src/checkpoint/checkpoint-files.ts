@@ -1,7 +1,7 @@
 import { checkFileDetails } from '../log/action-fields.js';
 import { DETAIL_FIELDS, detailsJson, type FileColumns } from '../snapshot/columns/file-batch.js';
 import { PartitionDictionary } from '../snapshot/columns/partition-dictionary.js';
-import { type TextColumn, textColumnOf, textReader } from '../snapshot/columns/text-column.js';
+import { noTexts, type TextColumn, textColumnOf, textReader } from '../snapshot/columns/text-column.js';
 import type { Column } from './parquet/column.js';
 import { Cursor } from './parquet/cursor.js';
 import { recordReader } from './parquet/records.js';
@@ -20,8 +20,12 @@ export class CheckpointFiles {
     this.rows = group.rowsWith(action);
   }
 
-  read(): FileColumns | undefined {
-    if (this.rows.length === 0) return undefined;
+  get count(): number {
+    return this.rows.length;
+  }
+
+  /** All but the statistics. */
+  columns(): FileColumns {
     const { name } = this.action.element;
     const isAdd = name === 'add';
     const paths = this.texts('path');
@@ -33,9 +37,20 @@ export class CheckpointFiles {
       sizes,
       times: this.integers(isAdd ? 'modificationTime' : 'deletionTimestamp'),
       ...this.partitions(),
-      stats: isAdd ? this.statistics() : this.noTexts(),
+      stats: noTexts(this.count),
       details: this.details(),
     };
+  }
+
+  statistics(): TextColumn {
+    const json = this.texts('stats');
+    if (!json.lengths.includes(0) || !this.holds('stats_parsed')) return json;
+    const jsonAt = textReader(json);
+    const structAt = structStatisticsReader(this.group, childNamed(this.action, 'stats_parsed')!);
+    return textColumnOf(this.rows.length, (index) => {
+      const fromStruct = structAt(this.rows[index]!);
+      return jsonAt(index) || fromStruct;
+    });
   }
 
   /** Whether any row has a value in the field. */
@@ -57,15 +72,14 @@ export class CheckpointFiles {
     return this.group.column(leaf);
   }
 
-  private noTexts(): TextColumn {
-    const { length } = this.rows;
-    return { bytes: new Uint8Array(), starts: new Uint32Array(length), lengths: new Uint32Array(length) };
-  }
-
   private texts(name: string): TextColumn {
     const column = this.column(name, 'BYTE_ARRAY');
-    const texts = this.noTexts();
+    const texts = noTexts(this.count);
     if (!column) return texts;
+    if (column.valueCount === this.count) {
+      const { bytes, starts, lengths } = column;
+      return { bytes, starts: starts.subarray(0, this.count), lengths: lengths.subarray(0, this.count) };
+    }
     const { rows } = this;
     const { definitions, leaf } = column;
     for (let index = 0, value = 0; index < rows.length; index++) {
@@ -119,22 +133,11 @@ export class CheckpointFiles {
     return { partitions: dictionary.partitions, partitionCodes };
   }
 
-  private statistics(): TextColumn {
-    const json = this.texts('stats');
-    if (!json.lengths.includes(0) || !this.holds('stats_parsed')) return json;
-    const jsonAt = textReader(json);
-    const structAt = structStatisticsReader(this.group, childNamed(this.action, 'stats_parsed')!);
-    return textColumnOf(this.rows.length, (index) => {
-      const fromStruct = structAt(this.rows[index]!);
-      return jsonAt(index) || fromStruct;
-    });
-  }
-
   private details(): TextColumn {
     const readers = DETAIL_FIELDS.filter((name) => this.holds(name)).map(
       (name) => [name, recordReader(this.group, childNamed(this.action, name)!)] as const,
     );
-    if (readers.length === 0) return this.noTexts();
+    if (readers.length === 0) return noTexts(this.count);
     return textColumnOf(this.rows.length, (index) => {
       const fields: Record<string, unknown> = {};
       for (const [name, read] of readers) fields[name] = read(this.rows[index]!);

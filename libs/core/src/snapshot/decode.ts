@@ -1,29 +1,39 @@
-import { readParquetCheckpoint } from '../checkpoint/parquet-checkpoint.js';
+import { readCheckpointActions, readCheckpointStatistics } from '../checkpoint/parquet-checkpoint.js';
 import { parseActions } from '../log/action-json.js';
 import { reconciled } from '../log/compaction.js';
+import type { BatchStatistics } from './columns/file-batch.js';
 import { ChangeCollector, type LogChanges } from './log-changes.js';
 
-export interface DecodeJob {
-  readonly tableUrl: string;
-  /** Commits in their order, or one file of a checkpoint. */
-  readonly files: readonly {
-    readonly url: string;
-    readonly bytes: Uint8Array;
-    readonly isParquet: boolean;
-  }[];
+export interface LogFile {
+  readonly url: string;
+  readonly bytes: Uint8Array;
 }
 
-export function decode({ tableUrl, files }: DecodeJob): LogChanges {
-  const collector = new ChangeCollector(tableUrl);
-  for (const { url, bytes, isParquet } of files) {
-    collector.changes.inCommitTimestamp = undefined;
-    if (isParquet) {
-      readParquetCheckpoint(bytes, url, tableUrl, collector);
-      continue;
+/** The work that may go to another thread. Arguments and results are plain data. */
+export const DECODE = {
+  /** Commits in their order, or a JSON checkpoint. */
+  json(files: readonly LogFile[], tableUrl: string): LogChanges {
+    const collector = new ChangeCollector(tableUrl);
+    for (const { url, bytes } of files) {
+      collector.changes.inCommitTimestamp = undefined;
+      const actions = parseActions(bytes, url);
+      const isCompaction = url.endsWith('.compacted.json');
+      for (const action of isCompaction ? reconciled(actions, url, tableUrl) : actions)
+        collector.take(action);
     }
-    const actions = parseActions(bytes, url);
-    const isCompaction = url.endsWith('.compacted.json');
-    for (const action of isCompaction ? reconciled(actions, url, tableUrl) : actions) collector.take(action);
-  }
-  return collector.finish();
-}
+    return collector.finish();
+  },
+
+  parquetActions(files: readonly LogFile[], tableUrl: string): LogChanges {
+    const collector = new ChangeCollector(tableUrl);
+    for (const { url, bytes } of files) readCheckpointActions(bytes, url, collector);
+    return collector.finish();
+  },
+
+  parquetStatistics(files: readonly LogFile[], _tableUrl: string): BatchStatistics[] {
+    return files.flatMap(({ url, bytes }) => readCheckpointStatistics(bytes, url));
+  },
+};
+
+export type DecodeTask = keyof typeof DECODE;
+export type Decoded<Task extends DecodeTask> = ReturnType<(typeof DECODE)[Task]>;

@@ -41,7 +41,7 @@ export class ChangeCollector {
   private readonly added = new Map<string, AddAction | undefined>();
   private readonly removed = new Map<string, RemoveAction>();
 
-  constructor(private readonly tableUrl: string) {}
+  constructor(readonly tableUrl: string) {}
 
   take(action: Action): void {
     const { changes } = this;

@@ -21,6 +21,7 @@ export class Replay {
 
   async checkpoint({ version, parts }: Checkpoint): Promise<TableState> {
     const { log } = this;
+    this.decoders.expect(parts[0]!.size);
     const urls = parts.map((part) => part.url);
     const top = await collect(readAhead(urls, DECODES_AT_ONCE, (url) => this.decode([url])));
     const sidecars = await collect(
@@ -78,9 +79,11 @@ export class Replay {
     const read = readAhead(urls, READS_AT_ONCE, async (url) => ({
       url,
       bytes: await log.read(url),
-      isParquet,
     }));
-    return this.decoders.decode({ tableUrl: log.tableUrl, files: await collect(read) });
+    const files = await collect(read);
+    return isParquet
+      ? this.decoders.parquet(files[0]!, log.tableUrl)
+      : this.decoders.json(files, log.tableUrl);
   }
 }
 

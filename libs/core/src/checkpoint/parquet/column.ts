@@ -1,9 +1,15 @@
 import type { ColumnMetaData } from 'hyparquet';
+import { viewOf } from '../../snapshot/columns/text-column.js';
 import type { Decompress } from './codecs.js';
-import { type Page, pagesOf, viewOf } from './pages.js';
+import { type Page, pagesOf } from './pages.js';
 import { toPlain, widthOf } from './plain-encoding.js';
 import { readRuns } from './run-lengths.js';
 import type { SchemaNode } from './schema-tree.js';
+
+interface Spans {
+  readonly starts: Uint32Array;
+  readonly lengths: Uint32Array;
+}
 
 /**
  * One decoded column chunk. Values stay as bytes in one buffer, so that a million strings cost no more than
@@ -15,13 +21,15 @@ export class Column {
   readonly repetitions: Uint8Array;
   /** Where each value that is not null begins in `bytes`. Values from the dictionary share their bytes. */
   readonly starts: Uint32Array;
+  /** Empty where all values have one width. */
+  readonly lengths: Uint32Array;
   bytes: Buffer;
   view: DataView;
   valueCount = 0;
 
   private readonly width: number;
   private readonly dictionaryTexts = new Map<number, string>();
-  private dictionary = new Uint32Array();
+  private dictionary: Spans = { starts: new Uint32Array(), lengths: new Uint32Array() };
   private dictionaryEnd = 0;
   private usedBytes = 0;
 
@@ -36,6 +44,7 @@ export class Column {
     this.definitions = new Uint8Array(count);
     this.repetitions = new Uint8Array(leaf.repetition > 0 ? count : 0);
     this.starts = new Uint32Array(count);
+    this.lengths = new Uint32Array(this.width > 0 ? 0 : count);
     this.bytes = Buffer.allocUnsafeSlow(Number(chunk.total_uncompressed_size));
     this.view = viewOf(this.bytes);
 
@@ -52,7 +61,7 @@ export class Column {
   }
 
   lengthAt(value: number): number {
-    return this.width || this.view.getUint32(this.starts[value]! - 4, true);
+    return this.width || this.lengths[value]!;
   }
 
   bytesAt(value: number): Buffer {
@@ -89,7 +98,7 @@ export class Column {
   }
 
   private readDictionary(page: Page): void {
-    this.dictionary = new Uint32Array(page.count);
+    this.dictionary = { starts: new Uint32Array(page.count), lengths: new Uint32Array(page.count) };
     this.store(toPlain(page, page.count, this.leaf.element), this.dictionary);
     this.dictionaryEnd = this.usedBytes;
   }
@@ -97,16 +106,18 @@ export class Column {
   private readValues(page: Page, count: number): void {
     if (count === 0) return;
     const starts = this.starts.subarray(this.valueCount, this.valueCount + count);
+    const lengths = this.lengths.subarray(this.valueCount, this.valueCount + count);
     this.valueCount += count;
     if (page.encoding === 'RLE_DICTIONARY' || page.encoding === 'PLAIN_DICTIONARY') {
       readRuns(page.values.subarray(1), page.values[0] ?? 0, starts);
-      lookUp(starts, this.dictionary);
+      lookUp(starts, this.dictionary.lengths, lengths);
+      lookUp(starts, this.dictionary.starts, starts);
     } else {
-      this.store(toPlain(page, count, this.leaf.element), starts);
+      this.store(toPlain(page, count, this.leaf.element), { starts, lengths });
     }
   }
 
-  private store(plain: Uint8Array, starts: Uint32Array): void {
+  private store(plain: Uint8Array, spans: Spans): void {
     const end = this.usedBytes + plain.length;
     if (end > this.bytes.length) {
       const grown = Buffer.allocUnsafeSlow(Math.ceil(end * 1.5));
@@ -115,7 +126,7 @@ export class Column {
       this.view = viewOf(grown);
     }
     this.bytes.set(plain, this.usedBytes);
-    if (locate(this.view, this.usedBytes, this.width, starts) > end) throw new Error('a page ends early');
+    if (locate(this.view, this.usedBytes, this.width, spans) > end) throw new Error('a page ends early');
     this.usedBytes = end;
   }
 }
@@ -124,19 +135,27 @@ function bitsFor(highest: number): number {
   return 32 - Math.clz32(highest);
 }
 
-function lookUp(codes: Uint32Array, dictionary: Uint32Array): void {
-  for (let index = 0; index < codes.length; index++) {
-    const start = dictionary[codes[index]!];
-    if (start === undefined) throw new Error('a value is missing from its dictionary');
-    codes[index] = start;
+function lookUp(codes: Uint32Array, dictionary: Uint32Array, output: Uint32Array): void {
+  for (let index = 0; index < output.length; index++) {
+    const entry = dictionary[codes[index]!];
+    if (entry === undefined) throw new Error('a value is missing from its dictionary');
+    output[index] = entry;
   }
 }
 
 /** Finds the PLAIN values that begin at `at`, and returns where they end. */
-function locate(view: DataView, at: number, width: number, starts: Uint32Array): number {
+function locate(view: DataView, at: number, width: number, { starts, lengths }: Spans): number {
+  if (width > 0) {
+    for (let index = 0; index < starts.length; index++) starts[index] = at + index * width;
+    return at + starts.length * width;
+  }
   for (let index = 0; index < starts.length; index++) {
-    starts[index] = width > 0 ? at : at + 4;
-    at += width > 0 ? width : 4 + view.getUint32(at, true);
+    const length = view.getUint32(at, true);
+    // Without their lengths, ASCII texts make a buffer that is all ASCII, which is quicker to decode.
+    view.setUint32(at, 0);
+    starts[index] = at + 4;
+    lengths[index] = length;
+    at += 4 + length;
   }
   return at;
 }

@@ -2,6 +2,7 @@ import zlib from 'node:zlib';
 import type { Encoding } from 'hyparquet';
 import { Encodings, PageTypes } from 'hyparquet/src/constants.js';
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
+import { viewOf } from '../../snapshot/columns/text-column.js';
 import type { Decompress } from './codecs.js';
 import type { SchemaNode } from './schema-tree.js';
 
@@ -27,10 +28,6 @@ interface RawHeader {
 }
 
 const NOTHING = new Uint8Array();
-
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}
 
 /** The pages of a column chunk, decompressed and checked against their checksums. */
 export function* pagesOf(chunk: Uint8Array, leaf: SchemaNode, decompress: Decompress): Iterable<Page> {

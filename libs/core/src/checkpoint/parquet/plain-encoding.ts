@@ -1,6 +1,7 @@
 import type { SchemaElement } from 'hyparquet';
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-import { type Page, viewOf } from './pages.js';
+import { viewOf } from '../../snapshot/columns/text-column.js';
+import type { Page } from './pages.js';
 import { readRuns } from './run-lengths.js';
 
 const WIDTHS = { BOOLEAN: 1, INT32: 4, FLOAT: 4, INT64: 8, DOUBLE: 8, INT96: 12, BYTE_ARRAY: 0 } as const;

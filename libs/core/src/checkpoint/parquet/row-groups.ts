@@ -36,19 +36,25 @@ export class RowGroup {
 
   /** The rows in which a node that lies in no list or map is not null. */
   rowsWith(node: SchemaNode): Uint32Array {
-    const [leaf] = leavesOf(node);
+    // Every column under the node knows, so ask the smallest.
+    const sizeOf = ({ firstColumn }: SchemaNode): number =>
+      Number(this.metadata.columns[firstColumn]?.meta_data?.total_uncompressed_size);
+    const [leaf] = leavesOf(node).sort((a, b) => sizeOf(a) - sizeOf(b));
     if (!leaf) return new Uint32Array();
-    const { definitions, repetitions } = this.column(leaf);
-    const { definition } = node;
-    const rows = new Uint32Array(this.rowCount);
-    let found = 0;
-    for (let entry = 0, row = 0; entry < definitions.length; entry++) {
-      if (repetitions.length > 0 && repetitions[entry] !== 0) continue;
-      if (definitions[entry]! >= definition) rows[found++] = row;
-      row++;
-    }
-    return rows.subarray(0, found);
+    return rowsDefinedTo(node.definition, this.column(leaf), this.rowCount);
   }
+}
+
+function rowsDefinedTo(level: number, { definitions, repetitions }: Column, rowCount: number): Uint32Array {
+  const rows = new Uint32Array(rowCount);
+  const isRepeated = repetitions.length > 0;
+  let found = 0;
+  for (let entry = 0, row = 0; entry < definitions.length; entry++) {
+    if (isRepeated && repetitions[entry] !== 0) continue;
+    if (definitions[entry]! >= level) rows[found++] = row;
+    row++;
+  }
+  return rows.subarray(0, found);
 }
 
 export function* rowGroupsOf(file: Uint8Array): Iterable<RowGroup> {

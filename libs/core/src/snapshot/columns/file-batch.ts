@@ -38,6 +38,8 @@ export interface FileBatch extends FileColumns {
   readonly totalSize: number;
 }
 
+export type BatchStatistics = Pick<FileBatch, 'stats' | 'statisticsIndex'>;
+
 export type FileAction = Omit<AddAction, 'dataChange'> | RemoveAction;
 
 export function indexColumns(columns: FileColumns, tableUrl: string): FileBatch {
@@ -79,16 +81,25 @@ export function detailsJson(file: FileDetails): string | undefined {
 }
 
 export function buffersOf(batch: FileBatch): ArrayBuffer[] {
-  const { paths, stats, details, pathIndex } = batch;
+  const { paths, details, sizes, times, partitionCodes } = batch;
+  const { hashes, slots, irregular } = batch.pathIndex;
   const arrays = [
-    ...[paths, stats, details].flatMap(({ bytes, starts, lengths }) => [bytes, starts, lengths]),
-    ...batch.statisticsIndex.values(),
-    batch.sizes,
-    batch.times,
-    batch.partitionCodes,
-    pathIndex.hashes,
-    pathIndex.slots,
-    pathIndex.irregular,
+    ...arraysOf(paths),
+    ...arraysOf(details),
+    sizes,
+    times,
+    partitionCodes,
+    hashes,
+    slots,
+    irregular,
   ];
-  return arrays.map((array) => array.buffer as ArrayBuffer);
+  return [...arrays.map((array) => array.buffer as ArrayBuffer), ...statisticsBuffersOf(batch)];
+}
+
+export function statisticsBuffersOf({ stats, statisticsIndex }: BatchStatistics): ArrayBuffer[] {
+  return [...arraysOf(stats), ...statisticsIndex.values()].map((array) => array.buffer as ArrayBuffer);
+}
+
+function arraysOf({ bytes, starts, lengths }: TextColumn): ArrayBufferView[] {
+  return [bytes, starts, lengths];
 }

@@ -1,5 +1,5 @@
 import { folderPrefix, isWithin, resolveLogPath } from '../../storage/location.js';
-import { type TextColumn, textReader } from './text-column.js';
+import { type TextColumn, textReader, viewOf } from './text-column.js';
 
 /** Finds files by their canonical URL, however the log spells their paths. */
 export interface PathIndex {
@@ -16,42 +16,54 @@ export interface PathIndex {
 const SLASH = 0x2f;
 const DOT = 0x2e;
 const PERCENT = 0x25;
+/** The two digits of %20 and of %25. */
+const ESCAPED_SPACE = 0x3230;
+const ESCAPED_PERCENT = 0x3235;
+/** A flag beside a hash's bits. */
+const UNUSUAL = 1 << 29;
 
 /** The bytes that mean the same in any spelling of a path. A colon may end a scheme, so it is not one. */
 const ORDINARY = new Uint8Array(256).map((_, byte) =>
   Number(/[\w!$&'()*+,.;=@~-]/.test(String.fromCharCode(byte))),
 );
+const ORDINARY_PAIRS = new Uint8Array(65_536);
+ORDINARY.forEach((isOrdinary, byte) => isOrdinary && ORDINARY_PAIRS.set(ORDINARY, byte * 256));
 
 export function indexPaths(paths: TextColumn, tableUrl: string): PathIndex {
-  const { bytes, starts, lengths } = paths;
-  const count = starts.length;
-  const hashes = new Int32Array(count);
-  const irregular = new Uint8Array(count);
+  const hashes = new Int32Array(paths.starts.length);
+  const irregular = new Uint8Array(paths.starts.length);
+  hashPaths(paths, hashes, irregular);
+
   const outside: number[] = [];
-  const slots = new Uint32Array(2 ** Math.ceil(Math.log2(count * 1.5 + 1)));
   const pathAt = textReader(paths);
   const folder = folderPrefix(tableUrl);
-
-  for (let row = 0; row < count; row++) {
-    const start = starts[row]!;
-    const end = start + lengths[row]!;
-    if (isCanonical(bytes, start, end)) {
-      hashes[row] = hashOf(bytes, start, end);
-    } else {
-      const url = resolveLogPath(tableUrl, pathAt(row));
-      const key = Buffer.from(url.startsWith(folder) ? url.slice(folder.length) : url);
-      hashes[row] = hashOf(key, 0, key.length);
-      irregular[row] = 1;
-      if (!isWithin(url, tableUrl)) outside.push(row);
-    }
+  for (let row = irregular.indexOf(1); row >= 0; row = irregular.indexOf(1, row + 1)) {
+    const url = resolveLogPath(tableUrl, pathAt(row));
+    const key = Buffer.from(url.startsWith(folder) ? url.slice(folder.length) : url);
+    hashes[row] = hashOf(viewOf(key), 0, key.length) & ~UNUSUAL;
+    if (!isWithin(url, tableUrl)) outside.push(row);
   }
+  return { hashes, slots: slotsOf(hashes), irregular, outside };
+}
+
+function hashPaths({ bytes, starts, lengths }: TextColumn, hashes: Int32Array, irregular: Uint8Array): void {
+  const view = viewOf(bytes);
+  for (let row = 0; row < hashes.length; row++) {
+    const hash = hashOf(view, starts[row]!, starts[row]! + lengths[row]!);
+    hashes[row] = hash;
+    if (hash & UNUSUAL) irregular[row] = 1;
+  }
+}
+
+function slotsOf(hashes: Int32Array): Uint32Array {
+  const slots = new Uint32Array(2 ** Math.ceil(Math.log2(hashes.length * 1.5 + 1)));
   const mask = slots.length - 1;
-  for (let row = 0; row < count; row++) {
+  for (let row = 0; row < hashes.length; row++) {
     let slot = hashes[row]! & mask;
     while (slots[slot] !== 0) slot = (slot + 1) & mask;
     slots[slot] = row + 1;
   }
-  return { hashes, slots, irregular, outside };
+  return slots;
 }
 
 /** Calls `visit` with each row that has this hash. */
@@ -62,27 +74,31 @@ export function visitHash({ hashes, slots }: PathIndex, hash: number, visit: (ro
   }
 }
 
-/** A quick test that the usual relative path passes. Failing it only costs time. */
-function isCanonical(bytes: Uint8Array, start: number, end: number): boolean {
-  if (bytes[start] === SLASH || bytes[start] === DOT || bytes[end - 1] === SLASH) return false;
-  for (let at = start; at < end; at++) {
-    const byte = bytes[at]!;
-    if (ORDINARY[byte] === 1) continue;
-    if (byte === SLASH && bytes[at + 1] !== SLASH && bytes[at + 1] !== DOT) continue;
-    const isSpaceOrPercent = bytes[at + 1] === 0x32 && (bytes[at + 2] === 0x30 || bytes[at + 2] === 0x35);
-    if (byte !== PERCENT || !isSpaceOrPercent || at + 2 >= end) return false;
-  }
-  return true;
-}
-
-function hashOf(bytes: Uint8Array, start: number, end: number): number {
+/** Sets UNUSUAL unless the path is relative and already canonical. Setting it wrongly would only cost time. */
+function hashOf(view: DataView, start: number, end: number): number {
+  let isUsual = end > start && view.getUint8(start) !== SLASH && view.getUint8(start) !== DOT;
   let hash = end - start;
   let at = start;
   for (; at + 4 <= end; at += 4) {
-    const word = bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
-    hash = Math.imul(hash ^ word, 0x9e3779b1);
+    const word = view.getInt32(at, true);
+    if ((ORDINARY_PAIRS[word & 0xffff]! & ORDINARY_PAIRS[word >>> 16]!) === 0)
+      isUsual &&= areUsual(view, at, at + 4, end);
+    hash = Math.imul(hash ^ word, 0x9e3779b1 | 0);
     hash ^= hash >>> 15;
   }
-  for (; at < end; at++) hash = Math.imul(hash ^ bytes[at]!, 0x85ebca6b);
-  return hash ^ (hash >>> 16);
+  isUsual &&= areUsual(view, at, end, end);
+  for (; at < end; at++) hash = Math.imul(hash ^ view.getUint8(at), 0x85ebca6b | 0);
+  return ((hash ^ (hash >>> 16)) & (UNUSUAL - 1)) | (isUsual ? 0 : UNUSUAL);
+}
+
+function areUsual(view: DataView, from: number, to: number, pathEnd: number): boolean {
+  for (let at = from; at < to; at++) {
+    const byte = view.getUint8(at);
+    if (ORDINARY[byte] === 1) continue;
+    if (at + 2 >= pathEnd) return false;
+    const next = view.getUint16(at + 1);
+    if (byte === SLASH && next >> 8 !== SLASH && next >> 8 !== DOT) continue;
+    if (byte !== PERCENT || (next !== ESCAPED_SPACE && next !== ESCAPED_PERCENT)) return false;
+  }
+  return true;
 }

@@ -1,4 +1,4 @@
-import { bufferOf, type TextColumn } from './text-column.js';
+import { bufferOf, type TextColumn, viewOf } from './text-column.js';
 
 /**
  * For each statistic, where its value begins within each file's JSON text, or 0 where the file lacks it. The
@@ -40,7 +40,7 @@ interface Gap {
  */
 export function indexStatistics(stats: TextColumn): StatisticsIndex {
   const scanner = new Scanner(stats);
-  for (let row = 0; row < stats.starts.length; row++) {
+  for (let row = 0; row < stats.starts.length && stats.bytes.length > 0; row++) {
     if (stats.lengths[row] !== 0 && !scanner.scan(row)) {
       for (const offsets of scanner.index.values()) offsets[row] = 0;
     }
@@ -80,7 +80,7 @@ class Scanner {
 
   constructor(private readonly stats: TextColumn) {
     this.bytes = bufferOf(stats.bytes);
-    this.view = new DataView(stats.bytes.buffer, stats.bytes.byteOffset, stats.bytes.byteLength);
+    this.view = viewOf(stats.bytes);
   }
 
   /** False where the text is not a whole JSON object. */
@@ -108,13 +108,17 @@ class Scanner {
     return undefined;
   }
 
+  /** Eight bytes at a time where it can. Bytes that happen to spell NaN only make it parse them again. */
   private sameBytes(left: number, right: number, length: number): boolean {
     const { view } = this;
-    let done = 0;
-    for (; done + 4 <= length; done += 4) {
-      if (view.getInt32(left + done, true) !== view.getInt32(right + done, true)) return false;
+    if (length >= 8) {
+      const last = length - 8;
+      for (let done = 0; done < last; done += 8) {
+        if (view.getFloat64(left + done, true) !== view.getFloat64(right + done, true)) return false;
+      }
+      return view.getFloat64(left + last, true) === view.getFloat64(right + last, true);
     }
-    for (; done < length; done++) {
+    for (let done = 0; done < length; done++) {
       if (view.getUint8(left + done) !== view.getUint8(right + done)) return false;
     }
     return true;

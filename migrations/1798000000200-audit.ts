@@ -21,6 +21,7 @@ export class Audit1798000000200 implements MigrationInterface {
         details text NOT NULL,
         statement_digest text,
         predicate_digest text,
+        reason_digest text,
         signature text NOT NULL
       );
       CREATE UNIQUE INDEX audit_finishes ON audit_records (start_id) WHERE start_id IS NOT NULL;
@@ -33,7 +34,7 @@ export class Audit1798000000200 implements MigrationInterface {
         WHERE start_id IS NULL;
       CREATE INDEX audit_by_tag ON audit_records USING gin (tags jsonb_path_ops) WHERE start_id IS NULL;
 
-      CREATE TABLE audit_texts (record_id uuid PRIMARY KEY, statement text, predicate text);
+      CREATE TABLE audit_texts (record_id uuid PRIMARY KEY, statement text, predicate text, reason text);
 
       -- Records commit out of order, so those that await sealing are listed and not found by a watermark.
       CREATE TABLE audit_unsealed (seq bigint PRIMARY KEY);
@@ -54,7 +55,8 @@ export class Audit1798000000200 implements MigrationInterface {
       CREATE TRIGGER blank_only BEFORE UPDATE ON audit_texts FOR EACH ROW
         WHEN (NEW.record_id <> OLD.record_id
           OR (NEW.statement IS NOT NULL AND NEW.statement IS DISTINCT FROM OLD.statement)
-          OR (NEW.predicate IS NOT NULL AND NEW.predicate IS DISTINCT FROM OLD.predicate))
+          OR (NEW.predicate IS NOT NULL AND NEW.predicate IS DISTINCT FROM OLD.predicate)
+          OR (NEW.reason IS NOT NULL AND NEW.reason IS DISTINCT FROM OLD.reason))
         EXECUTE FUNCTION refuse_audit_change();
     `);
   }

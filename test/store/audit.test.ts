@@ -166,6 +166,7 @@ describe('the chain', () => {
     [`UPDATE audit_records SET tags = '[]' WHERE seq = 3`, /^Record 3 .* was altered/],
     [`UPDATE audit_records SET time = time - interval '1 ms' WHERE seq = 1`, /^Record 1 .* was altered/],
     [`UPDATE audit_texts SET predicate = 'TRUE'`, /^Record 1 .* predicate altered/],
+    [`UPDATE audit_texts SET reason = 'made up'`, /^Record 1 .* reason altered/],
     ['DELETE FROM audit_texts', /^Record 1 .* statement removed/],
     ['DELETE FROM audit_records WHERE seq = 2', /^Record 2 was removed/],
     [

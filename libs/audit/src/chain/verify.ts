@@ -5,6 +5,7 @@ import {
   SIGNED_COLUMNS,
   signedContent,
   TEXT_PURPOSE,
+  TEXTS,
   type StoredRecord,
 } from '../records/record.js';
 import { CHAIN_START, LINK_PURPOSE, linkContent, type Link } from './link.js';
@@ -66,7 +67,7 @@ export async function verifyChain(
 
 function recordsAfter(database: Database, position: number): Promise<LinkedRecord[]> {
   return database.query(
-    `SELECT links.position::float8, links.hash, seq, ${SIGNED_COLUMNS.join(', ')}, signature, statement, predicate,
+    `SELECT links.position::float8, links.hash, seq, ${SIGNED_COLUMNS.join(', ')}, signature, ${TEXTS.join(', ')},
        id IS NOT NULL AS present, record_id IS NOT NULL AS has_texts
      FROM (SELECT * FROM audit_chain WHERE position > $1 ORDER BY position LIMIT ${BATCH_SIZE}) AS links
      LEFT JOIN audit_records USING (seq)
@@ -84,7 +85,7 @@ async function faultOf(keyring: Keyring, previous: Link, record: LinkedRecord): 
   if (!(await keyring.verify(LINK_PURPOSE, linkContent(previous, record), record.hash))) {
     return `${id} does not follow from the record before it`;
   }
-  for (const part of ['statement', 'predicate'] as const) {
+  for (const part of TEXTS) {
     const [text, digest] = [record[part], record[`${part}_digest`]];
     if (digest !== null && !record.has_texts) return `${id} had its ${part} removed`;
     // Erasure may blank a text, but nothing may put another in its place.

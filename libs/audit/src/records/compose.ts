@@ -36,13 +36,13 @@ export async function composeRecord(
   const { object, version, revision, columns, tags, onBehalfOf, before, after, rows, bytes } = occurrence;
   const statement = storable(actor.statement, MAX_TEXT_LENGTH);
   const predicate = storable(occurrence.predicate, MAX_TEXT_LENGTH);
+  const reason = storable(occurrence.reason, MAX_TEXT_LENGTH);
   const digestOf = async (text: string | null): Promise<string | null> =>
     text === null ? null : keyring.sign(TEXT_PURPOSE, digestedContent(id, text));
 
   const details = {
     tokenId: actor.tokenId,
     requestId: storable(actor.requestId, MAX_ID_LENGTH) ?? undefined,
-    reason: storable(occurrence.reason, MAX_NAME_LENGTH) ?? undefined,
     version,
     revision,
     columns,
@@ -69,11 +69,13 @@ export async function composeRecord(
     details: JSON.stringify(details, plainValue),
     statement_digest: await digestOf(statement),
     predicate_digest: await digestOf(predicate),
+    reason_digest: await digestOf(reason),
   };
   return {
     ...signed,
     statement,
     predicate,
+    reason,
     signature: await keyring.sign(RECORD_PURPOSE, signedContent(signed)),
   };
 }

@@ -10,8 +10,8 @@ const INSERT = `
     SELECT ${COLUMNS} FROM jsonb_populate_recordset(NULL::audit_records, $1) RETURNING seq
   ), texts AS (
     INSERT INTO audit_texts
-    SELECT * FROM jsonb_to_recordset($1) AS given (id uuid, statement text, predicate text)
-    WHERE statement IS NOT NULL OR predicate IS NOT NULL
+    SELECT * FROM jsonb_to_recordset($1) AS given (id uuid, statement text, predicate text, reason text)
+    WHERE coalesce(statement, predicate, reason) IS NOT NULL
   )
   INSERT INTO audit_unsealed SELECT seq FROM records`;
 

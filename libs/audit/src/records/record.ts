@@ -20,9 +20,11 @@ export interface StoredRecord {
   readonly details: string;
   readonly statement_digest: string | null;
   readonly predicate_digest: string | null;
+  readonly reason_digest: string | null;
   readonly signature: string;
   readonly statement: string | null;
   readonly predicate: string | null;
+  readonly reason: string | null;
 }
 
 /** The columns that a signature covers, in order. Stored signatures depend on this list. */
@@ -42,7 +44,11 @@ export const SIGNED_COLUMNS = [
   'details',
   'statement_digest',
   'predicate_digest',
+  'reason_digest',
 ] as const;
+
+/** These can quote values, so they lie beside the record, where erasure can blank them. */
+export const TEXTS = ['statement', 'predicate', 'reason'] as const;
 
 export type SignedPart = Pick<StoredRecord, (typeof SIGNED_COLUMNS)[number]>;
 

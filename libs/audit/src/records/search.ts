@@ -19,13 +19,14 @@ export async function searchRecords(
   const parameters: unknown[] = [];
   const conditions = conditionsOf(filter, after, (value) => `$${parameters.push(value)}`);
   const found = await database.query<FoundRecord>(
-    `SELECT found.*, texts.statement, texts.predicate,
+    `SELECT found.*, texts.statement, texts.predicate, coalesce(end_texts.reason, texts.reason) AS reason,
        ending.time AS end_time, ending.outcome AS end_outcome, ending.details AS end_details
      FROM (
        SELECT * FROM audit_records WHERE ${conditions.join(' AND ')} ORDER BY time DESC, seq DESC LIMIT ${limit + 1}
      ) AS found
      LEFT JOIN audit_texts texts ON texts.record_id = found.id
      LEFT JOIN audit_records ending ON ending.start_id = found.id
+     LEFT JOIN audit_texts end_texts ON end_texts.record_id = ending.id
      ORDER BY found.time DESC, found.seq DESC`,
     parameters,
   );
@@ -79,6 +80,7 @@ function entryOf(found: FoundRecord): AuditEntry {
     object: id === null ? undefined : { id, kind: kind ?? '', name: name ?? '' },
     statement: found.statement ?? undefined,
     predicate: found.predicate ?? undefined,
+    reason: found.reason ?? undefined,
     finishedAt: found.end_time ?? undefined,
   };
 }

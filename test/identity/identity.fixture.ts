@@ -1,4 +1,4 @@
-import { Module } from '@nestjs/common';
+import { Module, type DynamicModule } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { AuditModule, AuditTrail } from '#lib/audit';
 import {
@@ -7,10 +7,11 @@ import {
   Gatekeeper,
   IdentityModule,
   Principals,
+  Provisioning,
   Tokens,
   type IdentityOptions,
 } from '#lib/identity';
-import { Database, StoreModule } from '#lib/store';
+import { Database, Keyring, StoreModule, type Store } from '#lib/store';
 import { migrations } from '#migrations';
 import type { TestDatabase } from '../support/database.js';
 
@@ -18,14 +19,14 @@ export const ADMIN_TOKEN = 'the-admin-token-of-these-tests';
 
 export type Identity = Awaited<ReturnType<typeof startIdentity>>;
 
-/** The store, audit and identity modules, wired as the server wires them. */
+/** The store, audit and identity modules, wired as the server wires them. A store that is already open is quicker. */
 export async function startIdentity(
-  store: TestDatabase,
+  store: TestDatabase & { open?: Store },
   options: Partial<IdentityOptions> = { adminToken: ADMIN_TOKEN },
 ) {
   @Module({
     imports: [
-      StoreModule.forRoot({ ...store, migrations }),
+      store.open ? moduleFor(store.open) : StoreModule.forRoot({ ...store, migrations }),
       AuditModule,
       IdentityModule.forRoot({ dataDirectory: store.dataDirectory, ...options }),
     ],
@@ -41,7 +42,20 @@ export async function startIdentity(
     gatekeeper: app.get(Gatekeeper),
     principals: app.get(Principals),
     tokens: app.get(Tokens),
+    provisioning: app.get(Provisioning),
     signIn: (token: string | undefined) => authenticator.authenticate(token, 'test'),
     close: () => app.close(),
+  };
+}
+
+function moduleFor({ database, keyring }: Store): DynamicModule {
+  return {
+    module: class OpenStoreModule {},
+    global: true,
+    providers: [
+      { provide: Database, useValue: database },
+      { provide: Keyring, useValue: keyring },
+    ],
+    exports: [Database, Keyring],
   };
 }

@@ -10,11 +10,12 @@ import { Directory } from './principals/directory.js';
 import { Memberships } from './principals/memberships.js';
 import { PrincipalEditor } from './principals/principal-editor.js';
 import { Principals } from './principals/principals.js';
+import { Provisioning } from './provisioning/provisioning.js';
 import { AdminBootstrap } from './tokens/admin-bootstrap.js';
 import { TokenLedger } from './tokens/token-ledger.js';
 import { Tokens } from './tokens/tokens.js';
 
-const EXPORTED = [Authenticator, Directory, Gatekeeper, Principals, Tokens];
+const EXPORTED = [Authenticator, Directory, Gatekeeper, Principals, Provisioning, Tokens];
 const INTERNAL = [
   AdminBootstrap,
   ClaimSync,

@@ -6,4 +6,6 @@ export { oidcOptionsFrom, type OidcOptions } from './oidc/oidc-options.js';
 export { Directory } from './principals/directory.js';
 export type { Principal, PrincipalDetails, PrincipalName } from './principals/principal.js';
 export { Principals } from './principals/principals.js';
+export type { Provision, Provisioned, ProvisionedKind } from './provisioning/provisioned.js';
+export { Provisioning } from './provisioning/provisioning.js';
 export { Tokens, type NewToken, type Token } from './tokens/tokens.js';

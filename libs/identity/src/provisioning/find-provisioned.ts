@@ -1,0 +1,35 @@
+import type { Database } from '#lib/store';
+import { isUuid, nameKey } from '../principals/names.js';
+import { PRINCIPAL_COLUMNS } from '../principals/principal.js';
+import type { Provisioned, ProvisionedKind, ProvisionedQuery } from './provisioned.js';
+
+const MATCHING = `
+  FROM principals WHERE kind = $1 AND source <> 'LOCAL'
+    AND ($2::uuid IS NULL OR id = $2) AND ($3::text IS NULL OR name_key = $3) AND ($4::text IS NULL OR external_id = $4)`;
+
+// Memberships that claims or local principals have are not the provider's to see or replace.
+const MEMBERS = `(
+  SELECT coalesce(jsonb_agg(jsonb_build_object('id', member.id, 'name', member.name, 'kind', member.kind) ORDER BY member.name_key), '[]')
+  FROM group_members JOIN principals member ON member.id = member_id
+  WHERE group_id = page.id AND NOT from_claims AND member.source <> 'LOCAL')`;
+
+/** Oldest first, so that new principals do not shift the pages before them. */
+export async function findProvisioned(
+  database: Database,
+  kind: ProvisionedKind,
+  { id, name, externalId, offset = 0, limit, withMembers }: ProvisionedQuery,
+): Promise<{ total: number; items: Provisioned[] }> {
+  if (id !== undefined && !isUuid(id)) return { total: 0, items: [] };
+  const parameters = [kind, id, name === undefined ? undefined : nameKey(name), externalId];
+  const [counted] = await database.query<{ total: number }>(
+    `SELECT count(*)::int AS total ${MATCHING}`,
+    parameters,
+  );
+  const items = await database.query<Provisioned>(
+    `SELECT ${PRINCIPAL_COLUMNS}, external_id AS "externalId", profile,
+       ${withMembers && kind === 'GROUP' ? MEMBERS : `'[]'::jsonb`} AS members
+     FROM (SELECT * ${MATCHING} ORDER BY created_at, id OFFSET $5 LIMIT $6) AS page ORDER BY created_at, id`,
+    [...parameters, offset, limit],
+  );
+  return { total: counted?.total ?? 0, items };
+}

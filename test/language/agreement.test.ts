@@ -39,7 +39,7 @@ function expectSame(
   text: string,
   actual: readonly Value[],
   expected: readonly Value[],
-  counts = (_: (typeof ROWS)[number]) => true,
+  counts: typeof isComparable = () => true,
 ) {
   const at = ROWS.findIndex(
     (row, i) => counts(row) && actual[i] !== expected[i] && !Object.is(actual[i], expected[i]),
@@ -55,11 +55,8 @@ async function expectAgreement(text: string) {
   const expr = checked(text);
   if (!expr) return;
   const { type, values } = await duckdb.values(expr, 'FROM nasty');
-  if (expr.type.kind !== 'void') {
-    expect(type.replace('TIMESTAMP WITH TIME ZONE', 'TIMESTAMPTZ'), text).toBe(
-      printType(expr.type, 'duckdb'),
-    );
-  }
+  const printedType = expr.type.kind === 'void' ? type : printType(expr.type, 'duckdb');
+  expect(type).toBe(printedType.replace('TIMESTAMPTZ', 'TIMESTAMP WITH TIME ZONE'));
   if (canEvaluate(expr))
     expectSame(
       'evaluate',
@@ -69,7 +66,7 @@ async function expectAgreement(text: string) {
     );
 
   const simple = simplify(expr);
-  expect(sameType(simple.type, expr.type), text).toBe(true);
+  expect(sameType(simple.type, expr.type)).toBe(true);
   if (simple !== expr)
     expectSame('simplify', text, (await duckdb.values(simple, 'FROM nasty')).values, values, isComparable);
 
@@ -90,9 +87,9 @@ async function expectAgreement(text: string) {
 
 test('every operator and function agrees with DuckDB on nasty values, and never fails there', async () => {
   for (const form of eachForm())
-    await fc.assert(fc.asyncProperty(form, expectAgreement), { seed, numRuns: 4 * effort });
+    await fc.assert(fc.asyncProperty(form, expectAgreement), { seed, numRuns: 8 * effort });
 });
 
 test('evaluate, simplify, simplifyPredicate and DuckDB agree on nested expressions', async () => {
-  await fc.assert(fc.asyncProperty(anyExpression(3), expectAgreement), { seed, numRuns: 200 * effort });
+  await fc.assert(fc.asyncProperty(anyExpression(3), expectAgreement), { seed, numRuns: 300 * effort });
 });

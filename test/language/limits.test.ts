@@ -25,6 +25,7 @@ test.each([
   ['a list', `id IN (${chain(60_000, ',')})`, 'at most 50,000 items'],
   ['a name', 'x'.repeat(2000), 'at most 1,024 characters'],
   ['a text', `'${'x'.repeat(SQL_LIMITS.statementLength)}'`, 'at most 1,000,000 characters'],
+  ['functions', nest('add_months(?, 1)', 'day', 41), 'nested at most 40'],
   ['nullif', nest('nullif(?, 1)', 'id', 60), 'terms'],
   ['BETWEEN', nest('(? BETWEEN flag AND flag)', 'flag', 40), 'terms'],
   ['replace', nest("replace(?, 'a', 'aaaa')", 'dept', 20), 'times longer'],
@@ -49,13 +50,15 @@ test.each([
     ['substring(?, id, id)', 'dept'],
     ['lpad(?, id, dept)', 'dept'],
     ['mask_last(?, 1)', 'dept'],
-    ['id / (?)', 'id'],
+    ['id / (?)', 'id', '39'],
     ['? / price', 'price'],
     ['add_months(?, id)', 'day'],
-    ['? + INTERVAL 1 HOUR', 'at'],
-    ["date_trunc('day', ?)", 'at'],
-    ['CASE WHEN id = 1 THEN ? END', 'id'],
-  ].map(([form, core]) => [form!, `(${nest(form!, core!, 20)}) IS NOT NULL`]),
+    ['? + INTERVAL 1 HOUR', 'at', '13'],
+    ["date_trunc('day', ?)", 'at', '13'],
+    ['CASE WHEN id = 1 THEN ? END', 'id', '95'],
+    ['price + (?)', 'price', '95'],
+    ['add_months(?, id) + 0', 'day', '20'],
+  ].map(([form, core, depth = 40]) => [form!, `(${nest(form!, core!, Number(depth))}) IS NOT NULL`]),
 ])('a large expression within the limits prints briefly and runs: %s', async (_, text) => {
   const expr = simplifyPredicate(checked(text));
   for (const dialect of ['duckdb', 'spark', 'trino'] as const)

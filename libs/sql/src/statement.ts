@@ -121,7 +121,7 @@ export interface StatementFields {
   };
   showColumns: { readonly table: Name };
   describe: { readonly target: Target };
-  search: { readonly text: string; readonly limit?: number };
+  search: { readonly query: string; readonly limit?: number };
 
   createPrincipal: {
     readonly of: PrincipalKind;

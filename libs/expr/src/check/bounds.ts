@@ -25,7 +25,18 @@ export function assertShallow(syntax: Syntax): void {
 
 interface Size {
   readonly terms: number;
+  readonly calls: number;
   readonly growth: number;
+}
+
+function isCall(expr: Expr): boolean {
+  if (expr.kind === 'arithmetic')
+    return (
+      expr.operator !== '+' &&
+      expr.operator !== '-' &&
+      (expr.operator !== '*' || expr.type.kind === 'decimal')
+    );
+  return expr.kind === 'call' || expr.kind === 'cast';
 }
 
 const sizes = new WeakMap<Expr, Size>();
@@ -33,7 +44,7 @@ const sizes = new WeakMap<Expr, Size>();
 /** Shared operands are measured once and counted at every use, as printing would repeat them. */
 function sizeOf(expr: Expr): Size {
   if (expr.kind === 'literal')
-    return { terms: 1, growth: typeof expr.value === 'string' ? expr.value.length / 1000 : 0 };
+    return { terms: 1, calls: 0, growth: typeof expr.value === 'string' ? expr.value.length / 1000 : 0 };
   let size = sizes.get(expr);
   if (!size) {
     const children = allChildrenOf(expr).map(sizeOf);
@@ -41,6 +52,7 @@ function sizeOf(expr: Expr): Size {
     const own = expr.kind === 'call' ? functionOf(expr).growth?.(growths, expr) : undefined;
     size = {
       terms: children.reduce((total, child) => total + child.terms, 1),
+      calls: children.reduce((most, child) => Math.max(most, child.calls), 0) + (isCall(expr) ? 1 : 0),
       growth:
         expr.type.kind === 'boolean'
           ? 0
@@ -52,7 +64,13 @@ function sizeOf(expr: Expr): Size {
 }
 
 export function assertBounded(expr: Expr): void {
-  const { terms, growth } = sizeOf(expr);
+  const { terms, calls, growth } = sizeOf(expr);
+  if (calls > EXPRESSION_LIMITS.callDepth) {
+    throw new WeirError(
+      'LIMIT_EXCEEDED',
+      `Functions, casts and divisions may be nested at most ${EXPRESSION_LIMITS.callDepth} levels deep`,
+    );
+  }
   if (terms > EXPRESSION_LIMITS.terms) {
     throw new WeirError('LIMIT_EXCEEDED', `An expression may have at most ${EXPRESSION_LIMITS.terms} terms`, {
       suggestion: 'BETWEEN, nullif and CASE with an operand repeat that operand.',

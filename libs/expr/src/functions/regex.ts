@@ -5,7 +5,7 @@ import { EXPRESSION_LIMITS } from '../limits.js';
 const ESCAPE = String.raw`\\(?:[dDwWsStnrf]|x[\da-fA-F]{2}|[pP]\{(?:[LMNPSZ]|L[ul]|Nd)\}|[!-/:-@[-\x60{-~ ])`;
 const CLASS_MEMBER = String.raw`(?:${ESCAPE}|(?!&&)[^\\[\]])`;
 const TOKEN = new RegExp(
-  String.raw`${ESCAPE}|\\[bB]|\[\^?${CLASS_MEMBER}+\]|\((?:\?:|(?!\?))|\{\d+(?:,\d*)?\}|[^\\[({]`,
+  String.raw`${ESCAPE}|\\[bB]|\[(?:\^|(?!\^))${CLASS_MEMBER}+\]|\((?:\?:|(?!\?))|\{\d+(?:,\d*)?\}|[^\\[({]`,
   'uy',
 );
 const MOST_REPETITIONS = 1000;

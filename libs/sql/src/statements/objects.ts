@@ -141,6 +141,6 @@ export const OBJECTS: Grammar = {
     DESCRIBE: describe,
     DESC: describe,
     USE: use,
-    SEARCH: (cursor) => ({ kind: 'search', text: storedString(cursor), ...clauses(cursor, LIMIT) }),
+    SEARCH: (cursor) => ({ kind: 'search', query: storedString(cursor), ...clauses(cursor, LIMIT) }),
   },
 };

@@ -1,0 +1,30 @@
+"""The deltalake side of the snapshot benchmark. Prints its measurements as JSON."""
+
+import json
+import resource
+import sys
+import time
+
+from deltalake import DeltaTable
+
+
+def checkpoint(path):
+    DeltaTable(path).create_checkpoint()
+    return {}
+
+
+def open_table(path):
+    return {"files": DeltaTable(path).get_add_actions(flatten=True).num_rows}
+
+
+def prune(path, day):
+    return {"files": len(DeltaTable(path).file_uris(partition_filters=[("day", "=", day)]))}
+
+
+work = {"checkpoint": checkpoint, "open": open_table, "prune": prune}[sys.argv[1]]
+started, cpu_started = time.perf_counter(), time.process_time()
+result = work(*sys.argv[2:])
+result["seconds"] = time.perf_counter() - started
+result["cpuSeconds"] = time.process_time() - cpu_started
+result["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+print(json.dumps(result))

@@ -1,4 +1,6 @@
+import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
+import { BadRequestException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { LogController } from 'fastify';
 import type { Logger } from 'pino';
@@ -19,11 +21,15 @@ export function createAdapter(logger: Logger): FastifyAdapter {
   const fastify = adapter.getInstance();
   const parseJson = fastify.getDefaultJsonParser('error', 'error');
   fastify.removeAllContentTypeParsers();
-  fastify.addContentTypeParser<string>(
+  fastify.addContentTypeParser<Buffer>(
     ['application/json', 'application/scim+json'],
-    { parseAs: 'string' },
-    // Some clients name a content type on a DELETE that has no body.
-    (request, body, done) => (body === '' ? done(null, undefined) : parseJson(request, body, done)),
+    { parseAs: 'buffer' },
+    (request, body, done) => {
+      // Some clients name a content type on a DELETE that has no body.
+      if (body.length === 0) done(null, undefined);
+      else if (isUtf8(body)) void parseJson(request, body.toString(), done);
+      else done(new BadRequestException());
+    },
   );
   fastify.addHook('onRequest', (_, { raw }, done) => {
     raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');

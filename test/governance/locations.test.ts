@@ -1,0 +1,104 @@
+import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { Database } from '#lib/store';
+import { codeOf, idsIn, PATIENTS, useHospital } from './hospital.fixture.js';
+
+const h = useHospital();
+
+describe('CREATE TABLE', () => {
+  test('with columns creates a table at an empty location only', async () => {
+    const { c } = await h.table();
+    const create = (name: string, folder: string, columns = 'id BIGINT NOT NULL, day DATE') =>
+      `CREATE TABLE ${c}.s.${name} (${columns}) USING DELTA PARTITIONED BY (day) LOCATION '${h.weir.lake}/${folder}'`;
+    await h.weir.sql(`${create('fresh', 'fresh')}; DROP TABLE ${c}.s.fresh; ${create('again', 'fresh')}`);
+    expect(await h.weir.rows(`DESCRIBE ${c}.s.again`)).toMatchObject([
+      { name: 'id', type: 'BIGINT', nullable: false },
+      { name: 'day' },
+    ]);
+    await h.weir.sql(`DROP TABLE ${c}.s.again`);
+    expect((await h.weir.refusal(create('other', 'fresh', 'id INT, day DATE'))).message).toContain(
+      'other columns',
+    );
+
+    await mkdir(join(h.weir.lake, 'busy'));
+    await writeFile(join(h.weir.lake, 'busy', 'notes.txt'), 'mine');
+    expect(await codeOf(h.weir, create('busy', 'busy'))).toBe('NOT_A_DELTA_TABLE');
+    expect(await readdir(join(h.weir.lake, 'busy'))).toEqual(['notes.txt']);
+  });
+
+  test('lets one of many racing registrations of a location win', async () => {
+    const { c } = await h.table();
+    const path = await h.weir.writeTable('raced', PATIENTS);
+    const outcomes = await Promise.allSettled(
+      [1, 2, 3, 4, 5].map((n) => h.weir.sql(`CREATE TABLE ${c}.s.r${n} LOCATION '${path}'`)),
+    );
+    expect(
+      outcomes.map((outcome) => (outcome.status === 'rejected' ? outcome.reason.code : 'won')).sort(),
+    ).toEqual([...Array(4).fill('LOCATION_OVERLAP'), 'won']);
+  });
+
+  test("in an external location needs that location's privilege", async () => {
+    const { c } = await h.table();
+    const register = `CREATE TABLE ${c}.s.u LOCATION '${await h.weir.writeTable('zone/u', PATIENTS)}'`;
+    await h.weir.sql(
+      `CREATE EXTERNAL LOCATION zone URL '${h.weir.lake}/zone'; GRANT CREATE TABLE ON CATALOG ${c} TO ana`,
+    );
+    expect(await codeOf(h.ana, register)).toBe('LOCATION_NOT_ALLOWED');
+    await h.weir.sql('GRANT CREATE EXTERNAL TABLE ON EXTERNAL LOCATION zone TO doctors');
+    await h.ana.sql(register);
+    expect(await codeOf(h.weir, 'DROP EXTERNAL LOCATION zone')).toBe('IN_USE');
+    expect(await codeOf(h.weir, `CREATE EXTERNAL LOCATION inner_zone URL '${h.weir.lake}/zone/x'`)).toBe(
+      'LOCATION_OVERLAP',
+    );
+  });
+});
+
+test('SYNC SCHEMA registers what it can, reports the rest, and can be run again', async () => {
+  const { c } = await h.table();
+  for (const folder of ['sync/a', 'sync/deep/B', 'sync/deep/broken', 'sync/other/a'])
+    await h.weir.writeTable(folder, PATIENTS);
+  await writeFile(join(h.weir.lake, 'sync/deep/broken/_delta_log/00000000000000000001.json'), '{"add":');
+  const sync = async (ending = '') => {
+    const rows = await h.weir.rows(`SYNC SCHEMA ${c}.s FROM '${h.weir.lake}/sync' ${ending}`);
+    return rows.map(({ progress, table, status }) => `${progress} ${table} ${status}`);
+  };
+  const failures = [`3/4 ${c}.s.broken FAILED`, `4/4 ${c}.s.a FAILED`];
+  const outcomes = (status: string) => [`1/4 ${c}.s.a ${status}`, `2/4 ${c}.s.b ${status}`, ...failures];
+  expect(await sync('DRY RUN')).toEqual(outcomes('WOULD_REGISTER'));
+  expect(await h.weir.rows(`SHOW TABLES IN ${c}.s`)).toHaveLength(1);
+  expect(await sync()).toEqual(outcomes('REGISTERED'));
+  expect(await sync()).toEqual(outcomes('ALREADY_REGISTERED'));
+  expect(await idsIn(h.ana, `${c}.s.b`)).toHaveLength(4);
+  expect(await codeOf(h.ana, `SYNC SCHEMA ${c}.s FROM '${h.weir.lake}/sync'`)).toBe('PERMISSION_DENIED');
+  expect(await codeOf(h.weir, `SYNC SCHEMA ${c}.s FROM '${h.weir.lake}/snyc'`)).toBe('PATH_NOT_FOUND');
+});
+
+test("a storage credential's keys are stored encrypted and never come back", async () => {
+  const keys = "access_key_id = 'AKIA-hush', secret_access_key = 'hush-hush'";
+  await h.weir.sql(`
+    CREATE STORAGE CREDENTIAL k WITH (${keys}, endpoint = 'http://127.0.0.1:9', region = 'eu-north-1');
+    CREATE EXTERNAL LOCATION l URL 's3://bucket/prefix' WITH (STORAGE CREDENTIAL k); GRANT MANAGE ON STORAGE CREDENTIAL k TO ana`);
+  const refusals = [
+    await h.weir.refusal(`CREATE STORAGE CREDENTIAL k WITH (${keys})`),
+    await h.weir.refusal(`CREATE STORAGE CREDENTIAL j WITH (${keys}, endpiont = 'hush')`),
+    await h.weir.refusal(`CREATE STORAGE CREDENTIAL j WITH (${keys}, endpoint = 'http://me:hush@127.0.0.1')`),
+    await h.ana.refusal(`ALTER STORAGE CREDENTIAL k WITH (${keys}, endpoint = 'http://127.0.0.1:10')`),
+    await h.weir.refusal('DROP STORAGE CREDENTIAL k'),
+  ];
+  expect(refusals.map(({ code }) => code)).toEqual([
+    'ALREADY_EXISTS',
+    'INVALID_ARGUMENT',
+    'INVALID_ARGUMENT',
+    'PERMISSION_DENIED',
+    'IN_USE',
+  ]);
+  const described = await h.weir.rows('DESCRIBE STORAGE CREDENTIAL k');
+  expect(described).toMatchObject([{ endpoint: 'http://127.0.0.1:9', region: 'eu-north-1' }]);
+  const stored = await h.weir.service(Database).query('SELECT * FROM storage_credentials');
+  expect(stored).toHaveLength(1);
+  expect(JSON.stringify([refusals, described, stored, await h.weir.rows('SHOW AUDIT')])).not.toContain(
+    'hush',
+  );
+  expect(await h.bo.rows('SHOW STORAGE CREDENTIALS')).toEqual([]);
+});

@@ -11,6 +11,9 @@ const LIBRARIES = {
 };
 LIBRARIES.catalog = Object.keys(LIBRARIES);
 LIBRARIES.scan = Object.keys(LIBRARIES);
+const CAPABILITIES = ['lineage', 'retention', 'sharing', 'policy-files'];
+const BELOW_CAPABILITIES = Object.keys(LIBRARIES);
+for (const name of CAPABILITIES) LIBRARIES[name] = [...BELOW_CAPABILITIES, ...CAPABILITIES];
 LIBRARIES.statements = Object.keys(LIBRARIES);
 
 const TEST_CODE = '\\.(test|fixture)\\.ts$';

@@ -29,16 +29,14 @@ test('any call, however ill typed, is refused with a typed error or runs on Duck
     ...'id big dept price ratio day at flag home codes notes NULL NULL 0 1 -1 256 1.5 now() array(NULL) array(home)'.split(
       ' ',
     ),
-    ...[
-      "''",
-      "'a'",
-      "'(a)'",
-      "'day'",
-      "'2024-01-01'",
-      "X'ff'",
-      'INTERVAL 1 DAY',
-      "current_user_attribute('unset')",
-    ],
+    "''",
+    "'a'",
+    "'(a)'",
+    "'day'",
+    "'2024-01-01'",
+    "X'ff'",
+    'INTERVAL 1 DAY',
+    "current_user_attribute('unset')",
   );
   const call = fc
     .tuple(fc.constantFrom(...functionNames()), fc.array(operand, { maxLength: 3 }))

@@ -2,6 +2,7 @@ import { Store1798000000100 } from './1798000000100-store.js';
 import { Audit1798000000200 } from './1798000000200-audit.js';
 import { Identity1798000000300 } from './1798000000300-identity.js';
 import { Catalog1798000000900 } from './1798000000900-catalog.js';
+import { FollowedLogs1798000001000 } from './1798000001000-followed-logs.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -9,4 +10,5 @@ export const migrations = [
   Audit1798000000200,
   Identity1798000000300,
   Catalog1798000000900,
+  FollowedLogs1798000001000,
 ];

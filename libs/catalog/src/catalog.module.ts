@@ -3,6 +3,9 @@ import { AuditReview } from './access/audit-review.js';
 import { Authorizer } from './access/authorizer.js';
 import { Grants } from './access/grants.js';
 import { CATALOG_OPTIONS, type CatalogOptions } from './catalog-options.js';
+import { FollowSchedule } from './following/follow-schedule.js';
+import { LogFollower } from './following/log-follower.js';
+import { LogReading } from './following/log-reading.js';
 import { ExternalLocations } from './locations/external-locations.js';
 import { Lake } from './locations/lake.js';
 import { LocationGuard } from './locations/location-guard.js';
@@ -39,6 +42,7 @@ const FOR_DOORS = [
   ExternalLocations,
   Findings,
   Grants,
+  LogFollower,
   Namespace,
   Policies,
   PolicyDescriptions,
@@ -59,7 +63,9 @@ const INTERNAL = [
   CloneSources,
   Creator,
   Dependents,
+  FollowSchedule,
   LocationGuard,
+  LogReading,
   PolicyBuilder,
   PolicyReview,
   PolicyStore,

@@ -26,6 +26,8 @@ export { Tags, type TagChange } from './tags/tags.js';
 // For other libs: unchecked state, and the means to check it.
 export { Authorizer, type StoredAccess } from './access/authorizer.js';
 export { denied, lacking, requireManage, requirePrivilege } from './access/refusals.js';
+export { LogFollower } from './following/log-follower.js';
+export type { LogListener, LogNews } from './following/log-listener.js';
 export { Lake } from './locations/lake.js';
 export { SecurableStore, type StoredSecurable } from './namespace/securable-store.js';
 export { HashKeys } from './policies/hash-keys.js';

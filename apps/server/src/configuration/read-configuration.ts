@@ -25,6 +25,11 @@ const SCHEMA = z.object({
     ['debug', 'info', 'warn', 'error', 'silent'],
     'must be debug, info, warn, error or silent',
   ),
+  followSeconds: z
+    .string()
+    .regex(/^\d{1,6}$/, 'must be a whole number of seconds')
+    .transform(Number)
+    .optional(),
   snapshotCacheBytes: size.optional(),
   fileCacheBytes: size.optional(),
   memoryLimitBytes: size.optional(),

@@ -10,6 +10,7 @@ export interface ServerOptions {
   readonly logLevel?: LevelWithSilent | undefined;
   /** Takes the place of the log on standard error. */
   readonly logger?: Logger | undefined;
+  readonly followSeconds?: number | undefined;
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;

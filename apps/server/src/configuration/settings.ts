@@ -41,6 +41,11 @@ export const SETTINGS = {
     help: 'debug, info, warn, error or silent',
     fallback: 'info',
   },
+  followSeconds: {
+    variable: 'WEIR_FOLLOW_SECONDS',
+    flag: '--follow-seconds <seconds>',
+    help: "the longest wait between two looks at a table's log, 30 by default; 0 turns following off",
+  },
   snapshotCacheBytes: {
     variable: 'WEIR_SNAPSHOT_CACHE',
     flag: '--snapshot-cache <size>',

@@ -7,6 +7,7 @@ import { ColumnTree, type TableShape } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { Database } from '#lib/store';
 import { Authorizer } from '../access/authorizer.js';
+import { FollowSchedule } from '../following/follow-schedule.js';
 import { Lake } from '../locations/lake.js';
 import { discreetly, isAboutFiles } from './discretion.js';
 import type { RegisteredTable } from './registered-table.js';
@@ -17,7 +18,7 @@ export function shapeOf({ id, version, columnMapping, fields }: Snapshot): Table
   return { deltaId: id, version, columnMapping: columnMapping !== 'none', fields };
 }
 
-function metadataDigestOf({ id, fields, partitionColumns, properties }: Snapshot): string {
+export function metadataDigestOf({ id, fields, partitionColumns, properties }: Snapshot): string {
   return createHash('sha256')
     .update(JSON.stringify([id, fields, partitionColumns, [...properties]]))
     .digest('hex');
@@ -32,6 +33,7 @@ export class LogMirror {
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly lake: Lake,
+    private readonly schedule: FollowSchedule,
   ) {}
 
   /** Reads the log of a table that the caller may see. Resolves to its latest version. */
@@ -73,6 +75,7 @@ export class LogMirror {
   async insert(id: string, snapshot: Snapshot, sourceIds: string[]): Promise<void> {
     await this.database.repository(DeltaTableEntity).insert({ id, sourceIds, ...copyOf(snapshot) });
     await this.copyColumns(id, snapshot);
+    await this.schedule.add(id);
   }
 
   private async copyColumns(tableId: string, snapshot: Snapshot): Promise<void> {

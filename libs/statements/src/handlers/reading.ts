@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LogMirror, tableNamed } from '#lib/catalog';
+import { LogFollower, tableNamed } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { Reader, ScanPlanner, TableHistory } from '#lib/scan';
 import type { Statement } from '#lib/sql';
@@ -12,7 +12,7 @@ export class ReadingStatements {
     private readonly reader: Reader,
     private readonly planner: ScanPlanner,
     private readonly history: TableHistory,
-    private readonly mirror: LogMirror,
+    private readonly follower: LogFollower,
   ) {}
 
   select({ select }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
@@ -77,11 +77,7 @@ export class ReadingStatements {
   }
 
   async refreshTable({ table }: Statement<'refreshTable'>, { caller, session }: Request): Promise<Rows> {
-    const version = await this.mirror.refreshVisible(
-      caller,
-      'REFRESH TABLE',
-      tableNamed(session.table(table)),
-    );
+    const version = await this.follower.refresh(caller, tableNamed(session.table(table)));
     return listing([version], { version: count((row) => row) });
   }
 }

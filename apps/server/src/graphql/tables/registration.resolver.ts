@@ -2,7 +2,7 @@ import { Args, ArgsType, Field, Mutation, ObjectType, registerEnumType } from '@
 import type { Caller } from '#lib/audit';
 import {
   Browser,
-  LogMirror,
+  LogFollower,
   Registrar,
   SchemaSync,
   type SecurableInfo,
@@ -56,7 +56,7 @@ export class RegistrationResolver {
     private readonly browser: Browser,
     private readonly registrar: Registrar,
     private readonly sync: SchemaSync,
-    private readonly mirror: LogMirror,
+    private readonly follower: LogFollower,
   ) {}
 
   @Mutation(() => TablePayload, {
@@ -93,7 +93,7 @@ export class RegistrationResolver {
     @Args('table', FULL_NAME) name: string,
   ): Promise<Outcome<SecurableInfo>> {
     const target = targetOf({ kind: 'TABLE', name });
-    await this.mirror.refreshVisible(caller, 'REFRESH TABLE', target);
+    await this.follower.refresh(caller, target);
     return { load: () => this.browser.get(caller, target) };
   }
 }

@@ -1,0 +1,101 @@
+import { Injectable } from '@nestjs/common';
+import type { LogPosition } from '#lib/core';
+import { Database } from '#lib/store';
+
+/** Each lane is served by itself, so a crowd of idle or broken tables cannot hold up the active ones. */
+export const LANES = ['active', 'idle', 'failing'] as const;
+export type Lane = (typeof LANES)[number];
+
+/** What the listeners were last told of. */
+export interface Seen extends LogPosition {
+  readonly deltaId: string;
+  readonly metadataDigest: string;
+}
+
+export interface DueTable {
+  readonly id: string;
+  readonly location: string;
+  readonly seen: Seen | null;
+  /** Of the catalog's copy as it is now. */
+  readonly metadataDigest: string;
+}
+
+export const HOLD_SECONDS = 30;
+
+/** A table waits a tenth of the time since its last commit, from one second up to the longest wait. */
+const TAKE_DUE = `
+  WITH due AS MATERIALIZED (
+    SELECT table_id, greatest(extract(epoch FROM now() - active_at)::float8 / 10, 1) AS wait
+    FROM followed_logs WHERE lane = $1 AND due_at <= now() ORDER BY due_at LIMIT $2 FOR UPDATE SKIP LOCKED)
+  UPDATE followed_logs f
+  SET due_at = now() + least(due.wait, $3::float8) * interval '1 second',
+      lane = CASE WHEN lane = 'active' AND active_at < now() - interval '1 hour' THEN 'idle' ELSE lane END
+  FROM due WHERE f.table_id = due.table_id
+  RETURNING f.table_id AS id, f.seen, (SELECT location FROM securables WHERE id = f.table_id),
+    (SELECT metadata_digest FROM delta_tables WHERE id = f.table_id) AS "metadataDigest"`;
+
+/** The replicas' shared record of which log is due, and who is reading it. It never raises the revision. */
+@Injectable()
+export class FollowSchedule {
+  constructor(private readonly database: Database) {}
+
+  async add(tableId: string): Promise<void> {
+    await this.database.query('INSERT INTO followed_logs (table_id) VALUES ($1)', [tableId]);
+  }
+
+  /** Taking a table also sets its next turn, so finding it unchanged costs no further statement. */
+  takeDue(lane: Lane, limit: number, longestWaitSeconds: number): Promise<DueTable[]> {
+    return this.database.query(TAKE_DUE, [lane, limit, longestWaitSeconds]);
+  }
+
+  /** Makes a table's turns frequent again. */
+  async wake(tableId: string): Promise<void> {
+    await this.database.query(
+      `UPDATE followed_logs SET lane = CASE lane WHEN 'idle' THEN 'active' ELSE lane END,
+         active_at = now(), due_at = least(due_at, now() + interval '1 second') WHERE table_id = $1`,
+      [tableId],
+    );
+  }
+
+  /** Takes or renews the sole right to read a table's new commits. */
+  async hold(tableId: string, holder: string): Promise<{ seen: Seen | null } | 'busy' | 'dropped'> {
+    const [held] = await this.database.query<{ seen: Seen | null }>(
+      `UPDATE followed_logs SET holder = $2, held_until = now() + interval '${HOLD_SECONDS} seconds'
+       WHERE table_id = $1 AND (holder IS NULL OR holder = $2 OR held_until < now()) RETURNING seen`,
+      [tableId, holder],
+    );
+    if (held) return held;
+    const rows = await this.database.query('SELECT FROM followed_logs WHERE table_id = $1', [tableId]);
+    return rows.length > 0 ? 'busy' : 'dropped';
+  }
+
+  async renew(tableId: string, holder: string): Promise<boolean> {
+    const rows = await this.database.query(
+      `UPDATE followed_logs SET held_until = now() + interval '${HOLD_SECONDS} seconds'
+       WHERE table_id = $1 AND holder = $2 RETURNING table_id`,
+      [tableId, holder],
+    );
+    return rows.length > 0;
+  }
+
+  async advance(tableId: string, holder: string, seen: Seen, lastCommitAt: Date): Promise<void> {
+    await this.database.query(
+      `UPDATE followed_logs SET seen = $3, lane = 'active', active_at = greatest(
+         CASE WHEN seen IS NOT NULL THEN active_at END, least($4::timestamptz, now())),
+         due_at = least(due_at, now() + interval '1 second')
+       WHERE table_id = $1 AND holder = $2`,
+      [tableId, holder, JSON.stringify(seen), lastCommitAt],
+    );
+  }
+
+  async release(tableId: string, holder: string): Promise<void> {
+    await this.database.query('UPDATE followed_logs SET holder = NULL WHERE table_id = $1 AND holder = $2', [
+      tableId,
+      holder,
+    ]);
+  }
+
+  async moveTo(tableId: string, lane: Lane): Promise<void> {
+    await this.database.query('UPDATE followed_logs SET lane = $2 WHERE table_id = $1', [tableId, lane]);
+  }
+}

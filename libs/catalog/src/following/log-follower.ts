@@ -1,0 +1,140 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Inject, Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { compareLog } from '#lib/core';
+import { messageOf, WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { Target } from '#lib/sql';
+import { Database, Periodic } from '#lib/store';
+import { Authorizer } from '../access/authorizer.js';
+import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
+import { Lake } from '../locations/lake.js';
+import { discreetly, withoutFileNames } from '../tables/discretion.js';
+import { TableStore } from '../tables/table-store.js';
+import { FollowSchedule, LANES, type DueTable, type Lane } from './follow-schedule.js';
+import type { LogListener } from './log-listener.js';
+import { LogReading } from './log-reading.js';
+import { PatientQueue } from './patient-queue.js';
+
+const DEFAULT_LONGEST_WAIT_SECONDS = 30;
+const TICK_MS = 1000;
+/** For each lane and replica. */
+const MOST_TAKEN_PER_TICK = 100;
+const MOST_UNDER_WAY = 1000;
+const READS_AT_ONCE = 4;
+const PATIENCE_MS = 2000;
+const STOP_GRACE_MS = 3000;
+const BUSY_RETRY_MS = 50;
+
+/** Watches every table's log in the background, for the catalog's copy and for whoever listens. */
+@Injectable()
+export class LogFollower implements OnApplicationBootstrap {
+  private readonly stopping = new AbortController();
+  private readonly lanes = LANES.map((name) => ({
+    name,
+    underWay: new Map<string, Promise<void>>(),
+    reads: new PatientQueue(READS_AT_ONCE, PATIENCE_MS),
+  }));
+
+  constructor(
+    @Inject(CATALOG_OPTIONS) private readonly options: CatalogOptions,
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly lake: Lake,
+    private readonly schedule: FollowSchedule,
+    private readonly reading: LogReading,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  /** Following starts once every service is built, so a listener added by a constructor misses nothing. */
+  onApplicationBootstrap(): void {
+    const { followSeconds = DEFAULT_LONGEST_WAIT_SECONDS } = this.options;
+    if (followSeconds === 0) return;
+    const ticks = new Periodic('Following table logs', TICK_MS, () => this.startDue(followSeconds));
+    this.database.beforeClose(async () => {
+      this.stopping.abort();
+      await ticks.stop();
+      const underWay = this.lanes.flatMap((lane) => [...lane.underWay.values()]);
+      // Storage that does not answer must not hold up the shutdown.
+      await Promise.race([Promise.all(underWay), sleep(STOP_GRACE_MS, undefined, { ref: false })]);
+    });
+  }
+
+  /** Gives the function that removes the listener. */
+  listen(listener: LogListener): () => void {
+    this.reading.listeners.add(listener);
+    return () => this.reading.listeners.delete(listener);
+  }
+
+  /** For a table that is being written, or is about to be: looks at it soon and often. It checks no access. */
+  expectCommits(tableId: string): Promise<void> {
+    return this.schedule.wake(tableId);
+  }
+
+  /** Resolves to the latest version once the listeners know of it; undefined if the table is gone. It checks no access. */
+  async catchUp(tableId: string, signal: AbortSignal = this.stopping.signal): Promise<number | undefined> {
+    for (;;) {
+      const outcome = await this.reading.catchUp(tableId, signal);
+      if (outcome !== 'busy') return outcome === 'dropped' ? undefined : outcome;
+      await sleep(BUSY_RETRY_MS);
+    }
+  }
+
+  /** REFRESH TABLE: `catchUp` for a table that the caller may see. */
+  refresh(caller: Caller, target: Target): Promise<number> {
+    const action = 'REFRESH TABLE';
+    return this.gatekeeper.attempt(caller, action, async () => {
+      const { access, table } = await this.gatekeeper.read(caller, action, async (subject) => {
+        const seen = await this.authorizer.see(subject, target);
+        return { access: seen, table: await this.tables.get(seen.securable) };
+      });
+      const { id, fullName } = table.securable;
+      const version = await discreetly(access, table, () => this.catchUp(id, caller.signal));
+      if (version === undefined) throw new WeirError('NOT_FOUND', `The table ${fullName} was dropped`);
+      return version;
+    });
+  }
+
+  private async startDue(longestWaitSeconds: number): Promise<void> {
+    for (const { name, underWay, reads } of this.lanes) {
+      const room = Math.min(MOST_TAKEN_PER_TICK, MOST_UNDER_WAY - underWay.size);
+      for (const table of await this.schedule.takeDue(name, room, longestWaitSeconds)) {
+        if (underWay.has(table.id) || this.stopping.signal.aborted) continue;
+        const turn = this.follow(table, name, reads).catch((error: unknown) => this.fail(table, name, error));
+        underWay.set(
+          table.id,
+          turn.finally(() => underWay.delete(table.id)),
+        );
+      }
+    }
+  }
+
+  private async follow(table: DueTable, lane: Lane, reads: PatientQueue): Promise<void> {
+    const { id, location, seen, metadataDigest } = table;
+    // A slow reader can overwrite the copy with an older one, which the digests then show.
+    const isCurrent =
+      seen?.metadataDigest === metadataDigest &&
+      (await compareLog(this.lake.table(location), seen)) === 'unchanged';
+    if (!isCurrent) await reads.run(() => this.reading.catchUp(id, this.stopping.signal));
+    else if (lane === 'failing') await this.schedule.moveTo(id, 'active');
+  }
+
+  private async fail({ id }: DueTable, lane: Lane, error: unknown): Promise<void> {
+    if (lane === 'failing' || this.stopping.signal.aborted) return;
+    try {
+      await this.schedule.moveTo(id, 'failing');
+      const [table] = await this.database.read(() => this.tables.byIds([id]));
+      if (!table) return;
+      const reason = messageOf(withoutFileNames(error, table));
+      new Logger('Catalog').warn(
+        `Following ${table.securable.fullName} failed and will be retried: ${reason}`,
+      );
+    } catch {
+      // The database is away, which the next tick reports. The table keeps its turn.
+    }
+  }
+}

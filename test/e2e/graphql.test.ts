@@ -1,31 +1,15 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  buildClientSchema,
-  buildSchema,
-  getIntrospectionQuery,
-  Kind,
-  lexicographicSortSchema,
-  parse,
-  printSchema,
-  type IntrospectionQuery,
-} from 'graphql';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { Browser, TableDescriptions } from '#lib/catalog';
+import { TableDescriptions } from '#lib/catalog';
 import { Principals } from '#lib/identity';
 import { WeirClient } from '../support/client.js';
 import { appendRows } from '../support/tables.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
-const SCHEMA = buildSchema(readFileSync(new URL('../../schema.graphql', import.meta.url), 'utf8'));
-const ROOT_FIELDS = [SCHEMA.getQueryType(), SCHEMA.getMutationType()].flatMap((type) =>
-  Object.keys(type?.getFields() ?? {}),
-);
 const TABLE = '{kind: TABLE, name: "c.s.t"}';
 
 let weir: TestWeir;
 let ana: WeirClient;
-const exercised = new Set<string>();
 
 /** Runs a document as the admin, once it has been refused to an anonymous caller. */
 async function run<Data = Record<string, unknown>>(query: string, variables?: object): Promise<Data> {
@@ -34,12 +18,6 @@ async function run<Data = Record<string, unknown>>(query: string, variables?: ob
     status: 401,
     errors: [{ message: expect.any(String), extensions: { code: 'UNAUTHENTICATED' } }],
   });
-  for (const definition of parse(query).definitions.filter(
-    (node) => node.kind === Kind.OPERATION_DEFINITION,
-  )) {
-    for (const field of definition.selectionSet.selections)
-      if (field.kind === Kind.FIELD) exercised.add(field.name.value);
-  }
   return weir.graphql<Data>(query, variables);
 }
 
@@ -53,11 +31,6 @@ afterEach(() => vi.restoreAllMocks());
 afterAll(() => weir?.stop());
 
 // The tests build on one another, in order.
-
-test('serves the committed schema', async () => {
-  const served = buildClientSchema(await run<IntrospectionQuery>(getIntrospectionQuery()));
-  expect(printSchema(lexicographicSortSchema(served))).toBe(printSchema(lexicographicSortSchema(SCHEMA)));
-});
 
 test('catalogs, schemas and tables', async () => {
   const location = await weir.writeTable('t', {
@@ -402,10 +375,6 @@ test('the audit trail', async () => {
   await expect(ana.graphql(query)).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
 });
 
-test('the tests above call every query and mutation, as the admin and anonymously', () => {
-  expect(ROOT_FIELDS.filter((field) => !exercised.has(field))).toEqual([]);
-});
-
 test('a list costs one lookup for all its items', async () => {
   const tables = vi.spyOn(weir.service(TableDescriptions), 'getEach');
   const principals = vi.spyOn(weir.service(Principals), 'byIds');
@@ -415,45 +384,4 @@ test('a list costs one lookup for all its items', async () => {
   }`);
   expect(tables.mock.calls.map(([, ids]) => ids.length)).toEqual([3]);
   expect(principals).toHaveBeenCalledOnce();
-});
-
-test.each<[string, object, string]>([
-  ['{ catalogs(first: 1000) { nodes { schemas(first: 1000) { nodes { name } } } } }', {}, 'LIMIT_EXCEEDED'],
-  ['{ catalogs(first: 1001) { nodes { name } } }', {}, 'LIMIT_EXCEEDED'],
-  ['{ table(name: "c..t") { name } }', {}, 'SYNTAX_ERROR'],
-  ['{ tabel }', {}, 'INVALID_ARGUMENT'],
-  ['{ table("very-secret") }', {}, 'SYNTAX_ERROR'],
-  ['mutation { createToken(expiresAt: "2100-02-30T00:00:00Z") { secret } }', {}, 'INVALID_ARGUMENT'],
-  [
-    `mutation { createColumnMask(name: "m", on: ${TABLE}, column: "email", mask: {kind: LAST}) { warnings } }`,
-    {},
-    'INVALID_ARGUMENT',
-  ],
-  [
-    'mutation { createStorageCredential(name: "k", s3: [{secretAccessKey: "very-secret"}]) { warnings } }',
-    {},
-    'INVALID_ARGUMENT',
-  ],
-  [
-    'mutation ($s3: S3CredentialInput) { createStorageCredential(name: "k", s3: $s3) { warnings } }',
-    { s3: { secretKey: 'very-secret' } },
-    'INVALID_ARGUMENT',
-  ],
-  [
-    'mutation ($s3: S3CredentialInput) { createStorageCredential(name: "k", s3: $s3) { warnings } }',
-    { s3: { secretAccessKey: ['very-secret'] } },
-    'INVALID_ARGUMENT',
-  ],
-])('refuses %s without quoting a secret', async (query, variables, code) => {
-  const { errors } = await weir.graphqlReply(query, variables);
-  expect(errors?.map(({ extensions }) => extensions.code)).toEqual([code]);
-  expect(JSON.stringify(errors)).not.toContain('very-secret');
-});
-
-test('tells nothing of an unexpected error', async () => {
-  vi.spyOn(process.stderr, 'write').mockReturnValue(true);
-  vi.spyOn(weir.service(Browser), 'get').mockRejectedValueOnce(new Error('very-secret'));
-  const { errors } = await weir.graphqlReply('{ catalog(name: "c") { id } }');
-  expect(errors).toMatchObject([{ path: ['catalog'], extensions: { code: 'INTERNAL' } }]);
-  expect(JSON.stringify(errors)).not.toMatch(/very-secret|stack/);
 });

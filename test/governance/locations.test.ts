@@ -1,4 +1,4 @@
-import { mkdir, readdir, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { Database } from '#lib/store';
@@ -25,6 +25,17 @@ describe('CREATE TABLE', () => {
     await writeFile(join(h.weir.lake, 'busy', 'notes.txt'), 'mine');
     expect(await codeOf(h.weir, create('busy', 'busy'))).toBe('NOT_A_DELTA_TABLE');
     expect(await readdir(join(h.weir.lake, 'busy'))).toEqual(['notes.txt']);
+  });
+
+  test('at a new path follows the links that lead to it, and refuses a dangling one', async () => {
+    const { c, path } = await h.table();
+    const create = (folder: string) => `CREATE TABLE ${c}.s.n (id INT) LOCATION '${h.weir.lake}/${folder}'`;
+    await symlink(path, join(h.weir.lake, 'to-table'));
+    await symlink(join(h.weir.lake, '..'), join(h.weir.lake, 'to-outside'));
+    await symlink(join(h.weir.lake, '../weir-absent'), join(h.weir.lake, 'dangling'));
+    expect(await codeOf(h.weir, create('to-table/new/deep'))).toBe('LOCATION_OVERLAP');
+    expect(await codeOf(h.weir, create('to-outside/new/deep'))).toBe('LOCATION_NOT_ALLOWED');
+    expect(await codeOf(h.weir, create('dangling/new'))).toBe('PATH_NOT_FOUND');
   });
 
   test('lets one of many racing registrations of a location win', async () => {

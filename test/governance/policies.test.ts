@@ -69,7 +69,13 @@ describe('row filters', () => {
     expect(await idsIn(h.ana, t)).toEqual([3]);
     const explain = `EXPLAIN FOR ana SELECT * FROM ${t}`;
     expect(await h.weir.rows(explain)).toMatchObject([
-      { predicate: "dept = 'ONCO'", files_total: 3, files_skipped: 2, files_passed: 1, files_rewritten: 0 },
+      {
+        predicate: "dept IN ('ONCO')",
+        files_total: 3,
+        files_skipped: 2,
+        files_passed: 1,
+        files_rewritten: 0,
+      },
     ]);
     expect(JSON.stringify(await h.bo.rows(explain))).not.toContain('ONCO');
 

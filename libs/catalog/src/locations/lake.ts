@@ -67,7 +67,7 @@ export class Lake {
     return this.house.table(location);
   }
 
-  /** The one spelling of a location that a user gave, with symbolic links followed. */
+  /** The one spelling of a location that a user gave, with symbolic links followed. It need not exist yet. */
   async resolve(text: string): Promise<string> {
     if (text.trim() !== '' && !path.isAbsolute(text) && !/^[a-z][a-z0-9+.-]*:\//i.test(text)) {
       throw new WeirError('INVALID_ARGUMENT', `The location ${text} is relative`, {
@@ -77,7 +77,7 @@ export class Lake {
     const url = normalizeLocation(text);
     if (localPathOf(url) === undefined) return url;
     // The refusal names the path as given and hides any failure, so it tells nothing of the server's other folders.
-    const real = await this.local.followLinks(url).catch((error: unknown) => {
+    const real = await this.local.followLinksSoFar(url).catch((error: unknown) => {
       throw this.roots.allows(url) ? error : locationNotAllowed(url);
     });
     if (!this.roots.allows(real)) throw locationNotAllowed(url);

@@ -81,6 +81,15 @@ export class LocalStorage implements Storage {
   followLinks(url: string): Promise<string> {
     return attempt('find', url, async (file) => normalizeLocation(await fs.realpath(file)));
   }
+
+  /** Like `followLinks`, for a path whose last steps may not exist yet. A dangling link is refused. */
+  followLinksSoFar(url: string): Promise<string> {
+    return attempt('find', url, async (file) => {
+      let existing = file;
+      while (!(await fs.lstat(existing).catch(ifMissing(undefined)))) existing = path.dirname(existing);
+      return normalizeLocation(path.join(await fs.realpath(existing), path.relative(existing, file)));
+    });
+  }
 }
 
 async function describe(url: string, stat: (file: string) => Promise<Stats>): Promise<FileEntry | undefined> {

@@ -115,10 +115,10 @@ export class BrowsingStatements {
   }
 
   async search(
-    { text: words, limit = DEFAULT_SEARCH_LIMIT }: Statement<'search'>,
+    { query, limit = DEFAULT_SEARCH_LIMIT }: Statement<'search'>,
     { caller }: Request,
   ): Promise<Rows> {
-    return listing(await paged((page) => this.finder.search(caller, words, page), limit), {
+    return listing(await paged((page) => this.finder.search(caller, query, page), limit), {
       kind: text((row) => row.kind),
       full_name: text((row) => row.fullName),
       column: text((row) => row.column),

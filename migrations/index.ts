@@ -3,6 +3,7 @@ import { Audit1798000000200 } from './1798000000200-audit.js';
 import { Identity1798000000300 } from './1798000000300-identity.js';
 import { Catalog1798000000900 } from './1798000000900-catalog.js';
 import { FollowedLogs1798000001000 } from './1798000001000-followed-logs.js';
+import { Jobs1798000001200 } from './1798000001200-jobs.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -11,4 +12,5 @@ export const migrations = [
   Identity1798000000300,
   Catalog1798000000900,
   FollowedLogs1798000001000,
+  Jobs1798000001200,
 ];

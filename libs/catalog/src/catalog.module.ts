@@ -6,6 +6,7 @@ import { CATALOG_OPTIONS, type CatalogOptions } from './catalog-options.js';
 import { FollowSchedule } from './following/follow-schedule.js';
 import { LogFollower } from './following/log-follower.js';
 import { LogReading } from './following/log-reading.js';
+import { JobBoard } from './jobs/job-board.js';
 import { ExternalLocations } from './locations/external-locations.js';
 import { Lake } from './locations/lake.js';
 import { LocationGuard } from './locations/location-guard.js';
@@ -43,6 +44,7 @@ const FOR_DOORS = [
   Findings,
   Grants,
   LogFollower,
+  JobBoard,
   Namespace,
   Policies,
   PolicyDescriptions,

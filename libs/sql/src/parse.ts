@@ -7,6 +7,7 @@ import { AUDIT } from './statements/audit.js';
 import { CREATION } from './statements/creation.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
+import { JOBS } from './statements/jobs.js';
 import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
@@ -14,7 +15,17 @@ import { QUERIES } from './statements/queries.js';
 import { TAGS } from './statements/tags.js';
 import { refuseUnbuiltStatement } from './statements/unbuilt.js';
 
-const TOPICS: readonly Grammar[] = [QUERIES, CREATION, OBJECTS, PRINCIPALS, GRANTS, TAGS, POLICIES, AUDIT];
+const TOPICS: readonly Grammar[] = [
+  QUERIES,
+  CREATION,
+  OBJECTS,
+  PRINCIPALS,
+  GRANTS,
+  TAGS,
+  POLICIES,
+  AUDIT,
+  JOBS,
+];
 
 const CREATES = Object.fromEntries(TOPICS.flatMap((topic) => Object.entries(topic.creates ?? {})));
 const STATEMENTS: Choices<Rule> = {

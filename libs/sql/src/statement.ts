@@ -183,6 +183,10 @@ export interface StatementFields {
   showPolicies: { readonly of?: PolicyKind; readonly on: Target };
   showFindings: { readonly on?: Target };
 
+  showJobs: { readonly on?: Target; readonly limit?: number };
+  showJob: { readonly id: string };
+  cancelJob: { readonly id: string };
+
   showAudit: {
     readonly on?: Target;
     readonly principal?: string;

@@ -1,4 +1,6 @@
 export { violates } from './connection/failures.js';
+export type * from './jobs/job.js';
+export { Jobs } from './jobs/jobs.js';
 export { Keyring } from './keyring/keyring.js';
 export { openStore, type Store, type StoreOptions } from './open-store.js';
 export { allPages, pageBounds, toPage, type Page, type PageRequest } from './paging.js';

@@ -1,5 +1,6 @@
 import { connectToServer } from './connection/postgres-server.js';
 import { startEmbedded } from './embedded/embedded-backend.js';
+import { Jobs } from './jobs/jobs.js';
 import { Keyring } from './keyring/keyring.js';
 import { migrate, type Migration } from './schema/migrate.js';
 import { Database } from './transactions/database.js';
@@ -17,6 +18,7 @@ export interface StoreOptions {
 export interface Store {
   readonly database: Database;
   readonly keyring: Keyring;
+  readonly jobs: Jobs;
 }
 
 /** Connects, migrates and unlocks the keyring. A failure leaves nothing open. */
@@ -27,7 +29,9 @@ export async function openStore(options: StoreOptions): Promise<Store> {
   try {
     await migrate(backend.pool, options.migrations);
     const database = new Database(backend, await History.load(backend.pool));
-    return { database, keyring: await Keyring.open(database, options.masterKey) };
+    const jobs = new Jobs(backend.pool, database);
+    database.beforeClose(() => jobs.stop());
+    return { database, jobs, keyring: await Keyring.open(database, options.masterKey) };
   } catch (error) {
     await backend.close();
     throw error;

@@ -1,4 +1,12 @@
-import { Global, Module, type DynamicModule, type OnApplicationShutdown } from '@nestjs/common';
+import {
+  Global,
+  Module,
+  type DynamicModule,
+  type OnApplicationBootstrap,
+  type OnApplicationShutdown,
+  type OnModuleDestroy,
+} from '@nestjs/common';
+import { Jobs } from './jobs/jobs.js';
 import { Keyring } from './keyring/keyring.js';
 import { openStore, type Store, type StoreOptions } from './open-store.js';
 import { Database } from './transactions/database.js';
@@ -7,8 +15,11 @@ const STORE = Symbol('Store');
 
 @Global()
 @Module({})
-export class StoreModule implements OnApplicationShutdown {
-  constructor(private readonly database: Database) {}
+export class StoreModule implements OnApplicationBootstrap, OnModuleDestroy, OnApplicationShutdown {
+  constructor(
+    private readonly database: Database,
+    private readonly jobs: Jobs,
+  ) {}
 
   static forRoot(options: StoreOptions): DynamicModule {
     return {
@@ -17,9 +28,19 @@ export class StoreModule implements OnApplicationShutdown {
         { provide: STORE, useFactory: () => openStore(options) },
         { provide: Database, inject: [STORE], useFactory: (store: Store) => store.database },
         { provide: Keyring, inject: [STORE], useFactory: (store: Store) => store.keyring },
+        { provide: Jobs, inject: [STORE], useFactory: (store: Store) => store.jobs },
       ],
-      exports: [Database, Keyring],
+      exports: [Database, Jobs, Keyring],
     };
+  }
+
+  onApplicationBootstrap(): Promise<void> {
+    return this.jobs.start();
+  }
+
+  /** Jobs stop while the services that they use still run. */
+  onModuleDestroy(): Promise<void> {
+    return this.jobs.stop();
   }
 
   /** Nest's last hook: requests have drained, and other modules have stopped their work. */

@@ -5,6 +5,7 @@ import { GrantResolver } from './grants/grant.resolver.js';
 import { PrincipalChangesResolver } from './identity/principal-changes.resolver.js';
 import { PrincipalResolver } from './identity/principal.resolver.js';
 import { TokenResolver } from './identity/token.resolver.js';
+import { JobResolver } from './jobs/job.resolver.js';
 import { CatalogResolver } from './namespace/catalog.resolver.js';
 import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
@@ -27,6 +28,7 @@ export const RESOLVERS = [
   FindingResolver,
   GrantResolver,
   HistoryResolver,
+  JobResolver,
   PolicyResolver,
   PrincipalChangesResolver,
   PrincipalResolver,

@@ -3,6 +3,7 @@ import type { Handlers } from '../handler.js';
 import { AccessStatements } from './access.js';
 import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
+import { JobStatements } from './jobs.js';
 import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
@@ -15,6 +16,7 @@ export const HANDLER_CLASSES = [
   AccessStatements,
   AuditStatements,
   BrowsingStatements,
+  JobStatements,
   NamespaceStatements,
   PolicyStatements,
   PrincipalStatements,

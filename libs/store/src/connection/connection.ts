@@ -24,6 +24,15 @@ export class Connection extends PostgresQueryRunner {
     return result.records;
   }
 
+  /** The rows of all statements in a text that may manage its own transaction. */
+  async script<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
+    this.isTransactionActive = true;
+    const results = await this.send(sql, (client) => client.query(sql, parameters));
+    // After a failure it stays set, so that `close` rolls back what the text began.
+    this.isTransactionActive = false;
+    return [results].flat().flatMap(({ rows }) => rows as Row[]);
+  }
+
   /** `firstQuery` travels with the BEGIN, which saves a round trip. */
   async begin<Row>(isolation: Isolation, firstQuery = 'SELECT 1'): Promise<Row[]> {
     const sql = `BEGIN ISOLATION LEVEL ${isolation}; ${firstQuery}`;

@@ -56,13 +56,12 @@ export class Pool {
   }
 
   /** One statement, in a transaction of its own. */
-  async rows<Row>(sql: string, parameters?: readonly unknown[]): Promise<Row[]> {
-    const connection = this.connection();
-    try {
-      return await connection.rows<Row>(sql, parameters);
-    } finally {
-      await connection.close();
-    }
+  rows<Row>(sql: string, parameters?: readonly unknown[]): Promise<Row[]> {
+    return this.borrow((connection) => connection.rows<Row>(sql, parameters));
+  }
+
+  script<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
+    return this.borrow((connection) => connection.script<Row>(sql, parameters));
   }
 
   /** Ends open transactions first: TypeORM would hand their connections to waiting borrowers as they are. */
@@ -71,5 +70,14 @@ export class Pool {
     const ended = (driver.master as pg.Pool).end();
     await Promise.all(driver.connectedQueryRunners.map((runner) => (runner as Connection).close()));
     await ended;
+  }
+
+  private async borrow<T>(use: (connection: Connection) => Promise<T>): Promise<T> {
+    const connection = this.connection();
+    try {
+      return await use(connection);
+    } finally {
+      await connection.close();
+    }
   }
 }

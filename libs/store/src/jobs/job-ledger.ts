@@ -1,0 +1,166 @@
+import { randomUUID } from 'node:crypto';
+import { violates } from '../connection/failures.js';
+import { pageBounds, toPage, type Page, type PageRequest } from '../paging.js';
+import type { Database } from '../transactions/database.js';
+import type { JobFilter, JobProgress, JobRecord, JobRequest, JobState } from './job.js';
+
+/** A run whose server has been silent for this long no longer holds its key. */
+export const LEASE_SECONDS = 60;
+const KEPT_DAYS = 30;
+const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+
+const COLUMNS = `id, kind, state, object_id AS "objectId", object_name AS "objectName", principal_id AS "principalId",
+  principal_name AS "principalName", progress, result, error_code AS "errorCode", error, attempts,
+  created_at AS "createdAt", started_at AS "startedAt", finished_at AS "finishedAt"`;
+
+/** One attempt's hold on a job's key. */
+export interface Lease {
+  readonly id: string;
+  readonly kind: string;
+  readonly input: unknown;
+  readonly attempts: number;
+}
+
+export interface Ending {
+  readonly state: Exclude<JobState, 'RUNNING'>;
+  readonly result?: unknown;
+  readonly errorCode?: string;
+  readonly error?: string;
+}
+
+const json = (value: unknown): string | null =>
+  value === undefined
+    ? null
+    : JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? part.toString() : part));
+
+/** The table of jobs, which is the truth about their states. It checks no access. */
+export class JobLedger {
+  constructor(private readonly database: Database) {}
+
+  async add({ kind, key, object, caller }: JobRequest, queued?: { input: unknown }): Promise<string> {
+    const id = randomUUID();
+    await this.database.query(
+      `INSERT INTO jobs (id, kind, key, object_id, object_name, principal_id, principal_name, in_queue, input, state, heartbeat_at)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'QUEUED', now())`,
+      [
+        id,
+        kind,
+        key,
+        object?.id,
+        object?.name,
+        caller?.principalId,
+        caller?.principalName,
+        !!queued,
+        json(queued?.input),
+      ],
+    );
+    return id;
+  }
+
+  /** 'busy' while another run holds the key, and 'over' where the job has ended or is gone. */
+  async claim(id: string): Promise<Lease | 'busy' | 'over'> {
+    await this.releaseAbandoned();
+    try {
+      const [lease] = await this.database.query<Lease>(
+        `UPDATE jobs SET state = 'RUNNING', attempts = attempts + 1, started_at = now(), heartbeat_at = now()
+         WHERE id = $1 AND state = 'QUEUED' AND NOT EXISTS (SELECT FROM jobs o WHERE o.key = jobs.key AND o.state = 'RUNNING')
+         RETURNING id, kind, input, attempts`,
+        [id],
+      );
+      if (lease) return lease;
+    } catch (error) {
+      if (!violates(error, 'unique')) throw error;
+    }
+    await this.database.query(`UPDATE jobs SET heartbeat_at = now() WHERE id = $1 AND state = 'QUEUED'`, [
+      id,
+    ]);
+    return (await this.get(id))?.finishedAt === null ? 'busy' : 'over';
+  }
+
+  /** Resolves to whether the run may go on. */
+  async renew({ id, attempts }: Lease, progress: JobProgress | undefined): Promise<boolean> {
+    const [row] = await this.database.query<{ goesOn: boolean }>(
+      `UPDATE jobs SET heartbeat_at = now(), progress = coalesce($3, progress)
+       WHERE id = $1 AND attempts = $2 AND state = 'RUNNING' RETURNING NOT cancel_requested AS "goesOn"`,
+      [id, attempts, json(progress)],
+    );
+    return row?.goesOn ?? false;
+  }
+
+  /** An input may quote values, so it is kept no longer than it is needed. */
+  async end({ id, attempts }: Lease, ending: Ending, progress: JobProgress | undefined): Promise<void> {
+    await this.database.query(
+      `UPDATE jobs SET state = $3, result = $4, error_code = $5, error = $6, progress = coalesce($7, progress),
+         input = CASE WHEN $3 = 'QUEUED' THEN input END, finished_at = CASE WHEN $3 <> 'QUEUED' THEN now() END
+       WHERE id = $1 AND attempts = $2 AND state = 'RUNNING'`,
+      [
+        id,
+        attempts,
+        ending.state,
+        json(ending.result),
+        ending.errorCode,
+        ending.error?.replaceAll('\0', ''),
+        json(progress),
+      ],
+    );
+  }
+
+  async cancel(id: string): Promise<void> {
+    await this.database.query(
+      'UPDATE jobs SET cancel_requested = true WHERE id = $1 AND finished_at IS NULL',
+      [id],
+    );
+    await this.database.query(
+      `UPDATE jobs SET state = 'CANCELLED', input = NULL, finished_at = now() WHERE id = $1 AND state = 'QUEUED'`,
+      [id],
+    );
+  }
+
+  async get(id: string): Promise<JobRecord | undefined> {
+    if (!UUID.test(id)) return undefined;
+    return (await this.database.query<JobRecord>(`SELECT ${COLUMNS} FROM jobs WHERE id = $1`, [id]))[0];
+  }
+
+  /** Newest first. */
+  async list({ kind, objectId, principalId }: JobFilter, page?: PageRequest): Promise<Page<JobRecord>> {
+    const { limit, after } = pageBounds(page);
+    const rows = await this.database.query<JobRecord & { position: string }>(
+      `SELECT ${COLUMNS}, position FROM jobs
+       WHERE ($1::text IS NULL OR kind = $1) AND ($2::uuid IS NULL OR object_id = $2)
+         AND ($3::uuid IS NULL OR principal_id = $3) AND ($4::bigint IS NULL OR position < $4)
+       ORDER BY position DESC LIMIT $5`,
+      [kind, objectId, principalId, after, limit + 1],
+    );
+    return toPage(rows, limit, ({ position }) => position);
+  }
+
+  /** The id of a job in the queue that has not ended, of that kind and key if they are given. */
+  async pending(like?: Pick<JobRequest, 'kind' | 'key'>): Promise<string | undefined> {
+    const [row] = await this.database.query<{ id: string }>(
+      `SELECT id FROM jobs WHERE finished_at IS NULL AND in_queue AND ($1::text IS NULL OR kind = $1 AND key = $2) LIMIT 1`,
+      [like?.kind, like?.key],
+    );
+    return row?.id;
+  }
+
+  /** Forgets old jobs, and gives up on those that the queue has lost or stopped delivering. */
+  async tidy(): Promise<void> {
+    await this.releaseAbandoned();
+    await this.database.query(
+      `UPDATE jobs SET state = 'FAILED', error_code = 'INTERNAL', error = 'The job was not run within a day.', input = NULL, finished_at = now()
+       WHERE finished_at IS NULL AND state = 'QUEUED' AND heartbeat_at < now() - interval '1 day'`,
+    );
+    await this.database.query(`DELETE FROM jobs WHERE finished_at < now() - interval '${KEPT_DAYS} days'`);
+  }
+
+  /** The queue delivers its own jobs again. Any other ended with its server. */
+  private async releaseAbandoned(): Promise<void> {
+    await this.database.query(
+      `UPDATE jobs SET state = CASE WHEN in_queue THEN 'QUEUED' ELSE 'FAILED' END,
+         finished_at = CASE WHEN NOT in_queue THEN now() END,
+         error_code = 'CANCELLED', error = 'The server that ran the job stopped answering.'
+       WHERE finished_at IS NULL AND (state = 'RUNNING' OR NOT in_queue)
+         AND heartbeat_at < now() - interval '${LEASE_SECONDS} seconds'`,
+    );
+  }
+}

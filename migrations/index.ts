@@ -4,6 +4,7 @@ import { Identity1798000000300 } from './1798000000300-identity.js';
 import { Catalog1798000000900 } from './1798000000900-catalog.js';
 import { FollowedLogs1798000001000 } from './1798000001000-followed-logs.js';
 import { Jobs1798000001200 } from './1798000001200-jobs.js';
+import { Sharing1798000001100 } from './1798000001100-sharing.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -11,6 +12,7 @@ export const migrations = [
   Audit1798000000200,
   Identity1798000000300,
   Catalog1798000000900,
+  Sharing1798000001100,
   FollowedLogs1798000001000,
   Jobs1798000001200,
 ];

@@ -4,6 +4,7 @@ import { AuditModule } from '#lib/audit';
 import { CatalogModule } from '#lib/catalog';
 import { IdentityModule } from '#lib/identity';
 import { ScanModule } from '#lib/scan';
+import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
 import { StoreModule } from '#lib/store';
 import { migrations } from '#migrations';
@@ -32,6 +33,7 @@ export class AppModule {
         IdentityModule.forRoot(options),
         CatalogModule.forRoot(options),
         ScanModule,
+        SharingModule.forRoot(options),
         StatementsModule,
       ],
     };

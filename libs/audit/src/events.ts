@@ -17,6 +17,8 @@ export interface Caller extends Actor {
   readonly issuedAt?: Date | undefined;
   readonly expiresAt?: Date | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** The scheme, host and port by which the request reached the server. */
+  readonly origin?: string | undefined;
 }
 
 export type Outcome = 'ALLOWED' | 'DENIED' | 'FAILED' | 'CANCELLED';

@@ -59,11 +59,10 @@ const FOR_DOORS = [
 ];
 
 /** These hand out unchecked state, for other libs' services to decide with. */
-const FOR_LIBS = [Authorizer, ColumnFinder, HashKeys, Lake, LogMirror, SecurableStore, TableStore];
+const FOR_LIBS = [Authorizer, ColumnFinder, Creator, HashKeys, Lake, LogMirror, SecurableStore, TableStore];
 
 const INTERNAL = [
   CloneSources,
-  Creator,
   Dependents,
   FollowSchedule,
   LocationGuard,

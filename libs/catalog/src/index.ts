@@ -30,6 +30,7 @@ export { denied, lacking, requireManage, requirePrivilege } from './access/refus
 export { LogFollower } from './following/log-follower.js';
 export type { LogListener, LogNews } from './following/log-listener.js';
 export { Lake } from './locations/lake.js';
+export { Creator } from './namespace/creator.js';
 export { SecurableStore, type StoredSecurable } from './namespace/securable-store.js';
 export { HashKeys } from './policies/hash-keys.js';
 export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';

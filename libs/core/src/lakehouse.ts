@@ -28,6 +28,8 @@ export class Lakehouse {
   readonly snapshots: Snapshots;
   /** @internal */
   readonly engine: Engine;
+  /** @internal Runs each statement on one thread, so that the files it writes are always the same. */
+  readonly serialEngine: Engine;
   /** @internal */
   readonly fileCache: FileCache;
   private readonly workspace: Workspace;
@@ -37,6 +39,7 @@ export class Lakehouse {
     this.snapshots = new Snapshots(options.snapshotCacheBytes ?? DEFAULT_SNAPSHOT_CACHE_BYTES);
     this.workspace = new Workspace(options.cacheDirectory);
     this.engine = new Engine(this.workspace, options);
+    this.serialEngine = new Engine(this.workspace, { ...options, threads: 1 });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
   }
 
@@ -62,8 +65,14 @@ export class Lakehouse {
     yield* findTables(await this.storageFor(url), url);
   }
 
+  /** A private folder in the cache directory. It goes at `close`, or at the next start after a crash. */
+  scratchFolder(): Promise<string> {
+    return this.workspace.scratch();
+  }
+
   async close(): Promise<void> {
     await this.engine.close();
+    await this.serialEngine.close();
     await this.workspace.close();
     await this.snapshots.close();
     this.defaultStorage.close();

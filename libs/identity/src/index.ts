@@ -1,5 +1,6 @@
 export { Authenticator } from './authentication/authenticator.js';
 export { Gatekeeper } from './authentication/gatekeeper.js';
+export { SHARING_DOOR } from './authentication/standing.js';
 export type { IdentityOptions } from './identity-options.js';
 export { IdentityModule } from './identity.module.js';
 export { oidcOptionsFrom, type OidcOptions } from './oidc/oidc-options.js';

@@ -12,6 +12,7 @@ export const CONTAINERS = {
   'STORAGE CREDENTIAL': [],
   'EXTERNAL LOCATION': [],
   TAG: [],
+  SHARE: [],
 } as const;
 
 export type SecurableKind = keyof typeof CONTAINERS;

@@ -1,7 +1,7 @@
 export const ADMINS_ID = '00000000-0000-4000-8000-000000000001';
 export const EVERYONE_ID = '00000000-0000-4000-8000-000000000002';
 
-export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP';
+export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP' | 'RECIPIENT';
 
 /** A principal with everything about it that a decision can depend on. */
 export interface Subject {

@@ -96,7 +96,6 @@ test.each([
   'ALTER TABLE t ADD COLUMN note STRING',
   'CREATE ACCESS KEY FOR ana',
   'SHOW LINEAGE UPSTREAM OF TABLE t',
-  'GRANT SELECT ON SHARE sh TO RECIPIENT partner',
 ])('%s is not supported', (sql) => {
   expect(refusalOf(sql)).toMatch(/^NOT_SUPPORTED/);
 });

@@ -12,6 +12,7 @@ import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
 import { QUERIES } from './statements/queries.js';
+import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
 import { refuseUnbuiltStatement } from './statements/unbuilt.js';
 
@@ -21,6 +22,7 @@ const TOPICS: readonly Grammar[] = [
   OBJECTS,
   PRINCIPALS,
   GRANTS,
+  SHARING,
   TAGS,
   POLICIES,
   AUDIT,

@@ -12,9 +12,10 @@ export type SecurableKind =
   | 'VOLUME'
   | 'STORAGE CREDENTIAL'
   | 'EXTERNAL LOCATION'
+  | 'SHARE'
   | 'TAG';
 
-export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP';
+export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP' | 'RECIPIENT';
 export type PolicyKind = 'ROW FILTER' | 'COLUMN MASK';
 
 /** The metastore's name is empty. delta.`/some/path` is a TABLE whose name is ['delta', '/some/path']. */
@@ -160,6 +161,19 @@ export interface StatementFields {
   showGrants: { readonly on: Target; readonly principal?: string };
   explainAccess: { readonly table: Name; readonly principal?: string };
   showAccess: { readonly table: Name; readonly column?: Name; readonly asOf?: Syntax };
+
+  createShare: Create;
+  shareTable: { readonly share: Name; readonly table: Name; readonly as?: Name; readonly history: boolean };
+  unshareTable: { readonly share: Name; readonly table: Name };
+  showSharedTables: { readonly share: Name };
+  createRecipient: {
+    readonly name: string;
+    readonly onExisting: OnExisting;
+    readonly attributes?: Pairs;
+    readonly expires?: Syntax;
+  };
+  rotateToken: { readonly recipient: string; readonly expires?: Syntax; readonly oldExpire?: Syntax };
+  createProfile: { readonly principal?: string; readonly expires?: Syntax };
 
   createTag: Create & { readonly allowedValues?: readonly string[] };
   setTagValues: { readonly name: Name; readonly allowedValues: readonly string[] | null };

@@ -33,6 +33,12 @@ const SCHEMA = z.object({
   snapshotCacheBytes: size.optional(),
   fileCacheBytes: size.optional(),
   memoryLimitBytes: size.optional(),
+  rewriteCacheBytes: size.optional(),
+  publicUrl: z
+    .string()
+    .regex(/^https?:\/\/[^\s/?#@]+(\/[^\s?#]*)?$/, 'must be a URL such as https://weir.example.org')
+    .optional(),
+  sharingUrls: z.enum(['weir', 'storage'], 'must be weir or storage').optional(),
   databaseUrl: text.optional(),
   adminToken: text.optional(),
   masterKey: text.optional(),

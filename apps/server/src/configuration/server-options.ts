@@ -14,6 +14,9 @@ export interface ServerOptions {
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;
+  readonly rewriteCacheBytes?: number | undefined;
+  readonly publicUrl?: string | undefined;
+  readonly sharingUrls?: 'weir' | 'storage' | undefined;
   readonly databaseUrl?: string | undefined;
   readonly adminToken?: string | undefined;
   readonly masterKey?: string | undefined;

@@ -61,6 +61,21 @@ export const SETTINGS = {
     flag: '--scan-memory <size>',
     help: 'memory for all running scans',
   },
+  rewriteCacheBytes: {
+    variable: 'WEIR_REWRITE_CACHE',
+    flag: '--rewrite-cache <size>',
+    help: 'disk space for filtered and masked data files',
+  },
+  publicUrl: {
+    variable: 'WEIR_PUBLIC_URL',
+    flag: '--public-url <url>',
+    help: "the server's address in profiles and file URLs; by default the one that each request used",
+  },
+  sharingUrls: {
+    variable: 'WEIR_SHARING_URLS',
+    flag: '--sharing-urls <signer>',
+    help: 'weir, or storage to let unrestricted Delta Sharing readers fetch from S3 directly',
+  },
   databaseUrl: {
     variable: 'WEIR_DATABASE_URL',
     help: 'a PostgreSQL URL; without it the database is embedded',

@@ -12,6 +12,8 @@ import { SecurableResolver } from './namespace/securable.resolver.js';
 import { FindingResolver } from './policies/finding.resolver.js';
 import { PolicyResolver } from './policies/policy.resolver.js';
 import { SearchResolver } from './search/search.resolver.js';
+import { ProfileResolver } from './sharing/profile.resolver.js';
+import { ShareResolver } from './sharing/share.resolver.js';
 import { ExternalLocationResolver } from './storage/external-location.resolver.js';
 import { StorageCredentialResolver } from './storage/storage-credential.resolver.js';
 import { VolumeResolver } from './storage/volume.resolver.js';
@@ -32,11 +34,13 @@ export const RESOLVERS = [
   PolicyResolver,
   PrincipalChangesResolver,
   PrincipalResolver,
+  ProfileResolver,
   RegistrationResolver,
   ScanPlanResolver,
   SchemaResolver,
   SearchResolver,
   SecurableResolver,
+  ShareResolver,
   StorageCredentialResolver,
   TableResolver,
   TagResolver,

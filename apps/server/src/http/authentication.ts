@@ -24,7 +24,7 @@ export function authenticateRequests(fastify: FastifyInstance, authenticator: Au
     const signal = disconnectionOf(reply);
     const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
     const caller = await authenticator.authenticate(token, doorOf(request).name, request.id);
-    callers.set(request, { ...caller, signal });
+    callers.set(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` });
   });
 }
 

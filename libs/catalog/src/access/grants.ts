@@ -143,6 +143,8 @@ export class Grants {
         suggestion: 'It hands out hash keys, so give each trusted engine a service principal of its own.',
       });
     }
+    if (effect === 'ALLOW' && principal.kind !== 'GROUP')
+      requireRightReader(securable, principal, privileges);
     const grant = {
       securableId: securable.id,
       principalId: principal.id,
@@ -172,6 +174,21 @@ export class Grants {
       .repository(GrantEntity)
       .delete({ securableId: securable.id, principalId: principal.id, privilege: In(lifted) });
   }
+}
+
+/** Recipients read through shares, and nobody else does. */
+function requireRightReader({ kind }: Securable, principal: Principal, privileges: GrantedPrivilege[]): void {
+  const readsShare = kind === 'SHARE' && !privileges.includes('MANAGE');
+  if (readsShare === (principal.kind === 'RECIPIENT')) return;
+  throw readsShare
+    ? new WeirError(
+        'INVALID_ARGUMENT',
+        `${principal.name} is not a recipient, and only recipients read shares`,
+        {
+          suggestion: 'Grant SELECT on the tables. Delta Sharing shows each readable catalog as a share.',
+        },
+      )
+    : new WeirError('INVALID_ARGUMENT', 'A recipient can be granted only SELECT on a share');
 }
 
 function warningsFor(

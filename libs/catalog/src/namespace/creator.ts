@@ -42,6 +42,7 @@ const NEEDED_ON_PARENT: Record<CreatableKind, Privilege[]> = {
   'STORAGE CREDENTIAL': ['CREATE STORAGE CREDENTIAL'],
   'EXTERNAL LOCATION': ['CREATE EXTERNAL LOCATION'],
   TAG: ['CREATE TAG'],
+  SHARE: ['CREATE SHARE'],
 };
 
 /** The steps that creating any securable takes. They run inside the Gatekeeper's read or change. */

@@ -11,7 +11,7 @@ import { type ChangedFile, changedFiles, removesRows } from './changed-files.js'
 import { assertFeedOn, assertSchemaFits } from './feed-rules.js';
 import { explainMissingChange } from './missing-change.js';
 
-const CHANGE_TYPE: Field = { name: '_change_type', type: Types.string, nullable: true };
+export const CHANGE_TYPE: Field = { name: '_change_type', type: Types.string, nullable: true };
 const CHANGE_FIELDS: readonly Field[] = [
   CHANGE_TYPE,
   { name: '_commit_version', type: Types.long, nullable: false },
@@ -59,17 +59,19 @@ export async function readChanges(table: DeltaTable, { from, to }: ChangeRange):
   return { snapshot, fields: scan.fields, read: (query = {}) => readScan(scan, query) };
 }
 
-async function filesOfRange(start: Snapshot, end: Snapshot): Promise<ChangedFile[]> {
+/** Without `useFeed`, change files are passed over and the feed need not be on. */
+export async function filesOfRange(start: Snapshot, end: Snapshot, useFeed = true): Promise<ChangedFile[]> {
   const { table } = end;
-  assertFeedOn(start.metadata, start.version);
+  if (useFeed) assertFeedOn(start.metadata, start.version);
   assertSchemaFits(start.metadata, start.version, end);
   const files: ChangedFile[] = [];
-  for await (const commit of table.commits(start.version, end.version)) {
+  for await (const whole of table.commits(start.version, end.version)) {
+    const commit = useFeed ? whole : { ...whole, actions: whole.actions.filter(({ cdc }) => !cdc) };
     const { version, actions } = commit;
     const before = (): Promise<Snapshot> => table.snapshot({ version: version - 1 });
     const metadata = actions.findLast((action) => action.metaData)?.metaData;
     if (metadata) {
-      assertFeedOn(metadata, version);
+      if (useFeed) assertFeedOn(metadata, version);
       assertSchemaFits(metadata, version, end);
       // The rows that the first commit removes were written under the schema before it.
       if (version === start.version && version > 0 && removesRows(commit)) {

@@ -34,7 +34,7 @@ export class Engine {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly options: EngineOptions = {},
+    private readonly options: EngineOptions & { readonly threads?: number } = {},
   ) {}
 
   /** The caller closes the session. The signal closes it too. */
@@ -91,6 +91,7 @@ export class Engine {
     const allowed = [scratch, await this.workspace.downloads(), ...tableFolders];
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
+      ...(this.options.threads && { threads: String(this.options.threads) }),
       memory_limit: `${Math.floor(memoryLimitBytes)}B`,
       temp_directory: path.join(scratch, `spill-${randomUUID()}`),
     });

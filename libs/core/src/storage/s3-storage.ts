@@ -98,6 +98,17 @@ export class S3Storage implements Storage {
     });
   }
 
+  signedUrl(url: string, seconds: number): Promise<{ url: string; expiresAt: Date }> {
+    return this.call('sign a URL for', url, async ({ sdk, client, object }) => {
+      const { getSignedUrl } = await import('@aws-sdk/s3-request-presigner');
+      // A URL ends with the temporary credentials that signed it.
+      const { expiration } = await client.config.credentials();
+      const expiresAt = new Date(Math.min(Date.now() + seconds * 1000, expiration?.getTime() ?? Infinity));
+      const signed = await getSignedUrl(client, new sdk.GetObjectCommand(object), { expiresIn: seconds });
+      return { url: signed, expiresAt };
+    });
+  }
+
   async download(url: string, localPath: string): Promise<void> {
     try {
       await this.call('download', url, (call) => pipeline(chunksOf(call), createWriteStream(localPath)));

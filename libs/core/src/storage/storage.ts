@@ -42,6 +42,8 @@ export interface Storage {
   delete(urls: readonly string[]): Promise<void>;
   /** The URL with every symbolic link followed. Absent where the storage has no links. */
   followLinks?(url: string): Promise<string>;
+  /** A URL that lets anyone read the file for a while. Absent where the storage signs none. */
+  signedUrl?(url: string, seconds: number): Promise<{ url: string; expiresAt: Date }>;
   close?(): void;
 }
 

@@ -3,6 +3,9 @@ import type { PrincipalKind } from '#lib/policy';
 import type { Database } from '#lib/store';
 import { rejection } from './rejection.js';
 
+/** The only door that is open to recipients. */
+export const SHARING_DOOR = 'sharing';
+
 interface Standing {
   readonly id: string;
   readonly name: string;
@@ -25,6 +28,8 @@ export async function confirmStanding(database: Database, caller: Caller): Promi
   );
   if (!standing) throw rejection('The principal was dropped');
   if (!standing.active) throw rejection('The principal is disabled', standing);
+  if (standing.kind === 'RECIPIENT' && caller.door !== SHARING_DOOR)
+    throw rejection("A recipient's token works only for Delta Sharing", standing);
   if (tokenId !== undefined && !standing.hasToken)
     throw rejection(`The token ${tokenId} was revoked`, standing);
   if (expiresAt && expiresAt.getTime() <= Date.now()) throw rejection('The token has expired', standing);

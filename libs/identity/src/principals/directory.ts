@@ -56,7 +56,7 @@ export class Directory {
     return rows.map((row) => ({
       ...row,
       attributes: new Map(Object.entries(row.attributes)),
-      groups: groupsAbove(row.id, edgesFrom),
+      groups: groupsAbove(row, edgesFrom),
     }));
   }
 
@@ -90,7 +90,7 @@ export class Directory {
   /** The ids of the active users and service principals that are, or are under, any of these. */
   async membersOf(principalIds: Iterable<string>): Promise<string[]> {
     const ids = [...principalIds];
-    const people = `SELECT id FROM principals WHERE active AND kind <> 'GROUP'`;
+    const people = `SELECT id FROM principals WHERE active AND kind IN ('USER', 'SERVICE PRINCIPAL')`;
     const rows = await (ids.includes(EVERYONE_ID)
       ? this.database.query<{ id: string }>(`${people} ORDER BY name_key`)
       : this.database.query<{ id: string }>(
@@ -103,7 +103,7 @@ export class Directory {
 
 /** Breadth first, so that each path is a shortest one. */
 function groupsAbove(
-  principalId: string,
+  { id, kind }: SubjectRow,
   edgesFrom: ReadonlyMap<string, Edge[]>,
 ): Map<string, GroupMembership> {
   const groups = new Map<string, GroupMembership>();
@@ -112,7 +112,7 @@ function groupsAbove(
       if (!groups.has(groupId)) groups.set(groupId, { name: groupName, path: [...path, groupName] });
     }
   };
-  climbFrom(principalId, []);
+  climbFrom(id, []);
   for (const [groupId, { path }] of groups) climbFrom(groupId, path);
-  return groups.set(EVERYONE_ID, { name: 'everyone', path: ['everyone'] });
+  return kind === 'RECIPIENT' ? groups : groups.set(EVERYONE_ID, { name: 'everyone', path: ['everyone'] });
 }

@@ -152,7 +152,7 @@ export class Principals {
 
   private asAdmin<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
     return this.gatekeeper.change(caller, action, (subject) => {
-      requireAdmin(subject, 'change users, service principals and groups');
+      requireAdmin(subject, 'change users, service principals, groups and recipients');
       return fn();
     });
   }

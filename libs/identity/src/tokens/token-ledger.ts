@@ -59,6 +59,18 @@ export class TokenLedger {
     });
   }
 
+  /** Brings the end of the holder's tokens forward to this time. */
+  async expireAllOf(actor: Actor, holder: Principal, expiresAt: Date): Promise<void> {
+    const shortened = await this.database.query<{ id: string }>(
+      `UPDATE tokens SET expires_at = $2
+       WHERE principal_id = $1 AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > $2) RETURNING id`,
+      [holder.id, expiresAt],
+    );
+    if (shortened.length === 0) return;
+    const after = { tokens: shortened.map(({ id }) => id), expiresAt };
+    await this.audit.recordChange(actor, { action: 'EXPIRE TOKEN', object: auditObjectOf(holder), after });
+  }
+
   async revokeAllOf(actor: Actor, holder: Principal): Promise<void> {
     const tokens = await this.database.repository(TokenEntity).findBy({ principalId: holder.id });
     await this.revoke(

@@ -62,6 +62,20 @@ export class Tokens {
     });
   }
 
+  /** For admins: a new token in place of all the principal's others, which end at `oldExpireAt` or else now. */
+  rotate(
+    caller: Caller,
+    { oldExpireAt, ...request }: TokenRequest & { readonly oldExpireAt?: Date | undefined },
+  ): Promise<NewToken> {
+    return this.gatekeeper.change(caller, 'ROTATE TOKEN', async (subject) => {
+      requireAdmin(subject, 'rotate tokens');
+      const holder = await this.holderNamed(request.principal, subject);
+      if (oldExpireAt) await this.ledger.expireAllOf(caller, holder, oldExpireAt);
+      else await this.ledger.revokeAllOf(caller, holder);
+      return this.create(caller, request);
+    });
+  }
+
   revoke(caller: Caller, id: string): Promise<void> {
     return this.gatekeeper.change(caller, 'REVOKE TOKEN', async (subject) => {
       // Not quoted, since it may be the secret itself.

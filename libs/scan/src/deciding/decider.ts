@@ -50,10 +50,13 @@ export class Decider {
   async decide(
     admitted: Admitted,
     source: SelectSource,
-    { viewer, asker = admitted.access }: { viewer?: Subject; asker?: Admitted['access'] } = {},
+    {
+      viewer,
+      asker = admitted.access,
+      now = new Date(),
+    }: { viewer?: Subject; asker?: Admitted['access']; now?: Date | undefined } = {},
   ): Promise<GovernedScan> {
     const { access, table, revision } = admitted;
-    const now = new Date();
     const { snapshot, fields, read } = await discreetly(asker, table, () => this.open(table, source, now));
     const mappings = await this.mappingTables.open(
       table,

@@ -1,10 +1,9 @@
 import { expression } from '../expressions/operators.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
-import { dottedName, principal, principals } from '../reading/terms.js';
+import { dottedName, principal } from '../reading/terms.js';
 import type { Grammar, Parsed } from './grammar.js';
 import { onTarget, tableAndColumn, tableName } from './targets.js';
-import { refuse } from './unbuilt.js';
 
 function privilege(cursor: Cursor): string {
   const words: string[] = [];
@@ -30,8 +29,10 @@ function changeGrants(cursor: Cursor, change: 'GRANT' | 'DENY' | 'REVOKE'): Pars
   const privileges = cursor.list(() => privilege(cursor));
   const on = onTarget(cursor);
   cursor.expect(change === 'REVOKE' ? 'FROM' : 'TO');
-  if (cursor.isName(1)) refuse(cursor, ['RECIPIENT']);
-  const grantees = principals(cursor);
+  const grantees = cursor.list(() => {
+    cursor.acceptBeforeName('RECIPIENT');
+    return principal(cursor);
+  });
   if (cursor.sees('WITH GRANT OPTION'))
     throw cursor.error('NOT_SUPPORTED', 'WITH GRANT OPTION is not supported', 'Grant MANAGE instead.');
   return { kind: 'changeGrants', change, privileges, on, principals: grantees };

@@ -6,6 +6,7 @@ import { credentialOptions } from './creation.js';
 import { forEach, like, LIMIT, type Grammar, type Parsed, type Rule } from './grammar.js';
 import { describePrincipal } from './principals.js';
 import { describeLog } from './queries.js';
+import { shareChanges } from './sharing.js';
 import { tagChanges, tagValueChanges } from './tags.js';
 import { KINDS, nameOf, tableAndColumn, tableName, target, targetOf, type NamedKind } from './targets.js';
 import { refuse } from './unbuilt.js';
@@ -35,6 +36,7 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
     'SET OWNER TO': setOwner,
     ...tagChanges(altered),
     ...(kind === 'TAG' && tagValueChanges(altered.name)),
+    ...(kind === 'SHARE' && shareChanges(altered.name)),
     ...(kind === 'TABLE' && {
       ALTER: () => alterColumn(cursor, altered),
       CHANGE: () => alterColumn(cursor, altered),

@@ -1,21 +1,22 @@
-import type { Syntax } from '#lib/expr';
-import { interval } from '../expressions/intervals.js';
-import { expression } from '../expressions/operators.js';
 import { clauses } from '../reading/clauses.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { keys, pairs, principal, storedString } from '../reading/terms.js';
 import type { OnExisting, PrincipalKind } from '../statement.js';
+import { EXPIRES } from './expiry.js';
 import { COMMENT, forEach, like, type Grammar, type Parsed, type Rule } from './grammar.js';
+import { createRecipient, rotateToken } from './sharing.js';
 
 const KINDS: Choices<PrincipalKind> = {
   USER: 'USER',
   'SERVICE PRINCIPAL': 'SERVICE PRINCIPAL',
   GROUP: 'GROUP',
+  RECIPIENT: 'RECIPIENT',
 };
 const PLURALS = Object.fromEntries(Object.entries(KINDS).map(([phrase, kind]) => [`${phrase}S`, kind]));
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 function create(cursor: Cursor, of: PrincipalKind, onExisting: OnExisting): Parsed {
+  if (of === 'RECIPIENT') return createRecipient(cursor, onExisting);
   const name = principal(cursor);
   return {
     kind: 'createPrincipal',
@@ -41,6 +42,7 @@ function alter(cursor: Cursor, of: PrincipalKind): Parsed {
     'RENAME TO': () => ({ kind: 'renamePrincipal', of, name, to: principal(cursor) }),
     'SET ATTRIBUTES': () => ({ kind: 'changeAttributes', of, name, set: pairs(cursor), unset: [] }),
     'UNSET ATTRIBUTES': () => ({ kind: 'changeAttributes', of, name, set: new Map(), unset: keys(cursor) }),
+    ...(of === 'RECIPIENT' && { 'ROTATE TOKEN': () => rotateToken(cursor, name) }),
     ...(of === 'GROUP'
       ? {
           ADD: () => changeMembers('add'),
@@ -61,13 +63,6 @@ function alter(cursor: Cursor, of: PrincipalKind): Parsed {
 export function describePrincipal(cursor: Cursor): Parsed | undefined {
   const of = Object.values(KINDS).find((kind) => cursor.acceptBeforeName(kind));
   return of && { kind: 'describePrincipal', of, name: principal(cursor) };
-}
-
-function fromNow(cursor: Cursor): Syntax {
-  const { position } = cursor;
-  cursor.skip('INTERVAL');
-  const now: Syntax = { kind: 'call', name: 'current_timestamp', args: [], position };
-  return { kind: 'arithmetic', operator: '+', left: now, right: interval(cursor), position };
 }
 
 /** Someone may paste the token itself in place of its id. */
@@ -104,7 +99,7 @@ export const PRINCIPALS: Grammar = {
       kind: 'createToken',
       ...clauses(cursor, {
         principal: { FOR: principal },
-        expires: { 'EXPIRES IN': fromNow, 'EXPIRES AT': expression },
+        ...EXPIRES,
         ...COMMENT,
       }),
     }),

@@ -14,6 +14,7 @@ export const KINDS: Choices<NamedKind> = {
   'STORAGE CREDENTIAL': 'STORAGE CREDENTIAL',
   'EXTERNAL LOCATION': 'EXTERNAL LOCATION',
   TAG: 'TAG',
+  SHARE: 'SHARE',
 };
 
 export function nameOf(cursor: Cursor, kind: NamedKind): Name {

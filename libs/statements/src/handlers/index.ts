@@ -8,6 +8,7 @@ import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
 import { ReadingStatements } from './reading.js';
+import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { TagStatements } from './tags.js';
 
@@ -21,6 +22,7 @@ export const HANDLER_CLASSES = [
   PolicyStatements,
   PrincipalStatements,
   ReadingStatements,
+  SharingStatements,
   StorageStatements,
   TagStatements,
 ] as const;

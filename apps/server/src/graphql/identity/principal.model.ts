@@ -9,6 +9,7 @@ export const PrincipalKinds = {
   USER: 'USER',
   SERVICE_PRINCIPAL: 'SERVICE PRINCIPAL',
   GROUP: 'GROUP',
+  RECIPIENT: 'RECIPIENT',
 } as const satisfies Record<string, PrincipalKind>;
 registerEnumType(PrincipalKinds, { name: 'PrincipalKind' });
 

@@ -16,6 +16,7 @@ const TYPE_NAMES: Record<SecurableKind, string> = {
   'STORAGE CREDENTIAL': 'StorageCredential',
   'EXTERNAL LOCATION': 'ExternalLocation',
   TAG: 'Tag',
+  SHARE: 'Share',
 };
 
 @InterfaceType({
@@ -68,6 +69,9 @@ export class ExternalLocation extends Securable {}
 
 @ObjectType({ implements: Securable, description: "A tag's key, with the values that it allows." })
 export class Tag extends Securable {}
+
+@ObjectType({ implements: Securable, description: 'Tables that recipients read through Delta Sharing.' })
+export class Share extends Securable {}
 
 export const CatalogConnection = connectionOf(Catalog, 'Catalog');
 export const SchemaConnection = connectionOf(Schema, 'Schema');

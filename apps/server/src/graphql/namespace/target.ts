@@ -10,6 +10,7 @@ export const SecurableKinds = {
   STORAGE_CREDENTIAL: 'STORAGE CREDENTIAL',
   EXTERNAL_LOCATION: 'EXTERNAL LOCATION',
   TAG: 'TAG',
+  SHARE: 'SHARE',
 } as const satisfies Record<string, SecurableKind>;
 registerEnumType(SecurableKinds, { name: 'SecurableKind' });
 

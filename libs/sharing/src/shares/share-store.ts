@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+
+/** A table in a share, under the name by which recipients know it. */
+export interface ShareEntry {
+  readonly shareId: string;
+  readonly tableId: string;
+  readonly schema: string;
+  readonly name: string;
+  readonly history: boolean;
+  readonly addedBy: string;
+  readonly addedAt: Date;
+}
+
+const COLUMNS = `share_id AS "shareId", table_id AS "tableId", schema_name AS schema, table_name AS name,
+  history, added_by AS "addedBy", added_at AS "addedAt"`;
+
+/** What shares hold. It checks no access, and runs inside the Gatekeeper's read or change. */
+@Injectable()
+export class ShareStore {
+  constructor(private readonly database: Database) {}
+
+  byName(shareId: string, schema: string, name: string): Promise<ShareEntry | undefined> {
+    const names = [schema.toLowerCase(), name.toLowerCase()];
+    return this.one('share_id = $1 AND schema_name = $2 AND table_name = $3', [shareId, ...names]);
+  }
+
+  byTable(shareId: string, tableId: string): Promise<ShareEntry | undefined> {
+    return this.one('share_id = $1 AND table_id = $2', [shareId, tableId]);
+  }
+
+  async entries(shareId: string, schema: string | undefined, page: PageRequest): Promise<Page<ShareEntry>> {
+    const { limit, after = '.' } = pageBounds(page);
+    const [afterSchema, afterName = ''] = after.split('.');
+    const rows = await this.database.query<ShareEntry>(
+      `SELECT ${COLUMNS} FROM shared_tables
+       WHERE share_id = $1 AND schema_name = coalesce($2, schema_name) AND (schema_name, table_name) > ($3, $4)
+       ORDER BY schema_name, table_name LIMIT $5`,
+      [shareId, schema?.toLowerCase(), afterSchema, afterName, limit + 1],
+    );
+    return toPage(rows, limit, (entry) => `${entry.schema}.${entry.name}`);
+  }
+
+  async schemas(shareId: string, page: PageRequest): Promise<Page<{ name: string }>> {
+    const { limit, after = '' } = pageBounds(page);
+    const rows = await this.database.query<{ name: string }>(
+      `SELECT DISTINCT schema_name AS name FROM shared_tables WHERE share_id = $1 AND schema_name > $2
+       ORDER BY name LIMIT $3`,
+      [shareId, after, limit + 1],
+    );
+    return toPage(rows, limit, ({ name }) => name);
+  }
+
+  async put({ shareId, tableId, schema, name, history, addedBy, addedAt }: ShareEntry): Promise<void> {
+    await this.database.query(
+      `INSERT INTO shared_tables (share_id, table_id, schema_name, table_name, history, added_by, added_at)
+       VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (share_id, table_id)
+       DO UPDATE SET schema_name = $3, table_name = $4, history = $5, added_by = $6, added_at = $7`,
+      [shareId, tableId, schema, name, history, addedBy, addedAt],
+    );
+  }
+
+  async remove({ shareId, tableId }: ShareEntry): Promise<void> {
+    const sql = 'DELETE FROM shared_tables WHERE share_id = $1 AND table_id = $2';
+    await this.database.query(sql, [shareId, tableId]);
+  }
+
+  private one(condition: string, parameters: string[]): Promise<ShareEntry | undefined> {
+    return this.database.cached(`shared:${JSON.stringify(parameters)}`, async () => {
+      const sql = `SELECT ${COLUMNS} FROM shared_tables WHERE ${condition}`;
+      return (await this.database.query<ShareEntry>(sql, parameters))[0];
+    });
+  }
+}

@@ -2,10 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
+import { SCALE } from './measuring.js';
 
-export const FOLDER = join(import.meta.dirname, '../.cache/bench/rows');
 const FILE_COUNT = 10;
-const FILE_ROWS = 1_000_000;
+const FILE_ROWS = Math.ceil(1_000_000 * SCALE);
+export const ROWS = FILE_COUNT * FILE_ROWS;
+export const FOLDER = join(import.meta.dirname, `../.cache/bench/rows-${ROWS}`);
 const COLUMNS = { id: 'long', dept: 'string', email: 'string', reading: 'double', taken: 'timestamp' };
 
 export async function connect() {
@@ -15,7 +17,7 @@ export async function connect() {
 
 export const quoted = (text) => `'${text.replaceAll("'", "''")}'`;
 
-/** Tables of 10 and of 100 million rows. The larger links each file ten times, which takes no space. */
+/** A table of ROWS rows and one of ten times as many. The larger links each file ten times, which takes no space. */
 export async function ensureTables() {
   if (!existsSync(FOLDER)) {
     const draft = `${FOLDER}.draft`;

@@ -2,6 +2,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { report, timed } from './measuring.js';
 import { connect, quoted } from './rows-tables.js';
 
 const CONDITION = "dept IN ('D1', 'D3', 'D4', 'D6', 'D8') AND reading > 10";
@@ -27,7 +28,4 @@ async function bare() {
   return result.rowsChanged;
 }
 
-const started = performance.now();
-const rowCount = await (core ? weir() : bare());
-const seconds = (performance.now() - started) / 1000;
-console.log(JSON.stringify({ rowCount, seconds, megabytes: process.resourceUsage().maxRSS / 1024 }));
+report(await timed(async () => ({ rowCount: await (core ? weir() : bare()) })));

@@ -1,20 +1,9 @@
 // Weir's side of the snapshot benchmark, in a process of its own. Prints its measurements as JSON.
-import { Lakehouse } from '#lib/core';
-import { and, column, compare, literal, parseScalar, Types } from '#lib/expr';
+import { Lakehouse, parseFilter } from '#lib/core';
+import { report, timed } from './measuring.js';
 import { commitAfter } from './snapshot-table.js';
 
 const lakehouse = new Lakehouse();
-
-function test(name, type, operator, text) {
-  return compare(operator, column([name], type), literal(type, parseScalar(type, text)));
-}
-
-async function timed(work) {
-  const [started, cpuBefore] = [performance.now(), process.cpuUsage()];
-  const result = await work();
-  const { user, system } = process.cpuUsage(cpuBefore);
-  return { ...result, seconds: (performance.now() - started) / 1e3, cpuSeconds: (user + system) / 1e6 };
-}
 
 /** Makes an object of every file, with its statistics. */
 function open(table) {
@@ -29,9 +18,9 @@ function open(table) {
 }
 
 /** Each round sees one new commit. The first also decodes the bounds that its predicate needs. */
-async function plan(table, day) {
-  const predicate = and(test('day', Types.date, '=', day), test('id', Types.long, '>=', '0'));
+async function planRounds(table, condition) {
   let snapshot = await lakehouse.table(table).snapshot();
+  const predicate = parseFilter(condition, snapshot.fields);
   const rounds = [];
   while (rounds.length < 5) {
     commitAfter(snapshot, table);
@@ -44,6 +33,12 @@ async function plan(table, day) {
   return { first: rounds[0], ...rounds.toSorted((a, b) => a.seconds - b.seconds)[2] };
 }
 
-const result = await { open, plan }[process.argv[2]](...process.argv.slice(3));
-console.log(JSON.stringify({ ...result, megabytes: process.resourceUsage().maxRSS / 1024 }));
+async function plan(table, day) {
+  return {
+    byPartition: await planRounds(table, `day = DATE '${day}' AND id >= 0`),
+    byStatistics: await planRounds(table, `at BETWEEN TIMESTAMP '${day} 01:00:00' AND TIMESTAMP '${day} 02:00:00'`),
+  };
+}
+
+report(await { open, plan }[process.argv[2]](...process.argv.slice(3)));
 await lakehouse.close();

@@ -1,6 +1,6 @@
 import type { DataType, Field } from '#lib/expr';
 import { physicalNameOf } from '../schema/schema-json.js';
-import type { FileBatch } from '../snapshot/columns/file-batch.js';
+import type { TestedBatch } from '../snapshot/columns/file-batch.js';
 import { numberAt } from '../snapshot/columns/json-number.js';
 import { statisticKey } from '../snapshot/columns/statistics-index.js';
 import { bufferOf } from '../snapshot/columns/text-column.js';
@@ -25,7 +25,7 @@ const MOST_KEPT_PER_BATCH = 8;
 /** Begins `null`, and no other JSON value. */
 const LETTER_N = 0x6e;
 
-const decoded = new WeakMap<FileBatch, Map<string, unknown>>();
+const decoded = new WeakMap<TestedBatch, Map<string, unknown>>();
 
 export function statisticsColumn(
   fields: readonly Field[],
@@ -45,7 +45,7 @@ export function statisticsColumn(
 }
 
 /** Keeps what was last decoded from a batch for as long as the batch lives. */
-export function remembered<T>(batch: FileBatch, key: readonly unknown[], decode: () => T): T {
+export function remembered<T>(batch: TestedBatch, key: readonly unknown[], decode: () => T): T {
   const kept = decoded.get(batch) ?? new Map<string, unknown>();
   decoded.set(batch, kept);
   const name = JSON.stringify(key);
@@ -57,12 +57,12 @@ export function remembered<T>(batch: FileBatch, key: readonly unknown[], decode:
   return value;
 }
 
-export function offsetsOf(batch: FileBatch, path: readonly string[]): Uint16Array | undefined {
+export function offsetsOf(batch: TestedBatch, path: readonly string[]): Uint16Array | undefined {
   return batch.statisticsIndex.get(statisticKey(path));
 }
 
 /** One statistic of every file. NaN where it is missing. */
-export function readStatistic(batch: FileBatch, path: readonly string[], parse: ValueParser): Float64Array {
+export function readStatistic(batch: TestedBatch, path: readonly string[], parse: ValueParser): Float64Array {
   const values = new Float64Array(batch.count).fill(NaN);
   const offsets = offsetsOf(batch, path);
   if (!offsets) return values;
@@ -80,7 +80,7 @@ export function readStatistic(batch: FileBatch, path: readonly string[], parse: 
  * anything, and those two hold also where bounds are not tight. -1 for a file that claims to have no rows:
  * some writers put that as a placeholder, so nothing else in its statistics counts.
  */
-export function presenceOf(batch: FileBatch, { physicalPath }: StatisticsColumn): Int8Array {
+export function presenceOf(batch: TestedBatch, { physicalPath }: StatisticsColumn): Int8Array {
   return remembered(batch, ['presence', physicalPath], () => {
     const records = remembered(batch, ['records'], () => readStatistic(batch, ['numRecords'], numberAt));
     const nulls = readStatistic(batch, ['nullCount', ...physicalPath], numberAt);

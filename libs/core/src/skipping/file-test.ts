@@ -13,6 +13,7 @@ import {
   Types,
 } from '#lib/expr';
 import type { TableSchema } from '../schema/table-schema.js';
+import { conjunction } from './conjunction.js';
 import { Operand } from './operand.js';
 import * as outcomes from './outcomes.js';
 import { type FileTest, partitionTest } from './partition-test.js';
@@ -62,7 +63,7 @@ export class FileTests {
     const all = (parts: readonly Expr[]): FileTest[] => parts.map((part) => this.of(part));
     switch (expr.kind) {
       case 'and':
-        return combined(outcomes.AND, all(expr.operands));
+        return this.allOf(expr.operands);
       case 'or':
         return combined(outcomes.OR, all(expr.operands));
       case 'not':
@@ -89,6 +90,13 @@ export class FileTests {
       default:
         return UNKNOWN;
     }
+  }
+
+  /** Partition values go first, since testing them decodes nothing. */
+  private allOf(operands: readonly Expr[]): FileTest {
+    const onPartitions = operands.map((operand) => partitionTest(operand, this.schema.partitionFields));
+    const others = operands.filter((_, index) => !onPartitions[index]).map((part) => this.fromParts(part));
+    return conjunction([...onPartitions.filter((test) => test !== undefined), ...others]);
   }
 
   private onValue(expr: Expr, test: ValueTest): FileTest {

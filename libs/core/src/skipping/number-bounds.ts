@@ -1,5 +1,5 @@
 import type { DataType } from '#lib/expr';
-import type { FileBatch } from '../snapshot/columns/file-batch.js';
+import type { TestedBatch } from '../snapshot/columns/file-batch.js';
 import { numberAt } from '../snapshot/columns/json-number.js';
 import { readStatistic, remembered, type StatisticsColumn, type ValueParser } from './column-statistics.js';
 import { dateBound, type Side, timestampBound } from './time-bounds.js';
@@ -36,7 +36,7 @@ export function wholeBound(value: number, side: Side): number {
   return side < 0 ? Math.floor(value) : Math.ceil(value);
 }
 
-export function numberBounds(batch: FileBatch, { physicalPath, type }: StatisticsColumn): NumberBounds {
+export function numberBounds(batch: TestedBatch, { physicalPath, type }: StatisticsColumn): NumberBounds {
   return remembered(batch, ['bounds', physicalPath, type], () => {
     const low = readStatistic(batch, ['minValues', ...physicalPath], parserFor(type, -1));
     const high = readStatistic(batch, ['maxValues', ...physicalPath], parserFor(type, 1));

@@ -1,6 +1,6 @@
 import { type Expr, sameType } from '#lib/expr';
 import type { TableSchema } from '../schema/table-schema.js';
-import type { FileBatch } from '../snapshot/columns/file-batch.js';
+import type { TestedBatch } from '../snapshot/columns/file-batch.js';
 import { type OrderedCast, orderedCast } from './cast-bounds.js';
 import {
   HAS_NULLS,
@@ -37,7 +37,7 @@ export class Operand {
     return new Operand(column, [], prefixLengthOf(schema.properties));
   }
 
-  isNull(batch: FileBatch): Outcomes {
+  isNull(batch: TestedBatch): Outcomes {
     const presence = this.casts.length > 0 ? this.numbers(batch).presence : presenceOf(batch, this.column);
     const outcomes = new Uint8Array(batch.count);
     for (let row = 0; row < outcomes.length; row++) {
@@ -48,7 +48,7 @@ export class Operand {
   }
 
   /** The test is NULL where the operand is. */
-  test(batch: FileBatch, test: ValueTest): Outcomes {
+  test(batch: TestedBatch, test: ValueTest): Outcomes {
     const { kind } = this.column.type;
     const { ranks, presence } = this.ranks(batch, test);
     const onNaN = kind === 'float' || kind === 'double' ? test.onNaN : 0;
@@ -61,7 +61,7 @@ export class Operand {
     return outcomes;
   }
 
-  private ranks(batch: FileBatch, test: ValueTest): { ranks: Ranks; presence: Int8Array } {
+  private ranks(batch: TestedBatch, test: ValueTest): { ranks: Ranks; presence: Int8Array } {
     const { column } = this;
     if (column.type.kind === 'string') {
       const ranks = stringRanks(batch, column, test.strings(), this.prefixLength);
@@ -75,7 +75,7 @@ export class Operand {
     return { ranks: numberRanks(bounds, test.numbers()), presence };
   }
 
-  private numbers(batch: FileBatch): { bounds: NumberBounds; presence: Int8Array } {
+  private numbers(batch: TestedBatch): { bounds: NumberBounds; presence: Int8Array } {
     let { low, high } = numberBounds(batch, this.column);
     let presence = presenceOf(batch, this.column);
     for (const { bound, safe } of this.casts) {

@@ -2,10 +2,10 @@ import { hasCode } from '#lib/errors';
 import { canEvaluate, columnsOf, evaluate, type Expr, type Field, sameType, walk } from '#lib/expr';
 import type { StringMap } from '../log/actions.js';
 import { parsePartitionValue, partitionTextOf } from '../schema/partition-value.js';
-import type { FileBatch } from '../snapshot/columns/file-batch.js';
+import type { TestedBatch } from '../snapshot/columns/file-batch.js';
 import { ANYTHING, outcomeOf, type Outcomes } from './outcomes.js';
 
-export type FileTest = (batch: FileBatch) => Outcomes;
+export type FileTest = (batch: TestedBatch) => Outcomes;
 
 /** Evaluates a predicate that reads only partition columns, or none, once for each distinct set of values. */
 export function partitionTest(predicate: Expr, partitionFields: readonly Field[]): FileTest | undefined {

@@ -1,6 +1,6 @@
 import type { Scalar } from '#lib/expr';
 import { deltaProperty } from '../schema/table-schema.js';
-import type { FileBatch } from '../snapshot/columns/file-batch.js';
+import type { TestedBatch } from '../snapshot/columns/file-batch.js';
 import { parseString } from '../snapshot/columns/statistics-index.js';
 import { bufferOf } from '../snapshot/columns/text-column.js';
 import { offsetsOf, type StatisticsColumn } from './column-statistics.js';
@@ -110,7 +110,7 @@ class Bound {
 
 /** A maximum is taken as a prefix, unless it equals the minimum and is too short to have been cut. */
 export function stringRanks(
-  batch: FileBatch,
+  batch: TestedBatch,
   { physicalPath, isCollated }: StatisticsColumn,
   points: readonly string[],
   prefixLength: number,

@@ -40,6 +40,9 @@ export interface FileBatch extends FileColumns {
 
 export type BatchStatistics = Pick<FileBatch, 'stats' | 'statisticsIndex'>;
 
+/** What file skipping looks at. */
+export type TestedBatch = BatchStatistics & Pick<FileBatch, 'count' | 'partitions' | 'partitionCodes'>;
+
 export type FileAction = Omit<AddAction, 'dataChange'> | RemoveAction;
 
 export function indexColumns(columns: FileColumns, tableUrl: string): FileBatch {

@@ -36,7 +36,10 @@ async function planRounds(table, condition) {
 async function plan(table, day) {
   return {
     byPartition: await planRounds(table, `day = DATE '${day}' AND id >= 0`),
-    byStatistics: await planRounds(table, `at BETWEEN TIMESTAMP '${day} 01:00:00' AND TIMESTAMP '${day} 02:00:00'`),
+    byStatistics: await planRounds(
+      table,
+      `at BETWEEN TIMESTAMP '${day} 01:00:00' AND TIMESTAMP '${day} 02:00:00'`,
+    ),
   };
 }
 

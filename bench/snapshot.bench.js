@@ -9,8 +9,10 @@ import { dayOf, snapshotTable } from './snapshot-table.js';
 const ROUNDS = 3;
 const SELECTED_DAY = dayOf(500);
 
-const weir = (...args) => inProcess(process.execPath, [join(import.meta.dirname, 'snapshot-weir.js'), ...args]);
-const peer = (...args) => inProcess(pythonProgram(), [join(import.meta.dirname, 'snapshot_peer.py'), ...args]);
+const weir = (...args) =>
+  inProcess(process.execPath, [join(import.meta.dirname, 'snapshot-weir.js'), ...args]);
+const peer = (...args) =>
+  inProcess(pythonProgram(), [join(import.meta.dirname, 'snapshot_peer.py'), ...args]);
 
 function coldOpen(files) {
   const table = snapshotTable(files, (path) => peer('checkpoint', path));
@@ -22,7 +24,11 @@ function coldOpen(files) {
   for (const run of [...runs.weir, ...runs.peer]) assert.equal(run.files, files);
   const count = files.toLocaleString('en-US');
   const rows = [
-    { work: `Open ${count} files with statistics, against deltalake`, ...runs.compared('seconds', 's'), target: 0.5 },
+    {
+      work: `Open ${count} files with statistics, against deltalake`,
+      ...runs.compared('seconds', 's'),
+      target: 0.5,
+    },
     { work: 'Its CPU time', ...runs.compared('cpuSeconds', 's') },
     { work: 'Its peak memory', ...runs.compared('megabytes', 'MiB'), target: 1.5 },
   ];
@@ -36,7 +42,11 @@ function warmPlan({ table, count }) {
   const against = ({ seconds }) => ({ weir: seconds, peer: pruned.seconds, unit: 's' });
   const target = 1 / 20;
   return [
-    { work: `Plan one day of ${count} warm files after a commit, against deltalake's open and prune`, ...against(byPartition.first), target },
+    {
+      work: `Plan one day of ${count} warm files after a commit, against deltalake's open and prune`,
+      ...against(byPartition.first),
+      target,
+    },
     { work: 'The same files by statistics alone', ...against(byStatistics), target },
     { work: "The first plan by a column's statistics, which decodes them", ...against(byStatistics.first) },
   ];

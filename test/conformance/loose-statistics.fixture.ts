@@ -60,7 +60,9 @@ export function looseStatistics(
     const known = values.filter((value) => value !== null);
     if (mostly()) groups.nullCount.push(`"${name}":${values.length - known.length}`);
     if (type.kind === 'binary') continue;
-    const sorted = known.filter((value) => keepsNaN || !Number.isNaN(value)).sort((a, b) => compareScalars(type, a, b));
+    const sorted = known
+      .filter((value) => keepsNaN || !Number.isNaN(value))
+      .sort((a, b) => compareScalars(type, a, b));
     for (const [group, value] of [
       [groups.minValues, sorted[0]],
       [groups.maxValues, sorted.at(-1)],

@@ -1,4 +1,14 @@
-import { cast, evaluate, type Field, literal, parseScalar, printLiteral, type Scalar, typeName, Types } from '#lib/expr';
+import {
+  cast,
+  evaluate,
+  type Field,
+  literal,
+  parseScalar,
+  printLiteral,
+  type Scalar,
+  typeName,
+  Types,
+} from '#lib/expr';
 import { formatPartitionValue } from '../../libs/core/src/schema/partition-value.js';
 import { FIELDS, ROWS } from '../language/nasty-table.fixture.js';
 import { looseStatistics, type Pick } from './loose-statistics.fixture.js';
@@ -58,7 +68,8 @@ function randomFile(partitionColumns: readonly string[], prefixLength: number, p
     const values = Array.from({ length: live + deleted }, () => pick(few));
     for (const [index, row] of rows.entries()) {
       const value = values[index]!;
-      const widened = source.name === name || value === null ? undefined : cast(literal(source.type, value), type);
+      const widened =
+        source.name === name || value === null ? undefined : cast(literal(source.type, value), type);
       // A cast to a timestamp gives NULL outside the years 1 to 9999, and reading a widened file does not.
       if (widened && name === 'clock') row[name] = (value as bigint) * 86_400_000_000n;
       else row[name] = widened ? (evaluate(widened, () => null) as Scalar) : value;
@@ -84,7 +95,9 @@ function randomTest({ name, type }: Field, pick: Pick): string {
   const operator = () => pick(['=', '<>', '<', '<=', '>', '>=', '<=>']);
   const isTime = /date|timestamp/.test(type.kind);
   const isNumber = !isTime && !['string', 'binary', 'boolean'].includes(type.kind);
-  const relative = fieldNamed(pick(isTime ? ['day', 'at', 'clock'] : ['tiny', 'big', 'single', 'real', 'price', 'wide']));
+  const relative = fieldNamed(
+    pick(isTime ? ['day', 'at', 'clock'] : ['tiny', 'big', 'single', 'real', 'price', 'wide']),
+  );
   const prefix = () => [...String(pick(POOLS.get('s')!))].slice(0, pick([0, 1, 2, 32, 33])).join('');
   const text = (value: string) => printLiteral(Types.string, value, 'spark');
   return pick([

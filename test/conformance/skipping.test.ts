@@ -18,7 +18,8 @@ const { handMade } = useTables();
 function picker(seed: number): Pick {
   const numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 10_007 });
   let drawn = 0;
-  return (choices) => choices[(numbers[drawn % numbers.length]! + Math.floor(drawn++ / numbers.length)) % choices.length]!;
+  return (choices) =>
+    choices[(numbers[drawn % numbers.length]! + Math.floor(drawn++ / numbers.length)) % choices.length]!;
 }
 
 /** Both as written and simplified, since callers plan with either. */
@@ -74,7 +75,9 @@ test('a read that skips files gives the rows of one that skips none', async () =
     let id = 0;
     for (const [index, { rows, stats, partitionValues }] of files.entries()) {
       const selects = rows.map((row) => {
-        const cells = FIELDS.map(({ name, type }) => `${printLiteral(type, row[name]!, 'duckdb')} AS "${name}"`);
+        const cells = FIELDS.map(
+          ({ name, type }) => `${printLiteral(type, row[name]!, 'duckdb')} AS "${name}"`,
+        );
         return `SELECT ${id++}::BIGINT AS id, ${cells.join(', ')}`;
       });
       await t.add(`${index}.parquet`, selects.join(' UNION ALL '), { stats, partitionValues });
@@ -82,7 +85,9 @@ test('a read that skips files gives the rows of one that skips none', async () =
     const snapshot = await t.table.snapshot();
     const ids = { name: 'id', expr: column(['id'], ID.type) };
     for (const { text, written, planned } of conditions(40, seed, pick)) {
-      const everyRow = await toObjects(readRows(snapshot, { select: [ids, { name: 'passes', expr: written }] }));
+      const everyRow = await toObjects(
+        readRows(snapshot, { select: [ids, { name: 'passes', expr: written }] }),
+      );
       const expected = everyRow.filter(({ passes }) => passes).map((row) => Number(row.id));
       expect(await t.ids({ where: planned, select: [ids] }), `seed ${seed}: ${text}`).toEqual(
         expected.sort((a, b) => a - b),

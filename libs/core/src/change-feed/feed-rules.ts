@@ -2,7 +2,7 @@ import { WeirError } from '#lib/errors';
 import { type DataType, type Field, formatName, sameType, typeName } from '#lib/expr';
 import type { MetadataAction } from '../log/actions.js';
 import { schemaOf } from '../schema/table-schema.js';
-import { isWidening } from '../schema/type-widening.js';
+import { isReadableChange } from '../schema/type-widening.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 
 const FEED_PROPERTY = 'delta.enableChangeDataFeed';
@@ -57,6 +57,6 @@ function changeOfType(before: DataType, after: DataType, path: string[]): string
   if (before.kind === 'map' && after.kind === 'map') {
     return changeOfType(before.key, after.key, path) ?? changeOfType(before.value, after.value, path);
   }
-  if (sameType(before, after) || before.kind === 'void' || isWidening(before, after)) return undefined;
+  if (sameType(before, after) || isReadableChange(before, after)) return undefined;
   return `${formatName(path)} changed from ${typeName(before)} to ${typeName(after)}`;
 }

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { BitmapError, wordsOf } from './bitmap.js';
 import { inlineBitmap } from './stored-vector.js';
-import { bitmapOf } from './vectors.fixture.js';
+import { bitmapOf, inlineVector } from './vectors.fixture.js';
 
 function rowsOf(bitmap: Buffer, cardinality: number) {
   const rows: number[] = [];
@@ -17,6 +17,14 @@ describe('a deletion vector bitmap', () => {
     const pathOrInlineDv = 'wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L';
     const bitmap = inlineBitmap({ storageType: 'i', pathOrInlineDv, sizeInBytes: 40, cardinality: 6 });
     expect(rowsOf(bitmap, 6)).toEqual([3, 4, 7, 11, 18, 29]);
+  });
+
+  it('reads Z85 whose last group is marked as short', () => {
+    const inline = (pathOrInlineDv: string) =>
+      inlineBitmap({ storageType: 'i', pathOrInlineDv, sizeInBytes: 34, cardinality: 1 });
+    const head = inlineVector([3]).pathOrInlineDv.slice(0, -5);
+    expect(rowsOf(inline(`${head}##093`), 1)).toEqual([3]);
+    expect(() => inline(`${head}#093`)).toThrow('not Z85');
   });
 
   it('reads arrays, bitsets and runs, also beyond 32 bits', () => {

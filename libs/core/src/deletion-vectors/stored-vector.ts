@@ -9,9 +9,16 @@ const SIZE_BYTES = 4;
 const CHECKSUM_BYTES = 4;
 
 export function inlineBitmap({ pathOrInlineDv, sizeInBytes }: DeletionVectorDescriptor): Buffer {
-  const padded = decodeZ85(pathOrInlineDv);
+  const padded = decodeZ85(pathOrInlineDv) ?? decodeShortTail(pathOrInlineDv);
   if (!padded) throw new BitmapError('it is not Z85 text');
   return padded.subarray(0, sizeInBytes);
+}
+
+/** Rust's Z85 encoder begins the last group with one # for each byte that it lacks. */
+function decodeShortTail(text: string): Buffer | undefined {
+  const [, head = '', marks = '', digits = ''] = /^(.*)(?=.{5}$)(#{1,3})(.*)$/.exec(text) ?? [];
+  const [whole, tail] = [decodeZ85(head), marks && decodeZ85(digits.padStart(5, '0'))];
+  return whole && tail ? Buffer.concat([whole, tail.subarray(marks.length)]) : undefined;
 }
 
 /** Reads one vector's bitmap from a file that may hold many, and verifies its checksum. */

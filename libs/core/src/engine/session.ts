@@ -186,7 +186,6 @@ export class Session {
       return await this.native(call);
     } catch (error) {
       this.assertOpen();
-      if (process.env['ROWS_DEBUG']) console.error(error); // DEBUG
       const failure = failureOf(error);
       if (failure.kind === 'FATAL') this.options.onBroken();
       this.streaming?.closeSync();

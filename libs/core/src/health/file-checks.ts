@@ -76,7 +76,7 @@ async function checkFile(
   const damage = { severity: 'damage', url } as const;
   if (!entry || entry.isFolder) {
     const remedy =
-      "Restore it from a backup. If it is lost for good, drop it from the log with Spark's FSCK REPAIR TABLE.";
+      'Restore it from a backup. If it is lost for good, drop it from the log with FSCK REPAIR TABLE.';
     return { ...damage, kind: 'missing-file', message: `${file} is missing.`, remedy };
   }
   if (!isWithin((await storage.followLinks?.(url)) ?? url, root)) {

@@ -54,9 +54,10 @@ export class DeltaLog {
     }
   }
 
-  async read(url: string): Promise<Uint8Array> {
+  async read(url: string, { shared = false } = {}): Promise<Uint8Array> {
+    const { storage } = this;
     try {
-      return await this.storage.read(url);
+      return await (shared && storage.readShared ? storage.readShared(url) : storage.read(url));
     } catch (error) {
       throw hasCode(error, 'PATH_NOT_FOUND') ? missingLogFile(url) : error;
     }

@@ -115,6 +115,10 @@ export function recordingStorage() {
       note('head', url);
       return super.head(url);
     }
+    override readShared(url: string) {
+      note('read', url);
+      return super.readShared(url);
+    }
     override read(url: string, range?: ByteRange) {
       note('read', url);
       return super.read(url, range);

@@ -1,7 +1,18 @@
 import { describe, expect, it } from 'vitest';
 import { Types } from '#lib/expr';
 import { parseFilter } from './parse-filter.js';
-import { array, decimal, failureOf, field, ID, map, mapped, struct, useTables } from './tables.fixture.js';
+import {
+  array,
+  decimal,
+  failureOf,
+  field,
+  ID,
+  map,
+  mapped,
+  struct,
+  textOf,
+  useTables,
+} from './tables.fixture.js';
 
 const { handMade } = useTables();
 
@@ -64,6 +75,17 @@ describe('reading files under the current schema', () => {
         m: new Map([[1, ['1.500']]]),
       },
     ]);
+  });
+
+  it('reads the narrower decimals that the preview of type widening allowed', async () => {
+    const changed = (toType: string) => ({
+      metadata: { 'delta.typeChanges': [{ fromType: 'byte', toType }] },
+    });
+    const t = handMade([field('n', decimal(4, 1), changed('decimal(4,1)'))]);
+    await t.add('a.parquet', 'SELECT (-128)::TINYINT AS n');
+    expect(await textOf(await t.rows(), 'jsonl')).toBe('{"n":-128.0}\n');
+    t.commit(t.metadata([field('n', decimal(3, 1), changed('decimal(3,1)'))]));
+    await expect(t.read()).rejects.toThrow('typeWidening does not allow');
   });
 
   it('takes times of any unit as UTC, and unmarked bytes as text', async () => {

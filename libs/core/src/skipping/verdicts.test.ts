@@ -1,6 +1,14 @@
 import { expect, test } from 'vitest';
 import { column, inSet, not, Types } from '#lib/expr';
-import { add, creation, pathsOf, struct, type TableSpec, TestTable, withFeatures } from '../log/test-table.fixture.js';
+import {
+  add,
+  creation,
+  pathsOf,
+  struct,
+  type TableSpec,
+  TestTable,
+  withFeatures,
+} from '../log/test-table.fixture.js';
 import { parseFilter } from '../read/parse-filter.js';
 
 type Json = Record<string, unknown>;
@@ -80,10 +88,18 @@ test('the bounds of a collated column decide nothing', async () => {
 
 test('a set of pairs is not taken for every pairing of its values', async () => {
   const file = (a: number, b: number) =>
-    add(`${a}${b}`, { stats: { numRecords: 1, minValues: { a, b }, maxValues: { a, b }, nullCount: { a: 0, b: 0 } } });
+    add(`${a}${b}`, {
+      stats: { numRecords: 1, minValues: { a, b }, maxValues: { a, b }, nullCount: { a: 0, b: 0 } },
+    });
   const t = TestTable.create({ columns: { a: 'long', b: 'long' } }, file(1, 1), file(1, 2), file(3, 1));
   const snapshot = await t.open().snapshot();
-  const set = inSet([column(['a'], Types.long), column(['b'], Types.long)], [[1n, 1n], [2n, 2n]]);
+  const set = inSet(
+    [column(['a'], Types.long), column(['b'], Types.long)],
+    [
+      [1n, 1n],
+      [2n, 2n],
+    ],
+  );
   expect(snapshot.plan(set)).toMatchObject({ never: 1, always: 0, maybe: 2 });
   expect(snapshot.plan(not(set))).toMatchObject({ never: 0, always: 1, maybe: 2 });
 });

@@ -52,7 +52,8 @@ function sizeOf(files: readonly LogFile[]): number {
 
 /** Moves files that are bound for other threads into memory that those can read. */
 async function shareable(files: readonly LogFile[]): Promise<readonly LogFile[]> {
-  if (sizeOf(files) <= MOST_INLINE_BYTES) return files;
+  const areShared = files.every(({ bytes }) => bytes.buffer instanceof SharedArrayBuffer);
+  if (areShared || sizeOf(files) <= MOST_INLINE_BYTES) return files;
   const memory = new SharedArrayBuffer(sizeOf(files));
   const shared: LogFile[] = [];
   let used = 0;

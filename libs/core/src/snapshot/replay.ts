@@ -78,7 +78,7 @@ export class Replay {
     const { log } = this;
     const read = readAhead(urls, READS_AT_ONCE, async (url) => ({
       url,
-      bytes: await log.read(url),
+      bytes: await log.read(url, { shared: isParquet }),
     }));
     const files = await collect(read);
     return isParquet

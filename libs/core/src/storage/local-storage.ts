@@ -30,17 +30,11 @@ export class LocalStorage implements Storage {
   }
 
   read(url: string, range?: ByteRange): Promise<Uint8Array> {
-    return attempt('read', url, async (file) => {
-      // Without O_NONBLOCK, opening a named pipe would hold a thread for ever.
-      const handle = await fs.open(file, constants.O_RDONLY | constants.O_NONBLOCK);
-      try {
-        const stats = await handle.stat();
-        if (!stats.isFile()) throw new Error('it is not a regular file');
-        return await readRange(handle, range?.start ?? 0, Math.min(range?.end ?? Infinity, stats.size));
-      } finally {
-        await handle.close();
-      }
-    });
+    return readFile(url, range, (size) => Buffer.allocUnsafeSlow(size));
+  }
+
+  readShared(url: string): Promise<Uint8Array> {
+    return readFile(url, undefined, (size) => new Uint8Array(new SharedArrayBuffer(size)));
   }
 
   download(url: string, localPath: string): Promise<void> {
@@ -106,8 +100,26 @@ async function describe(url: string, stat: (file: string) => Promise<Stats>): Pr
   };
 }
 
-async function readRange(handle: fs.FileHandle, start: number, end: number): Promise<Uint8Array> {
-  const bytes = Buffer.allocUnsafeSlow(Math.max(0, end - start));
+function readFile(
+  url: string,
+  range: ByteRange | undefined,
+  allocate: (size: number) => Uint8Array,
+): Promise<Uint8Array> {
+  return attempt('read', url, async (file) => {
+    // Without O_NONBLOCK, opening a named pipe would hold a thread for ever.
+    const handle = await fs.open(file, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      const stats = await handle.stat();
+      if (!stats.isFile()) throw new Error('it is not a regular file');
+      const { start = 0, end = Infinity } = range ?? {};
+      return await fill(allocate(Math.max(0, Math.min(end, stats.size) - start)), handle, start);
+    } finally {
+      await handle.close();
+    }
+  });
+}
+
+async function fill(bytes: Uint8Array, handle: fs.FileHandle, start: number): Promise<Uint8Array> {
   let filled = 0;
   while (filled < bytes.length) {
     const length = Math.min(bytes.length - filled, 2 ** 30);

@@ -33,6 +33,8 @@ export interface Storage {
   list(folderUrl: string, options?: ListOptions): AsyncIterable<FileEntry>;
   head(url: string): Promise<FileEntry | undefined>;
   read(url: string, range?: ByteRange): Promise<Uint8Array>;
+  /** A whole file, in memory that other threads can read. Absent where that would take a copy anyway. */
+  readShared?(url: string): Promise<Uint8Array>;
   download(url: string, localPath: string): Promise<void>;
   upload(localPath: string, url: string): Promise<void>;
   /** Durable and atomic. False where the file exists, which is then left as it was. */

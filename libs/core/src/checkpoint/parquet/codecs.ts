@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import zlib from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
-import { snappyUncompressor } from 'hysnappy';
+import { snappyDecompressor } from './snappy.js';
 
 export type Decompress = (compressed: Uint8Array, length: number) => Uint8Array;
 
@@ -12,7 +12,7 @@ function rareCodecs(): typeof import('hyparquet-compressors') {
   return createRequire(import.meta.url)('hyparquet-compressors');
 }
 
-/** For one file only: Snappy's WebAssembly memory never shrinks, and bad input may leave it in any state. */
+/** For one file only, since it may keep a buffer. A result may be overwritten by the next call. */
 export function decompressorFor(codec: CompressionCodec): Decompress {
   const native =
     (inflate: typeof zlib.gunzipSync): Decompress =>
@@ -22,7 +22,7 @@ export function decompressorFor(codec: CompressionCodec): Decompress {
     case 'UNCOMPRESSED':
       return (bytes) => bytes;
     case 'SNAPPY':
-      return snappyUncompressor();
+      return snappyDecompressor();
     case 'GZIP':
       return native(zlib.gunzipSync);
     case 'BROTLI':

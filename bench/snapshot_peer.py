@@ -26,5 +26,6 @@ started, cpu_started = time.perf_counter(), time.process_time()
 result = work(*sys.argv[2:])
 result["seconds"] = time.perf_counter() - started
 result["cpuSeconds"] = time.process_time() - cpu_started
-result["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+units_per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+result["megabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_megabyte
 print(json.dumps(result))

@@ -47,6 +47,14 @@ test.each(['governance', 'sql', 'identity', 'audit'])('the SQL in docs/%s.md run
   for (const sql of examples(`docs/${page}.md`, 'sql')) await expect(weir.sql(sql)).resolves.toBeDefined();
 });
 
+test('the SQL in docs/storage.md and docs/delta.md runs', async () => {
+  await weir.writeTable('data/t', PATIENTS);
+  await weir.sql('CREATE CATALOG c; CREATE SCHEMA c.s');
+  for (const sql of [...examples('docs/storage.md', 'sql'), ...examples('docs/delta.md', 'sql')]) {
+    await expect(weir.sql(sql.replaceAll("'/data", `'${weir.lake}/data`))).resolves.toBeDefined();
+  }
+});
+
 test('the operations in docs/graphql.md run, and find what they ask for', async () => {
   await weir.createTable('c.s.t', PATIENTS);
   for (const document of examples('docs/graphql.md', 'graphql')) {

@@ -1,4 +1,13 @@
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parquetReadObjects } from 'hyparquet';
@@ -16,7 +25,11 @@ let cutFile: string;
 
 beforeAll(async () => {
   for (const path of [sound, damaged]) {
-    await writeTable(path, { columns: { id: 'long', dept: 'string' }, partitionBy: ['dept'], rows: [[1, 'A']] });
+    await writeTable(path, {
+      columns: { id: 'long', dept: 'string' },
+      partitionBy: ['dept'],
+      rows: [[1, 'A']],
+    });
     await appendRows(path, [[2, 'B']]);
   }
   for (const version of [0, 1, 2]) {
@@ -29,7 +42,9 @@ beforeAll(async () => {
 afterAll(() => rmSync(root, { recursive: true }));
 
 test('inspect describes the latest version, or the one at a time', async () => {
-  expect((await table('inspect', sound)).stdout).toMatch(/Version +2, of 2024-01-03.*Files +2,.*id BIGINT.*Partitioned by +dept/s);
+  expect((await table('inspect', sound)).stdout).toMatch(
+    /Version +2, of 2024-01-03.*Files +2,.*id BIGINT.*Partitioned by +dept/s,
+  );
   const { stdout } = await table('inspect', sound, '--json', '--timestamp', '2024-01-02 12:00:00');
   expect(JSON.parse(stdout)).toMatchObject({ version: 1, numFiles: 1, columns: ['id', 'dept'] });
 });
@@ -55,11 +70,18 @@ test('a read that meets a damaged file names it, fails and leaves the output as 
 });
 
 test('check exits with 1 on damage, and says what to do', async () => {
-  expect(await table('check', sound)).toMatchObject({ status: 0, stdout: `${sound} at version 2 is healthy.\n` });
+  expect(await table('check', sound)).toMatchObject({
+    status: 0,
+    stdout: `${sound} at version 2 is healthy.\n`,
+  });
   const { status, stdout } = await table('check', damaged, '--json');
   expect(status).toBe(1);
   expect(JSON.parse(stdout).findings).toMatchObject([
-    { kind: 'wrong-size', message: expect.stringContaining(cutFile), remedy: expect.stringContaining('backup') },
+    {
+      kind: 'wrong-size',
+      message: expect.stringContaining(cutFile),
+      remedy: expect.stringContaining('backup'),
+    },
   ]);
 });
 

@@ -3,6 +3,7 @@ import { Audit1798000000200 } from './1798000000200-audit.js';
 import { Identity1798000000300 } from './1798000000300-identity.js';
 import { Catalog1798000000900 } from './1798000000900-catalog.js';
 import { FollowedLogs1798000001000 } from './1798000001000-followed-logs.js';
+import { ContainerProperties1798000001010 } from './1798000001010-container-properties.js';
 import { Jobs1798000001200 } from './1798000001200-jobs.js';
 import { Sharing1798000001100 } from './1798000001100-sharing.js';
 
@@ -14,5 +15,6 @@ export const migrations = [
   Catalog1798000000900,
   Sharing1798000001100,
   FollowedLogs1798000001000,
+  ContainerProperties1798000001010,
   Jobs1798000001200,
 ];

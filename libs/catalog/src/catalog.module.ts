@@ -13,6 +13,7 @@ import { LocationGuard } from './locations/location-guard.js';
 import { StorageCredentials } from './locations/storage-credentials.js';
 import { Volumes } from './locations/volumes.js';
 import { Browser } from './namespace/browser.js';
+import { ContainerProperties } from './namespace/container-properties.js';
 import { Creator } from './namespace/creator.js';
 import { Dependents } from './namespace/dependents.js';
 import { Namespace } from './namespace/namespace.js';
@@ -40,6 +41,7 @@ import { Tags } from './tags/tags.js';
 const FOR_DOORS = [
   AuditReview,
   Browser,
+  ContainerProperties,
   ExternalLocations,
   Findings,
   Grants,
@@ -59,13 +61,22 @@ const FOR_DOORS = [
 ];
 
 /** These hand out unchecked state, for other libs' services to decide with. */
-const FOR_LIBS = [Authorizer, ColumnFinder, Creator, HashKeys, Lake, LogMirror, SecurableStore, TableStore];
+const FOR_LIBS = [
+  Authorizer,
+  ColumnFinder,
+  Creator,
+  HashKeys,
+  Lake,
+  LocationGuard,
+  LogMirror,
+  SecurableStore,
+  TableStore,
+];
 
 const INTERNAL = [
   CloneSources,
   Dependents,
   FollowSchedule,
-  LocationGuard,
   LogReading,
   PolicyBuilder,
   PolicyReview,

@@ -9,6 +9,7 @@ export { ExternalLocations, type ExternalLocationInfo } from './locations/extern
 export { StorageCredentials, type CredentialInfo } from './locations/storage-credentials.js';
 export { Volumes } from './locations/volumes.js';
 export { Browser, type Listing } from './namespace/browser.js';
+export { ContainerProperties } from './namespace/container-properties.js';
 export type { Creation } from './namespace/creator.js';
 export { Namespace } from './namespace/namespace.js';
 export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
@@ -20,7 +21,12 @@ export { PolicyDescriptions, roleOf, type PolicyInfo } from './policies/policy-d
 export { Search, type SearchHit } from './search/search.js';
 export { Registrar, type TableCreation } from './tables/registrar.js';
 export { SchemaSync, type SyncOutcome, type SyncRequest } from './tables/schema-sync.js';
-export { TableDescriptions, type ColumnInfo, type TableDescription } from './tables/table-descriptions.js';
+export {
+  TableDescriptions,
+  type ColumnInfo,
+  type TableDescription,
+  type TableOverview,
+} from './tables/table-descriptions.js';
 export { TagDefinitions } from './tags/tag-definitions.js';
 export { Tags, type TagChange } from './tags/tags.js';
 
@@ -31,6 +37,7 @@ export { LogFollower } from './following/log-follower.js';
 export type { LogListener, LogNews } from './following/log-listener.js';
 export { Lake } from './locations/lake.js';
 export { Creator } from './namespace/creator.js';
+export { LocationGuard } from './locations/location-guard.js';
 export { SecurableStore, type StoredSecurable } from './namespace/securable-store.js';
 export { HashKeys } from './policies/hash-keys.js';
 export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';

@@ -13,3 +13,12 @@ export { TableHistory, type GovernedDetail, type HistoryEntry } from './explaini
 export { Reader } from './reading/reader.js';
 export { ScanModule } from './scan.module.js';
 export { timeOf } from './time.js';
+export { FileVending, type PathOperation } from './vending/file-vending.js';
+export {
+  VendingHooks,
+  type StorageAccess,
+  type StorageOperation,
+  type StorageStandIn,
+  type WriteKeyGuard,
+} from './vending/storage-access.js';
+export { TableVending, USE_A_GOVERNED_DOOR } from './vending/table-vending.js';

@@ -7,9 +7,22 @@ import { AccessReport } from './explaining/access-report.js';
 import { ScanPlanner } from './explaining/scan-planner.js';
 import { TableHistory } from './explaining/table-history.js';
 import { Reader } from './reading/reader.js';
+import { FileVending } from './vending/file-vending.js';
+import { KeyIssuer } from './vending/key-issuer.js';
+import { VendingHooks } from './vending/storage-access.js';
+import { TableVending } from './vending/table-vending.js';
 
-const FOR_DOORS = [AccessExplainer, AccessReport, Reader, ScanPlanner, TableHistory];
+const FOR_DOORS = [
+  FileVending,
+  TableVending,
+  VendingHooks,
+  AccessExplainer,
+  AccessReport,
+  Reader,
+  ScanPlanner,
+  TableHistory,
+];
 
 @Global()
-@Module({ providers: [...FOR_DOORS, Admission, Decider, MappingTables], exports: FOR_DOORS })
+@Module({ providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables], exports: FOR_DOORS })
 export class ScanModule {}

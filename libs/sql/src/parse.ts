@@ -1,4 +1,5 @@
-import type { Syntax } from '#lib/expr';
+import type { DataType, Syntax } from '#lib/expr';
+import { dataType } from './expressions/data-types.js';
 import { expression } from './expressions/operators.js';
 import { Cursor, type Choices } from './reading/cursor.js';
 import { dottedName } from './reading/terms.js';
@@ -83,6 +84,12 @@ export function parseExpression(text: string): Syntax {
   const cursor = new Cursor(text);
   const syntax = expression(cursor);
   return cursor.peek().kind === 'end' ? syntax : cursor.fail('the end of the expression');
+}
+
+export function parseDataType(text: string): DataType {
+  const cursor = new Cursor(text);
+  const type = dataType(cursor);
+  return cursor.peek().kind === 'end' ? type : cursor.fail('the end of the type');
 }
 
 /** A dotted name, with backticks around odd parts. */

@@ -9,6 +9,7 @@ import { notFound, requireManage } from './refusals.js';
 
 export type StoredAccess = Access<StoredSecurable>;
 
+const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 const GRANT_COLUMNS = 'securable_id AS "securableId", principal_id AS "principalId", privilege, effect';
 
 /** Turns names into a subject's access. Its methods run inside the Gatekeeper's read or change. */
@@ -24,6 +25,15 @@ export class Authorizer {
     const securable = await this.lookUp(target);
     const access = securable && (await this.accessTo(subject, securable));
     if (!access?.visible) throw notFound(target, securable);
+    return access;
+  }
+
+  /** Like `see`, for protocols that name an object by its id. */
+  async seeById(subject: Subject, kind: Target['kind'], id: string): Promise<StoredAccess> {
+    const found = UUID.test(id) ? await this.securables.byId(id) : undefined;
+    const securable = found?.kind === kind ? found : undefined;
+    const access = securable && (await this.accessTo(subject, securable));
+    if (!access?.visible) throw notFound({ kind, name: [id] }, securable);
     return access;
   }
 

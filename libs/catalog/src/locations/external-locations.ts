@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '#lib/audit';
+import { AuditTrail, type Caller } from '#lib/audit';
 import { localPathOf } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
@@ -7,9 +7,12 @@ import type { Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store';
 import { Authorizer } from '../access/authorizer.js';
-import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { requirePrivilege, requirePrivilegeOrManage } from '../access/refusals.js';
 import { Creator, type Creation } from '../namespace/creator.js';
+import { Dependents } from '../namespace/dependents.js';
 import { SecurableStore } from '../namespace/securable-store.js';
+import { SecurableEntity } from '../namespace/securable.entity.js';
+import { auditObjectOf, METASTORE } from '../namespace/target.js';
 import { Lake } from './lake.js';
 import { LocationGuard } from './location-guard.js';
 import { ExternalLocationEntity } from './location.entities.js';
@@ -18,6 +21,7 @@ export interface ExternalLocationInfo {
   readonly url: string | null;
   /** Null for a local folder, and where the caller may not see the credential. */
   readonly credential: string | null;
+  readonly credentialId: string | null;
 }
 
 const ACTION = 'CREATE EXTERNAL LOCATION';
@@ -33,6 +37,8 @@ export class ExternalLocations {
     private readonly creator: Creator,
     private readonly guard: LocationGuard,
     private readonly lake: Lake,
+    private readonly dependents: Dependents,
+    private readonly audit: AuditTrail,
   ) {}
 
   create(
@@ -60,6 +66,35 @@ export class ExternalLocations {
     });
   }
 
+  /** Points a location at another URL or credential, which is as much as creating one. */
+  repoint(
+    caller: Caller,
+    name: Name,
+    to: { url?: string | undefined; credential?: string | undefined },
+  ): Promise<void> {
+    const action = 'ALTER EXTERNAL LOCATION';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, { kind: 'EXTERNAL LOCATION', name });
+      requirePrivilege(await this.authorizer.see(subject, METASTORE), 'CREATE EXTERNAL LOCATION');
+      const before = await this.describe(caller, name);
+      const url = await this.lake.resolve(to.url ?? before.url ?? '');
+      const kept = localPathOf(url) === undefined ? before.credential : null;
+      const credential = to.credential ?? kept ?? undefined;
+      const credentialId = await this.credentialFor(subject, url, credential);
+      const securables = this.database.repository(SecurableEntity);
+      if (url !== before.url) {
+        await this.dependents.requireNone(securable, false);
+        // Its own old URL must not count as an overlap.
+        await securables.update(securable.id, { location: null });
+        await this.guard.requireNoOverlap(subject, url, ['EXTERNAL LOCATION']);
+      }
+      await securables.update(securable.id, { location: url, updatedAt: new Date() });
+      await this.database.repository(ExternalLocationEntity).update(securable.id, { credentialId });
+      const after = { url, credential: credential ?? null, credentialId };
+      await this.audit.recordChange(caller, { action, object: auditObjectOf(securable), before, after });
+    });
+  }
+
   describe(caller: Caller, name: Name): Promise<ExternalLocationInfo> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const { securable } = await this.authorizer.see(subject, { kind: 'EXTERNAL LOCATION', name });
@@ -68,7 +103,11 @@ export class ExternalLocations {
         .findOneByOrFail({ id: securable.id });
       const credential = credentialId ? await this.securables.byId(credentialId) : undefined;
       const visible = credential && (await this.authorizer.accessTo(subject, credential)).visible;
-      return { url: securable.location, credential: visible ? credential.name : null };
+      return {
+        url: securable.location,
+        credential: visible ? credential.name : null,
+        credentialId: visible ? credential.id : null,
+      };
     });
   }
 

@@ -8,6 +8,7 @@ import {
   normalizeLocation,
   S3Storage,
   type DeltaTable,
+  type S3Options,
   type Storage,
 } from '#lib/core';
 import { WeirError } from '#lib/errors';
@@ -89,17 +90,29 @@ export class Lake {
     return true;
   }
 
+  /** The credential that reaches a URL, with its secrets. Undefined for a local folder. */
+  async s3OptionsFor(url: string): Promise<S3Options | undefined> {
+    const credential = await this.requireReachable(url);
+    return credential && unsealCredential(this.keyring, credential);
+  }
+
   private async storageFor(url: string): Promise<Storage> {
-    if (localPathOf(url) !== undefined) {
-      if (!this.roots.allows(url)) throw locationNotAllowed(url);
-      return this.local;
-    }
-    const credential = await this.database.read(() => this.credentialFor(url));
-    if (!credential) throw locationNotAllowed(url);
+    const credential = await this.requireReachable(url);
+    if (!credential) return this.local;
     const key = JSON.stringify(credential);
     const storage = this.remotes.get(key) ?? new S3Storage(await unsealCredential(this.keyring, credential));
     this.remotes.set(key, storage);
     return storage;
+  }
+
+  private async requireReachable(url: string): Promise<StorageCredentialEntity | undefined> {
+    if (localPathOf(url) !== undefined) {
+      if (!this.roots.allows(url)) throw locationNotAllowed(url);
+      return undefined;
+    }
+    const credential = await this.database.read(() => this.credentialFor(url));
+    if (!credential) throw locationNotAllowed(url);
+    return credential;
   }
 
   private async credentialFor(url: string): Promise<StorageCredentialEntity | null> {

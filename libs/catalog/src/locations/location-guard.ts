@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { displayUrl, localPathOf } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { labelOf, type SecurableKind, type Subject } from '#lib/policy';
-import { Authorizer } from '../access/authorizer.js';
-import { requirePrivilegeOrManage } from '../access/refusals.js';
+import { labelOf, type Privilege, type SecurableKind, type Subject } from '#lib/policy';
+import { Authorizer, type StoredAccess } from '../access/authorizer.js';
+import { denied, requirePrivilege, requirePrivilegeOrManage } from '../access/refusals.js';
 import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
 import { Lake, locationNotAllowed } from './lake.js';
@@ -39,6 +39,27 @@ export class LocationGuard {
       throw await this.overlap(subject, url, holder);
   }
 
+  /**
+   * For direct access to a path, which no table or volume may overlap. MANAGE does not stand in for the
+   * privileges. Resolves to the external location that holds the path, which a local one may lack.
+   */
+  async requireLooseFiles(
+    subject: Subject,
+    url: string,
+    privileges: readonly Privilege[],
+  ): Promise<StoredAccess | undefined> {
+    if (this.lake.roots.holdsDataDirectory(url)) throw locationNotAllowed(url);
+    const location = await this.externalLocationOf(subject, url);
+    for (const privilege of privileges) if (location) requirePrivilege(location, privilege);
+    const other =
+      (await this.securables.containing(url, HOLDS_FILES))[0] ??
+      (await this.securables.anyBelow(url, [...HOLDS_FILES, 'EXTERNAL LOCATION']));
+    if (!other) return location;
+    // Naming it would tell a restricted reader where its table lies.
+    const problem = `${displayUrl(url)} overlaps a table, a volume or another external location`;
+    throw denied(other, problem, 'Ask for the credentials of the table or the volume instead.');
+  }
+
   async requireNoOverlap(subject: Subject, url: string, kinds: readonly SecurableKind[]): Promise<void> {
     const other =
       (await this.securables.containing(url, kinds))[0] ?? (await this.securables.anyBelow(url, kinds));
@@ -46,14 +67,19 @@ export class LocationGuard {
   }
 
   private async requirePrivilege(subject: Subject, url: string, privilege: LocationPrivilege): Promise<void> {
+    const location = await this.externalLocationOf(subject, url);
+    if (location) requirePrivilegeOrManage(location, privilege);
+  }
+
+  private async externalLocationOf(subject: Subject, url: string): Promise<StoredAccess | undefined> {
     if (url.length > MAX_LOCATION_LENGTH) {
       throw new WeirError('LIMIT_EXCEEDED', `A location is limited to ${MAX_LOCATION_LENGTH} characters`);
     }
     const [external] = await this.securables.containing(url, ['EXTERNAL LOCATION']);
-    if (!external && localPathOf(url) !== undefined) return;
+    if (!external && localPathOf(url) !== undefined) return undefined;
     const access = external && (await this.authorizer.accessTo(subject, external));
     if (!access?.visible) throw locationNotAllowed(url);
-    requirePrivilegeOrManage(access, privilege);
+    return access;
   }
 
   private async overlap(subject: Subject, url: string, other: StoredSecurable): Promise<WeirError> {

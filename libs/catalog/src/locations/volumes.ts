@@ -42,11 +42,12 @@ export class Volumes {
   }
 
   /** The location is null for a caller who may only browse. */
-  describe(caller: Caller, name: Name): Promise<{ location: string | null }> {
+  describe(caller: Caller, name: Name): Promise<{ location: string | null; managed: boolean }> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const access = await this.authorizer.see(subject, { kind: 'VOLUME', name });
       const known = access.manages || access.can('READ VOLUME') || access.can('WRITE VOLUME');
-      return { location: known ? access.securable.location : null };
+      const { id, location } = access.securable;
+      return { location: known ? location : null, managed: location?.endsWith(`/volumes/${id}`) ?? false };
     });
   }
 }

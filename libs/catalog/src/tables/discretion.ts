@@ -1,5 +1,5 @@
 import { WeirError, type ErrorCode } from '#lib/errors';
-import type { Access } from '#lib/policy';
+import { isExcepted, maskedColumns, type Access } from '#lib/policy';
 import { auditObjectOf } from '../namespace/target.js';
 import { isRestricted, type RegisteredTable } from './registered-table.js';
 
@@ -22,7 +22,21 @@ export function isAboutFiles(error: unknown): error is WeirError {
 
 /** A location lets some clients go around Weir, and file names hold partition values. */
 export function mayKnowStorage(access: Access, table: RegisteredTable): boolean {
-  return (access.manages || access.can('SELECT')) && !isRestricted(access.subject, table);
+  return (
+    (access.manages || access.can('SELECT')) &&
+    !isRestricted(access.subject, table) &&
+    ![table, ...table.sources].some((governed) => masksDroppedColumn(access, governed))
+  );
+}
+
+/** The latest version is then free of the mask, while the table's files still hold the values. */
+function masksDroppedColumn({ subject }: Access, table: RegisteredTable): boolean {
+  return table.policies.some(
+    (policy) =>
+      policy.kind === 'COLUMN MASK' &&
+      !isExcepted(subject, policy) &&
+      maskedColumns(policy, table).some(({ dropped }) => dropped),
+  );
 }
 
 /** The error with no location or file name in its message. The audit trail keeps the whole text. */

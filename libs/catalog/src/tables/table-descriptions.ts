@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { AuditTrail, type Caller } from '#lib/audit';
-import { typeName, type DataType } from '#lib/expr';
+import { typeName, type DataType, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
 import { ColumnTree, type Access, type Column, type TagCondition } from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store';
-import { Authorizer } from '../access/authorizer.js';
+import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { auditObjectOf, storedComment, tableNamed } from '../namespace/target.js';
+import { infoOf as securableInfoOf, type SecurableInfo } from '../namespace/securable-info.js';
+import { auditObjectOf, storedComment, tableNamed, targetOf } from '../namespace/target.js';
 import { ColumnFinder, fieldsKnownTo } from './column-finder.js';
 import { mayKnowStorage } from './discretion.js';
 import { decideFromCatalog, type RegisteredTable } from './registered-table.js';
@@ -40,6 +41,14 @@ export interface TableDescription {
   readonly restricted: boolean;
   /** The version that the columns and properties were copied from. */
   readonly metadataVersion: number;
+}
+
+/** All that is said of a table in one reply. */
+export interface TableOverview extends TableDescription {
+  readonly info: SecurableInfo;
+  readonly name: Name;
+  /** The log's own schema, whose metadata can quote any column. Only for whoever is told the location. */
+  readonly storedFields: readonly Field[] | null;
 }
 
 /** These quote column names or values. */
@@ -75,6 +84,16 @@ function describe(access: Access, table: RegisteredTable): TableDescription {
   };
 }
 
+function overviewOf(access: StoredAccess, table: RegisteredTable): TableOverview {
+  const description = describe(access, table);
+  return {
+    ...description,
+    info: securableInfoOf(access),
+    name: targetOf(table.securable).name,
+    storedFields: description.location === null ? null : table.shape.fields,
+  };
+}
+
 @Injectable()
 export class TableDescriptions {
   constructor(
@@ -94,8 +113,27 @@ export class TableDescriptions {
     });
   }
 
+  /** Where no policy bears on the table, a caller gets the very same object until the catalog changes. */
+  overview(caller: Caller, name: Name): Promise<TableOverview> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const current = await this.database.cached(
+        `overview:${subject.id}:${JSON.stringify(name)}`,
+        async () => {
+          const access = await this.authorizer.see(subject, tableNamed(name));
+          const table = await this.tables.get(access.securable);
+          // A policy can depend on the time, so what it decides is not kept.
+          if ([table, ...table.sources].some(({ policies }) => policies.length > 0))
+            return () => overviewOf(access, table);
+          const overview = overviewOf(access, table);
+          return () => overview;
+        },
+      );
+      return current();
+    });
+  }
+
   /** By table id, for those that the caller may see. */
-  getEach(caller: Caller, ids: readonly string[]): Promise<Map<string, TableDescription>> {
+  getEach(caller: Caller, ids: readonly string[]): Promise<Map<string, TableOverview>> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(ids));
       const visible = new Map(
@@ -107,7 +145,7 @@ export class TableDescriptions {
       return new Map(
         tables.flatMap((table) => {
           const access = visible.get(table.securable.id);
-          return access ? [[table.securable.id, describe(access, table)] as const] : [];
+          return access ? [[table.securable.id, overviewOf(access, table)] as const] : [];
         }),
       );
     });

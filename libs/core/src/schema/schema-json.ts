@@ -124,7 +124,7 @@ export function serializeSchema(fields: readonly Field[]): string {
   return JSON.stringify(typeJson({ kind: 'struct', fields }));
 }
 
-function typeJson(type: DataType): unknown {
+export function typeJson(type: DataType): unknown {
   switch (type.kind) {
     case 'decimal':
       return `decimal(${type.precision},${type.scale})`;

@@ -62,7 +62,7 @@ module.exports = {
     rule(
       'only-serving-loads-the-server',
       { path: '^apps/cli/', pathNot: ['^apps/cli/src/(serve|demo)/', TEST_CODE] },
-      { path: '^apps/server/' },
+      { path: '^apps/server/', pathNot: '/settings\\.ts$' },
     ),
     rule('product-imports-no-test-code', { pathNot: TEST_CODE }, { path: [TEST_CODE, '^test/'] }),
     rule(

@@ -11,7 +11,7 @@ import {
   Tokens,
   type IdentityOptions,
 } from '#lib/identity';
-import { Database, Keyring, StoreModule, type Store } from '#lib/store';
+import { Backups, Database, Keyring, StoreModule, type Store } from '#lib/store';
 import { migrations } from '#migrations';
 import type { TestDatabase } from '../support/database.js';
 
@@ -48,14 +48,15 @@ export async function startIdentity(
   };
 }
 
-function moduleFor({ database, keyring }: Store): DynamicModule {
+function moduleFor({ database, keyring, backups }: Store): DynamicModule {
   return {
     module: class OpenStoreModule {},
     global: true,
     providers: [
       { provide: Database, useValue: database },
+      { provide: Backups, useValue: backups },
       { provide: Keyring, useValue: keyring },
     ],
-    exports: [Database, Keyring],
+    exports: [Backups, Database, Keyring],
   };
 }

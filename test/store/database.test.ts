@@ -237,7 +237,7 @@ describe('the keyring', () => {
   const masterKey = 'm'.repeat(32);
 
   it('signs and encrypts for one purpose and one place only', async () => {
-    const [one, other] = [await Keyring.open(database, undefined), await Keyring.open(database, undefined)];
+    const [one, other] = [await Keyring.open(database, {}), await Keyring.open(database, {})];
     const signature = await one.sign('url', 'text');
     expect(await other.verify('url', 'text', signature)).toBe(true);
     for (const [purpose, text, given] of [
@@ -255,28 +255,51 @@ describe('the keyring', () => {
   });
 
   it('reads what a replica with a newer key has written', async () => {
-    const older = await Keyring.open(database, undefined);
+    const older = await Keyring.open(database, {});
     await database.query('INSERT INTO keyring (version, material, wrapped) VALUES (2, $1, false)', [
       Buffer.alloc(32, 7),
     ]);
-    const newer = await Keyring.open(database, undefined);
+    const newer = await Keyring.open(database, {});
     expect([older.currentVersion, newer.currentVersion]).toEqual([1, 2]);
     expect(await older.decrypt(await newer.encrypt('a', ''), '')).toBe('a');
     expect(await newer.decrypt(await older.encrypt('b', ''), '')).toBe('b');
   });
 
   it('wraps its keys once a master key is set, and then needs that key', async () => {
-    const key = await (await Keyring.open(database, undefined)).derive('hash');
+    const key = await (await Keyring.open(database, {})).derive('hash');
     const plain = await database.query<{ material: Buffer }>('SELECT material FROM keyring');
-    expect(await (await Keyring.open(database, masterKey)).derive('hash')).toEqual(key);
+    expect(await (await Keyring.open(database, { masterKey })).derive('hash')).toEqual(key);
     const stored = Buffer.concat(
       (await database.query<{ material: Buffer }>('TABLE keyring')).map(({ material }) => material),
     );
     expect(plain.filter(({ material }) => stored.includes(material))).toEqual([]);
 
-    await expect(Keyring.open(database, undefined)).rejects.toThrow('WEIR_MASTER_KEY is not set');
-    await expect(Keyring.open(database, 'x'.repeat(32))).rejects.toThrow('WEIR_MASTER_KEY is not the key');
-    await expect(Keyring.open(database, 'short')).rejects.toThrow('at least 32');
+    await expect(Keyring.open(database, {})).rejects.toThrow('WEIR_MASTER_KEY is not set');
+    await expect(Keyring.open(database, { masterKey: 'x'.repeat(32) })).rejects.toThrow(
+      'WEIR_MASTER_KEY is not the key',
+    );
+    await expect(Keyring.open(database, { masterKey: 'short' })).rejects.toThrow('at least 32');
+  });
+
+  it('moves to a new master key, after which the old one opens and adds nothing', async () => {
+    const old = await Keyring.open(database, { masterKey });
+    const sealed = await old.encrypt('secret', '');
+    const next = 'n'.repeat(32);
+    await Keyring.open(database, { masterKey: next, previousMasterKey: masterKey });
+    expect(await (await Keyring.open(database, { masterKey: next })).decrypt(sealed, '')).toBe('secret');
+    await expect(Keyring.open(database, { masterKey })).rejects.toThrow('is not the key');
+    await expect(old.addVersion()).rejects.toThrow('is not the key');
+  });
+
+  it('takes a replaced key for a day on what is short-lived, and for good on records', async () => {
+    const keyring = await Keyring.open(database, { masterKey: 'n'.repeat(32) });
+    const signed = await keyring.sign('url', 'text');
+    await keyring.addVersion();
+    expect(await keyring.sign('url', 'text')).not.toBe(signed);
+    expect(await keyring.verify('url', 'text', signed)).toBe(true);
+    vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 25 * 3_600_000);
+    expect(await keyring.verify('url', 'text', signed)).toBe(false);
+    expect(await keyring.verifyRecord('url', 'text', signed)).toBe(true);
   });
 });
 

@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { registerBackupCommands } from './backup/command.js';
 import { registerDemoCommand } from './demo/command.js';
 import { registerServeCommand } from './serve/command.js';
 import { registerSqlCommand } from './sql/command.js';
@@ -16,5 +17,6 @@ export function createProgram(): Command {
   registerDemoCommand(program);
   registerSqlCommand(program);
   registerTableCommands(program);
+  registerBackupCommands(program);
   return program;
 }

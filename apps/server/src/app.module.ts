@@ -8,16 +8,16 @@ import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
 import { StoreModule } from '#lib/store';
 import { migrations } from '#migrations';
-import type { ServerOptions } from './configuration/server-options.js';
+import { SERVER_OPTIONS, type ServerOptions } from './configuration/server-options.js';
 import { GraphqlModule } from './graphql/graphql.module.js';
-import { HealthModule } from './health/health.module.js';
 import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
+import { OperationsModule } from './operations/operations.module.js';
 import { ScimModule } from './scim/scim.module.js';
 import { SqlModule } from './sql/sql.module.js';
 
 @Module({
-  imports: [HealthModule, SqlModule, GraphqlModule, ScimModule],
+  imports: [OperationsModule, SqlModule, GraphqlModule, ScimModule],
   providers: [
     { provide: APP_GUARD, useClass: AuthenticationGuard },
     { provide: APP_FILTER, useClass: ErrorFilter },
@@ -27,6 +27,9 @@ export class AppModule {
   static forRoot(options: ServerOptions): DynamicModule {
     return {
       module: AppModule,
+      global: true,
+      providers: [{ provide: SERVER_OPTIONS, useValue: options }],
+      exports: [SERVER_OPTIONS],
       imports: [
         StoreModule.forRoot({ ...options, migrations }),
         AuditModule,

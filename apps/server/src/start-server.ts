@@ -1,4 +1,6 @@
+import { rm, writeFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
 import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
@@ -6,10 +8,14 @@ import { Authenticator } from '#lib/identity';
 import { AppModule } from './app.module.js';
 import { listenFailure, preflight } from './configuration/preflight.js';
 import type { ServerOptions } from './configuration/server-options.js';
+import { ADDRESS_FILE } from './configuration/settings.js';
+import { loadTls } from './configuration/tls.js';
 import { createAdapter } from './http/adapter.js';
 import { authenticateRequests } from './http/authentication.js';
+import { RateLimit } from './http/rate-limit.js';
 import { createLogger } from './logging/logger.js';
 import { nestLoggerFor } from './logging/nest-logger.js';
+import { Metrics } from './operations/metrics.js';
 
 /** How long running requests get to finish when the server closes. */
 const DRAIN_MS = 10_000;
@@ -25,7 +31,8 @@ export interface RunningServer {
 export async function startServer(given: ServerOptions): Promise<RunningServer> {
   const options = await preflight(given);
   const logger = options.logger ?? createLogger(options.logLevel);
-  const adapter = createAdapter(logger);
+  const tls = await loadTls(options);
+  const adapter = createAdapter(logger, tls);
   const fastify = adapter.getInstance();
   const routes: string[] = [];
   fastify.addHook('onRoute', ({ method, url }) => {
@@ -37,19 +44,24 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
     bodyParser: false,
     logger: nestLoggerFor(logger),
   });
+  const addressFile = join(options.dataDirectory, ADDRESS_FILE);
+  let url: string;
   try {
-    authenticateRequests(fastify, app.get(Authenticator));
+    app.get(Metrics).watch(fastify);
+    authenticateRequests(fastify, app.get(Authenticator), new RateLimit(options.requestsPerMinute));
     await app.init();
     await app.listen(options.port, options.host).catch((cause: unknown) => {
       throw listenFailure(options, cause);
     });
+    url = urlOf(fastify.server.address() as AddressInfo, tls ? 'https' : 'http');
+    if (!options.databaseUrl) await writeFile(addressFile, `${(tls && options.publicUrl) ?? url}\n`);
   } catch (error) {
     await app.close().catch(() => undefined);
     throw error;
   }
 
   return {
-    url: urlOf(fastify.server.address() as AddressInfo),
+    url,
     routes,
     service: (type) => app.get(type),
     close: async () => {
@@ -62,12 +74,13 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
       } finally {
         clearTimeout(deadline);
         clearInterval(sweep);
+        if (!options.databaseUrl) await rm(addressFile, { force: true });
         await app.close();
       }
     },
   };
 }
 
-function urlOf({ address, family, port }: AddressInfo): string {
-  return `http://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
+function urlOf({ address, family, port }: AddressInfo, scheme: string): string {
+  return `${scheme}://${family === 'IPv6' ? `[${address}]` : address}:${port}`;
 }

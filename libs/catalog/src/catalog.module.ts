@@ -20,6 +20,7 @@ import { Namespace } from './namespace/namespace.js';
 import { SecurableStore } from './namespace/securable-store.js';
 import { Findings } from './policies/findings.js';
 import { HashKeys } from './policies/hash-keys.js';
+import { KeyRotation } from './policies/key-rotation.js';
 import { Policies } from './policies/policies.js';
 import { PolicyBuilder } from './policies/policy-builder.js';
 import { PolicyDescriptions } from './policies/policy-descriptions.js';
@@ -47,6 +48,7 @@ const FOR_DOORS = [
   Grants,
   LogFollower,
   JobBoard,
+  KeyRotation,
   Namespace,
   Policies,
   PolicyDescriptions,

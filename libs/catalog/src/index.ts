@@ -15,6 +15,7 @@ export { Namespace } from './namespace/namespace.js';
 export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
 export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
 export { Findings, type Finding } from './policies/findings.js';
+export { KeyRotation } from './policies/key-rotation.js';
 export { Policies, type PolicyName } from './policies/policies.js';
 export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';
 export { PolicyDescriptions, roleOf, type PolicyInfo } from './policies/policy-descriptions.js';

@@ -14,6 +14,7 @@ export const ERROR_STATUS = {
   PERMISSION_DENIED: 403,
   LOCATION_NOT_ALLOWED: 403,
   POLICY_UNBOUND: 403,
+  TOO_MANY_REQUESTS: 429,
 
   // What the catalog holds
   NOT_FOUND: 404,

@@ -6,6 +6,7 @@ import { IDENTITY_OPTIONS, type IdentityOptions } from './identity-options.js';
 import { ClaimSync } from './oidc/claim-sync.js';
 import { OidcAccounts } from './oidc/oidc-accounts.js';
 import { OidcSignIn } from './oidc/oidc-sign-in.js';
+import { Operator } from './operating/operator.js';
 import { Directory } from './principals/directory.js';
 import { Memberships } from './principals/memberships.js';
 import { PrincipalEditor } from './principals/principal-editor.js';
@@ -15,7 +16,7 @@ import { AdminBootstrap } from './tokens/admin-bootstrap.js';
 import { TokenLedger } from './tokens/token-ledger.js';
 import { Tokens } from './tokens/tokens.js';
 
-const EXPORTED = [Authenticator, Directory, Gatekeeper, Principals, Provisioning, Tokens];
+const EXPORTED = [Authenticator, Directory, Gatekeeper, Operator, Principals, Provisioning, Tokens];
 const INTERNAL = [
   AdminBootstrap,
   ClaimSync,

@@ -4,6 +4,8 @@ export { SHARING_DOOR } from './authentication/standing.js';
 export type { IdentityOptions } from './identity-options.js';
 export { IdentityModule } from './identity.module.js';
 export { oidcOptionsFrom, type OidcOptions } from './oidc/oidc-options.js';
+export { Operator } from './operating/operator.js';
+export { requireAdmin } from './principals/admin-only.js';
 export { Directory } from './principals/directory.js';
 export type { Principal, PrincipalDetails, PrincipalName } from './principals/principal.js';
 export { Principals } from './principals/principals.js';

@@ -5,6 +5,7 @@ const map = (entries: Record<string, string>) => new Map(Object.entries(entries)
 
 /** Every kind of statement, with what it must parse to. */
 export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = [
+  ['ROTATE KEYS FOR CATALOG c', { kind: 'rotateKeys', catalog: ['c'] }],
   [
     'select a, b AS c, t.*, a+1 d from c.s.t VERSION AS OF 3 t where a > 1 order by a desc, b nulls last limit 10 offset 2',
     {

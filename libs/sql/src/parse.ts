@@ -9,6 +9,7 @@ import { CREATION } from './statements/creation.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { JOBS } from './statements/jobs.js';
+import { KEYS } from './statements/keys.js';
 import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
@@ -28,6 +29,7 @@ const TOPICS: readonly Grammar[] = [
   POLICIES,
   AUDIT,
   JOBS,
+  KEYS,
 ];
 
 const CREATES = Object.fromEntries(TOPICS.flatMap((topic) => Object.entries(topic.creates ?? {})));

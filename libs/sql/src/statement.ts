@@ -200,6 +200,7 @@ export interface StatementFields {
   showJobs: { readonly on?: Target; readonly limit?: number };
   showJob: { readonly id: string };
   cancelJob: { readonly id: string };
+  rotateKeys: { readonly catalog?: Name };
 
   showAudit: {
     readonly on?: Target;

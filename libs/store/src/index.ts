@@ -1,7 +1,8 @@
+export { Backups } from './backup/backups.js';
 export { violates } from './connection/failures.js';
 export type * from './jobs/job.js';
 export { Jobs } from './jobs/jobs.js';
-export { Keyring } from './keyring/keyring.js';
+export { Keyring, type SealedColumn } from './keyring/keyring.js';
 export { openStore, type Store, type StoreOptions } from './open-store.js';
 export { allPages, pageBounds, toPage, type Page, type PageRequest } from './paging.js';
 export { Periodic } from './periodic.js';

@@ -1,37 +1,40 @@
-import { connectToServer } from './connection/postgres-server.js';
-import { startEmbedded } from './embedded/embedded-backend.js';
+import { Backups } from './backup/backups.js';
+import { connect, type StorePlace } from './connection/connect.js';
 import { Jobs } from './jobs/jobs.js';
 import { Keyring } from './keyring/keyring.js';
+import type { MasterKeys } from './keyring/root-keys.js';
+import { Periodic } from './periodic.js';
 import { migrate, type Migration } from './schema/migrate.js';
 import { Database } from './transactions/database.js';
 import { History } from './transactions/history.js';
 
-export interface StoreOptions {
-  /** A PostgreSQL server. Without one, the database is embedded in the data directory. */
-  readonly databaseUrl?: string | undefined;
-  readonly dataDirectory: string;
+const KEY_REFRESH_MS = 10_000;
+
+export interface StoreOptions extends StorePlace, MasterKeys {
   readonly migrations: readonly Migration[];
-  /** Wraps the keyring's keys, so that a copy of the database does not reveal them. */
-  readonly masterKey?: string | undefined;
 }
 
 export interface Store {
   readonly database: Database;
   readonly keyring: Keyring;
   readonly jobs: Jobs;
+  readonly backups: Backups;
 }
 
 /** Connects, migrates and unlocks the keyring. A failure leaves nothing open. */
 export async function openStore(options: StoreOptions): Promise<Store> {
-  const backend = await (options.databaseUrl
-    ? connectToServer(options.databaseUrl)
-    : startEmbedded(options.dataDirectory));
+  const backend = await connect(options);
   try {
     await migrate(backend.pool, options.migrations);
     const database = new Database(backend, await History.load(backend.pool));
     const jobs = new Jobs(backend.pool, database);
     database.beforeClose(() => jobs.stop());
-    return { database, jobs, keyring: await Keyring.open(database, options.masterKey) };
+    const keyring = await Keyring.open(database, options);
+    if (!backend.exclusive) {
+      const refreshing = new Periodic('Looking for new keys', KEY_REFRESH_MS, () => keyring.refresh());
+      database.beforeClose(() => refreshing.stop());
+    }
+    return { database, jobs, keyring, backups: new Backups(backend.pool, options.migrations) };
   } catch (error) {
     await backend.close();
     throw error;

@@ -6,6 +6,7 @@ import {
   type OnApplicationShutdown,
   type OnModuleDestroy,
 } from '@nestjs/common';
+import { Backups } from './backup/backups.js';
 import { Jobs } from './jobs/jobs.js';
 import { Keyring } from './keyring/keyring.js';
 import { openStore, type Store, type StoreOptions } from './open-store.js';
@@ -29,8 +30,9 @@ export class StoreModule implements OnApplicationBootstrap, OnModuleDestroy, OnA
         { provide: Database, inject: [STORE], useFactory: (store: Store) => store.database },
         { provide: Keyring, inject: [STORE], useFactory: (store: Store) => store.keyring },
         { provide: Jobs, inject: [STORE], useFactory: (store: Store) => store.jobs },
+        { provide: Backups, inject: [STORE], useFactory: (store: Store) => store.backups },
       ],
-      exports: [Database, Jobs, Keyring],
+      exports: [Backups, Database, Jobs, Keyring],
     };
   }
 

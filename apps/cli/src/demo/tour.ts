@@ -1,6 +1,6 @@
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { standardOutput, type Sink } from '../output/sink.js';
-import { SqlClient } from '../sql/client.js';
+import { ServerClient } from '../client/server-client.js';
 import { printResult } from '../sql/result.js';
 
 const GOVERNANCE = `CREATE USER ana;  CREATE USER ben;
@@ -36,7 +36,7 @@ export interface Demo {
 
 /** Governs the hospital's tables through the server's SQL route, and shows what comes of it. */
 export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Promise<void> {
-  const admin = new SqlClient(url, adminToken);
+  const admin = new ServerClient(url, adminToken);
   await firstRow(admin, registration(lake));
   console.log(`\nThe steward has registered three tables, and now runs:\n\n${indented(GOVERNANCE)}\n`);
   await firstRow(admin, GOVERNANCE);
@@ -47,7 +47,7 @@ export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Pro
     const token = String((await firstRow(admin, `CREATE TOKEN FOR ${doctor}`))['token']);
     tokens.set(doctor, token);
     console.log(`\nAs ${doctor}:`);
-    await printResult(new SqlClient(url, token), { sql: QUERY }, 'table', standardOutput);
+    await printResult(new ServerClient(url, token), { sql: QUERY }, 'table', standardOutput);
   }
 
   const weir = ownCommand();
@@ -77,7 +77,7 @@ function registration(lake: string): string {
   return `CREATE CATALOG hospital; CREATE SCHEMA hospital.clinical; CREATE SCHEMA hospital.staff; ${tables.join(' ')}`;
 }
 
-async function firstRow(client: SqlClient, sql: string): Promise<Record<string, unknown>> {
+async function firstRow(client: ServerClient, sql: string): Promise<Record<string, unknown>> {
   let text = '';
   const collect: Sink = async (piece) => {
     text += String(piece);

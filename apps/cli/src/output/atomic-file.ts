@@ -13,6 +13,7 @@ const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 export async function writeAtomically<T>(
   path: string,
   write: (temporaryPath: string) => Promise<T>,
+  mode?: number,
 ): Promise<T> {
   const refuse = (cause: unknown): never => {
     throw fileFailure('write', path, cause);
@@ -29,12 +30,12 @@ export async function writeAtomically<T>(
     discard();
     process.kill(process.pid, signal);
   };
-  await writeFile(draft, '', { flag: 'wx', mode: existing ? 0o600 : 0o666 }).catch(refuse);
+  await writeFile(draft, '', { flag: 'wx', mode: mode ?? (existing ? 0o600 : 0o666) }).catch(refuse);
   for (const signal of SIGNALS) process.once(signal, interrupt);
   try {
     const result = await write(draft);
     await flush(draft).catch(refuse);
-    if (existing) await chmod(draft, existing.mode & 0o777).catch(refuse);
+    if (existing) await chmod(draft, mode ?? existing.mode & 0o777).catch(refuse);
     await rename(draft, target).catch(refuse);
     return result;
   } finally {

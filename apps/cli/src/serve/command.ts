@@ -6,7 +6,7 @@ export function registerServeCommand(program: Command): void {
   const command = program.command('serve').description('Run the server');
   const flagValues = addSettingFlags(command, Object.keys(SETTINGS) as SettingName[]);
   const withoutFlag = Object.values<Setting>(SETTINGS).filter(({ flag }) => !flag);
-  const lines = withoutFlag.map(({ variable, help }) => `  ${variable.padEnd(20)}${help}`);
+  const lines = withoutFlag.map(({ variable, help }) => `  ${variable.padEnd(26)}${help}`);
   command.addHelpText('after', `\nSecrets have a variable and no flag:\n${lines.join('\n')}`);
   command.action(async () => {
     const { readConfiguration, startServer } = await import('#server');

@@ -2,7 +2,8 @@ import { createInterface } from 'node:readline';
 import { reportFailure, tell } from '../output/messages.js';
 import { printable } from '../output/printable.js';
 import { standardOutput } from '../output/sink.js';
-import type { NameContext, SqlClient } from './client.js';
+import type { ServerClient } from '../client/server-client.js';
+import type { NameContext } from './request.js';
 import type { Format } from './formats.js';
 import { printResult } from './result.js';
 import { endsStatement } from './statement-end.js';
@@ -10,7 +11,7 @@ import { endsStatement } from './statement-end.js';
 const LEAVE = /^\s*(exit|quit|\\q)\s*;?\s*$/i;
 
 /** Runs each statement as it is typed. History stays in memory, since statements can hold secrets. */
-export async function runPrompt(client: SqlClient, format: Format): Promise<void> {
+export async function runPrompt(client: ServerClient, format: Format): Promise<void> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr, historySize: 1000 });
   let context: NameContext = {};
   let typed = '';

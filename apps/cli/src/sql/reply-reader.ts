@@ -1,4 +1,4 @@
-import type { NameContext } from './client.js';
+import type { NameContext } from './request.js';
 
 /** What a JSON reply says before its rows. */
 export interface ReplyHead {

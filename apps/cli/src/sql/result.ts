@@ -1,12 +1,7 @@
 import { tell } from '../output/messages.js';
 import type { Sink } from '../output/sink.js';
-import {
-  incompleteResult,
-  type NameContext,
-  type SqlClient,
-  type SqlRequest,
-  type SqlResponse,
-} from './client.js';
+import { incompleteResult, type ServerClient, type ServerResponse } from '../client/server-client.js';
+import type { NameContext, SqlRequest } from './request.js';
 import type { Format } from './formats.js';
 import { cellsOf, layoutFor, type Layout } from './layouts.js';
 import { ReplyReader, type ReplyHead } from './reply-reader.js';
@@ -15,23 +10,23 @@ const SERVER_ENCODED = { csv: 'text/csv', parquet: 'application/vnd.apache.parqu
 
 /** Runs statements and sends their result to the sink. Gives the context that they leave behind. */
 export async function printResult(
-  client: SqlClient,
+  client: ServerClient,
   request: SqlRequest,
   format: Format,
   sink: Sink,
   signal?: AbortSignal,
 ): Promise<NameContext> {
   if (format === 'csv' || format === 'parquet') {
-    return passOn(await client.send(request, SERVER_ENCODED[format], signal), sink);
+    return passOn(await client.send('api/sql', SERVER_ENCODED[format], request, signal), sink);
   }
-  const response = await client.send(request, 'application/json', signal);
+  const response = await client.send('api/sql', 'application/json', request, signal);
   return layOut(response, sink, async (head) => {
     const layout = await layoutFor(format, head);
     return /\bSYNC\s+SCHEMA\b/i.test(request.sql) ? withProgress(layout, head) : layout;
   });
 }
 
-async function passOn({ headers, body }: SqlResponse, sink: Sink): Promise<NameContext> {
+async function passOn({ headers, body }: ServerResponse, sink: Sink): Promise<NameContext> {
   const decoded = (name: string, absent: string): unknown =>
     JSON.parse(decodeURIComponent(String(headers[name] ?? absent)));
   warn(decoded('weir-warnings', '[]') as string[]);
@@ -40,7 +35,7 @@ async function passOn({ headers, body }: SqlResponse, sink: Sink): Promise<NameC
 }
 
 async function layOut(
-  { headers, body }: SqlResponse,
+  { headers, body }: ServerResponse,
   sink: Sink,
   chooseLayout: (head: ReplyHead) => Promise<Layout>,
 ): Promise<NameContext> {

@@ -1,6 +1,6 @@
 import { WeirError } from '#lib/errors';
 import { intoFile, standardOutput, type Sink } from '../output/sink.js';
-import { SqlClient } from './client.js';
+import { ServerClient } from '../client/server-client.js';
 import type { SqlFlags } from './command.js';
 import { formatOfFile } from './formats.js';
 import { printResult } from './result.js';
@@ -16,7 +16,7 @@ export async function runSqlCommand(statements: string | undefined, flags: SqlFl
     refuse('Parquet is not text, so it needs --output');
   }
 
-  const client = SqlClient.fromEnvironment(process.env);
+  const client = ServerClient.fromEnvironment(process.env);
   if (wantsPrompt) {
     const { runPrompt } = await import('./prompt.js');
     return runPrompt(client, format);

@@ -4,18 +4,29 @@ import { createServer } from 'node:net';
 import { resolve } from 'node:path';
 import { messageOf, WeirError } from '#lib/errors';
 import type { ServerOptions } from './server-options.js';
+import { loadTls } from './tls.js';
 
-/** Finds what would stop the server before anything is created or migrated. Gives the options with absolute paths. */
+/** Lists all that would stop the server, before anything is created or migrated. Gives the options with absolute paths. */
 export async function preflight(options: ServerOptions): Promise<ServerOptions> {
   const allowedPaths = options.allowedPaths.map((path) => resolve(path));
-  for (const path of allowedPaths) await requireFolder(path);
+  const checks = await Promise.allSettled([
+    ...allowedPaths.map(requireFolder),
+    loadTls(options),
+    requireFreePort(options),
+  ]);
+  const faults = checks.flatMap((check) => (check.status === 'rejected' ? [check.reason as WeirError] : []));
+  if (faults.length === 1) throw faults[0];
+  if (faults.length > 1)
+    throw new WeirError('INVALID_CONFIGURATION', faults.map(({ problem }) => problem).join('; '));
+  return { ...options, allowedPaths, dataDirectory: resolve(options.dataDirectory) };
+}
 
+async function requireFreePort(options: ServerOptions): Promise<void> {
   const probe = createServer((socket) => socket.destroy()).listen(options.port, options.host);
   await once(probe, 'listening').catch((cause: unknown) => {
     throw listenFailure(options, cause);
   });
   await once(probe.close(), 'close');
-  return { ...options, allowedPaths, dataDirectory: resolve(options.dataDirectory) };
 }
 
 export function listenFailure({ host, port }: ServerOptions, cause: unknown): WeirError {

@@ -10,6 +10,10 @@ const NOT_A_PORT = 'must be a number from 0 to 65535';
 
 const text = z.string().min(1, 'must not be empty');
 const port = z.string().regex(/^\d+$/, NOT_A_PORT).transform(Number).pipe(z.number().max(65_535, NOT_A_PORT));
+const count = z
+  .string()
+  .regex(/^\d{1,9}$/, 'must be a whole number')
+  .transform(Number);
 const size = z
   .string()
   .regex(SIZE, 'must be a size such as 512MB or 2GB')
@@ -21,6 +25,10 @@ const SCHEMA = z.object({
   host: text,
   port,
   allowedPaths: z.array(text).default([]),
+  tlsCertificate: text.optional(),
+  tlsKey: text.optional(),
+  requestsPerMinute: count.optional(),
+  scansPerPrincipal: count.optional(),
   logLevel: z.enum(
     ['debug', 'info', 'warn', 'error', 'silent'],
     'must be debug, info, warn, error or silent',
@@ -41,7 +49,8 @@ const SCHEMA = z.object({
   sharingUrls: z.enum(['weir', 'storage'], 'must be weir or storage').optional(),
   databaseUrl: text.optional(),
   adminToken: text.optional(),
-  masterKey: text.optional(),
+  masterKey: text.min(32, 'needs at least 32 characters').optional(),
+  previousMasterKey: text.optional(),
 } satisfies Record<SettingName, z.ZodType>);
 
 /** A flag wins over its variable. Every fault is listed, by the name that was used and without its value. */

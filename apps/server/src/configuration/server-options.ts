@@ -1,12 +1,18 @@
 import type { LevelWithSilent, Logger } from 'pino';
 import type { OidcOptions } from '#lib/identity';
 
+export const SERVER_OPTIONS = Symbol('ServerOptions');
+
 export interface ServerOptions {
   readonly dataDirectory: string;
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
   readonly allowedPaths: readonly string[];
+  readonly tlsCertificate?: string | undefined;
+  readonly tlsKey?: string | undefined;
+  readonly requestsPerMinute?: number | undefined;
+  readonly scansPerPrincipal?: number | undefined;
   readonly logLevel?: LevelWithSilent | undefined;
   /** Takes the place of the log on standard error. */
   readonly logger?: Logger | undefined;
@@ -20,5 +26,6 @@ export interface ServerOptions {
   readonly databaseUrl?: string | undefined;
   readonly adminToken?: string | undefined;
   readonly masterKey?: string | undefined;
+  readonly previousMasterKey?: string | undefined;
   readonly oidc?: OidcOptions | undefined;
 }

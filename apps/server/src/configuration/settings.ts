@@ -10,6 +10,9 @@ export interface Setting {
   readonly repeatable?: true;
 }
 
+/** In the data directory, while a server with an embedded database runs: its URL. */
+export const ADDRESS_FILE = 'server.url';
+
 export const SETTINGS = {
   dataDirectory: {
     variable: 'WEIR_DATA_DIR',
@@ -34,6 +37,22 @@ export const SETTINGS = {
     flag: '--allow-path <dir>',
     help: 'a folder that local tables may lie under; repeatable',
     repeatable: true,
+  },
+  tlsCertificate: {
+    variable: 'WEIR_TLS_CERT',
+    flag: '--tls-cert <file>',
+    help: 'a PEM certificate chain, to serve HTTPS',
+  },
+  tlsKey: { variable: 'WEIR_TLS_KEY', flag: '--tls-key <file>', help: "the certificate's PEM key" },
+  requestsPerMinute: {
+    variable: 'WEIR_RATE_LIMIT',
+    flag: '--rate-limit <requests>',
+    help: 'requests a minute for each principal, 600000 by default; 0 for no limit',
+  },
+  scansPerPrincipal: {
+    variable: 'WEIR_SCAN_LIMIT',
+    flag: '--scan-limit <scans>',
+    help: 'scans that one principal runs at once, 4 by default; 0 for no limit',
   },
   logLevel: {
     variable: 'WEIR_LOG_LEVEL',
@@ -85,6 +104,7 @@ export const SETTINGS = {
     help: "the first admin's token; without it one is written to admin.token",
   },
   masterKey: { variable: 'WEIR_MASTER_KEY', help: 'encrypts the keys that are kept in the database' },
+  previousMasterKey: { variable: 'WEIR_PREVIOUS_MASTER_KEY', help: 'the master key that is being replaced' },
 } as const satisfies Record<string, Setting>;
 
 export type SettingName = keyof typeof SETTINGS;

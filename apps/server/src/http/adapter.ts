@@ -4,14 +4,16 @@ import { BadRequestException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { LogController } from 'fastify';
 import type { Logger } from 'pino';
+import type { TlsIdentity } from '../configuration/tls.js';
 import { logRequests } from '../logging/request-log.js';
 
 /** Fits the longest SQL script even if JSON escapes every character of it. */
 const BODY_LIMIT_BYTES = 32 * 2 ** 20;
 const REQUEST_ARRIVAL_MS = 120_000;
 
-export function createAdapter(logger: Logger): FastifyAdapter {
+export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): FastifyAdapter {
   const adapter = new FastifyAdapter({
+    ...(tls && { https: tls }),
     loggerInstance: logger,
     logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
     genReqId: () => randomUUID(),

@@ -5,6 +5,7 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import type { Authenticator } from '#lib/identity';
 import { doorOf } from './doors.js';
+import type { RateLimit } from './rate-limit.js';
 
 const callers = new WeakMap<FastifyRequest, Caller>();
 
@@ -18,13 +19,18 @@ export const CurrentCaller = createParamDecorator((_: unknown, context: Executio
 );
 
 /** Runs before a body is read, so an anonymous caller can make the server parse nothing. */
-export function authenticateRequests(fastify: FastifyInstance, authenticator: Authenticator): void {
+export function authenticateRequests(
+  fastify: FastifyInstance,
+  authenticator: Authenticator,
+  rateLimit: RateLimit,
+): void {
   fastify.addHook('onRequest', async (request, reply) => {
     if (isPublic(request)) return;
     const signal = disconnectionOf(reply);
     const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
     const caller = await authenticator.authenticate(token, doorOf(request).name, request.id);
     callers.set(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` });
+    rateLimit.spend(caller.principalId);
   });
 }
 

@@ -14,6 +14,7 @@ export class ErrorFilter implements ExceptionFilter {
     const door = doorOf(request);
     const reported = reportError(error, request);
     if (reported.status === 401) reply.header('www-authenticate', 'Bearer');
+    if (reported.status === 429) reply.header('retry-after', '1');
     // Closing on a client that is still sending would cost it this answer.
     if (reported.status === 413) reply.removeHeader('connection');
     reply

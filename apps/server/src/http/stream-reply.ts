@@ -1,4 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
 import { hasCode, WeirError } from '#lib/errors';
 
@@ -29,9 +30,14 @@ export async function streamReply(reply: FastifyReply, { headers, body }: Stream
   } catch (error) {
     if (!raw.headersSent) throw error;
     if (!hasCode(error, 'CANCELLED')) reply.log.error({ err: error }, 'result failed midway');
-    // To an HTTP/1.0 client, such as a proxy, a plain close marks the proper end.
-    if (raw.socket?.destroyed === false) raw.socket.resetAndDestroy();
+    if (raw.socket?.destroyed === false) breakOff(raw.socket);
   }
+}
+
+/** To an HTTP/1.0 client, such as a proxy, a plain close marks the proper end. TLS has its own mark, which this omits. */
+function breakOff(socket: Socket): void {
+  if ('encrypted' in socket) socket.destroy();
+  else socket.resetAndDestroy();
 }
 
 /** Settles when the system has taken the chunk. */

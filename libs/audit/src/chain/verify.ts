@@ -80,9 +80,9 @@ function recordsAfter(database: Database, position: number): Promise<LinkedRecor
 async function faultOf(keyring: Keyring, previous: Link, record: LinkedRecord): Promise<string | undefined> {
   if (record.position !== previous.position + 1 || !record.present) return 'was removed';
   const id = `(id ${record.id})`;
-  if (!(await keyring.verify(RECORD_PURPOSE, signedContent(record), record.signature)))
+  if (!(await keyring.verifyRecord(RECORD_PURPOSE, signedContent(record), record.signature)))
     return `${id} was altered`;
-  if (!(await keyring.verify(LINK_PURPOSE, linkContent(previous, record), record.hash))) {
+  if (!(await keyring.verifyRecord(LINK_PURPOSE, linkContent(previous, record), record.hash))) {
     return `${id} does not follow from the record before it`;
   }
   for (const part of TEXTS) {
@@ -91,7 +91,7 @@ async function faultOf(keyring: Keyring, previous: Link, record: LinkedRecord): 
     // Erasure may blank a text, but nothing may put another in its place.
     if (
       text !== null &&
-      !(await keyring.verify(TEXT_PURPOSE, digestedContent(record.id, text), digest ?? ''))
+      !(await keyring.verifyRecord(TEXT_PURPOSE, digestedContent(record.id, text), digest ?? ''))
     ) {
       return `${id} had its ${part} altered`;
     }

@@ -1,6 +1,6 @@
 import type { S3Options } from '#lib/core';
 import { didYouMean, WeirError } from '#lib/errors';
-import type { Keyring } from '#lib/store';
+import type { Keyring, SealedColumn } from '#lib/store';
 import type { StorageCredentialEntity } from './location.entities.js';
 
 const OPTIONS = [
@@ -26,6 +26,8 @@ function checkedEndpoint(text: string): string {
 }
 
 const contextOf = (id: string): string => `storage credential ${id}`;
+
+export const SEALED_KEYS: SealedColumn = { table: 'storage_credentials', column: 'sealed_keys', contextOf };
 
 /** Messages quote nothing that was given, since a secret may stand in the wrong place. */
 export async function sealCredential(

@@ -8,7 +8,7 @@ import { Authorizer } from '../access/authorizer.js';
 import { requirePrivilege } from '../access/refusals.js';
 import { Creator, type Creation } from '../namespace/creator.js';
 import { auditObjectOf, METASTORE } from '../namespace/target.js';
-import { sealCredential } from './credential-options.js';
+import { SEALED_KEYS, sealCredential } from './credential-options.js';
 import { StorageCredentialEntity } from './location.entities.js';
 
 /** All that is ever told of a credential. Its keys are not. */
@@ -27,7 +27,9 @@ export class StorageCredentials {
     private readonly authorizer: Authorizer,
     private readonly creator: Creator,
     private readonly audit: AuditTrail,
-  ) {}
+  ) {
+    keyring.track(SEALED_KEYS);
+  }
 
   /** `options` are those of the SQL statement, such as `access_key_id`. */
   create(caller: Caller, creation: Creation & { options: ReadonlyMap<string, string> }): Promise<void> {

@@ -4,6 +4,7 @@ import { AccessStatements } from './access.js';
 import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
 import { JobStatements } from './jobs.js';
+import { KeyStatements } from './keys.js';
 import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
@@ -18,6 +19,7 @@ export const HANDLER_CLASSES = [
   AuditStatements,
   BrowsingStatements,
   JobStatements,
+  KeyStatements,
   NamespaceStatements,
   PolicyStatements,
   PrincipalStatements,

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { violates } from '../connection/failures.js';
 import { pageBounds, toPage, type Page, type PageRequest } from '../paging.js';
 import type { Database } from '../transactions/database.js';
-import type { JobFilter, JobProgress, JobRecord, JobRequest, JobState } from './job.js';
+import type { JobCount, JobFilter, JobProgress, JobRecord, JobRequest, JobState } from './job.js';
 
 /** A run whose server has been silent for this long no longer holds its key. */
 export const LEASE_SECONDS = 60;
@@ -141,6 +141,13 @@ export class JobLedger {
       [like?.kind, like?.key],
     );
     return row?.id;
+  }
+
+  counts(): Promise<JobCount[]> {
+    return this.database.query<JobCount>(
+      `SELECT kind, state, count(*)::int FROM jobs
+       WHERE finished_at IS NULL OR finished_at > now() - interval '1 day' GROUP BY kind, state`,
+    );
   }
 
   /** Forgets old jobs, and gives up on those that the queue has lost or stopped delivering. */

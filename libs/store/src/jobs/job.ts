@@ -59,3 +59,9 @@ export interface JobFilter {
   readonly objectId?: string | undefined;
   readonly principalId?: string | undefined;
 }
+
+export interface JobCount {
+  readonly kind: string;
+  readonly state: JobState;
+  readonly count: number;
+}

@@ -8,7 +8,7 @@ import type { Database } from '../transactions/database.js';
 import { JobLedger, type Lease } from './job-ledger.js';
 import { JobQueue, type Delivery } from './job-queue.js';
 import { JobRun } from './job-run.js';
-import type { JobDefinition, JobFilter, JobRecord, JobRequest, JobWork } from './job.js';
+import type { JobCount, JobDefinition, JobFilter, JobRecord, JobRequest, JobWork } from './job.js';
 
 /** The queue starts this long after the server, unless a job needs it sooner. */
 const START_DELAY_MS = 30_000;
@@ -94,6 +94,10 @@ export class Jobs {
 
   list(filter: JobFilter, page?: PageRequest): Promise<Page<JobRecord>> {
     return this.ledger.list(filter, page);
+  }
+
+  counts(): Promise<JobCount[]> {
+    return this.ledger.counts();
   }
 
   /** Interrupts what is running and waits for it. Queued jobs go back to the queue, for the next server. */

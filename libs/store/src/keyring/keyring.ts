@@ -3,29 +3,87 @@ import { LRUCache } from 'lru-cache';
 import { WeirError } from '#lib/errors';
 import type { Database } from '../transactions/database.js';
 import { deriveKey, seal, unseal } from './cipher.js';
-import { RootKeys } from './root-keys.js';
+import { RootKeys, type MasterKeys, type RootKey } from './root-keys.js';
 
 const VERSIONED = /^v([1-9]\d{0,8})\.([\w-]+)$/;
+/** Longer than anything short-lived that Weir signs. */
+const GRACE_MS = 24 * 3_600_000;
+
+/** A column of results of `encrypt`, in a table whose key is `id`. */
+export interface SealedColumn {
+  readonly table: string;
+  readonly column: string;
+  contextOf(id: string): string;
+}
 
 /** Keys for hashing, signing and encryption, the same on every replica. Each result names its key's version. */
 export class Keyring {
   // Truly private, so that no logger can print them.
   readonly #derived = new LRUCache<string, Buffer>({ max: 1000 });
+  readonly #roots = new Map<number, RootKey>();
   readonly #store: RootKeys;
-  #roots: Map<number, Buffer>;
+  private readonly sealedColumns: SealedColumn[] = [];
+  private newest = 0;
 
   private constructor(
-    readonly currentVersion: number,
+    private readonly database: Database,
     store: RootKeys,
-    roots: Map<number, Buffer>,
   ) {
     this.#store = store;
-    this.#roots = roots;
   }
 
-  static async open(database: Database, masterKey: string | undefined): Promise<Keyring> {
-    const store = new RootKeys(database, masterKey);
-    return new Keyring(await store.prepare(), store, await store.load());
+  static async open(database: Database, masterKeys: MasterKeys): Promise<Keyring> {
+    const store = new RootKeys(database, masterKeys);
+    await store.prepare();
+    const keyring = new Keyring(database, store);
+    await keyring.refresh();
+    return keyring;
+  }
+
+  get currentVersion(): number {
+    return this.newest;
+  }
+
+  /** Takes up the versions that other replicas have added. */
+  async refresh(): Promise<void> {
+    for (const [version, key] of await this.#store.loadAfter(this.newest)) {
+      this.#roots.set(version, key);
+      this.newest = Math.max(this.newest, version);
+    }
+  }
+
+  /** Not inside a transaction: a key must be durable before anything is made with it. */
+  async addVersion(): Promise<void> {
+    if (this.database.inTransaction) throw new Error('A key cannot be added inside a transaction');
+    await this.#store.add();
+    await this.refresh();
+  }
+
+  /** To be called from a service's constructor, so that `reseal` covers its secrets. */
+  track(column: SealedColumn): void {
+    this.sealedColumns.push(column);
+  }
+
+  /** Encrypts every tracked secret again under the current version, and gives their number. */
+  async reseal(): Promise<number> {
+    let count = 0;
+    for (const { table, column, contextOf } of this.sealedColumns) {
+      const rows = await this.database.query<{ id: string; sealed: string }>(
+        `SELECT id, ${column} AS sealed FROM ${table} WHERE ${column} IS NOT NULL FOR UPDATE`,
+      );
+      for (const { id, sealed } of rows) {
+        const fresh = await this.encrypt(await this.decrypt(sealed, contextOf(id)), contextOf(id));
+        await this.database.query(`UPDATE ${table} SET ${column} = $2 WHERE id = $1`, [id, fresh]);
+      }
+      count += rows.length;
+    }
+    return count;
+  }
+
+  /** Whether that version was replaced so long ago that nothing short-lived can bear it honestly. */
+  isRetired(version: number): boolean {
+    const successor = this.#roots.get(version + 1);
+    return successor !== undefined && successor.createdAt.getTime() + GRACE_MS < Date.now();
   }
 
   /** 32 bytes that are of no use for any other purpose. */
@@ -37,10 +95,17 @@ export class Keyring {
 
   /** A signature that is safe in a URL. */
   async sign(purpose: string, text: string): Promise<string> {
-    return signature(await this.derive(`sign ${purpose}`), this.currentVersion, text);
+    const version = this.currentVersion;
+    return signature(await this.derive(`sign ${purpose}`, version), version, text);
   }
 
+  /** For what is short-lived, such as a URL: a retired key no longer counts. */
   async verify(purpose: string, text: string, signed: string): Promise<boolean> {
+    return !this.isRetired(Number(VERSIONED.exec(signed)?.[1])) && this.verifyRecord(purpose, text, signed);
+  }
+
+  /** For what is kept: a key of any version counts. */
+  async verifyRecord(purpose: string, text: string, signed: string): Promise<boolean> {
     const version = Number(VERSIONED.exec(signed)?.[1]);
     const key = version ? await this.find(`sign ${purpose}`, version) : undefined;
     if (!key) return false;
@@ -50,8 +115,9 @@ export class Keyring {
 
   /** `context` names where the result is kept, so that it cannot be moved elsewhere and decrypted there. */
   async encrypt(text: string, context: string): Promise<string> {
-    const sealed = seal(await this.derive('encrypt'), Buffer.from(text), context);
-    return `v${this.currentVersion}.${sealed.toString('base64url')}`;
+    const version = this.currentVersion;
+    const sealed = seal(await this.derive('encrypt', version), Buffer.from(text), context);
+    return `v${version}.${sealed.toString('base64url')}`;
   }
 
   async decrypt(sealed: string, context: string): Promise<string> {
@@ -68,9 +134,9 @@ export class Keyring {
     const known = this.#derived.get(name);
     if (known) return known;
     // Another replica may have added the version since this one started.
-    if (!this.#roots.has(version)) this.#roots = await this.#store.load();
+    if (version > this.newest) await this.refresh();
     const root = this.#roots.get(version);
-    const key = root && deriveKey(root, purpose);
+    const key = root && deriveKey(root.material, purpose);
     if (key) this.#derived.set(name, key);
     return key;
   }

@@ -4,25 +4,15 @@ import { ERROR_STATUS, WeirError, type ErrorCode } from '#lib/errors';
 
 const DEFAULT_URL = 'http://127.0.0.1:8080';
 
-/** The catalog and schema that short names are looked up in. */
-export interface NameContext {
-  readonly catalog?: string;
-  readonly schema?: string;
-}
-
-export interface SqlRequest extends NameContext {
-  readonly sql: string;
-}
-
-export interface SqlResponse {
+export interface ServerResponse {
   readonly headers: IncomingHttpHeaders;
   /** Throws if the connection breaks before the end. */
   readonly body: AsyncIterable<Buffer>;
 }
 
-/** Talks to POST /api/sql. It uses node:http, since `fetch` loads slowly and gives up on a long statement. */
-export class SqlClient {
-  private readonly endpoint: URL;
+/** Talks to a Weir server. It uses node:http, since `fetch` loads slowly and gives up on a long statement. */
+export class ServerClient {
+  private readonly base: URL;
 
   constructor(
     serverUrl: string,
@@ -43,35 +33,40 @@ export class SqlClient {
         },
       );
     }
-    this.endpoint = new URL('api/sql', base);
+    this.base = base;
   }
 
-  static fromEnvironment(environment: NodeJS.ProcessEnv): SqlClient {
-    return new SqlClient(environment['WEIR_URL'] || DEFAULT_URL, environment['WEIR_TOKEN']?.trim() ?? '');
+  static fromEnvironment(environment: NodeJS.ProcessEnv): ServerClient {
+    return new ServerClient(environment['WEIR_URL'] || DEFAULT_URL, environment['WEIR_TOKEN']?.trim() ?? '');
   }
 
-  async send(request: SqlRequest, mediaType: string, signal?: AbortSignal): Promise<SqlResponse> {
-    const response = await this.post(JSON.stringify(request), mediaType, signal);
+  /** Posts `body` as JSON, or without one, gets. The path has no leading slash. */
+  async send(path: string, mediaType: string, body?: unknown, signal?: AbortSignal): Promise<ServerResponse> {
+    const response = await this.request(path, mediaType, body, signal);
     if (response.statusCode !== 200 || !response.headers['content-type']?.startsWith(mediaType)) {
       throw await this.failureIn(response);
     }
     return { headers: response.headers, body: wholeBodyOf(response) };
   }
 
-  private async post(body: string, accept: string, signal?: AbortSignal): Promise<IncomingMessage> {
-    const { request } = await (this.endpoint.protocol === 'https:'
-      ? import('node:https')
-      : import('node:http'));
+  private async request(
+    path: string,
+    accept: string,
+    body: unknown,
+    signal?: AbortSignal,
+  ): Promise<IncomingMessage> {
+    const { request } = await (this.base.protocol === 'https:' ? import('node:https') : import('node:http'));
     const headers = { accept, authorization: `Bearer ${this.token}`, 'content-type': 'application/json' };
+    const method = body === undefined ? 'GET' : 'POST';
     return new Promise((resolve, reject) => {
-      request(this.endpoint, { method: 'POST', headers, signal }, resolve)
+      request(new URL(path, this.base), { method, headers, signal }, resolve)
         .on('error', (cause) => reject(this.connectionFailure(cause)))
-        .end(body);
+        .end(JSON.stringify(body));
     });
   }
 
   private connectionFailure({ code, message }: NodeJS.ErrnoException): WeirError {
-    const { origin } = this.endpoint;
+    const { origin } = this.base;
     if (code === 'ECONNRESET' || code === 'EPIPE') {
       return new WeirError('CANCELLED', `The connection to ${origin} broke before an answer came`, {
         suggestion: 'Some of the statements may have run.',
@@ -85,7 +80,10 @@ export class SqlClient {
 
   private async failureIn(response: IncomingMessage): Promise<WeirError> {
     const { code, message } = await text(response)
-      .then((body): Record<string, unknown> => ({ ...JSON.parse(body) }))
+      .then((body): Record<string, unknown> => {
+        const { errors: [first] = [], ...plain } = JSON.parse(body);
+        return { ...plain, ...first, ...first?.extensions };
+      })
       .catch((): Record<string, unknown> => ({}));
     if (typeof code === 'string' && typeof message === 'string') {
       const known = Object.hasOwn(ERROR_STATUS, code) ? (code as ErrorCode) : 'INTERNAL';
@@ -93,7 +91,7 @@ export class SqlClient {
     }
     return new WeirError(
       'INVALID_CONFIGURATION',
-      `The answer from ${this.endpoint.origin} (HTTP ${response.statusCode}) is not Weir's`,
+      `The answer from ${this.base.origin} (HTTP ${response.statusCode}) is not Weir's`,
       { suggestion: 'Check WEIR_URL, and any proxy in between.' },
     );
   }

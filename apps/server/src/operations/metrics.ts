@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import type { FastifyInstance } from 'fastify';
+import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { Jobs } from '#lib/store';
+import { doorOf } from '../http/doors.js';
+
+const SECONDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60];
+
+let processRegistry: Registry | undefined;
+
+/** The process's collectors never stop, so they start on the first scrape and only once. */
+function processMetrics(): Registry {
+  if (!processRegistry) collectDefaultMetrics({ register: (processRegistry = new Registry()) });
+  return processRegistry;
+}
+
+/** Labels name routes and kinds, never a principal or a table. */
+@Injectable()
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly durations = new Histogram({
+    name: 'weir_request_duration_seconds',
+    help: 'Finished requests. The status is "broken" where the reply did not reach its end.',
+    labelNames: ['door', 'method', 'route', 'status'],
+    buckets: SECONDS,
+    registers: [this.registry],
+  });
+  private readonly running = new Gauge({
+    name: 'weir_requests_running',
+    help: 'Requests under way',
+    registers: [this.registry],
+  });
+  private readonly jobCounts = new Gauge({
+    name: 'weir_jobs',
+    help: 'Jobs of all replicas that are unfinished, or ended within the last day',
+    labelNames: ['kind', 'state'],
+    registers: [this.registry],
+  });
+
+  constructor(private readonly jobs: Jobs) {}
+
+  watch(fastify: FastifyInstance): void {
+    fastify.addHook('onRequest', (request, { raw }, done) => {
+      const startedAt = performance.now();
+      this.running.inc();
+      raw.once('close', () => {
+        this.running.dec();
+        const route = request.routeOptions.url ?? 'none';
+        const status = raw.writableFinished ? raw.statusCode : 'broken';
+        const labels = { door: doorOf(request).name, method: request.method, route, status };
+        this.durations.observe(labels, (performance.now() - startedAt) / 1000);
+      });
+      done();
+    });
+  }
+
+  async text(): Promise<string> {
+    const counts = await this.jobs.counts();
+    this.jobCounts.reset();
+    for (const { count, ...labels } of counts) this.jobCounts.set(labels, count);
+    return Registry.merge([this.registry, processMetrics()]).metrics();
+  }
+}

@@ -23,7 +23,7 @@ export function treatmentOf(
   const treatments = masksFor(world, context.user, table, column).map(({ masking }): Treatment => {
     if (!fits(masking, column)) return { masking: { kind: 'NULL' }, because: 'misfit' };
     if (masking.kind !== 'EXPRESSION') return { masking };
-    const others = referencesOf(masking.term).flatMap((reference) => resolve(table, reference) ?? []);
+    const others = referencesOf(masking.term).flatMap((reference) => resolve(table, reference, column) ?? []);
     const leaks = others.some((other) => other !== column && isMasked(world, context.user, table, other));
     return leaks ? { masking: { kind: 'NULL' }, because: 'reads a masked column' } : { masking };
   });

@@ -31,13 +31,14 @@ export function isExcepted(world: World, user: User, policy: Policy): boolean {
   return policy.except.some((principal) => covers(world, principal, user));
 }
 
-/** The one column meant. Undefined where there is none, or several. */
-export function resolve(table: Table, reference: ColumnReference): Column | undefined {
+/** The one column meant. Undefined where there is none, or several. A mask prefers the column that it masks. */
+export function resolve(table: Table, reference: ColumnReference, masked?: Column): Column | undefined {
   const found = flatten(table.columns).filter((column) =>
     reference.op === 'column'
       ? column.path === reference.path
       : has(column.tags, reference.key, reference.value),
   );
+  if (masked && found.includes(masked)) return masked;
   return found.length === 1 ? found[0] : undefined;
 }
 

@@ -20,11 +20,11 @@ export interface View {
 
 export function viewOf(world: World, user: User, table: Table): View {
   const groups = groupsOf(world, user);
-  const contextOf = (row: Row): Context => ({
+  const contextOf = (row: Row, masked?: Column): Context => ({
     user,
     groups,
     mapping: world.mapping,
-    read: (reference) => cellAt(row, resolve(table, reference)?.path ?? '') as Scalar,
+    read: (reference) => cellAt(row, resolve(table, reference, masked)?.path ?? '') as Scalar,
   });
 
   const treatments = new Map<string, Treatment>();
@@ -55,7 +55,7 @@ export function viewOf(world: World, user: User, table: Table): View {
           columns.filter(isLeft).map((column) => {
             const [name, cell] = [lastPart(column.path), cellAt(row, column.path)];
             const masking = treatments.get(column.path)?.masking;
-            if (masking) return [name, applyMasking(masking, cell, contextOf(row), hash)];
+            if (masking) return [name, applyMasking(masking, cell, contextOf(row, column), hash)];
             return [name, column.type === 'struct' && cell !== null ? masked(column.fields) : cell];
           }),
         );
@@ -65,13 +65,12 @@ export function viewOf(world: World, user: User, table: Table): View {
 }
 
 function unboundPolicies(world: World, user: User, table: Table): string[] {
-  const lacksColumn = (expression: Expression) =>
-    referencesOf(expression).some((reference) => resolve(table, reference) === undefined);
+  const lacksColumn = (expression: Expression, masked?: Column) =>
+    referencesOf(expression).some((reference) => resolve(table, reference, masked) === undefined);
   const filters = filtersOn(world, table).filter(
     (filter) => !isExcepted(world, user, filter) && lacksColumn(filter.condition),
   );
-  const masks = flatten(table.columns)
-    .flatMap((column) => masksFor(world, user, table, column))
-    .filter(({ masking }) => masking.kind === 'EXPRESSION' && lacksColumn(masking.term));
+  const masks = flatten(table.columns).flatMap((column) =>
+    masksFor(world, user, table, column).filter(({ masking }) => masking.kind === 'EXPRESSION' && lacksColumn(masking.term, column)));
   return [...new Set([...filters, ...masks].map(({ name }) => name))];
 }

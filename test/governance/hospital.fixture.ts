@@ -1,4 +1,4 @@
-import { readdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
 import type { WeirClient } from '../support/client.js';
@@ -89,6 +89,19 @@ export async function commitBehindTheBack(table: string, actions: object[]) {
     commitPath(table, await versionCount(table)),
     actions.map((action) => JSON.stringify(action)).join('\n'),
   );
+}
+
+/** A log that names the source's files, as a shallow clone's does. */
+export async function cloneOf(source: string, path: string, edit = (add: Record<string, unknown>) => add) {
+  await mkdir(join(path, '_delta_log'), { recursive: true });
+  const actions = (await actionsOf(source)).filter((action) => !action.commitInfo);
+  await commitBehindTheBack(
+    path,
+    actions.map((action) =>
+      action.add ? { add: edit({ ...action.add, path: `file://${source}/${action.add.path}` }) } : action,
+    ),
+  );
+  return path;
 }
 
 export async function changeSchema(

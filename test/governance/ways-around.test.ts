@@ -1,9 +1,10 @@
-import { mkdir, rm, symlink, writeFile } from 'node:fs/promises';
+import { rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import {
   actionsOf,
   changeSchema,
+  cloneOf,
   codeOf,
   commitBehindTheBack,
   dropColumn,
@@ -24,20 +25,6 @@ async function governedTable(spec = PATIENTS) {
     CREATE ROW FILTER own ON ${table.t} AS (dept = current_user_attribute('dept')) EXCEPT admin;
     CREATE COLUMN MASK m ON ${table.t} COLUMN email USING REDACT EXCEPT admin`);
   return table;
-}
-
-/** A log that names the source's files, as a shallow clone's does. */
-async function cloneOf(source: string, name: string, edit = (add: Record<string, unknown>) => add) {
-  const path = join(h.weir.lake, name);
-  await mkdir(join(path, '_delta_log'), { recursive: true });
-  const actions = (await actionsOf(source)).filter((action) => !action.commitInfo);
-  await commitBehindTheBack(
-    path,
-    actions.map((action) =>
-      action.add ? { add: edit({ ...action.add, path: `file://${source}/${action.add.path}` }) } : action,
-    ),
-  );
-  return path;
 }
 
 describe('conditions on what is hidden', () => {
@@ -336,7 +323,7 @@ describe('a second name for the same files', () => {
 describe('a log that names files outside its table', () => {
   test("is registered only by an unrestricted reader, and stays under the source's privileges and policies", async () => {
     const [source, { c }] = [await governedTable(), await h.table()];
-    const register = `CREATE TABLE ${c}.s.clone LOCATION '${await cloneOf(source.path, `${c}-clone`)}'`;
+    const register = `CREATE TABLE ${c}.s.clone LOCATION '${await cloneOf(source.path, `${source.path}-clone`)}'`;
     await h.weir.sql(`GRANT CREATE TABLE ON CATALOG ${c} TO ana; DENY SELECT ON TABLE ${source.t} TO cy`);
     expect(await codeOf(h.ana, register)).toBe('FILE_OUTSIDE_TABLE');
     await h.weir.sql(register);
@@ -355,7 +342,7 @@ describe('a log that names files outside its table', () => {
 
   test("is not believed about the source's partition values", async () => {
     const [source, { c }] = [await governedTable(), await h.table()];
-    const path = await cloneOf(source.path, `${c}-liar`, (add) => ({
+    const path = await cloneOf(source.path, `${source.path}-liar`, (add) => ({
       ...add,
       partitionValues: { dept: 'ONCO' },
     }));

@@ -33,9 +33,21 @@ function valueOn(row: Row, expr: Expr) {
 }
 
 /** Undefined where reads are refused. */
-function decisionOf(world: World, table: GovernedTable, subject: Subject, viewer?: Subject): Decision | undefined {
+function decisionOf(
+  world: World,
+  table: GovernedTable,
+  subject: Subject,
+  viewer?: Subject,
+): Decision | undefined {
   try {
-    const decision = decide({ subject, viewer, tables: [table], shape: table.shape, now: new Date(0), revision: 0 });
+    const decision = decide({
+      subject,
+      viewer,
+      tables: [table],
+      shape: table.shape,
+      now: new Date(0),
+      revision: 0,
+    });
     const answers = decision.lookups.map((lookup) => {
       const { where, select } = lookupQuery(lookup);
       const found = world.mapping.filter((row) => valueOn(row, where) === true);
@@ -53,7 +65,12 @@ function served({ predicate, view }: Decision, rows: readonly Row[]): Row[] {
   const fields = view.map(({ field }) => field);
   return rows
     .filter((row) => valueOn(row, predicate) === true)
-    .map((row) => rowOf(fields, view.map(({ expr }) => valueOn(row, expr))));
+    .map((row) =>
+      rowOf(
+        fields,
+        view.map(({ expr }) => valueOn(row, expr)),
+      ),
+    );
 }
 
 test('privileges, visibility and their grounds agree with the reference model', () => {
@@ -130,7 +147,11 @@ test('decisions give the rows and values of the reference model, and previews no
         if (!decision) continue;
 
         const expected = rows.filter(view.shows).map((row) => view.mask(row, hash));
-        expectSame(decision.view.map(({ field }) => field.name), view.columns, about);
+        expectSame(
+          decision.view.map(({ field }) => field.name),
+          view.columns,
+          about,
+        );
         expectSame(served(decision, rows), expected, about);
         if (!decision.restricted) expectSame(expected, rows, about);
         const { fingerprint } = decision;
@@ -144,7 +165,14 @@ test('decisions give the rows and values of the reference model, and previews no
           const limits = [view, viewer.view].map((side) => both.map((row) => side.mask(row, hash)));
           const shown = served(preview, rows);
           expectSame(shown.length, both.length, about);
-          shown.forEach((row, index) => expectWithin(row, limits.map((limit) => limit[index]!), both[index]!, about));
+          shown.forEach((row, index) =>
+            expectWithin(
+              row,
+              limits.map((limit) => limit[index]!),
+              both[index]!,
+              about,
+            ),
+          );
           coverage.note('a preview is narrowed', both.length < expected.length);
         }
         viewer ??= { subject, view };
@@ -171,6 +199,10 @@ function expectWithin(shown: Row, sides: readonly Row[], raw: Row, about: string
       continue;
     }
     const altered = cells.filter((side) => side !== raw[name]);
-    expectSame(cells.includes(cell) && altered.every((side) => side === cell), true, `${about}: ${name} is ${cell}`);
+    expectSame(
+      cells.includes(cell) && altered.every((side) => side === cell),
+      true,
+      `${about}: ${name} is ${cell}`,
+    );
   }
 }

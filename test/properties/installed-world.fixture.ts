@@ -41,14 +41,20 @@ export class Stage {
       for (const table of tablesOf(world)) await this.writeTable(world, table);
       const mapping = `CREATE TABLE ${MAPPING_TABLE} USING DELTA LOCATION '${join(folder, MAPPING_TABLE)}'`;
       await this.weir.sql([...(usesMapping ? [mapping] : []), ...statementsOf(world, folder)].join(';\n'));
-      const principals = await database.query<{ id: string; name: string }>('SELECT id, name FROM principals');
+      const principals = await database.query<{ id: string; name: string }>(
+        'SELECT id, name FROM principals',
+      );
       const idOf = new Map(principals.map(({ id, name }) => [name, id]));
-      await work(world.users.map(({ name }) => ({ principalId: idOf.get(name)!, principalName: name, door: 'test' })));
+      await work(
+        world.users.map(({ name }) => ({ principalId: idOf.get(name)!, principalName: name, door: 'test' })),
+      );
     } finally {
       const catalogs = world.securables.filter(({ kind }) => kind === 'CATALOG').map(({ name }) => name);
       await database.change(async () => {
         await database.query('DELETE FROM securables WHERE name = ANY($1)', [[...catalogs, 'assignments']]);
-        await database.query(`DELETE FROM principals WHERE name = ANY($1) AND name <> 'admins'`, [namesIn(world)]);
+        await database.query(`DELETE FROM principals WHERE name = ANY($1) AND name <> 'admins'`, [
+          namesIn(world),
+        ]);
       });
       await rm(folder, { recursive: true, force: true });
     }
@@ -68,21 +74,34 @@ export class Stage {
       for await (const batch of result.values()) rows.push(...batch.map((row) => rowOf(result.columns, row)));
       return { columns: result.columns.map(({ name }) => name), rows };
     } catch (error) {
-      if (error instanceof WeirError && error.status < 500) return { code: error.code, message: error.message };
+      if (error instanceof WeirError && error.status < 500)
+        return { code: error.code, message: error.message };
       throw error;
     }
   }
 
-  private async write(path: string, fields: readonly Field[], partitionColumns: readonly string[], commits: Table['commits']) {
+  private async write(
+    path: string,
+    fields: readonly Field[],
+    partitionColumns: readonly string[],
+    commits: Table['commits'],
+  ) {
     const table = await this.weir.service(Lake).house.createTable(path, { fields, partitionColumns });
     for (const rows of commits.filter(({ length }) => length > 0)) {
-      await table.append(rowsOf(fields, rows.map((row) => valueOf(row) as Value[])));
+      await table.append(
+        rowsOf(
+          fields,
+          rows.map((row) => valueOf(row) as Value[]),
+        ),
+      );
     }
   }
 }
 
 function tagsSql(tags: Tags): string {
-  const pairs = Object.entries(tags).map(([key, value]) => `'${key}'${value === null ? '' : ` = '${value}'`}`);
+  const pairs = Object.entries(tags).map(
+    ([key, value]) => `'${key}'${value === null ? '' : ` = '${value}'`}`,
+  );
   return `TAGS (${pairs.join(', ')})`;
 }
 
@@ -100,8 +119,9 @@ function statementsOf(world: World, folder: string): string[] {
   const clauses = ({ withTags, except }: Policy) =>
     `${isEmpty(withTags) ? '' : `WITH ${tagsSql(withTags)}`} EXCEPT ${['admin', ...except].join(', ')}`;
   return [
-    ...world.users.map(({ kind, name, attributes: { unit } }) =>
-      `CREATE ${kind} ${name} ${unit === undefined ? '' : `WITH ATTRIBUTES (unit = ${literalSql(unit)})`}`,
+    ...world.users.map(
+      ({ kind, name, attributes: { unit } }) =>
+        `CREATE ${kind} ${name} ${unit === undefined ? '' : `WITH ATTRIBUTES (unit = ${literalSql(unit)})`}`,
     ),
     ...world.groups.flatMap(({ name, members }) => [
       ...(name === 'admins' ? [] : [`CREATE GROUP ${name}`]),
@@ -124,7 +144,9 @@ function statementsOf(world: World, folder: string): string[] {
       (mask) => `CREATE COLUMN MASK ${mask.name} ON ${labels.get(mask.on)}
         ${mask.column ? `COLUMN ${mask.column}` : ''} ${maskingSql(mask.masking)} ${clauses(mask)}`,
     ),
-    ...world.grants.map(({ effect, privilege, on, to }) => `${effect} ${privilege} ON ${labels.get(on)} TO ${to}`),
+    ...world.grants.map(
+      ({ effect, privilege, on, to }) => `${effect} ${privilege} ON ${labels.get(on)} TO ${to}`,
+    ),
     ...world.securables
       .filter(({ owner }) => owner !== 'admin')
       .map(({ kind, name, owner }) => `ALTER ${kind} ${name} OWNER TO ${owner}`),

@@ -45,7 +45,12 @@ export class RandomExpressions {
       () => ({ op: random.pick(COMPARISONS), left: of, right: this.term(type, depth) }),
       () => ({ op: 'isNull', of }),
       () => ({ op: 'between', of, low: this.constant(type), high: this.constant(type) }),
-      () => ({ op: 'in', of, negated: random.chance(0.4), list: random.several(1, 4, () => this.value(type)) }),
+      () => ({
+        op: 'in',
+        of,
+        negated: random.chance(0.4),
+        list: random.several(1, 4, () => this.value(type)),
+      }),
       () => ({ op: 'startsWith', of: this.term('string', depth), prefix: random.pick(['a', 'x', 'é']) }),
       () => (random.chance(0.7) ? this.membership() : { op: 'member', of: this.column('string') }),
     );
@@ -56,12 +61,15 @@ export class RandomExpressions {
     const { random } = this;
     const read = own && random.chance(0.6) ? own : this.column(type);
     const changed: Term =
-      type === 'long' ? { op: '%', left: read, right: literal(2) } : { op: '||', left: read, right: literal('!') };
+      type === 'long'
+        ? { op: '%', left: read, right: literal(2) }
+        : { op: '||', left: read, right: literal('!') };
     const byGroup: Term = { op: 'case', when: this.membership(), yes: read, no: changed };
     return random.oneOf<Masking>(
       () => ({ kind: random.pick(['HIDE', 'NULL']) }),
       () => ({ kind: random.pick(['HIDE', 'HASH', 'HASH']) }),
-      () => (type === 'string' && random.chance(0.5) ? { kind: 'REDACT', constant: 'n/a' } : { kind: 'REDACT' }),
+      () =>
+        type === 'string' && random.chance(0.5) ? { kind: 'REDACT', constant: 'n/a' } : { kind: 'REDACT' },
       () => ({ kind: 'LAST', count: random.below(3) }),
       () => ({ kind: 'EXPRESSION', type, term: changed }),
       () => ({ kind: 'EXPRESSION', type, term: byGroup }),
@@ -82,7 +90,9 @@ export class RandomExpressions {
         () => ({ op: random.pick(COMPARISONS), left: mapped(of), right: this.constant(of) }),
       );
     };
-    const where: Condition = random.chance(0.3) ? { op: 'AND', left: conjunct(), right: conjunct() } : conjunct();
+    const where: Condition = random.chance(0.3)
+      ? { op: 'AND', left: conjunct(), right: conjunct() }
+      : conjunct();
     if (random.chance(0.35)) return { op: 'exists', where };
     const of = random.chance(0.6) ? this.column(type) : this.constant(type);
     const test = { op: 'inMapping', of, negated: random.chance(0.4), select: mapped(type) } as const;

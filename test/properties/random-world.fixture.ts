@@ -22,7 +22,12 @@ import { Random } from './random.fixture.js';
 /** In the name of every securable, so that one search finds them all. */
 export const COMMON_WORD = 'zone';
 
-const BELOW = { CATALOG: ['SCHEMA', 'TABLE', 'VOLUME'], SCHEMA: ['TABLE', 'VOLUME'], TABLE: [], VOLUME: [] } as const;
+const BELOW = {
+  CATALOG: ['SCHEMA', 'TABLE', 'VOLUME'],
+  SCHEMA: ['TABLE', 'VOLUME'],
+  TABLE: [],
+  VOLUME: [],
+} as const;
 
 /** A name has one type in every table, and so has each tag that `column_tagged()` is given. */
 const COLUMNS = { string: ['dept', 'email', 'home.city'], long: ['age', 'score', 'home.zip'] };
@@ -56,11 +61,16 @@ class WorldMaker {
     this.users = random.several(3, 3, (index) => ({
       kind: random.chance(0.2) ? 'SERVICE PRINCIPAL' : 'USER',
       name: `u${seed}_${index}`,
-      attributes: random.chance(0.7) ? { unit: String(randomValue(random, 'string', ['eu'])) } : ({} as User['attributes']),
+      attributes: random.chance(0.7)
+        ? { unit: String(randomValue(random, 'string', ['eu'])) }
+        : ({} as User['attributes']),
     }));
     // A group holds only earlier ones, so there is no cycle.
     for (const name of random.several(1, 3, (index) => `g${seed}_${index}`)) {
-      this.groups.push({ name, members: random.some(namesIn({ users: this.users, groups: this.groups }), 0.4) });
+      this.groups.push({
+        name,
+        members: random.some(namesIn({ users: this.users, groups: this.groups }), 0.4),
+      });
     }
     this.names = namesIn({ users: this.users, groups: this.groups });
     if (random.chance(0.2)) this.groups.push({ name: 'admins', members: [random.pick(this.names)] });
@@ -101,7 +111,9 @@ class WorldMaker {
       ...random.several(1, 2, (table) => this.table(`${name}.${COMMON_WORD}_t${table}`)),
       ...(random.chance(0.3) ? [{ kind: 'VOLUME' as const, ...this.named(`${name}.${COMMON_WORD}_v`) }] : []),
     ];
-    const schemas = random.several(1, random.chance(0.5) ? 2 : 1, (each) => schema(`${catalog}.${COMMON_WORD}_s${each}`));
+    const schemas = random.several(1, random.chance(0.5) ? 2 : 1, (each) =>
+      schema(`${catalog}.${COMMON_WORD}_s${each}`),
+    );
     return [{ kind: 'CATALOG', ...this.named(catalog) }, ...schemas.flat()];
   }
 
@@ -118,7 +130,11 @@ class WorldMaker {
     const { random } = this;
     const column = (path: string): Column => {
       const type = COLUMNS.string.includes(path) ? 'string' : 'long';
-      const tags = { ...this.tags('pii', 0.3), ...this.tags('class', 0.05), ...this.tags(ROLE_TAGS[type], 0.1) };
+      const tags = {
+        ...this.tags('pii', 0.3),
+        ...this.tags('class', 0.05),
+        ...this.tags(ROLE_TAGS[type], 0.1),
+      };
       return { path, type, fields: [], tags };
     };
     const marked = (path: string, type: ScalarType): Column => {
@@ -130,7 +146,11 @@ class WorldMaker {
       marked('dept', 'string'),
       marked('age', 'long'),
       ...random.some(
-        [column('email'), column('score'), { path: 'home', type: 'struct', fields, tags: this.tags('pii', 0.1) } as const],
+        [
+          column('email'),
+          column('score'),
+          { path: 'home', type: 'struct', fields, tags: this.tags('pii', 0.1) } as const,
+        ],
         0.85,
       ),
     ];
@@ -184,10 +204,13 @@ class WorldMaker {
 
   /** On a table only its own columns can be named. An inherited policy may name one that some table lacks. */
   private expressions(on: Securable, byTag: boolean): RandomExpressions {
-    const has = (path: string) => on.kind !== 'TABLE' || flatten(on.columns).some((column) => column.path === path);
+    const has = (path: string) =>
+      on.kind !== 'TABLE' || flatten(on.columns).some((column) => column.path === path);
     const references = (type: ScalarType): ColumnReference[] => [
       ...COLUMNS[type].filter(has).map((path) => ({ op: 'column' as const, path })),
-      ...(byTag && this.random.chance(0.5) ? [{ op: 'tagged' as const, key: ROLE_TAGS[type], value: null }] : []),
+      ...(byTag && this.random.chance(0.5)
+        ? [{ op: 'tagged' as const, key: ROLE_TAGS[type], value: null }]
+        : []),
     ];
     return new RandomExpressions(this.random, {
       columns: { string: references('string'), long: references('long') },

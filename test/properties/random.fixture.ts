@@ -35,11 +35,13 @@ export class Random {
   }
 }
 
+export const THOROUGH = process.env['WEIR_TEST_THOROUGH'] === '1';
+
 /** The seeds to try. WEIR_TEST_SEED replays one, and WEIR_TEST_THOROUGH=1 takes the larger count. */
 export function seeds(quick: number, thorough: number): number[] {
   const only = process.env['WEIR_TEST_SEED'];
   if (only) return [Number(only)];
-  return Array.from({ length: process.env['WEIR_TEST_THOROUGH'] === '1' ? thorough : quick }, (_, seed) => seed);
+  return Array.from({ length: THOROUGH ? thorough : quick }, (_, seed) => seed);
 }
 
 /** Counts the cases that a run met, since a property that meets none of them proves nothing. */

@@ -28,8 +28,31 @@ const stage = new Stage();
 
 /** A reader's own condition, on the columns that every table has. */
 function readerCondition(random: Random, world: World): Condition {
-  const columns = { string: [{ op: 'column', path: 'dept' }], long: [{ op: 'column', path: 'age' }] } as const;
-  return new RandomExpressions(random, { columns, users: namesIn(world), groups: ['everyone'], subqueries: false }).condition();
+  const columns = {
+    string: [{ op: 'column', path: 'dept' }],
+    long: [{ op: 'column', path: 'age' }],
+  } as const;
+  return new RandomExpressions(random, {
+    columns,
+    users: namesIn(world),
+    groups: ['everyone'],
+    subqueries: false,
+  }).condition();
+}
+
+const servedWorld = (seed: number) => randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
+
+/** Such worlds are too rare for a quick run to meet one by chance. */
+function seedWithUnboundPolicy(): number[] {
+  const isRefused = (world: World) =>
+    tablesOf(world).some((table) =>
+      world.users.some(
+        (user) => mayRead(world, user, table) && viewOf(world, user, table).unbound.length > 0,
+      ),
+    );
+  let seed = 1000;
+  while (!isRefused(servedWorld(seed))) seed++;
+  return process.env['WEIR_TEST_SEED'] ? [] : [seed];
 }
 
 async function hashFor({ name }: Table) {
@@ -39,17 +62,24 @@ async function hashFor({ name }: Table) {
     return weir.service(TableStore).get(securable!);
   });
   const key = (await weir.service(HashKeys).of([table]))(table.hashKeyId);
-  return (text: string) => createHash('sha256').update(key + text).digest('hex');
+  return (text: string) =>
+    createHash('sha256')
+      .update(key + text)
+      .digest('hex');
 }
 
 async function expectListings(world: World, user: User, caller: Caller, about: string) {
   const browser = stage.weir.service(Browser);
   const visible = world.securables.filter((securable) => maySee(world, user, securable));
-  const like = world.securables.filter(({ kind }) => kind === 'CATALOG').map(({ name }) => name).join('|');
+  const like = world.securables
+    .filter(({ kind }) => kind === 'CATALOG')
+    .map(({ name }) => name)
+    .join('|');
   const catalogs = await browser.list(caller, { kind: 'CATALOG', like }, {});
-  expect(catalogs.items.map(({ name }) => name), about).toEqual(
-    visible.filter(({ kind }) => kind === 'CATALOG').map(({ name }) => name),
-  );
+  expect(
+    catalogs.items.map(({ name }) => name),
+    about,
+  ).toEqual(visible.filter(({ kind }) => kind === 'CATALOG').map(({ name }) => name));
   for (const parent of world.securables) {
     const children = childrenOf(world, parent);
     for (const kind of new Set(children.map((child) => child.kind))) {
@@ -66,20 +96,30 @@ async function expectListings(world: World, user: User, caller: Caller, about: s
 }
 
 async function expectExplanation(world: World, user: User, table: Table, about: string) {
-  const explanation = await stage.weir.service(AccessExplainer).explain(stage.admin, table.name.split('.'), user.name);
+  const explanation = await stage.weir
+    .service(AccessExplainer)
+    .explain(stage.admin, table.name.split('.'), user.name);
   const bound = viewOf(world, user, table).unbound.length === 0;
   expect(explanation.allowed, about).toBe(mayRead(world, user, table) && bound);
   for (const { via } of explanation.privileges.flatMap(({ grounds }) => grounds)) {
-    const isPath = via.slice(1).every(
-      (group, index) =>
-        group === 'everyone' || world.groups.some(({ name, members }) => name === group && members.includes(via[index]!)),
-    );
+    const isPath = via
+      .slice(1)
+      .every(
+        (group, index) =>
+          group === 'everyone' ||
+          world.groups.some(({ name, members }) => name === group && members.includes(via[index]!)),
+      );
     expect(isPath && via[0] === user.name, `${about}: ${via.join(' > ')}`).toBe(true);
   }
   if (!bound) return;
   const masks = new Set(flatten(table.columns).flatMap((column) => masksFor(world, user, table, column)));
   const filters = filtersOn(world, table).filter((filter) => !isExcepted(world, user, filter));
-  expect(inAnyOrder(explanation.policies!.filter(({ excepted }) => !excepted).map(({ name, role }) => [name, role])), about).toEqual(
+  expect(
+    inAnyOrder(
+      explanation.policies!.filter(({ excepted }) => !excepted).map(({ name, role }) => [name, role]),
+    ),
+    about,
+  ).toEqual(
     inAnyOrder([
       ...filters.map((filter) => [filter.name, isAlternative(filter, table) ? 'ALTERNATIVE' : 'CONDITION']),
       ...[...masks].map(({ name }) => [name, null]),
@@ -89,7 +129,7 @@ async function expectExplanation(world: World, user: User, table: Table, about: 
 
 test('listings in SQL agree with the reference model', { timeout: TIMEOUT_MS }, async () => {
   const database = stage.weir.service(Database);
-  for (const waiting = seeds(40, 2000); waiting.length > 0; ) {
+  for (const waiting = seeds(40, 2000); waiting.length > 0;) {
     const worlds = waiting.splice(0, WORLDS_IN_STORE).map((seed) => randomWorld(seed));
     await storeWorlds(database, worlds, stage.admin.principalId);
     try {
@@ -103,65 +143,80 @@ test('listings in SQL agree with the reference model', { timeout: TIMEOUT_MS }, 
   }
 });
 
-test('rows served, search and explanations agree with the reference model', { timeout: TIMEOUT_MS }, async () => {
-  const coverage = new Coverage(['NOT_FOUND', 'PERMISSION_DENIED', 'POLICY_UNBOUND', 'filtered', 'masked']);
-  for (const seed of seeds(8, 200)) {
-    const world = randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
-    const random = new Random(-seed - 2);
-    await stage.within(world, async (callers) => {
-      for (const [index, user] of world.users.entries()) {
-        const { items } = await stage.weir.service(Search).search(callers[index]!, COMMON_WORD, {});
-        const found = items.filter(({ kind, text }) => kind !== 'COLUMN' && text.startsWith(COMMON_WORD));
-        expect(found.map(({ fullName }) => fullName).sort(), `seed ${seed}: ${user.name} searching`).toEqual(
-          world.securables.filter((securable) => maySee(world, user, securable)).map(({ name }) => name).sort(),
-        );
-      }
-      for (const table of tablesOf(world)) {
-        const hash = await hashFor(table);
-        const readers: string[] = [];
+test(
+  'rows served, search and explanations agree with the reference model',
+  { timeout: TIMEOUT_MS },
+  async () => {
+    const coverage = new Coverage(['NOT_FOUND', 'PERMISSION_DENIED', 'POLICY_UNBOUND', 'filtered', 'masked']);
+    for (const seed of [...seeds(6, 200), ...seedWithUnboundPolicy()]) {
+      const world = servedWorld(seed);
+      const random = new Random(-seed - 2);
+      await stage.within(world, async (callers) => {
         for (const [index, user] of world.users.entries()) {
-          const view = viewOf(world, user, table);
-          const condition = readerCondition(random, world);
-          const known = referencesOf(condition).every((read) => read.op === 'column' && view.columns.includes(read.path));
-          const where = known && random.chance(0.4) ? condition : undefined;
-          const sql = `SELECT * FROM ${table.name} ${where ? `WHERE ${sqlOf(where)}` : ''}`;
-          const about = `seed ${seed}: ${user.name} running ${sql}`;
-          const outcome = await stage.run(callers[index]!, sql);
-          await expectExplanation(world, user, table, about);
-
-          const reads = mayRead(world, user, table);
-          const refusal = maySee(world, user, table) ? 'PERMISSION_DENIED' : 'NOT_FOUND';
-          const code = reads ? (view.unbound.length > 0 ? 'POLICY_UNBOUND' : undefined) : refusal;
-          if (code) coverage.note(code, true);
-          else readers.push(user.name);
-
-          const context = { user, groups: groupsOf(world, user), mapping: [] };
-          const wanted = (row: Row) =>
-            !where || truthOf(where, { ...context, read: (read) => cellAt(row, sqlOf(read)) as Scalar }) === true;
-          const stored = table.commits.flat();
-          const visible = code ? [] : stored.filter(view.shows).map((row) => view.mask(row, hash));
-          const refused = code ?? (view.columns.length === 0 ? 'INVALID_ARGUMENT' : undefined);
-          expect('code' in outcome ? outcome.code : { ...outcome, rows: inAnyOrder(outcome.rows) }, about).toEqual(
-            refused ?? { columns: view.columns, rows: inAnyOrder(visible.filter(wanted)) },
+          const { items } = await stage.weir.service(Search).search(callers[index]!, COMMON_WORD, {});
+          const found = items.filter(({ kind, text }) => kind !== 'COLUMN' && text.startsWith(COMMON_WORD));
+          expect(
+            found.map(({ fullName }) => fullName).sort(),
+            `seed ${seed}: ${user.name} searching`,
+          ).toEqual(
+            world.securables
+              .filter((securable) => maySee(world, user, securable))
+              .map(({ name }) => name)
+              .sort(),
           );
-          coverage.note('filtered', visible.length > 0 && visible.length < stored.length);
-          coverage.note('masked', visible.length > 0 && view.treatments.size > 0);
         }
-        const listed = await stage.weir.service(AccessReport).readers(stage.admin, table.name.split('.'));
-        const names = listed.map(({ principal }) => principal).filter((name) => name !== 'admin');
-        expect(names, `seed ${seed}: the readers of ${table.name}`).toEqual(readers);
-      }
-    });
-  }
-  expect(coverage.missed).toEqual([]);
-});
+        for (const table of tablesOf(world)) {
+          const hash = await hashFor(table);
+          const readers: string[] = [];
+          for (const [index, user] of world.users.entries()) {
+            const view = viewOf(world, user, table);
+            const condition = readerCondition(random, world);
+            const known = referencesOf(condition).every(
+              (read) => read.op === 'column' && view.columns.includes(read.path),
+            );
+            const where = known && random.chance(0.4) ? condition : undefined;
+            const sql = `SELECT * FROM ${table.name} ${where ? `WHERE ${sqlOf(where)}` : ''}`;
+            const about = `seed ${seed}: ${user.name} running ${sql}`;
+            const outcome = await stage.run(callers[index]!, sql);
+            await expectExplanation(world, user, table, about);
+
+            const reads = mayRead(world, user, table);
+            const refusal = maySee(world, user, table) ? 'PERMISSION_DENIED' : 'NOT_FOUND';
+            const code = reads ? (view.unbound.length > 0 ? 'POLICY_UNBOUND' : undefined) : refusal;
+            if (code) coverage.note(code, true);
+            else readers.push(user.name);
+
+            const context = { user, groups: groupsOf(world, user), mapping: [] };
+            const wanted = (row: Row) =>
+              !where ||
+              truthOf(where, { ...context, read: (read) => cellAt(row, sqlOf(read)) as Scalar }) === true;
+            const stored = table.commits.flat();
+            const visible = code ? [] : stored.filter(view.shows).map((row) => view.mask(row, hash));
+            const refused = code ?? (view.columns.length === 0 ? 'INVALID_ARGUMENT' : undefined);
+            expect(
+              'code' in outcome ? outcome.code : { ...outcome, rows: inAnyOrder(outcome.rows) },
+              about,
+            ).toEqual(refused ?? { columns: view.columns, rows: inAnyOrder(visible.filter(wanted)) });
+            coverage.note('filtered', visible.length > 0 && visible.length < stored.length);
+            coverage.note('masked', visible.length > 0 && view.treatments.size > 0);
+          }
+          const listed = await stage.weir.service(AccessReport).readers(stage.admin, table.name.split('.'));
+          const names = listed.map(({ principal }) => principal).filter((name) => name !== 'admin');
+          expect(names, `seed ${seed}: the readers of ${table.name}`).toEqual(readers);
+        }
+      });
+    }
+    expect(coverage.missed).toEqual([]);
+  },
+);
 
 /** A reader, who is no steward, from whom the table keeps something, and the table with those secrets changed. */
 function secretIn(world: World, random: Random) {
   for (const table of tablesOf(world)) {
     for (const [index, user] of world.users.entries()) {
       const view = viewOf(world, user, table);
-      if (!mayRead(world, user, table) || holds(world, user, 'MANAGE', table) || view.unbound.length > 0) continue;
+      if (!mayRead(world, user, table) || holds(world, user, 'MANAGE', table) || view.unbound.length > 0)
+        continue;
       const changed = withOtherSecrets(random, table, view, namesIn(world));
       if (!isDeepStrictEqual(changed, table)) return { index, table, changed };
     }
@@ -177,7 +232,10 @@ test('nothing that a reader gets changes with what is kept from them', { timeout
     const secret = secretIn(world, random);
     if (!secret) continue;
     const { index, table, changed } = secret;
-    const probes = probesOf(table.name, random.several(3, 3, () => sqlOf(readerCondition(random, world))));
+    const probes = probesOf(
+      table.name,
+      random.several(3, 3, () => sqlOf(readerCondition(random, world))),
+    );
     await stage.within(world, async (callers) => {
       const observe = async () => {
         const seen: Record<string, unknown> = {};
@@ -194,7 +252,10 @@ test('nothing that a reader gets changes with what is kept from them', { timeout
       const before = await observe();
       await stage.writeTable(world, changed);
       expect(await observe(), `seed ${seed}`).toEqual(before);
-      coverage.note('the number of rows changed', changed.commits.flat().length !== table.commits.flat().length);
+      coverage.note(
+        'the number of rows changed',
+        changed.commits.flat().length !== table.commits.flat().length,
+      );
     });
   }
   expect(coverage.missed).toEqual([]);

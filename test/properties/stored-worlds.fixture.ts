@@ -11,10 +11,18 @@ function idOf(name: string): string {
   return FIXED_IDS[name] ?? digits.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
-export const callerOf = ({ name }: User): Caller => ({ principalId: idOf(name), principalName: name, door: 'test' });
+export const callerOf = ({ name }: User): Caller => ({
+  principalId: idOf(name),
+  principalName: name,
+  door: 'test',
+});
 
 /** Puts the principals, securables and grants of many worlds straight into a store, which SQL would do too slowly. */
-export async function storeWorlds(database: Database, worlds: readonly World[], adminId: string): Promise<void> {
+export async function storeWorlds(
+  database: Database,
+  worlds: readonly World[],
+  adminId: string,
+): Promise<void> {
   const stamps = { created_by: 'admin', created_at: new Date(), updated_at: new Date() };
   const tables = {
     principals: worlds.flatMap(({ users, groups }) =>
@@ -23,7 +31,9 @@ export async function storeWorlds(database: Database, worlds: readonly World[], 
         .map(({ name, kind }) => ({ id: idOf(name), name, name_key: name, kind, source: 'LOCAL' })),
     ),
     group_members: worlds.flatMap(({ groups }) =>
-      groups.flatMap(({ name, members }) => members.map((member) => ({ group_id: idOf(name), member_id: idOf(member) }))),
+      groups.flatMap(({ name, members }) =>
+        members.map((member) => ({ group_id: idOf(name), member_id: idOf(member) })),
+      ),
     ),
     securables: worlds.flatMap(({ securables }) =>
       securables.map(({ kind, name, owner }) => ({
@@ -62,6 +72,7 @@ export async function removeWorlds(database: Database, worlds: readonly World[])
   const names = worlds.flatMap(({ users, groups, securables }) => [...users, ...groups, ...securables]);
   const ids = names.map(({ name }) => idOf(name)).filter((id) => id !== ADMINS_ID);
   await database.change(async () => {
-    for (const table of ['securables', 'principals']) await database.query(`DELETE FROM ${table} WHERE id = ANY($1)`, [ids]);
+    for (const table of ['securables', 'principals'])
+      await database.query(`DELETE FROM ${table} WHERE id = ANY($1)`, [ids]);
   });
 }

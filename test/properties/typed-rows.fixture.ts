@@ -31,4 +31,5 @@ export function rowOf(fields: readonly Pick<Field, 'name' | 'type'>[], values: r
 }
 
 /** For comparing results that have no order. */
-export const inAnyOrder = (rows: readonly unknown[]): string[] => rows.map((row) => JSON.stringify(row)).sort();
+export const inAnyOrder = (rows: readonly unknown[]): string[] =>
+  rows.map((row) => JSON.stringify(row)).sort();

@@ -45,7 +45,9 @@ export class WorldFacts {
 
   subject(user: model.User): Subject {
     const { name, kind, attributes } = user;
-    const groups = [...groupsOf(this.world, user)].map((group) => [idOf(group), { name: group, path: [group] }] as const);
+    const groups = [...groupsOf(this.world, user)].map(
+      (group) => [idOf(group), { name: group, path: [group] }] as const,
+    );
     const own = { id: name, name, userName: name, kind, active: true };
     return { ...own, attributes: new Map(Object.entries(attributes)), groups: new Map(groups) };
   }
@@ -90,7 +92,12 @@ export class WorldFacts {
       return { text, syntax, names };
     };
     if (!('masking' in policy)) {
-      return { ...common, kind: 'ROW FILTER', restrictive: policy.restrictive, expression: bound(sqlOf(policy.condition)) };
+      return {
+        ...common,
+        kind: 'ROW FILTER',
+        restrictive: policy.restrictive,
+        expression: bound(sqlOf(policy.condition)),
+      };
     }
     const columnId = table.columns.find(({ path }) => path.join('.') === policy.column)?.id;
     return { ...common, kind: 'COLUMN MASK', columnId, mask: maskOf(policy.masking, bound) };

@@ -71,6 +71,9 @@ function unboundPolicies(world: World, user: User, table: Table): string[] {
     (filter) => !isExcepted(world, user, filter) && lacksColumn(filter.condition),
   );
   const masks = flatten(table.columns).flatMap((column) =>
-    masksFor(world, user, table, column).filter(({ masking }) => masking.kind === 'EXPRESSION' && lacksColumn(masking.term, column)));
+    masksFor(world, user, table, column).filter(
+      ({ masking }) => masking.kind === 'EXPRESSION' && lacksColumn(masking.term, column),
+    ),
+  );
   return [...new Set([...filters, ...masks].map(({ name }) => name))];
 }

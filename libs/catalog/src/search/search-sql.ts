@@ -46,21 +46,40 @@ const MATCHES = [
   )
   .join(' UNION ALL ');
 
-/** A HIDE mask of the table, or of one whose files it borrows, covers the hit's column or one that holds it. */
-const HIDDEN = `EXISTS (
-  SELECT FROM delta_tables t
+/** Whether the column with the first id is the second or lies inside it. */
+const within = (inner: string, outer: string): string => `starts_with(${inner}, left(${outer}, -1))`;
+
+/**
+ * The columns that a HIDE mask of the table covers, or one of a table whose files it borrows. One that is
+ * `lost` may live on under any name.
+ */
+const HIDDEN = `
+  SELECT covered.column_id, covered.dropped AND NOT t.column_mapping AS lost FROM delta_tables t
   JOIN securables governed ON governed.id = ANY(t.source_ids || t.id)
   JOIN securables its_schema ON its_schema.id = governed.parent_id
   JOIN policies mask ON mask.securable_id IN (governed.id, its_schema.id, its_schema.parent_id)
-  JOIN table_columns covered ON covered.table_id = governed.id AND starts_with(hit.column_id, left(covered.column_id, -1))
+  JOIN table_columns covered ON covered.table_id = governed.id
   WHERE t.id = o.id AND mask.mask = 'HIDE' AND NOT mask.except_ids && ${PRINCIPALS}
     AND coalesce(mask.column_id = covered.column_id, true)
     AND NOT EXISTS (
-      SELECT FROM jsonb_to_recordset(mask.with_tags) AS wanted(key text, value text)
-      WHERE NOT EXISTS (
-        SELECT FROM tag_assignments tag
-        WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id AND tag.key = wanted.key
-          AND (wanted.value IS NULL OR tag.value = wanted.value))))`;
+      SELECT FROM jsonb_to_recordset(mask.with_tags) AS wanted(key text, value text) WHERE NOT EXISTS (
+        SELECT FROM tag_assignments tag WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id
+          AND tag.key = wanted.key AND (wanted.value IS NULL OR tag.value = wanted.value)))`;
+
+/** Something is left of the hit's column: a struct goes with the last of its fields. */
+const SERVED = `(
+  WITH hidden AS MATERIALIZED (${HIDDEN})
+  SELECT CASE
+    WHEN EXISTS (SELECT FROM hidden WHERE lost OR ${within('hit.column_id', 'hidden.column_id')}) THEN false
+    WHEN NOT EXISTS (SELECT FROM hidden WHERE ${within('hidden.column_id', 'hit.column_id')}) THEN true
+    ELSE EXISTS (
+      SELECT FROM table_columns leaf
+      WHERE leaf.table_id = o.id AND NOT leaf.dropped AND ${within('leaf.column_id', 'hit.column_id')}
+        AND NOT EXISTS (SELECT FROM hidden WHERE ${within('leaf.column_id', 'hidden.column_id')})
+        AND NOT EXISTS (
+          SELECT FROM table_columns child WHERE child.table_id = o.id AND NOT child.dropped
+            AND child.column_id <> leaf.column_id AND ${within('child.column_id', 'leaf.column_id')}))
+  END)`;
 
 /** Parameters: the subject's principal ids, the text, the limit and the offset. */
 export function searchSql(admin: boolean): string {
@@ -79,7 +98,7 @@ export function searchSql(admin: boolean): string {
       LEFT JOIN table_columns c ON c.table_id = hit.id AND c.column_id = hit.column_id
       ${ALIASES.map(grantsJoin).join('\n')}
       WHERE CASE o.kind ${visible.join(' ')} END
-        AND (hit.column_id = '' OR (NOT c.dropped AND (${managesTable} OR NOT ${HIDDEN})))
+        AND (hit.column_id = '' OR (NOT c.dropped AND (${managesTable} OR ${SERVED})))
       ORDER BY hit.id, hit.column_id, hit.score DESC, hit.matched DESC
     ) found
     ORDER BY rank LIMIT $3 OFFSET $4`;

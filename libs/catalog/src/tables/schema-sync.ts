@@ -10,7 +10,9 @@ import { requirePrivilegeOrManage } from '../access/refusals.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
 import { SecurableStore } from '../namespace/securable-store.js';
+import { mayKnowStorage } from './discretion.js';
 import { Registrar } from './registrar.js';
+import { TableStore } from './table-store.js';
 
 export interface SyncRequest {
   readonly schema: Name;
@@ -19,13 +21,18 @@ export interface SyncRequest {
 }
 
 export interface SyncOutcome {
-  /** Null where the location is registered under a name that the caller may not see. */
-  readonly table: string | null;
-  readonly location: string;
+  readonly table: string;
+  /** Null for a registered table whose location is withheld from the caller. */
+  readonly location: string | null;
   readonly status: 'REGISTERED' | 'WOULD_REGISTER' | 'ALREADY_REGISTERED' | 'FAILED';
   readonly message: string | null;
   /** Such as 3/120. */
   readonly progress: string;
+}
+
+interface Found {
+  readonly location: string;
+  readonly registered?: Pick<SyncOutcome, 'table' | 'location'>;
 }
 
 const ACTION = 'SYNC SCHEMA';
@@ -37,6 +44,7 @@ export class SchemaSync {
     private readonly gatekeeper: Gatekeeper,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
     private readonly guard: LocationGuard,
     private readonly lake: Lake,
     private readonly registrar: Registrar,
@@ -55,27 +63,31 @@ export class SchemaSync {
         throw new WeirError('PATH_NOT_FOUND', `There is nothing at ${displayUrl(prefix)}`);
       const locations: string[] = [];
       for await (const location of this.lake.house.findTables(prefix)) locations.push(location);
-      return this.registerEach(caller, request, locations.sort());
+      const found: Found[] = [];
+      for (const location of locations.sort()) {
+        const known = await this.knownAs(caller, location);
+        if (known) found.push(known);
+      }
+      return this.registerEach(caller, request, found);
     });
   }
 
   private async *registerEach(
     caller: Caller,
     { schema, dryRun = false }: SyncRequest,
-    locations: string[],
+    found: Found[],
   ): AsyncIterable<SyncOutcome> {
     // A dry run takes no names, so it must itself notice two folders of one name.
     const planned = new Set<string>();
-    for (const [index, location] of locations.entries()) {
+    for (const [index, { location, registered }] of found.entries()) {
       caller.signal?.throwIfAborted();
       const name = [...schema, path.posix.basename(displayUrl(location))].map((part) => part.toLowerCase());
       const table = formatName(name);
       const common = {
         location: displayUrl(location),
-        progress: `${index + 1}/${locations.length}`,
+        progress: `${index + 1}/${found.length}`,
         message: null,
       };
-      const registered = await this.registeredAt(caller, location);
       if (registered) {
         yield { ...common, ...registered, status: 'ALREADY_REGISTERED' };
         continue;
@@ -94,14 +106,22 @@ export class SchemaSync {
     }
   }
 
-  private registeredAt(caller: Caller, location: string): Promise<{ table: string | null } | undefined> {
+  /** Undefined for a folder in a table or a volume that the caller may not look into. */
+  private knownAs(caller: Caller, location: string): Promise<Found | undefined> {
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
-      const table = (await this.securables.containing(location, ['TABLE'])).find(
-        (found) => found.location === location,
-      );
-      return (
-        table && { table: (await this.authorizer.accessTo(subject, table)).visible ? table.fullName : null }
-      );
+      const [holder] = await this.securables.containing(location, ['TABLE', 'VOLUME']);
+      if (!holder) return { location };
+      const access = await this.authorizer.accessTo(subject, holder);
+      if (!access.visible) return undefined;
+      const open =
+        holder.kind === 'TABLE'
+          ? mayKnowStorage(access, await this.tables.get(holder))
+          : access.manages || access.can('READ VOLUME');
+      if (holder.kind !== 'TABLE' || holder.location !== location) return open ? { location } : undefined;
+      return {
+        location,
+        registered: { table: holder.fullName, location: open ? displayUrl(location) : null },
+      };
     });
   }
 }

@@ -51,10 +51,8 @@ export function checkMask(policy: ColumnMask, version: TableVersion): CheckedMas
     const target = tree.byId(known.id);
     if (target) return [{ policy, column: target, effect: effectOf(policy, target, version) }];
     if (isPlainlyAbsent(known, table, shape, tree)) return [];
-    throw new WeirError(
-      'POLICY_UNBOUND',
-      `the column that it masks, ${formatName(known.path)}, was replaced or removed`,
-    );
+    const name = policy.mask.kind === 'HIDE' ? 'it hides' : `it masks, ${formatName(known.path)},`;
+    throw new WeirError('POLICY_UNBOUND', `the column that ${name} was replaced or removed`);
   });
 }
 

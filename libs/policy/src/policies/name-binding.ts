@@ -2,7 +2,7 @@ import { WeirError } from '#lib/errors';
 import { column, formatName, Types, type Expr, type Field, type Scope } from '#lib/expr';
 import { ColumnTree, pathKey, type Column } from '../columns/column.js';
 import { hasTag } from '../tags/tag-set.js';
-import type { GovernedTable } from './governed-table.js';
+import type { GovernedTable, TableShape } from './governed-table.js';
 import type { NameBindings } from './policy.js';
 
 type ColumnBindings = NonNullable<NameBindings['columns']>;
@@ -36,13 +36,18 @@ function outlineOf(paths: readonly (readonly string[])[]): Field[] {
   });
 }
 
-/** In an inherited policy `t.region` is the table's region, even where the table has a struct called t. */
-function scopeByName(tree: ColumnTree): Scope {
+/** A name means the column that has it today, whatever an old version or a clone calls that column. */
+function scopeByName(tree: ColumnTree, { fields }: TableShape): Scope {
+  const today = fields === tree.fields ? tree : new ColumnTree(fields);
   return {
-    fields: tree.fields.filter(({ name }) => name.toLowerCase() !== 't'),
+    // `t.region` is the table's region, even where the table has a struct called t.
+    fields: fields.filter(({ name }) => name.toLowerCase() !== 't'),
     resolveColumn(parts) {
-      const found = tree.byPath(parts);
-      return found && !found.repeated ? reference(found) : undefined;
+      const meant = today.byPath(parts);
+      if (!meant || meant.repeated) return undefined;
+      const found = tree.byId(meant.id);
+      if (!found || found.repeated) throw unbound(`the table has no column ${formatName(parts)}`);
+      return reference(found);
     },
   };
 }
@@ -91,7 +96,7 @@ export function policyScope(
 ): Scope {
   const own = names.columns
     ? recordedScope(tree, names.columns, (name) => `the table has no column ${name}`)
-    : scopeByName(tree);
+    : scopeByName(tree, table.shape);
   const scope = { ...own, qualifiers: names.qualifiers, columnTagged: columnTagged(table, tree, masked) };
   const { mapping } = names;
   if (!mapping) return scope;

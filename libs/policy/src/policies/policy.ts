@@ -31,6 +31,8 @@ interface PolicyBase {
   readonly on: Securable;
   readonly withTags: readonly TagCondition[];
   readonly exceptIds: readonly string[];
+  /** The name of the principal who wrote it. */
+  readonly createdBy?: string;
 }
 
 export interface RowFilter extends PolicyBase {

@@ -53,9 +53,17 @@ export function tagKeysUsedBy(policy: Policy): string[] {
  */
 export function holdsOn(policy: Policy, table: Tagged): string[] {
   if (!policyApplies(policy, table)) return [];
-  const targets = policy.kind === 'ROW FILTER' ? ['rows'] : maskedColumns(policy, table).map(({ id }) => id);
-  const inputs = columnTagsNamedBy(policy).flatMap((condition) =>
-    table.columns.filter(({ tags }) => hasTag(tags, condition)).map(({ id }) => `${condition.key} is ${id}`),
-  );
-  return [...targets, ...inputs];
+  const masked = policy.kind === 'ROW FILTER' ? undefined : maskedColumns(policy, table);
+  const inputs = columnTagsNamedBy(policy).flatMap((condition) => {
+    const ids = table.columns.filter(({ tags }) => hasTag(tags, condition)).map(({ id }) => id);
+    // One more column with the tag would stand in for a filter's own in versions that lack it.
+    if (!masked) return ids.length > 0 ? [`${condition.key} is only ${ids.join()}`] : [];
+    // In a mask the tag means the masked column as soon as that has it.
+    const untagged = masked.filter(({ id }) => !ids.includes(id));
+    return [
+      ...ids.map((id) => `${condition.key} is ${id}`),
+      ...untagged.map(({ id }) => `${condition.key} is not ${id}`),
+    ];
+  });
+  return [...(masked?.map(({ id }) => id) ?? ['rows']), ...inputs];
 }

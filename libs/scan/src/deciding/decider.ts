@@ -16,6 +16,7 @@ import { timeOf } from '../time.js';
 import type { Admitted } from './admission.js';
 import { requireFaithfulClone } from './borrowed-files.js';
 import { MappingTables } from './mapping-tables.js';
+import { requireNoOwnProbe } from './own-filters.js';
 
 /** One version of a table, or its changes, as one principal may see it. */
 export interface GovernedScan extends Admitted {
@@ -63,15 +64,16 @@ export class Decider {
       viewer ? [access.subject, viewer] : [access.subject],
     );
     const mappingFields = new Map([...mappings].map(([id, mapping]) => [id, mapping.fields]));
-    const tables = [table, ...table.sources].map((governed) => ({ ...governed, mappingFields }));
-    const unanswered = decide({
-      subject: access.subject,
-      viewer,
-      tables,
-      shape: { ...shapeOf(snapshot), fields },
-      now,
-      revision,
-    });
+    const shape = shapeOf(snapshot);
+    const isOld = shape.deltaId === table.shape.deltaId && shape.version < table.shape.version;
+    const tables = [isOld ? table : { ...table, shape }, ...table.sources].map((governed) => ({
+      ...governed,
+      mappingFields,
+    }));
+    const request = { tables, shape: { ...shape, fields }, now, revision };
+    const unanswered = decide({ ...request, subject: access.subject, viewer });
+    if (viewer) requireNoOwnProbe(asker, decide({ ...request, subject: viewer }));
+    else if (asker.subject.id === access.subject.id) requireNoOwnProbe(access, unanswered);
     if (unanswered.restricted) await this.checkBorrowedFiles(table, snapshot);
     const decision = await this.mappingTables.answer(unanswered, table, mappings);
     const enforcement = {

@@ -15,7 +15,7 @@ import {
 import { WeirError } from '#lib/errors';
 import { describe, typeName } from '#lib/expr';
 import { Directory, Gatekeeper } from '#lib/identity';
-import { isExcepted, policyApplies, type Subject } from '#lib/policy';
+import { type Subject } from '#lib/policy';
 import type { Name, Select } from '#lib/sql';
 import { Admission, type Admitted } from '../deciding/admission.js';
 import { Decider } from '../deciding/decider.js';
@@ -23,6 +23,7 @@ import { compileSelect } from '../reading/reader-query.js';
 import { countFiles, type FileCounts } from './file-counts.js';
 import { explainMask, type MaskExplanation } from './mask-explanation.js';
 import { PrintedExpression } from './printed-expression.js';
+import { couldReadAll, shapesPredicate } from './probing.js';
 
 export interface PlannedColumn {
   readonly name: string;
@@ -42,6 +43,7 @@ export interface ScanPlan {
   readonly predicate: PrintedExpression | null;
   readonly columns: readonly PlannedColumn[] | null;
   readonly masks: readonly MaskExplanation[] | null;
+  /** Also null where a steward could find hidden values by changing a filter and counting again. */
   readonly files: FileCounts | null;
   /** Equal for principals who see the same thing. */
   readonly fingerprint: string | null;
@@ -53,7 +55,7 @@ interface Clearance {
   readonly trusted: boolean;
   /** The mapping tables whose values may stand in the predicate. */
   readonly readableMappings: ReadonlySet<string>;
-  /** Counting files under a WHERE of one's choice would find out their statistics, which are values. */
+  /** Files may be counted under a predicate of the asker's choice. */
   readonly mayProbe: boolean;
 }
 
@@ -117,9 +119,12 @@ export class ScanPlanner {
         return { ...plan, predicate: null, columns: null, masks: null, files: null, fingerprint: null };
       }
       const shown =
-        trusted || unanswered.lookups.every(({ tableId }) => readableMappings.has(tableId))
+        trusted ||
+        !decision.restricted ||
+        unanswered.lookups.every(({ tableId }) => readableMappings.has(tableId))
           ? decision
           : unanswered;
+      const seesAll = mayProbe || (!onBehalfOf && !decision.restricted);
       const hashKey = trusted ? scan.enforcement.hashKey : undefined;
       return {
         ...plan,
@@ -131,7 +136,10 @@ export class ScanPlanner {
           expression: new PrintedExpression(expr, hashKey),
         })),
         masks: decision.masks.map(explainMask),
-        files: countFiles(scan, mayProbe || (!onBehalfOf && !decision.restricted) ? where : undefined),
+        files:
+          !seesAll && shapesPredicate(asker, decision)
+            ? null
+            : countFiles(scan, seesAll && (trusted || asker.can('SELECT')) ? where : undefined),
         fingerprint: shown === decision ? decision.fingerprint : null,
       };
     });
@@ -177,16 +185,4 @@ export class ScanPlanner {
     }
     return readable;
   }
-}
-
-/** The asker reads the table, and manages every policy that restricts them. */
-function couldReadAll(asker: StoredAccess, table: RegisteredTable): boolean {
-  const restricting = table.policies.filter(
-    (policy) => policyApplies(policy, table) && !isExcepted(asker.subject, policy),
-  );
-  return (
-    asker.can('SELECT') &&
-    table.sources.length === 0 &&
-    restricting.every(({ on }) => asker.at(on.kind).manages)
-  );
 }

@@ -28,12 +28,12 @@ registerEnumType(SyncStatuses, { name: 'SyncStatus' });
 
 @ObjectType()
 class SyncedTable implements Omit<SyncOutcome, 'progress'> {
+  @Field(() => String) table!: string;
   @Field(() => String, {
     nullable: true,
-    description: 'Null where the caller may not see the table that has the location.',
+    description: 'Null for a registered table whose location is withheld from the caller.',
   })
-  table!: string | null;
-  @Field(() => String) location!: string;
+  location!: string | null;
   @Field(() => SyncStatuses) status!: SyncOutcome['status'];
   @Field(() => String, { nullable: true }) message!: string | null;
 }

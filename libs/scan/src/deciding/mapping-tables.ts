@@ -17,7 +17,11 @@ import { LRUCache } from 'lru-cache';
 /** The latest snapshots of mapping tables, by table id. */
 export type Mappings = ReadonlyMap<string, Snapshot>;
 
-type Rows = readonly (readonly Scalar[])[];
+/** Kept as an expression, since what is worked out about a large set is remembered by that set's identity. */
+interface Answer {
+  readonly expr: Expr;
+  readonly rowCount: number;
+}
 
 export const MAX_MAPPING_ROWS = 5_000_000;
 const CACHED_ROWS = 5_000_000;
@@ -25,9 +29,9 @@ const CACHED_ROWS = 5_000_000;
 /** Reads mapping tables with the policy's authority, so that subqueries become plain predicates. */
 @Injectable()
 export class MappingTables {
-  private readonly results = new LRUCache<string, Rows, () => Promise<Rows>>({
+  private readonly results = new LRUCache<string, Answer, () => Promise<Answer>>({
     maxSize: CACHED_ROWS,
-    sizeCalculation: (rows) => rows.length + 50,
+    sizeCalculation: ({ rowCount }) => rowCount + 50,
     ignoreFetchAbort: true,
     fetchMethod: (_key, _stale, { context: read }) => read(),
   });
@@ -57,14 +61,14 @@ export class MappingTables {
     for (const lookup of decision.lookups) {
       const snapshot = mappings.get(lookup.tableId);
       if (!snapshot) throw new Error(`The mapping table ${lookup.tableId} was not opened`);
-      answers.set(lookup, lookupAnswer(lookup, await discreetly(table, this.rowsFor(lookup, snapshot))));
+      answers.set(lookup, (await discreetly(table, this.answerTo(lookup, snapshot))).expr);
     }
     return answers.size > 0 ? decision.withAnswers(answers) : decision;
   }
 
-  private rowsFor(lookup: Lookup, snapshot: Snapshot): Promise<Rows> {
+  private answerTo(lookup: Lookup, snapshot: Snapshot): Promise<Answer> {
     const { where, select } = lookupQuery(lookup);
-    const read = async (): Promise<Rows> => {
+    const read = async (): Promise<Answer> => {
       const rows: Scalar[][] = [];
       const view = select.map((expr, index) => ({ name: `c${index}`, expr }));
       // Ordered, so that principals with the same rows get the same fingerprint.
@@ -86,11 +90,15 @@ export class MappingTables {
           );
         }
       }
-      return rows;
+      return { expr: lookupAnswer(lookup, rows), rowCount: rows.length };
     };
-    return this.results.forceFetch([snapshot.identity, ...[where, ...select].map(digest)].join(), {
-      context: read,
-    });
+    const operands = [...lookup.keys, ...(lookup.member ? [lookup.member] : [])].map(({ outer }) => outer);
+    return this.results.forceFetch(
+      [snapshot.identity, lookup.keys.length, ...[where, ...select, ...operands].map(digest)].join(),
+      {
+        context: read,
+      },
+    );
   }
 }
 

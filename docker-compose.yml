@@ -1,4 +1,4 @@
-# No secret has a default. Put the three below in .env, each from `openssl rand -hex 32`.
+# No secret has a default. Put the four below in .env, each from `openssl rand -hex 32`.
 name: weir
 
 services:
@@ -18,6 +18,8 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
+      s3:
+        condition: service_started
 
   postgres:
     image: postgres:17
@@ -32,6 +34,20 @@ services:
       interval: 2s
       retries: 30
 
+  # Holds the bucket `lake`. Weir reaches it at http://s3:9000, with the access key `weir`.
+  s3:
+    image: ${WEIR_S3_IMAGE:-quay.io/minio/minio:RELEASE.2025-09-07T16-13-09Z}
+    restart: unless-stopped
+    entrypoint: [sh, -c, 'mkdir -p /data/lake && exec minio server /data']
+    ports:
+      - 127.0.0.1:9000:9000
+    environment:
+      MINIO_ROOT_USER: weir
+      MINIO_ROOT_PASSWORD: ${WEIR_S3_PASSWORD:?set it in .env}
+    volumes:
+      - s3:/data
+
 volumes:
   weir:
   postgres:
+  s3:

@@ -2,6 +2,8 @@ export interface CatalogOptions {
   readonly dataDirectory: string;
   /** Local tables must lie under one of these or under the data directory's warehouse. */
   readonly allowedPaths: readonly string[];
+  /** 0 for no limit. */
+  readonly scansPerPrincipal?: number | undefined;
   /** The longest wait between two looks at a table's log. 0 turns following off. */
   readonly followSeconds?: number | undefined;
   readonly snapshotCacheBytes?: number | undefined;

@@ -93,7 +93,7 @@ export class CatalogModule {
       module: CatalogModule,
       global: true,
       providers: [{ provide: CATALOG_OPTIONS, useValue: options }, ...FOR_DOORS, ...FOR_LIBS, ...INTERNAL],
-      exports: [...FOR_DOORS, ...FOR_LIBS],
+      exports: [CATALOG_OPTIONS, ...FOR_DOORS, ...FOR_LIBS],
     };
   }
 }

@@ -1,4 +1,4 @@
-export type { CatalogOptions } from './catalog-options.js';
+export { CATALOG_OPTIONS, type CatalogOptions } from './catalog-options.js';
 export { CatalogModule } from './catalog.module.js';
 
 // For doors: each method takes the caller and checks its access.

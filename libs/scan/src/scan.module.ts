@@ -7,6 +7,7 @@ import { AccessReport } from './explaining/access-report.js';
 import { ScanPlanner } from './explaining/scan-planner.js';
 import { TableHistory } from './explaining/table-history.js';
 import { Reader } from './reading/reader.js';
+import { ScanTurns } from './reading/scan-turns.js';
 import { FileVending } from './vending/file-vending.js';
 import { KeyIssuer } from './vending/key-issuer.js';
 import { VendingHooks } from './vending/storage-access.js';
@@ -24,5 +25,8 @@ const FOR_DOORS = [
 ];
 
 @Global()
-@Module({ providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables], exports: FOR_DOORS })
+@Module({
+  providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables, ScanTurns],
+  exports: FOR_DOORS,
+})
 export class ScanModule {}

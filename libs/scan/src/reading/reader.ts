@@ -16,8 +16,10 @@ import type { Select } from '#lib/sql';
 import { Admission } from '../deciding/admission.js';
 import { Decider, type GovernedScan } from '../deciding/decider.js';
 import { AuditedRows } from './audited-rows.js';
+import { QueuedRows } from './queued-rows.js';
 import { readRecordOf } from './read-record.js';
 import { compileSelect } from './reader-query.js';
+import { ScanTurns } from './scan-turns.js';
 
 /** The one way to a table's rows. The table in a Select has its full name. */
 @Injectable()
@@ -30,11 +32,12 @@ export class Reader {
     private readonly decider: Decider,
     private readonly lake: Lake,
     private readonly audit: AuditTrail,
+    private readonly turns: ScanTurns,
   ) {}
 
   /** Access is decided now; the rows are read, and audited, as they are consumed. */
   select(caller: Caller, select: Select): Promise<Rows> {
-    return this.gatekeeper.attempt(caller, 'SELECT', async () => {
+    return this.inTurn(caller, 'SELECT', async () => {
       const { from } = select;
       if (!from) return this.constants(caller, select);
       const admitted = await this.gatekeeper.read(caller, 'SELECT', async (subject) =>
@@ -46,7 +49,7 @@ export class Reader {
 
   /** The rows that another principal would get, less anything that the steward may not see. */
   preview(caller: Caller, principal: string, select: Select): Promise<Rows> {
-    return this.gatekeeper.attempt(caller, 'PREVIEW', async () => {
+    return this.inTurn(caller, 'PREVIEW', async () => {
       const { from } = select;
       if (!from) throw new WeirError('INVALID_ARGUMENT', 'A preview needs a table');
       const { steward, other } = await this.gatekeeper.read(caller, 'PREVIEW', async (subject) => {
@@ -62,6 +65,13 @@ export class Reader {
       const scan = await this.decider.decide(other, from, { viewer: asker.subject, asker });
       return this.serve(caller, 'PREVIEW', select, scan, asker, other.access.subject.name);
     });
+  }
+
+  private inTurn(caller: Caller, action: string, decide: () => Promise<Rows>): Promise<Rows> {
+    return QueuedRows.of(
+      () => this.gatekeeper.attempt(caller, action, decide),
+      () => this.turns.take(caller.principalId, caller.signal),
+    );
   }
 
   private serve(

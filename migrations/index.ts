@@ -6,6 +6,7 @@ import { FollowedLogs1798000001000 } from './1798000001000-followed-logs.js';
 import { ContainerProperties1798000001010 } from './1798000001010-container-properties.js';
 import { Jobs1798000001200 } from './1798000001200-jobs.js';
 import { Sharing1798000001100 } from './1798000001100-sharing.js';
+import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -17,4 +18,5 @@ export const migrations = [
   FollowedLogs1798000001000,
   ContainerProperties1798000001010,
   Jobs1798000001200,
+  DroppedTables1798000001210,
 ];

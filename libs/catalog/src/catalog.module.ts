@@ -12,6 +12,10 @@ import { Lake } from './locations/lake.js';
 import { LocationGuard } from './locations/location-guard.js';
 import { StorageCredentials } from './locations/storage-credentials.js';
 import { Volumes } from './locations/volumes.js';
+import { DropGuards } from './managed/drop-guards.js';
+import { DroppedStore } from './managed/dropped-store.js';
+import { DroppedTables } from './managed/dropped-tables.js';
+import { Purger } from './managed/purger.js';
 import { Browser } from './namespace/browser.js';
 import { ContainerProperties } from './namespace/container-properties.js';
 import { Creator } from './namespace/creator.js';
@@ -43,6 +47,7 @@ const FOR_DOORS = [
   AuditReview,
   Browser,
   ContainerProperties,
+  DroppedTables,
   ExternalLocations,
   Findings,
   Grants,
@@ -67,6 +72,7 @@ const FOR_LIBS = [
   Authorizer,
   ColumnFinder,
   Creator,
+  DropGuards,
   HashKeys,
   Lake,
   LocationGuard,
@@ -78,11 +84,13 @@ const FOR_LIBS = [
 const INTERNAL = [
   CloneSources,
   Dependents,
+  DroppedStore,
   FollowSchedule,
   LogReading,
   PolicyBuilder,
   PolicyReview,
   PolicyStore,
+  Purger,
   ReachGuard,
 ];
 

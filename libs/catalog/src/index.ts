@@ -8,6 +8,7 @@ export { JobBoard } from './jobs/job-board.js';
 export { ExternalLocations, type ExternalLocationInfo } from './locations/external-locations.js';
 export { StorageCredentials, type CredentialInfo } from './locations/storage-credentials.js';
 export { Volumes } from './locations/volumes.js';
+export { DroppedTables, type DroppedTableInfo } from './managed/dropped-tables.js';
 export { Browser, type Listing } from './namespace/browser.js';
 export { ContainerProperties } from './namespace/container-properties.js';
 export type { Creation } from './namespace/creator.js';
@@ -20,7 +21,7 @@ export { Policies, type PolicyName } from './policies/policies.js';
 export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';
 export { PolicyDescriptions, roleOf, type PolicyInfo } from './policies/policy-descriptions.js';
 export { Search, type SearchHit } from './search/search.js';
-export { Registrar, type TableCreation } from './tables/registrar.js';
+export { Registrar, type Founding, type TableCreation } from './tables/registrar.js';
 export { SchemaSync, type SyncOutcome, type SyncRequest } from './tables/schema-sync.js';
 export {
   TableDescriptions,
@@ -40,6 +41,10 @@ export { Lake } from './locations/lake.js';
 export { Creator } from './namespace/creator.js';
 export { LocationGuard } from './locations/location-guard.js';
 export { SecurableStore, type StoredSecurable } from './namespace/securable-store.js';
+export { DropGuards, type DropGuard } from './managed/drop-guards.js';
+export type { DroppedTable } from './managed/dropped-store.js';
+export { isManaged } from './managed/managed-location.js';
+export { Purger } from './managed/purger.js';
 export { HashKeys } from './policies/hash-keys.js';
 export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';
 export { discreetly, mayKnowStorage, withoutFileNames } from './tables/discretion.js';

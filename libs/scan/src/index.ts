@@ -11,6 +11,14 @@ export { PrintedExpression } from './explaining/printed-expression.js';
 export { ScanPlanner, type PlannedColumn, type ScanPlan } from './explaining/scan-planner.js';
 export { TableHistory, type GovernedDetail, type HistoryEntry } from './explaining/table-history.js';
 export { Reader } from './reading/reader.js';
+export type { ColumnFlow, ColumnOrigin, ColumnUse, Provenance, TableInput } from './writing/provenance.js';
+export {
+  WriteHooks,
+  type Arrival,
+  type Committed,
+  type WriteAttempt,
+  type WriteHook,
+} from './writing/write-hooks.js';
 export { ScanModule } from './scan.module.js';
 export { timeOf } from './time.js';
 export { FileVending, type PathOperation } from './vending/file-vending.js';

@@ -12,6 +12,7 @@ import { FileVending } from './vending/file-vending.js';
 import { KeyIssuer } from './vending/key-issuer.js';
 import { VendingHooks } from './vending/storage-access.js';
 import { TableVending } from './vending/table-vending.js';
+import { WriteHooks } from './writing/write-hooks.js';
 
 const FOR_DOORS = [
   FileVending,
@@ -22,6 +23,7 @@ const FOR_DOORS = [
   Reader,
   ScanPlanner,
   TableHistory,
+  WriteHooks,
 ];
 
 @Global()

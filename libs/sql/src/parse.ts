@@ -6,6 +6,7 @@ import { dottedName } from './reading/terms.js';
 import type { Name, Statement } from './statement.js';
 import { AUDIT } from './statements/audit.js';
 import { CREATION } from './statements/creation.js';
+import { DROPPED } from './statements/dropped.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { JOBS } from './statements/jobs.js';
@@ -22,6 +23,7 @@ const TOPICS: readonly Grammar[] = [
   QUERIES,
   CREATION,
   OBJECTS,
+  DROPPED,
   PRINCIPALS,
   GRANTS,
   SHARING,

@@ -98,8 +98,8 @@ export interface StatementFields {
   refreshTable: { readonly table: Name };
 
   use: { readonly target: Target };
-  createCatalog: Create;
-  createSchema: Create;
+  createCatalog: Create & { readonly managedLocation?: string };
+  createSchema: Create & { readonly managedLocation?: string };
   createTable: Create & {
     readonly location?: string;
     readonly columns?: readonly Field[];
@@ -112,6 +112,8 @@ export interface StatementFields {
   createExternalLocation: Create & { readonly url: string; readonly credential?: string };
   syncSchema: { readonly schema: Name; readonly from: string; readonly dryRun: boolean };
   drop: { readonly target: Target; readonly ifExists: boolean; readonly cascade: boolean };
+  undropTable: { readonly table: { readonly name: Name } | { readonly id: string } };
+  showDroppedTables: { readonly schema?: Name };
   rename: { readonly target: Target; readonly to: Name };
   setOwner: { readonly target: Target; readonly owner: string };
   comment: { readonly target: Target; readonly column?: Name; readonly comment: string | null };

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { displayUrl, localPathOf } from '#lib/core';
+import { displayUrl, isWithin, localPathOf } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { labelOf, type Privilege, type SecurableKind, type Subject } from '#lib/policy';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { denied, requirePrivilege, requirePrivilegeOrManage } from '../access/refusals.js';
+import { DroppedStore } from '../managed/dropped-store.js';
+import { liesInManagedFolder } from '../managed/managed-location.js';
 import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
 import { Lake, locationNotAllowed } from './lake.js';
@@ -11,6 +13,7 @@ import { Lake, locationNotAllowed } from './lake.js';
 type LocationPrivilege = 'CREATE EXTERNAL TABLE' | 'CREATE EXTERNAL VOLUME';
 
 const HOLDS_FILES = ['TABLE', 'VOLUME'] as const;
+const HAS_MANAGED_LOCATION = ['CATALOG', 'SCHEMA'] as const;
 const MAX_LOCATION_LENGTH = 2000;
 
 /** Makes sure that no file can be reached under two names. URLs given to it come from `Lake.resolve`. */
@@ -20,6 +23,7 @@ export class LocationGuard {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly lake: Lake,
+    private readonly dropped: DroppedStore,
   ) {}
 
   async requireFree(subject: Subject, url: string, privilege: LocationPrivilege): Promise<void> {
@@ -29,6 +33,15 @@ export class LocationGuard {
     // Otherwise a folder above an external location would get around that location's privileges.
     const inner = await this.securables.anyBelow(url, ['EXTERNAL LOCATION']);
     if (inner) throw await this.overlap(subject, url, inner);
+    await this.requireUnmanaged(url);
+  }
+
+  /** Managed tables get a folder of their own below such a root, so other tables may lie beside it. */
+  async requireManagedRoot(subject: Subject, url: string): Promise<void> {
+    await this.requirePrivilege(subject, url, 'CREATE EXTERNAL TABLE');
+    const [holder] = await this.securables.containing(url, HOLDS_FILES);
+    if (holder) throw await this.overlap(subject, url, holder);
+    if (liesInManagedFolder(url)) throw managedOverlap(url);
   }
 
   /** Looking for tables lists files, so it may not happen inside a table or a volume. */
@@ -54,7 +67,10 @@ export class LocationGuard {
     const other =
       (await this.securables.containing(url, HOLDS_FILES))[0] ??
       (await this.securables.anyBelow(url, [...HOLDS_FILES, 'EXTERNAL LOCATION']));
-    if (!other) return location;
+    if (!other) {
+      await this.requireUnmanaged(url);
+      return location;
+    }
     // Naming it would tell a restricted reader where its table lies.
     const problem = `${displayUrl(url)} overlaps a table, a volume or another external location`;
     throw denied(other, problem, 'Ask for the credentials of the table or the volume instead.');
@@ -64,6 +80,20 @@ export class LocationGuard {
     const other =
       (await this.securables.containing(url, kinds))[0] ?? (await this.securables.anyBelow(url, kinds));
     if (other) throw await this.overlap(subject, url, other);
+  }
+
+  /** This also covers tables that are being created, and dropped ones that await their purge. */
+  private async requireUnmanaged(url: string): Promise<void> {
+    if (
+      liesInManagedFolder(url) ||
+      isWithin(this.lake.roots.warehouse, url) ||
+      (await this.securables.containing(url, HAS_MANAGED_LOCATION)).some(
+        ({ location }) => location === url,
+      ) ||
+      (await this.securables.anyBelow(url, HAS_MANAGED_LOCATION)) ||
+      (await this.dropped.anyBelow(url))
+    )
+      throw managedOverlap(url);
   }
 
   private async requirePrivilege(subject: Subject, url: string, privilege: LocationPrivilege): Promise<void> {
@@ -90,4 +120,9 @@ export class LocationGuard {
       refusal: { reason: `A new location overlaps ${labelOf(other)}`, object: auditObjectOf(other) },
     });
   }
+}
+
+function managedOverlap(url: string): WeirError {
+  const problem = `${displayUrl(url)} overlaps the storage of managed tables`;
+  return new WeirError('LOCATION_OVERLAP', problem, { refusal: { reason: problem } });
 }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
 import { labelOf, type Securable } from '#lib/policy';
 import { Database } from '#lib/store';
+import { DroppedStore } from '../managed/dropped-store.js';
 import { SecurableStore, type StoredSecurable } from './securable-store.js';
 import { sentence } from './target.js';
 
@@ -16,6 +17,7 @@ export class Dependents {
   constructor(
     private readonly database: Database,
     private readonly securables: SecurableStore,
+    private readonly dropped: DroppedStore,
   ) {}
 
   async contentsOf({ id }: Securable): Promise<StoredSecurable[]> {
@@ -31,7 +33,7 @@ export class Dependents {
       (await this.database.query(`SELECT FROM ${from} LIMIT 1`, [parameter])).length > 0;
 
     if (!cascade && (await exists('securables WHERE parent_id = $1', id))) {
-      throw inUse('is not empty', 'Add CASCADE to drop what it holds as well. No files are deleted.');
+      throw inUse('is not empty', 'Add CASCADE to drop what it holds as well.');
     }
     if (kind === 'TAG' && (await exists('policies WHERE $1 = ANY(tag_keys)', name))) {
       throw inUse('is used by a row filter or a column mask', 'Drop that policy first.');
@@ -44,6 +46,18 @@ export class Dependents {
       const [holder] = await this.securables.containing(location, kinds);
       if (holder ?? (await this.securables.anyBelow(location, kinds)))
         throw inUse('holds tables or volumes', 'Drop them first.');
+      const containers = ['CATALOG', 'SCHEMA'] as const;
+      const roots = await this.securables.containing(location, containers);
+      if (
+        roots.some((root) => root.location === location) ||
+        (await this.securables.anyBelow(location, containers))
+      )
+        throw inUse('holds the managed location of a catalog or a schema', 'Drop that first.');
+      if (await this.dropped.anyBelow(location))
+        throw inUse(
+          'holds dropped tables whose files await their purge',
+          'SHOW TABLES DROPPED says until when.',
+        );
     }
   }
 }

@@ -6,6 +6,11 @@ import { containersOf, labelOf, type Securable, type Subject } from '#lib/policy
 import type { Name, Target } from '#lib/sql';
 import { Database } from '#lib/store';
 import { Authorizer } from '../access/authorizer.js';
+import { Lake } from '../locations/lake.js';
+import { LocationGuard } from '../locations/location-guard.js';
+import { DropGuards } from '../managed/drop-guards.js';
+import { DroppedStore } from '../managed/dropped-store.js';
+import { isManaged } from '../managed/managed-location.js';
 import { ReachGuard } from '../policies/reach-guard.js';
 import { TagAssignmentEntity } from '../tags/tag.entities.js';
 import { Creator, type Creation } from './creator.js';
@@ -35,21 +40,44 @@ export class Namespace {
     private readonly creator: Creator,
     private readonly dependents: Dependents,
     private readonly reach: ReachGuard,
+    private readonly lake: Lake,
+    private readonly locations: LocationGuard,
+    private readonly guards: DropGuards,
+    private readonly dropped: DroppedStore,
     private readonly audit: AuditTrail,
   ) {}
 
-  create(caller: Caller, kind: 'CATALOG' | 'SCHEMA', creation: Creation): Promise<void> {
-    return this.gatekeeper.change(caller, `CREATE ${kind}`, async (subject) => {
-      const vacancy = await this.creator.vacancy(subject, kind, creation);
-      if (vacancy) await this.creator.insert(caller, vacancy, { comment: creation.comment });
+  create(
+    caller: Caller,
+    kind: 'CATALOG' | 'SCHEMA',
+    { managedLocation, ...creation }: Creation & { managedLocation?: string | undefined },
+  ): Promise<void> {
+    const action = `CREATE ${kind}`;
+    return this.gatekeeper.attempt(caller, action, async () => {
+      let location: string | undefined;
+      if (managedLocation !== undefined) {
+        await this.gatekeeper.read(caller, action, (subject) =>
+          this.creator.vacancy(subject, kind, creation),
+        );
+        location = await this.lake.resolve(managedLocation);
+      }
+      await this.gatekeeper.change(caller, action, async (subject) => {
+        const vacancy = await this.creator.vacancy(subject, kind, creation);
+        if (!vacancy) return;
+        if (location) await this.locations.requireManagedRoot(subject, location);
+        await this.creator.insert(caller, vacancy, { comment: creation.comment, location });
+      });
     });
   }
 
-  /** Never deletes a file. */
+  /** Deletes no file. Those of managed tables are purged once the time for UNDROP is over. */
   drop(caller: Caller, target: Target, { cascade = false } = {}): Promise<void> {
     return this.alter(caller, `DROP ${target.kind}`, target, async (securable, subject) => {
       await this.dependents.requireNone(securable, cascade);
       const contents = await this.dependents.contentsOf(securable);
+      const doomed = [securable, ...contents];
+      await this.guards.beforeDrop(doomed);
+      for (const table of doomed.filter(isManaged)) await this.dropped.setAside(caller, table);
       await this.reach.guard(subject, securable, { leaves: true }, () =>
         this.database.repository(SecurableEntity).delete(securable.id),
       );

@@ -11,7 +11,7 @@ export class SecurableEntity {
   @Column({ type: 'text', collation: 'C' }) name!: string;
   @Column('uuid') ownerId!: string;
   @Column('text', { nullable: true }) comment!: string | null;
-  /** A canonical URL, for tables, volumes and external locations. */
+  /** A canonical URL, for tables, volumes and external locations. For a catalog or a schema, its managed location. */
   @Column({ type: 'text', nullable: true, collation: 'C' }) location!: string | null;
   /** For a catalog: the keyring version behind HASH, pinned so that rotating keys keeps pseudonyms stable. */
   @Column('integer', { nullable: true }) hashKeyVersion!: number | null;

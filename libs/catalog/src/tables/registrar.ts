@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { displayUrl, type Snapshot } from '#lib/core';
+import { displayUrl, type CommitInfo, type Snapshot } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { sameType, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
@@ -8,15 +9,33 @@ import type { Subject } from '#lib/policy';
 import { Creator, type Creation, type Vacancy } from '../namespace/creator.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
+import { DroppedStore } from '../managed/dropped-store.js';
+import { managedLocationOf } from '../managed/managed-location.js';
+import { Purger } from '../managed/purger.js';
+import type { StoredSecurable } from '../namespace/securable-store.js';
 import { CloneSources } from './clone-sources.js';
 import { LogMirror } from './log-mirror.js';
 
 export interface TableCreation extends Creation {
+  /** Without it, the table is managed. */
   readonly location?: string | undefined;
   /** With these, an empty location becomes a new table, and an existing table must match them. */
   readonly columns?: readonly Field[] | undefined;
   readonly partitionedBy?: readonly string[] | undefined;
   readonly properties?: ReadonlyMap<string, string> | undefined;
+  readonly commitInfo?: CommitInfo | undefined;
+}
+
+/** What a statement such as CREATE TABLE AS adds to the steps of a registration. */
+export interface Founding {
+  /** Throws to refuse. Called before storage is touched, and again inside the change. */
+  check?(subject: Subject, schema: StoredSecurable): Promise<void>;
+  /** Makes the table's files, in place of opening or creating an empty table. No transaction is open. */
+  write?(location: string, schema: StoredSecurable): Promise<Snapshot>;
+  /** Tables whose policies bind the new one, besides those whose files its log names. */
+  readonly sourceIds?: readonly string[];
+  /** Inside the change that gives the table its name. */
+  named?(id: string, snapshot: Snapshot): Promise<void>;
 }
 
 const ACTION = 'CREATE TABLE';
@@ -31,56 +50,77 @@ export class Registrar {
     private readonly lake: Lake,
     private readonly sources: CloneSources,
     private readonly mirror: LogMirror,
+    private readonly dropped: DroppedStore,
+    private readonly purger: Purger,
   ) {}
 
-  /** With `dryRun`, makes every check and changes nothing. */
-  register(caller: Caller, creation: TableCreation, { dryRun = false } = {}): Promise<void> {
+  /** With `dryRun`, makes every check and changes nothing. Resolves to whether a table was given the name. */
+  register(
+    caller: Caller,
+    creation: TableCreation,
+    { dryRun = false, ...founding }: Founding & { dryRun?: boolean } = {},
+  ): Promise<boolean> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
-      if (
-        !(await this.gatekeeper.read(caller, ACTION, (subject) =>
-          this.creator.vacancy(subject, 'TABLE', creation),
-        ))
-      )
-        return;
-      if (creation.location === undefined) {
-        throw new WeirError('NOT_SUPPORTED', 'A table needs a LOCATION', {
-          suggestion: "Add LOCATION '/path' or LOCATION 's3://bucket/prefix'.",
-        });
-      }
-      const location = await this.lake.resolve(creation.location);
-      const claim = async (subject: Subject): Promise<Vacancy | undefined> => {
+      const claim = async (subject: Subject, external?: string): Promise<Vacancy | undefined> => {
         const vacancy = await this.creator.vacancy(subject, 'TABLE', creation);
-        if (vacancy) await this.guard.requireFree(subject, location, 'CREATE EXTERNAL TABLE');
+        if (vacancy) await founding.check?.(subject, vacancy.parent);
+        if (vacancy && external) await this.guard.requireFree(subject, external, 'CREATE EXTERNAL TABLE');
         return vacancy;
       };
+      const schema = (await this.gatekeeper.read(caller, ACTION, claim))?.parent;
+      if (!schema) return false;
 
-      // Checked before storage is touched, and again with the change, since the state may move meanwhile.
-      if (!(await this.gatekeeper.read(caller, ACTION, claim))) return;
-      const snapshot = await this.openOrCreate(
-        location,
-        dryRun ? { ...creation, columns: undefined } : creation,
+      const id = randomUUID();
+      const location = await this.lake.resolve(
+        creation.location ?? managedLocationOf(schema, id, this.lake.roots.warehouse),
       );
-      const outsideFiles = snapshot.outsideFiles();
+      const external = creation.location === undefined ? undefined : location;
+      // Checked before storage is touched, and again with the change, since the state may move meanwhile.
+      if (!(await this.gatekeeper.read(caller, ACTION, (subject) => claim(subject, external)))) return false;
       if (dryRun) {
-        await this.gatekeeper.read(caller, ACTION, (subject) => this.sources.approve(subject, outsideFiles));
-        return;
+        const found = await this.openOrCreate(caller, location, { ...creation, columns: undefined });
+        await this.gatekeeper.read(caller, ACTION, (subject) =>
+          this.sources.approve(subject, found.outsideFiles()),
+        );
+        return false;
       }
-      await this.gatekeeper.change(caller, ACTION, async (subject) => {
-        const vacancy = await claim(subject);
-        if (!vacancy) return;
-        const sourceIds = await this.sources.approve(subject, outsideFiles);
-        const comment = creation.comment ?? snapshot.metadata.description;
-        const id = await this.creator.insert(caller, vacancy, {
-          comment,
-          location,
-          audited: { version: snapshot.version },
+
+      const found = async (): Promise<boolean> => {
+        const snapshot = await (founding.write?.(location, schema) ??
+          this.openOrCreate(caller, location, creation));
+        return this.gatekeeper.change(caller, ACTION, async (subject) => {
+          const vacancy = await claim(subject, external);
+          if (!vacancy) return false;
+          if (!external && !(await this.dropped.release(id)))
+            throw new WeirError('CANCELLED', 'The table took so long to write that its files were purged');
+          const borrowedFrom = await this.sources.approve(subject, snapshot.outsideFiles());
+          const comment = creation.comment ?? snapshot.metadata.description;
+          const audited = { version: snapshot.version };
+          await this.creator.insert(caller, vacancy, { id, comment, location, audited });
+          await this.mirror.insert(id, snapshot, [
+            ...new Set([...borrowedFrom, ...(founding.sourceIds ?? [])]),
+          ]);
+          await founding.named?.(id, snapshot);
+          return true;
         });
-        await this.mirror.insert(id, snapshot, sourceIds);
-      });
+      };
+      if (external) return found();
+      if (!creation.columns && !founding.write) {
+        throw new WeirError('INVALID_ARGUMENT', 'A table needs columns, a query or a LOCATION', {
+          suggestion: "To register an existing table, add LOCATION '/path' or LOCATION 's3://bucket/prefix'.",
+        });
+      }
+      await this.dropped.reserve(
+        caller,
+        { id, name: creation.name, location, ownerId: caller.principalId },
+        schema,
+      );
+      // What cannot be deleted now stays reserved, and so is left to the purge.
+      return found().finally(() => this.purger.discardIfUnnamed({ id, location }).catch(() => undefined));
     });
   }
 
-  private async openOrCreate(location: string, creation: TableCreation): Promise<Snapshot> {
+  private async openOrCreate(caller: Caller, location: string, creation: TableCreation): Promise<Snapshot> {
     const {
       columns: fields,
       partitionedBy: partitionColumns = [],
@@ -98,7 +138,13 @@ export class Registrar {
         suggestion: 'Create the table in a folder of its own.',
       });
     }
-    const table = await this.lake.house.createTable(location, { fields, partitionColumns, properties });
+    const table = await this.lake.house.createTable(location, {
+      fields,
+      partitionColumns,
+      properties,
+      description: creation.comment ?? undefined,
+      commitInfo: { ...creation.commitInfo, userId: caller.principalId, userName: caller.principalName },
+    });
     return table.snapshot();
   }
 }

@@ -8,12 +8,13 @@ import { nameOf } from './targets.js';
 import { refuse, unbuilt } from './unbuilt.js';
 
 const LOCATION = { location: { LOCATION: storedString } };
+const CONTAINER = { managedLocation: { 'MANAGED LOCATION': storedString }, ...COMMENT };
 
 /** Options of a credential that the audit trail may show. */
 const PLAIN_OPTIONS = ['endpoint', 'region', 'role_arn', 'path_style'];
 
 function createSchema(cursor: Cursor, onExisting: OnExisting): Parsed {
-  return { kind: 'createSchema', name: nameOf(cursor, 'SCHEMA'), onExisting, ...clauses(cursor, COMMENT) };
+  return { kind: 'createSchema', name: nameOf(cursor, 'SCHEMA'), onExisting, ...clauses(cursor, CONTAINER) };
 }
 
 function createVolume(cursor: Cursor, onExisting: OnExisting): Parsed & { location?: string } {
@@ -96,7 +97,7 @@ export const CREATION: Grammar = {
       kind: 'createCatalog',
       name: nameOf(cursor, 'CATALOG'),
       onExisting,
-      ...clauses(cursor, COMMENT),
+      ...clauses(cursor, CONTAINER),
     }),
     SCHEMA: createSchema,
     DATABASE: createSchema,

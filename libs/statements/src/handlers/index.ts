@@ -3,6 +3,7 @@ import type { Handlers } from '../handler.js';
 import { AccessStatements } from './access.js';
 import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
+import { DroppedTableStatements } from './dropped.js';
 import { JobStatements } from './jobs.js';
 import { KeyStatements } from './keys.js';
 import { NamespaceStatements } from './namespace.js';
@@ -18,6 +19,7 @@ export const HANDLER_CLASSES = [
   AccessStatements,
   AuditStatements,
   BrowsingStatements,
+  DroppedTableStatements,
   JobStatements,
   KeyStatements,
   NamespaceStatements,

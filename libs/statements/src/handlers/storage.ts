@@ -15,8 +15,8 @@ export class StorageStatements {
     private readonly locations: ExternalLocations,
   ) {}
 
-  createTable(statement: Statement<'createTable'>, { caller, session }: Request): Promise<void> {
-    return this.registrar.register(caller, { ...statement, name: session.table(statement.name) });
+  async createTable(statement: Statement<'createTable'>, { caller, session }: Request): Promise<void> {
+    await this.registrar.register(caller, { ...statement, name: session.table(statement.name) });
   }
 
   async syncSchema(

@@ -40,7 +40,9 @@ export class SecurableResolver {
     return this.browser.get(caller, targetOf(securable));
   }
 
-  @Mutation(() => ChangePayload, { description: 'Never deletes a file.' })
+  @Mutation(() => ChangePayload, {
+    description: 'External files stay. A managed table is kept for 7 days, and then purged.',
+  })
   async drop(
     @CurrentCaller() caller: Caller,
     @Args() { securable, cascade, ifExists }: DropArgs,

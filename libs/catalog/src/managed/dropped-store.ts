@@ -1,0 +1,172 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import type { Name } from '#lib/sql';
+import { Database } from '#lib/store';
+import type { StoredSecurable } from '../namespace/securable-store.js';
+import { targetOf } from '../namespace/target.js';
+import { DropGuards } from './drop-guards.js';
+
+export const UNDROP_DAYS = 7;
+
+/** A managed table whose files await their purge. */
+export interface DroppedTable {
+  readonly id: string;
+  /** The full name that it had. */
+  readonly name: Name;
+  readonly catalogId: string;
+  readonly schemaId: string;
+  readonly ownerId: string;
+  readonly location: string;
+  readonly droppedBy: string;
+  readonly droppedAt: Date;
+  readonly purgeAfter: Date;
+  /** Why the latest purge left its files. */
+  readonly keptBecause: string | null;
+}
+
+type Row = Record<string, unknown>;
+
+/** In an order that satisfies their foreign keys. */
+const GOVERNANCE: [table: string, idColumn: string][] = [
+  ['securables', 'id'],
+  ['delta_tables', 'id'],
+  ['table_columns', 'table_id'],
+  ['grants', 'securable_id'],
+  ['tag_assignments', 'securable_id'],
+  ['policies', 'securable_id'],
+];
+
+const COLUMNS = `id, name, catalog_id AS "catalogId", schema_id AS "schemaId", owner_id AS "ownerId", location,
+  dropped_by AS "droppedBy", dropped_at AS "droppedAt", purge_after AS "purgeAfter", kept_because AS "keptBecause"`;
+
+/**
+ * A dropped table leaves the catalog altogether, so that nothing can find it by mistake. Its rows are set
+ * aside here. It checks no access.
+ */
+@Injectable()
+export class DroppedStore {
+  constructor(
+    private readonly database: Database,
+    private readonly guards: DropGuards,
+  ) {}
+
+  /** Notes a folder that is about to be written, so that it is purged if its table never gets a name. */
+  async reserve(
+    caller: Caller,
+    table: Pick<DroppedTable, 'id' | 'name' | 'location' | 'ownerId'>,
+    schema: StoredSecurable,
+  ): Promise<void> {
+    const now = new Date();
+    const purgeAfter = new Date(now.getTime() + UNDROP_DAYS * 86_400_000);
+    const { id, name, location, ownerId } = table;
+    await this.database.query(
+      `INSERT INTO dropped_tables (id, name, catalog_id, schema_id, owner_id, location, dropped_by, dropped_at, purge_after)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+      [id, name, schema.parent?.id, schema.id, ownerId, location, caller.principalName, now, purgeAfter],
+    );
+  }
+
+  /** To be called inside the change that drops the table, before its rows go. */
+  async setAside(caller: Caller, table: StoredSecurable): Promise<void> {
+    const { id, ownerId, location, parent } = table;
+    if (!location || !parent) throw new Error(`${id} is not a table`);
+    await this.reserve(caller, { id, ownerId, location, name: targetOf(table).name }, parent);
+    const kept = [...GOVERNANCE, ...this.guards.keeps].map(
+      ([name, idColumn]) => `'${name}', (SELECT json_agg(r) FROM ${name} r WHERE ${idColumn} = $1)`,
+    );
+    await this.database.query(
+      `UPDATE dropped_tables SET kept = json_build_object(${kept.join(', ')}),
+         source_ids = (SELECT source_ids FROM delta_tables WHERE id = $1) WHERE id = $1`,
+      [id],
+    );
+  }
+
+  /** Resolves to the keys of the tags that came back. `heirId` owns the table if its owner is gone. */
+  async bringBack({ id, ownerId }: DroppedTable, schemaId: string, heirId: string): Promise<string[]> {
+    const [{ kept = {} } = {}] = await this.database.query<{ kept: Record<string, Row[] | null> }>(
+      'DELETE FROM dropped_tables WHERE id = $1 RETURNING kept',
+      [id],
+    );
+    const grants = kept['grants'] ?? [];
+    const principals = await this.database.query<{ id: string }>(
+      'SELECT id FROM principals WHERE id = ANY($1::uuid[])',
+      [[ownerId, ...grants.map((grant) => grant['principal_id'])]],
+    );
+    const living = new Set<unknown>(principals.map((principal) => principal.id));
+    const place = { parent_id: schemaId, owner_id: living.has(ownerId) ? ownerId : heirId };
+    const rows: typeof kept = {
+      ...kept,
+      securables: (kept['securables'] ?? []).map((row) => ({ ...row, ...place })),
+      grants: grants.filter((grant) => living.has(grant['principal_id'])),
+    };
+    for (const [name] of [...GOVERNANCE, ...this.guards.keeps]) {
+      await this.database.query(
+        `INSERT INTO ${name} SELECT * FROM json_populate_recordset(NULL::${name}, $1)`,
+        [JSON.stringify(rows[name] ?? [])],
+      );
+    }
+    return [...new Set((kept['tag_assignments'] ?? []).map((tag) => String(tag['key'])))];
+  }
+
+  /** Newest first. With a schema, those dropped from it, or from an earlier schema of its name. */
+  restorable({ id, schema }: { id?: string; schema?: StoredSecurable }): Promise<DroppedTable[]> {
+    return this.database.query(
+      `SELECT ${COLUMNS} FROM dropped_tables d
+       WHERE kept IS NOT NULL AND NOT purging AND ($1::text IS NULL OR id::text = $1)
+         AND ($2::uuid IS NULL OR schema_id = $2
+           OR (name[1:2] = $3::text[] AND NOT EXISTS (SELECT FROM securables WHERE id = d.schema_id)))
+       ORDER BY dropped_at DESC`,
+      [id?.toLowerCase() ?? null, schema?.id ?? null, schema ? targetOf(schema).name : null],
+    );
+  }
+
+  /** Newest first, since a clone must go before its source can. */
+  due(now: Date): Promise<DroppedTable[]> {
+    return this.database.query(
+      `SELECT ${COLUMNS} FROM dropped_tables WHERE purge_after <= $1 ORDER BY dropped_at DESC`,
+      [now],
+    );
+  }
+
+  /** With no reason to keep it, UNDROP no longer finds it. False where it was undropped meanwhile. */
+  async settle({ id, droppedAt }: DroppedTable, keptBecause: string | undefined): Promise<boolean> {
+    const rows = await this.database.query(
+      `UPDATE dropped_tables SET kept_because = $3::text, purging = purging OR $3::text IS NULL
+       WHERE id = $1 AND dropped_at = $2 RETURNING id`,
+      [id, droppedAt, keptBecause ?? null],
+    );
+    return rows.length > 0;
+  }
+
+  /** False where its purge has begun. */
+  async release(id: string): Promise<boolean> {
+    const sql = 'DELETE FROM dropped_tables WHERE id = $1 AND NOT purging RETURNING id';
+    return (await this.database.query(sql, [id])).length > 0;
+  }
+
+  /** Whether the folder was still only reserved. It can then no longer be released. */
+  async abandon(id: string): Promise<boolean> {
+    const sql = 'UPDATE dropped_tables SET purging = true WHERE id = $1 AND kept IS NULL RETURNING id';
+    return (await this.database.query(sql, [id])).length > 0;
+  }
+
+  async forget(id: string): Promise<void> {
+    await this.database.query('DELETE FROM dropped_tables WHERE id = $1', [id]);
+  }
+
+  async hasClones(id: string): Promise<boolean> {
+    const rows = await this.database.query(
+      `SELECT FROM delta_tables WHERE $1 = ANY(source_ids)
+       UNION ALL SELECT FROM dropped_tables WHERE $1 = ANY(source_ids) LIMIT 1`,
+      [id],
+    );
+    return rows.length > 0;
+  }
+
+  async anyBelow(url: string): Promise<boolean> {
+    const folder = url.replace(/\/$/, '');
+    // In byte order, "0" comes right after "/".
+    const sql = 'SELECT FROM dropped_tables WHERE location > $1 AND location < $2 LIMIT 1';
+    return (await this.database.query(sql, [`${folder}/`, `${folder}0`])).length > 0;
+  }
+}

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { actsAs, isAdmin, type Subject } from '#lib/policy';
+import { formatName, type Name } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { FollowSchedule } from '../following/follow-schedule.js';
+import { Creator } from '../namespace/creator.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { parentOf, requireFullName, tableNamed, targetOf } from '../namespace/target.js';
+import { TagDefinitions } from '../tags/tag-definitions.js';
+import { DroppedStore, UNDROP_DAYS, type DroppedTable } from './dropped-store.js';
+
+/** Its name is the one that UNDROP would give it. */
+export type DroppedTableInfo = Pick<
+  DroppedTable,
+  'id' | 'name' | 'droppedBy' | 'droppedAt' | 'purgeAfter' | 'keptBecause'
+>;
+
+const ACTION = 'UNDROP TABLE';
+
+/** Shows dropped managed tables, and brings them back with their grants, tags and policies. */
+@Injectable()
+export class DroppedTables {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly creator: Creator,
+    private readonly dropped: DroppedStore,
+    private readonly tags: TagDefinitions,
+    private readonly schedule: FollowSchedule,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Those that the caller could bring back, newest first. */
+  list(caller: Caller, schema?: Name): Promise<DroppedTableInfo[]> {
+    return this.gatekeeper.read(caller, 'SHOW TABLES DROPPED', (subject) =>
+      this.knownTo(subject, { schema }),
+    );
+  }
+
+  /** By name, the one dropped last. Resolves to its full name. */
+  undrop(caller: Caller, which: { readonly name: Name } | { readonly id: string }): Promise<Name> {
+    return this.gatekeeper.change(caller, ACTION, async (subject) => {
+      const table = await this.find(subject, which);
+      const vacancy = await this.creator.vacancy(subject, 'TABLE', { name: table.name });
+      if (!vacancy) throw new Error('A name that is taken was passed over');
+      for (const key of await this.dropped.bringBack(table, vacancy.parent.id, subject.id))
+        await this.tags.admit(caller, { key, value: null }, 'match');
+      await this.schedule.add(table.id);
+      await this.audit.recordChange(caller, {
+        action: ACTION,
+        object: { id: table.id, kind: 'TABLE', name: formatName(table.name) },
+        before: { droppedBy: table.droppedBy, droppedAt: table.droppedAt },
+      });
+      return table.name;
+    });
+  }
+
+  private async find(subject: Subject, which: { name: Name } | { id: string }): Promise<DroppedTable> {
+    if ('name' in which) requireFullName(tableNamed(which.name));
+    const [table] =
+      'id' in which
+        ? await this.knownTo(subject, which)
+        : (await this.knownTo(subject, { schema: parentOf(tableNamed(which.name)).name })).filter(
+            ({ name }) => name.at(-1) === which.name.at(-1)?.toLowerCase(),
+          );
+    if (table) return table;
+    const what = 'id' in which ? 'with that id' : formatName(which.name);
+    throw new WeirError('NOT_FOUND', `There is no dropped table ${what}, or you may not see it`, {
+      suggestion: `Only managed tables are kept, for ${UNDROP_DAYS} days. SHOW TABLES DROPPED lists them.`,
+    });
+  }
+
+  private async knownTo(
+    subject: Subject,
+    { id, schema }: { id?: string; schema?: Name | undefined },
+  ): Promise<DroppedTable[]> {
+    const within = schema && (await this.authorizer.see(subject, { kind: 'SCHEMA', name: schema }));
+    const tables = await this.dropped.restorable({ id, schema: within?.securable });
+    const schemas = await this.securables.byIds([...new Set(tables.map(({ schemaId }) => schemaId))]);
+    const accesses = await this.authorizer.accessToEach(subject, schemas);
+    return tables.flatMap((table) => {
+      const home = accesses.find(({ securable }) => securable.id === table.schemaId);
+      // The policies that it inherited went with its schema, and only an admin may do without them.
+      if (!home) return isAdmin(subject) ? [table] : [];
+      const name = [...targetOf(home.securable).name, ...table.name.slice(-1)];
+      return home.manages || (home.visible && actsAs(subject, table.ownerId)) ? [{ ...table, name }] : [];
+    });
+  }
+}

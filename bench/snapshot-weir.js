@@ -6,15 +6,22 @@ import { commitAfter } from './snapshot-table.js';
 const lakehouse = new Lakehouse();
 
 /** Makes an object of every file, with its statistics. */
-function open(table) {
+function open(table, house = lakehouse) {
   return timed(async () => {
     let [files, records] = [0, 0];
-    for (const file of (await lakehouse.table(table).snapshot()).files()) {
+    for (const file of (await house.table(table).snapshot()).files()) {
       if (file.url && file.stats) files++;
       records += file.numRecords;
     }
     return { files, records };
   });
+}
+
+/** With no snapshot cached, but with the threads running and the code compiled. */
+async function reopen(table) {
+  const uncached = new Lakehouse({ snapshotCacheBytes: 0 });
+  await open(table, uncached);
+  return open(table, uncached).finally(() => uncached.close());
 }
 
 /** Each round sees one new commit. The first also decodes the bounds that its predicate needs. */
@@ -43,5 +50,5 @@ async function plan(table, day) {
   };
 }
 
-report(await { open, plan }[process.argv[2]](...process.argv.slice(3)));
+report(await { open, reopen, plan }[process.argv[2]](...process.argv.slice(3)));
 await lakehouse.close();

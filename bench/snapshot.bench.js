@@ -35,6 +35,19 @@ function coldOpen(files) {
   return { table, count, rows, seconds: median(runs.weir, 'seconds') };
 }
 
+/** Shows how much of a cold open is the start of threads and the compiling of code. */
+function secondOpen({ table, count }) {
+  const runs = takingTurns(
+    ROUNDS,
+    () => weir('reopen', table),
+    () => peer('reopen', table),
+  );
+  return {
+    work: `Open ${count} files a second time in one process, uncached`,
+    ...runs.compared('seconds', 's'),
+  };
+}
+
 function warmPlan({ table, count }) {
   const { byPartition, byStatistics } = weir('plan', table, SELECTED_DAY);
   const pruned = peer('prune', table, SELECTED_DAY);
@@ -57,6 +70,7 @@ export default async function run() {
   const [small, large] = [coldOpen(files), coldOpen(files * 10)];
   return [
     ...small.rows,
+    secondOpen(small),
     ...large.rows,
     {
       work: `Open ${large.count} files, against Weir's own time for ${small.count}`,

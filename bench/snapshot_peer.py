@@ -21,7 +21,9 @@ def prune(path, day):
     return {"files": len(DeltaTable(path).file_uris(partition_filters=[("day", "=", day)]))}
 
 
-work = {"checkpoint": checkpoint, "open": open_table, "prune": prune}[sys.argv[1]]
+work = {"checkpoint": checkpoint, "open": open_table, "reopen": open_table, "prune": prune}[sys.argv[1]]
+if sys.argv[1] == "reopen":
+    work(*sys.argv[2:])
 started, cpu_started = time.perf_counter(), time.process_time()
 result = work(*sys.argv[2:])
 result["seconds"] = time.perf_counter() - started

@@ -32,6 +32,8 @@ export class Column {
   private dictionary: Spans = { starts: new Uint32Array(), lengths: new Uint32Array() };
   private dictionaryEnd = 0;
   private usedBytes = 0;
+  private latestStart = -1;
+  private latestText = '';
 
   constructor(
     readonly leaf: SchemaNode,
@@ -71,11 +73,14 @@ export class Column {
 
   textAt(value: number): string {
     const start = this.starts[value]!;
+    if (start === this.latestStart) return this.latestText;
     let text = this.dictionaryTexts.get(start);
     if (text === undefined) {
       text = this.bytes.toString('utf8', start, start + this.lengthAt(value));
       if (start <= this.dictionaryEnd) this.dictionaryTexts.set(start, text);
     }
+    this.latestStart = start;
+    this.latestText = text;
     return text;
   }
 

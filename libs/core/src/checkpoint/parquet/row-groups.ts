@@ -1,5 +1,6 @@
 import type { CompressionCodec, RowGroup as RowGroupMetadata } from 'hyparquet';
 import { parquetMetadata } from 'hyparquet/src/metadata.js';
+import { bufferOf } from '../../snapshot/columns/text-column.js';
 import { type Decompress, decompressorFor } from './codecs.js';
 import { Column } from './column.js';
 import { leavesOf, type SchemaNode, schemaTree } from './schema-tree.js';
@@ -45,11 +46,22 @@ export class RowGroup {
   }
 }
 
-function rowsDefinedTo(level: number, { definitions, repetitions }: Column, rowCount: number): Uint32Array {
-  const rows = new Uint32Array(rowCount);
+function rowsDefinedTo(
+  level: number,
+  { leaf, definitions, repetitions }: Column,
+  rowCount: number,
+): Uint32Array {
+  // Most kinds of action fill a few rows or none, and a native search for them beats a loop.
+  const levels = bufferOf(definitions);
+  let [first, last] = [levels.length, -1];
+  for (let defined = level; defined <= leaf.definition; defined++) {
+    const at = levels.indexOf(defined);
+    if (at >= 0) [first, last] = [Math.min(first, at), Math.max(last, levels.lastIndexOf(defined))];
+  }
+  const rows = new Uint32Array(last < 0 ? 0 : rowCount);
   const isRepeated = repetitions.length > 0;
   let found = 0;
-  for (let entry = 0, row = 0; entry < definitions.length; entry++) {
+  for (let entry = isRepeated ? 0 : first, row = entry; entry <= last; entry++) {
     if (isRepeated && repetitions[entry] !== 0) continue;
     if (definitions[entry]! >= level) rows[found++] = row;
     row++;

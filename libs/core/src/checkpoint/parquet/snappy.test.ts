@@ -29,6 +29,11 @@ test('undoes another implementation, on noise and on repeats of every distance',
   );
 });
 
+test('keeps bytes that spell a signalling NaN', () => {
+  const bytes = Buffer.from('010000000000f07f'.repeat(4), 'hex');
+  expect(Buffer.from(decompress(Uint8Array.from([32, 60 << 2, 31, ...bytes]), 32))).toEqual(bytes);
+});
+
 test('reads the widest forms of a literal and of a copy', () => {
   expect(textOf([5, 63 << 2, 1, 0, 0, 0, 97, 98, (2 << 2) | 3, 2, 0, 0, 0], 5)).toBe('ababa');
 });

@@ -49,7 +49,16 @@ function expand(view: DataView, at: number, inputEnd: number, start: number, end
     if (to - from < 4) {
       while (to < stop) view.setUint8(to++, view.getUint8(from++));
     } else {
+      const isFar = to - from >= STRIDE;
       for (; to < stop; to += STRIDE, from += STRIDE) {
+        // A double is the widest value that costs nothing, and keeps its bits unless it is NaN.
+        const low = view.getFloat64(from, true);
+        const high = view.getFloat64(from + 8, true);
+        if (isFar && !Number.isNaN(low) && !Number.isNaN(high)) {
+          view.setFloat64(to, low, true);
+          view.setFloat64(to + 8, high, true);
+          continue;
+        }
         view.setInt32(to, view.getInt32(from, true), true);
         view.setInt32(to + 4, view.getInt32(from + 4, true), true);
         view.setInt32(to + 8, view.getInt32(from + 8, true), true);

@@ -5,6 +5,8 @@ export interface PartitionStep {
   readonly previous?: PartitionStep;
   readonly text: string | null;
   next?: Map<string | null, PartitionStep>;
+  /** The step that was last taken from here. Files of one partition tend to stand together. */
+  latest?: PartitionStep;
   code?: number;
 }
 
@@ -15,9 +17,11 @@ export class PartitionDictionary {
 
   /** Takes keys and their values in turn. */
   step(previous: PartitionStep, text: string | null): PartitionStep {
+    if (previous.latest?.text === text) return previous.latest;
     previous.next ??= new Map();
     let step = previous.next.get(text);
     if (!step) previous.next.set(text, (step = { previous, text }));
+    previous.latest = step;
     return step;
   }
 

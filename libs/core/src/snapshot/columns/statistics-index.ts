@@ -85,43 +85,45 @@ class Scanner {
 
   /** False where the text is not a whole JSON object. */
   scan(row: number): boolean {
+    const { view } = this;
     const start = this.stats.starts[row]!;
     const end = start + this.stats.lengths[row]!;
     for (let at = start, place = this.first; ;) {
-      const gap = this.knownGap(place, at, end) ?? this.learnGap(place, at, end);
+      let gap = place.gaps[0];
+      if (!gap || !liesAt(view, gap, at, end)) gap = this.otherGap(place, at, end);
       if (!gap) return false;
       if (!gap.next) return true;
       place = gap.next;
       at += gap.length;
       if (place.offsets && at - start <= 0xffff) place.offsets[row] = at - start;
-      at = endOfValue(this.bytes, at, end);
+      at = this.endOfValue(at, end);
     }
   }
 
-  private knownGap({ gaps }: Place, at: number, end: number): Gap | undefined {
-    for (let index = 0; index < gaps.length; index++) {
-      const gap = gaps[index]!;
-      const after = at + gap.length;
-      if (gap.next ? after >= end || !startsValue(this.bytes[after]!) : after !== end) continue;
-      if (this.sameBytes(gap.start, at, gap.length)) return gap;
-    }
-    return undefined;
-  }
-
-  /** Eight bytes at a time where it can. Bytes that happen to spell NaN only make it parse them again. */
-  private sameBytes(left: number, right: number, length: number): boolean {
+  /** A quicker `endOfValue` for numbers and for strings without escapes, which are nearly all values. */
+  private endOfValue(start: number, end: number): number {
     const { view } = this;
-    if (length >= 8) {
-      const last = length - 8;
-      for (let done = 0; done < last; done += 8) {
-        if (view.getFloat64(left + done, true) !== view.getFloat64(right + done, true)) return false;
+    const first = view.getUint8(start);
+    let at = start + 1;
+    if (first === QUOTE) {
+      while (at + 4 <= end && !hasQuoteOrBackslash(view.getInt32(at, true))) at += 4;
+      for (; at < end; at++) {
+        const byte = view.getUint8(at);
+        if (byte === QUOTE) return at + 1;
+        if (byte === BACKSLASH) break;
       }
-      return view.getFloat64(left + last, true) === view.getFloat64(right + last, true);
+    } else if (first !== OPEN_BRACKET) {
+      for (at = start; at < end; at++) {
+        const byte = view.getUint8(at);
+        if (byte === COMMA || byte === CLOSE_BRACE || byte <= SPACE) return at;
+      }
     }
-    for (let done = 0; done < length; done++) {
-      if (view.getUint8(left + done) !== view.getUint8(right + done)) return false;
-    }
-    return true;
+    return endOfValue(this.bytes, start, end);
+  }
+
+  private otherGap(place: Place, at: number, end: number): Gap | undefined {
+    for (const gap of place.gaps) if (liesAt(this.view, gap, at, end)) return gap;
+    return this.learnGap(place, at, end);
   }
 
   private learnGap(place: Place, start: number, end: number): Gap | undefined {
@@ -174,6 +176,36 @@ class Scanner {
     }
     return place;
   }
+}
+
+function liesAt(view: DataView, gap: Gap, at: number, end: number): boolean {
+  const after = at + gap.length;
+  if (gap.next ? after >= end || !startsValue(view.getUint8(after)) : after !== end) return false;
+  return sameBytes(view, gap.start, at, gap.length);
+}
+
+/** Eight bytes at a time where it can. Bytes that happen to spell NaN only make it parse them again. */
+function sameBytes(view: DataView, left: number, right: number, length: number): boolean {
+  if (length >= 8) {
+    const last = length - 8;
+    for (let done = 0; done < last; done += 8) {
+      if (view.getFloat64(left + done, true) !== view.getFloat64(right + done, true)) return false;
+    }
+    return view.getFloat64(left + last, true) === view.getFloat64(right + last, true);
+  }
+  for (let done = 0; done < length; done++) {
+    if (view.getUint8(left + done) !== view.getUint8(right + done)) return false;
+  }
+  return true;
+}
+
+/** Tests four bytes at once: only a zero byte gains its top bit when 1 is taken from it. */
+function hasQuoteOrBackslash(word: number): boolean {
+  const quotes = word ^ 0x22222222;
+  const backslashes = word ^ 0x5c5c5c5c;
+  return (
+    ((((quotes - 0x01010101) & ~quotes) | ((backslashes - 0x01010101) & ~backslashes)) & 0x80808080) !== 0
+  );
 }
 
 function startsValue(byte: number): boolean {

@@ -7,7 +7,7 @@ export default defineConfig({
   oxc: { decorator: { legacy: true, emitDecoratorMetadata: true } },
   test: {
     include: ['{apps,libs,migrations,test}/**/*.test.ts'],
-    exclude: ['test/engines/**'],
+    exclude: ['test/{console,engines,faults,jvm,packaging}/**', '**/node_modules/**'],
     env: { AWS_EC2_METADATA_DISABLED: 'true' },
     testTimeout: 120_000,
     hookTimeout: 120_000,

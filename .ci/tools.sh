@@ -1,4 +1,4 @@
-# PostgreSQL and Compose for .ci/run.
+# PostgreSQL and Compose for .ci/run and the fault tests.
 
 postgres_folder=
 
@@ -47,15 +47,25 @@ start_postgres() {
   port=$(node -e "const s = net.createServer().listen(0, '127.0.0.1', () => { console.log(String(s.address().port)); s.close(); })")
   unprivileged "$postgres_bin/initdb" --pgdata "$postgres_folder/data" --username postgres --auth trust \
     --encoding UTF8 --locale C.UTF-8 --no-sync >/dev/null
+  postgres_url=postgres://postgres@127.0.0.1:$port/postgres
+  run_postgres
+}
+
+run_postgres() {
+  local port=${postgres_url##*:}
+  port=${port%/*}
   unprivileged "$postgres_bin/pg_ctl" start --wait --silent --pgdata "$postgres_folder/data" --log "$postgres_folder/log" \
     --options "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=200" ||
     { cat "$postgres_folder/log" >&2; return 1; }
-  postgres_url=postgres://postgres@127.0.0.1:$port/postgres
+}
+
+crash_postgres() {
+  unprivileged "$postgres_bin/pg_ctl" stop --silent --mode immediate --pgdata "$postgres_folder/data"
 }
 
 stop_postgres() {
   [[ -n $postgres_folder ]] || return 0
-  unprivileged "$postgres_bin/pg_ctl" stop --silent --mode immediate --pgdata "$postgres_folder/data" || true
+  crash_postgres || true
   rm -rf "$postgres_folder"
   postgres_folder=
 }

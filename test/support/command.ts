@@ -19,9 +19,14 @@ export class WeirProcess {
   readonly finished: Promise<Finished>;
   private readonly child: ChildProcess;
 
-  constructor(args: readonly string[], environment: Environment = {}, input: string | Uint8Array = '') {
+  constructor(
+    args: readonly string[],
+    environment: Environment = {},
+    input: string | Uint8Array = '',
+    program = WEIR,
+  ) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('WEIR_'));
-    this.child = spawn(process.execPath, [WEIR, ...args], {
+    this.child = spawn(process.execPath, [program, ...args], {
       env: { ...Object.fromEntries(inherited), ...environment },
     });
     this.child.stdout?.setEncoding('utf8').on('data', (text: string) => (this.stdout += text));

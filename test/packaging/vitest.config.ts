@@ -1,0 +1,3 @@
+import { suiteIn } from '../support/suite.js';
+
+export default suiteIn('packaging', { testTimeout: 600_000 });

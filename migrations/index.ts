@@ -7,6 +7,7 @@ import { ContainerProperties1798000001010 } from './1798000001010-container-prop
 import { Jobs1798000001200 } from './1798000001200-jobs.js';
 import { Sharing1798000001100 } from './1798000001100-sharing.js';
 import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
+import { Lineage1798000001300 } from './1798000001300-lineage.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -19,4 +20,5 @@ export const migrations = [
   ContainerProperties1798000001010,
   Jobs1798000001200,
   DroppedTables1798000001210,
+  Lineage1798000001300,
 ];

@@ -3,6 +3,7 @@ import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { AuditModule } from '#lib/audit';
 import { CatalogModule } from '#lib/catalog';
 import { IdentityModule } from '#lib/identity';
+import { LineageModule } from '#lib/lineage';
 import { ScanModule } from '#lib/scan';
 import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
@@ -36,6 +37,7 @@ export class AppModule {
         IdentityModule.forRoot(options),
         CatalogModule.forRoot(options),
         ScanModule,
+        LineageModule,
         SharingModule.forRoot(options),
         StatementsModule,
       ],

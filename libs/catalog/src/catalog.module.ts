@@ -41,6 +41,7 @@ import { TableDescriptions } from './tables/table-descriptions.js';
 import { TableStore } from './tables/table-store.js';
 import { TagDefinitions } from './tags/tag-definitions.js';
 import { Tags } from './tags/tags.js';
+import { ViewStore } from './views/view-store.js';
 
 /** Each method takes the caller and checks its access. */
 const FOR_DOORS = [
@@ -79,6 +80,7 @@ const FOR_LIBS = [
   LogMirror,
   SecurableStore,
   TableStore,
+  ViewStore,
 ];
 
 const INTERNAL = [

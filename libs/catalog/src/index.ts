@@ -34,7 +34,7 @@ export { Tags, type TagChange } from './tags/tags.js';
 
 // For other libs: unchecked state, and the means to check it.
 export { Authorizer, type StoredAccess } from './access/authorizer.js';
-export { denied, lacking, requireManage, requirePrivilege } from './access/refusals.js';
+export { denied, lacking, notFound, requireManage, requirePrivilege } from './access/refusals.js';
 export { LogFollower } from './following/log-follower.js';
 export type { LogListener, LogNews } from './following/log-listener.js';
 export { Lake } from './locations/lake.js';
@@ -52,3 +52,4 @@ export { LogMirror, shapeOf } from './tables/log-mirror.js';
 export { decideFromCatalog, isRestricted, type RegisteredTable } from './tables/registered-table.js';
 export { discreetProperties } from './tables/table-descriptions.js';
 export { TableStore } from './tables/table-store.js';
+export { ViewStore, type ViewDefinition } from './views/view-store.js';

@@ -3,6 +3,7 @@ import { checkTable } from './health/check-table.js';
 import type { HealthReport } from './health/report.js';
 import type { Lakehouse } from './lakehouse.js';
 import type { Commit, CommitSummary } from './log/actions.js';
+import { type CommitFacts, readCommitFacts } from './log/commit-facts.js';
 import { DeltaLog } from './log/delta-log.js';
 import { readCommits, readSummaries } from './log/history.js';
 import { type LogListing, logUrlOf } from './log/log-files.js';
@@ -74,6 +75,13 @@ export class DeltaTable {
     throw files.missing < firstCommit
       ? await explainExpiredLog(this, files.missing)
       : log.gapAt(files.missing);
+  }
+
+  /** Those from `from` to `to` that the log still holds. Unlike `commits`, it bears gaps and damaged lines. */
+  async *commitFacts(from: number, to: number): AsyncIterable<CommitFacts> {
+    if (to < from) return;
+    const log = await this.log();
+    yield* readCommitFacts(log, this.timeline(log, await log.list(from, to)));
   }
 
   async versionAt(time: Date, bound: TimeBound): Promise<number> {

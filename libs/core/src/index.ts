@@ -12,6 +12,7 @@ export type {
   ProtocolAction,
   RemoveAction,
 } from './log/actions.js';
+export type { CommitFacts } from './log/commit-facts.js';
 export { compareLog, type LogPosition, positionOf } from './log/log-position.js';
 export type { FilePlan, PlannedFile } from './skipping/file-plan.js';
 export type { DataFile } from './snapshot/data-file.js';

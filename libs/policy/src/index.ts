@@ -9,7 +9,14 @@ export { checkMask, columnsReadBy } from './policies/checked-policy.js';
 export type * from './policies/governed-table.js';
 export { bindNewExpression, groupsNamedIn, type ExpressionSetting } from './policies/new-expression.js';
 export * from './policies/policy.js';
-export { holdsOn, isExcepted, maskedColumns, policyApplies, tagKeysUsedBy } from './policies/reach.js';
+export {
+  columnTagsNamedBy,
+  holdsOn,
+  isExcepted,
+  maskedColumns,
+  policyApplies,
+  tagKeysUsedBy,
+} from './policies/reach.js';
 export { Access, type Need } from './privileges/access.js';
 export * from './privileges/explain-privilege.js';
 export {

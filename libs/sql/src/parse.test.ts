@@ -95,7 +95,6 @@ test.each([
   "CREATE TABLE t USING PARQUET LOCATION '/t'",
   'ALTER TABLE t ADD COLUMN note STRING',
   'CREATE ACCESS KEY FOR ana',
-  'SHOW LINEAGE UPSTREAM OF TABLE t',
 ])('%s is not supported', (sql) => {
   expect(refusalOf(sql)).toMatch(/^NOT_SUPPORTED/);
 });

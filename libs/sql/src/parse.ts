@@ -11,6 +11,7 @@ import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { JOBS } from './statements/jobs.js';
 import { KEYS } from './statements/keys.js';
+import { LINEAGE } from './statements/lineage.js';
 import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
@@ -29,6 +30,7 @@ const TOPICS: readonly Grammar[] = [
   SHARING,
   TAGS,
   POLICIES,
+  LINEAGE,
   AUDIT,
   JOBS,
   KEYS,

@@ -1,5 +1,6 @@
 import type { Position } from '#lib/errors';
 import type { Field, Syntax } from '#lib/expr';
+import type { LineageStatementFields } from './lineage-statement.js';
 
 /** A dotted name as written, without its backticks. */
 export type Name = readonly string[];
@@ -9,6 +10,7 @@ export type SecurableKind =
   | 'CATALOG'
   | 'SCHEMA'
   | 'TABLE'
+  | 'VIEW'
   | 'VOLUME'
   | 'STORAGE CREDENTIAL'
   | 'EXTERNAL LOCATION'
@@ -89,7 +91,7 @@ interface CreatePolicy {
 }
 
 /** Each statement's fields, under its kind. */
-export interface StatementFields {
+export interface StatementFields extends LineageStatementFields {
   select: { readonly select: Select };
   explain: { readonly select: Select; readonly principal?: string };
   preview: { readonly select: Select; readonly principal: string };

@@ -6,6 +6,8 @@ import { PrincipalChangesResolver } from './identity/principal-changes.resolver.
 import { PrincipalResolver } from './identity/principal.resolver.js';
 import { TokenResolver } from './identity/token.resolver.js';
 import { JobResolver } from './jobs/job.resolver.js';
+import { CommitResolver } from './lineage/commit.resolver.js';
+import { LineageResolver } from './lineage/lineage.resolver.js';
 import { CatalogResolver } from './namespace/catalog.resolver.js';
 import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
@@ -26,11 +28,13 @@ export const RESOLVERS = [
   AccessResolver,
   AuditResolver,
   CatalogResolver,
+  CommitResolver,
   ExternalLocationResolver,
   FindingResolver,
   GrantResolver,
   HistoryResolver,
   JobResolver,
+  LineageResolver,
   PolicyResolver,
   PrincipalChangesResolver,
   PrincipalResolver,

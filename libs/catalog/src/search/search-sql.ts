@@ -11,6 +11,7 @@ const KINDS = [
   'CATALOG',
   'SCHEMA',
   'TABLE',
+  'VIEW',
   'VOLUME',
   'TAG',
   'EXTERNAL LOCATION',

@@ -10,13 +10,13 @@ interface PrivilegeTraits {
   readonly byNameOnly?: true;
 }
 
-const NAMESPACE = ['CATALOG', 'SCHEMA', 'TABLE', 'VOLUME'] as const;
+const NAMESPACE = ['CATALOG', 'SCHEMA', 'TABLE', 'VIEW', 'VOLUME'] as const;
 
 const TRAITS = {
   'USE CATALOG': { on: ['CATALOG'], data: true },
   'USE SCHEMA': { on: ['SCHEMA'], data: true },
   BROWSE: { on: [...NAMESPACE, 'EXTERNAL LOCATION'] },
-  SELECT: { on: ['TABLE', 'SHARE'], data: true },
+  SELECT: { on: ['TABLE', 'VIEW', 'SHARE'], data: true },
   MODIFY: { on: ['TABLE'], data: true },
   'READ VOLUME': { on: ['VOLUME'], data: true },
   'WRITE VOLUME': { on: ['VOLUME'], data: true },

@@ -6,6 +6,7 @@ import { BrowsingStatements } from './browsing.js';
 import { DroppedTableStatements } from './dropped.js';
 import { JobStatements } from './jobs.js';
 import { KeyStatements } from './keys.js';
+import { LineageStatements } from './lineage.js';
 import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
@@ -22,6 +23,7 @@ export const HANDLER_CLASSES = [
   DroppedTableStatements,
   JobStatements,
   KeyStatements,
+  LineageStatements,
   NamespaceStatements,
   PolicyStatements,
   PrincipalStatements,

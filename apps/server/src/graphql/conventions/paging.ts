@@ -20,7 +20,7 @@ export class ListingArgs extends PageArgs {
 }
 
 @ObjectType()
-class PageInfo {
+export class PageInfo {
   @Field(() => Boolean) hasNextPage!: boolean;
   @Field(() => String, { nullable: true }) endCursor!: string | null;
 }

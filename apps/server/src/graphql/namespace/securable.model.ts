@@ -12,6 +12,7 @@ const TYPE_NAMES: Record<SecurableKind, string> = {
   CATALOG: 'Catalog',
   SCHEMA: 'Schema',
   TABLE: 'Table',
+  VIEW: 'View',
   VOLUME: 'Volume',
   'STORAGE CREDENTIAL': 'StorageCredential',
   'EXTERNAL LOCATION': 'ExternalLocation',
@@ -51,6 +52,9 @@ export class Schema extends Securable {}
 
 @ObjectType({ implements: Securable, description: 'A Delta table.' })
 export class Table extends Securable {}
+
+@ObjectType({ implements: Securable, description: 'A stored query.' })
+export class View extends Securable {}
 
 @ObjectType({ implements: Securable, description: 'A folder of files.' })
 export class Volume extends Securable {}

@@ -1,0 +1,81 @@
+import { Field, ID, Int, ObjectType, registerEnumType } from '@nestjs/graphql';
+import { EVIDENCE, nodesOf, toDot, toMermaid, type LineageGraph as Graph } from '#lib/lineage';
+import { derived } from '../conventions/derived.js';
+import { PageInfo } from '../conventions/paging.js';
+import { BigIntScalar, DateTimeScalar } from '../conventions/scalars.js';
+
+export function enumOf(
+  name: string,
+  values: readonly string[],
+  description?: string,
+): Record<string, string> {
+  const members = Object.fromEntries(values.map((value) => [value, value]));
+  registerEnumType(members, { name, description });
+  return members;
+}
+
+export const Directions = enumOf('LineageDirection', ['UPSTREAM', 'DOWNSTREAM']);
+export const Evidences = enumOf(
+  'LineageEvidence',
+  EVIDENCE,
+  'What an edge rests on. Only WEIR is first-hand.',
+);
+export const ColumnUses = enumOf(
+  'ColumnUse',
+  ['COPY', 'DIRECT', 'INDIRECT'],
+  'COPY: the value as it is. DIRECT: computed from it. INDIRECT: it only filtered, joined, grouped or ordered.',
+);
+const NodeKinds = enumOf('LineageNodeKind', [
+  'TABLE',
+  'VIEW',
+  'PATH',
+  'TOPIC',
+  'DASHBOARD',
+  'DATASET',
+  'DROPPED',
+  'HIDDEN',
+]);
+
+@ObjectType({ description: 'A table, a view or something outside the catalog. A HIDDEN one has only an id.' })
+export class LineageNode {
+  @Field(() => ID, { description: "The same in every query. A table's or view's own id." }) id!: string;
+  @Field(() => NodeKinds) kind!: string;
+  @Field(() => String, { nullable: true, description: 'The full name, the path or the URI.' }) name?: string;
+  @Field(() => String, { nullable: true }) owner?: string;
+}
+
+@ObjectType({
+  description: 'A source feeds a target. Unless a version was asked for, it shows the latest time.',
+})
+export class LineageEdge {
+  @Field(() => LineageNode) source!: LineageNode;
+  @Field(() => LineageNode) target!: LineageNode;
+  @Field(() => Int) depth!: number;
+  @Field(() => Evidences) evidence!: string;
+  @Field(() => String, { nullable: true }) sourceColumn?: string;
+  @Field(() => String, { nullable: true, description: 'Null too where the source column chose the rows.' })
+  targetColumn?: string;
+  @Field(() => ColumnUses, { nullable: true }) use?: string;
+  @Field(() => BigIntScalar, { nullable: true }) sourceVersion?: number;
+  @Field(() => BigIntScalar, { nullable: true }) targetVersion?: number;
+  @Field(() => Boolean, { description: 'A version was not reported, and comes from the times of commits.' })
+  versionsInferred!: boolean;
+  @Field(() => String, { nullable: true, description: 'As its writer names it.' }) job?: string;
+  @Field(() => String, { nullable: true, description: 'The principal who ran, sent or declared it.' })
+  reportedBy?: string;
+  @Field(() => DateTimeScalar, { nullable: true }) time?: Date;
+}
+
+@ObjectType({ description: 'One page of edges, nearest first.' })
+export class LineageGraph {
+  @Field(() => LineageNode) start!: LineageNode;
+  @Field(() => [LineageEdge]) edges!: LineageEdge[];
+  @Field(() => [LineageNode], {
+    description: 'The start, and the ends of these edges.',
+    ...derived<Graph>(({ edges, start }) => nodesOf(edges, start)),
+  })
+  nodes!: LineageNode[];
+  @Field(() => PageInfo) pageInfo!: PageInfo;
+  @Field(() => String, derived<Graph>(toMermaid)) mermaid!: string;
+  @Field(() => String, derived<Graph>(toDot)) dot!: string;
+}

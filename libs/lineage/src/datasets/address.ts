@@ -1,0 +1,54 @@
+import { displayUrl, normalizeLocation } from '#lib/core';
+import { hasCode, WeirError } from '#lib/errors';
+import { formatName, parseName, type Name } from '#lib/sql';
+import { label, type OutsideKind } from './dataset.js';
+
+/** How someone refers to a dataset. It is the table at `location`, or else the one called `tableName`, if any is. */
+export interface Address {
+  readonly kind: OutsideKind;
+  readonly name: string;
+  readonly location?: string | undefined;
+  readonly tableName?: Name | undefined;
+}
+
+const LONGEST_ADDRESS = 2000;
+const URI = /^([a-z][a-z0-9+.-]*):\//i;
+const KINDS: readonly [RegExp, OutsideKind][] = [
+  [/^(s3[an]?|file|gs|gcs|abfss?|wasbs?|adl|az|hdfs|dbfs|oss|s?ftp)$/, 'PATH'],
+  [/^(kafka|kinesis|pulsar|pubsub|eventhubs?|topic)$/, 'TOPIC'],
+  [/^(dashboard|tableau|looker|powerbi|superset|metabase|grafana)$/, 'DASHBOARD'],
+];
+const FILE_FORMATS = /^(delta|parquet|iceberg|csv|json|orc|avro|text|binaryfile)$/i;
+
+export const isUri = (text: string): boolean => text.startsWith('/') || URI.test(text);
+
+/** A dotted name, a path or a URI. A short name is completed from `near`. */
+export function parseAddress(text: string, near: Name = []): Address {
+  if (text.length > LONGEST_ADDRESS)
+    throw new WeirError('LIMIT_EXCEEDED', `A dataset's name is limited to ${LONGEST_ADDRESS} characters`);
+  return isUri(text) ? uriAddress(text) : nameAddress(parseName(text), near);
+}
+
+export function nameAddress(name: Name, near: Name = []): Address {
+  const [format = '', path = ''] = name;
+  if (name.length === 2 && FILE_FORMATS.test(format) && isUri(path)) return uriAddress(path);
+  const full = [...near.slice(0, Math.max(0, 3 - name.length)), ...name].map((part) =>
+    label(part.toLowerCase()),
+  );
+  return { kind: 'DATASET', name: label(formatName(full)), tableName: full.length === 3 ? full : undefined };
+}
+
+export function uriAddress(text: string): Address {
+  // A password or a signed query must not be kept.
+  const uri = text.startsWith('/') ? text : text.replace(/\/\/[^/@:]*:[^@]*@/, '//').replace(/\?.*$/s, '');
+  const scheme = URI.exec(uri)?.[1]?.toLowerCase() ?? 'file';
+  const kind = KINDS.find(([schemes]) => schemes.test(scheme))?.[1] ?? 'DATASET';
+  try {
+    const location = kind === 'PATH' && isUri(uri) ? normalizeLocation(uri) : undefined;
+    if (location && location.length <= LONGEST_ADDRESS)
+      return { kind, name: label(displayUrl(location)), location };
+  } catch (error) {
+    if (!hasCode(error, 'NOT_SUPPORTED', 'INVALID_ARGUMENT')) throw error;
+  }
+  return { kind, name: label(uri.endsWith('/') ? uri.slice(0, -1) : uri) };
+}

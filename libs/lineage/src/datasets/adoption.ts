@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import { Database } from '#lib/store';
+import type { ColumnLink } from '../edges/edge.js';
+import { EdgeStore } from '../edges/edge-store.js';
+import { TagPropagation } from '../tags/tag-propagation.js';
+import { columnIdOf, type Dataset } from './dataset.js';
+
+/** Nodes outside the catalog that have the table's place or name, and the same table from before a drop. */
+const EARLIER_NODES = `
+  SELECT id, kind FROM lineage_nodes n
+  WHERE id <> $1 AND (table_name = $2 OR location = $3 OR (location > $3 || '/' AND location < $3 || '0'))
+    AND (kind <> 'TABLE' OR (delta_id = $4 AND NOT EXISTS (SELECT FROM securables WHERE id = n.id)))`;
+
+/** Turns a node outside the catalog into the table or view that it has since been registered as. */
+@Injectable()
+export class Adoption {
+  constructor(
+    private readonly database: Database,
+    private readonly edges: EdgeStore,
+    private readonly propagation: TagPropagation,
+  ) {}
+
+  async adopt(dataset: Dataset): Promise<void> {
+    const { id, name, location, deltaId } = dataset;
+    const earlier = (): Promise<{ id: string; kind: string }[]> =>
+      this.database.query(EARLIER_NODES, [id, name, location, deltaId]);
+    if ((await earlier()).length === 0) return;
+    await this.database.change(async () => {
+      await this.edges.saveNodes([dataset]);
+      for (const node of await earlier()) await this.merge(node.id, dataset, node.kind !== 'TABLE');
+      const sources = await this.database.query<{ id: string }>(
+        'SELECT DISTINCT source_id AS id FROM lineage_edges WHERE target_id = $1',
+        [id],
+      );
+      await this.propagation.spreadFrom([id, ...sources.map((source) => source.id)]);
+    });
+  }
+
+  private async merge(oldId: string, dataset: Dataset, columnsAreNames: boolean): Promise<void> {
+    const edges = await this.database.query<{
+      id: string;
+      source: string;
+      target: string;
+      columns: ColumnLink[];
+    }>(
+      `SELECT id, source_id AS source, target_id AS target, columns FROM lineage_edges
+       WHERE source_id = $1 OR target_id = $1`,
+      [oldId],
+    );
+    const node = (id: string): string => (id === oldId ? dataset.id : id);
+    const column = (nodeId: string, id: string): string =>
+      (nodeId === oldId && columnsAreNames ? columnIdOf(dataset, JSON.parse(id)) : undefined) ?? id;
+    for (const { id, source, target, columns } of edges) {
+      const links = columns.map(([from, to, use]) => [column(source, from), to && column(target, to), use]);
+      // An edge's id is made from its ends, and must be free in case the old node comes back.
+      await this.database.query(
+        'UPDATE lineage_edges SET id = gen_random_uuid(), source_id = $2, target_id = $3, columns = $4 WHERE id = $1',
+        [id, node(source), node(target), JSON.stringify(links)],
+      );
+    }
+    await this.database.query(
+      `WITH moved AS (DELETE FROM lineage_writers WHERE node_id = $1 RETURNING job),
+            gone AS (DELETE FROM lineage_nodes WHERE id = $1),
+            runs AS (UPDATE lineage_runs SET output_ids = array_replace(output_ids, $1, $2)
+                     WHERE job IN (SELECT job COLLATE "default" FROM moved) AND $1 = ANY(output_ids))
+       INSERT INTO lineage_writers SELECT $2, job FROM moved ON CONFLICT DO NOTHING`,
+      [oldId, dataset.id],
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import { Injectable } from '@nestjs/common';
+import {
+  SecurableStore,
+  tableNamed,
+  TableStore,
+  ViewStore,
+  type RegisteredTable,
+  type StoredSecurable,
+} from '#lib/catalog';
+import { ColumnTree } from '#lib/policy';
+import { formatName } from '#lib/sql';
+import type { Address } from './address.js';
+import { idOf, label, type Dataset } from './dataset.js';
+
+export type Resolve = (address: Address) => Promise<Dataset>;
+
+export function datasetOf({ securable, location, shape }: RegisteredTable, fields = shape.fields): Dataset {
+  const { id, fullName: name } = securable;
+  const columns = new ColumnTree(fields);
+  return { id, kind: 'TABLE', name, location, deltaId: label(shape.deltaId), securable, columns };
+}
+
+export function outsideDataset({ kind, name, location, tableName }: Address): Dataset {
+  const id = idOf(kind, location ?? name);
+  return { id, kind, name, location, tableName: tableName && label(formatName(tableName)) };
+}
+
+/** Finds what an address refers to. It checks no access. */
+@Injectable()
+export class Datasets {
+  constructor(
+    private readonly securables: SecurableStore,
+    private readonly tables: TableStore,
+    private readonly views: ViewStore,
+  ) {}
+
+  /** Looks each address up once, so it is for one transaction. */
+  resolver(): Resolve {
+    const known = new Map<string, Dataset>();
+    return async (address) => {
+      const key = JSON.stringify(address);
+      const dataset = known.get(key) ?? (await this.resolve(address));
+      known.set(key, dataset);
+      return dataset;
+    };
+  }
+
+  async resolve(address: Address): Promise<Dataset> {
+    const securable = await this.securableAt(address);
+    return securable ? this.of(securable) : outsideDataset(address);
+  }
+
+  async of(securable: StoredSecurable): Promise<Dataset> {
+    if (securable.kind === 'TABLE') return datasetOf(await this.tables.get(securable));
+    const { id, fullName: name } = securable;
+    const { fields } = await this.views.get(id);
+    return {
+      id,
+      kind: 'VIEW',
+      name,
+      securable,
+      columns: fields.length > 0 ? new ColumnTree(fields) : undefined,
+    };
+  }
+
+  async securableAt({ location, tableName }: Address): Promise<StoredSecurable | undefined> {
+    const [holder] = location ? await this.securables.containing(location, ['TABLE']) : [];
+    if (holder || !tableName) return holder;
+    return (
+      (await this.securables.byName(tableNamed(tableName))) ??
+      (await this.securables.byName({ kind: 'VIEW', name: tableName }))
+    );
+  }
+}

@@ -1,0 +1,64 @@
+import { parseDataFlow, traceDataFlow, type FlowStatement, type Name, type TableReference } from '#lib/sql';
+import type { Dataset } from '../datasets/dataset.js';
+import type { NamedLink } from './edge.js';
+
+export interface SqlSource {
+  readonly dataset: Dataset;
+  readonly version: number | undefined;
+  readonly links: NamedLink[];
+}
+
+export interface TracedSql {
+  readonly sources: readonly SqlSource[];
+  /** The columns that it writes. */
+  readonly columns: readonly Name[];
+  readonly notes: readonly string[];
+}
+
+const columnNamesOf = (dataset: Dataset | undefined): string[] | undefined =>
+  dataset?.columns?.fields.map(({ name }) => name);
+
+/** What SQL text reads to make `target`, or to make a view where there is none. Throws if it cannot be parsed. */
+export async function traceSql(
+  sql: string,
+  resolve: (name: Name) => Promise<Dataset>,
+  target?: Dataset,
+): Promise<TracedSql> {
+  const { statements, references } = parseDataFlow(sql);
+  const datasets = new Map<TableReference, Dataset>();
+  for (const reference of references) datasets.set(reference, await resolve(reference.name));
+
+  // A lone statement is what made the commit, whatever its engine calls the table.
+  const relevant: FlowStatement[] = [];
+  for (const statement of statements) {
+    if (statements.length === 1 || (statement.target && (await resolve(statement.target)).id === target?.id))
+      relevant.push(statement);
+  }
+
+  const sources = new Map<string, SqlSource>();
+  const columns: Name[] = [];
+  const notes = relevant.length === 0 ? ['No statement in the SQL writes this table'] : [];
+  for (const statement of relevant) {
+    const { write } = statement;
+    const changed = write.kind === 'change' ? write.from[0] : undefined;
+    if (target && changed?.kind === 'table') datasets.set(changed.table, target);
+    const sourceOf = (reference: TableReference): SqlSource => {
+      const dataset = datasets.get(reference)!;
+      const key = `${dataset.id} ${reference.version}`;
+      if (!sources.has(key)) sources.set(key, { dataset, version: reference.version, links: [] });
+      return sources.get(key)!;
+    };
+    const flow = traceDataFlow(statement, {
+      columnsOf: (reference) => columnNamesOf(datasets.get(reference)),
+      targetColumns: columnNamesOf(target),
+    });
+    for (const table of flow.tables) sourceOf(table);
+    for (const { path: written, origins } of [...flow.columns, { path: null, origins: flow.rows }]) {
+      if (written) columns.push(written);
+      for (const { table, path, use } of origins)
+        sourceOf(table).links.push({ source: path, target: written, use });
+    }
+    notes.push(...flow.notes);
+  }
+  return { sources: [...sources.values()], columns, notes };
+}

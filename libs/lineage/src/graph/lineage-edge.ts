@@ -1,0 +1,52 @@
+import type { ColumnUse } from '#lib/sql';
+import type { Evidence } from '../edges/edge.js';
+import type { LineageNode, Sight } from './sight.js';
+import type { Step } from './walk.js';
+
+/** An edge as one caller may know it. What belongs to a hidden end is null. */
+export interface LineageEdge {
+  readonly source: LineageNode;
+  readonly target: LineageNode;
+  readonly depth: number;
+  readonly evidence: Evidence;
+  readonly sourceColumn: string | null;
+  readonly targetColumn: string | null;
+  readonly use: ColumnUse | null;
+  readonly sourceVersion: number | null;
+  readonly targetVersion: number | null;
+  /** A version was not reported, and was worked out from the times of commits. */
+  readonly versionsInferred: boolean;
+  readonly job: string | null;
+  readonly reportedBy: string | null;
+  readonly time: Date | null;
+}
+
+export const endsOf = (steps: readonly { step: Step }[]): string[] =>
+  steps.flatMap(({ step }) => [step.sourceId, step.targetId]);
+
+export function edgeOf(step: Step, depth: number, sight: Sight): LineageEdge {
+  const { sourceId, targetId, sourceColumn, targetColumn } = step;
+  const [source, target] = [sight.node(sourceId), sight.node(targetId)];
+  const seesTarget = target.kind !== 'HIDDEN';
+  return {
+    source,
+    target,
+    depth,
+    evidence: step.evidence,
+    sourceColumn: sourceColumn ? sight.column(sourceId, sourceColumn) : null,
+    targetColumn: targetColumn ? sight.column(targetId, targetColumn) : null,
+    use: step.use ?? null,
+    sourceVersion: source.kind === 'HIDDEN' ? null : step.sourceVersion,
+    targetVersion: seesTarget ? step.targetVersion : null,
+    versionsInferred: step.inferred ?? false,
+    job: seesTarget ? step.job : null,
+    reportedBy: seesTarget ? step.reportedBy : null,
+    time: seesTarget ? new Date(step.at) : null,
+  };
+}
+
+export function nodesOf(edges: readonly LineageEdge[], start?: LineageNode): LineageNode[] {
+  const nodes = new Map(start ? [[start.id, start]] : []);
+  for (const { source, target } of edges) nodes.set(source.id, source).set(target.id, target);
+  return [...nodes.values()];
+}

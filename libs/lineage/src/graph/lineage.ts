@@ -1,0 +1,132 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { Subject } from '#lib/policy';
+import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { columnsOverlap } from '../datasets/dataset.js';
+import { edgeOf, endsOf, type LineageEdge } from './lineage-edge.js';
+import { GraphMoves, type EdgeFilter } from './moves.js';
+import { Sights, type LineageNode } from './sight.js';
+import { StartingPoints, type Endpoint } from './starting-points.js';
+import { MOST_DEPTH, positionKey, walk, type Move, type Moves, type Position, type Step } from './walk.js';
+
+export interface LineageQuery extends Endpoint, EdgeFilter {
+  readonly version?: number | undefined;
+  readonly depth?: number | undefined;
+}
+
+export interface LineageGraph {
+  readonly start: LineageNode;
+  /** Nearest first. */
+  readonly edges: readonly LineageEdge[];
+  readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
+}
+
+type Found = { readonly step: Step; readonly depth: number };
+
+const ACTION = 'SHOW LINEAGE';
+
+/** Answers questions about the graph. Nodes that the caller may not see are crossed, and shown as placeholders. */
+@Injectable()
+export class Lineage {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly starts: StartingPoints,
+    private readonly moves: GraphMoves,
+    private readonly sights: Sights,
+  ) {}
+
+  /** Without a page, gives all edges. */
+  graph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const { limit, after = '0' } = page ? pageBounds(page) : { limit: Infinity };
+      if (!/^\d{1,9}$/.test(after))
+        throw new WeirError('INVALID_ARGUMENT', 'The cursor is not one of a lineage query');
+      const offset = Number(after);
+      const { id, column } = await this.starts.find(subject, query);
+      const found: Found[] = [];
+      let depth = 0;
+      for await (const level of walk(
+        [{ id, column, version: query.version }],
+        this.movesFor(query),
+        depthOf(query),
+      )) {
+        depth++;
+        for (const { step } of level) found.push({ step, depth });
+        if (found.length > offset + limit) break;
+      }
+      const shown = found.slice(offset, offset + limit);
+      const end: Page<number> = toPage([offset + shown.length], 1, String);
+      return {
+        ...(await this.show(subject, { id, column }, shown)),
+        pageInfo: { hasNextPage: found.length > offset + limit, endCursor: end.cursors[0] ?? null },
+      };
+    });
+  }
+
+  /** One of the shortest ways by which data goes from one to the other. It has no edges where there is none. */
+  path(
+    caller: Caller,
+    from: Endpoint,
+    to: Endpoint,
+    filter: Omit<EdgeFilter, 'direction'> = {},
+  ): Promise<LineageGraph> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      if (to.column && !from.column)
+        throw new WeirError('INVALID_ARGUMENT', 'A path to a column must start from a column');
+      const { id, column } = await this.starts.find(subject, from);
+      const goal = await this.starts.find(subject, to);
+      const moves = await shortestWay(
+        { id, column },
+        goal,
+        this.movesFor({ ...from, ...filter, direction: 'DOWNSTREAM' }),
+      );
+      const shown = moves.map(({ step }, index) => ({ step, depth: index + 1 }));
+      return {
+        ...(await this.show(subject, { id, column }, shown)),
+        pageInfo: { hasNextPage: false, endCursor: null },
+      };
+    });
+  }
+
+  private movesFor(query: LineageQuery): Moves {
+    if (query.version === undefined)
+      return query.column ? this.moves.ofColumns(query) : this.moves.ofNodes(query);
+    if (query.column)
+      throw new WeirError('INVALID_ARGUMENT', 'Ask for the lineage of a column or of a version, not both');
+    return this.moves.ofVersions(query);
+  }
+
+  private async show(
+    subject: Subject,
+    start: Position,
+    found: readonly Found[],
+  ): Promise<Omit<LineageGraph, 'pageInfo'>> {
+    const ids = [start.id, ...endsOf(found)];
+    const sight = await (start.column ? this.sights.withColumns(subject, ids) : this.sights.of(subject, ids));
+    return { start: sight.node(start.id), edges: found.map(({ step, depth }) => edgeOf(step, depth, sight)) };
+  }
+}
+
+function depthOf({ depth = MOST_DEPTH }: LineageQuery): number {
+  if (Number.isInteger(depth) && depth >= 1 && depth <= MOST_DEPTH) return depth;
+  throw new WeirError('INVALID_ARGUMENT', `The depth must be from 1 to ${MOST_DEPTH}`);
+}
+
+async function shortestWay(start: Position, goal: Position, moves: Moves): Promise<Move[]> {
+  const reachedBy = new Map<string, Move | undefined>([[positionKey(start), undefined]]);
+  for await (const level of walk([start], moves, MOST_DEPTH)) {
+    for (const move of level) {
+      const { to } = move;
+      if (to?.id === goal.id && (!goal.column || columnsOverlap(goal.column, to.column ?? ''))) {
+        const way: Move[] = [];
+        for (let last: Move | undefined = move; last; last = reachedBy.get(positionKey(last.from)))
+          way.unshift(last);
+        return way;
+      }
+      if (to && !reachedBy.has(positionKey(to))) reachedBy.set(positionKey(to), move);
+    }
+  }
+  return [];
+}

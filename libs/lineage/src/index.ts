@@ -1,0 +1,17 @@
+export { LineageModule } from './lineage.module.js';
+
+// For doors: each method takes the caller and checks its access.
+export { nameAddress, parseAddress, type Address } from './datasets/address.js';
+export { EVIDENCE, type Direction, type Evidence } from './edges/edge.js';
+export { toDot, toMermaid } from './graph/diagrams.js';
+export { nodesOf, type LineageEdge } from './graph/lineage-edge.js';
+export { Lineage, type LineageGraph, type LineageQuery } from './graph/lineage.js';
+export type { LineageNode } from './graph/sight.js';
+export type { Endpoint } from './graph/starting-points.js';
+export { CommitHistory, type HarvestedCommit } from './harvest/commit-history.js';
+export { SCHEMA_CHANGES, type SchemaChange } from './harvest/schema-changes.js';
+
+// For other libs: these check no access.
+export { ColumnCopies, type ColumnDescendants, type TableColumn } from './erasure/column-copies.js';
+export { CommitTexts } from './erasure/commit-texts.js';
+export { Harvester } from './harvest/harvester.js';

@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Actor } from '#lib/audit';
+import { auditObjectOf, TableStore, type RegisteredTable } from '#lib/catalog';
+import { columnTagsNamedBy, maskedColumns } from '#lib/policy';
+import { formatName } from '#lib/sql';
+import { Database } from '#lib/store';
+import { columnsOverlap } from '../datasets/dataset.js';
+import { GraphMoves } from '../graph/moves.js';
+import { positionKey, type Position } from '../graph/walk.js';
+
+const WEIR: Actor = { principalName: 'weir', door: 'lineage' };
+
+export interface ColumnOfTable {
+  readonly id: string;
+  readonly column: string;
+}
+
+/** A tag on its way from a table's column, perhaps through views and datasets outside the catalog. */
+export interface Carried {
+  readonly at: Position;
+  readonly origin: ColumnOfTable;
+  readonly key: string;
+  readonly value: string | null;
+}
+
+/** The nodes, and whatever feeds those of them that are not tables, with the propagating tags on their columns. */
+const TAGS_UPSTREAM = `
+  WITH RECURSIVE feeding(id) AS (
+    SELECT unnest($1::uuid[])
+    UNION SELECT e.source_id FROM feeding JOIN lineage_edges e ON e.target_id = feeding.id
+    WHERE NOT EXISTS (SELECT FROM delta_tables WHERE id = feeding.id))
+  SELECT a.securable_id AS id, a.column_id AS column, a.key, a.value
+  FROM tag_assignments a JOIN securables tag ON tag.kind = 'TAG' AND tag.name = a.key JOIN tag_definitions d ON d.id = tag.id
+  WHERE a.securable_id = ANY(ARRAY(SELECT id FROM feeding)) AND a.column_id <> '' AND d.propagates ORDER BY 1, 2, 3`;
+
+/** Gives each column the propagating tags of those that it is directly derived from. It runs inside a change. */
+@Injectable()
+export class TagPropagation {
+  constructor(
+    private readonly database: Database,
+    private readonly tables: TableStore,
+    private readonly moves: GraphMoves,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  async spreadFrom(nodeIds: readonly string[]): Promise<void> {
+    if (nodeIds.length > 0) await this.carry(await this.tagsOf(nodeIds));
+  }
+
+  async tagsOf(nodeIds: readonly string[]): Promise<Carried[]> {
+    const rows = await this.database.query<ColumnOfTable & Pick<Carried, 'key' | 'value'>>(TAGS_UPSTREAM, [
+      nodeIds,
+    ]);
+    return rows.map(({ id, column, key, value }) => ({
+      at: { id, column },
+      origin: { id, column },
+      key,
+      value,
+    }));
+  }
+
+  private async carry(start: readonly Carried[]): Promise<void> {
+    const seen = new Set<string>();
+    const next = this.moves.ofColumns({ direction: 'DOWNSTREAM' });
+    for (let level = start; level.length > 0;) {
+      const positions = new Map<string, Position>(level.map(({ at }) => [positionKey(at), at]));
+      const carriedFrom = new Map<string, Carried[]>([...positions.keys()].map((key) => [key, []]));
+      for (const carried of level) carriedFrom.get(positionKey(carried.at))?.push(carried);
+      const moves = await next([...positions.values()]);
+      const reached = await this.tables.byIds([...new Set(moves.map(({ step }) => step.targetId))]);
+      const tables = new Map(reached.map((table) => [table.securable.id, table]));
+      const following: Carried[] = [];
+      for (const { from, to } of moves) {
+        if (!to?.column) continue;
+        for (const carried of carriedFrom.get(positionKey(from)) ?? []) {
+          const visit = `${positionKey(to)} ${carried.key}`;
+          if (seen.has(visit)) continue;
+          seen.add(visit);
+          const table = tables.get(to.id);
+          if (!table) following.push({ ...carried, at: to });
+          else if (await this.apply(table, to.column, carried))
+            following.push({ ...carried, at: to, origin: { id: to.id, column: to.column } });
+        }
+      }
+      level = following;
+    }
+  }
+
+  /** False where the column has the tag already, or must not get it. */
+  async apply(
+    table: RegisteredTable,
+    columnId: string,
+    { origin, key, value }: Omit<Carried, 'at'>,
+  ): Promise<boolean> {
+    if (wouldExposeMaskedColumn(table, columnId, key)) return false;
+    const added = await this.database.query(
+      `INSERT INTO tag_assignments (securable_id, column_id, key, value, source_table_id, source_column_id)
+       SELECT $1, $2, $3, $4, $5, $6 WHERE NOT EXISTS (
+         SELECT FROM tag_stops s JOIN securables tag ON tag.id = s.tag_id
+         WHERE s.table_id = $1::uuid AND s.column_id = $2::text AND tag.name = $3::text)
+       ON CONFLICT DO NOTHING RETURNING key`,
+      [table.securable.id, columnId, key, value, origin.id, origin.column],
+    );
+    if (added.length === 0) return false;
+    const path = table.columns.find(({ id }) => id === columnId)?.path ?? JSON.parse(columnId);
+    await this.audit.recordChange(WEIR, {
+      action: 'PROPAGATE TAG',
+      object: auditObjectOf(table.securable),
+      after: { column: formatName(path), tags: { [key]: value }, fromTableId: origin.id },
+    });
+    return true;
+  }
+}
+
+/** A writer's claim must not point a policy's `column_tagged()` at a column that is masked. */
+function wouldExposeMaskedColumn(table: RegisteredTable, columnId: string, key: string): boolean {
+  const policies = [table, ...table.sources].flatMap((governed) =>
+    governed.policies.map((policy) => ({ governed, policy })),
+  );
+  return (
+    policies.some(({ policy }) => columnTagsNamedBy(policy).some((named) => named.key === key)) &&
+    policies.some(
+      ({ governed, policy }) =>
+        policy.kind === 'COLUMN MASK' &&
+        maskedColumns(policy, governed).some(({ id }) => columnsOverlap(id, columnId)),
+    )
+  );
+}

@@ -7,14 +7,14 @@ import { connect, quoted } from './rows-tables.js';
 
 const CONDITION = "dept IN ('D1', 'D3', 'D4', 'D6', 'D8') AND reading > 10";
 const [side, format, table, output] = process.argv.slice(2);
-const core = side === 'weir' ? await import('#lib/core') : undefined;
+const core = side === 'bare' ? undefined : await import('#lib/core');
 
 async function weir() {
   const lakehouse = new core.Lakehouse({ cacheDirectory: `${output}.cache` });
   const snapshot = await lakehouse.table(table).snapshot();
   const rows = core.readRows(snapshot, { rowFilter: core.parseFilter(CONDITION, snapshot.fields) });
-  if (format === 'parquet') await rows.writeParquet(output);
-  else await pipeline(rows.encode(format), createWriteStream(output));
+  if (side === 'stream') await pipeline(rows.encode(format), createWriteStream(output));
+  else await core.writeRows(rows, format, output);
   await lakehouse.close();
   return rows.rowCount;
 }

@@ -18,10 +18,10 @@ function measure(side, format, table) {
   }
 }
 
-function sideBySide(format, table, rounds) {
+function sideBySide(format, table, rounds, side = 'weir') {
   const runs = takingTurns(
     rounds,
-    () => measure('weir', format, table),
+    () => measure(side, format, table),
     () => measure('bare', format, table),
   );
   for (const { rowCount } of runs.weir) assert.equal(rowCount, runs.peer[0].rowCount);
@@ -45,8 +45,13 @@ export default async function run() {
       target: 1.2,
     },
     ...['jsonl', 'csv'].map((format) => ({
-      work: `${filter} into a ${format} stream, against DuckDB writing a file`,
-      ...sideBySide(format, small, 1).compared('seconds', 's'),
+      work: `${filter} into a ${format} file, against bare DuckDB`,
+      ...sideBySide(format, small, ROUNDS).compared('seconds', 's'),
+      target: 1.2,
     })),
+    {
+      work: `${filter} into a jsonl stream, against DuckDB writing a file`,
+      ...sideBySide('jsonl', small, 1, 'stream').compared('seconds', 's'),
+    },
   ];
 }

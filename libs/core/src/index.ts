@@ -32,6 +32,7 @@ export type { NamedExpr, Query, SortKey } from './read/query.js';
 export { planRead, readRows, selectConstants } from './read/read-rows.js';
 export { rowsOf } from './rows/memory-rows.js';
 export type { Format, Rows } from './rows/rows.js';
+export { writeRows } from './rows/write-rows.js';
 export { toObjects } from './rows/to-objects.js';
 export type { AppendInput } from './write/append-input.js';
 export type { AppendOptions, AppendResult } from './write/append.js';

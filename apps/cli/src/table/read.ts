@@ -1,4 +1,4 @@
-import { type Format, parseFilter, readRows, type Rows } from '#lib/core';
+import { type Format, parseFilter, readRows, type Rows, writeRows } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { writeAtomically } from '../output/atomic-file.js';
 import { tell } from '../output/messages.js';
@@ -40,8 +40,8 @@ async function write(rows: Rows, { output, format = formatFor(output) }: ReadOpt
       suggestion: 'Add --output FILE.',
     });
   }
-  if (format === 'parquet') await writeAtomically(output, (draft) => rows.writeParquet(draft));
-  else await intoFile(output, pour);
+  if (format === 'json') await intoFile(output, pour);
+  else await writeAtomically(output, (draft) => writeRows(rows, format, draft));
   tell(`Wrote ${rows.rowCount.toLocaleString('en-US')} ${rows.rowCount === 1 ? 'row' : 'rows'} to ${output}`);
 }
 

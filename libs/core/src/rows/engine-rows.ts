@@ -9,7 +9,7 @@ import { columnAt, sqlName, sqlString } from '../engine/sql-text.js';
 import { checkOutput, deliver } from './output-file.js';
 import { rowTextSql } from './row-text-sql.js';
 import { assertFormat, type Format, type Rows } from './rows.js';
-import { framed, type TextFormat } from './text-format.js';
+import { csvHeader, framed, type TextFormat } from './text-format.js';
 
 const FILE_CHUNK_BYTES = 2 ** 20;
 
@@ -36,11 +36,21 @@ export class EngineRows implements Rows {
     return framed(format, this.columns, text);
   }
 
-  async writeParquet(target: string): Promise<number> {
+  writeParquet(target: string): Promise<number> {
+    return this.write(target, (session) => this.parquetFile(session));
+  }
+
+  /** The bytes of `encode`. DuckDB's CSV writer, told to quote nothing, only ends each line. */
+  writeLines(format: 'csv' | 'jsonl', target: string): Promise<number> {
+    const line = rowTextSql(format, this.columns, { newline: false });
+    const name = format === 'csv' ? csvHeader(this.columns) : 'line';
+    const options = `FORMAT csv, HEADER ${format === 'csv'}, QUOTE '', ESCAPE ''`;
+    return this.write(target, (session) => this.copied(session, `${line} AS ${sqlName(name)}`, options));
+  }
+
+  private async write(target: string, produce: (session: Session) => Promise<string>): Promise<number> {
     await checkOutput(target);
-    await this.engine.withSession(this.signal, async (session) =>
-      deliver(await this.parquetFile(session), target),
-    );
+    await this.engine.withSession(this.signal, async (session) => deliver(await produce(session), target));
     return this.rowCount;
   }
 
@@ -85,14 +95,17 @@ export class EngineRows implements Rows {
     }
   }
 
-  private async parquetFile(session: Session): Promise<string> {
-    const relation = await gather(session, this.parts(session));
-    const file = path.join(await session.newFolder(), 'rows.parquet');
+  private parquetFile(session: Session): Promise<string> {
     const named = this.columns.map(({ name }, i) => `${columnAt(i)} AS ${sqlName(name)}`);
-    const select = `SELECT ${named.join(', ')} FROM (${relation})`;
-    this.rowCount = (
-      await session.run(`COPY (${select}) TO ${sqlString(file)} (FORMAT parquet)`)
-    ).rowsChanged;
+    return this.copied(session, named.join(', '), 'FORMAT parquet');
+  }
+
+  /** Gives the path of a file that lasts as long as the session. */
+  private async copied(session: Session, selection: string, options: string): Promise<string> {
+    const relation = await gather(session, this.parts(session));
+    const file = path.join(await session.newFolder(), 'rows');
+    const copy = `COPY (SELECT ${selection} FROM (${relation})) TO ${sqlString(file)} (${options})`;
+    this.rowCount = (await session.run(copy)).rowsChanged;
     return file;
   }
 }

@@ -28,7 +28,7 @@ export function deliver(source: string, target: string): Promise<void> {
 }
 
 /** A file appears only once it is whole. A pipe, a device or a link is written through. */
-function writeOutput(bytes: AsyncIterable<Uint8Array>, target: string): Promise<void> {
+export function writeOutput(bytes: AsyncIterable<Uint8Array>, target: string): Promise<void> {
   return writing(target, async () => {
     if (!(await isReplaceable(target))) return pipeline(bytes, createWriteStream(target));
     const draft = path.join(path.dirname(target), `.${randomUUID()}.tmp`);

@@ -1,7 +1,7 @@
 import type { DataType } from '#lib/expr';
 import type { Column } from '../engine/layer.js';
 import { columnAt, fieldsOf, sqlField, sqlString } from '../engine/sql-text.js';
-import { NEEDS_QUOTES, rowPattern, type TextFormat } from './text-format.js';
+import { NEEDS_QUOTES, QUOTED_CHARACTERS, rowPattern, type TextFormat } from './text-format.js';
 import { isQuotedInJson } from './value-text.js';
 
 // Renders rows inside DuckDB, off the event loop and on every core, as value-text.ts does in memory.
@@ -10,18 +10,24 @@ import { isQuotedInJson } from './value-text.js';
 const MAY_NEED_QUOTES = new Set(['string', 'binary', 'array', 'map', 'struct', 'variant']);
 
 /** An expression over columns c0, c1, … that gives the whole text of a row. */
-export function rowTextSql(format: TextFormat, columns: readonly Column[]): string {
+export function rowTextSql(format: TextFormat, columns: readonly Column[], { newline = true } = {}): string {
   const { before, end } = rowPattern(format, columns);
   const cell = format === 'csv' ? csvSql : jsonSql;
   const cells = columns.flatMap(({ type }, i) => [sqlString(before[i]!), cell(type, columnAt(i), 0)]);
-  return `concat(${cells.join(', ')}, ${sqlString(end)})`;
+  return `concat(${cells.join(', ')}, ${sqlString(newline ? end : end.trimEnd())})`;
 }
 
 function csvSql(type: DataType, value: string): string {
   const text = textSql(type, value, 0);
   if (!MAY_NEED_QUOTES.has(type.kind)) return text;
   const quoted = `'"' || replace(${text}, '"', '""') || '"'`;
-  return `CASE WHEN regexp_matches(${text}, ${sqlString(NEEDS_QUOTES)}) THEN ${quoted} ELSE ${text} END`;
+  // For a string, five searches are three times quicker than one pattern. Other text would be made five times.
+  const needsQuotes =
+    type.kind === 'string'
+      ? QUOTED_CHARACTERS.map((character) => `contains(${value}, ${sqlString(character)})`).join(' OR ') +
+        ` OR ${value} = ''`
+      : `regexp_matches(${text}, ${sqlString(NEEDS_QUOTES)})`;
+  return `CASE WHEN ${needsQuotes} THEN ${quoted} ELSE ${text} END`;
 }
 
 function jsonSql(type: DataType, value: string, depth: number): string {

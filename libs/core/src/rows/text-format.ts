@@ -4,11 +4,16 @@ import type { Format } from './rows.js';
 export type TextFormat = Exclude<Format, 'parquet'>;
 
 /** A CSV field is quoted where it is empty, which tells it from NULL, or would otherwise be misread. */
-export const NEEDS_QUOTES = '^$|[",\r\n\uFEFF]';
+export const QUOTED_CHARACTERS = ['"', ',', '\r', '\n', '\uFEFF'];
+export const NEEDS_QUOTES = `^$|[${QUOTED_CHARACTERS.join('')}]`;
 const needsQuotes = new RegExp(NEEDS_QUOTES);
 
 export function csvField(text: string): string {
   return needsQuotes.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+export function csvHeader(columns: readonly Column[]): string {
+  return columns.map(({ name }) => csvField(name)).join(',');
 }
 
 /** What stands around and between the cells of one row. */
@@ -32,7 +37,7 @@ export async function* framed(
   columns: readonly Column[],
   chunks: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<Uint8Array> {
-  const header = columns.length > 0 ? `${columns.map(({ name }) => csvField(name)).join(',')}\n` : '';
+  const header = columns.length > 0 ? `${csvHeader(columns)}\n` : '';
   const opening = { json: '[', jsonl: '', csv: header }[format];
   let isOpen = false;
   for await (const chunk of chunks) {

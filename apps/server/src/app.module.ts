@@ -15,10 +15,11 @@ import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { ScimModule } from './scim/scim.module.js';
+import { SharingDoorModule } from './sharing/sharing-door.module.js';
 import { SqlModule } from './sql/sql.module.js';
 
 @Module({
-  imports: [OperationsModule, SqlModule, GraphqlModule, ScimModule],
+  imports: [OperationsModule, SqlModule, GraphqlModule, SharingDoorModule, ScimModule],
   providers: [
     { provide: APP_GUARD, useClass: AuthenticationGuard },
     { provide: APP_FILTER, useClass: ErrorFilter },

@@ -8,6 +8,7 @@ export interface CatalogOptions {
   readonly followSeconds?: number | undefined;
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
+  readonly rewriteCacheBytes?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;
 }
 

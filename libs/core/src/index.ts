@@ -37,6 +37,12 @@ export { toObjects } from './rows/to-objects.js';
 export type { AppendInput } from './write/append-input.js';
 export type { AppendOptions, AppendResult } from './write/append.js';
 export type { NewTable } from './write/create-table.js';
+export { mapInParallel, Slots } from './engine/slots.js';
+export { changedSlices, extraFieldsOf, type FileSlice, sliceOf } from './rewrite/file-slice.js';
+export { type Rewrite, rewriteSlice, type RewrittenFile, writerVersion } from './rewrite/rewrite-slice.js';
+export { type SourceFile, sourceFinder } from './rewrite/source-file.js';
+export { formatPartitionValue } from './schema/partition-value.js';
+export { serializeSchema } from './schema/schema-json.js';
 export { parseFilter } from './read/parse-filter.js';
 
 // What users of `weir/core` need from the libraries that the package does not export.

@@ -30,3 +30,9 @@ export {
   type WriteKeyGuard,
 } from './vending/storage-access.js';
 export { TableVending, USE_A_GOVERNED_DOOR } from './vending/table-vending.js';
+export { FileServer, type Servable, type ServingRequest } from './serving/file-server.js';
+export { RewriteCache } from './serving/rewrite-cache.js';
+export type { Holder } from './serving/rewrite-holders.js';
+export type { FileListing, FileRequest, ServedFile } from './serving/served-file.js';
+export type { ServedSchema } from './serving/served-schema.js';
+export type { ServedTable } from './serving/served-table.js';

@@ -8,6 +8,9 @@ import { ScanPlanner } from './explaining/scan-planner.js';
 import { TableHistory } from './explaining/table-history.js';
 import { Reader } from './reading/reader.js';
 import { ScanTurns } from './reading/scan-turns.js';
+import { FileServer } from './serving/file-server.js';
+import { RewriteCache } from './serving/rewrite-cache.js';
+import { RewriteHolders } from './serving/rewrite-holders.js';
 import { FileVending } from './vending/file-vending.js';
 import { KeyIssuer } from './vending/key-issuer.js';
 import { VendingHooks } from './vending/storage-access.js';
@@ -15,6 +18,8 @@ import { TableVending } from './vending/table-vending.js';
 import { WriteHooks } from './writing/write-hooks.js';
 
 const FOR_DOORS = [
+  FileServer,
+  RewriteCache,
   FileVending,
   TableVending,
   VendingHooks,
@@ -28,7 +33,7 @@ const FOR_DOORS = [
 
 @Global()
 @Module({
-  providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables, ScanTurns],
+  providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables, RewriteHolders, ScanTurns],
   exports: FOR_DOORS,
 })
 export class ScanModule {}

@@ -64,7 +64,7 @@ function requestIn(context: ExecutionContext): FastifyRequest {
     : context.getArgByIndex<{ request: FastifyRequest }>(2).request;
 }
 
-function disconnectionOf({ raw }: FastifyReply): AbortSignal {
+export function disconnectionOf({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
   raw.once('close', () => {
     if (!raw.writableFinished) controller.abort(new WeirError('CANCELLED', 'The client disconnected'));

@@ -1,6 +1,9 @@
 import type { FastifyRequest } from 'fastify';
+import { SHARING_DOOR } from '#lib/identity';
+import { SHARING_PATH } from '#lib/sharing';
 import { graphqlErrorOf } from '../graphql/errors.js';
 import { MEDIA_TYPE as SCIM_MEDIA_TYPE, scimErrorOf } from '../scim/protocol.js';
+import { sharingErrorOf } from '../sharing/errors.js';
 import type { ReportedError } from './reported-error.js';
 
 export interface Door {
@@ -16,6 +19,7 @@ const plainError: Door['errorBody'] = ({ code, message, position }) => ({ code, 
 
 const DOORS: readonly Door[] = [
   { name: 'sql', prefix: '/api/sql', errorBody: plainError },
+  { name: SHARING_DOOR, prefix: SHARING_PATH, errorBody: sharingErrorOf },
   { name: 'graphql', prefix: '/graphql', errorBody: (error) => ({ errors: [graphqlErrorOf(error)] }) },
   { name: 'scim', prefix: '/scim', errorType: SCIM_MEDIA_TYPE, errorBody: scimErrorOf },
 ];

@@ -7,6 +7,7 @@ import { hasCode, WeirError } from '#lib/errors';
 const STALL_LIMIT_MS = 300_000;
 
 export interface StreamedReply {
+  readonly status?: number;
   readonly headers: OutgoingHttpHeaders;
   readonly body: AsyncIterable<Uint8Array>;
 }
@@ -15,10 +16,10 @@ export interface StreamedReply {
  * Sends the body as fast as the client reads it. A failure before the first chunk is thrown, and gets
  * a status. A later one resets the connection, so that no client takes a part for the whole.
  */
-export async function streamReply(reply: FastifyReply, { headers, body }: StreamedReply): Promise<void> {
+export async function streamReply(reply: FastifyReply, { status = 200, headers, body }: StreamedReply): Promise<void> {
   const { raw } = reply;
   const start = (): void => {
-    if (!raw.headersSent) reply.hijack().raw.writeHead(200, headers);
+    if (!raw.headersSent) reply.hijack().raw.writeHead(status, headers);
   };
   try {
     for await (const chunk of body) {

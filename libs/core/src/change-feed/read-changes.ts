@@ -41,13 +41,7 @@ export async function readChanges(table: DeltaTable, { from, to }: ChangeRange):
   }
   const snapshot = await table.snapshot(to === undefined ? undefined : { version: to });
   const files = await filesOfRange(await table.snapshot({ version: from }), snapshot);
-  const clash = CHANGE_FIELDS.find(({ name }) => indexOfColumn(snapshot.fields, name) >= 0);
-  if (clash) {
-    throw new WeirError(
-      'NOT_SUPPORTED',
-      `The table has a column ${clash.name}, which the change feed reserves`,
-    );
-  }
+  refuseReservedColumns(snapshot);
   const scan: Scan = {
     snapshot,
     fields: [...snapshot.fields, ...CHANGE_FIELDS],
@@ -57,6 +51,16 @@ export async function readChanges(table: DeltaTable, { from, to }: ChangeRange):
     explainMissing: (url) => explainMissingChange(snapshot, files, url),
   };
   return { snapshot, fields: scan.fields, read: (query = {}) => readScan(scan, query) };
+}
+
+export function refuseReservedColumns(snapshot: Snapshot): void {
+  const clash = CHANGE_FIELDS.find(({ name }) => indexOfColumn(snapshot.fields, name) >= 0);
+  if (clash) {
+    throw new WeirError(
+      'NOT_SUPPORTED',
+      `The table has a column ${clash.name}, which the change feed reserves`,
+    );
+  }
 }
 
 /** Without `useFeed`, change files are passed over and the feed need not be on. */

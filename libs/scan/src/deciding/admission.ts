@@ -6,6 +6,7 @@ import {
   TableStore,
   type RegisteredTable,
   type StoredAccess,
+  type StoredSecurable,
 } from '#lib/catalog';
 import { Database } from '#lib/store';
 
@@ -39,6 +40,17 @@ export class Admission {
     return { access, table, revision: this.database.revision };
   }
 
+  /** For a table that is known to be in the share: SELECT on the share stands in for it, and a DENY still holds. */
+  async admitThrough(share: StoredAccess, securable: StoredSecurable): Promise<Admitted> {
+    requirePrivilege(share, 'SELECT');
+    const { subject } = share;
+    const access = await this.authorizer.accessTo(subject, securable);
+    const table = await this.tables.get(securable);
+    const sources = await this.authorizer.accessToEach(subject, table.sources.map((source) => source.securable));
+    if ([access, ...sources].some(isDeniedReading)) throw denied(securable, `${subject.name} is denied ${securable.fullName}`);
+    return { access, table, revision: this.database.revision };
+  }
+
   async readsSources({ subject }: StoredAccess, table: RegisteredTable): Promise<boolean> {
     const accesses = await this.authorizer.accessToEach(
       subject,
@@ -46,4 +58,10 @@ export class Admission {
     );
     return accesses.every((source) => source.can('SELECT'));
   }
+}
+
+function isDeniedReading(access: StoredAccess): boolean {
+  return access
+    .needs('SELECT')
+    .some(({ privilege, on }) => access.at(on.kind).grantsCovering(privilege).some(({ effect }) => effect === 'DENY'));
 }

@@ -6,8 +6,10 @@ const MAX_LENGTH = 255;
 /** Clients put these names into URLs unescaped, and split `share.schema.table` at its periods. */
 const UNFIT = /[\s./?#%\p{Cc}\p{Cs}]/u;
 
+export const isSharable = (part: string): boolean => part !== '' && part.length <= MAX_LENGTH && !UNFIT.test(part);
+
 export function requireSharable(name: Name, suggestion?: string): void {
-  if (name.every((part) => part !== '' && part.length <= MAX_LENGTH && !UNFIT.test(part))) return;
+  if (name.every(isSharable)) return;
   throw new WeirError(
     'INVALID_ARGUMENT',
     `Delta Sharing cannot carry the name ${formatName(name)}: each part has 1 to ${MAX_LENGTH} characters, and no space or any of . / ? # %`,

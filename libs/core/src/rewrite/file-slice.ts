@@ -1,0 +1,50 @@
+import type { Field, Scalar } from '#lib/expr';
+import { explainMissingChange } from '../change-feed/missing-change.js';
+import { CHANGE_TYPE, filesOfRange, refuseReservedColumns } from '../change-feed/read-changes.js';
+import { partitionValuesOf, type Scan, type ScanFile } from '../read/scan.js';
+import type { DataFile } from '../snapshot/data-file.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+
+/** The rows that one Parquet file gives to a version of a table, or to its changes. `given` has the partition values. */
+export interface FileSlice extends ScanFile {
+  /** Milliseconds since 1970: when the file was added, or the change committed. */
+  readonly time: number;
+  /** The log's statistics, which cover the whole file. */
+  readonly stats?: string | undefined;
+  /** A `feed` file stores the type of each row's change. */
+  readonly change?: { readonly type: 'insert' | 'delete' | 'feed'; readonly version: number } | undefined;
+}
+
+export function sliceOf(snapshot: Snapshot, file: DataFile): FileSlice {
+  const { url, partitionValues, deletionVector, modificationTime, stats } = file;
+  const given = partitionValuesOf(snapshot, partitionValues);
+  return { url, given, except: deletionVector, time: modificationTime, stats: stats ?? undefined };
+}
+
+/** The changes from a version up to `end`. Without `useFeed`, they are only what adds and removes differ by. */
+export async function changedSlices(end: Snapshot, from: number, useFeed: boolean): Promise<FileSlice[]> {
+  if (useFeed) refuseReservedColumns(end);
+  const files = await filesOfRange(await end.table.snapshot({ version: from }), end, useFeed);
+  const width = end.partitionFields.length;
+  return files.map(({ version, given, ...file }) => {
+    const [type, , micros] = given.slice(width) as ['insert' | 'delete' | null, Scalar, bigint];
+    const change = { type: type ?? 'feed', version } as const;
+    return { ...file, given: given.slice(0, width), time: Number(micros / 1000n), change };
+  });
+}
+
+/** The columns that a slice has besides the table's. */
+export const extraFieldsOf = ({ change }: FileSlice): Field[] => (change?.type === 'feed' ? [CHANGE_TYPE] : []);
+
+export function scanOf(snapshot: Snapshot, slice?: FileSlice): Scan {
+  return {
+    snapshot,
+    fields: [...snapshot.fields, ...(slice ? extraFieldsOf(slice) : [])],
+    given: snapshot.partitionFields,
+    files: () => (slice ? [slice] : []),
+    explainMissing: (url) =>
+      slice?.change
+        ? explainMissingChange(snapshot, [{ ...slice, version: slice.change.version }], url)
+        : snapshot.table.explainMissingFile(snapshot, url),
+  };
+}

@@ -1,0 +1,74 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { changedSlices, sliceOf, type FileSlice, type Snapshot } from '#lib/core';
+import { columnsOf, isFalse, literal, rewrite, simplifyPredicate, type Expr } from '#lib/expr';
+import type { GovernedScan } from '../deciding/decider.js';
+import type { FileNames } from './file-names.js';
+
+const FILES_PER_TURN = 2000;
+
+/** From which version changes are served, and whether from the change data feed or as adds and removes. */
+export interface ServedChanges {
+  readonly from: number;
+  readonly feed: boolean;
+}
+
+/** A source file that may hold visible rows. */
+export interface Candidate {
+  readonly slice: FileSlice;
+  readonly locator: string;
+  /** Sorts alike on every replica, and says nothing of the file's name. */
+  readonly position: string;
+  /** What is left of the row filter, given the file's partition values. */
+  readonly filter: Expr;
+  /** The log's statistics say that every row passes. */
+  readonly always: boolean;
+}
+
+/** By locator, in order of position. */
+export type Candidates = ReadonlyMap<string, Candidate>;
+
+export async function candidatesOf(
+  { snapshot, decision: { predicate } }: GovernedScan,
+  changes: ServedChanges | undefined,
+  names: FileNames,
+): Promise<Candidates> {
+  function* planned(): Iterable<[FileSlice, boolean]> {
+    for (const file of snapshot.plan(predicate).files()) yield [sliceOf(snapshot, file), file.verdict === 'always'];
+  }
+  const changed = changes && (await changedSlices(snapshot, changes.from, changes.feed));
+  const filterOf = inPartition(predicate, snapshot, snapshot.partitionColumns);
+  const found: Candidate[] = [];
+  for (const [slice, always] of changed?.map((each) => [each, false] as const) ?? planned()) {
+    const filter = filterOf(slice);
+    if (isFalse(filter)) continue;
+    const locator = names.locator(slice);
+    const position = String(slice.change?.version ?? slice.time).padStart(16, '0') + locator;
+    if (found.push({ slice, locator, position, filter, always }) % FILES_PER_TURN === 0) await nextTurn();
+  }
+  found.sort((a, b) => (a.position < b.position ? -1 : 1));
+  return new Map(found.map((candidate) => [candidate.locator, candidate]));
+}
+
+/** Gives the predicate with a slice's values in place of these partition columns. */
+export function inPartition(predicate: Expr, snapshot: Snapshot, columns: readonly string[]): (slice: FileSlice) => Expr {
+  const read = new Set(columnsOf(predicate).map(([name]) => name));
+  const positions = new Map(
+    columns.filter((name) => read.has(name)).map((name) => [name, snapshot.partitionColumns.indexOf(name)]),
+  );
+  if (positions.size === 0) return () => predicate;
+  const known = new Map<string, Expr>();
+  return ({ given }) => {
+    const values = [...positions.values()].map((position) => given[position] ?? null);
+    const key = JSON.stringify(values.map((value) => (value === null ? null : Object.is(value, -0) ? '-0' : String(value))));
+    const left =
+      known.get(key) ??
+      simplifyPredicate(
+        rewrite(predicate, (node) => {
+          const position = node.kind === 'column' ? positions.get(node.path[0] ?? '') : undefined;
+          return position === undefined ? undefined : literal(node.type, given[position] ?? null);
+        }),
+      );
+    known.set(key, left);
+    return left;
+  };
+}

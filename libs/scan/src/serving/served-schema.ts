@@ -1,0 +1,69 @@
+import { formatPartitionValue, type FileSlice, type NamedExpr } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import type { DataType, Field } from '#lib/expr';
+import type { GovernedScan } from '../deciding/decider.js';
+
+export type PartitionValues = Readonly<Record<string, string | null>>;
+
+/** The governed columns as those of a plain Delta table, with no column mapping and no rules for writers. */
+export class ServedSchema {
+  readonly fields: readonly Field[];
+  /** A masked partition column is not among them: it is stored, masked, in the files. */
+  readonly partitionFields: readonly Field[];
+  /** What each file holds. */
+  readonly storedFields: readonly Field[];
+  readonly storedView: readonly NamedExpr[];
+  private readonly sourcePartitions: readonly string[];
+
+  constructor({ decision: { view }, snapshot, table }: GovernedScan) {
+    const columns = view.filter(({ field }) => field.type.kind !== 'void');
+    if (columns.length === 0) {
+      throw new WeirError('PERMISSION_DENIED', `Every column of ${table.securable.fullName} is hidden`);
+    }
+    this.sourcePartitions = snapshot.partitionColumns;
+    const partitions = this.sourcePartitions.flatMap((name) =>
+      columns.filter(({ field, masked }) => field.name === name && !masked),
+    );
+    // A Parquet file needs a column.
+    const given = partitions.length < columns.length ? partitions : [];
+    const stored = columns.filter((column) => !given.includes(column));
+    this.fields = columns.map(({ field }) => plainField(field));
+    this.partitionFields = given.map(({ field }) => plainField(field));
+    this.storedFields = stored.map(({ field }) => plainField(field));
+    this.storedView = stored.map(({ field, expr }) => ({ name: field.name, expr }));
+  }
+
+  /** The Delta table features that the types need. */
+  get features(): string[] {
+    const kinds = new Set(this.fields.flatMap(({ type }) => kindsIn(type)));
+    return [...(kinds.has('timestamp_ntz') ? ['timestampNtz'] : []), ...(kinds.has('variant') ? ['variantType'] : [])];
+  }
+
+  partitionValuesOf({ given }: FileSlice): PartitionValues {
+    return Object.fromEntries(
+      this.partitionFields.map(({ name, type }) => [
+        name,
+        formatPartitionValue(type, given[this.sourcePartitions.indexOf(name)] ?? null),
+      ]),
+    );
+  }
+}
+
+/** Other metadata, such as a generation expression, can name hidden columns and quote values. */
+function plainField({ name, type, metadata }: Field): Field {
+  const comment = metadata?.['comment'];
+  return { name, type: plainType(type), nullable: true, metadata: typeof comment === 'string' ? { comment } : {} };
+}
+
+function plainType(type: DataType): DataType {
+  if (type.kind === 'struct') return { kind: 'struct', fields: type.fields.map(plainField) };
+  if (type.kind === 'array') return { kind: 'array', element: plainType(type.element), containsNull: true };
+  if (type.kind !== 'map') return type;
+  return { kind: 'map', key: plainType(type.key), value: plainType(type.value), valueContainsNull: true };
+}
+
+function kindsIn(type: DataType): DataType['kind'][] {
+  if (type.kind === 'struct') return type.fields.flatMap((field) => kindsIn(field.type));
+  if (type.kind === 'array') return kindsIn(type.element);
+  return type.kind === 'map' ? [...kindsIn(type.key), ...kindsIn(type.value)] : [type.kind];
+}

@@ -1,0 +1,153 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { denied } from '#lib/catalog';
+import { hasCode, WeirError } from '#lib/errors';
+import { Gatekeeper, SHARING_DOOR } from '#lib/identity';
+import { FileServer, type ServedFile, type ServedTable, type ServingRequest } from '#lib/scan';
+import { formatName } from '#lib/sql';
+import { FileLinks, URL_LIFETIME_MS, type LinkedFile, type Pinned } from './file-links.js';
+import { compileHints, type Hints } from './hints.js';
+import { isRecipient, Offers, type OfferedTable, type SharedName } from './offers.js';
+import { badToken } from './share-browser.js';
+import { Tickets } from './tickets.js';
+
+const FETCH = 'FETCH FILE';
+const REFRESH_LIFETIME_MS = 24 * 3600 * 1000;
+
+export interface TableQuery extends Hints, Omit<ServingRequest, 'now'> {
+  readonly maxFiles?: number | undefined;
+  readonly pageToken?: string | undefined;
+  readonly includeRefreshToken?: boolean | undefined;
+  readonly refreshToken?: string | undefined;
+}
+
+export interface SharedTable {
+  readonly id: string;
+  readonly table: ServedTable;
+  readonly history: boolean;
+}
+
+export interface QueryResult extends SharedTable {
+  readonly files: readonly LinkedFile[];
+  readonly nextPageToken: string | undefined;
+  readonly refreshToken: string | undefined;
+}
+
+/** What a page token or a refresh token holds. */
+interface Resumption {
+  readonly pinned: Pinned;
+  readonly page?: { readonly after: string; readonly fingerprint: string };
+}
+
+/** Answers Delta Sharing's requests about one table. */
+@Injectable()
+export class ShareReader {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly offers: Offers,
+    private readonly files: FileServer,
+    private readonly links: FileLinks,
+    private readonly tickets: Tickets,
+  ) {}
+
+  version(caller: Caller, name: SharedName, since?: Date): Promise<number> {
+    return this.withTable(caller, 'DESCRIBE', name, since !== undefined, ({ servable }) => this.files.version(servable, since));
+  }
+
+  metadata(caller: Caller, name: SharedName, at?: ServingRequest['at']): Promise<SharedTable> {
+    return this.withTable(caller, 'DESCRIBE', name, at !== undefined, (offer) => this.open(caller, offer, { at }));
+  }
+
+  async query(asker: Caller, name: SharedName, query: TableQuery): Promise<QueryResult> {
+    const caller = { ...asker, statement: `${query.changes ? 'Changes' : 'Query'} of ${nameOf(name)}` };
+    const { at, changes, maxFiles, pageToken, predicateHints, jsonPredicateHints } = query;
+    const purposes = {
+      page: ['page', caller.principalId, name, at, changes, predicateHints, jsonPredicateHints],
+      refresh: ['refresh', caller.principalId, name],
+    };
+    const [kind, token] = pageToken ? (['page', pageToken] as const) : (['refresh', at || changes ? undefined : query.refreshToken] as const);
+    const resumed = token ? await this.tickets.redeem<Resumption>(purposes[kind], token) : undefined;
+    if (token && !resumed) throw badToken(kind);
+    const historic = Boolean(at ?? changes);
+
+    return this.withTable(caller, 'SELECT', name, historic, async (offer) => {
+      const again = resumed && { ...requestOf(resumed.pinned), ...(!resumed.page && { now: undefined }) };
+      const shared = await this.open(caller, offer, again ?? { at, changes });
+      const { table, id: tableId } = shared;
+      if (resumed && resumed.pinned.tableId !== tableId) throw badToken(kind);
+      if (resumed?.page && resumed.page.fingerprint !== table.fingerprint) {
+        throw new WeirError('INVALID_ARGUMENT', 'What you may see of the table has changed since the first page', {
+          suggestion: 'Start again without the page token.',
+        });
+      }
+      const hinted = changes ? {} : compileHints(query, table.schema.fields, table.now);
+      const { files, hasMore } = await table.list({ ...hinted, maxFiles, after: resumed?.page?.after });
+
+      const pinned = { tableId, version: table.version, changes: table.changes, now: table.now.getTime(), historic };
+      const page = { after: files.at(-1)?.position ?? '', fingerprint: table.fingerprint };
+      // Neither token is ever prolonged, or it would keep a past version or a past day open for good.
+      const refreshToken = async (): Promise<string> =>
+        (kind === 'refresh' && token) || this.tickets.issue(purposes.refresh, { pinned }, pinned.now + REFRESH_LIFETIME_MS);
+      return {
+        ...shared,
+        files: await this.links.issue(caller, name, pinned, files),
+        nextPageToken: hasMore ? await this.tickets.issue(purposes.page, { pinned, page }, pinned.now + URL_LIFETIME_MS) : undefined,
+        refreshToken: query.includeRefreshToken && !historic && !pageToken ? await refreshToken() : undefined,
+      };
+    });
+  }
+
+  /** The file behind a URL, if whoever asked for it could still ask for the same file. */
+  async file(id: string, ticket: string, request: Pick<Caller, 'requestId' | 'signal'>): Promise<ServedFile> {
+    const { holder, name, pinned } = await this.links.redeem(id, ticket);
+    const issuedAt = holder.issuedAt === undefined ? undefined : new Date(holder.issuedAt);
+    const caller = { ...holder, ...request, issuedAt, door: SHARING_DOOR };
+    try {
+      return await this.withTable(caller, FETCH, name, pinned.historic, async (offer) => {
+        const { securable } = offer.servable.table;
+        if (securable.id !== pinned.tableId) throw denied(securable, `${securable.fullName} is another table now`);
+        return (await this.open(caller, offer, requestOf(pinned))).table.file(id);
+      });
+    } catch (error) {
+      if (!hasCode(error, 'UNAUTHENTICATED', 'NOT_FOUND')) throw error;
+      const refusal = { reason: error.problem };
+      const ended = new WeirError('PERMISSION_DENIED', 'The access under which this URL was signed has ended', { refusal });
+      // An error with a refusal of its own is in the audit trail already.
+      if (error.refusal) throw ended;
+      return this.gatekeeper.attempt(caller, FETCH, () => Promise.reject(ended));
+    }
+  }
+
+  private async open(caller: Caller, { servable, history }: OfferedTable, request: ServingRequest): Promise<SharedTable> {
+    return { id: servable.table.securable.id, table: await this.files.open(caller, servable, request), history };
+  }
+
+  private async withTable<T>(caller: Caller, action: string, name: SharedName, historic: boolean, work: (offer: OfferedTable) => Promise<T>): Promise<T> {
+    let hiddenName: string | undefined;
+    try {
+      return await this.gatekeeper.attempt(caller, action, async () => {
+        const offer = await this.gatekeeper.read(caller, action, (subject) => this.offers.table(subject, name));
+        const { access, table } = offer.servable;
+        if (isRecipient(access.subject)) hiddenName = table.securable.fullName;
+        if (historic && !offer.history) throw denied(table.securable, `${nameOf(name)} is shared without its history`);
+        return work(offer);
+      });
+    } catch (error) {
+      throw hiddenName !== undefined && error instanceof WeirError ? forRecipient(error, hiddenName, nameOf(name)) : error;
+    }
+  }
+}
+
+const nameOf = ({ share, schema, table }: SharedName): string => formatName([share, schema, table]);
+
+function requestOf({ version, changes, now }: Pinned): ServingRequest {
+  return { at: { version }, changes: changes && { from: { version: changes.from }, feed: changes.feed }, now: new Date(now) };
+}
+
+/** A recipient is told neither the table's own name nor what its policies are. */
+function forRecipient(error: WeirError, fullName: string, sharedName: string): WeirError {
+  const { code, problem, suggestion, refusal } = error;
+  return code === 'POLICY_UNBOUND'
+    ? new WeirError(code, `A policy on ${sharedName} cannot be applied to this version`, { suggestion: 'Ask its provider.' })
+    : new WeirError(code, problem.replaceAll(fullName, () => sharedName), { suggestion, refusal, cause: error });
+}

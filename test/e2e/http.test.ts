@@ -14,7 +14,14 @@ import { startServer } from '#server';
 import { runWeir } from '../support/command.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
-const PUBLIC_ROUTES = ['GET /delta-sharing/files/:id', 'HEAD /delta-sharing/files/:id', 'GET /health/live', 'HEAD /health/live', 'GET /health/ready', 'HEAD /health/ready'];
+const PUBLIC_ROUTES = [
+  'GET /delta-sharing/files/:id',
+  'HEAD /delta-sharing/files/:id',
+  'GET /health/live',
+  'HEAD /health/live',
+  'GET /health/ready',
+  'HEAD /health/ready',
+];
 const QUERY = 'SELECT * FROM c.s.t ORDER BY id';
 const ROW = '{"id":9223372036854775807,"amount":12345678901234567890.123456789,"note":"\\u001b[2Jé"}';
 

@@ -39,7 +39,8 @@ export async function download({ url }: Pick<FileLine, 'url'>): Promise<ArrayBuf
 export async function rowsIn(files: FileLine[]): Promise<Row[]> {
   const rows: Row[] = [];
   for (const file of files) {
-    for (const row of await parquetReadObjects({ file: await download(file) })) rows.push({ ...row, ...file.partitionValues });
+    for (const row of await parquetReadObjects({ file: await download(file) }))
+      rows.push({ ...row, ...file.partitionValues });
   }
   return rows.sort((a, b) => Number(a['id']) - Number(b['id']));
 }
@@ -48,7 +49,10 @@ export async function linesOf(answer: Promise<Response>): Promise<Line[]> {
   const response = await answer;
   const text = await response.text();
   if (!response.ok) throw new Error(`${response.status} ${text}`);
-  return text.trimEnd().split('\n').map((line) => JSON.parse(line) as Line);
+  return text
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line) as Line);
 }
 
 /** Whoever holds a profile file. */

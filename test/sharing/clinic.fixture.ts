@@ -7,7 +7,12 @@ import type { TestWeir } from '../support/weir.js';
 import { SharingClient } from './client.fixture.js';
 
 /** Odd ids are in CARDIO and even ones in ONCO. Those up to 4 are in the north. */
-export const visit = (id: number) => [id, id % 2 ? 'CARDIO' : 'ONCO', `person${id}@example.org`, id <= 4 ? 'north' : 'south'];
+export const visit = (id: number) => [
+  id,
+  id % 2 ? 'CARDIO' : 'ONCO',
+  `person${id}@example.org`,
+  id <= 4 ? 'north' : 'south',
+];
 
 export const VISITS: TableSpec = {
   columns: { id: 'integer', dept: 'string', email: 'string', site: 'string' },
@@ -28,7 +33,12 @@ export const ownDepartment = (table: string): string =>
   `CREATE ROW FILTER own ON c.s.${table} AS (dept = current_user_attribute('dept'))`;
 
 /** Creates `c.s.NAME`, shared with its history as `sh.s.NAME`, and gives its path. */
-export async function shareTable(weir: TestWeir, name: string, policies = '', spec = VISITS): Promise<string> {
+export async function shareTable(
+  weir: TestWeir,
+  name: string,
+  policies = '',
+  spec = VISITS,
+): Promise<string> {
   const path = await weir.createTable(`c.s.${name}`, spec);
   await weir.sql(`ALTER SHARE sh ADD TABLE c.s.${name} WITH HISTORY; ${policies}`);
   return path;
@@ -40,14 +50,24 @@ export async function commit(path: string, actionsOn: (snapshot: Snapshot) => ob
   try {
     const snapshot = await lakehouse.table(path).snapshot();
     const file = join(path, '_delta_log', `${String(snapshot.version + 1).padStart(20, '0')}.json`);
-    await writeFile(file, actionsOn(snapshot).map((action) => `${JSON.stringify(action)}\n`).join(''));
+    await writeFile(
+      file,
+      actionsOn(snapshot)
+        .map((action) => `${JSON.stringify(action)}\n`)
+        .join(''),
+    );
   } finally {
     await lakehouse.close();
   }
 }
 
 const FEATURES = ['deletionVectors', 'columnMapping'];
-const protocol = { minReaderVersion: 3, minWriterVersion: 7, readerFeatures: FEATURES, writerFeatures: [...FEATURES, 'changeDataFeed'] };
+const protocol = {
+  minReaderVersion: 3,
+  minWriterVersion: 7,
+  readerFeatures: FEATURES,
+  writerFeatures: [...FEATURES, 'changeDataFeed'],
+};
 
 /** Deletes the first two rows of each file with a deletion vector. */
 export function deleteFirstRows(path: string): Promise<void> {
@@ -55,7 +75,10 @@ export function deleteFirstRows(path: string): Promise<void> {
     { protocol },
     ...[...snapshot.files()].flatMap(({ path: name, partitionValues, size, modificationTime, stats }) => {
       const file = { path: name, partitionValues, size, dataChange: true };
-      return [{ remove: file }, { add: { ...file, modificationTime, stats, deletionVector: inlineVector([0, 1]) } }];
+      return [
+        { remove: file },
+        { add: { ...file, modificationTime, stats, deletionVector: inlineVector([0, 1]) } },
+      ];
     }),
   ]);
 }
@@ -69,7 +92,10 @@ export function renameEmail(path: string): Promise<void> {
       metadata: { 'delta.columnMapping.id': index + 1, 'delta.columnMapping.physicalName': field.name },
     }));
     const configuration = { ...metadata.configuration, 'delta.columnMapping.mode': 'name' };
-    return [{ protocol }, { metaData: { ...metadata, schemaString: serializeSchema(mapped), configuration } }];
+    return [
+      { protocol },
+      { metaData: { ...metadata, schemaString: serializeSchema(mapped), configuration } },
+    ];
   });
 }
 

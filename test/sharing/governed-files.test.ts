@@ -10,8 +10,26 @@ import { Database } from '#lib/store';
 import { Session } from '../../libs/core/src/engine/session.js';
 import { appendRows } from '../support/tables.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
-import { download, filesOf, linesOf, rowsIn, SharingClient, tablePath, type FileLine } from './client.fixture.js';
-import { cachedRewrites, commit, deleteFirstRows, openClinic, ownDepartment, renameEmail, shareTable, visit, VISITS } from './clinic.fixture.js';
+import {
+  download,
+  filesOf,
+  linesOf,
+  rowsIn,
+  SharingClient,
+  tablePath,
+  type FileLine,
+} from './client.fixture.js';
+import {
+  cachedRewrites,
+  commit,
+  deleteFirstRows,
+  openClinic,
+  ownDepartment,
+  renameEmail,
+  shareTable,
+  visit,
+  VISITS,
+} from './clinic.fixture.js';
 
 const CACHE_BYTES = 100_000;
 let weir: TestWeir;
@@ -30,10 +48,15 @@ const statusOf = async ({ url }: FileLine): Promise<number> => (await fetch(url,
 const idOf = async (table: string): Promise<string> =>
   (await weir.service(Browser).get(await weir.caller(), { kind: 'TABLE', name: ['c', 's', table] })).id;
 const newRecipient = (name: string): Promise<SharingClient> =>
-  SharingClient.from(weir, `CREATE RECIPIENT ${name} WITH ATTRIBUTES (dept = 'ONCO'); GRANT SELECT ON SHARE sh TO ${name}; CREATE PROFILE FOR ${name}`);
+  SharingClient.from(
+    weir,
+    `CREATE RECIPIENT ${name} WITH ATTRIBUTES (dept = 'ONCO'); GRANT SELECT ON SHARE sh TO ${name}; CREATE PROFILE FOR ${name}`,
+  );
 
 /** Calls `instead` whenever a rewrite is about to write its file. */
-function onCopy(instead: (run: (sql: string) => ReturnType<Session['run']>, sql: string) => ReturnType<Session['run']>): void {
+function onCopy(
+  instead: (run: (sql: string) => ReturnType<Session['run']>, sql: string) => ReturnType<Session['run']>,
+): void {
   const { run } = Session.prototype;
   vi.spyOn(Session.prototype, 'run').mockImplementation(function (this: Session, sql) {
     return sql.startsWith('COPY') ? instead(run.bind(this), sql) : run.call(this, sql);
@@ -42,13 +65,23 @@ function onCopy(instead: (run: (sql: string) => ReturnType<Session['run']>, sql:
 
 describe('the bytes served', () => {
   test('hold only visible rows and masked values, as do statistics and partition values', async () => {
-    await shareTable(weir, 'masked', `${ownDepartment('masked')};
-      CREATE COLUMN MASK m ON c.s.masked COLUMN email USING HIDE; CREATE COLUMN MASK p ON c.s.masked COLUMN site AS (upper(substring(site, 1, 1)))`);
+    await shareTable(
+      weir,
+      'masked',
+      `${ownDepartment('masked')};
+      CREATE COLUMN MASK m ON c.s.masked COLUMN email USING HIDE; CREATE COLUMN MASK p ON c.s.masked COLUMN site AS (upper(substring(site, 1, 1)))`,
+    );
     const lines = await cardio.query('sh.s.masked');
-    expect(await rowsIn(filesOf(lines))).toEqual([1, 3, 5, 7].map((id) => ({ id, dept: 'CARDIO', site: id < 5 ? 'N' : 'S' })));
+    expect(await rowsIn(filesOf(lines))).toEqual(
+      [1, 3, 5, 7].map((id) => ({ id, dept: 'CARDIO', site: id < 5 ? 'N' : 'S' })),
+    );
     expect(await onco.ids('sh.s.masked')).toEqual([2, 4, 6, 8]);
     expect(JSON.stringify(lines)).not.toMatch(/north|south|email|ONCO/);
-    expect(filesOf(lines).map(({ stats }) => JSON.parse(stats!).maxValues.id).sort()).toEqual([3, 7]);
+    expect(
+      filesOf(lines)
+        .map(({ stats }) => JSON.parse(stats!).maxValues.id)
+        .sort(),
+    ).toEqual([3, 7]);
     for (const file of filesOf(lines)) expect((await download(file)).byteLength).toBe(file.size);
   });
 
@@ -56,42 +89,70 @@ describe('the bytes served', () => {
     await shareTable(weir, 'north', `CREATE ROW FILTER f ON c.s.north AS (site = 'north')`);
     const before = rewrites();
     expect(await cardio.ids('sh.s.north')).toEqual([1, 2, 3, 4]);
-    expect(filesOf(await linesOf(cardio.fetch(`${tablePath('sh.s.north')}/changes?startingVersion=0`)))).toHaveLength(1);
+    expect(
+      filesOf(await linesOf(cardio.fetch(`${tablePath('sh.s.north')}/changes?startingVersion=0`))),
+    ).toHaveLength(1);
     expect(rewrites()).toBe(before);
   });
 
   test('leave out deleted rows, and a column that only the file still has', async () => {
     const path = await shareTable(weir, 'dropped');
     await commit(path, ({ metadata, fields }) => [
-      { metaData: { ...metadata, schemaString: serializeSchema(fields.filter(({ name }) => name !== 'email')) } },
+      {
+        metaData: {
+          ...metadata,
+          schemaString: serializeSchema(fields.filter(({ name }) => name !== 'email')),
+        },
+      },
     ]);
-    expect((await rowsIn(await cardio.files('sh.s.dropped')))[0]).toEqual({ id: 1, dept: 'CARDIO', site: 'north' });
+    expect((await rowsIn(await cardio.files('sh.s.dropped')))[0]).toEqual({
+      id: 1,
+      dept: 'CARDIO',
+      site: 'north',
+    });
     await deleteFirstRows(path);
     expect(await cardio.ids('sh.s.dropped')).toEqual([3, 4, 7, 8]);
   });
 
   test("follow today's policies in old versions and in changes, across a rename", async () => {
-    const path = await shareTable(weir, 'past', `${ownDepartment('past')}; CREATE COLUMN MASK m ON c.s.past COLUMN email USING NULL`);
+    const path = await shareTable(
+      weir,
+      'past',
+      `${ownDepartment('past')}; CREATE COLUMN MASK m ON c.s.past COLUMN email USING NULL`,
+    );
     await deleteFirstRows(path);
     await renameEmail(path);
-    expect((await rowsIn(await cardio.files('sh.s.past')))[0]).toEqual({ id: 3, dept: 'CARDIO', contact: null, site: 'north' });
-    expect((await rowsIn(await cardio.files('sh.s.past', { version: 1 }))).map(({ id, email }) => [id, email])).toEqual([1, 3, 5, 7].map((id) => [id, null]));
+    expect((await rowsIn(await cardio.files('sh.s.past')))[0]).toEqual({
+      id: 3,
+      dept: 'CARDIO',
+      contact: null,
+      site: 'north',
+    });
+    expect(
+      (await rowsIn(await cardio.files('sh.s.past', { version: 1 }))).map(({ id, email }) => [id, email]),
+    ).toEqual([1, 3, 5, 7].map((id) => [id, null]));
     for (const lines of [
       await linesOf(onco.fetch(`${tablePath('sh.s.past')}/changes?startingVersion=2&endingVersion=99`)),
       await onco.query('sh.s.past', { startingVersion: 2 }),
     ]) {
       expect(lines.slice(2).map(({ remove }) => remove?.version)).toEqual([2, 2]);
-      expect((await rowsIn(filesOf(lines))).map(({ id, contact }) => [id, contact])).toEqual([[2, null], [6, null]]);
+      expect((await rowsIn(filesOf(lines))).map(({ id, contact }) => [id, contact])).toEqual([
+        [2, null],
+        [6, null],
+      ]);
     }
   });
 
   test('hints skip files, but tell nothing of hidden rows or masked values', async () => {
     await shareTable(weir, 'hinted');
-    const count = async (hint: string) => (await cardio.files('sh.s.hinted', { predicateHints: [hint] })).length;
+    const count = async (hint: string) =>
+      (await cardio.files('sh.s.hinted', { predicateHints: [hint] })).length;
     expect([await count('id > 4'), await count('id > 8'), await count(`site = 'north'`)]).toEqual([1, 0, 1]);
     await weir.sql(ownDepartment('hinted'));
     expect([await count('id > 7'), await count('id > 8'), await count(`site = 'north'`)]).toEqual([2, 2, 1]);
-    await weir.sql('DROP ROW FILTER own ON c.s.hinted; CREATE COLUMN MASK m ON c.s.hinted COLUMN site USING HASH');
+    await weir.sql(
+      'DROP ROW FILTER own ON c.s.hinted; CREATE COLUMN MASK m ON c.s.hinted COLUMN site USING HASH',
+    );
     expect([await count(`site = 'north'`), await count(`site = 'nowhere'`)]).toEqual([2, 2]);
   });
 
@@ -99,19 +160,38 @@ describe('the bytes served', () => {
     await shareTable(weir, 'audited', ownDepartment('audited'));
     const files = await cardio.files('sh.s.audited');
     await rowsIn(files);
-    const { items } = await weir.service(AuditTrail).query({ objectName: 'c.s.audited', principal: 'cardio' });
-    expect(items).toMatchObject([{ action: 'SELECT', door: 'sharing', outcome: 'ALLOWED', rows: 4, bytes: files[0]!.size + files[1]!.size }]);
+    const { items } = await weir
+      .service(AuditTrail)
+      .query({ objectName: 'c.s.audited', principal: 'cardio' });
+    expect(items).toMatchObject([
+      {
+        action: 'SELECT',
+        door: 'sharing',
+        outcome: 'ALLOWED',
+        rows: 4,
+        bytes: files[0]!.size + files[1]!.size,
+      },
+    ]);
     expect(items[0]?.columns).toHaveLength(4);
   });
 
   test('errors name neither a file, a policy nor the table behind the shared name', async () => {
     const path = await shareTable(weir, 'broken', ownDepartment('broken'));
     await rm(`${path}/site=north`, { recursive: true });
-    await expect(cardio.query('sh.s.broken')).rejects.toThrow(/^422 .*Weir cannot read sh\.s\.broken: one of its files is missing[^/]*$/);
+    await expect(cardio.query('sh.s.broken')).rejects.toThrow(
+      /^422 .*Weir cannot read sh\.s\.broken: one of its files is missing[^/]*$/,
+    );
     await commit(path, ({ metadata, fields }) => [
-      { metaData: { ...metadata, schemaString: serializeSchema(fields.filter(({ name }) => name !== 'dept')) } },
+      {
+        metaData: {
+          ...metadata,
+          schemaString: serializeSchema(fields.filter(({ name }) => name !== 'dept')),
+        },
+      },
     ]);
-    await expect(cardio.query('sh.s.broken')).rejects.toThrow(/^403 .*A policy on sh\.s\.broken cannot be applied/);
+    await expect(cardio.query('sh.s.broken')).rejects.toThrow(
+      /^403 .*A policy on sh\.s\.broken cannot be applied/,
+    );
   });
 });
 
@@ -138,8 +218,15 @@ describe('a URL kept from before', () => {
   });
 
   test('a commit works, until it expires or a mapping table withdraws its rows', async () => {
-    const map = await weir.createTable('c.s.map', { columns: { who: 'string', dept: 'string' }, rows: [['onco', 'ONCO']] });
-    const path = await shareTable(weir, 'mapped', 'CREATE ROW FILTER f ON c.s.mapped AS (dept IN (SELECT dept FROM c.s.map WHERE who = current_user()))');
+    const map = await weir.createTable('c.s.map', {
+      columns: { who: 'string', dept: 'string' },
+      rows: [['onco', 'ONCO']],
+    });
+    const path = await shareTable(
+      weir,
+      'mapped',
+      'CREATE ROW FILTER f ON c.s.mapped AS (dept IN (SELECT dept FROM c.s.map WHERE who = current_user()))',
+    );
     const [file, other] = await onco.files('sh.s.mapped');
     await appendRows(path, [visit(10)]);
     expect(await statusOf(file!)).toBe(200);
@@ -147,7 +234,9 @@ describe('a URL kept from before', () => {
     const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_601_000);
     expect(await statusOf(file!)).toBe(403);
     clock.mockRestore();
-    await commit(map, (snapshot) => [...snapshot.files()].map(({ path: name }) => ({ remove: { path: name, dataChange: true } })));
+    await commit(map, (snapshot) =>
+      [...snapshot.files()].map(({ path: name }) => ({ remove: { path: name, dataChange: true } })),
+    );
     expect(await statusOf(file!)).toBe(403);
   });
 });
@@ -162,9 +251,13 @@ describe('the rewrite cache', () => {
   test('makes a file once for all who see the same, and rebuilds it byte for byte within its size', async () => {
     await shareTable(weir, 'big', hashed('big'), wide(6, 400));
     const before = rewrites();
-    const [files = [], ...others] = await Promise.all([cardio, onco, cardio, onco].map((reader) => reader.files('sh.s.big')));
+    const [files = [], ...others] = await Promise.all(
+      [cardio, onco, cardio, onco].map((reader) => reader.files('sh.s.big')),
+    );
     expect(rewrites() - before).toBe(6);
-    expect(others.map((list) => list.map(({ id }) => id))).toEqual(others.map(() => files.map(({ id }) => id)));
+    expect(others.map((list) => list.map(({ id }) => id))).toEqual(
+      others.map(() => files.map(({ id }) => id)),
+    );
     expect(files.reduce((sum, { size }) => sum + size, 0)).toBeGreaterThan(CACHE_BYTES);
     const first = await Promise.all(files.map(download));
     expect(await Promise.all(files.map(download))).toEqual(first);
@@ -187,7 +280,9 @@ describe('the rewrite cache', () => {
     await shareTable(weir, 'full', ownDepartment('full'));
     const { run } = DuckDBConnection.prototype;
     vi.spyOn(DuckDBConnection.prototype, 'run').mockImplementation(function (this: DuckDBConnection, sql) {
-      const full = new Error('IO Error: Could not write file "/cache/rewritten.parquet": No space left on device');
+      const full = new Error(
+        'IO Error: Could not write file "/cache/rewritten.parquet": No space left on device',
+      );
       return sql.startsWith('COPY') ? Promise.reject(full) : run.call(this, sql);
     });
     await expect(onco.query('sh.s.full')).rejects.toThrow(/^503 .*the disk is full/);
@@ -206,7 +301,9 @@ describe('the rewrite cache', () => {
       leaving.abort();
       return running;
     });
-    await expect(onco.post(`${tablePath('sh.s.left')}/query`, {}, {}, leaving.signal)).rejects.toThrow(/abort/);
+    await expect(onco.post(`${tablePath('sh.s.left')}/query`, {}, {}, leaving.signal)).rejects.toThrow(
+      /abort/,
+    );
     await expect(endless[0]).rejects.toMatchObject({ code: 'CANCELLED' });
     vi.restoreAllMocks();
     expect(await onco.ids('sh.s.left')).toEqual([2, 4, 6, 8]);
@@ -233,7 +330,9 @@ describe('the rewrite cache', () => {
 
   test('a purge names the replicas that do not answer', async () => {
     const id = await idOf('erased');
-    await weir.service(Database).query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache')`, [id]);
+    await weir
+      .service(Database)
+      .query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache')`, [id]);
     expect(await weir.service(RewriteCache).purge(id, 0)).toEqual([{ host: 'elsewhere', folder: '/cache' }]);
   });
 });

@@ -4,7 +4,10 @@ import type { ByteRange } from '#lib/core';
 const BYTE_RANGES = /^bytes=(\d+-\d*|-\d+)(, *(\d+-\d*|-\d+))*$/;
 
 /** Undefined for the whole file, which is also the answer to several ranges at once. */
-export function requestedRange(header: string | undefined, size: number): ByteRange | 'malformed' | 'unsatisfiable' | undefined {
+export function requestedRange(
+  header: string | undefined,
+  size: number,
+): ByteRange | 'malformed' | 'unsatisfiable' | undefined {
   if (header === undefined) return undefined;
   if (!BYTE_RANGES.test(header)) return 'malformed';
   // Readers ask for the last bytes before they know the size, and the parser refuses more than there are.

@@ -16,7 +16,10 @@ export interface StreamedReply {
  * Sends the body as fast as the client reads it. A failure before the first chunk is thrown, and gets
  * a status. A later one resets the connection, so that no client takes a part for the whole.
  */
-export async function streamReply(reply: FastifyReply, { status = 200, headers, body }: StreamedReply): Promise<void> {
+export async function streamReply(
+  reply: FastifyReply,
+  { status = 200, headers, body }: StreamedReply,
+): Promise<void> {
   const { raw } = reply;
   const start = (): void => {
     if (!raw.headersSent) reply.hijack().raw.writeHead(status, headers);

@@ -17,7 +17,7 @@ export interface Stamp {
 
 const servesFeed = ({ history, table }: SharedTable): boolean => history && table.hasChangeFeed;
 
-function metadataOf(shared: SharedTable, feedProperty: string) {
+function metadataOf(shared: SharedTable, feedProperty: string): object {
   const { fields, partitionFields } = shared.table.schema;
   return {
     id: shared.id,
@@ -36,7 +36,9 @@ const parquet: ActionFormat = {
   file({ file: { id, partitionValues, size, stats, change }, url, expiresAt }, stamp) {
     const action = change ? PARQUET_ACTIONS[change.type] : 'file';
     const measured = (action === 'file' || action === 'add') && { stats };
-    return { [action]: { url, id, partitionValues, size, ...measured, ...stamp, expirationTimestamp: expiresAt } };
+    return {
+      [action]: { url, id, partitionValues, size, ...measured, ...stamp, expirationTimestamp: expiresAt },
+    };
   },
 };
 
@@ -50,12 +52,16 @@ const delta: ActionFormat = {
         : { minReaderVersion: 1, minWriterVersion: servesFeed(shared) ? 4 : 2 };
     return { protocol: { deltaProtocol } };
   },
-  metadata: (shared, version) => ({ metaData: { version, deltaMetadata: metadataOf(shared, 'delta.enableChangeDataFeed') } }),
+  metadata: (shared, version) => ({
+    metaData: { version, deltaMetadata: metadataOf(shared, 'delta.enableChangeDataFeed') },
+  }),
   file({ file: { id, partitionValues, size, stats, change, time }, url, expiresAt }, stamp) {
     const common = { path: url, partitionValues, size };
     const deltaSingleAction = {
       insert: { add: { ...common, modificationTime: time, dataChange: true, stats } },
-      delete: { remove: { ...common, deletionTimestamp: time, dataChange: true, extendedFileMetadata: true } },
+      delete: {
+        remove: { ...common, deletionTimestamp: time, dataChange: true, extendedFileMetadata: true },
+      },
       feed: { cdc: { ...common, dataChange: false } },
     }[change?.type ?? 'insert'];
     return { file: { id, ...stamp, expirationTimestamp: expiresAt, deltaSingleAction } };

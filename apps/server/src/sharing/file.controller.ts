@@ -13,9 +13,16 @@ export class FileController {
   /** Also answers HEAD. The URL is its own credential. */
   @Public()
   @Get(':id')
-  async file(@Param('id') id: string, @Query('sp') ticket: unknown, @Res() reply: FastifyReply): Promise<void> {
+  async file(
+    @Param('id') id: string,
+    @Query('sp') ticket: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     const { request } = reply;
-    const file = await this.reader.file(id, String(ticket), { requestId: request.id, signal: disconnectionOf(reply) });
+    const file = await this.reader.file(id, String(ticket), {
+      requestId: request.id,
+      signal: disconnectionOf(reply),
+    });
     const range = requestedRange(request.headers.range, file.size);
     if (range === 'malformed' || range === 'unsatisfiable') {
       const message = `The Range header must be like bytes=0-99, and start within the file's ${file.size} bytes.`;

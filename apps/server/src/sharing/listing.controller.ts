@@ -19,12 +19,20 @@ export class ListingController {
   }
 
   @Get(':share/schemas')
-  schemas(@CurrentCaller() caller: Caller, @Param('share') share: string, @Query() query: unknown): Promise<unknown> {
+  schemas(
+    @CurrentCaller() caller: Caller,
+    @Param('share') share: string,
+    @Query() query: unknown,
+  ): Promise<unknown> {
     return this.browser.schemas(caller, share, listRequestOf(query));
   }
 
   @Get([':share/schemas/:schema/tables', ':share/all-tables'])
-  tables(@CurrentCaller() caller: Caller, @Param() { share, schema }: { share: string; schema?: string }, @Query() query: unknown): Promise<unknown> {
+  tables(
+    @CurrentCaller() caller: Caller,
+    @Param() { share, schema }: { share: string; schema?: string },
+    @Query() query: unknown,
+  ): Promise<unknown> {
     return this.browser.tables(caller, share, schema, listRequestOf(query));
   }
 }

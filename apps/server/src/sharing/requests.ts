@@ -11,9 +11,12 @@ export interface Capabilities {
   readonly fileIdHash: string | undefined;
 }
 
-const optional = <Type extends z.ZodType>(type: Type) => type.nullish().transform((value) => value ?? undefined);
+const optional = <Type extends z.ZodType>(type: Type): z.ZodType<z.output<Type> | undefined> =>
+  type.nullish().transform((value) => value ?? undefined);
 const WHOLE = 'must be a whole number that is not negative';
-const count = optional(z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)], WHOLE).pipe(z.int(WHOLE).min(0, WHOLE)));
+const count = optional(
+  z.union([z.number(), z.string().regex(/^\d+$/).transform(Number)], WHOLE).pipe(z.int(WHOLE).min(0, WHOLE)),
+);
 const TIME = 'must be a time such as 2024-01-31T12:00:00Z';
 const time = optional(z.iso.datetime({ offset: true, error: TIME }).transform((text) => new Date(text)));
 const text = optional(z.string('must be a string'));
@@ -22,7 +25,13 @@ const PAGING = { maxFiles: count.refine((files) => files !== 0, 'must be positiv
 const LISTING = z.object({ maxResults: count, pageToken: text });
 const VERSION = z.object({ startingTimestamp: time });
 const METADATA = z.object({ version: count, timestamp: time });
-const CHANGES = z.object({ startingVersion: count, startingTimestamp: time, endingVersion: count, endingTimestamp: time, ...PAGING });
+const CHANGES = z.object({
+  startingVersion: count,
+  startingTimestamp: time,
+  endingVersion: count,
+  endingTimestamp: time,
+  ...PAGING,
+});
 const QUERY = z.object(
   {
     ...METADATA.shape,
@@ -57,26 +66,44 @@ export function tableQueryOf(body: unknown): TableQuery {
 }
 
 export function changesQueryOf(query: unknown): TableQuery {
-  const { startingVersion, startingTimestamp, endingVersion, endingTimestamp, ...paging } = parse(CHANGES, query);
+  const { startingVersion, startingTimestamp, endingVersion, endingTimestamp, ...paging } = parse(
+    CHANGES,
+    query,
+  );
   const from = pointOf(startingVersion, startingTimestamp, 'startingVersion or startingTimestamp');
   if (!from) throw invalid('Changes need a startingVersion or a startingTimestamp');
-  return { ...paging, changes: { from, feed: true }, at: pointOf(endingVersion, endingTimestamp, 'endingVersion or endingTimestamp') };
+  return {
+    ...paging,
+    changes: { from, feed: true },
+    at: pointOf(endingVersion, endingTimestamp, 'endingVersion or endingTimestamp'),
+  };
 }
 
 /** Every file is plain Parquet, so the format that all clients read is chosen wherever it is offered. */
 export function capabilitiesOf(headers: IncomingHttpHeaders): Capabilities {
-  const entries = String(headers['delta-sharing-capabilities'] ?? '').toLowerCase().replaceAll(/\s/g, '').split(';');
+  const entries = String(headers['delta-sharing-capabilities'] ?? '')
+    .toLowerCase()
+    .replaceAll(/\s/g, '')
+    .split(';');
   const valuesOf = (key: string): string[] | undefined =>
-    entries.find((entry) => entry.startsWith(`${key}=`))?.slice(key.length + 1).split(',');
+    entries
+      .find((entry) => entry.startsWith(`${key}=`))
+      ?.slice(key.length + 1)
+      .split(',');
   const offered = valuesOf('responseformat') ?? ['parquet'];
   const format = (['parquet', 'delta'] as const).find((known) => offered.includes(known));
   if (!format) throw invalid('The responseformat must be parquet or delta');
   const fileIdHash = headers['fileidhash']?.toString().toLowerCase();
-  if (fileIdHash !== undefined && !['parquet', 'delta'].includes(fileIdHash)) throw invalid('The fileidhash must be parquet or delta');
+  if (fileIdHash !== undefined && !['parquet', 'delta'].includes(fileIdHash))
+    throw invalid('The fileidhash must be parquet or delta');
   return { format, endStreamAction: valuesOf('includeendstreamaction')?.[0] === 'true', fileIdHash };
 }
 
-function pointOf(version: number | undefined, timestamp: Date | undefined, choice: string): TableVersion | undefined {
+function pointOf(
+  version: number | undefined,
+  timestamp: Date | undefined,
+  choice: string,
+): TableVersion | undefined {
   if (version !== undefined && timestamp) throw invalid(`Give ${choice}, not both`);
   return version === undefined ? timestamp && { timestamp } : { version };
 }

@@ -1,5 +1,16 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { Body, Controller, createParamDecorator, Get, Head, Headers, Post, Query, Res, type ExecutionContext } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  createParamDecorator,
+  Get,
+  Head,
+  Headers,
+  Post,
+  Query,
+  Res,
+  type ExecutionContext,
+} from '@nestjs/common';
 import type { FastifyReply } from 'fastify';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
@@ -19,13 +30,23 @@ export class TableController {
   constructor(private readonly reader: ShareReader) {}
 
   @Get('version')
-  async version(@CurrentCaller() caller: Caller, @TableName() name: SharedName, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
+  async version(
+    @CurrentCaller() caller: Caller,
+    @TableName() name: SharedName,
+    @Query() query: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     reply.header(VERSION_HEADER, await this.reader.version(caller, name, startingTimeOf(query))).send();
   }
 
   /** How older clients ask for the version. */
   @Head()
-  head(@CurrentCaller() caller: Caller, @TableName() name: SharedName, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
+  head(
+    @CurrentCaller() caller: Caller,
+    @TableName() name: SharedName,
+    @Query() query: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     return this.version(caller, name, query, reply);
   }
 
@@ -43,12 +64,22 @@ export class TableController {
   }
 
   @Post('query')
-  query(@CurrentCaller() caller: Caller, @TableName() name: SharedName, @Body() body: unknown, @Res() reply: FastifyReply): Promise<void> {
+  query(
+    @CurrentCaller() caller: Caller,
+    @TableName() name: SharedName,
+    @Body() body: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     return this.answer(caller, name, tableQueryOf(body), reply);
   }
 
   @Get('changes')
-  changes(@CurrentCaller() caller: Caller, @TableName() name: SharedName, @Query() query: unknown, @Res() reply: FastifyReply): Promise<void> {
+  changes(
+    @CurrentCaller() caller: Caller,
+    @TableName() name: SharedName,
+    @Query() query: unknown,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
     return this.answer(caller, name, changesQueryOf(query), reply);
   }
 
@@ -59,7 +90,12 @@ export class TableController {
     });
   }
 
-  private async answer(caller: Caller, name: SharedName, query: TableQuery, reply: FastifyReply): Promise<void> {
+  private async answer(
+    caller: Caller,
+    name: SharedName,
+    query: TableQuery,
+    reply: FastifyReply,
+  ): Promise<void> {
     const asked = {
       ...capabilitiesOf(reply.request.headers),
       historic: Boolean(query.at ?? query.changes),

@@ -34,7 +34,8 @@ export async function changedSlices(end: Snapshot, from: number, useFeed: boolea
 }
 
 /** The columns that a slice has besides the table's. */
-export const extraFieldsOf = ({ change }: FileSlice): Field[] => (change?.type === 'feed' ? [CHANGE_TYPE] : []);
+export const extraFieldsOf = ({ change }: FileSlice): Field[] =>
+  change?.type === 'feed' ? [CHANGE_TYPE] : [];
 
 export function scanOf(snapshot: Snapshot, slice?: FileSlice): Scan {
   return {

@@ -2,7 +2,11 @@ import type { SchemaElement, SchemaTree } from 'hyparquet';
 import type { DataType, Field } from '#lib/expr';
 
 /** Whether a Parquet group has these fields and no others, spelled so that any reader takes them as they are. */
-export function storesExactly(group: SchemaTree, fields: readonly Field[], optional: readonly Field[] = []): boolean {
+export function storesExactly(
+  group: SchemaTree,
+  fields: readonly Field[],
+  optional: readonly Field[] = [],
+): boolean {
   const names = new Set(group.children.map(({ element }) => element.name));
   const known = new Map([...fields, ...optional].map(({ name, type }) => [name, type]));
   return (
@@ -16,7 +20,8 @@ function isOfType(node: SchemaTree | undefined, type: DataType | undefined): boo
   if (!node || !type || node.element.repetition_type === 'REPEATED') return false;
   const annotation = node.element.logical_type?.type ?? node.element.converted_type;
   const [repeated, ...others] = node.children;
-  const entry = repeated?.element.repetition_type === 'REPEATED' && others.length === 0 ? repeated.children : [];
+  const entry =
+    repeated?.element.repetition_type === 'REPEATED' && others.length === 0 ? repeated.children : [];
   switch (type.kind) {
     case 'struct':
       return annotation === undefined && !node.element.type && storesExactly(node, type.fields);
@@ -29,10 +34,17 @@ function isOfType(node: SchemaTree | undefined, type: DataType | undefined): boo
       );
     case 'map':
       return (
-        annotation === 'MAP' && entry.length === 2 && isOfType(entry[0], type.key) && isOfType(entry[1], type.value)
+        annotation === 'MAP' &&
+        entry.length === 2 &&
+        isOfType(entry[0], type.key) &&
+        isOfType(entry[1], type.value)
       );
     case 'decimal':
-      return annotation === 'DECIMAL' && node.element.precision === type.precision && (node.element.scale ?? 0) === type.scale;
+      return (
+        annotation === 'DECIMAL' &&
+        node.element.precision === type.precision &&
+        (node.element.scale ?? 0) === type.scale
+      );
     default:
       return SPELLINGS[type.kind]?.includes(spellingOf(node.element)) ?? false;
   }
@@ -54,7 +66,8 @@ const SPELLINGS: Partial<Record<DataType['kind'], readonly string[]>> = {
 };
 
 function spellingOf({ type, logical_type: logical, converted_type: converted }: SchemaElement): string {
-  if (logical?.type === 'TIMESTAMP') return `${type} ${logical.isAdjustedToUTC ? 'TIMESTAMP' : 'LOCAL'}_${logical.unit}`;
+  if (logical?.type === 'TIMESTAMP')
+    return `${type} ${logical.isAdjustedToUTC ? 'TIMESTAMP' : 'LOCAL'}_${logical.unit}`;
   if (logical?.type === 'INTEGER') return `${type} ${logical.isSigned ? 'INT' : 'UINT'}_${logical.bitWidth}`;
   return `${type} ${logical?.type ?? converted ?? ''}`.trim();
 }

@@ -55,7 +55,8 @@ export function rewriteSlice(
     if (!measured) return undefined;
     try {
       const hash = createHash('sha256');
-      for await (const chunk of createReadStream(draft, { highWaterMark: 2 ** 20 })) hash.update(chunk as Buffer);
+      for await (const chunk of createReadStream(draft, { highWaterMark: 2 ** 20 }))
+        hash.update(chunk as Buffer);
       const { size } = await fs.stat(draft);
       await fs.mkdir(path.dirname(target), { recursive: true });
       await fs.rename(draft, target);

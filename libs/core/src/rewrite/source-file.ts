@@ -17,8 +17,14 @@ interface Footer {
   readonly rowCount: number;
 }
 
-const schemas = new LRUCache<string, SchemaTree>({ maxSize: 8 * 2 ** 20, sizeCalculation: (_, key) => key.length });
-const footers = new LRUCache<string, Footer>({ maxSize: 32 * 2 ** 20, sizeCalculation: (_, key) => key.length });
+const schemas = new LRUCache<string, SchemaTree>({
+  maxSize: 8 * 2 ** 20,
+  sizeCalculation: (_, key) => key.length,
+});
+const footers = new LRUCache<string, Footer>({
+  maxSize: 32 * 2 ** 20,
+  sizeCalculation: (_, key) => key.length,
+});
 
 /** Finds the files of a snapshot's slices, and refuses those outside the table and these other folders. */
 export async function sourceFinder(
@@ -77,9 +83,15 @@ export class SourceFile {
     try {
       if (this.size === 0) throw new Error('It is empty, or no regular file');
       const file = { byteLength: this.size, slice };
-      const metadata = await parquetMetadataAsync(file, { initialFetchSize: FOOTER_GUESS_BYTES, geoparquet: false });
+      const metadata = await parquetMetadataAsync(file, {
+        initialFetchSize: FOOTER_GUESS_BYTES,
+        geoparquet: false,
+      });
       const text = JSON.stringify(metadata.schema);
-      const footer = { schema: schemas.get(text) ?? parquetSchema(metadata), rowCount: Number(metadata.num_rows) };
+      const footer = {
+        schema: schemas.get(text) ?? parquetSchema(metadata),
+        rowCount: Number(metadata.num_rows),
+      };
       schemas.set(text, footer.schema);
       footers.set(this.identity, footer);
       return footer;

@@ -35,7 +35,8 @@ export async function confirmStanding(database: Database, caller: Caller): Promi
     throw rejection("A recipient's token works only for Delta Sharing", standing);
   if (tokenId !== undefined && !standing.hasToken)
     throw rejection(`The token ${tokenId} was revoked`, standing);
-  if ([expiresAt, standing.tokenEndsAt].some((end) => end && end.getTime() <= Date.now())) throw rejection('The token has expired', standing);
+  if ([expiresAt, standing.tokenEndsAt].some((end) => end && end.getTime() <= Date.now()))
+    throw rejection('The token has expired', standing);
   if (issuedAt && standing.credentialsEndedAt && issuedAt <= standing.credentialsEndedAt) {
     throw rejection('The token was issued before the principal was last enabled', standing);
   }

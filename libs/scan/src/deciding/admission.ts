@@ -46,8 +46,12 @@ export class Admission {
     const { subject } = share;
     const access = await this.authorizer.accessTo(subject, securable);
     const table = await this.tables.get(securable);
-    const sources = await this.authorizer.accessToEach(subject, table.sources.map((source) => source.securable));
-    if ([access, ...sources].some(isDeniedReading)) throw denied(securable, `${subject.name} is denied ${securable.fullName}`);
+    const sources = await this.authorizer.accessToEach(
+      subject,
+      table.sources.map((source) => source.securable),
+    );
+    if ([access, ...sources].some(isDeniedReading))
+      throw denied(securable, `${subject.name} is denied ${securable.fullName}`);
     return { access, table, revision: this.database.revision };
   }
 
@@ -61,7 +65,10 @@ export class Admission {
 }
 
 function isDeniedReading(access: StoredAccess): boolean {
-  return access
-    .needs('SELECT')
-    .some(({ privilege, on }) => access.at(on.kind).grantsCovering(privilege).some(({ effect }) => effect === 'DENY'));
+  return access.needs('SELECT').some(({ privilege, on }) =>
+    access
+      .at(on.kind)
+      .grantsCovering(privilege)
+      .some(({ effect }) => effect === 'DENY'),
+  );
 }

@@ -33,7 +33,8 @@ export async function candidatesOf(
   names: FileNames,
 ): Promise<Candidates> {
   function* planned(): Iterable<[FileSlice, boolean]> {
-    for (const file of snapshot.plan(predicate).files()) yield [sliceOf(snapshot, file), file.verdict === 'always'];
+    for (const file of snapshot.plan(predicate).files())
+      yield [sliceOf(snapshot, file), file.verdict === 'always'];
   }
   const changed = changes && (await changedSlices(snapshot, changes.from, changes.feed));
   const filterOf = inPartition(predicate, snapshot, snapshot.partitionColumns);
@@ -50,7 +51,11 @@ export async function candidatesOf(
 }
 
 /** Gives the predicate with a slice's values in place of these partition columns. */
-export function inPartition(predicate: Expr, snapshot: Snapshot, columns: readonly string[]): (slice: FileSlice) => Expr {
+export function inPartition(
+  predicate: Expr,
+  snapshot: Snapshot,
+  columns: readonly string[],
+): (slice: FileSlice) => Expr {
   const read = new Set(columnsOf(predicate).map(([name]) => name));
   const positions = new Map(
     columns.filter((name) => read.has(name)).map((name) => [name, snapshot.partitionColumns.indexOf(name)]),
@@ -59,7 +64,9 @@ export function inPartition(predicate: Expr, snapshot: Snapshot, columns: readon
   const known = new Map<string, Expr>();
   return ({ given }) => {
     const values = [...positions.values()].map((position) => given[position] ?? null);
-    const key = JSON.stringify(values.map((value) => (value === null ? null : Object.is(value, -0) ? '-0' : String(value))));
+    const key = JSON.stringify(
+      values.map((value) => (value === null ? null : Object.is(value, -0) ? '-0' : String(value))),
+    );
     const left =
       known.get(key) ??
       simplifyPredicate(

@@ -27,7 +27,9 @@ export class FileNames {
   }
 
   locator({ url, except, only, change }: FileSlice): string {
-    const vectors = [except, only].map((vector) => vector && [vector.storageType, vector.pathOrInlineDv, vector.offset ?? 0]);
+    const vectors = [except, only].map(
+      (vector) => vector && [vector.storageType, vector.pathOrInlineDv, vector.offset ?? 0],
+    );
     return this.digest(32, ['locator', url, vectors, change?.type, change?.version]);
   }
 

@@ -8,7 +8,7 @@ import { digest } from '#lib/expr';
 import { Keyring } from '#lib/store';
 import { Admission, type Admitted } from '../deciding/admission.js';
 import { Decider } from '../deciding/decider.js';
-import { candidatesOf, type Candidates } from './candidates.js';
+import { candidatesOf, type Candidates, type ServedChanges } from './candidates.js';
 import { FileNames } from './file-names.js';
 import { RewriteCache } from './rewrite-cache.js';
 import { RewriteHolders } from './rewrite-holders.js';
@@ -60,7 +60,9 @@ export class FileServer {
   /** The latest version, or the first at or after a time. It reads no mapping table and no data. */
   version({ access, table }: Servable, since?: Date): Promise<number> {
     const delta = this.lake.table(table.location);
-    return discreetly(access, table, async () => (since ? delta.versionAt(since, 'atOrAfter') : (await delta.snapshot()).version));
+    return discreetly(access, table, async () =>
+      since ? delta.versionAt(since, 'atOrAfter') : (await delta.snapshot()).version,
+    );
   }
 
   async open(caller: Caller, servable: Servable, request: ServingRequest = {}): Promise<ServedTable> {
@@ -71,7 +73,14 @@ export class FileServer {
     // The catalog's key version, unlike the keyring's newest, is the same on every replica.
     const key = await this.keyring.derive('served files', Number(table.hashKeyId.split('/')[1]));
     const names = new FileNames(key, table.securable.id);
-    const plan = [table.securable.id, table.hashKeyId, epoch, scan.snapshot.identity, changes, digest(scan.decision.predicate)];
+    const plan = [
+      table.securable.id,
+      table.hashKeyId,
+      epoch,
+      scan.snapshot.identity,
+      changes,
+      digest(scan.decision.predicate),
+    ];
     return new ServedTable({
       caller,
       scan,
@@ -83,11 +92,17 @@ export class FileServer {
       outsideRoots: changes ? [] : scan.enforcement.outsideRoots,
       cache: this.cache,
       audit: this.audit,
-      candidates: () => this.candidates.forceFetch(JSON.stringify(plan), { context: () => candidatesOf(scan, changes, names) }),
+      candidates: () =>
+        this.candidates.forceFetch(JSON.stringify(plan), {
+          context: () => candidatesOf(scan, changes, names),
+        }),
     });
   }
 
-  private async resolve({ table }: Servable, { at, changes }: ServingRequest) {
+  private async resolve(
+    { table }: Servable,
+    { at, changes }: ServingRequest,
+  ): Promise<{ version: number | undefined; changes: ServedChanges | undefined }> {
     const delta = this.lake.table(table.location);
     const numberOf = async (point: TableVersion, bound: 'atOrBefore' | 'atOrAfter'): Promise<number> =>
       'version' in point ? point.version : delta.versionAt(point.timestamp, bound);
@@ -98,7 +113,10 @@ export class FileServer {
     const version = isLater ? latest.version : await numberOf(at, 'atOrBefore');
     const from = await numberOf(changes.from, 'atOrAfter');
     if (from > version) {
-      throw new WeirError('INVALID_ARGUMENT', `The changes cannot start at version ${from} and end at ${version}`);
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        `The changes cannot start at version ${from} and end at ${version}`,
+      );
     }
     return { version, changes: { from, feed: changes.feed } };
   }

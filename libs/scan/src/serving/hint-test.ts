@@ -13,14 +13,20 @@ export function hintTest(
   { snapshot, enforcement, table }: GovernedScan,
   schema: ServedSchema,
 ): (candidate: Candidate) => 'never' | 'always' | 'maybe' {
-  const leftOf = inPartition(where, snapshot, schema.partitionFields.map(({ name }) => name));
+  const leftOf = inPartition(
+    where,
+    snapshot,
+    schema.partitionFields.map(({ name }) => name),
+  );
   let kept: Set<string> | undefined;
   return ({ slice, always }) => {
     const left = leftOf(slice);
     if (isTrue(left)) return 'always';
     if (isFalse(left)) return 'never';
     if (!always || slice.except || table.sources.length > 0) return 'maybe';
-    kept ??= new Set(Array.from(planRead(snapshot, { view: enforcement.view, where }).files(), ({ url }) => url));
+    kept ??= new Set(
+      Array.from(planRead(snapshot, { view: enforcement.view, where }).files(), ({ url }) => url),
+    );
     return kept.has(slice.url) ? 'maybe' : 'never';
   };
 }

@@ -1,5 +1,12 @@
 import { createHash } from 'node:crypto';
-import { extraFieldsOf, rewriteSlice, sourceFinder, writerVersion, type FileSlice, type SourceFile } from '#lib/core';
+import {
+  extraFieldsOf,
+  rewriteSlice,
+  sourceFinder,
+  writerVersion,
+  type FileSlice,
+  type SourceFile,
+} from '#lib/core';
 import { column, digest, isTrue, TRUE, type Expr } from '#lib/expr';
 import type { GovernedScan } from '../deciding/decider.js';
 import type { Candidate } from './candidates.js';
@@ -61,9 +68,17 @@ export class Recipes {
 
     const given = slice.given.map((value) => (value === null ? null : String(value)));
     const name = names.recipe([...origin, given, this.digestOf(rowFilter), this.shape]);
-    const view = [...schema.storedView, ...extra.map((field) => ({ name: field.name, expr: column([field.name], field.type) }))];
+    const view = [
+      ...schema.storedView,
+      ...extra.map((field) => ({ name: field.name, expr: column([field.name], field.type) })),
+    ];
     const write: RewriteJob['write'] = (target, signal) =>
-      rewriteSlice(snapshot, slice, { rowFilter, view, hashKey: enforcement.hashKey, outsideRoots, signal }, target);
+      rewriteSlice(
+        snapshot,
+        slice,
+        { rowFilter, view, hashKey: enforcement.hashKey, outsideRoots, signal },
+        target,
+      );
     return { kind: 'rewrite', name, source, job: { name, tableId: table.securable.id, epoch, write } };
   }
 

@@ -33,7 +33,9 @@ export interface RewriteJob extends Holding {
 const prefixOf = ({ tableId, epoch }: Holding): string => `rewritten-${tableId}-${epoch}/`;
 const keyOf = (job: RewriteJob): string => `${prefixOf(job)}${job.name}.parquet`;
 const purged = (): WeirError =>
-  new WeirError('STORAGE_UNAVAILABLE', "The table's rewritten files were purged meanwhile", { suggestion: 'Try again.' });
+  new WeirError('STORAGE_UNAVAILABLE', "The table's rewritten files were purged meanwhile", {
+    suggestion: 'Try again.',
+  });
 
 /** This replica's rewritten files. The least recently used go first; their sizes and statistics stay longer. */
 @Injectable()
@@ -58,7 +60,10 @@ export class RewriteCache {
     private readonly holders: RewriteHolders,
   ) {
     // Removal is synchronous, so that it cannot overtake a rebuild. A reader keeps the file that it has opened.
-    this.paths = new LRUCache({ maxSize: Math.max(1, Math.floor(rewriteCacheBytes)), dispose: (file) => rmSync(file, { force: true }) });
+    this.paths = new LRUCache({
+      maxSize: Math.max(1, Math.floor(rewriteCacheBytes)),
+      dispose: (file) => rmSync(file, { force: true }),
+    });
     const sweeping = new Periodic('Removing purged rewrites', SWEEP_INTERVAL_MS, () => this.sweep());
     database.beforeClose(async () => {
       await sweeping.stop();
@@ -94,7 +99,12 @@ export class RewriteCache {
       file = this.paths.get(key);
     }
     if (this.facts.get(key)?.file?.checksum !== expected.checksum) throw rebuiltOtherwise();
-    yield* createReadStream(file, { fd: openSync(file, 'r'), start, end: end - 1, highWaterMark: CHUNK_BYTES });
+    yield* createReadStream(file, {
+      fd: openSync(file, 'r'),
+      start,
+      end: end - 1,
+      highWaterMark: CHUNK_BYTES,
+    });
   }
 
   /**
@@ -112,7 +122,8 @@ export class RewriteCache {
   }
 
   private build(job: RewriteJob, signal: AbortSignal | undefined): Promise<RewrittenFile | undefined> {
-    const work = (ending: AbortSignal) => this.slots.use(() => this.write(job, ending), ending);
+    const work = (ending: AbortSignal): Promise<RewrittenFile | undefined> =>
+      this.slots.use(() => this.write(job, ending), ending);
     return this.building.join(keyOf(job), work, signal);
   }
 

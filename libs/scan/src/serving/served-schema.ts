@@ -36,7 +36,10 @@ export class ServedSchema {
   /** The Delta table features that the types need. */
   get features(): string[] {
     const kinds = new Set(this.fields.flatMap(({ type }) => kindsIn(type)));
-    return [...(kinds.has('timestamp_ntz') ? ['timestampNtz'] : []), ...(kinds.has('variant') ? ['variantType'] : [])];
+    return [
+      ...(kinds.has('timestamp_ntz') ? ['timestampNtz'] : []),
+      ...(kinds.has('variant') ? ['variantType'] : []),
+    ];
   }
 
   partitionValuesOf({ given }: FileSlice): PartitionValues {
@@ -52,7 +55,12 @@ export class ServedSchema {
 /** Other metadata, such as a generation expression, can name hidden columns and quote values. */
 function plainField({ name, type, metadata }: Field): Field {
   const comment = metadata?.['comment'];
-  return { name, type: plainType(type), nullable: true, metadata: typeof comment === 'string' ? { comment } : {} };
+  return {
+    name,
+    type: plainType(type),
+    nullable: true,
+    metadata: typeof comment === 'string' ? { comment } : {},
+  };
 }
 
 function plainType(type: DataType): DataType {

@@ -40,7 +40,9 @@ export class ServedTable {
     this.timestamp = snapshot.timestamp;
     this.changes = terms.changes;
     this.restricted = decision.restricted;
-    this.hasChangeFeed = [...snapshot.properties].some(([key, value]) => /^delta\.enableChangeDataFeed=true$/i.test(`${key}=${value}`));
+    this.hasChangeFeed = [...snapshot.properties].some(([key, value]) =>
+      /^delta\.enableChangeDataFeed=true$/i.test(`${key}=${value}`),
+    );
     this.now = now;
   }
 
@@ -57,7 +59,12 @@ export class ServedTable {
     const record = await audit.startRead(caller, readRecordOf('SELECT', scan, { select }));
     const listing = await this.collect(request).catch(async (error: unknown) => {
       const reason = error instanceof WeirError ? error.message : 'An internal error';
-      await record.finish({ rows: 0, bytes: 0, reason, outcome: hasCode(error, 'CANCELLED') ? 'CANCELLED' : 'FAILED' });
+      await record.finish({
+        rows: 0,
+        bytes: 0,
+        reason,
+        outcome: hasCode(error, 'CANCELLED') ? 'CANCELLED' : 'FAILED',
+      });
       throw this.reworded(error);
     });
     const total = (of: 'rowCount' | 'size'): number => listing.files.reduce((sum, file) => sum + file[of], 0);
@@ -84,12 +91,22 @@ export class ServedTable {
     }
   }
 
-  private async collect({ where = TRUE, rowLimit = Infinity, maxFiles = Infinity, after = '' }: FileRequest): Promise<FileListing> {
+  private async collect({
+    where = TRUE,
+    rowLimit = Infinity,
+    maxFiles = Infinity,
+    after = '',
+  }: FileRequest): Promise<FileListing> {
     const test = hintTest(where, this.terms.scan, this.schema);
-    const wanted = [...(await this.terms.candidates()).values()].filter((each) => each.position > after && test(each) !== 'never');
+    const wanted = [...(await this.terms.candidates()).values()].filter(
+      (each) => each.position > after && test(each) !== 'never',
+    );
     const recipes = await Recipes.of(this.terms);
     const ending = new AbortController();
-    const signal = AbortSignal.any([ending.signal, ...(this.terms.caller.signal ? [this.terms.caller.signal] : [])]);
+    const signal = AbortSignal.any([
+      ending.signal,
+      ...(this.terms.caller.signal ? [this.terms.caller.signal] : []),
+    ]);
     setMaxListeners(0, signal);
     const pending: Promise<ServedFile | undefined>[] = [];
     const files: ServedFile[] = [];
@@ -116,10 +133,19 @@ export class ServedTable {
   }
 
   /** Undefined where no row is left. */
-  private async serve({ slice, locator, position }: Candidate, recipe: Recipe, signal: AbortSignal | undefined): Promise<ServedFile | undefined> {
+  private async serve(
+    { slice, locator, position }: Candidate,
+    recipe: Recipe,
+    signal: AbortSignal | undefined,
+  ): Promise<ServedFile | undefined> {
     const { names, cache, caller } = this.terms;
     const { source } = recipe;
-    const common = { partitionValues: this.schema.partitionValuesOf(slice), time: slice.time, change: slice.change, position };
+    const common = {
+      partitionValues: this.schema.partitionValuesOf(slice),
+      time: slice.time,
+      change: slice.change,
+      position,
+    };
     if (recipe.kind === 'pass') {
       const { rowCount } = recipe;
       if (rowCount === 0) return undefined;
@@ -168,6 +194,8 @@ export class ServedTable {
   private reworded(error: unknown): unknown {
     const { access, table } = this.terms.scan;
     const namesNoFile = hasCode(error, 'STORAGE_UNAVAILABLE') && !error.problem.includes('/');
-    return namesNoFile || (!this.restricted && mayKnowStorage(access, table)) ? error : withoutFileNames(error, table);
+    return namesNoFile || (!this.restricted && mayKnowStorage(access, table))
+      ? error
+      : withoutFileNames(error, table);
   }
 }

@@ -8,7 +8,11 @@ interface Flight<T> {
 export class SharedWork<T> {
   private readonly flights = new Map<string, Flight<T>>();
 
-  async join(key: string, work: (signal: AbortSignal) => Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  async join(
+    key: string,
+    work: (signal: AbortSignal) => Promise<T>,
+    signal: AbortSignal | undefined,
+  ): Promise<T> {
     // Work that was given up has to end before the same begins again, as both would write one file.
     for (let last = this.flights.get(key); last?.ending.signal.aborted; last = this.flights.get(key)) {
       await last.result.catch(() => undefined);
@@ -35,7 +39,11 @@ export class SharedWork<T> {
 
   private start(key: string, work: (signal: AbortSignal) => Promise<T>): Flight<T> {
     const ending = new AbortController();
-    const flight = { ending, waiters: 0, result: work(ending.signal).finally(() => this.flights.delete(key)) };
+    const flight = {
+      ending,
+      waiters: 0,
+      result: work(ending.signal).finally(() => this.flights.delete(key)),
+    };
     this.flights.set(key, flight);
     return flight;
   }

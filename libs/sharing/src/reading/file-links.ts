@@ -27,7 +27,9 @@ export interface Pinned {
 }
 
 interface FileTicket {
-  readonly holder: Pick<Caller, 'principalId' | 'principalName' | 'tokenId'> & { readonly issuedAt?: number | undefined };
+  readonly holder: Pick<Caller, 'principalId' | 'principalName' | 'tokenId'> & {
+    readonly issuedAt?: number | undefined;
+  };
   readonly name: SharedName;
   readonly pinned: Pinned;
 }
@@ -40,16 +42,27 @@ export class FileLinks {
     private readonly tickets: Tickets,
   ) {}
 
-  async issue(caller: Caller, name: SharedName, pinned: Pinned, files: readonly ServedFile[]): Promise<LinkedFile[]> {
+  async issue(
+    caller: Caller,
+    name: SharedName,
+    pinned: Pinned,
+    files: readonly ServedFile[],
+  ): Promise<LinkedFile[]> {
     const { principalId, principalName, tokenId, issuedAt } = caller;
-    const content: FileTicket = { holder: { principalId, principalName, tokenId, issuedAt: issuedAt?.getTime() }, name, pinned };
+    const content: FileTicket = {
+      holder: { principalId, principalName, tokenId, issuedAt: issuedAt?.getTime() },
+      name,
+      pinned,
+    };
     const expiresAt = Math.min(Date.now() + URL_LIFETIME_MS, caller.expiresAt?.getTime() ?? Infinity);
     const seconds = Math.max(1, Math.floor((expiresAt - Date.now()) / 1000));
     const endpoint = endpointOf(this.options, caller);
     const linked: LinkedFile[] = [];
     for (const file of files) {
       const direct = this.options.sharingUrls === 'storage' ? await file.storageUrl(seconds) : undefined;
-      const url = direct?.url ?? `${endpoint}/files/${file.id}?sp=${await this.tickets.issue(['file', file.id], content, expiresAt)}`;
+      const url =
+        direct?.url ??
+        `${endpoint}/files/${file.id}?sp=${await this.tickets.issue(['file', file.id], content, expiresAt)}`;
       linked.push({ file, url, expiresAt: direct?.expiresAt.getTime() ?? expiresAt });
     }
     return linked;

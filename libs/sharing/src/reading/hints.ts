@@ -1,6 +1,17 @@
 import { z } from 'zod';
 import { WeirError } from '#lib/errors';
-import { and, bind, checkPredicate, parseScalar, simplifyPredicate, subqueriesOf, Types, type Expr, type Field, type Syntax } from '#lib/expr';
+import {
+  and,
+  bind,
+  checkPredicate,
+  parseScalar,
+  simplifyPredicate,
+  subqueriesOf,
+  Types,
+  type Expr,
+  type Field,
+  type Syntax,
+} from '#lib/expr';
 import { parseExpression } from '#lib/sql';
 
 const MAX_HINTS = 100;
@@ -20,7 +31,16 @@ const COMPARISONS = new Map([
   ['greaterThan', '>'],
   ['greaterThanOrEqual', '>='],
 ] as const);
-const VALUE_TYPES = { bool: 'boolean', int: 'integer', long: 'long', string: 'string', date: 'date', float: 'float', double: 'double', timestamp: 'timestamp' } as const;
+const VALUE_TYPES = {
+  bool: 'boolean',
+  int: 'integer',
+  long: 'long',
+  string: 'string',
+  date: 'date',
+  float: 'float',
+  double: 'double',
+  timestamp: 'timestamp',
+} as const;
 const NODE = z.object({
   op: z.string(),
   children: z.array(z.unknown()).nullish(),
@@ -30,7 +50,11 @@ const NODE = z.object({
 });
 
 /** Hints see only the served columns. One that cannot be used is ignored, and so then is the limit. */
-export function compileHints(hints: Hints, fields: readonly Field[], now: Date): { where: Expr; rowLimit: number | undefined } {
+export function compileHints(
+  hints: Hints,
+  fields: readonly Field[],
+  now: Date,
+): { where: Expr; rowLimit: number | undefined } {
   const { predicateHints = [], jsonPredicateHints, limitHint } = hints;
   const compile = (text: string, parse: (text: string) => Syntax): Expr[] => {
     try {
@@ -48,7 +72,10 @@ export function compileHints(hints: Hints, fields: readonly Field[], now: Date):
     ...(jsonPredicateHints ? compile(jsonPredicateHints, (text) => syntaxOf(JSON.parse(text), 0)) : []),
   ];
   const isWhole = usable.length === predicateHints.length + (jsonPredicateHints ? 1 : 0);
-  return { where: simplifyPredicate(and(...usable)), rowLimit: isWhole && limitHint !== undefined && limitHint >= 0 ? limitHint : undefined };
+  return {
+    where: simplifyPredicate(and(...usable)),
+    rowLimit: isWhole && limitHint !== undefined && limitHint >= 0 ? limitHint : undefined,
+  };
 }
 
 /** The client evaluates these functions for its own user and its own clock. */
@@ -57,16 +84,21 @@ function parseSql(text: string): Syntax {
 }
 
 function syntaxOf(json: unknown, depth: number): Syntax {
-  const { op, children, name, value, valueType } = (depth < MAX_JSON_DEPTH && NODE.safeParse(json).data) || unusable();
+  const { op, children, name, value, valueType } =
+    (depth < MAX_JSON_DEPTH && NODE.safeParse(json).data) || unusable();
   const operands = (children ?? []).map((child) => syntaxOf(child, depth + 1));
   const [left, right] = operands;
   const type = valueType && Types[VALUE_TYPES[valueType]];
   const operator = [...COMPARISONS].find(([word]) => word === op)?.[1];
-  if (op === 'column' && name && type) return { kind: 'cast', operand: { kind: 'name', parts: [name] }, type };
-  if (op === 'literal' && type && typeof value === 'string') return { kind: 'literal', type, value: parseScalar(type, value) ?? unusable() };
+  if (op === 'column' && name && type)
+    return { kind: 'cast', operand: { kind: 'name', parts: [name] }, type };
+  if (op === 'literal' && type && typeof value === 'string')
+    return { kind: 'literal', type, value: parseScalar(type, value) ?? unusable() };
   if ((op === 'and' || op === 'or') && right) return { kind: op, operands };
   if ((op === 'not' || op === 'isNull') && left && !right) return { kind: op, operand: left };
-  return operator && left && right && operands.length === 2 ? { kind: 'compare', operator, left, right } : unusable();
+  return operator && left && right && operands.length === 2
+    ? { kind: 'compare', operator, left, right }
+    : unusable();
 }
 
 function unusable(): never {

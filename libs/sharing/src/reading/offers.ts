@@ -23,9 +23,16 @@ export const isRecipient = ({ kind }: Subject): boolean => kind === 'RECIPIENT';
 
 /** The one answer both for what is not there and for what is `hidden` from the caller. */
 export function notShared(kind: 'share' | 'schema' | 'table', name: string[], hidden?: Securable): WeirError {
-  return new WeirError('NOT_FOUND', `The ${kind} ${formatName(name)} does not exist, or you may not read it`, {
-    refusal: hidden && { reason: `No privilege opens ${hidden.fullName} to Delta Sharing`, object: auditObjectOf(hidden) },
-  });
+  return new WeirError(
+    'NOT_FOUND',
+    `The ${kind} ${formatName(name)} does not exist, or you may not read it`,
+    {
+      refusal: hidden && {
+        reason: `No privilege opens ${hidden.fullName} to Delta Sharing`,
+        object: auditObjectOf(hidden),
+      },
+    },
+  );
 }
 
 /** What a name means: to a recipient a share, and to anyone else a catalog. It runs inside the Gatekeeper's read. */
@@ -39,7 +46,9 @@ export class Offers {
   ) {}
 
   async share(subject: Subject, name: string): Promise<StoredAccess> {
-    const [kind, privilege] = isRecipient(subject) ? (['SHARE', 'SELECT'] as const) : (['CATALOG', 'USE CATALOG'] as const);
+    const [kind, privilege] = isRecipient(subject)
+      ? (['SHARE', 'SELECT'] as const)
+      : (['CATALOG', 'USE CATALOG'] as const);
     const securable = isSharable(name) ? await this.securables.byName({ kind, name: [name] }) : undefined;
     const access = securable && (await this.authorizer.accessTo(subject, securable));
     if (!access?.can(privilege)) throw notShared('share', [name], securable);
@@ -53,7 +62,10 @@ export class Offers {
     if (!isRecipient(subject)) {
       const access = await this.authorizer.see(subject, tableNamed(name));
       if (!access.securable.location) {
-        throw new WeirError('NOT_SUPPORTED', `${formatName(name)} is a view, and Delta Sharing serves only tables`);
+        throw new WeirError(
+          'NOT_SUPPORTED',
+          `${formatName(name)} is a view, and Delta Sharing serves only tables`,
+        );
       }
       return { servable: await this.files.admit(access), history: true };
     }

@@ -29,10 +29,15 @@ export interface Listed<Item> {
 
 type ListedShare = { readonly name: string; readonly id: string };
 type ListedSchema = { readonly name: string; readonly share: string };
-type ListedTable = ListedShare & { readonly schema: string; readonly share: string; readonly shareId: string };
+type ListedTable = ListedShare & {
+  readonly schema: string;
+  readonly share: string;
+  readonly shareId: string;
+};
 type Part<Item> = { readonly items: Item[]; readonly next: string | undefined };
 
-const nextOf = ({ hasNext, cursors }: Page<unknown>): string | undefined => (hasNext ? cursors.at(-1) : undefined);
+const nextOf = ({ hasNext, cursors }: Page<unknown>): string | undefined =>
+  hasNext ? cursors.at(-1) : undefined;
 
 /** Lists what a caller can read through Delta Sharing. */
 @Injectable()
@@ -73,23 +78,43 @@ export class ShareBrowser {
   }
 
   /** Of one schema, or of all. */
-  tables(caller: Caller, shareName: string, schema: string | undefined, request: ListRequest): Promise<Listed<ListedTable>> {
+  tables(
+    caller: Caller,
+    shareName: string,
+    schema: string | undefined,
+    request: ListRequest,
+  ): Promise<Listed<ListedTable>> {
     return this.paged(caller, ['tables', shareName, schema], request, async (subject, page) => {
       const share = await this.offers.share(subject, shareName);
       if (schema !== undefined && !isSharable(schema)) throw notShared('schema', [shareName, schema]);
       if (isRecipient(subject)) return this.sharedTables(share, schema, page);
-      return schema === undefined ? this.catalogTables(caller, share, page) : this.schemaTables(caller, share, schema, page);
+      return schema === undefined
+        ? this.catalogTables(caller, share, page)
+        : this.schemaTables(caller, share, schema, page);
     });
   }
 
-  private async sharedTables({ securable }: StoredAccess, wanted: string | undefined, page: PageRequest): Promise<Part<ListedTable>> {
+  private async sharedTables(
+    { securable }: StoredAccess,
+    wanted: string | undefined,
+    page: PageRequest,
+  ): Promise<Part<ListedTable>> {
     const entries = await this.store.entries(securable.id, wanted, page);
-    if (wanted !== undefined && !page.after && entries.items.length === 0) throw notShared('schema', [securable.name, wanted]);
+    if (wanted !== undefined && !page.after && entries.items.length === 0)
+      throw notShared('schema', [securable.name, wanted]);
     const inShare = { share: securable.name, shareId: securable.id };
-    return { items: entries.items.map(({ name, schema, tableId }) => ({ name, schema, ...inShare, id: tableId })), next: nextOf(entries) };
+    return {
+      items: entries.items.map(({ name, schema, tableId }) => ({ name, schema, ...inShare, id: tableId })),
+      next: nextOf(entries),
+    };
   }
 
-  private async schemaTables(caller: Caller, { subject, securable }: StoredAccess, schema: string, page: PageRequest): Promise<Part<ListedTable>> {
+  private async schemaTables(
+    caller: Caller,
+    { subject, securable }: StoredAccess,
+    schema: string,
+    page: PageRequest,
+  ): Promise<Part<ListedTable>> {
     const listing = { kind: 'TABLE', parent: [securable.name, schema] } as const;
     const { items, next } = await this.usable(caller, subject, listing, 'SELECT', page);
     const place = { schema: schema.toLowerCase(), share: securable.name, shareId: securable.id };
@@ -97,7 +122,11 @@ export class ShareBrowser {
   }
 
   /** Its cursor is that of the last finished schema, a period, and that of the last table of the next. */
-  private async catalogTables(caller: Caller, catalog: StoredAccess, { first = MAX_RESULTS, after = '.' }: PageRequest): Promise<Part<ListedTable>> {
+  private async catalogTables(
+    caller: Caller,
+    catalog: StoredAccess,
+    { first = MAX_RESULTS, after = '.' }: PageRequest,
+  ): Promise<Part<ListedTable>> {
     let [finished = '', within] = after.split('.');
     const listing = { kind: 'SCHEMA', parent: [catalog.securable.name] } as const;
     const schemas = await this.browser.list(caller, listing, { first: SCHEMAS_PER_PAGE, after: finished });
@@ -105,7 +134,10 @@ export class ShareBrowser {
     for (const [index, { name }] of schemas.items.entries()) {
       if (items.length === first) return { items, next: `${finished}.` };
       if (isSharable(name)) {
-        const part = await this.schemaTables(caller, catalog, name, { first: first - items.length, after: within });
+        const part = await this.schemaTables(caller, catalog, name, {
+          first: first - items.length,
+          after: within,
+        });
         items.push(...part.items);
         if (part.next) return { items, next: `${finished}.${part.next}` };
       }
@@ -114,11 +146,23 @@ export class ShareBrowser {
     return { items, next: schemas.hasNext ? `${finished}.` : undefined };
   }
 
-  private async usable(caller: Caller, subject: Subject, listing: Listing, privilege: Privilege, page: PageRequest): Promise<Part<ListedShare>> {
+  private async usable(
+    caller: Caller,
+    subject: Subject,
+    listing: Listing,
+    privilege: Privilege,
+    page: PageRequest,
+  ): Promise<Part<ListedShare>> {
     const visible = await this.browser.list(caller, listing, page);
-    const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(visible.items.map(({ id }) => id)));
-    const isView = ({ securable }: StoredAccess): boolean => securable.kind === 'TABLE' && !securable.location;
-    const usable = new Set(accesses.filter((each) => each.can(privilege) && !isView(each)).map(({ securable }) => securable.id));
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      await this.securables.byIds(visible.items.map(({ id }) => id)),
+    );
+    const isView = ({ securable }: StoredAccess): boolean =>
+      securable.kind === 'TABLE' && !securable.location;
+    const usable = new Set(
+      accesses.filter((each) => each.can(privilege) && !isView(each)).map(({ securable }) => securable.id),
+    );
     const items = visible.items.filter(({ id, name }) => usable.has(id) && isSharable(name));
     return { items: items.map(({ name, id }) => ({ name, id })), next: nextOf(visible) };
   }
@@ -141,7 +185,11 @@ export class ShareBrowser {
 }
 
 export function badToken(kind: 'page' | 'refresh'): WeirError {
-  return new WeirError('INVALID_ARGUMENT', `The ${kind} token has expired, or was not given out for this request`, {
-    suggestion: 'Start again without it.',
-  });
+  return new WeirError(
+    'INVALID_ARGUMENT',
+    `The ${kind} token has expired, or was not given out for this request`,
+    {
+      suggestion: 'Start again without it.',
+    },
+  );
 }

@@ -51,11 +51,15 @@ export class ShareReader {
   ) {}
 
   version(caller: Caller, name: SharedName, since?: Date): Promise<number> {
-    return this.withTable(caller, 'DESCRIBE', name, since !== undefined, ({ servable }) => this.files.version(servable, since));
+    return this.withTable(caller, 'DESCRIBE', name, since !== undefined, ({ servable }) =>
+      this.files.version(servable, since),
+    );
   }
 
   metadata(caller: Caller, name: SharedName, at?: ServingRequest['at']): Promise<SharedTable> {
-    return this.withTable(caller, 'DESCRIBE', name, at !== undefined, (offer) => this.open(caller, offer, { at }));
+    return this.withTable(caller, 'DESCRIBE', name, at !== undefined, (offer) =>
+      this.open(caller, offer, { at }),
+    );
   }
 
   async query(asker: Caller, name: SharedName, query: TableQuery): Promise<QueryResult> {
@@ -65,7 +69,9 @@ export class ShareReader {
       page: ['page', caller.principalId, name, at, changes, predicateHints, jsonPredicateHints],
       refresh: ['refresh', caller.principalId, name],
     };
-    const [kind, token] = pageToken ? (['page', pageToken] as const) : (['refresh', at || changes ? undefined : query.refreshToken] as const);
+    const [kind, token] = pageToken
+      ? (['page', pageToken] as const)
+      : (['refresh', at || changes ? undefined : query.refreshToken] as const);
     const resumed = token ? await this.tickets.redeem<Resumption>(purposes[kind], token) : undefined;
     if (token && !resumed) throw badToken(kind);
     const historic = Boolean(at ?? changes);
@@ -76,22 +82,35 @@ export class ShareReader {
       const { table, id: tableId } = shared;
       if (resumed && resumed.pinned.tableId !== tableId) throw badToken(kind);
       if (resumed?.page && resumed.page.fingerprint !== table.fingerprint) {
-        throw new WeirError('INVALID_ARGUMENT', 'What you may see of the table has changed since the first page', {
-          suggestion: 'Start again without the page token.',
-        });
+        throw new WeirError(
+          'INVALID_ARGUMENT',
+          'What you may see of the table has changed since the first page',
+          {
+            suggestion: 'Start again without the page token.',
+          },
+        );
       }
       const hinted = changes ? {} : compileHints(query, table.schema.fields, table.now);
       const { files, hasMore } = await table.list({ ...hinted, maxFiles, after: resumed?.page?.after });
 
-      const pinned = { tableId, version: table.version, changes: table.changes, now: table.now.getTime(), historic };
+      const pinned = {
+        tableId,
+        version: table.version,
+        changes: table.changes,
+        now: table.now.getTime(),
+        historic,
+      };
       const page = { after: files.at(-1)?.position ?? '', fingerprint: table.fingerprint };
       // Neither token is ever prolonged, or it would keep a past version or a past day open for good.
       const refreshToken = async (): Promise<string> =>
-        (kind === 'refresh' && token) || this.tickets.issue(purposes.refresh, { pinned }, pinned.now + REFRESH_LIFETIME_MS);
+        (kind === 'refresh' && token) ||
+        this.tickets.issue(purposes.refresh, { pinned }, pinned.now + REFRESH_LIFETIME_MS);
       return {
         ...shared,
         files: await this.links.issue(caller, name, pinned, files),
-        nextPageToken: hasMore ? await this.tickets.issue(purposes.page, { pinned, page }, pinned.now + URL_LIFETIME_MS) : undefined,
+        nextPageToken: hasMore
+          ? await this.tickets.issue(purposes.page, { pinned, page }, pinned.now + URL_LIFETIME_MS)
+          : undefined,
         refreshToken: query.includeRefreshToken && !historic && !pageToken ? await refreshToken() : undefined,
       };
     });
@@ -105,35 +124,59 @@ export class ShareReader {
     try {
       return await this.withTable(caller, FETCH, name, pinned.historic, async (offer) => {
         const { securable } = offer.servable.table;
-        if (securable.id !== pinned.tableId) throw denied(securable, `${securable.fullName} is another table now`);
+        if (securable.id !== pinned.tableId)
+          throw denied(securable, `${securable.fullName} is another table now`);
         return (await this.open(caller, offer, requestOf(pinned))).table.file(id);
       });
     } catch (error) {
       if (!hasCode(error, 'UNAUTHENTICATED', 'NOT_FOUND')) throw error;
       const refusal = { reason: error.problem };
-      const ended = new WeirError('PERMISSION_DENIED', 'The access under which this URL was signed has ended', { refusal });
+      const ended = new WeirError(
+        'PERMISSION_DENIED',
+        'The access under which this URL was signed has ended',
+        { refusal },
+      );
       // An error with a refusal of its own is in the audit trail already.
       if (error.refusal) throw ended;
       return this.gatekeeper.attempt(caller, FETCH, () => Promise.reject(ended));
     }
   }
 
-  private async open(caller: Caller, { servable, history }: OfferedTable, request: ServingRequest): Promise<SharedTable> {
-    return { id: servable.table.securable.id, table: await this.files.open(caller, servable, request), history };
+  private async open(
+    caller: Caller,
+    { servable, history }: OfferedTable,
+    request: ServingRequest,
+  ): Promise<SharedTable> {
+    return {
+      id: servable.table.securable.id,
+      table: await this.files.open(caller, servable, request),
+      history,
+    };
   }
 
-  private async withTable<T>(caller: Caller, action: string, name: SharedName, historic: boolean, work: (offer: OfferedTable) => Promise<T>): Promise<T> {
+  private async withTable<T>(
+    caller: Caller,
+    action: string,
+    name: SharedName,
+    historic: boolean,
+    work: (offer: OfferedTable) => Promise<T>,
+  ): Promise<T> {
     let hiddenName: string | undefined;
     try {
       return await this.gatekeeper.attempt(caller, action, async () => {
-        const offer = await this.gatekeeper.read(caller, action, (subject) => this.offers.table(subject, name));
+        const offer = await this.gatekeeper.read(caller, action, (subject) =>
+          this.offers.table(subject, name),
+        );
         const { access, table } = offer.servable;
         if (isRecipient(access.subject)) hiddenName = table.securable.fullName;
-        if (historic && !offer.history) throw denied(table.securable, `${nameOf(name)} is shared without its history`);
+        if (historic && !offer.history)
+          throw denied(table.securable, `${nameOf(name)} is shared without its history`);
         return work(offer);
       });
     } catch (error) {
-      throw hiddenName !== undefined && error instanceof WeirError ? forRecipient(error, hiddenName, nameOf(name)) : error;
+      throw hiddenName !== undefined && error instanceof WeirError
+        ? forRecipient(error, hiddenName, nameOf(name))
+        : error;
     }
   }
 }
@@ -141,13 +184,23 @@ export class ShareReader {
 const nameOf = ({ share, schema, table }: SharedName): string => formatName([share, schema, table]);
 
 function requestOf({ version, changes, now }: Pinned): ServingRequest {
-  return { at: { version }, changes: changes && { from: { version: changes.from }, feed: changes.feed }, now: new Date(now) };
+  return {
+    at: { version },
+    changes: changes && { from: { version: changes.from }, feed: changes.feed },
+    now: new Date(now),
+  };
 }
 
 /** A recipient is told neither the table's own name nor what its policies are. */
 function forRecipient(error: WeirError, fullName: string, sharedName: string): WeirError {
   const { code, problem, suggestion, refusal } = error;
   return code === 'POLICY_UNBOUND'
-    ? new WeirError(code, `A policy on ${sharedName} cannot be applied to this version`, { suggestion: 'Ask its provider.' })
-    : new WeirError(code, problem.replaceAll(fullName, () => sharedName), { suggestion, refusal, cause: error });
+    ? new WeirError(code, `A policy on ${sharedName} cannot be applied to this version`, {
+        suggestion: 'Ask its provider.',
+      })
+    : new WeirError(
+        code,
+        problem.replaceAll(fullName, () => sharedName),
+        { suggestion, refusal, cause: error },
+      );
 }

@@ -15,7 +15,10 @@ export class Tickets {
   /** Undefined for a ticket that is forged, damaged, expired or for another purpose. */
   async redeem<Content>(purpose: readonly unknown[], ticket: string): Promise<Content | undefined> {
     try {
-      const [expiresAt, content] = JSON.parse(await this.keyring.decrypt(ticket, contextOf(purpose))) as [number, Content];
+      const [expiresAt, content] = JSON.parse(await this.keyring.decrypt(ticket, contextOf(purpose))) as [
+        number,
+        Content,
+      ];
       return Date.now() < expiresAt ? content : undefined;
     } catch (error) {
       if (hasCode(error, 'INTERNAL', 'INVALID_CONFIGURATION')) return undefined;

@@ -6,7 +6,8 @@ const MAX_LENGTH = 255;
 /** Clients put these names into URLs unescaped, and split `share.schema.table` at its periods. */
 const UNFIT = /[\s./?#%\p{Cc}\p{Cs}]/u;
 
-export const isSharable = (part: string): boolean => part !== '' && part.length <= MAX_LENGTH && !UNFIT.test(part);
+export const isSharable = (part: string): boolean =>
+  part !== '' && part.length <= MAX_LENGTH && !UNFIT.test(part);
 
 export function requireSharable(name: Name, suggestion?: string): void {
   if (name.every(isSharable)) return;

@@ -17,9 +17,10 @@ import { OperationsModule } from './operations/operations.module.js';
 import { ScimModule } from './scim/scim.module.js';
 import { SharingDoorModule } from './sharing/sharing-door.module.js';
 import { SqlModule } from './sql/sql.module.js';
+import { UnityModule } from './unity/unity.module.js';
 
 @Module({
-  imports: [OperationsModule, SqlModule, GraphqlModule, SharingDoorModule, ScimModule],
+  imports: [OperationsModule, SqlModule, GraphqlModule, SharingDoorModule, ScimModule, UnityModule],
   providers: [
     { provide: APP_GUARD, useClass: AuthenticationGuard },
     { provide: APP_FILTER, useClass: ErrorFilter },

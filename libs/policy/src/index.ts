@@ -20,6 +20,7 @@ export {
 export { Access, type Need } from './privileges/access.js';
 export * from './privileges/explain-privilege.js';
 export {
+  grantableOn,
   namesCovering,
   parsePrivilege,
   PRIVILEGES,

@@ -1,11 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
+import { maxHeaderSize } from 'node:http';
 import { BadRequestException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { LogController } from 'fastify';
+import { LogController, type FastifyReply, type FastifyRequest } from 'fastify';
 import type { Logger } from 'pino';
 import type { TlsIdentity } from '../configuration/tls.js';
+import { WeirError } from '#lib/errors';
 import { logRequests } from '../logging/request-log.js';
+import { sendError } from './error.filter.js';
 
 /** Fits the longest SQL script even if JSON escapes every character of it. */
 const BODY_LIMIT_BYTES = 32 * 2 ** 20;
@@ -19,6 +22,10 @@ export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): Fas
     genReqId: () => randomUUID(),
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: REQUEST_ARRIVAL_MS,
+    // Node's limit on the request head is the only one, so that a long name is not taken for a missing route.
+    routerOptions: { maxParamLength: maxHeaderSize },
+    frameworkErrors: (_: unknown, request: FastifyRequest, reply: FastifyReply) =>
+      sendError(new WeirError('INVALID_ARGUMENT', 'The URL is malformed'), request, reply),
   });
   const fastify = adapter.getInstance();
   const parseJson = fastify.getDefaultJsonParser('error', 'error');

@@ -4,6 +4,7 @@ import { SHARING_PATH } from '#lib/sharing';
 import { graphqlErrorOf } from '../graphql/errors.js';
 import { MEDIA_TYPE as SCIM_MEDIA_TYPE, scimErrorOf } from '../scim/protocol.js';
 import { sharingErrorOf } from '../sharing/errors.js';
+import { UNITY_DOORS } from '../unity/protocol/errors.js';
 import type { ReportedError } from './reported-error.js';
 
 export interface Door {
@@ -12,6 +13,8 @@ export interface Door {
   readonly prefix: string;
   /** The media type of an error, where it is not application/json. */
   readonly errorType?: string;
+  /** Where the protocol has its own status for an error. */
+  statusOf?(error: ReportedError): number;
   errorBody(error: ReportedError): unknown;
 }
 
@@ -22,6 +25,7 @@ const DOORS: readonly Door[] = [
   { name: SHARING_DOOR, prefix: SHARING_PATH, errorBody: sharingErrorOf },
   { name: 'graphql', prefix: '/graphql', errorBody: (error) => ({ errors: [graphqlErrorOf(error)] }) },
   { name: 'scim', prefix: '/scim', errorType: SCIM_MEDIA_TYPE, errorBody: scimErrorOf },
+  ...UNITY_DOORS,
 ];
 
 const NO_DOOR: Door = { name: 'http', prefix: '/', errorBody: plainError };

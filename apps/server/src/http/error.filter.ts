@@ -9,8 +9,12 @@ export class ErrorFilter implements ExceptionFilter {
   catch(error: unknown, host: ArgumentsHost): void {
     // A resolver's error becomes part of the GraphQL response.
     if (host.getType() !== 'http') throw error;
-    const request = host.switchToHttp().getRequest<FastifyRequest>();
-    const reply = host.switchToHttp().getResponse<FastifyReply>();
+    const http = host.switchToHttp();
+    sendError(error, http.getRequest(), http.getResponse());
+  }
+}
+
+export function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
     const door = doorOf(request);
     const reported = reportError(error, request);
     if (reported.status === 401) reply.header('www-authenticate', 'Bearer');
@@ -18,8 +22,7 @@ export class ErrorFilter implements ExceptionFilter {
     // Closing on a client that is still sending would cost it this answer.
     if (reported.status === 413) reply.removeHeader('connection');
     reply
-      .status(reported.status)
+      .status(door.statusOf?.(reported) ?? reported.status)
       .type(`${door.errorType ?? 'application/json'}; charset=utf-8`)
       .send(JSON.stringify(door.errorBody(reported)));
   }
-}

@@ -24,6 +24,8 @@ export interface GrantChange {
   readonly privileges: readonly string[];
   readonly on: Target;
   readonly principals: readonly string[];
+  /** For protocols that know no DENY, where a removal must never widen access. */
+  readonly keepDenies?: boolean;
 }
 
 export interface GrantInfo extends Pick<GrantEntity, 'privilege' | 'effect' | 'grantedBy' | 'grantedAt'> {
@@ -46,7 +48,7 @@ export class Grants {
   /** Resolves to warnings. */
   change(
     caller: Caller,
-    { change, privileges: written, on, principals: names }: GrantChange,
+    { change, privileges: written, on, principals: names, keepDenies = false }: GrantChange,
   ): Promise<string[]> {
     return this.gatekeeper.change(caller, change, async (subject) => {
       const { securable } = await this.authorizer.manage(subject, on);
@@ -58,7 +60,7 @@ export class Grants {
       for (const name of names) {
         const principal = await this.directory.require(name);
         const before = await this.held(securable, principal);
-        if (change === 'REVOKE') await this.revoke(securable, principal, privileges);
+        if (change === 'REVOKE') await this.revoke(securable, principal, privileges, keepDenies);
         else await this.add(caller, securable, principal, privileges, change === 'GRANT' ? 'ALLOW' : 'DENY');
         const after = await this.held(securable, principal);
         const describe = (grants: Grant[]): object => ({
@@ -166,13 +168,14 @@ export class Grants {
     securable: Securable,
     principal: Principal,
     privileges: GrantedPrivilege[],
+    keepDenies: boolean,
   ): Promise<void> {
     const lifted = privileges.includes('ALL PRIVILEGES')
       ? [...PRIVILEGES, 'ALL PRIVILEGES' as const]
       : privileges;
     await this.database
       .repository(GrantEntity)
-      .delete({ securableId: securable.id, principalId: principal.id, privilege: In(lifted) });
+      .delete({ securableId: securable.id, principalId: principal.id, privilege: In(lifted), ...(keepDenies && { effect: 'ALLOW' }) });
   }
 }
 

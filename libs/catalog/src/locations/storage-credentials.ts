@@ -68,6 +68,20 @@ export class StorageCredentials {
     });
   }
 
+  /** Keeps the keys and the endpoint. Choosing which role is assumed is as much as creating a credential. */
+  setRole(caller: Caller, name: Name, roleArn: string): Promise<void> {
+    const action = 'ALTER STORAGE CREDENTIAL';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, { kind: 'STORAGE CREDENTIAL', name });
+      requirePrivilege(await this.authorizer.see(subject, METASTORE), 'CREATE STORAGE CREDENTIAL');
+      const credentials = this.database.repository(StorageCredentialEntity);
+      const before = infoOf(await credentials.findOneByOrFail({ id: securable.id }));
+      await credentials.update(securable.id, { roleArn });
+      const after = { ...before, roleArn };
+      await this.audit.recordChange(caller, { action, object: auditObjectOf(securable), before, after });
+    });
+  }
+
   describe(caller: Caller, name: Name): Promise<CredentialInfo> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const { securable } = await this.authorizer.see(subject, { kind: 'STORAGE CREDENTIAL', name });

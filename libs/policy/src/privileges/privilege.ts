@@ -63,7 +63,7 @@ export function namesCovering(privilege: Privilege): GrantedPrivilege[] {
   return traitsOf(privilege).byNameOnly ? [privilege] : [privilege, 'ALL PRIVILEGES'];
 }
 
-function grantableOn(kind: SecurableKind): Privilege[] {
+export function grantableOn(kind: SecurableKind): Privilege[] {
   const inherits = (holder: SecurableKind): boolean => containersOf(holder).some((above) => above === kind);
   return PRIVILEGES.filter((privilege) => traitsOf(privilege).on.some((on) => on === kind || inherits(on)));
 }

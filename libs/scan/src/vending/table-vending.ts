@@ -7,12 +7,15 @@ import {
   mayKnowStorage,
   requirePrivilege,
   SecurableStore,
+  TableDescriptions,
   tableNamed,
   type RegisteredTable,
   type TableOverview,
 } from '#lib/catalog';
+import type { WeirError } from '#lib/errors';
 import { column } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
+import type { Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Admission, type Admitted } from '../deciding/admission.js';
 import { Decider } from '../deciding/decider.js';
@@ -32,6 +35,7 @@ export class TableVending {
     private readonly gatekeeper: Gatekeeper,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
+    private readonly descriptions: TableDescriptions,
     private readonly admission: Admission,
     private readonly decider: Decider,
     private readonly follower: LogFollower,
@@ -42,6 +46,17 @@ export class TableVending {
   /** Where the caller's engine is to read the table, if anywhere. */
   locationOf(caller: Caller, table: TableOverview): string | undefined {
     return this.hooks.standIn?.locationOf(caller, table) ?? table.location ?? undefined;
+  }
+
+  /** For a protocol that cannot describe a table without its location. */
+  async locate(caller: Caller, name: Name): Promise<{ table: TableOverview; location: string }> {
+    const table = await this.descriptions.overview(caller, name);
+    const location = this.locationOf(caller, table);
+    if (location !== undefined) return { table, location };
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const { access, table: withheld } = await this.admission.admit(await this.authorizer.see(subject, tableNamed(name)));
+      throw restriction(access.subject, withheld, withheld);
+    });
   }
 
   vend(
@@ -100,15 +115,17 @@ export class TableVending {
     const scan = mayKnowStorage(access, table)
       ? await this.decider.decide(admitted, { kind: 'table', name: [] })
       : undefined;
-    if (!scan || scan.unanswered.restricted) {
-      const where = table === asked ? '' : 'the source of ';
-      throw denied(
-        asked.securable,
-        `A row filter or a column mask restricts ${access.subject.name} on ${where}${asked.securable.fullName}, so Weir gives out neither its location nor keys`,
-        USE_A_GOVERNED_DOOR,
-      );
-    }
+    if (!scan || scan.unanswered.restricted) throw restriction(access.subject, table, asked);
     const select = scan.snapshot.fields.map(({ name, type }) => ({ name, expr: column([name], type) }));
     return readRecordOf(ACTION, scan, { select });
   }
+}
+
+function restriction({ name }: Subject, governed: RegisteredTable, asked: RegisteredTable): WeirError {
+  const where = governed === asked ? '' : 'the source of ';
+  return denied(
+    asked.securable,
+    `A row filter or a column mask restricts ${name} on ${where}${asked.securable.fullName}, so Weir gives out neither its location nor keys`,
+    USE_A_GOVERNED_DOOR,
+  );
 }

@@ -1,0 +1,53 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { TableDescriptions, type SecurableInfo, type TableOverview } from '#lib/catalog';
+import { TableVending } from '#lib/scan';
+import type { Name } from '#lib/sql';
+import { commonFields, placeFields } from '../protocol/replies.js';
+import { columnOf } from './columns.js';
+import { servedTable } from './served-table.js';
+
+/** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
+@Injectable()
+export class TableReplies {
+  private readonly texts = new WeakMap<TableOverview, { location: string | undefined; json: string }>();
+
+  constructor(
+    private readonly descriptions: TableDescriptions,
+    private readonly vending: TableVending,
+  ) {}
+
+  /** As JSON text, which is kept for as long as the overview is: engines ask on every query. */
+  async one(caller: Caller, name: Name): Promise<string> {
+    const table = await this.descriptions.overview(caller, name);
+    const location = this.vending.locationOf(caller, table);
+    const known = this.texts.get(table);
+    if (known && known.location === location) return known.json;
+    const json = JSON.stringify(tableInfoOf(table, location));
+    this.texts.set(table, { location, json });
+    return json;
+  }
+
+  async each(caller: Caller, infos: readonly SecurableInfo[]): Promise<object[]> {
+    const tables = await this.descriptions.getEach(caller, infos.map(({ id }) => id));
+    return infos.flatMap(({ id }) => {
+      const table = tables.get(id);
+      return table ? [tableInfoOf(table, this.vending.locationOf(caller, table))] : [];
+    });
+  }
+}
+
+function tableInfoOf(table: TableOverview, location: string | undefined): object {
+  const { fields, properties } = servedTable(table, location);
+  return {
+    ...commonFields(table.info),
+    ...placeFields(table.info),
+    table_id: table.info.id,
+    // To an engine, MANAGED means that commits go through the catalog.
+    table_type: 'EXTERNAL',
+    data_source_format: 'DELTA',
+    storage_location: location,
+    columns: fields.map((field, position) => columnOf(field, position, table.partitionColumns)),
+    properties,
+  };
+}

@@ -1,4 +1,10 @@
-import { DeleteObjectCommand, GetObjectCommand, ListObjectsV2Command, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import {
+  DeleteObjectCommand,
+  GetObjectCommand,
+  ListObjectsV2Command,
+  PutObjectCommand,
+  S3Client,
+} from '@aws-sdk/client-s3';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { METASTORE_ID } from '#lib/policy';
@@ -24,9 +30,18 @@ beforeAll(async () => {
   [minio, weir] = await Promise.all([startMinio(), startWeir()]);
   const { endpoint, region, accessKeyId, secretAccessKey } = minio.options;
   // Rust clients that lack keys ask a metadata service, which must be the test's own server.
-  storage = { AWS_METADATA_ENDPOINT: endpoint, AWS_ENDPOINT_URL: endpoint, AWS_REGION: region, AWS_ALLOW_HTTP: 'true' };
-  await python('write_tables', { locations: REMOTE.map((name) => `s3://lake/zone/${name}`), storage: minio.environment });
-  for (const name of ['local', 'filtered']) await weir.createTable(`c.s.${name}`, { columns: { id: 'long' }, rows: [[1], [2]] });
+  storage = {
+    AWS_METADATA_ENDPOINT: endpoint,
+    AWS_ENDPOINT_URL: endpoint,
+    AWS_REGION: region,
+    AWS_ALLOW_HTTP: 'true',
+  };
+  await python('write_tables', {
+    locations: REMOTE.map((name) => `s3://lake/zone/${name}`),
+    storage: minio.environment,
+  });
+  for (const name of ['local', 'filtered'])
+    await weir.createTable(`c.s.${name}`, { columns: { id: 'long' }, rows: [[1], [2]] });
   await weir.sql(`
     CREATE STORAGE CREDENTIAL minio WITH (
       access_key_id = '${accessKeyId}', secret_access_key = '${secretAccessKey}', endpoint = '${endpoint}', region = '${region}');
@@ -43,7 +58,9 @@ afterAll(async () => {
 });
 
 test('unitycatalog-client creates, lists, gets, updates, grants and deletes', async () => {
-  expect(await python('official_client', { url: weir.url, token: weir.token, folder: join(weir.lake, 'py') })).toEqual({
+  expect(
+    await python('official_client', { url: weir.url, token: weir.token, folder: join(weir.lake, 'py') }),
+  ).toEqual({
     metastore: METASTORE_ID,
     catalog: ['py', 'renamed', { team: 'x' }],
     catalogs: ['c', 'py'],
@@ -72,7 +89,12 @@ test('Polars lists, creates, writes and reads, but finds no way to a filtered ta
     schemas: ['s'],
     tables: ['filtered', 'growing', 'local', 'made', 'remote', 'remote2'],
     'same schema': true,
-    rows: { local: [1, 2], remote: [1, 2], made: [7], filtered: { error: expect.stringContaining('storage_location') } },
+    rows: {
+      local: [1, 2],
+      remote: [1, 2],
+      made: [7],
+      filtered: { error: expect.stringContaining('storage_location') },
+    },
   });
 });
 
@@ -95,24 +117,37 @@ test('delta-rs reads and appends through uc://, and its new column shows without
 
 /** What S3 lets the keys do in a folder. */
 async function abilities({ body }: UnityReply, folder: string): Promise<string[]> {
-  const keys = body['aws_temp_credentials'] as Record<'access_key_id' | 'secret_access_key' | 'session_token', string>;
+  const keys = body['aws_temp_credentials'] as Record<
+    'access_key_id' | 'secret_access_key' | 'session_token',
+    string
+  >;
   const client = new S3Client({
     endpoint: minio.options.endpoint,
     region: minio.options.region,
     forcePathStyle: true,
-    credentials: { accessKeyId: keys.access_key_id, secretAccessKey: keys.secret_access_key, sessionToken: keys.session_token },
+    credentials: {
+      accessKeyId: keys.access_key_id,
+      secretAccessKey: keys.secret_access_key,
+      sessionToken: keys.session_token,
+    },
   });
   onTestFinished(() => client.destroy());
   const Bucket = minio.bucket;
   const tries = {
     list: () => client.send(new ListObjectsV2Command({ Bucket, Prefix: folder })),
-    get: async () => (await client.send(new GetObjectCommand({ Bucket, Key: folder + FIRST_COMMIT }))).Body?.transformToString(),
+    get: async () =>
+      (
+        await client.send(new GetObjectCommand({ Bucket, Key: folder + FIRST_COMMIT }))
+      ).Body?.transformToString(),
     put: () => client.send(new PutObjectCommand({ Bucket, Key: `${folder}probe`, Body: 'x' })),
     delete: () => client.send(new DeleteObjectCommand({ Bucket, Key: `${folder}probe` })),
   };
   const allowed: string[] = [];
   for (const [name, send] of Object.entries(tries)) {
-    const failure = await send().then(() => undefined, (error: Error) => error.name);
+    const failure = await send().then(
+      () => undefined,
+      (error: Error) => error.name,
+    );
     if (failure === undefined || failure === 'NoSuchKey') allowed.push(name);
     else if (failure !== 'AccessDenied') throw new Error(`${name} failed with ${failure}`);
   }
@@ -125,21 +160,31 @@ test("keys work in the table's folder alone, and read keys do not write", async 
   expect(await abilities(read, 'zone/remote/')).toEqual(['list', 'get']);
   expect(await abilities(write, 'zone/remote/')).toEqual(['list', 'get', 'put', 'delete']);
   for (const keys of [read, write])
-    for (const folder of ['zone/remote2/', 'zone/remote', 'zone/', '']) expect(await abilities(keys, folder), folder).toEqual([]);
+    for (const folder of ['zone/remote2/', 'zone/remote', 'zone/', ''])
+      expect(await abilities(keys, folder), folder).toEqual([]);
   expect(read.body['expiration_time']).toBeGreaterThan(Date.now());
   expect(JSON.stringify(await weir.rows('SHOW AUDIT FOR TABLE c.s.remote'))).not.toContain(
     (read.body['aws_temp_credentials'] as Record<string, string>)['secret_access_key'],
   );
   expect(await ok(ana, `GET ${deltaTable('c.s.remote')}/credentials?operation=READ`)).toMatchObject({
-    'storage-credentials': [{ prefix: 's3://lake/zone/remote', operation: 'READ', config: { 's3.session-token': expect.any(String) } }],
+    'storage-credentials': [
+      {
+        prefix: 's3://lake/zone/remote',
+        operation: 'READ',
+        config: { 's3.session-token': expect.any(String) },
+      },
+    ],
   });
 });
 
 test('keys to a path reach no table, also by a wildcard', async () => {
-  const create = (url: string) => unity(ana, 'POST temporary-path-credentials', { url, operation: 'PATH_CREATE_TABLE' });
+  const create = (url: string) =>
+    unity(ana, 'POST temporary-path-credentials', { url, operation: 'PATH_CREATE_TABLE' });
   const keys = await create('s3://lake/zone/rem');
   expect(await abilities(keys, 'zone/rem/')).toEqual(['list', 'get', 'put', 'delete']);
   expect(await abilities(keys, 'zone/remote/')).toEqual([]);
-  for (const folder of ['*', 'remot%3F', '${aws:username}']) expect((await create(`s3://lake/zone/${folder}`)).status).toBe(400);
-  for (const url of ['s3://lake/zone', 's3a://lake/zone/remote/', 's3://lake']) expect((await create(url)).status).toBe(403);
+  for (const folder of ['*', 'remot%3F', '${aws:username}'])
+    expect((await create(`s3://lake/zone/${folder}`)).status).toBe(400);
+  for (const url of ['s3://lake/zone', 's3a://lake/zone/remote/', 's3://lake'])
+    expect((await create(url)).status).toBe(403);
 });

@@ -63,7 +63,13 @@ describe('tables', () => {
       { name: 'c', type_json: '{"name":"c","type":"string","nullable":false}', position: 2 },
     ];
     const properties = { team: 'x' };
-    const request = { ...TABLE, name: 'made', storage_location: join(weir.lake, 'made'), columns, properties };
+    const request = {
+      ...TABLE,
+      name: 'made',
+      storage_location: join(weir.lake, 'made'),
+      columns,
+      properties,
+    };
     expect(await ok(weir, 'POST tables', request)).toMatchObject({
       properties,
       columns: [
@@ -76,7 +82,9 @@ describe('tables', () => {
     expect(await outcome(weir, 'POST tables', { ...request, name: 'twin' })).toBe('400 INVALID_ARGUMENT');
 
     await ok(weir, 'DELETE tables/c.s.made');
-    expect(await outcome(weir, 'POST tables', { ...request, columns: columns.slice(1) })).toBe('400 INVALID_ARGUMENT');
+    expect(await outcome(weir, 'POST tables', { ...request, columns: columns.slice(1) })).toBe(
+      '400 INVALID_ARGUMENT',
+    );
     const again = await ok(weir, 'POST tables', { ...request, properties: { provider: 'delta' } });
     expect(again['properties']).toEqual(properties);
   });
@@ -93,7 +101,9 @@ describe('tables', () => {
         columns: { fields: [{}, { type: 'decimal(10,2)' }, { type: { 'contains-null': true } }, {}] },
       },
     });
-    expect(await outcome(weir, `POST ${deltaTable('c.s.one')}/rename`, { 'new-name': 't' })).toBe('409 AlreadyExistsException');
+    expect(await outcome(weir, `POST ${deltaTable('c.s.one')}/rename`, { 'new-name': 't' })).toBe(
+      '409 AlreadyExistsException',
+    );
     expect(await outcome(weir, `POST ${deltaTable('c.s.one')}/rename`, { 'new-name': 'two' })).toBe('204');
     expect(await outcome(weir, `HEAD ${deltaTable('c.s.one')}`)).toBe('404');
     expect(await outcome(weir, `HEAD ${deltaTable('c.s.two')}`)).toBe('204');
@@ -112,12 +122,15 @@ describe('tables', () => {
 });
 
 describe('names, pages and updates', () => {
-  test.each(['my-schema', 'a.b', 'a`b', 'é ?%#', 'x'.repeat(255)])('the full name of %s leads back to it', async (name) => {
-    const made = await ok(weir, 'POST schemas', { name, catalog_name: 'c' });
-    const route = `schemas/${encodeURIComponent(String(made['full_name']))}`;
-    expect(await ok(weir, `GET ${route}`)).toEqual({ ...made, name });
-    await ok(weir, `DELETE ${route}`);
-  });
+  test.each(['my-schema', 'a.b', 'a`b', 'é ?%#', 'x'.repeat(255)])(
+    'the full name of %s leads back to it',
+    async (name) => {
+      const made = await ok(weir, 'POST schemas', { name, catalog_name: 'c' });
+      const route = `schemas/${encodeURIComponent(String(made['full_name']))}`;
+      expect(await ok(weir, `GET ${route}`)).toEqual({ ...made, name });
+      await ok(weir, `DELETE ${route}`);
+    },
+  );
 
   test('pages hold everything once, and the last has no token', async () => {
     const names = ['a', 'b', 'c', 'd'];
@@ -128,16 +141,22 @@ describe('names, pages and updates', () => {
     const second = await list(`max_results=2&page_token=${first.next_page_token}`);
     expect([...first.schemas, ...second.schemas].map(({ name }) => name)).toEqual(names);
     expect(second).not.toHaveProperty('next_page_token');
-    for (const query of ['', 'max_results=0', 'max_results=2147483647']) expect((await list(query)).schemas).toHaveLength(4);
+    for (const query of ['', 'max_results=0', 'max_results=2147483647'])
+      expect((await list(query)).schemas).toHaveLength(4);
   });
 
   test('an update is made whole or not at all', async () => {
     const made = await ok(weir, 'POST catalogs', { name: 'whole', comment: 'old', properties: { a: '1' } });
     const update = { comment: 'new', properties: { b: '2' } };
-    expect(await outcome(weir, 'PATCH catalogs/whole', { ...update, new_name: 'c' })).toBe('409 ALREADY_EXISTS');
+    expect(await outcome(weir, 'PATCH catalogs/whole', { ...update, new_name: 'c' })).toBe(
+      '409 ALREADY_EXISTS',
+    );
     expect(await ok(weir, 'GET catalogs/whole')).toEqual(made);
     await ok(weir, 'PATCH catalogs/whole', { ...update, new_name: 'renamed', owner: 'ana' });
-    expect(await ok(ana, 'PATCH catalogs/renamed', { properties: {}, owner: 'admin' })).toMatchObject({ ...update, owner: 'admin' });
+    expect(await ok(ana, 'PATCH catalogs/renamed', { properties: {}, owner: 'admin' })).toMatchObject({
+      ...update,
+      owner: 'admin',
+    });
     expect(await outcome(ana, 'GET catalogs/renamed')).toBe('404 CATALOG_NOT_FOUND');
   });
 
@@ -146,7 +165,9 @@ describe('names, pages and updates', () => {
     await ok(weir, 'POST external-locations', { name: 'zone', url: from });
     expect(await ok(weir, 'PATCH external-locations/zone', { url: to })).toMatchObject({ url: to });
     await weir.sql(`CREATE EXTERNAL VOLUME c.s.v LOCATION '${to}/v'`);
-    expect(await outcome(weir, 'PATCH external-locations/zone', { url: from })).toBe('400 FAILED_PRECONDITION');
+    expect(await outcome(weir, 'PATCH external-locations/zone', { url: from })).toBe(
+      '400 FAILED_PRECONDITION',
+    );
     expect(await outcome(weir, 'DELETE external-locations/zone?force=true')).toBe('400 FAILED_PRECONDITION');
   });
 
@@ -159,7 +180,9 @@ describe('names, pages and updates', () => {
     expect(await outcome(ana, 'PATCH credentials/k', update)).toBe('403 PERMISSION_DENIED');
     expect(await ok(weir, 'PATCH credentials/k', update)).toMatchObject(update);
     expect(JSON.stringify(await ok(weir, 'GET credentials'))).not.toMatch(/id-1|secret-1/);
-    expect(await weir.service(Lake).s3OptionsFor('s3://bucket/p')).toMatchObject({ secretAccessKey: 'secret-1' });
+    expect(await weir.service(Lake).s3OptionsFor('s3://bucket/p')).toMatchObject({
+      secretAccessKey: 'secret-1',
+    });
   });
 });
 
@@ -170,7 +193,9 @@ describe('permissions', () => {
 
   test('a removal never lifts a DENY', async () => {
     await weir.sql('DENY SELECT ON TABLE c.s.t TO bo');
-    expect(await ok(weir, `PATCH ${ROUTE}`, change({ remove: ['SELECT'] }))).toEqual({ privilege_assignments: [] });
+    expect(await ok(weir, `PATCH ${ROUTE}`, change({ remove: ['SELECT'] }))).toEqual({
+      privilege_assignments: [],
+    });
     await (await weir.as('bo')).refusal('SELECT * FROM c.s.t');
     await weir.sql('REVOKE SELECT ON TABLE c.s.t FROM bo');
   });
@@ -180,14 +205,21 @@ describe('permissions', () => {
     expect(await ok(weir, `GET ${ROUTE}?principal=BO`)).toEqual({
       privilege_assignments: [{ principal: 'bo', privileges: ['SELECT', 'MODIFY'] }],
     });
-    expect(await outcome(weir, `PATCH ${ROUTE}`, change({ remove: ['MODIFY'] }))).toBe('400 INVALID_ARGUMENT');
+    expect(await outcome(weir, `PATCH ${ROUTE}`, change({ remove: ['MODIFY'] }))).toBe(
+      '400 INVALID_ARGUMENT',
+    );
     await ok(weir, `PATCH ${ROUTE}`, change({ remove: ['ALL PRIVILEGES'] }));
   });
 
   test('one bad change undoes the others, and only a steward makes any', async () => {
-    const changes = [{ principal: 'bo', add: ['MODIFY'] }, { principal: 'nobody', add: ['SELECT'] }];
+    const changes = [
+      { principal: 'bo', add: ['MODIFY'] },
+      { principal: 'nobody', add: ['SELECT'] },
+    ];
     expect(await outcome(weir, `PATCH ${ROUTE}`, { changes })).toBe('404 NOT_FOUND');
-    expect(await outcome(await weir.as('bo'), `PATCH ${ROUTE}`, change({ add: ['MODIFY'] }))).toBe('403 PERMISSION_DENIED');
+    expect(await outcome(await weir.as('bo'), `PATCH ${ROUTE}`, change({ add: ['MODIFY'] }))).toBe(
+      '403 PERMISSION_DENIED',
+    );
     expect(await ok(weir, `GET ${ROUTE}`)).toEqual({ privilege_assignments: [] });
   });
 });
@@ -206,8 +238,16 @@ test.each<[string, string, unknown?]>([
   ['400 INVALID_ARGUMENT', 'POST catalogs', { name: 7 }],
   ['400 INVALID_ARGUMENT', 'POST catalogs', { name: 'p', properties: { a: '\u0000' } }],
   ['400 INVALID_ARGUMENT', 'POST tables', { ...TABLE, name: 'x' }],
-  ['400 INVALID_ARGUMENT', 'POST tables', { ...TABLE, name: 'x', storage_location: '/x', columns: [{ name: 'a', type_json: '{' }] }],
-  ['400 INVALID_ARGUMENT', 'POST temporary-table-credentials', { table_id: 'x', operation: 'UNKNOWN_TABLE_OPERATION' }],
+  [
+    '400 INVALID_ARGUMENT',
+    'POST tables',
+    { ...TABLE, name: 'x', storage_location: '/x', columns: [{ name: 'a', type_json: '{' }] },
+  ],
+  [
+    '400 INVALID_ARGUMENT',
+    'POST temporary-table-credentials',
+    { table_id: 'x', operation: 'UNKNOWN_TABLE_OPERATION' },
+  ],
   ['400 INVALID_ARGUMENT', 'DELETE catalogs/c?force=perhaps'],
   ['400 FAILED_PRECONDITION', 'DELETE catalogs/c'],
   ['400 InvalidParameterValueException', 'GET delta/v1/config?catalog=c&protocol-versions=2.3'],

@@ -10,16 +10,24 @@ export async function unity(client: WeirClient, route: string, body?: unknown): 
   const [method, path] = route.split(' ');
   const response = await client.fetch(`/api/2.1/unity-catalog/${path}`, {
     method,
-    ...(body !== undefined && { body: JSON.stringify(body), headers: { 'content-type': 'application/json' } }),
+    ...(body !== undefined && {
+      body: JSON.stringify(body),
+      headers: { 'content-type': 'application/json' },
+    }),
   });
   const text = await response.text();
   return { status: response.status, body: text === '' ? {} : (JSON.parse(text) as UnityReply['body']) };
 }
 
 /** The body of a reply that must succeed. */
-export async function ok<Body = UnityReply['body']>(client: WeirClient, route: string, body?: unknown): Promise<Body> {
+export async function ok<Body = UnityReply['body']>(
+  client: WeirClient,
+  route: string,
+  body?: unknown,
+): Promise<Body> {
   const reply = await unity(client, route, body);
-  if (reply.status >= 300) throw new Error(`${route} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
+  if (reply.status >= 300)
+    throw new Error(`${route} answered ${reply.status}: ${JSON.stringify(reply.body)}`);
   return reply.body as Body;
 }
 

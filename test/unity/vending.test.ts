@@ -72,7 +72,9 @@ describe('keys to a table', () => {
     await weir.sql(`ALTER TABLE c.s.audited ALTER COLUMN ssn SET TAGS ('pii' = 'ssn')`);
     await statusOf(ana, 'c.s.audited');
     await statusOf(ana, 'c.s.audited', 'READ_WRITE');
-    const { items } = await weir.service(AuditTrail).query({ objectName: 'c.s.audited', principal: 'ana' }, {});
+    const { items } = await weir
+      .service(AuditTrail)
+      .query({ objectName: 'c.s.audited', principal: 'ana' }, {});
     expect(items.map((entry) => entry.outcome).sort()).toEqual(['ALLOWED', 'DENIED']);
     expect(items.find((entry) => entry.outcome === 'ALLOWED')).toMatchObject({
       action: 'VEND CREDENTIALS',
@@ -80,7 +82,9 @@ describe('keys to a table', () => {
       version: 0,
       columns: [{ name: 'id' }, { name: 'dept' }, { name: 'ssn', tags: { pii: 'ssn' } }],
     });
-    vi.spyOn(weir.service(AuditTrail), 'record').mockRejectedValue(new WeirError('LIMIT_EXCEEDED', 'No room'));
+    vi.spyOn(weir.service(AuditTrail), 'record').mockRejectedValue(
+      new WeirError('LIMIT_EXCEEDED', 'No room'),
+    );
     expect(await tableKeys(ana, weir, 'c.s.audited')).toMatchObject({ body: { message: 'No room.' } });
   });
 
@@ -94,7 +98,10 @@ describe('keys to a table', () => {
     expect(await ok(ana, `GET tables/${name}`)).toHaveProperty('storage_location');
     await weir.sql(`CREATE ${policy} EXCEPT admin`);
 
-    const told = [await unity(ana, `GET tables/${name}`), await unity(ana, 'GET tables?catalog_name=c&schema_name=s')];
+    const told = [
+      await unity(ana, `GET tables/${name}`),
+      await unity(ana, 'GET tables?catalog_name=c&schema_name=s'),
+    ];
     const refused = [
       await tableKeys(ana, weir, name),
       await unity(ana, `GET ${deltaTable(name)}`),
@@ -112,7 +119,9 @@ describe('keys to a table', () => {
   test('are withheld where a masked column was dropped, since the files keep it', async () => {
     const path = join(weir.lake, 'narrowed');
     await commitMappedColumns(path, 0, ['id', 'dept', 'ssn']);
-    await weir.sql(`CREATE TABLE c.s.narrowed LOCATION '${path}'; CREATE COLUMN MASK p ON c.s.narrowed COLUMN ssn USING NULL`);
+    await weir.sql(
+      `CREATE TABLE c.s.narrowed LOCATION '${path}'; CREATE COLUMN MASK p ON c.s.narrowed COLUMN ssn USING NULL`,
+    );
     await commitMappedColumns(path, 1, ['id', 'dept']);
     await weir.sql('REFRESH TABLE c.s.narrowed');
     expect(await statusOf(ana, 'c.s.narrowed')).toBe(403);
@@ -125,20 +134,30 @@ describe('keys to a table', () => {
     weir.service(VendingHooks).writeGuards.add(async ({ securable }) => {
       throw new WeirError('PERMISSION_DENIED', `${securable.fullName} is held`);
     });
-    expect(await tableKeys(weir, weir, 'c.s.t', 'READ_WRITE')).toMatchObject({ status: 403, body: { message: 'c.s.t is held.' } });
+    expect(await tableKeys(weir, weir, 'c.s.t', 'READ_WRITE')).toMatchObject({
+      status: 403,
+      body: { message: 'c.s.t is held.' },
+    });
     expect(await statusOf(weir, 'c.s.t')).toBe(200);
   });
 
   test("and its location can be a stand-in's, for a restricted reader but for no stranger", async () => {
     await weir.createTable('c.s.served', { columns: COLUMNS, properties: { 'delta.appendOnly': 'true' } });
-    await weir.sql(`CREATE ROW FILTER p ON c.s.served AS (id > 1); CREATE USER browser; GRANT BROWSE ON CATALOG c TO browser`);
+    await weir.sql(
+      `CREATE ROW FILTER p ON c.s.served AS (id > 1); CREATE USER browser; GRANT BROWSE ON CATALOG c TO browser`,
+    );
     const url = 's3://weir/c/s/served';
     const keys = { accessKeyId: 'a', secretAccessKey: 'b', sessionToken: 'c', expiresAt: new Date() };
-    weir.service(VendingHooks).standIn = { locationOf: () => url, accessTo: async () => ({ url, keys, expiresAt: keys.expiresAt }) };
+    weir.service(VendingHooks).standIn = {
+      locationOf: () => url,
+      accessTo: async () => ({ url, keys, expiresAt: keys.expiresAt }),
+    };
     const table = await ok(ana, 'GET tables/c.s.served');
     expect([table['storage_location'], table['properties']]).toEqual([url, {}]);
     expect(await ok(ana, `GET ${deltaTable('c.s.served')}`)).toMatchObject({ metadata: { location: url } });
-    expect(await tableKeys(ana, weir, 'c.s.served')).toMatchObject({ body: { url, aws_temp_credentials: { access_key_id: 'a' } } });
+    expect(await tableKeys(ana, weir, 'c.s.served')).toMatchObject({
+      body: { url, aws_temp_credentials: { access_key_id: 'a' } },
+    });
     expect(await statusOf(await weir.as('browser'), 'c.s.served')).toBe(403);
   });
 });
@@ -148,9 +167,19 @@ describe('keys to other files', () => {
     (await unity(ana, 'POST temporary-path-credentials', { url, operation })).status;
 
   test("follow a volume's privileges", async () => {
-    const { volume_id } = await ok(weir, 'POST volumes', { catalog_name: 'c', schema_name: 's', name: 'v', volume_type: 'MANAGED' });
+    const { volume_id } = await ok(weir, 'POST volumes', {
+      catalog_name: 'c',
+      schema_name: 's',
+      name: 'v',
+      volume_type: 'MANAGED',
+    });
     const statuses = () =>
-      Promise.all(['READ_VOLUME', 'WRITE_VOLUME'].map(async (operation) => (await unity(ana, 'POST temporary-volume-credentials', { volume_id, operation })).status));
+      Promise.all(
+        ['READ_VOLUME', 'WRITE_VOLUME'].map(
+          async (operation) =>
+            (await unity(ana, 'POST temporary-volume-credentials', { volume_id, operation })).status,
+        ),
+      );
     expect(await statuses()).toEqual([404, 404]);
     await weir.sql('GRANT READ VOLUME ON VOLUME c.s.v TO ana');
     expect(await statuses()).toEqual([200, 403]);
@@ -171,8 +200,20 @@ describe('keys to other files', () => {
     expect(await onPath(`${zone}/raw`, 'PATH_CREATE_TABLE')).toBe(403);
     expect(await onPath(`${zone}/raw`, 'PATH_READ')).toBe(403);
     await weir.sql('GRANT READ FILES ON EXTERNAL LOCATION zone TO ana');
-    expect([await onPath(`${zone}/raw`, 'PATH_READ'), await onPath(`${zone}/raw`, 'PATH_READ_WRITE')]).toEqual([200, 403]);
-    for (const url of [table, `${table}/_delta_log`, `${zone}/tables`, zone, `${zone}/raw/../tables/t/`, `${zone}/link`, weir.lake, weir.options.dataDirectory])
+    expect([
+      await onPath(`${zone}/raw`, 'PATH_READ'),
+      await onPath(`${zone}/raw`, 'PATH_READ_WRITE'),
+    ]).toEqual([200, 403]);
+    for (const url of [
+      table,
+      `${table}/_delta_log`,
+      `${zone}/tables`,
+      zone,
+      `${zone}/raw/../tables/t/`,
+      `${zone}/link`,
+      weir.lake,
+      weir.options.dataDirectory,
+    ])
       expect(await onPath(url, 'PATH_READ'), url).toBe(403);
   });
 });

@@ -15,14 +15,14 @@ export class ErrorFilter implements ExceptionFilter {
 }
 
 export function sendError(error: unknown, request: FastifyRequest, reply: FastifyReply): void {
-    const door = doorOf(request);
-    const reported = reportError(error, request);
-    if (reported.status === 401) reply.header('www-authenticate', 'Bearer');
-    if (reported.status === 429) reply.header('retry-after', '1');
-    // Closing on a client that is still sending would cost it this answer.
-    if (reported.status === 413) reply.removeHeader('connection');
-    reply
-      .status(door.statusOf?.(reported) ?? reported.status)
-      .type(`${door.errorType ?? 'application/json'}; charset=utf-8`)
-      .send(JSON.stringify(door.errorBody(reported)));
-  }
+  const door = doorOf(request);
+  const reported = reportError(error, request);
+  if (reported.status === 401) reply.header('www-authenticate', 'Bearer');
+  if (reported.status === 429) reply.header('retry-after', '1');
+  // Closing on a client that is still sending would cost it this answer.
+  if (reported.status === 413) reply.removeHeader('connection');
+  reply
+    .status(door.statusOf?.(reported) ?? reported.status)
+    .type(`${door.errorType ?? 'application/json'}; charset=utf-8`)
+    .send(JSON.stringify(door.errorBody(reported)));
+}

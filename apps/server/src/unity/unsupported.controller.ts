@@ -26,7 +26,11 @@ export const UNSUPPORTED_CONTROLLERS = [
     notSupported('Models are'),
   ),
   ...refusing(['iceberg/*'], METHODS, () => notSupported('The Iceberg REST catalog is')),
-  ...refusing(['delta/preview/commits', 'delta/v1/staging-tables/:id/credentials'], [Get], catalogManagedTables),
+  ...refusing(
+    ['delta/preview/commits', 'delta/v1/staging-tables/:id/credentials'],
+    [Get],
+    catalogManagedTables,
+  ),
   ...refusing(
     [
       'staging-tables',

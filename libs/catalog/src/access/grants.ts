@@ -175,7 +175,12 @@ export class Grants {
       : privileges;
     await this.database
       .repository(GrantEntity)
-      .delete({ securableId: securable.id, principalId: principal.id, privilege: In(lifted), ...(keepDenies && { effect: 'ALLOW' }) });
+      .delete({
+        securableId: securable.id,
+        principalId: principal.id,
+        privilege: In(lifted),
+        ...(keepDenies && { effect: 'ALLOW' }),
+      });
   }
 }
 

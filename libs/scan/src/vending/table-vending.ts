@@ -54,7 +54,9 @@ export class TableVending {
     const location = this.locationOf(caller, table);
     if (location !== undefined) return { table, location };
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
-      const { access, table: withheld } = await this.admission.admit(await this.authorizer.see(subject, tableNamed(name)));
+      const { access, table: withheld } = await this.admission.admit(
+        await this.authorizer.see(subject, tableNamed(name)),
+      );
       throw restriction(access.subject, withheld, withheld);
     });
   }

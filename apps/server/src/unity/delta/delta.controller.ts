@@ -1,4 +1,16 @@
-import { Body, Controller, createParamDecorator, Delete, Get, Head, HttpCode, Param, Post, Query, type ExecutionContext } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  createParamDecorator,
+  Delete,
+  Get,
+  Head,
+  HttpCode,
+  Param,
+  Post,
+  Query,
+  type ExecutionContext,
+} from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
@@ -98,12 +110,20 @@ export class DeltaController {
 
   @Post(`${TABLE}/rename`)
   @HttpCode(204)
-  async rename(@CurrentCaller() caller: Caller, @NamedTable() target: Target, @Body() body: unknown): Promise<void> {
+  async rename(
+    @CurrentCaller() caller: Caller,
+    @NamedTable() target: Target,
+    @Body() body: unknown,
+  ): Promise<void> {
     await this.namespace.rename(caller, target, [parsed(RENAMING, body)['new-name']]);
   }
 
   @Get(`${TABLE}/credentials`)
-  async forTable(@CurrentCaller() caller: Caller, @NamedTable() { name }: Target, @Query() query: unknown): Promise<object> {
+  async forTable(
+    @CurrentCaller() caller: Caller,
+    @NamedTable() { name }: Target,
+    @Query() query: unknown,
+  ): Promise<object> {
     const { operation } = parsed(FOR_TABLE, query);
     return credentialsReplyOf(await this.tables.vend(caller, { name }, operation), operation);
   }
@@ -112,7 +132,11 @@ export class DeltaController {
   @Get('temporary-path-credentials')
   async forPath(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
     const { location, operation } = parsed(FOR_PATH, query);
-    const access = await this.files.vendPath(caller, location, operation === 'READ' ? 'READ' : 'CREATE_TABLE');
+    const access = await this.files.vendPath(
+      caller,
+      location,
+      operation === 'READ' ? 'READ' : 'CREATE_TABLE',
+    );
     return credentialsReplyOf(access, operation);
   }
 }
@@ -123,5 +147,7 @@ function credentialsReplyOf({ url, keys, expiresAt }: StorageAccess, operation: 
     's3.secret-access-key': keys?.secretAccessKey,
     's3.session-token': keys?.sessionToken,
   };
-  return { 'storage-credentials': [{ prefix: url, operation, config, 'expiration-time-ms': expiresAt.getTime() }] };
+  return {
+    'storage-credentials': [{ prefix: url, operation, config, 'expiration-time-ms': expiresAt.getTime() }],
+  };
 }

@@ -1,4 +1,15 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query, type Type } from '@nestjs/common';
+import {
+  Body,
+  Controller,
+  Delete,
+  Get,
+  HttpCode,
+  Param,
+  Patch,
+  Post,
+  Query,
+  type Type,
+} from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Browser, ContainerProperties, Namespace, type SecurableInfo } from '#lib/catalog';
@@ -50,7 +61,10 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
     @Get()
     list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
       return this.listings.page(caller, { kind, key, query }, async (infos) => {
-        const properties = await this.properties.getEach(caller, infos.map(({ id }) => id));
+        const properties = await this.properties.getEach(
+          caller,
+          infos.map(({ id }) => id),
+        );
         return infos.map((info) => replyOf(info, properties.get(info.id)));
       });
     }
@@ -61,7 +75,11 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
     }
 
     @Patch(':name')
-    update(@CurrentCaller() caller: Caller, @Param('name') name: string, @Body() body: unknown): Promise<object> {
+    update(
+      @CurrentCaller() caller: Caller,
+      @Param('name') name: string,
+      @Body() body: unknown,
+    ): Promise<object> {
       const target = targetNamed(kind, name);
       const { properties, ...common } = parsed(UPDATE, body);
       return this.edits.update(caller, target, common, {
@@ -75,7 +93,11 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
     }
 
     @Delete(':name')
-    delete(@CurrentCaller() caller: Caller, @Param('name') name: string, @Query() query: unknown): Promise<object> {
+    delete(
+      @CurrentCaller() caller: Caller,
+      @Param('name') name: string,
+      @Query() query: unknown,
+    ): Promise<object> {
       return this.edits.delete(caller, targetNamed(kind, name), query);
     }
 

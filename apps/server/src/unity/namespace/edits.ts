@@ -29,7 +29,8 @@ export class Edits {
     return this.gatekeeper.change(caller, `ALTER ${target.kind}`, async () => {
       await own?.();
       if (comment !== undefined) await this.namespace.setComment(caller, target, comment || null);
-      const name = newName === undefined ? target.name : await this.namespace.rename(caller, target, [newName]);
+      const name =
+        newName === undefined ? target.name : await this.namespace.rename(caller, target, [newName]);
       const renamed = { ...target, name };
       // Described first, since whoever gives an object away may no longer see it.
       const reply = await describe(await this.browser.get(caller, renamed));
@@ -45,7 +46,9 @@ export class Edits {
       await this.namespace.drop(caller, target, { cascade: force });
     } catch (error) {
       if (!hasCode(error, 'IN_USE') || !error.suggestion?.includes('CASCADE')) throw error;
-      throw new WeirError('IN_USE', error.problem, { suggestion: 'Send force=true to drop what it holds too.' });
+      throw new WeirError('IN_USE', error.problem, {
+        suggestion: 'Send force=true to drop what it holds too.',
+      });
     }
     return {};
   }

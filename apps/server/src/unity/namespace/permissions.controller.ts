@@ -110,23 +110,33 @@ function targetOf(type: string, name: string): Target {
   const kind = KINDS.get(type.toLowerCase());
   if (kind) return kind === 'METASTORE' ? { kind, name: [] } : targetNamed(kind, name);
   if (/^(function|registered_model)$/i.test(type)) throw notSupported('Functions and models are');
-  throw new WeirError('INVALID_ARGUMENT', `The securable type must be one of ${[...KINDS.keys()].join(', ')}`);
+  throw new WeirError(
+    'INVALID_ARGUMENT',
+    `The securable type must be one of ${[...KINDS.keys()].join(', ')}`,
+  );
 }
 
 /** The protocol has no warnings, so a removal that would change nothing must not pass for done. */
 function requireRemovable(on: Target, names: readonly string[], held: readonly GrantInfo[]): void {
   const all = held.find(({ privilege }) => privilege === 'ALL PRIVILEGES');
   if (!all || names.some((name) => parsePrivilege(name, on.kind) === 'ALL PRIVILEGES')) return;
-  throw new WeirError('INVALID_ARGUMENT', `${all.principal} holds ALL PRIVILEGES, which cannot be removed in part`, {
-    suggestion: 'Remove ALL PRIVILEGES, then add what is to stay.',
-  });
+  throw new WeirError(
+    'INVALID_ARGUMENT',
+    `${all.principal} holds ALL PRIVILEGES, which cannot be removed in part`,
+    {
+      suggestion: 'Remove ALL PRIVILEGES, then add what is to stay.',
+    },
+  );
 }
 
 function replyOf(on: Target, grants: readonly GrantInfo[]): object {
   const held = new Map<string, Set<string>>();
   for (const { principal, privilege } of grants) {
     for (const name of privilege === 'ALL PRIVILEGES' ? grantableOn(on.kind) : [privilege])
-      if (KNOWN_TO_CLIENTS.has(name)) held.set(principal, (held.get(principal) ?? new Set<string>()).add(name));
+      if (KNOWN_TO_CLIENTS.has(name))
+        held.set(principal, (held.get(principal) ?? new Set<string>()).add(name));
   }
-  return { privilege_assignments: [...held].map(([principal, names]) => ({ principal, privileges: [...names] })) };
+  return {
+    privilege_assignments: [...held].map(([principal, names]) => ({ principal, privileges: [...names] })),
+  };
 }

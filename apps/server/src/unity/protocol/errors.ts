@@ -34,7 +34,9 @@ function namesOf(error: ReportedError): readonly [string, string] {
   if (error.code === 'COMMIT_CONFLICT') return ['ABORTED', 'CommitVersionConflictException'];
   return (
     NAMES[status] ??
-    (status < 500 ? ['INVALID_ARGUMENT', 'BadRequestException'] : ['INTERNAL', 'InternalServerErrorException'])
+    (status < 500
+      ? ['INVALID_ARGUMENT', 'BadRequestException']
+      : ['INTERNAL', 'InternalServerErrorException'])
   );
 }
 
@@ -43,7 +45,9 @@ export const UNITY_DOORS: readonly Door[] = MOUNTS.flatMap(({ door: name, prefix
     name,
     prefix: `${prefix}/delta/v1`,
     statusOf,
-    errorBody: (error) => ({ error: { message: error.message, type: namesOf(error)[1], code: statusOf(error) } }),
+    errorBody: (error) => ({
+      error: { message: error.message, type: namesOf(error)[1], code: statusOf(error) },
+    }),
   },
   {
     name,

@@ -37,7 +37,11 @@ export class Listings {
     let after = token;
     for (let left = size; left > 0; left -= PAGE_SIZE) {
       caller.signal?.throwIfAborted();
-      const page = await this.browser.list(caller, { kind, parent }, { first: Math.min(left, PAGE_SIZE), after });
+      const page = await this.browser.list(
+        caller,
+        { kind, parent },
+        { first: Math.min(left, PAGE_SIZE), after },
+      );
       items.push(...(await describe(page.items)));
       after = page.hasNext ? page.cursors.at(-1) : undefined;
       if (after === undefined) break;

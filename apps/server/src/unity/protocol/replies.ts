@@ -2,7 +2,14 @@ import type { SecurableInfo } from '#lib/catalog';
 import { formatName, parseName } from '#lib/sql';
 
 /** The fields that every kind of object has. A field without a value is left out, as null fails some clients. */
-export function commonFields({ name, comment, owner, createdAt, createdBy, updatedAt }: SecurableInfo): object {
+export function commonFields({
+  name,
+  comment,
+  owner,
+  createdAt,
+  createdBy,
+  updatedAt,
+}: SecurableInfo): object {
   return {
     name,
     comment: comment ?? undefined,

@@ -36,7 +36,11 @@ export class CredentialsController {
   @Get()
   list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
     parsed(PURPOSE, query);
-    return this.listings.page(caller, { kind, key: 'credentials', query }, oneByOne((info) => this.describe(caller, info)));
+    return this.listings.page(
+      caller,
+      { kind, key: 'credentials', query },
+      oneByOne((info) => this.describe(caller, info)),
+    );
   }
 
   @Get(':name')
@@ -45,7 +49,11 @@ export class CredentialsController {
   }
 
   @Patch(':name')
-  update(@CurrentCaller() caller: Caller, @Param('name') name: string, @Body() body: unknown): Promise<object> {
+  update(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Body() body: unknown,
+  ): Promise<object> {
     const { aws_iam_role: role, ...common } = parsed(UPDATE, body);
     return this.edits.update(caller, targetNamed(kind, name), common, {
       own: role && (() => this.credentials.setRole(caller, [name], role.role_arn)),
@@ -54,7 +62,11 @@ export class CredentialsController {
   }
 
   @Delete(':name')
-  delete(@CurrentCaller() caller: Caller, @Param('name') name: string, @Query() query: unknown): Promise<object> {
+  delete(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Query() query: unknown,
+  ): Promise<object> {
     return this.edits.delete(caller, targetNamed(kind, name), query);
   }
 

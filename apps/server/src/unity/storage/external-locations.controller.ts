@@ -33,7 +33,11 @@ export class ExternalLocationsController {
 
   @Get()
   list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
-    return this.listings.page(caller, { kind, key: 'external_locations', query }, oneByOne((info) => this.describe(caller, info)));
+    return this.listings.page(
+      caller,
+      { kind, key: 'external_locations', query },
+      oneByOne((info) => this.describe(caller, info)),
+    );
   }
 
   @Get(':name')
@@ -42,7 +46,11 @@ export class ExternalLocationsController {
   }
 
   @Patch(':name')
-  update(@CurrentCaller() caller: Caller, @Param('name') name: string, @Body() body: unknown): Promise<object> {
+  update(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Body() body: unknown,
+  ): Promise<object> {
     const { url, credential_name: credential, ...common } = parsed(UPDATE, body);
     return this.edits.update(caller, targetNamed(kind, name), common, {
       own: async () => {
@@ -54,7 +62,11 @@ export class ExternalLocationsController {
   }
 
   @Delete(':name')
-  delete(@CurrentCaller() caller: Caller, @Param('name') name: string, @Query() query: unknown): Promise<object> {
+  delete(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Query() query: unknown,
+  ): Promise<object> {
     return this.edits.delete(caller, targetNamed(kind, name), query);
   }
 

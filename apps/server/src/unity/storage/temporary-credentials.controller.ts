@@ -7,7 +7,11 @@ import { mounted } from '../protocol/mounts.js';
 import { parsed } from '../protocol/requests.js';
 
 const ON_VOLUME = { READ_VOLUME: 'READ', WRITE_VOLUME: 'READ_WRITE' } as const;
-const ON_PATH = { PATH_READ: 'READ', PATH_READ_WRITE: 'READ_WRITE', PATH_CREATE_TABLE: 'CREATE_TABLE' } as const;
+const ON_PATH = {
+  PATH_READ: 'READ',
+  PATH_READ_WRITE: 'READ_WRITE',
+  PATH_CREATE_TABLE: 'CREATE_TABLE',
+} as const;
 
 const FOR_TABLE = z.object({ table_id: z.string(), operation: z.enum(['READ', 'READ_WRITE']) });
 const FOR_VOLUME = z.object({ volume_id: z.string(), operation: z.enum(['READ_VOLUME', 'WRITE_VOLUME']) });

@@ -37,7 +37,10 @@ export class VolumesController {
     const given = parsed(CREATION, body);
     const location = given.storage_location || undefined;
     if ((given.volume_type === 'EXTERNAL') !== (location !== undefined))
-      throw new WeirError('INVALID_ARGUMENT', 'An EXTERNAL volume needs a storage_location, and a MANAGED one takes none');
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        'An EXTERNAL volume needs a storage_location, and a MANAGED one takes none',
+      );
     const name = [given.catalog_name, given.schema_name, given.name];
     await this.volumes.create(caller, { name, comment: given.comment, location });
     return this.describe(caller, await this.browser.get(caller, { kind, name }));
@@ -45,7 +48,11 @@ export class VolumesController {
 
   @Get()
   list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
-    return this.listings.page(caller, { kind, key: 'volumes', query }, oneByOne((info) => this.describe(caller, info)));
+    return this.listings.page(
+      caller,
+      { kind, key: 'volumes', query },
+      oneByOne((info) => this.describe(caller, info)),
+    );
   }
 
   @Get(':name')
@@ -54,7 +61,11 @@ export class VolumesController {
   }
 
   @Patch(':name')
-  update(@CurrentCaller() caller: Caller, @Param('name') name: string, @Body() body: unknown): Promise<object> {
+  update(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Body() body: unknown,
+  ): Promise<object> {
     return this.edits.update(caller, targetNamed(kind, name), parsed(COMMON_UPDATES, body), {
       describe: (info) => this.describe(caller, info),
     });

@@ -16,7 +16,10 @@ export function servedTable(table: TableOverview, location: string | undefined):
   const properties = [...table.properties].filter(([key]) => !(standsIn && key.startsWith('delta.')));
   // Most clients fail on the missing location before they ask for keys, and so never see that refusal.
   if (location === undefined && table.restricted)
-    properties.push(['weir.restricted', `A row filter or a column mask applies to you. ${USE_A_GOVERNED_DOOR}`]);
+    properties.push([
+      'weir.restricted',
+      `A row filter or a column mask applies to you. ${USE_A_GOVERNED_DOOR}`,
+    ]);
   return {
     fields: table.columns.map((column) => fieldOf(column, storedByName.get(column.name))),
     properties: Object.fromEntries(properties),

@@ -29,7 +29,10 @@ export class TableReplies {
   }
 
   async each(caller: Caller, infos: readonly SecurableInfo[]): Promise<object[]> {
-    const tables = await this.descriptions.getEach(caller, infos.map(({ id }) => id));
+    const tables = await this.descriptions.getEach(
+      caller,
+      infos.map(({ id }) => id),
+    );
     return infos.flatMap(({ id }) => {
       const table = tables.get(id);
       return table ? [tableInfoOf(table, this.vending.locationOf(caller, table))] : [];

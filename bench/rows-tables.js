@@ -44,7 +44,7 @@ async function writeFiles(folder) {
   return files;
 }
 
-function writeTable(folder, files) {
+export function writeTable(folder, files) {
   mkdirSync(join(folder, '_delta_log'), { recursive: true });
   const fields = Object.entries(COLUMNS).map(([name, type]) => ({
     name,

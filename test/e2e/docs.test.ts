@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { SharingClient } from '../sharing/client.fixture.js';
 import type { TableSpec } from '../support/tables.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
@@ -60,6 +61,18 @@ test('the operations in docs/graphql.md run, and find what they ask for', async 
   for (const document of examples('docs/graphql.md', 'graphql')) {
     expect(Object.values(await weir.graphql<object>(document))).not.toContain(null);
   }
+});
+
+test('the examples in docs/sharing.md run, and give the recipient its rows', async () => {
+  const path = await weir.writeTable('sharing', PATIENTS);
+  await weir.sql(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t LOCATION '${path}'`);
+  let profile: unknown;
+  for (const sql of examples('docs/sharing.md', 'sql')) profile = (await weir.rows(sql))[0]?.['profile'];
+  expect(await new SharingClient(String(profile)).ids('research.clinic.visits')).toEqual([2n]);
+  expect(await weir.graphql(examples('docs/sharing.md', 'graphql')[0]!)).toMatchObject({
+    shareTable: { share: { tables: { nodes: [{ sharedAs: 's.t' }] } } },
+    createRecipient: { profile: { text: expect.stringContaining(`${weir.url}/delta-sharing`) } },
+  });
 });
 
 test('every link leads to a file and a heading that exist', () => {

@@ -263,6 +263,9 @@ describe('the rewrite cache', () => {
     expect(await Promise.all(files.map(download))).toEqual(first);
     expect(rewrites() - before).toBeGreaterThan(6);
     expect((await cachedRewrites(weir)).length).toBeLessThan(6);
+    expect(await (await weir.fetch('/metrics')).text()).toContain(
+      `weir_rewrites_total{result="made"} ${rewrites()}`,
+    );
   });
 
   test('refuses a rebuild that differs, and a file that cannot fit', async () => {

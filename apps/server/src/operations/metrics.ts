@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance } from 'fastify';
-import { collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { RewriteCache } from '#lib/scan';
 import { Jobs } from '#lib/store';
 import { doorOf } from '../http/doors.js';
 
@@ -36,8 +37,22 @@ export class Metrics {
     labelNames: ['kind', 'state'],
     registers: [this.registry],
   });
+  private readonly rewriteBytes = new Gauge({
+    name: 'weir_rewrite_cache_bytes',
+    help: 'The size of the rewritten files on this replica',
+    registers: [this.registry],
+  });
+  private readonly rewriteCounts = new Counter({
+    name: 'weir_rewrites_total',
+    help: 'Files that were rewritten, or whose rewrite was known',
+    labelNames: ['result'],
+    registers: [this.registry],
+  });
 
-  constructor(private readonly jobs: Jobs) {}
+  constructor(
+    private readonly jobs: Jobs,
+    private readonly rewrites: RewriteCache,
+  ) {}
 
   watch(fastify: FastifyInstance): void {
     fastify.addHook('onRequest', (request, { raw }, done) => {
@@ -58,6 +73,10 @@ export class Metrics {
     const counts = await this.jobs.counts();
     this.jobCounts.reset();
     for (const { count, ...labels } of counts) this.jobCounts.set(labels, count);
+    this.rewriteBytes.set(this.rewrites.bytes);
+    this.rewriteCounts.reset();
+    this.rewriteCounts.inc({ result: 'made' }, this.rewrites.counts.rewrites);
+    this.rewriteCounts.inc({ result: 'cached' }, this.rewrites.counts.hits);
     return Registry.merge([this.registry, processMetrics()]).metrics();
   }
 }

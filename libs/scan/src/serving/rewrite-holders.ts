@@ -41,13 +41,17 @@ export class RewriteHolders {
     );
   }
 
-  /** False where the epoch is over. The row comes first, so a purge either sees it or is seen. */
+  /** False where the epoch is over or the table dropped. The row comes first, so a purge either sees it or is seen. */
   async enrol({ tableId, epoch }: Holding, folder: string): Promise<boolean> {
     await this.database.query(
       'INSERT INTO rewrite_holders (table_id, epoch, host, folder) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING',
       [tableId, epoch, this.host, folder],
     );
-    return (await this.epochOf(tableId)) === epoch;
+    const current = await this.database.query(
+      `SELECT FROM (SELECT id AS table_id FROM securables WHERE id = $1) h WHERE ${EPOCH} = $2`,
+      [tableId, epoch],
+    );
+    return current.length > 0;
   }
 
   /** One holding, or all in the folder. */

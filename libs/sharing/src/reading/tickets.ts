@@ -14,6 +14,7 @@ export class Tickets {
 
   /** Undefined for a ticket that is forged, damaged, expired or for another purpose. */
   async redeem<Content>(purpose: readonly unknown[], ticket: string): Promise<Content | undefined> {
+    if (this.keyring.isRetired(Number(/^v(\d+)\./.exec(ticket)?.[1]))) return undefined;
     try {
       const [expiresAt, content] = JSON.parse(await this.keyring.decrypt(ticket, contextOf(purpose))) as [
         number,

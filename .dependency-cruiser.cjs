@@ -5,13 +5,14 @@ const LIBRARIES = {
   sql: ['expr'],
   policy: ['expr'],
   core: ['expr', 'sql'],
+  'policy-files': ['expr', 'sql', 'policy'],
   store: [],
   audit: ['store'],
   identity: ['policy', 'store', 'audit'],
 };
 LIBRARIES.catalog = Object.keys(LIBRARIES);
 LIBRARIES.scan = Object.keys(LIBRARIES);
-const CAPABILITIES = ['lineage', 'retention', 'sharing', 'policy-files'];
+const CAPABILITIES = ['lineage', 'retention', 'sharing', 'policy-apply'];
 const BELOW_CAPABILITIES = Object.keys(LIBRARIES);
 for (const name of CAPABILITIES) LIBRARIES[name] = [...BELOW_CAPABILITIES, ...CAPABILITIES];
 LIBRARIES.statements = Object.keys(LIBRARIES);
@@ -45,12 +46,12 @@ module.exports = {
     ),
     rule(
       'no-nest-or-database',
-      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'core']) },
+      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'policy-files', 'core']) },
       { path: inPackages(['@nestjs', 'typeorm', 'pg', '@types/pg', '@electric-sql']) },
     ),
     rule(
       'pure-library-does-no-io',
-      { path: inLibraries(['errors', 'expr', 'sql', 'policy']), pathNot: TEST_CODE },
+      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'policy-files']), pathNot: TEST_CODE },
       {
         path: [
           '^(node:)?(fs|net|https?|child_process|worker_threads)(/|$)',

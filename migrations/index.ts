@@ -8,6 +8,7 @@ import { Jobs1798000001200 } from './1798000001200-jobs.js';
 import { Sharing1798000001100 } from './1798000001100-sharing.js';
 import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
 import { Lineage1798000001300 } from './1798000001300-lineage.js';
+import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -21,4 +22,5 @@ export const migrations = [
   Jobs1798000001200,
   DroppedTables1798000001210,
   Lineage1798000001300,
+  PolicyFiles1798000001400,
 ];

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { registerBackupCommands } from './backup/command.js';
 import { registerDemoCommand } from './demo/command.js';
+import { registerPolicyCommands } from './policy/command.js';
 import { registerServeCommand } from './serve/command.js';
 import { registerSqlCommand } from './sql/command.js';
 import { registerTableCommands } from './table/index.js';
@@ -18,5 +19,6 @@ export function createProgram(): Command {
   registerSqlCommand(program);
   registerTableCommands(program);
   registerBackupCommands(program);
+  registerPolicyCommands(program);
   return program;
 }

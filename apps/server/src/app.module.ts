@@ -4,6 +4,7 @@ import { AuditModule } from '#lib/audit';
 import { CatalogModule } from '#lib/catalog';
 import { IdentityModule } from '#lib/identity';
 import { LineageModule } from '#lib/lineage';
+import { PolicyApplyModule } from '#lib/policy-apply';
 import { ScanModule } from '#lib/scan';
 import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
@@ -41,6 +42,7 @@ export class AppModule {
         ScanModule,
         LineageModule,
         SharingModule.forRoot(options),
+        PolicyApplyModule,
         StatementsModule,
       ],
     };

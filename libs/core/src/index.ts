@@ -30,6 +30,7 @@ export { type ChangeFeed, type ChangeRange, readChanges } from './change-feed/re
 export type { Column } from './engine/layer.js';
 export type { NamedExpr, Query, SortKey } from './read/query.js';
 export { planRead, readRows, selectConstants } from './read/read-rows.js';
+export { selectOver } from './read/select-over.js';
 export { rowsOf } from './rows/memory-rows.js';
 export type { Format, Rows } from './rows/rows.js';
 export { writeRows } from './rows/write-rows.js';

@@ -21,6 +21,7 @@ export const ERROR_STATUS = {
   ALREADY_EXISTS: 409,
   LOCATION_OVERLAP: 409,
   IN_USE: 409,
+  PLAN_STALE: 409,
 
   // What a Delta table holds
   PATH_NOT_FOUND: 400,

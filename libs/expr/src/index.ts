@@ -3,7 +3,7 @@ export type * from './expr.js';
 export type * from './syntax.js';
 export { bind, constantOf, type Bindings } from './bind.js';
 export { assertShallow, tooDeep } from './check/bounds.js';
-export { call } from './check/call.js';
+export { call, functionNameOf } from './check/call.js';
 export { check, checkPredicate } from './check/checker.js';
 export { assignTo } from './check/coercion.js';
 export type { Scope } from './check/scope.js';

@@ -13,6 +13,9 @@ import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
 import { FindingResolver } from './policies/finding.resolver.js';
 import { PolicyResolver } from './policies/policy.resolver.js';
+import { PolicyFolderResolver } from './policy-files/folder.resolver.js';
+import { AccessPreviewResolver } from './policy-files/preview.resolver.js';
+import { SOURCE_RESOLVERS } from './policy-files/source.resolver.js';
 import { SearchResolver } from './search/search.resolver.js';
 import { ProfileResolver } from './sharing/profile.resolver.js';
 import { ShareResolver } from './sharing/share.resolver.js';
@@ -25,6 +28,7 @@ import { TableResolver } from './tables/table.resolver.js';
 import { TagResolver } from './tags/tag.resolver.js';
 
 export const RESOLVERS = [
+  AccessPreviewResolver,
   AccessResolver,
   AuditResolver,
   CatalogResolver,
@@ -35,7 +39,9 @@ export const RESOLVERS = [
   HistoryResolver,
   JobResolver,
   LineageResolver,
+  PolicyFolderResolver,
   PolicyResolver,
+  ...SOURCE_RESOLVERS,
   PrincipalChangesResolver,
   PrincipalResolver,
   ProfileResolver,

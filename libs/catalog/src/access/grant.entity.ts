@@ -10,4 +10,6 @@ export class GrantEntity implements Grant {
   @PrimaryColumn('text') effect!: 'ALLOW' | 'DENY';
   @Column('text') grantedBy!: string;
   @Column('timestamptz') grantedAt!: Date;
+  /** What made it, such as an access request, if no steward did. */
+  @Column('text', { nullable: true }) origin!: string | null;
 }

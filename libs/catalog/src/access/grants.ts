@@ -14,7 +14,7 @@ import {
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
-import { In } from 'typeorm';
+import { In, IsNull, Not } from 'typeorm';
 import { auditObjectOf } from '../namespace/target.js';
 import { Authorizer } from './authorizer.js';
 import { GrantEntity } from './grant.entity.js';
@@ -26,6 +26,10 @@ export interface GrantChange {
   readonly principals: readonly string[];
   /** For protocols that know no DENY, where a removal must never widen access. */
   readonly keepDenies?: boolean;
+  /** Makes a REVOKE lift just the named privileges, and only where they have this effect. */
+  readonly only?: Grant['effect'];
+  /** Marks a GRANT that policy files keep, such as "access request 12". A plain GRANT of the same takes the mark off. */
+  readonly origin?: string;
 }
 
 export interface GrantInfo extends Pick<GrantEntity, 'privilege' | 'effect' | 'grantedBy' | 'grantedAt'> {
@@ -48,7 +52,7 @@ export class Grants {
   /** Resolves to warnings. */
   change(
     caller: Caller,
-    { change, privileges: written, on, principals: names, keepDenies = false }: GrantChange,
+    { change, privileges: written, on, principals: names, keepDenies = false, only, origin }: GrantChange,
   ): Promise<string[]> {
     return this.gatekeeper.change(caller, change, async (subject) => {
       const { securable } = await this.authorizer.manage(subject, on);
@@ -60,8 +64,16 @@ export class Grants {
       for (const name of names) {
         const principal = await this.directory.require(name);
         const before = await this.held(securable, principal);
-        if (change === 'REVOKE') await this.revoke(securable, principal, privileges, keepDenies);
-        else await this.add(caller, securable, principal, privileges, change === 'GRANT' ? 'ALLOW' : 'DENY');
+        if (change === 'REVOKE') await this.revoke(securable, principal, privileges, keepDenies, only);
+        else
+          await this.add(
+            caller,
+            securable,
+            principal,
+            privileges,
+            change === 'GRANT' ? 'ALLOW' : 'DENY',
+            origin,
+          );
         const after = await this.held(securable, principal);
         const describe = (grants: Grant[]): object => ({
           principal: principal.name,
@@ -139,6 +151,7 @@ export class Grants {
     principal: Principal,
     privileges: GrantedPrivilege[],
     effect: Grant['effect'],
+    origin: string | undefined,
   ): Promise<void> {
     if (effect === 'ALLOW' && privileges.includes('PLAN SCANS') && principal.kind !== 'SERVICE PRINCIPAL') {
       throw new WeirError('INVALID_ARGUMENT', 'PLAN SCANS can be granted only to a service principal', {
@@ -154,7 +167,7 @@ export class Grants {
       grantedBy: caller.principalName,
       grantedAt: new Date(),
     };
-    const rows = privileges.map((privilege) => ({ ...grant, privilege }));
+    const rows = privileges.map((privilege) => ({ ...grant, privilege, origin: origin ?? null }));
     await this.database
       .repository(GrantEntity)
       .createQueryBuilder()
@@ -162,6 +175,15 @@ export class Grants {
       .values(rows)
       .orIgnore()
       .execute();
+    if (origin !== undefined) return;
+    const marked = {
+      securableId: securable.id,
+      principalId: principal.id,
+      effect,
+      privilege: In(privileges),
+      origin: Not(IsNull()),
+    };
+    await this.database.repository(GrantEntity).update(marked, { ...grant, origin: null });
   }
 
   private async revoke(
@@ -169,18 +191,19 @@ export class Grants {
     principal: Principal,
     privileges: GrantedPrivilege[],
     keepDenies: boolean,
+    only: Grant['effect'] | undefined,
   ): Promise<void> {
-    const lifted = privileges.includes('ALL PRIVILEGES')
-      ? [...PRIVILEGES, 'ALL PRIVILEGES' as const]
-      : privileges;
-    await this.database
-      .repository(GrantEntity)
-      .delete({
-        securableId: securable.id,
-        principalId: principal.id,
-        privilege: In(lifted),
-        ...(keepDenies && { effect: 'ALLOW' }),
-      });
+    const lifted =
+      !only && privileges.includes('ALL PRIVILEGES')
+        ? [...PRIVILEGES, 'ALL PRIVILEGES' as const]
+        : privileges;
+    await this.database.repository(GrantEntity).delete({
+      securableId: securable.id,
+      principalId: principal.id,
+      privilege: In(lifted),
+      ...(keepDenies && { effect: 'ALLOW' }),
+      ...(only && { effect: only }),
+    });
   }
 }
 

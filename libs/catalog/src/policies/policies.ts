@@ -32,8 +32,12 @@ export class Policies {
     private readonly audit: AuditTrail,
   ) {}
 
-  /** Resolves to warnings. */
-  async create(caller: Caller, creation: FilterCreation | MaskCreation): Promise<string[]> {
+  /** Resolves to warnings. Inside a transaction, `refreshLog` must be false. */
+  async create(
+    caller: Caller,
+    creation: FilterCreation | MaskCreation,
+    { refreshLog = true } = {},
+  ): Promise<string[]> {
     const kind = 'mask' in creation ? 'COLUMN MASK' : 'ROW FILTER';
     const action = `CREATE ${kind}`;
     const { on, name, onExisting = 'fail' } = creation;
@@ -48,8 +52,8 @@ export class Policies {
     );
     const mapping =
       'mask' in creation ? undefined : mappingTableOf(creation.expression, targetOf(securable).name);
-    if (on.kind === 'TABLE') await this.mirror.refreshVisible(caller, action, on);
-    if (mapping) await this.mirror.refreshVisible(caller, action, mapping);
+    if (refreshLog && on.kind === 'TABLE') await this.mirror.refreshVisible(caller, action, on);
+    if (refreshLog && mapping) await this.mirror.refreshVisible(caller, action, mapping);
 
     return this.gatekeeper.change(caller, action, async (subject) => {
       const access = await this.authorizer.manage(subject, on);

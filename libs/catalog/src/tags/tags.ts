@@ -21,6 +21,8 @@ export interface TagChange {
   readonly column?: Name | undefined;
   readonly set?: readonly TagCondition[] | undefined;
   readonly unset?: readonly string[] | undefined;
+  /** Leaves the tags of dropped columns that had the column's name. */
+  readonly keepOnDropped?: boolean | undefined;
 }
 
 /** Puts tags on securables and columns, and takes them off. */
@@ -37,8 +39,12 @@ export class Tags {
     private readonly audit: AuditTrail,
   ) {}
 
-  /** Resolves to warnings. */
-  async change(caller: Caller, { target, column, set = [], unset = [] }: TagChange): Promise<string[]> {
+  /** Resolves to warnings. Inside a transaction, `refreshLog` must be false. */
+  async change(
+    caller: Caller,
+    { target, column, set = [], unset = [], keepOnDropped }: TagChange,
+    { refreshLog = true } = {},
+  ): Promise<string[]> {
     const action = set.length > 0 ? 'SET TAGS' : 'UNSET TAGS';
     if (!privilegesOn(target.kind).includes('APPLY TAG') || (column && target.kind !== 'TABLE')) {
       throw new WeirError(
@@ -46,7 +52,7 @@ export class Tags {
         'Tags go on catalogs, schemas, tables, volumes and the columns of tables',
       );
     }
-    if (column && set.length > 0) await this.mirror.refreshVisible(caller, action, target);
+    if (refreshLog && column && set.length > 0) await this.mirror.refreshVisible(caller, action, target);
 
     return this.gatekeeper.change(caller, action, async (subject) => {
       const access = await this.authorizer.see(subject, target);
@@ -56,7 +62,7 @@ export class Tags {
       const removedKeys = unset.map((key) => key.toLowerCase());
       // Taking a tag off a name also takes it off dropped columns of that name, which nothing else can reach.
       const columnIds = column
-        ? await this.columns.idsOf(access, column, { dropped: set.length === 0 })
+        ? await this.columns.idsOf(access, column, { dropped: set.length === 0 && !keepOnDropped })
         : [NO_COLUMN];
       const before = await this.tagsOn(securable, columnIds);
 

@@ -5,6 +5,11 @@ import { FUNCTIONS } from '../functions/catalogue.js';
 import { builtIn } from './operators.js';
 import { ALIASES, SHORTHANDS } from './shorthands.js';
 
+/** The function that a name stands for, in any case and under any alias. */
+export function functionNameOf(written: string): string {
+  return ALIASES.get(written.toLowerCase()) ?? written.toLowerCase();
+}
+
 export function functionNames(): string[] {
   const own = [...FUNCTIONS].filter(([, { internal }]) => !internal).map(([name]) => name);
   return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), 'column_tagged'].filter((name) =>
@@ -15,7 +20,7 @@ export function functionNames(): string[] {
 /** Checks the arguments of a function and infers its type. */
 export function call(name: string, args: readonly Expr[]): Expr {
   const written = name.toLowerCase();
-  const canonical = ALIASES.get(written) ?? written;
+  const canonical = functionNameOf(written);
   const own = FUNCTIONS.get(canonical);
   const shorthand = SHORTHANDS.get(canonical);
   const arity = shorthand?.arity ?? (own?.internal ? undefined : own?.arity);

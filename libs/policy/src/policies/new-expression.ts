@@ -2,6 +2,7 @@ import {
   column,
   check,
   checkPredicate,
+  functionNameOf,
   Types,
   walkSyntax,
   type Expr,
@@ -26,7 +27,7 @@ export interface ExpressionSetting {
 export function groupsNamedIn(syntax: Syntax): string[] {
   const names = new Set<string>();
   walkSyntax(syntax, (node) => {
-    const [argument] = node.kind === 'call' && node.name.toLowerCase() === 'is_member' ? node.args : [];
+    const [argument] = node.kind === 'call' && functionNameOf(node.name) === 'is_member' ? node.args : [];
     if (argument?.kind === 'literal' && typeof argument.value === 'string')
       names.add(argument.value.toLowerCase());
   });

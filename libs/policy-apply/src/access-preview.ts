@@ -1,0 +1,98 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import {
+  Grants,
+  Policies,
+  Tags,
+  type FilterCreation,
+  type GrantChange,
+  type MaskCreation,
+  type PolicyName,
+  type TagChange,
+} from '#lib/catalog';
+import { Gatekeeper, Principals } from '#lib/identity';
+import type { Subject } from '#lib/policy';
+import {
+  compareAccess,
+  editsOfStates,
+  stewardedBy,
+  World,
+  type AccessChange,
+  type List,
+} from '#lib/policy-files';
+import { Database } from '#lib/store';
+import { loadLists, loadWorld } from './load-state.js';
+import { FROM_CATALOG } from './step-runner.js';
+
+const ACTION = 'PREVIEW ACCESS';
+
+export type ProposedChange =
+  | { readonly grants: GrantChange }
+  | {
+      readonly members: {
+        readonly group: string;
+        readonly add: readonly string[];
+        readonly remove: readonly string[];
+      };
+    }
+  | { readonly tags: TagChange }
+  | { readonly policy: FilterCreation | MaskCreation }
+  | { readonly dropPolicy: PolicyName };
+
+export interface Preview {
+  readonly widens: boolean;
+  readonly access: readonly AccessChange[];
+  /** Those that making the change would give. */
+  readonly warnings: readonly string[];
+}
+
+/** Carries what a trial found out of its transaction, which it rolls back. */
+class Trial extends Error {
+  constructor(readonly outcome: { subject: Subject; before: World; after: World; warnings: string[] }) {
+    super('A trial is never committed');
+  }
+}
+
+/** Who would gain and lose from one change. It is really made and rolled back, so it is refused where saving it would be. */
+@Injectable()
+export class AccessPreview {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly principals: Principals,
+    private readonly grants: Grants,
+    private readonly tags: Tags,
+    private readonly policies: Policies,
+  ) {}
+
+  async of(caller: Caller, change: ProposedChange): Promise<Preview> {
+    const known = await this.gatekeeper.read(caller, ACTION, () => loadWorld(this.database));
+    const { subject, before, after, warnings } = await this.gatekeeper
+      .change(caller, ACTION, async (viewer) => {
+        const world =
+          this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
+        const [lists, warned] = await this.make(caller, change);
+        const changed = new World({ ...world.state, ...(await loadLists(this.database, lists)) });
+        throw new Trial({ subject: viewer, before: world, after: changed, warnings: warned });
+      })
+      .catch((error: unknown) => {
+        if (error instanceof Trial) return error.outcome;
+        throw error;
+      });
+    const edits = editsOfStates(before.state, after.state);
+    const access = await compareAccess({ before, after, edits, shows: stewardedBy(subject, before) });
+    return { widens: access.some(({ widens }) => widens), access, warnings };
+  }
+
+  /** Resolves to the lists that may have changed, and the warnings. */
+  private async make(caller: Caller, change: ProposedChange): Promise<[List[], string[]]> {
+    if ('grants' in change) return [['grants'], await this.grants.change(caller, change.grants)];
+    if ('tags' in change) return [['assignments'], await this.tags.change(caller, change.tags, FROM_CATALOG)];
+    if ('policy' in change)
+      return [['filters', 'masks'], await this.policies.create(caller, change.policy, FROM_CATALOG)];
+    if ('dropPolicy' in change)
+      return [['filters', 'masks'], await this.policies.drop(caller, change.dropPolicy)];
+    await this.principals.changeMembers(caller, change.members.group, change.members);
+    return [['members'], []];
+  }
+}

@@ -1,0 +1,56 @@
+import { World, type List, type State } from '#lib/policy-files';
+import type { Database } from '#lib/store';
+
+export const iso = (column: string): string =>
+  `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
+const made = (by: string, at: string): string => `json_build_object('by', ${by}, 'at', ${iso(at)}) AS made`;
+
+const policies = (kind: string): string => `
+  SELECT securable_id AS "securableId", kind, name, restrictive, column_id AS "columnId", mask, mask_count AS "maskCount",
+    expression, names, with_tags AS "withTags", except_ids::text[] AS "exceptIds", comment, ${made('created_by', 'created_at')}
+  FROM policies WHERE kind = '${kind}' ORDER BY securable_id, name COLLATE "C"`;
+
+/** Every list has an order, so that the same state gives the same snapshot. */
+const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
+  principals: `SELECT id, name, kind, source, active, coalesce(user_name, name) AS "userName", attributes
+    FROM principals ORDER BY name_key`,
+  members: `SELECT group_id AS "groupId", member_id AS "memberId", from_claims AS "fromClaims"
+    FROM group_members ORDER BY 1, 2`,
+  objects: `SELECT id, kind, parent_id AS "parentId", name, owner_id AS "ownerId" FROM securables ORDER BY name, id`,
+  tables: `SELECT id, delta_id AS "deltaId", version::float8, metadata_digest AS digest, column_mapping AS "columnMapping", fields,
+      source_ids::text[] AS "sourceIds",
+      (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
+         ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
+    FROM delta_tables ORDER BY id`,
+  tags: `SELECT id, name, allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
+    ORDER BY name`,
+  assignments: `SELECT securable_id AS "securableId", column_id AS "columnId", key, value
+    FROM tag_assignments ORDER BY securable_id, column_id COLLATE "C", key COLLATE "C"`,
+  grants: `SELECT securable_id AS "securableId", principal_id AS "principalId", privilege, effect, origin, ${made('granted_by', 'granted_at')}
+    FROM grants ORDER BY 1, 2, 3, 4`,
+  filters: policies('ROW FILTER'),
+  masks: policies('COLUMN MASK'),
+  shares: `SELECT id, name, comment FROM securables WHERE kind = 'SHARE' ORDER BY name`,
+  sharedTables: `SELECT share_id AS "shareId", table_id AS "tableId", ARRAY[schema_name, table_name] AS "as", history,
+      ${made('added_by', 'added_at')}
+    FROM shared_tables ORDER BY 1, 2`,
+  folders: `SELECT name, ARRAY(SELECT object_id::text FROM policy_claims WHERE folder = name ORDER BY 1) AS claims
+    FROM policy_folders ORDER BY name`,
+};
+
+/** Inside a read or a change. It checks no access. */
+export function loadWorld(database: Database): Promise<World> {
+  return database.cached('policy world', async () => {
+    const lists = await loadLists(database, Object.keys(QUERIES) as List[]);
+    return new World({ revision: database.revision, ...lists } as State);
+  });
+}
+
+export async function loadLists(
+  database: Database,
+  lists: readonly (keyof typeof QUERIES)[],
+): Promise<Partial<State>> {
+  const loaded: Record<string, unknown> = {};
+  for (const list of lists) loaded[list] = await database.query(QUERIES[list]);
+  return loaded;
+}

@@ -1,0 +1,13 @@
+import { Global, Module } from '@nestjs/common';
+import { AccessPreview } from './access-preview.js';
+import { DriftFinder } from './drift-finder.js';
+import { Ledger } from './ledger.js';
+import { PolicyFolders } from './policy-folders.js';
+import { PolicySources } from './policy-sources.js';
+import { StepRunner } from './step-runner.js';
+
+const FOR_DOORS = [AccessPreview, PolicyFolders, PolicySources];
+
+@Global()
+@Module({ providers: [...FOR_DOORS, DriftFinder, Ledger, StepRunner], exports: FOR_DOORS })
+export class PolicyApplyModule {}

@@ -1,0 +1,218 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type AuditObject, type Caller } from '#lib/audit';
+import { Lake } from '#lib/catalog';
+import { selectOver } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper, requireAdmin } from '#lib/identity';
+import { METASTORE_ID, type Subject } from '#lib/policy';
+import {
+  exportFiles,
+  mayTakeOver,
+  planFiles,
+  resolve,
+  testFiles,
+  validateFiles,
+  ValueReader,
+  writeSnapshot,
+  type Drift,
+  type ExportRequest,
+  type Plan,
+  type Resolution,
+  type Setting,
+  type SourceFile,
+  type TestReport,
+  type Validation,
+} from '#lib/policy-files';
+import { Database } from '#lib/store';
+import { DriftFinder } from './drift-finder.js';
+import { Ledger, type Origin } from './ledger.js';
+import { loadWorld } from './load-state.js';
+import { StepRunner } from './step-runner.js';
+import { stepsOf } from './steps.js';
+
+const MAX_ORIGIN_LENGTH = 1000;
+
+export interface FolderRequest {
+  readonly files: readonly SourceFile[];
+  readonly allowEmpty?: boolean | undefined;
+}
+
+export interface ApplyRequest extends FolderRequest, Origin {
+  /** Of the plan that was reviewed. */
+  readonly fingerprint?: string | undefined;
+}
+
+const folderObject = (name: string): AuditObject => ({ id: METASTORE_ID, kind: 'POLICY FOLDER', name });
+
+/** Folders of policy files against the live state. Each method needs MANAGE on all that the folder manages. */
+@Injectable()
+export class PolicyFolders {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly audit: AuditTrail,
+    private readonly lake: Lake,
+    private readonly ledger: Ledger,
+    private readonly drift: DriftFinder,
+    private readonly runner: StepRunner,
+  ) {}
+
+  export(caller: Caller, request: ExportRequest): Promise<SourceFile[]> {
+    return this.withSetting(caller, 'EXPORT POLICIES', {}, async (setting) => exportFiles(setting, request));
+  }
+
+  validate(caller: Caller, request: FolderRequest): Promise<Validation> {
+    return this.withSetting(caller, 'VALIDATE POLICIES', request, (setting) =>
+      validateFiles(request.files, setting),
+    );
+  }
+
+  test(caller: Caller, request: FolderRequest): Promise<TestReport> {
+    return this.withSetting(caller, 'TEST POLICIES', request, (setting) =>
+      testFiles(request.files, setting, (...parts) => selectOver(this.lake.house, ...parts)),
+    );
+  }
+
+  async plan(caller: Caller, request: FolderRequest): Promise<Plan> {
+    return (await this.planned(caller, 'PLAN POLICIES', request)).plan;
+  }
+
+  /** Only for admins: it holds every name, membership and attribute. */
+  async snapshot(caller: Caller): Promise<string> {
+    const action = 'TAKE POLICY SNAPSHOT';
+    const snapshot = await this.gatekeeper.read(caller, action, async (subject) => {
+      requireAdmin(subject, 'take a snapshot');
+      const world = await loadWorld(this.database);
+      const drift: Drift[][] = [];
+      for (const { name } of world.state.folders) drift.push(await this.drift.of(world, name));
+      return { takenAt: new Date().toISOString(), state: world.state, drift: drift.flat() };
+    });
+    await this.audit.record(caller, { action, outcome: 'ALLOWED', revision: snapshot.state.revision });
+    return writeSnapshot(snapshot);
+  }
+
+  /** All or nothing. Resolves to the plan that was carried out. */
+  async apply(caller: Caller, request: ApplyRequest): Promise<Plan> {
+    const action = 'APPLY POLICIES';
+    if (
+      [request.commit, request.author].some(
+        (text) => text && (text.length > MAX_ORIGIN_LENGTH || /[\p{Cc}\p{Cs}]/u.test(text)),
+      )
+    )
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        `A commit and an author are each one line of at most ${MAX_ORIGIN_LENGTH} characters`,
+      );
+
+    // The plan is made before the lock on all changes is taken, and again only if one has come between.
+    const early = accepted(await this.planned(caller, action, request), request);
+    const { edits, current } = early.resolution;
+    if (edits.length === 0 && (await this.database.read(() => this.ledger.holds(early.resolution))))
+      return early.plan;
+
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const isFresh = this.database.revision === current.state.revision + 1;
+      const { plan, resolution } = isFresh
+        ? early
+        : accepted(await this.planned(caller, action, request), request);
+      await this.carryOut(caller, subject, resolution, request);
+      await this.audit.recordChange(caller, {
+        action,
+        object: folderObject(resolution.folder.name.text),
+        after: {
+          commit: request.commit,
+          author: request.author,
+          changes: plan.changes.length,
+          widens: plan.widens,
+        },
+      });
+      return plan;
+    });
+  }
+
+  /** Forgets a folder. All that it declared stays. */
+  release(caller: Caller, name: string): Promise<void> {
+    const action = 'RELEASE POLICIES';
+    return this.gatekeeper.change(caller, action, async (viewer) => {
+      const world = await loadWorld(this.database);
+      const folder = world.state.folders.find((each) => each.name === name);
+      if (!folder || !mayTakeOver({ world, viewer }, folder.claims))
+        throw new WeirError(
+          'NOT_FOUND',
+          `The policy folder ${name} does not exist, or you do not manage all that it does`,
+        );
+      await this.ledger.forget(name);
+      await this.audit.recordChange(caller, { action, object: folderObject(name) });
+    });
+  }
+
+  private async carryOut(
+    caller: Caller,
+    subject: Subject,
+    { folder, edits, current, target }: Resolution,
+    origin: Origin,
+  ): Promise<void> {
+    for (const step of stepsOf(edits, current, subject)) {
+      caller.signal?.throwIfAborted();
+      await this.runner.run(caller, step, target);
+    }
+    // This gives what was created its ids, and proves that the steps led where the plan said.
+    const yaml = new ValueReader();
+    const settled = resolve(folder, { world: await loadWorld(this.database), allowEmpty: true }, yaml);
+    if (settled.edits.length > 0 || yaml.failed)
+      throw new Error(`Applying ${folder.name.text} did not reach its target`);
+    await this.ledger.record(caller, settled, new Set(edits.map(({ key }) => key)), origin);
+  }
+
+  private planned(caller: Caller, action: string, request: FolderRequest): ReturnType<typeof planFiles> {
+    return this.withSetting(caller, action, request, (setting) =>
+      planFiles(request.files, setting, (folder) =>
+        this.database.read(() => this.drift.of(setting.world, folder)),
+      ),
+    );
+  }
+
+  /** The work runs on a state that is loaded whole, so it holds no connection. */
+  private withSetting<T>(
+    caller: Caller,
+    action: string,
+    { allowEmpty }: Pick<FolderRequest, 'allowEmpty'>,
+    work: (setting: Setting) => Promise<T>,
+  ): Promise<T> {
+    return this.gatekeeper.attempt(caller, action, async () =>
+      work(
+        await this.gatekeeper.read(caller, action, async (viewer) => ({
+          viewer,
+          allowEmpty,
+          world: await loadWorld(this.database),
+        })),
+      ),
+    );
+  }
+}
+
+function accepted(
+  { plan, resolution }: Awaited<ReturnType<typeof planFiles>>,
+  { fingerprint }: ApplyRequest,
+): { plan: Plan; resolution: Resolution } {
+  if (!resolution) {
+    const errors = plan.problems.filter(({ severity }) => severity === 'ERROR');
+    const { location, message = '' } = errors[0] ?? {};
+    const place = location ? `${location.file}:${location.line}:${location.column}: ` : '';
+    throw new WeirError(
+      'INVALID_ARGUMENT',
+      `Nothing was applied, as the files are not valid. ${place}${message.replace(/\.$/, '')}`,
+      {
+        suggestion: 'Validating lists every error.',
+      },
+    );
+  }
+  if (fingerprint === undefined || fingerprint === plan.fingerprint) return { plan, resolution };
+  throw new WeirError(
+    'PLAN_STALE',
+    'Nothing was applied: the state or the files have changed since the plan was made',
+    {
+      suggestion: 'Plan again, and review the new plan.',
+    },
+  );
+}

@@ -1,0 +1,102 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { Authorizer, SecurableStore, type PolicyName } from '#lib/catalog';
+import { Gatekeeper } from '#lib/identity';
+import { isAdmin, pathOf } from '#lib/policy';
+import { declarationKey, SECTIONS, type List } from '#lib/policy-files';
+import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+
+const ACTION = 'SHOW POLICY SOURCE';
+const STAMP = 'commit, author, applied_by AS "appliedBy", applied_at AS "appliedAt"';
+
+/** An apply of a folder. */
+export interface PolicySource {
+  readonly folder: string;
+  readonly commit: string | null;
+  readonly author: string | null;
+  readonly appliedBy: string;
+  readonly appliedAt: Date;
+}
+
+export interface AppliedDeclaration {
+  readonly kind: string;
+  readonly description: string;
+  readonly source: PolicySource;
+}
+
+/** Which folder manages what, and which commit brought it. It tells only those who manage the object. */
+@Injectable()
+export class PolicySources {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+  ) {}
+
+  /** By the id of a securable or a group: the latest apply of the folder that manages it. */
+  managing(caller: Caller, ids: readonly string[]): Promise<Map<string, PolicySource>> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(ids));
+      const paths = new Map(isAdmin(subject) ? ids.map((id) => [id, [id]]) : []);
+      for (const { securable, manages } of accesses)
+        if (manages)
+          paths.set(
+            securable.id,
+            pathOf(securable).map(({ id }) => id),
+          );
+      const rows = await this.database.query<PolicySource & { id: string }>(
+        `SELECT object_id AS id, folder, ${STAMP} FROM policy_claims JOIN policy_folders ON name = folder
+         WHERE object_id = ANY($1::uuid[])`,
+        [[...new Set([...paths.values()].flat())]],
+      );
+      const byClaim = new Map(rows.map((row) => [row.id, row]));
+      return new Map(
+        [...paths].flatMap(([id, path]) =>
+          path.flatMap((each) => byClaim.get(each) ?? []).map((row) => [id, row]),
+        ),
+      );
+    });
+  }
+
+  /** Undefined unless the policy still stands as a folder applied it. */
+  ofPolicy(caller: Caller, { kind, name, on }: PolicyName): Promise<PolicySource | undefined> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const securable = await this.securables.byName(on);
+      if (!securable || !(await this.authorizer.accessTo(subject, securable)).manages) return undefined;
+      const [source] = await this.database.query<PolicySource>(
+        `SELECT folder, ${STAMP} FROM policy_declarations WHERE object_id = $1 AND key = $2
+           AND made_at = (SELECT created_at FROM policies WHERE securable_id = $1 AND kind = $3 AND name = $4)`,
+        [
+          securable.id,
+          declarationKey(kind === 'ROW FILTER' ? 'filters' : 'masks', securable.id, name),
+          kind,
+          name,
+        ],
+      );
+      return source;
+    });
+  }
+
+  /** What the files declared on one securable or group when they were last applied. */
+  declarations(caller: Caller, id: string, page: PageRequest): Promise<Page<AppliedDeclaration>> {
+    return this.gatekeeper.read(caller, ACTION, async () => {
+      const { limit, after = '' } = pageBounds(page);
+      const folder = (await this.managing(caller, [id])).get(id)?.folder ?? null;
+      const rows = await this.database.query<PolicySource & { key: string; list: List; description: string }>(
+        `SELECT key, list, description, folder, ${STAMP} FROM policy_declarations
+         WHERE folder = $1 AND object_id = $2 AND key > $3 ORDER BY key LIMIT $4`,
+        [folder, id, after, limit + 1],
+      );
+      const { items, ...paging } = toPage(rows, limit, ({ key }) => key);
+      return {
+        ...paging,
+        items: items.map((row) => ({
+          kind: SECTIONS[row.list].kind,
+          description: row.description,
+          source: row,
+        })),
+      };
+    });
+  }
+}

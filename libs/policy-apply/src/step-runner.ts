@@ -1,0 +1,126 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { Grants, Namespace, Policies, TagDefinitions, Tags, targetOf } from '#lib/catalog';
+import { WeirError } from '#lib/errors';
+import { Principals } from '#lib/identity';
+import { describe, type PolicyRow, type World } from '#lib/policy-files';
+import { Shares } from '#lib/sharing';
+import { parseExpression, type MaskSyntax, type Name, type WrittenExpression } from '#lib/sql';
+import type { Step } from './steps.js';
+
+/** No storage is read inside the transaction: the catalog's copy of each schema is what the plan was made from. */
+export const FROM_CATALOG = { refreshLog: false } as const;
+
+/** Makes each change through the service that SQL uses, so the same checks hold and the same records are kept. */
+@Injectable()
+export class StepRunner {
+  constructor(
+    private readonly principals: Principals,
+    private readonly namespace: Namespace,
+    private readonly definitions: TagDefinitions,
+    private readonly tags: Tags,
+    private readonly grants: Grants,
+    private readonly policies: Policies,
+    private readonly shares: Shares,
+  ) {}
+
+  /** Inside the change. `world` is the target, which knows every name. */
+  async run(caller: Caller, step: Step, world: World): Promise<void> {
+    try {
+      await this.make(caller, step, world);
+    } catch (error) {
+      if (!(error instanceof WeirError)) throw error;
+      const deed = `${step.does === 'remove' ? 'remove' : 'make'} ${describe(step.declaration, world)}`;
+      throw new WeirError(error.code, `Nothing was applied. Cannot ${deed}: ${error.problem}`, {
+        suggestion: error.suggestion,
+        refusal: error.refusal,
+      });
+    }
+  }
+
+  private async make(caller: Caller, { does, declaration }: Step, world: World): Promise<unknown> {
+    const removes = does === 'remove';
+    const nameOf = (id: string): string => world.roster.nameOf(id);
+    if (declaration.list === 'principals')
+      return this.principals.create(caller, { kind: 'GROUP', name: declaration.row.name });
+    if (declaration.list === 'members') {
+      const members = [nameOf(declaration.row.memberId)];
+      return this.principals.changeMembers(
+        caller,
+        nameOf(declaration.objectId),
+        removes ? { remove: members } : { add: members },
+      );
+    }
+
+    const on = targetOf(world.object(declaration.objectId));
+    const columnOf = (id: string | null): Name | undefined =>
+      id ? world.columnRow(declaration.objectId, id)?.[1] : undefined;
+    switch (declaration.list) {
+      case 'tags': {
+        const { allowedValues, comment } = declaration.row;
+        if (does === 'create')
+          return this.definitions.create(caller, { name: on.name, allowedValues, comment });
+        if (!removes) await this.namespace.setComment(caller, on, comment);
+        return (
+          allowedValues && this.definitions.setAllowedValues(caller, on.name, removes ? null : allowedValues)
+        );
+      }
+      case 'assignments': {
+        const { columnId, key, value } = declaration.row;
+        const change = removes ? { unset: [key], keepOnDropped: true } : { set: [{ key, value }] };
+        return this.tags.change(caller, { target: on, column: columnOf(columnId), ...change }, FROM_CATALOG);
+      }
+      case 'grants': {
+        const { effect, privilege, principalId } = declaration.row;
+        const change = removes ? 'REVOKE' : effect === 'ALLOW' ? 'GRANT' : 'DENY';
+        return this.grants.change(caller, {
+          change,
+          on,
+          privileges: [privilege],
+          principals: [nameOf(principalId)],
+          only: effect,
+        });
+      }
+      case 'filters':
+      case 'masks': {
+        const { row } = declaration;
+        const { kind, name, withTags, comment, restrictive } = row;
+        if (removes) return this.policies.drop(caller, { kind, name, on });
+        const own = row.mask
+          ? { mask: maskOf(row.mask, row), column: columnOf(row.columnId) }
+          : { expression: writtenOf(row), restrictive };
+        return this.policies.create(
+          caller,
+          { name, on, withTags, comment, except: row.exceptIds.map(nameOf), ...own },
+          FROM_CATALOG,
+        );
+      }
+      case 'shares': {
+        const { comment } = declaration.row;
+        if (removes) return this.namespace.drop(caller, on);
+        return does === 'create'
+          ? this.shares.create(caller, { name: on.name, comment })
+          : this.namespace.setComment(caller, on, comment);
+      }
+      case 'sharedTables': {
+        const { tableId, as, history } = declaration.row;
+        if (removes) return this.shares.removeTable(caller, on.name, as);
+        return this.shares.addTable(caller, on.name, {
+          table: targetOf(world.object(tableId)).name,
+          as,
+          history,
+        });
+      }
+    }
+  }
+}
+
+function writtenOf({ expression }: PolicyRow): WrittenExpression {
+  return { text: expression ?? '', syntax: parseExpression(expression ?? '') };
+}
+
+function maskOf(kind: MaskSyntax['kind'], row: PolicyRow): MaskSyntax {
+  if (kind === 'EXPRESSION') return { kind, expression: writtenOf(row) };
+  if (kind === 'LAST') return { kind, count: row.maskCount ?? 0 };
+  return kind === 'REDACT' && row.expression !== null ? { kind, constant: writtenOf(row) } : { kind };
+}

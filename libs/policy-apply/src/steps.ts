@@ -1,0 +1,92 @@
+import { actsAs, ADMINS_ID, type Subject } from '#lib/policy';
+import type { Declaration, Edit, World } from '#lib/policy-files';
+
+export interface Step {
+  readonly does: 'create' | 'update' | 'remove';
+  readonly declaration: Declaration;
+}
+
+/**
+ * Each step is checked against the state that those before it left. So what a step needs comes before it,
+ * and what could take privileges or sight from the caller comes last.
+ */
+const PHASES = [
+  'define',
+  'open',
+  'drop policies',
+  'untag',
+  'tag',
+  'filters with mapping tables',
+  'filters',
+  'expression masks',
+  'masks',
+  'unshare',
+  'share',
+  'narrow tags',
+  'close',
+  'join',
+  'leave',
+  'join after leaving',
+  'drop shares',
+  'close for the caller',
+] as const;
+
+type Phase = (typeof PHASES)[number];
+
+export function stepsOf(edits: readonly Edit[], current: World, caller: Subject): Step[] {
+  const dropped = new Set(
+    edits.filter(({ list, after }) => list === 'shares' && !after).map(({ objectId }) => objectId),
+  );
+  const phased = edits
+    .filter(({ list, objectId }) => list === 'shares' || !dropped.has(objectId))
+    .flatMap((edit) => phasesOf(edit, current, caller));
+  return PHASES.flatMap((phase) => phased.filter(([own]) => own === phase).map(([, step]) => step));
+}
+
+function phasesOf(edit: Edit, current: World, caller: Subject): [Phase, Step][] {
+  const removal = (phase: Phase): [Phase, Step][] =>
+    edit.before ? [[phase, { does: 'remove', declaration: edit.before }]] : [];
+  const making = (phase: Phase, does: Step['does'] = 'create'): [Phase, Step][] =>
+    edit.after ? [[phase, { does, declaration: edit.after }]] : [];
+  switch (edit.list) {
+    case 'principals':
+      return making('define');
+    case 'shares':
+      return edit.after ? making('define', edit.before ? 'update' : 'create') : removal('drop shares');
+    case 'tags':
+      // While its uses change, a tag allows any value.
+      return edit.before ? [...removal('define'), ...making('narrow tags', 'update')] : making('define');
+    case 'assignments':
+      return edit.after ? making('tag') : removal('untag');
+    case 'filters':
+      return [
+        ...removal('drop policies'),
+        ...making(edit.after?.row.names?.mapping ? 'filters with mapping tables' : 'filters'),
+      ];
+    case 'masks':
+      return [
+        ...removal('drop policies'),
+        ...making(edit.after?.row.mask === 'EXPRESSION' ? 'expression masks' : 'masks'),
+      ];
+    case 'sharedTables':
+      return [...removal('unshare'), ...making('share')];
+    case 'grants': {
+      const { effect, privilege, principalId } = (edit.before ?? edit.after)!.row;
+      const closing =
+        privilege === 'MANAGE' && actsAs(caller, principalId) ? 'close for the caller' : 'close';
+      return effect === 'ALLOW'
+        ? [...making('open'), ...removal(closing)]
+        : [...removal('open'), ...making(closing)];
+    }
+    case 'members': {
+      const { groupId, memberId } = (edit.before ?? edit.after)!.row;
+      const group = current.roster.get(groupId);
+      const keepsAdmin =
+        actsAs(caller, memberId) && group !== undefined && actsAs(current.roster.subject(group), ADMINS_ID);
+      // Groups that change places must part first, or they would make a cycle.
+      const isGroup = (current.roster.get(memberId)?.kind ?? 'GROUP') === 'GROUP';
+      const joining = isGroup ? 'join after leaving' : 'join';
+      return [...making(joining), ...removal(keepsAdmin ? 'close for the caller' : 'leave')];
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { formatName } from '#lib/expr';
+import { pathOf, type TagCondition } from '#lib/policy';
+import type { Declaration } from '../state/declarations.js';
+import { compareTexts, grouped } from '../state/grouped.js';
+import { definitionOf, type List, type RowOf } from '../state/sections.js';
+import type { PolicyRow } from '../state/state.js';
+import type { World } from '../state/world.js';
+import { record, sorted, type Tree } from './yaml-text.js';
+
+/** What a file says under the name of one object, from the declarations that stand on it. */
+export function bodyOf(world: World, declarations: readonly Declaration[]): Tree {
+  const rows = <In extends List>(list: In): RowOf<In>[] =>
+    declarations.filter((each) => each.list === list).map(({ row }) => row as RowOf<In>);
+  const nameOf = (id: string): string => world.roster.nameOf(id);
+  if (rows('principals').length > 0)
+    return rows('members')
+      .map(({ memberId }) => nameOf(memberId))
+      .sort();
+
+  const privileges = (effect: string): Tree => {
+    const byName = grouped(
+      rows('grants').filter((row) => row.effect === effect),
+      ({ principalId }) => nameOf(principalId),
+    );
+    return sorted([...byName].map(([name, own]) => [name, own.map(({ privilege }) => privilege).sort()]));
+  };
+  const policies = (own: readonly PolicyRow[]): Tree =>
+    sorted(own.map((row) => [row.name, policyBody(world, row)]));
+  const byColumn = grouped(
+    rows('assignments'),
+    (row) => row.columnId && world.columnName(row.securableId, row.columnId),
+  );
+  const shared = rows('sharedTables').map(({ tableId, as, history }) => {
+    const table = world.object(tableId);
+    const isOwn =
+      as.join('.') ===
+      pathOf(table)
+        .slice(1)
+        .map(({ name }) => name)
+        .join('.');
+    return [table.fullName, orNothing(record({ as: isOwn ? undefined : formatName(as), history }))] as const;
+  });
+  return orNothing(
+    record({
+      values: rows('tags')[0]?.allowedValues,
+      comment: (rows('tags')[0] ?? rows('shares')[0])?.comment,
+      tables: sorted(shared),
+      tags: tagsOf(byColumn.get('') ?? []),
+      grants: privileges('ALLOW'),
+      denies: privileges('DENY'),
+      columns: sorted(
+        [...byColumn].filter(([name]) => name).map(([name, tags]) => [name, record({ tags: tagsOf(tags) })]),
+      ),
+      row_filters: policies(rows('filters')),
+      masks: policies(rows('masks')),
+    }),
+  );
+}
+
+function orNothing(body: Map<string, Tree>): Tree {
+  return body.size > 0 ? body : null;
+}
+
+function tagsOf(pairs: readonly TagCondition[]): Tree {
+  if (pairs.every(({ value }) => value === null)) return [...new Set(pairs.map(({ key }) => key))].sort();
+  const byKey = sorted(pairs.map(({ key, value }) => [key, value]));
+  if (byKey.size === pairs.length) return byKey;
+  // A policy may ask for two values of one key, on different columns.
+  const inOrder = pairs.toSorted(
+    (a, b) => compareTexts(a.key, b.key) || compareTexts(a.value ?? '', b.value ?? ''),
+  );
+  return inOrder.map(({ key, value }) => new Map([[key, value]]));
+}
+
+function policyBody(world: World, row: PolicyRow): Tree {
+  const key = row.mask === null ? 'where' : row.mask === 'EXPRESSION' ? 'as' : 'using';
+  return record({
+    comment: row.comment,
+    column: row.columnId && world.columnName(row.securableId, row.columnId),
+    [key]: definitionOf(row).trim(),
+    restrictive: row.restrictive,
+    with_tags: tagsOf(row.withTags),
+    except: row.exceptIds.map((id) => world.roster.nameOf(id)).sort(),
+  });
+}

@@ -1,0 +1,18 @@
+export { compareAccess } from './access/compare-access.js';
+export { exportFiles, SCHEMA_FILE, schemaText, type ExportRequest } from './export/export-files.js';
+export { planFiles, stewardedBy } from './plan/make-plan.js';
+export type * from './plan/plan.js';
+export { idsManagedThrough, mayTakeOver } from './reading/claims.js';
+export { resolve, type Resolution, type Setting } from './reading/resolve.js';
+export * from './state/declarations.js';
+export { grouped } from './state/grouped.js';
+export { SECTIONS, type List, type RowOf } from './state/sections.js';
+export { readSnapshot, writeSnapshot, type Snapshot } from './state/snapshot-file.js';
+export type * from './state/state.js';
+export { World } from './state/world.js';
+export type { TestReport, TestResult, Validation } from './testing/check.js';
+export { testFiles, validateFiles } from './testing/run-tests.js';
+export type { Engine } from './testing/samples.js';
+export { FOLDER_LIMITS } from './yaml/parse-files.js';
+export type { Location, Problem, SourceFile } from './yaml/problems.js';
+export { ValueReader } from './yaml/values.js';

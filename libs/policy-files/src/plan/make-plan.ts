@@ -1,0 +1,116 @@
+import { isAdmin, pathOf, type Securable, type Subject } from '#lib/policy';
+import { compareAccess } from '../access/compare-access.js';
+import { labelOfClaim } from '../reading/claims.js';
+import { readFolder } from '../reading/folder.js';
+import { resolve, type Resolution, type Setting } from '../reading/resolve.js';
+import { authorshipOf, describe, sectionOf, type Edit } from '../state/declarations.js';
+import { compareTexts } from '../state/grouped.js';
+import { LISTS } from '../state/sections.js';
+import { digestOf } from '../state/snapshot-file.js';
+import type { World } from '../state/world.js';
+import type { Problem, SourceFile } from '../yaml/problems.js';
+import { ValueReader } from '../yaml/values.js';
+import type { Change, Drift, Plan } from './plan.js';
+
+const INVALID = { valid: false, widens: false, fingerprint: null } as const;
+const NOTHING = { access: [], changes: [], drift: [], kept: [], adopted: [], released: [] } as const;
+
+/** Whether the viewer may be told who has access to an object. */
+export function stewardedBy(viewer: Subject | undefined, world: World): (object: Securable) => boolean {
+  return (object) => !viewer || isAdmin(viewer) || world.access(viewer, object).manages;
+}
+
+/** The resolution is there only where the plan is valid. */
+export async function planFiles(
+  files: readonly SourceFile[],
+  setting: Setting,
+  driftOf: (folder: string) => readonly Drift[] | Promise<readonly Drift[]>,
+): Promise<{ plan: Plan; resolution?: Resolution }> {
+  const yaml = new ValueReader();
+  const folder = await readFolder(files, yaml);
+  const resolution = folder && resolve(folder, setting, yaml);
+  if (!resolution || yaml.failed)
+    return { plan: { folder: folder?.name.text ?? null, problems: yaml.list, ...INVALID, ...NOTHING } };
+  const drift = await driftOf(resolution.folder.name.text);
+  return { plan: await planOf(resolution, setting.viewer, yaml.list, drift), resolution };
+}
+
+async function planOf(
+  resolution: Resolution,
+  viewer: Subject | undefined,
+  problems: readonly Problem[],
+  drift: readonly Drift[],
+): Promise<Plan> {
+  const { folder, current, target, edits, claims, managed } = resolution;
+  const shows = stewardedBy(viewer, current);
+  const access = await compareAccess({
+    before: current,
+    after: target,
+    edits,
+    sensitiveTags: folder.sensitiveTags,
+    shows: (object) => managed.has(object.id) || shows(object),
+  });
+  const changes = edits
+    .map((edit) => ({ rank: LISTS.indexOf(edit.list), change: changeOf(edit, current, target) }))
+    .sort((a, b) => a.rank - b.rank || compareTexts(textOf(a.change), textOf(b.change)))
+    .map(({ change }) => change);
+  const edited = new Set(edits.map(({ key }) => key));
+  const labels = (ids: readonly string[]): string[] => ids.map((id) => labelOfClaim(current, id)).sort();
+  const previous = new Set(claims.previous);
+  const exists = (id: string): boolean => current.has(id) || current.roster.get(id) !== undefined;
+  const adopted = labels([...claims.places.keys()].filter((id) => !previous.has(id) && exists(id)));
+  const released = labels(claims.previous.filter((id) => !managed.has(id)));
+  return {
+    folder: folder.name.text,
+    valid: true,
+    problems,
+    widens: access.some(({ widens }) => widens),
+    access,
+    changes,
+    drift: drift.map(({ key, action, description, by, at }) => ({
+      action,
+      description,
+      by,
+      at,
+      undone: edited.has(key),
+    })),
+    kept: [...resolution.kept.values()]
+      .map((each) => ({
+        description: describe(each, current),
+        reason: sectionOf(each).keptBecause?.(each.row, current) ?? '',
+      }))
+      .sort((a, b) => compareTexts(a.description, b.description)),
+    adopted,
+    released,
+    fingerprint: digestOf([folder.name.text, changes, access, adopted, released, groundsOf(resolution)]),
+  };
+}
+
+function textOf({ before, after }: Change): string {
+  return after ?? before ?? '';
+}
+
+function changeOf({ list, before, after }: Edit, current: World, target: World): Change {
+  const made = before && authorshipOf(before);
+  return {
+    action: before ? (after ? 'CHANGE' : 'REMOVE') : 'ADD',
+    kind: sectionOf({ list }).kind,
+    before: before ? describe(before, current) : null,
+    after: after ? describe(after, target) : null,
+    madeBy: made?.by ?? null,
+    madeAt: made?.at ?? null,
+  };
+}
+
+/** The state that a plan is made from: the principals, and all that is in or above what the folder manages. */
+function groundsOf({ current: { state }, claims, managed }: Resolution): unknown[] {
+  const above = new Set(claims.scopes.flatMap(pathOf).map(({ id }) => id));
+  const counts = (id: string): boolean => managed.has(id) || above.has(id);
+  return [
+    state.principals,
+    state.members,
+    state.objects.filter(({ id }) => counts(id)),
+    state.tables.filter(({ id }) => counts(id)).map(({ digest }) => digest),
+    LISTS.map((list) => state[list].filter((row) => counts(sectionOf({ list }).objectOf(row)))),
+  ];
+}

@@ -1,0 +1,92 @@
+import { didYouMean } from '#lib/errors';
+import type { TagCondition } from '#lib/policy';
+import { declarationOf, describe, type Declaration } from '../state/declarations.js';
+import type { List, RowOf } from '../state/sections.js';
+import type { TagRow } from '../state/state.js';
+import type { World } from '../state/world.js';
+import { isEmpty, type Text, type YamlNode } from '../yaml/node.js';
+import { describePlace, type Place } from '../yaml/problems.js';
+import type { ValueReader } from '../yaml/values.js';
+import type { Names } from './names.js';
+
+const MAX_TAG_VALUE_LENGTH = 1000;
+const MAX_COMMENT_LENGTH = 65_536;
+
+export interface WrittenTag extends TagCondition {
+  readonly place: Text;
+}
+
+/** The declarations of a folder, as they are gathered from its files. */
+export class Draft {
+  readonly declared = new Map<string, Declaration>();
+  readonly places = new Map<string, Place>();
+  readonly yaml: ValueReader;
+  /** Today's state, and the groups, tags and shares that the files add. */
+  readonly world: World;
+  private readonly tags: Map<string, TagRow>;
+
+  constructor(readonly names: Names) {
+    ({ yaml: this.yaml, world: this.world } = names);
+    this.tags = new Map(this.world.state.tags.map((row) => [row.name, row]));
+  }
+
+  /** Saying the same twice does no harm. */
+  add<In extends List>(list: In, row: RowOf<In>, place: Place): void {
+    const declaration = declarationOf(list, row) as Declaration;
+    const earlier = this.declared.get(declaration.key);
+    if (!earlier) {
+      this.declared.set(declaration.key, declaration);
+      this.places.set(declaration.key, place);
+      if (declaration.list === 'tags') this.tags.set(declaration.row.name, declaration.row);
+    } else if (earlier.value !== declaration.value) {
+      const other = describePlace(this.places.get(declaration.key) ?? place);
+      this.yaml.error(
+        place,
+        `This contradicts ${other}, which declares ${describe(earlier, this.world)}`,
+        'Keep one.',
+      );
+    }
+  }
+
+  comment(node: YamlNode | undefined): string | null {
+    return this.bounded(this.yaml.text(node), MAX_COMMENT_LENGTH, 'A comment') || null;
+  }
+
+  tagValue(text: Text | undefined): string | null {
+    return this.bounded(text, MAX_TAG_VALUE_LENGTH, "A tag's value");
+  }
+
+  /** Keys with values, or bare keys. Those that are unknown or not allowed are reported. */
+  tagPairs(node: YamlNode | undefined, use: 'set' | 'match'): WrittenTag[] {
+    if (!node || isEmpty(node)) return [];
+    if (node.kind === 'list') return node.items.flatMap((item) => this.tagPairs(item, use));
+    const entries = node.kind === 'text' ? [[node, undefined] as const] : node.entries;
+    return entries.map(([place, valueNode]) => {
+      const written = this.yaml.text(valueNode);
+      const pair = { key: place.text.toLowerCase(), value: this.tagValue(written), place };
+      const allowed = this.tag(pair.key, place)?.allowedValues;
+      if (allowed && !(pair.value === null ? use === 'match' : allowed.includes(pair.value))) {
+        this.yaml.error(
+          written ?? place,
+          `The tag ${pair.key} ${pair.value === null ? 'needs a value' : `does not allow '${pair.value}'`}`,
+          () => didYouMean(pair.value ?? '', allowed) ?? `It allows ${allowed.slice(0, 20).join(', ')}.`,
+        );
+      }
+      return pair;
+    });
+  }
+
+  tag(key: string, place: Place): TagRow | undefined {
+    const advice = (): string =>
+      didYouMean(key, this.tags.keys()) ?? 'Declare it under tags, at the top of a file.';
+    return this.tags.get(key) ?? this.yaml.error(place, `The tag ${key} is not declared`, advice);
+  }
+
+  private bounded(text: Text | undefined, limit: number, what: string): string | null {
+    if (text && text.text.length > limit)
+      this.yaml.error(text, `${what} is limited to ${limit} characters`, 'Shorten it.');
+    if (text && /[\0\p{Cs}]/u.test(text.text))
+      this.yaml.error(text, `${what} holds a character that cannot be stored`, 'Remove it.');
+    return text?.text ?? null;
+  }
+}

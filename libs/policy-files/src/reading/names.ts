@@ -1,0 +1,139 @@
+import { didYouMean, WeirError } from '#lib/errors';
+import { formatName } from '#lib/expr';
+import {
+  containersOf,
+  labelOf,
+  pathKey,
+  type Securable,
+  type SecurableKind,
+  type Subject,
+} from '#lib/policy';
+import { parseName } from '#lib/sql';
+import { Views } from '../access/views.js';
+import type { ColumnRow, PrincipalRow } from '../state/state.js';
+import type { World } from '../state/world.js';
+import type { Text } from '../yaml/node.js';
+import type { ValueReader } from '../yaml/values.js';
+
+const MAX_NAME_LENGTH = 255;
+const LEVELS = ['CATALOG', 'SCHEMA', 'TABLE'] as const;
+
+/** As in SQL, but backticks are needed only around a part that holds a dot. */
+export function partsOf(name: string): readonly string[] {
+  return name.includes('`') ? parseName(name) : name.trim().split('.');
+}
+
+/** Finds what the names in files stand for. What the viewer may not see does not exist. */
+export class Names {
+  constructor(
+    readonly world: World,
+    readonly yaml: ValueReader,
+    /** Absent offline, where the snapshot is all that there is to see. */
+    readonly viewer: Subject | undefined,
+    /** The state whose grants say what the viewer may do. */
+    private readonly granted = world,
+  ) {}
+
+  sees(object: Securable): boolean {
+    return !this.viewer || this.granted.access(this.viewer, object).visible;
+  }
+
+  manages(object: Securable): boolean {
+    return !this.viewer || this.granted.access(this.viewer, object).manages;
+  }
+
+  requireManage(object: Securable): void {
+    if (this.manages(object)) return;
+    const problem = `${this.viewer?.name} lacks MANAGE on ${labelOf(object)}`;
+    const { id, kind, fullName: name } = object;
+    throw new WeirError('PERMISSION_DENIED', problem, {
+      refusal: { reason: problem, object: { id, kind, name } },
+    });
+  }
+
+  /** For a mapping table: messages about it would name columns that may be hidden from the viewer. */
+  requireColumns(table: Securable): void {
+    const { viewer, granted } = this;
+    if (!viewer || this.manages(table)) return;
+    if (new Views(granted).of(table.id, viewer)?.decision.masks.length !== 0) this.requireManage(table);
+  }
+
+  /** `known` spares the check of what the viewer sees. */
+  object(kind: SecurableKind, name: Text, known?: ReadonlySet<string>): Securable | undefined {
+    const parts = this.yaml.attempt(name, () => partsOf(name.text));
+    if (!parts) return undefined;
+    const levels = [...containersOf(kind), kind].map((level) => level.toLowerCase());
+    if (parts.length !== levels.length) {
+      const problem = `${name.text} is not the full name of a ${levels.at(-1)}`;
+      return this.yaml.error(name, problem, `Write it as ${levels.join('.')}.`);
+    }
+    const found = this.world.named(kind, parts);
+    if (found && (known?.has(found.id) || this.sees(found))) return found;
+    const problem = `The ${levels.at(-1)} ${name.text} does not exist${this.viewer ? ', or you may not see it' : ''}`;
+    return this.yaml.error(name, problem, () => this.nearest(kind, parts));
+  }
+
+  /** A catalog, a schema or a table, by the number of its parts. */
+  inNamespace(name: Text, deepest: 'SCHEMA' | 'TABLE'): Securable | undefined {
+    const parts = this.yaml.attempt(name, () => partsOf(name.text));
+    return parts && this.object(LEVELS[Math.min(parts.length - 1, LEVELS.indexOf(deepest))] ?? deepest, name);
+  }
+
+  principal(name: Text): PrincipalRow | undefined {
+    return (
+      this.world.roster.named(name.text) ??
+      this.yaml.error(name, `No user, service principal, recipient or group is named ${name.text}`, () => {
+        if (name.text.includes(',')) return 'Write several names as [a, b].';
+        const names = this.world.state.principals.map((principal) => principal.name);
+        return didYouMean(name.text, names) ?? 'Declare it under groups, or create it with SQL.';
+      })
+    );
+  }
+
+  /** A dropped column is found only where no other has its name, or where its id is `preferred`. */
+  column(table: Securable, name: Text, preferred?: string | null): ColumnRow | undefined {
+    const parts = this.yaml.attempt(name, () => partsOf(name.text));
+    if (!parts) return undefined;
+    const columns = this.world.tableRow(table.id)?.columns ?? [];
+    const [last, key] = [parts.at(-1)?.toLowerCase(), pathKey(parts)];
+    const namesakes = columns.filter(
+      ([, path]) => path.at(-1)?.toLowerCase() === last && pathKey(path) === key,
+    );
+    return (
+      namesakes.find(([id]) => id === preferred) ??
+      namesakes.find(([, , dropped]) => !dropped) ??
+      namesakes[0] ??
+      this.yaml.error(
+        name,
+        `${table.fullName} has no column ${name.text}`,
+        () =>
+          didYouMean(
+            name.text,
+            columns.map(([, path]) => formatName(path)),
+          ) ?? 'If it was just added, run REFRESH TABLE.',
+      )
+    );
+  }
+
+  /** The name of something that files can create. */
+  fresh(name: Text, { slashes = false } = {}): string | undefined {
+    const { text } = name;
+    const odd = /[\p{Cc}\p{Cs}]/u.test(text) || (!slashes && /\/|^\.\.?$/.test(text));
+    if (text !== '' && text === text.trim() && text.length <= MAX_NAME_LENGTH && !odd) return text;
+    const advice = `Use 1 to ${MAX_NAME_LENGTH} printable characters, with no ${slashes ? '' : 'slash, and no '}space at either end.`;
+    return this.yaml.error(name, 'This cannot be a name', advice);
+  }
+
+  private nearest(kind: SecurableKind, parts: readonly string[]): string {
+    const container = containersOf(kind).at(-1);
+    const parent = container && this.world.named(container, parts.slice(0, -1));
+    const wanted = formatName(parts);
+    const near = this.world.state.objects
+      .filter((row) => row.kind === kind && (!parent || row.parentId === parent.id))
+      .map(({ id }) => this.world.object(id))
+      .filter((object) => didYouMean(wanted, [object.fullName]))
+      .filter((object) => this.sees(object));
+    const names = near.map(({ fullName }) => fullName);
+    return didYouMean(wanted, names) ?? 'Create or register it first, or take it out of the files.';
+  }
+}

@@ -1,0 +1,51 @@
+import { EVERYONE_ID, type GroupMembership, type Subject } from '#lib/policy';
+import { grouped, remembered } from './grouped.js';
+import type { MemberRow, PrincipalRow, State } from './state.js';
+
+/** The principals of a state, with their groups expanded. */
+export class Roster {
+  private readonly byId: ReadonlyMap<string, PrincipalRow>;
+  private readonly byName: ReadonlyMap<string, PrincipalRow>;
+  private readonly memberships: ReadonlyMap<string, MemberRow[]>;
+  private readonly subjects = new Map<string, Subject>();
+
+  constructor({ principals, members }: State) {
+    this.byId = new Map(principals.map((row) => [row.id, row]));
+    this.byName = new Map(principals.map((row) => [row.name.toLowerCase(), row]));
+    this.memberships = grouped(members, ({ memberId }) => memberId);
+  }
+
+  get(id: string): PrincipalRow | undefined {
+    return this.byId.get(id);
+  }
+
+  named(name: string): PrincipalRow | undefined {
+    return this.byName.get(name.toLowerCase());
+  }
+
+  nameOf(id: string): string {
+    return this.byId.get(id)?.name ?? id;
+  }
+
+  /** Those who can sign in. */
+  get people(): PrincipalRow[] {
+    return [...this.byId.values()].filter(({ kind, active }) => active && kind !== 'GROUP');
+  }
+
+  /** For a group: someone who is a member of it and of nothing else. */
+  subject({ id, name, kind, active, userName, attributes }: PrincipalRow): Subject {
+    return remembered(this.subjects, id, () => {
+      const groups = new Map<string, GroupMembership>(kind === 'GROUP' ? [[id, { name, path: [] }]] : []);
+      const climbFrom = (memberId: string, path: readonly string[]): void => {
+        for (const { groupId } of this.memberships.get(memberId) ?? []) {
+          const group = this.nameOf(groupId);
+          if (!groups.has(groupId)) groups.set(groupId, { name: group, path: [...path, group] });
+        }
+      };
+      climbFrom(id, []);
+      for (const [groupId, { path }] of groups) climbFrom(groupId, path);
+      if (kind !== 'RECIPIENT') groups.set(EVERYONE_ID, { name: 'everyone', path: ['everyone'] });
+      return { id, name, kind, active, userName, attributes: new Map(Object.entries(attributes)), groups };
+    });
+  }
+}

@@ -1,0 +1,133 @@
+import type {
+  Grant,
+  Mask,
+  NameBindings,
+  Policy,
+  PrincipalKind,
+  SecurableKind,
+  TableShape,
+  TagCondition,
+} from '#lib/policy';
+
+/** All that decides who sees what, as plain JSON. It holds no rows of data, locations, tokens or keys. */
+export interface State {
+  readonly revision: number;
+  readonly principals: readonly PrincipalRow[];
+  readonly members: readonly MemberRow[];
+  readonly objects: readonly ObjectRow[];
+  readonly tables: readonly TableRow[];
+  readonly tags: readonly TagRow[];
+  readonly assignments: readonly AssignmentRow[];
+  readonly grants: readonly GrantRow[];
+  readonly filters: readonly PolicyRow[];
+  readonly masks: readonly PolicyRow[];
+  readonly shares: readonly ShareRow[];
+  readonly sharedTables: readonly SharedTableRow[];
+  readonly folders: readonly FolderRow[];
+}
+
+/** Who made a change, and when, as an ISO time. */
+export interface Authorship {
+  readonly by: string;
+  readonly at: string;
+}
+
+export interface PrincipalRow {
+  readonly id: string;
+  readonly name: string;
+  readonly kind: PrincipalKind;
+  readonly source: string;
+  readonly active: boolean;
+  readonly userName: string;
+  readonly attributes: Readonly<Record<string, string>>;
+}
+
+export interface MemberRow {
+  readonly groupId: string;
+  readonly memberId: string;
+  readonly fromClaims: boolean;
+}
+
+export interface ObjectRow {
+  readonly id: string;
+  readonly kind: SecurableKind;
+  readonly parentId: string | null;
+  readonly name: string;
+  readonly ownerId: string;
+}
+
+export type ColumnRow = readonly [
+  id: string,
+  path: readonly string[],
+  dropped: boolean,
+  firstDeltaId: string,
+  firstVersion: number,
+];
+
+export interface TableRow extends TableShape {
+  readonly id: string;
+  /** Changes with the schema and the properties. */
+  readonly digest: string;
+  readonly sourceIds: readonly string[];
+  readonly columns: readonly ColumnRow[];
+}
+
+export interface TagRow {
+  readonly id: string;
+  readonly name: string;
+  readonly allowedValues: readonly string[] | null;
+  readonly comment: string | null;
+}
+
+export interface AssignmentRow extends TagCondition {
+  readonly securableId: string;
+  /** Empty for a tag on the object itself. */
+  readonly columnId: string;
+}
+
+export interface GrantRow extends Grant {
+  /** What made it, such as an access request, if no steward did. */
+  readonly origin: string | null;
+  readonly made?: Authorship;
+}
+
+export interface PolicyRow {
+  readonly securableId: string;
+  readonly kind: Policy['kind'];
+  readonly name: string;
+  readonly restrictive: boolean;
+  readonly columnId: string | null;
+  readonly mask: Mask['kind'] | null;
+  readonly maskCount: number | null;
+  readonly expression: string | null;
+  readonly names: NameBindings | null;
+  readonly withTags: readonly TagCondition[];
+  readonly exceptIds: readonly string[];
+  readonly comment: string | null;
+  readonly made?: Authorship;
+}
+
+export interface FolderRow {
+  readonly name: string;
+  /** The ids of the catalogs, schemas, groups, tags and shares that it manages. */
+  readonly claims: readonly string[];
+}
+
+export interface ShareRow {
+  readonly id: string;
+  readonly name: string;
+  readonly comment: string | null;
+}
+
+export interface SharedTableRow {
+  readonly shareId: string;
+  readonly tableId: string;
+  readonly as: readonly string[];
+  readonly history: boolean;
+  readonly made?: Authorship;
+}
+
+/** The id of a group, tag or share that exists only in the files so far. */
+export function provisionalId(kind: string, name: string): string {
+  return `new ${kind} ${name.toLowerCase()}`;
+}

@@ -1,0 +1,161 @@
+import { didYouMean, hasCode, WeirError } from '#lib/errors';
+import { formatName, parseScalar, Types } from '#lib/expr';
+import type { Securable, Subject } from '#lib/policy';
+import { Powers } from '../access/powers.js';
+import { CLEAR, Views, type View } from '../access/views.js';
+import type { Document } from '../reading/folder.js';
+import { EXPECTATION } from '../reading/format.js';
+import type { Names } from '../reading/names.js';
+import { isEmpty, type Text, type YamlNode } from '../yaml/node.js';
+import { locate } from '../yaml/problems.js';
+import type { Check } from './check.js';
+import { explain } from './explain.js';
+import { readSamples, visibleRows, type Engine, type Sample } from './samples.js';
+
+interface Expectation {
+  readonly outcome: 'denied' | 'allowed' | 'unrestricted';
+  readonly columns?: readonly string[] | undefined;
+  /** Each as "column: mask". */
+  readonly masks?: readonly string[] | undefined;
+  readonly rows?: readonly string[] | undefined;
+}
+
+const BUILT_IN = /^(hide|null|redact|hash|last)(?=$|\()/i;
+
+const listed = (items: readonly string[]): string => items.join(', ') || 'none';
+
+/** One check for each cell of a document's matrix of tables and principals. */
+export function readMatrix(document: Document, names: Names): Check[] {
+  const { yaml, world } = names;
+  const samples = readSamples(document.samples, names);
+  const views = new Views(world, timeOf(document.now, names));
+  const powers = new Powers(world, []);
+  const sampleOf = (id: string): Sample => {
+    const sample = samples.get(id);
+    if (sample) return sample;
+    throw new WeirError(
+      'NOT_FOUND',
+      "A filter reads a mapping table that has no rows under this document's samples",
+    );
+  };
+
+  const failuresOf = async (
+    table: Securable,
+    subject: Subject,
+    expected: Expectation,
+    engine: Engine,
+  ): Promise<string[]> => {
+    const view = powers.of(table.id, subject).includes('SELECT') ? views.of(table.id, subject) : undefined;
+    if (expected.outcome === 'denied') return view ? ['Expected to be denied, but may read.'] : [];
+    if (!view) return ['Expected to read, but is denied.'];
+    if (expected.outcome === 'unrestricted' && view.decision.restricted)
+      return [`Expected to be unrestricted, but gets ${view.rows}, with masks: ${listed(masksOf(view))}.`];
+    const rows = expected.rows && (await visibleRows(view.decision, sampleOf(table.id), sampleOf, engine));
+    const columns = view.decision.view.map(({ field }) => formatName([field.name]));
+    return [
+      ...differences('columns', expected.columns, columns),
+      ...differences('masks', expected.masks, masksOf(view)),
+      ...differences('rows', expected.rows, rows ?? []),
+    ];
+  };
+
+  return yaml.entries(document.tests).flatMap(([tableName, cells]) => {
+    const table = names.object('TABLE', tableName);
+    if (table) names.requireManage(table);
+    return yaml.entries(cells).flatMap(([name, cell]): Check[] => {
+      const principal = names.principal(name);
+      const expected = table && expectationOf(cell, table, samples.get(table.id), names);
+      if (!table || !principal || !expected) return [];
+      const subject = world.roster.subject(principal);
+      const run: Check['run'] = async (engine) => {
+        const failures = await failuresOf(table, subject, expected, engine).catch((error: unknown) => {
+          if (hasCode(error, 'NOT_FOUND')) return [error.message];
+          throw error;
+        });
+        return failures.length > 0 ? { failures, explanation: explain(world, subject, table.id) } : undefined;
+      };
+      return [{ suite: table.fullName, name: principal.name, location: locate(name), run }];
+    });
+  });
+}
+
+function timeOf(node: YamlNode | undefined, { yaml }: Names): Date {
+  const written = yaml.text(node);
+  const micros = written && parseScalar(Types.timestamp, written.text);
+  if (written && typeof micros !== 'bigint')
+    yaml.error(written, `${written.text} is not a time`, 'Write it like 2024-05-01 12:00:00.');
+  return typeof micros === 'bigint' ? new Date(Number(micros / 1000n)) : new Date();
+}
+
+function expectationOf(
+  cell: YamlNode,
+  table: Securable,
+  sample: Sample | undefined,
+  names: Names,
+): Expectation | undefined {
+  const { yaml } = names;
+  if (isEmpty(cell) || (cell.kind === 'mapping' && cell.entries.length === 0))
+    return yaml.error(
+      cell,
+      'This test expects nothing',
+      'Write denied, allowed or unrestricted, or give columns, masks or rows.',
+    );
+  if (cell.kind !== 'mapping') {
+    const outcome = yaml.choice(cell, ['denied', 'allowed', 'unrestricted']);
+    return outcome && { outcome };
+  }
+  const { columns, masks, rows } = yaml.fields(cell, EXPECTATION);
+  const nameOf = (written: Text): string => formatName(names.column(table, written)?.[1] ?? [written.text]);
+  const maskOf = (node: YamlNode): string => (isEmpty(node) ? 'NULL' : (yaml.text(node)?.text.trim() ?? ''));
+  return {
+    outcome: 'allowed',
+    columns: columns && yaml.texts(columns).map(nameOf),
+    masks:
+      masks &&
+      yaml
+        .entries(masks)
+        .map(
+          ([column, mask]) =>
+            `${nameOf(column)}: ${maskOf(mask).replace(BUILT_IN, (word) => word.toUpperCase())}`,
+        ),
+    rows: rows && rowsOf(rows, sample, names),
+  };
+}
+
+function rowsOf(node: YamlNode, sample: Sample | undefined, { yaml }: Names): readonly string[] | undefined {
+  if (!sample?.rows.length)
+    return yaml.error(node, 'The table has no sample rows in this document', 'Add some under samples.');
+  if (node.kind === 'text' && (node.text === 'all' || node.text === 'none'))
+    return node.text === 'all' ? sample.names : [];
+  return yaml.texts(node).map((name) => {
+    if (!sample.names.includes(name.text))
+      yaml.error(
+        name,
+        `No sample row is named ${name.text}`,
+        didYouMean(name.text, sample.names) ?? `Choose from ${listed(sample.names)}.`,
+      );
+    return name.text;
+  });
+}
+
+/** Those that have a mask of their own, not the fields inside them. */
+function masksOf({ decision, columns }: View): string[] {
+  return decision.masks.map(({ column }) => {
+    const name = formatName(column.path);
+    return `${name}: ${(columns.get(name) ?? CLEAR).label.replace(/^HIDDEN$/, 'HIDE')}`;
+  });
+}
+
+function differences(
+  what: string,
+  expected: readonly string[] | undefined,
+  actual: readonly string[],
+): string[] {
+  if (!expected) return [];
+  const missing = expected.filter((item) => !actual.includes(item));
+  const extra = actual.filter((item) => !expected.includes(item));
+  return [
+    ...(missing.length > 0 ? [`Expected ${what} are missing: ${listed(missing)}.`] : []),
+    ...(extra.length > 0 ? [`Other ${what} are there: ${listed(extra)}.`] : []),
+  ];
+}

@@ -12,6 +12,7 @@ import { randomCondition, randomTable } from './random-table.fixture.js';
 
 const SEED = Number(process.env.WEIR_TEST_SEED ?? 1);
 const EFFORT = process.env.WEIR_TEST_THOROUGH ? 25 : 1;
+const TIME = EFFORT > 1 ? { timeout: 900_000 } : {};
 const { handMade } = useTables();
 
 /** Draws on a seeded stream, since a failure names one file and one condition and so needs no shrinking. */
@@ -38,7 +39,7 @@ function* conditions(count: number, seed: number, pick: Pick) {
   }
 }
 
-test('no skipped file has a passing row, and no always file a failing one', async () => {
+test('no skipped file has a passing row, and no always file a failing one', TIME, async () => {
   const seen = { never: 0, always: 0, maybe: 0 };
   for (let seed = SEED; seed < SEED + 8 * EFFORT; seed++) {
     const pick = picker(seed);
@@ -66,7 +67,7 @@ test('no skipped file has a passing row, and no always file a failing one', asyn
   expect(Math.min(seen.never, seen.always) / (seen.never + seen.always + seen.maybe)).toBeGreaterThan(0.1);
 });
 
-test('a read that skips files gives the rows of one that skips none', async () => {
+test('a read that skips files gives the rows of one that skips none', TIME, async () => {
   let skipped = 0;
   for (let seed = SEED; seed < SEED + EFFORT; seed++) {
     const pick = picker(seed);

@@ -13,8 +13,20 @@ import type { Snapshot } from './snapshot/snapshot.js';
 import { ExpiredVersion, noSuchVersion } from './snapshot/state-loader.js';
 import { collect } from './storage/read-ahead.js';
 import type { Storage } from './storage/storage.js';
-import type { AppendInput } from './write/append-input.js';
-import { append, type AppendOptions, type AppendResult } from './write/append.js';
+import { alter } from './write/alter/alter.js';
+import type { TableChange } from './write/alter/table-change.js';
+import { type CheckpointResult, writeCheckpoint } from './write/checkpoint/write-checkpoint.js';
+import { copyInto, type CopyOptions } from './write/import/copy-into.js';
+import type { MergeOptions } from './write/merge/merge-options.js';
+import { merge } from './write/merge/merge.js';
+import { append, type AppendOptions, overwrite, type OverwriteOptions } from './write/operations/append.js';
+import { type DeleteOptions, deleteRows } from './write/operations/delete.js';
+import { repair, type RepairOptions, type RepairResult } from './write/operations/repair.js';
+import { restore } from './write/operations/restore.js';
+import { type UpdateOptions, updateRows } from './write/operations/update.js';
+import { optimize, type OptimizeOptions } from './write/optimize/optimize.js';
+import type { AppendInput } from './write/rows/append-input.js';
+import type { WriteOptions, WriteResult } from './write/transaction/write-options.js';
 
 export type TableVersion = { readonly version: number } | { readonly timestamp: Date };
 
@@ -92,8 +104,51 @@ export class DeltaTable {
   }
 
   /** Adds all the rows in one commit, or none. */
-  append(rows: AppendInput, options: AppendOptions = {}): Promise<AppendResult> {
+  append(rows: AppendInput, options: AppendOptions = {}): Promise<WriteResult> {
     return append(this, rows, options);
+  }
+
+  overwrite(rows: AppendInput, options: OverwriteOptions = {}): Promise<WriteResult> {
+    return overwrite(this, rows, options);
+  }
+
+  /** Appends a Parquet file, or a folder of them. Files that were loaded before are skipped. */
+  copyInto(source: string, options: CopyOptions = {}): Promise<WriteResult> {
+    return copyInto(this, source, options);
+  }
+
+  delete(options: DeleteOptions = {}): Promise<WriteResult> {
+    return deleteRows(this, options);
+  }
+
+  update(options: UpdateOptions): Promise<WriteResult> {
+    return updateRows(this, options);
+  }
+
+  merge(options: MergeOptions): Promise<WriteResult> {
+    return merge(this, options);
+  }
+
+  /** Changes columns, constraints and properties in one commit. */
+  alter(changes: readonly TableChange[], options: WriteOptions = {}): Promise<WriteResult> {
+    return alter(this, changes, options);
+  }
+
+  restore(to: TableVersion, options: WriteOptions = {}): Promise<WriteResult> {
+    return restore(this, to, options);
+  }
+
+  optimize(options: OptimizeOptions = {}): Promise<WriteResult> {
+    return optimize(this, options);
+  }
+
+  /** Takes the data files that the storage lacks out of the log. */
+  repair(options: RepairOptions = {}): Promise<RepairResult> {
+    return repair(this, options);
+  }
+
+  async checkpoint(): Promise<CheckpointResult> {
+    return writeCheckpoint(await this.snapshot());
   }
 
   /** Looks for damage and neglect. It changes nothing. */

@@ -35,9 +35,6 @@ export { rowsOf } from './rows/memory-rows.js';
 export type { Format, Rows } from './rows/rows.js';
 export { writeRows } from './rows/write-rows.js';
 export { toObjects } from './rows/to-objects.js';
-export type { AppendInput } from './write/append-input.js';
-export type { AppendOptions, AppendResult } from './write/append.js';
-export type { NewTable } from './write/create-table.js';
 export { mapInParallel, Slots } from './engine/slots.js';
 export { changedSlices, extraFieldsOf, type FileSlice, sliceOf } from './rewrite/file-slice.js';
 export { type Rewrite, rewriteSlice, type RewrittenFile, writerVersion } from './rewrite/rewrite-slice.js';
@@ -45,6 +42,28 @@ export { type SourceFile, sourceFinder } from './rewrite/source-file.js';
 export { formatPartitionValue } from './schema/partition-value.js';
 export { serializeSchema } from './schema/schema-json.js';
 export { parseFilter } from './read/parse-filter.js';
+
+export type { ColumnPosition, TableChange } from './write/alter/table-change.js';
+export type { CheckpointResult } from './write/checkpoint/write-checkpoint.js';
+export { fieldsFor } from './write/definition/evolution.js';
+export { intervalMillis } from './write/definition/interval.js';
+export { type Properties, propertyWarnings } from './write/definition/table-properties.js';
+export type { ConvertOptions } from './write/import/convert.js';
+export type { CopyOptions } from './write/import/copy-into.js';
+export type { MergeOptions } from './write/merge/merge-options.js';
+export { mergeScope, type MergeSide } from './write/merge/merge-scope.js';
+export type { AppendOptions, OverwriteOptions } from './write/operations/append.js';
+export type { CloneOptions } from './write/operations/clone.js';
+export type { NewTable } from './write/operations/create-table.js';
+export type { DeleteOptions } from './write/operations/delete.js';
+export type { RepairOptions, RepairResult } from './write/operations/repair.js';
+export type { UpdateOptions } from './write/operations/update.js';
+export type { OptimizeOptions } from './write/optimize/optimize.js';
+export { type AppendInput, renamed } from './write/rows/append-input.js';
+export type { Assignment, Assignments } from './write/rows/assignments.js';
+export type { Expression } from './write/rows/expressions.js';
+export { UnknownOutcome } from './write/transaction/commit.js';
+export type { CommitOptions, WriteOptions, WriteResult } from './write/transaction/write-options.js';
 
 // What users of `weir/core` need from the libraries that the package does not export.
 export { type ErrorCode, WeirError } from '#lib/errors';

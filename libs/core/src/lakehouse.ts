@@ -2,12 +2,15 @@ import { DeltaTable } from './delta-table.js';
 import { Engine, type EngineOptions } from './engine/engine.js';
 import { Workspace } from './engine/workspace.js';
 import { FileCache } from './file-cache/file-cache.js';
+import type { Snapshot } from './snapshot/snapshot.js';
 import { Snapshots } from './snapshot/snapshots.js';
 import { DefaultStorage } from './storage/default-storage.js';
 import { findTables } from './storage/find-tables.js';
 import { normalizeLocation } from './storage/location.js';
 import type { Storage, StorageResolver } from './storage/storage.js';
-import { createTable, type NewTable } from './write/create-table.js';
+import { type ConvertOptions, convertToDelta } from './write/import/convert.js';
+import { type CloneOptions, cloneTable } from './write/operations/clone.js';
+import { createTable, type NewTable } from './write/operations/create-table.js';
 
 export interface LakehouseOptions extends EngineOptions {
   /** By default local files, and S3 as the environment configures it. */
@@ -52,10 +55,24 @@ export class Lakehouse {
     return new DeltaTable(this, normalizeLocation(location));
   }
 
-  /** Creates a table without rows in a new or empty folder. */
+  /** Creates a table in a new or empty folder. */
   async createTable(location: string, definition: NewTable): Promise<DeltaTable> {
     const table = this.table(location);
     await createTable(table, definition);
+    return table;
+  }
+
+  /** A shallow clone. Reading it needs the source's folder among the `outsideRoots`. */
+  async cloneTable(source: Snapshot, location: string, options: CloneOptions = {}): Promise<DeltaTable> {
+    const table = this.table(location);
+    await cloneTable(source, table, options);
+    return table;
+  }
+
+  /** Makes a table of a Hive-style folder of Parquet files, in place. */
+  async convertToDelta(location: string, options: ConvertOptions = {}): Promise<DeltaTable> {
+    const table = this.table(location);
+    await convertToDelta(table, options);
     return table;
   }
 

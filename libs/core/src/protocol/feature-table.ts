@@ -11,8 +11,11 @@ type Test = (table: TableDefinition) => boolean;
 export interface Feature {
   /** Absent for a feature that asks nothing of readers. */
   readonly read?: boolean;
-  /** Whether Weir can append. A protocol often names features that its table makes no use of. */
-  readonly write: boolean | 'whileUnused';
+  /**
+   * A protocol often names features that its table makes no use of. Where one of `existingRows` is used, rows
+   * can be deleted and compacted, but not inserted or updated.
+   */
+  readonly write: boolean | 'whileUnused' | 'existingRows';
   /** The writer version that implies it, for features older than the feature lists. */
   readonly since?: number;
   readonly isUsed?: Test;
@@ -39,21 +42,21 @@ const ANY = /(?:)/;
 export const FEATURES: ReadonlyMap<string, Feature> = new Map(
   Object.entries<Feature>({
     appendOnly: { since: 2, write: true, isUsed: property(/^delta\.appendOnly$/i) },
-    invariants: { since: 2, write: 'whileUnused', isUsed: columnMetadata(/^delta\.invariants$/) },
-    checkConstraints: { since: 3, write: 'whileUnused', isUsed: property(/^delta\.constraints\./i, ANY) },
+    invariants: { since: 2, write: true, isUsed: columnMetadata(/^delta\.invariants$/) },
+    checkConstraints: { since: 3, write: true, isUsed: property(/^delta\.constraints\./i, ANY) },
     changeDataFeed: { since: 4, write: true, isUsed: property(/^delta\.enableChangeDataFeed$/i) },
     generatedColumns: {
       since: 4,
-      write: 'whileUnused',
+      write: true,
       isUsed: columnMetadata(/^delta\.generationExpression$/),
     },
     columnMapping: {
       since: 5,
       read: true,
-      write: 'whileUnused',
+      write: true,
       isUsed: property(/^delta\.columnMapping\.mode$/i, /^(?!none$)/i),
     },
-    identityColumns: { since: 6, write: 'whileUnused', isUsed: columnMetadata(/^delta\.identity\./) },
+    identityColumns: { since: 6, write: 'existingRows', isUsed: columnMetadata(/^delta\.identity\./) },
 
     deletionVectors: { read: true, write: true, isUsed: property(/^delta\.enableDeletionVectors$/i) },
     timestampNtz: { read: true, write: true, isUsed: columnType('timestamp_ntz') },
@@ -67,16 +70,16 @@ export const FEATURES: ReadonlyMap<string, Feature> = new Map(
     'variantShredding-preview': { read: true, write: false },
     catalogManaged: { read: false, write: false },
 
-    allowColumnDefaults: { write: 'whileUnused', isUsed: columnMetadata(/^CURRENT_DEFAULT$/) },
+    allowColumnDefaults: { write: 'existingRows', isUsed: columnMetadata(/^CURRENT_DEFAULT$/) },
     checkpointProtection: { write: true },
-    clustering: { write: false },
+    clustering: { write: true },
     collations: { write: 'whileUnused', isUsed: columnMetadata(/^__COLLATIONS$/) },
     'collations-preview': { write: false },
     domainMetadata: { write: true },
     icebergCompatV1: { write: false, isUsed: property(/^delta\.enableIcebergCompatV1$/i) },
     icebergCompatV2: { write: false, isUsed: property(/^delta\.enableIcebergCompatV2$/i) },
-    inCommitTimestamp: { write: 'whileUnused', isUsed: property(/^delta\.enableInCommitTimestamps$/i) },
+    inCommitTimestamp: { write: true, isUsed: property(/^delta\.enableInCommitTimestamps$/i) },
     materializePartitionColumns: { write: false },
-    rowTracking: { write: false, isUsed: property(/^delta\.enableRowTracking$/i) },
+    rowTracking: { write: true, isUsed: property(/^delta\.enableRowTracking$/i) },
   }),
 );

@@ -46,20 +46,16 @@ test.each<[TableSpec, string, RegExp]>([
 test.each<[TableSpec, RegExp | undefined]>([
   [{ protocol: { minReaderVersion: 2, minWriterVersion: 6 } }, undefined],
   [{ protocol: withFeatures(['deletionVectors'], ['invariants', 'changeDataFeed']) }, undefined],
-  [{ protocol: withFeatures([], ['teleport', 'rowTracking']) }, /rowTracking, teleport/],
+  [{ protocol: withFeatures([], ['teleport', 'icebergCompatV2']) }, /icebergCompatV2, teleport/],
   [{ protocol: { minReaderVersion: 1, minWriterVersion: 8 } }, /writer version 8/],
   [
     {
-      protocol: { minReaderVersion: 1, minWriterVersion: 3 },
-      properties: { 'delta.constraints.c': 'id > 0' },
+      protocol: { minReaderVersion: 1, minWriterVersion: 6 },
+      columns: { id: { type: 'long', metadata: { 'delta.identity.start': 1 } } },
     },
-    /checkConstraints/,
+    /identityColumns/,
   ],
-  [
-    { columns: { s: { type: struct({ n: { type: 'long', metadata: { 'delta.invariants': '{}' } } }) } } },
-    /invariants/,
-  ],
-  [{ ...MAPPING, columns: { id: mapped('long', 1) } }, /columnMapping/],
+  [{ ...MAPPING, columns: { id: mapped('long', 1) } }, undefined],
 ])('reads %j, and refuses to write it for %s', async (spec, message) => {
   const snapshot = await open(spec);
   const outcome = await Promise.resolve(snapshot)
@@ -80,7 +76,20 @@ test('a new table gets the lowest protocol that serves it', () => {
     minReaderVersion: 3,
     readerFeatures: ['timestampNtz'],
   });
-  expect(() => protocolOf(Types.long, { 'delta.enableRowTracking': 'true' })).toThrow(/rowTracking/);
+  expect(protocolOf(Types.long, { 'delta.enableRowTracking': 'true' })).toEqual({
+    minReaderVersion: 1,
+    minWriterVersion: 7,
+    writerFeatures: ['appendOnly', 'invariants', 'rowTracking', 'domainMetadata'],
+  });
+});
+
+test('an upgrade keeps what the old versions implied, for readers too', () => {
+  const upgraded = (minReaderVersion: number) =>
+    protocolFor([], new Map(), { minReaderVersion, minWriterVersion: 5 }, ['deletionVectors']);
+  expect(upgraded(2).readerFeatures).toEqual(['columnMapping', 'deletionVectors']);
+  expect(upgraded(2).writerFeatures).toEqual(expect.arrayContaining(['columnMapping', 'checkConstraints']));
+  expect(upgraded(1).readerFeatures).toEqual(['deletionVectors']);
+  expect(upgraded(1).writerFeatures).not.toContain('columnMapping');
 });
 
 test('detail gives logical names', async () => {

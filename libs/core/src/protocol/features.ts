@@ -51,8 +51,11 @@ export function assertReadable(protocol: ProtocolAction, location: string): void
   }
 }
 
-/** Refuses a table to which Weir cannot append correctly. */
-export function assertWritable(table: TableDefinition & { readonly protocol: ProtocolAction }): void {
+/** Refuses a table that Weir cannot write correctly. `newRows` is false where no row is inserted or updated. */
+export function assertWritable(
+  table: TableDefinition & { readonly protocol: ProtocolAction },
+  { newRows = true } = {},
+): void {
   const { minWriterVersion } = table.protocol;
   if (minWriterVersion > WRITER_VERSION_WITH_FEATURES) {
     throw new WeirError(
@@ -61,8 +64,9 @@ export function assertWritable(table: TableDefinition & { readonly protocol: Pro
     );
   }
   const unwritable = featuresOf(table.protocol).filter((name) => {
-    const feature = FEATURES.get(name);
-    return feature?.write === 'whileUnused' ? feature.isUsed?.(table) : feature?.write !== true;
+    const { write = false, isUsed } = FEATURES.get(name) ?? {};
+    if (typeof write === 'boolean') return !write;
+    return (newRows || write === 'whileUnused') && isUsed?.(table);
   });
   if (unwritable.length > 0) {
     throw new WeirError(
@@ -72,23 +76,44 @@ export function assertWritable(table: TableDefinition & { readonly protocol: Pro
   }
 }
 
-/** The lowest protocol for a new table. Refuses what Weir could then not write. */
+const LOWEST: ProtocolAction = { minReaderVersion: 1, minWriterVersion: 2 };
+const NEED_DOMAINS = ['rowTracking', 'clustering'];
+
+const isForReaders = (name: string): boolean => FEATURES.get(name)?.read !== undefined;
+
+/** An old writer version can imply column mapping while the reader version does not. */
+export function supports(protocol: ProtocolAction, name: string): boolean {
+  const has = (names: string[]): boolean => names.includes(name) || names.includes(`${name}-preview`);
+  return has(writerFeaturesOf(protocol)) && (!isForReaders(name) || has(readerFeaturesOf(protocol)));
+}
+
+/** The lowest protocol that serves the table and the `requested` features, and is no lower than `current`. */
 export function protocolFor(
   fields: readonly Field[],
   properties: ReadonlyMap<string, string>,
+  current = LOWEST,
+  requested: readonly string[] = [],
 ): ProtocolAction {
-  const table = { fields, properties };
-  const used = [...FEATURES].filter(([, feature]) => feature.isUsed?.(table));
-  const forReaders = used.filter(([, feature]) => feature.read !== undefined).map(([name]) => name);
-  const legacyVersion = Math.max(2, ...used.map(([, { since = Infinity }]) => since));
-  const protocol: ProtocolAction = Number.isFinite(legacyVersion)
-    ? { minReaderVersion: forReaders.length > 0 ? 2 : 1, minWriterVersion: legacyVersion }
-    : {
-        minReaderVersion: forReaders.length > 0 ? READER_VERSION_WITH_FEATURES : 1,
-        minWriterVersion: WRITER_VERSION_WITH_FEATURES,
-        ...(forReaders.length > 0 && { readerFeatures: forReaders }),
-        writerFeatures: [...new Set(['appendOnly', 'invariants', ...used.map(([name]) => name)])],
-      };
-  assertWritable({ ...table, protocol });
-  return protocol;
+  const used = [...FEATURES].filter(([, { isUsed }]) => isUsed?.({ fields, properties }));
+  const wanted = [...used.map(([name]) => name), ...requested];
+  if (wanted.some((name) => NEED_DOMAINS.includes(name))) wanted.push('domainMetadata');
+  const missing = wanted.filter((name) => !supports(current, name));
+  if (missing.length === 0) return current;
+
+  const forReaders = missing.filter(isForReaders);
+  const versions = missing.map((name) => FEATURES.get(name)?.since ?? WRITER_VERSION_WITH_FEATURES);
+  const minWriterVersion = Math.max(current.minWriterVersion, ...versions);
+  if (minWriterVersion < WRITER_VERSION_WITH_FEATURES) {
+    return { minReaderVersion: forReaders.length > 0 ? 2 : current.minReaderVersion, minWriterVersion };
+  }
+  const kept = featuresOf(current).filter((name) => current.writerFeatures ?? supports(current, name));
+  const minReaderVersion = forReaders.length > 0 ? READER_VERSION_WITH_FEATURES : current.minReaderVersion;
+  return {
+    minReaderVersion,
+    minWriterVersion,
+    ...(minReaderVersion === READER_VERSION_WITH_FEATURES && {
+      readerFeatures: [...new Set([...readerFeaturesOf(current), ...forReaders])],
+    }),
+    writerFeatures: [...new Set([...kept, ...missing])],
+  };
 }

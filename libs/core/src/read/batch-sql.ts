@@ -53,6 +53,7 @@ export class BatchSql {
     }
 
     const columns = this.wanted.map(({ field, name }) => {
+      if (field === this.scan.rowIndex) return `stored.row_index AS ${name}`;
       const index = this.givenIndex(field);
       if (index < 0) return `stored.${name}`;
       const given = `given.${columnAt(FIRST_GIVEN + index)}`;
@@ -65,7 +66,8 @@ export class BatchSql {
   /** The stored columns of the files, which are numbered in the order of `byLayout`. */
   stored(files: readonly LaidOutFile[]): string {
     const fromFiles = this.wanted.filter(
-      ({ field }) => this.givenIndex(field) < 0 || field === this.scan.storedToo,
+      ({ field }) =>
+        field !== this.scan.rowIndex && (this.givenIndex(field) < 0 || field === this.scan.storedToo),
     );
     const matchesById = this.scan.snapshot.columnMapping === 'id';
     let firstNumber = 0;

@@ -9,7 +9,7 @@ import { CompiledQuery } from '../read/compiled-query.js';
 import type { Query } from '../read/query.js';
 import { scanParts } from '../read/scan-parts.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
-import { statisticsOf } from '../write/statistics.js';
+import { statisticsOfFile } from '../write/files/statistics.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 
 const OPTIONS = 'FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 122880, PARQUET_VERSION V1';
@@ -51,7 +51,7 @@ export function rewriteSlice(
     await session.run(`COPY (SELECT ${named.join(', ')} FROM (${rows})) TO ${sqlString(draft)} (${OPTIONS})`);
 
     const fields = query.columns.map((column) => ({ ...column, nullable: true }));
-    const measured = (await statisticsOf(session, fields, new Map(), [draft])).get(0);
+    const measured = await statisticsOfFile(session, fields, draft);
     if (!measured) return undefined;
     try {
       const hash = createHash('sha256');

@@ -1,31 +1,12 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { WeirError } from '#lib/errors';
-import { type Field, Types } from '#lib/expr';
-import { type DeltaTable, LocalStorage, type NewTable, readRows, rowsOf, toObjects } from '../index.js';
-import { array, decimal, failureOf, field, ID, map, struct, useTables } from '../read/tables.fixture.js';
+import { Types } from '#lib/expr';
+import { type DeltaTable, fieldsFor, type NewTable, readRows, renamed, rowsOf } from '../index.js';
+import { array, decimal, failureOf, field, ID, map, struct } from '../read/tables.fixture.js';
+import { dataFiles, read, useWriting } from './writing.fixture.js';
 
-/** Lets a test come between a writer and its next commit. */
-class InterruptedStorage extends LocalStorage {
-  next: ((put: () => Promise<boolean>) => Promise<boolean>) | undefined;
-
-  override putIfAbsent(url: string, bytes: Uint8Array) {
-    const { next = (put) => put() } = this;
-    this.next = undefined;
-    return next(() => super.putIfAbsent(url, bytes));
-  }
-}
-
-const storage = new InterruptedStorage();
-const { lakehouse, newPath, handMade } = useTables({ storageFor: () => storage });
-const create = (fields: Field[], more: Partial<NewTable> = {}) =>
-  lakehouse.createTable(newPath(), { fields, ...more });
-const read = async (table: DeltaTable) => toObjects(readRows(await table.snapshot()));
-const dataFiles = (table: DeltaTable) =>
-  readdirSync(new URL(table.location), { recursive: true }).filter((name) =>
-    String(name).endsWith('.parquet'),
-  );
+const { lakehouse, newPath, handMade, create } = useWriting();
 const statsOf = async (table: DeltaTable) => [...(await table.snapshot()).files()][0]!.stats!;
 
 describe('creating a table', () => {
@@ -52,9 +33,34 @@ describe('creating a table', () => {
     [{ partitionColumns: ['id'] }, /At least one column/],
     [{ properties: { 'delta.apendOnly': 'true' } }, /Did you mean delta.appendOnly/],
     [{ properties: { 'delta.logRetentionDuration': '1 month' } }, /without months/],
-    [{ properties: { 'delta.enableRowTracking': 'true' } }, /rowTracking/],
+    [{ properties: { 'delta.enableIcebergCompatV2': 'true' } }, /icebergCompatV2/],
+    [{ properties: { 'delta.feature.teleport': 'supported' } }, /feature teleport/],
+    [{ properties: { 'delta.constraints.c': 'nope > 1' } }, /no column nope/],
   ])('refuses %j', async ([more, message]) => {
     expect((await failureOf(create([ID], more))).message).toMatch(message);
+  });
+
+  it('takes its first rows, and can be tried again after they were refused', async () => {
+    const [location, fields] = [newPath(), [{ ...ID, nullable: false }, field('p', Types.string)]];
+    const attempt = (rows: object[]) =>
+      lakehouse.createTable(location, { fields, partitionColumns: ['p'], rows });
+    expect((await failureOf(attempt([{ p: 'a' }]))).code).toBe('CONSTRAINT_VIOLATED');
+    const table = await attempt([{ id: 1, p: 'a' }]);
+    expect([(await table.snapshot()).version, await read(table)]).toEqual([0, [{ id: 1, p: 'a' }]]);
+  });
+
+  it('replaces a table from its own rows, and keeps its history and its column ids', async () => {
+    const properties = { 'delta.columnMapping.mode': 'id' };
+    const table = await create([ID], { properties, rows: [{ id: 1 }] });
+    const rows = renamed(readRows(await table.snapshot()), ['n']);
+    await lakehouse.createTable(table.location, {
+      fields: fieldsFor(rows.columns),
+      rows,
+      properties,
+      replace: true,
+    });
+    expect([await read(table), await read(table, 0)]).toEqual([[{ n: 1 }], [{ id: 1 }]]);
+    expect((await table.snapshot()).fields[0]!.metadata).toMatchObject({ 'delta.columnMapping.id': 2 });
   });
 });
 
@@ -62,14 +68,14 @@ describe('appending', () => {
   it('takes objects, and says who wrote what', async () => {
     const table = await create([ID, field('at', Types.timestamp), field('price', decimal(5, 2))]);
     const rows = [{ ID: 2n ** 60n, at: new Date(1), price: 1.5 }, {}];
-    expect(await table.append(rows, { commitInfo: { userName: 'ana' } })).toEqual({
+    expect(await table.append(rows, { commitInfo: { userName: 'ana' } })).toMatchObject({
       version: 1,
       rowCount: 2,
     });
-    expect(await table.append([])).toEqual({ version: 1, rowCount: 0 });
+    expect(await table.append([])).toMatchObject({ version: 1, committed: false });
     expect(await read(table)).toEqual([
-      { id: 2n ** 60n, at: '1970-01-01T00:00:00.001Z', price: '1.50' },
       { id: null, at: null, price: null },
+      { id: 2n ** 60n, at: '1970-01-01T00:00:00.001Z', price: '1.50' },
     ]);
     expect((await table.history())[0]!.commitInfo).toMatchObject({
       operation: 'WRITE',
@@ -85,8 +91,8 @@ describe('appending', () => {
     const rows = [...values, ...values].map((p, id) => ({ p, id }));
     await table.append(rows);
     expect(dataFiles(table)).toHaveLength(values.length);
-    expect((await read(table)).sort((a, b) => Number(a.id) - Number(b.id))).toEqual(rows);
-    expect(await table.append([])).toEqual({ version: 1, rowCount: 0 });
+    expect(await read(table)).toEqual(rows);
+    expect(await table.append([])).toMatchObject({ version: 1, committed: false });
   });
 
   it("copies another table's rows", async () => {
@@ -164,45 +170,65 @@ describe('appending', () => {
     expect([(await table.snapshot()).version, dataFiles(table)]).toEqual([0, []]);
   });
 
-  it('refuses a feature that it would not honour, by name', async () => {
-    const t = handMade([ID], { configuration: { 'delta.columnMapping.mode': 'none' } });
-    t.commit(
-      { protocol: { minReaderVersion: 1, minWriterVersion: 3 } },
-      t.metadata([ID], { configuration: { 'delta.constraints.c': 'id > 0' } }),
+  it('has exact bounds where only one row group holds a very long text', async () => {
+    const table = await create([ID, field('t', Types.string), field('x', Types.float)]);
+    const text = "CASE id WHEN 200000 THEN repeat('😀', 200) WHEN 200001 THEN repeat('a', 900) ELSE 'm' END";
+    const source = handMade([ID, field('t', Types.string), field('x', Types.float)]);
+    await source.add(
+      'a.parquet',
+      `SELECT id, ${text} AS t, CAST(id / 10 AS FLOAT) AS x FROM range(400000) r(id)`,
     );
-    expect((await failureOf(t.table.append([{ id: 1 }]))).message).toMatch(/checkConstraints/);
+    await table.append(await source.rows());
+    expect(JSON.parse(await statsOf(table))).toEqual({
+      numRecords: 400_000,
+      minValues: { id: 0, t: 'a'.repeat(32), x: -0 },
+      maxValues: { id: 399_999, t: `${'😀'.repeat(32)}\u{10FFFF}`, x: Math.fround(39_999.9) },
+      nullCount: { id: 0, t: 0, x: 0 },
+    });
+  });
+
+  it('refuses a feature that it would not honour by name, before any file is made', async () => {
+    const t = handMade([ID]);
+    const configuration = { 'delta.constraints.c': 'luhn(id)' };
+    t.commit({ protocol: { minReaderVersion: 1, minWriterVersion: 3 } }, t.metadata([ID], { configuration }));
+    expect((await failureOf(t.table.append([{ id: 1 }]))).message).toMatch(/checkConstraints for c.*luhn/);
+    t.commit({ protocol: { minReaderVersion: 1, minWriterVersion: 7, writerFeatures: ['teleport'] } });
+    for (const write of [t.table.append([{ id: 1 }]), t.table.delete(), t.table.checkpoint()].map(
+      failureOf,
+    )) {
+      expect((await write).message).toMatch(/writer feature teleport/);
+    }
+    expect(dataFiles(t.table)).toEqual([]);
   });
 });
 
-describe('committing', () => {
-  it('loses and doubles nothing among racing writers', async () => {
-    const table = await create([ID]);
-    const ids = Array.from({ length: 10 }, (_, n) => n + 1);
-    const results = await Promise.all(ids.map((id) => table.append([{ id }])));
-    expect(results.map(({ version }) => version).sort((a, b) => a - b)).toEqual(ids);
-    expect((await read(table)).map(({ id }) => Number(id)).sort((a, b) => a - b)).toEqual(ids);
-  });
+describe('schema evolution', () => {
+  const wider = [
+    field('ID', Types.long),
+    field('s', array(struct(field('b', Types.string), field('a', Types.long)))),
+  ];
+  const rows = () => rowsOf([...wider, field('at', Types.timestampNtz)], [[2n ** 40n, [['x', 2n]], 0n]]);
+  const narrow = [field('id', Types.integer), field('s', array(struct(field('a', Types.integer))))];
 
-  it('gives way to a change of schema, and removes its files', async () => {
-    const t = handMade([ID]);
-    storage.next = (put) => (t.commit(t.metadata([field('id', Types.string)])), put());
-    expect((await failureOf(t.table.append([{ id: 1 }]))).code).toBe('COMMIT_CONFLICT');
-    expect(dataFiles(t.table)).toEqual([]);
-    expect(readFileSync(join(t.path, '_delta_log', `${'1'.padStart(20, '0')}.json`), 'utf8')).toContain(
-      'metaData',
+  it('happens only on request', async () => {
+    const table = await create(narrow);
+    expect((await failureOf(table.append(rows()))).message).toMatch(/no column at/);
+    expect((await failureOf(table.append(rows(), { evolveSchema: true }))).message).toMatch(
+      /id does not fit INT/,
     );
+    expect((await table.snapshot()).version).toBe(0);
   });
 
-  it('recognises its own commit when the answer was lost', async () => {
-    const table = await create([ID]);
-    const lost = new WeirError('STORAGE_UNAVAILABLE', 'Timed out');
-    storage.next = (put) => put().then(() => Promise.reject(lost));
-    expect((await table.append([{ id: 1 }])).version).toBe(1);
-    storage.next = (put) => put().then(() => false);
-    expect((await table.append([{ id: 2 }])).version).toBe(2);
-
-    storage.next = () => Promise.reject(lost);
-    expect((await failureOf(table.append([{ id: 3 }]))).message).toMatch(/not known whether/);
-    expect([await read(table), dataFiles(table).length]).toEqual([[{ id: 1 }, { id: 2 }], 3]);
+  it.for(['none', 'id'])('adds and widens at any depth, with column mapping %s', async (mode) => {
+    const properties = { 'delta.enableTypeWidening': 'true', 'delta.columnMapping.mode': mode };
+    const table = await create(narrow, { properties, rows: [{ id: 1, s: [{ a: 1 }] }] });
+    await table.append(rows(), { evolveSchema: true });
+    expect(await read(table)).toEqual([
+      { id: 1, s: [{ a: 1, b: null }], at: null },
+      { id: 2 ** 40, s: [{ a: 2, b: 'x' }], at: '1970-01-01T00:00:00' },
+    ]);
+    const { fields, protocol } = await table.snapshot();
+    expect(fields[0]!.metadata!['delta.typeChanges']).toEqual([{ fromType: 'integer', toType: 'long' }]);
+    expect(protocol.readerFeatures).toContain('timestampNtz');
   });
 });

@@ -1,6 +1,6 @@
 import { didYouMean, WeirError } from '#lib/errors';
 import { type DataType, type Field, fieldAt, formatName, typeName } from '#lib/expr';
-import { allTypes } from '../schema/nesting.js';
+import { allTypes } from '../../schema/nesting.js';
 
 const MOST_DECIMAL_DIGITS = 38;
 const CANNOT_PARTITION = new Set(['array', 'map', 'struct', 'variant', 'void']);
@@ -12,7 +12,7 @@ export function checkFields(fields: readonly Field[]): void {
 }
 
 function checkType(type: DataType): void {
-  if (type.kind === 'void') throw invalid('A new column cannot have the type VOID');
+  if (type.kind === 'void') throw invalid('A new column cannot have the type VOID, which a bare NULL has');
   if (type.kind === 'decimal') {
     const { precision, scale } = type;
     const isWhole = Number.isInteger(precision) && Number.isInteger(scale);

@@ -1,5 +1,5 @@
 import type { DataType, Scalar } from '#lib/expr';
-import { jsonOf, textOf } from '../rows/value-text.js';
+import { jsonOf, textOf } from '../../rows/value-text.js';
 
 const PREFIX_LENGTH = 32;
 const LAST_CHARACTER = '\u{10FFFF}';
@@ -13,9 +13,10 @@ export const hasBounds = (type: DataType): boolean => !WITHOUT_BOUNDS.has(type.k
 export function boundJson(type: DataType, value: Scalar, side: 'min' | 'max'): string | undefined {
   if (value === null) return undefined;
   if (typeof value === 'string') return stringBound(value, side);
+  // DuckDB takes the two zeros for equal, and some readers do not.
+  if (value === 0) return side === 'min' ? '-0.0' : '0.0';
   // A float is written as the double that it equals, which is right whichever of the two a reader parses.
-  if (typeof value === 'number')
-    return Number.isFinite(value) ? (Object.is(value, -0) ? '-0.0' : String(value)) : undefined;
+  if (typeof value === 'number') return Number.isFinite(value) ? String(value) : undefined;
   if (type.kind === 'date') return timeBound(textOf(type, value));
   if (type.kind !== 'timestamp' && type.kind !== 'timestamp_ntz') return jsonOf(type, value);
 

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import { WeirError } from '#lib/errors';
 import { type Field, formatName, type Scalar, type Value } from '#lib/expr';
-import type { StringMap } from '../log/actions.js';
-import { formatPartitionValue } from '../schema/partition-value.js';
+import type { StringMap } from '../../log/actions.js';
+import { formatPartitionValue } from '../../schema/partition-value.js';
+import { physicalNameOf } from '../../schema/schema-json.js';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 /** File systems allow 255 bytes. Readers take values from the log, so a folder's name may be cut. */
@@ -17,13 +18,14 @@ export interface Partition {
 export const NO_PARTITION: Partition = { values: {}, folder: '' };
 
 export function partitionOf(fields: readonly Field[], row: readonly Value[]): Partition {
-  const entries = fields.map(({ name, type }, index) => {
+  const entries = fields.map((field, index) => {
+    const { name, type } = field;
     const value = row[index] as Scalar;
     if (value instanceof Uint8Array && !isUtf8(value)) {
       const problem = `A value of the partition column ${formatName([name])} is not UTF-8, so the log cannot hold it`;
       throw new WeirError('INVALID_ARGUMENT', problem);
     }
-    return [name, formatPartitionValue(type, value)] as const;
+    return [physicalNameOf(field), formatPartitionValue(type, value)] as const;
   });
   return {
     values: Object.fromEntries(entries),

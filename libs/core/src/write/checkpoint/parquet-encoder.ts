@@ -1,0 +1,38 @@
+import * as arrow from 'apache-arrow';
+import * as parquet from 'parquet-wasm/node';
+import type { DataType } from '#lib/expr';
+import { arrowColumn } from './arrow-columns.js';
+
+/** Readers decode row groups in parallel. */
+const ROW_GROUP_ROWS = 100_000;
+
+export type Batches = AsyncIterable<readonly object[]> | Iterable<readonly object[]>;
+
+/** One Parquet file of rows of the struct type. Only a row group is held unencoded at a time. */
+export async function encodeParquet(type: DataType, batches: Batches): Promise<Uint8Array> {
+  async function* records(): AsyncGenerator<parquet.RecordBatch> {
+    for await (const rows of batches) {
+      const data = arrowColumn(type, rows) as arrow.Data<arrow.Struct>;
+      const table = new arrow.Table(new arrow.RecordBatch(new arrow.Schema(data.type.children), data));
+      const loaded = parquet.Table.fromIPCStream(arrow.tableToIPC(table, 'stream'));
+      const parts = loaded.recordBatches();
+      loaded.free();
+      yield* parts;
+    }
+  }
+  const source = records();
+  const input = new ReadableStream<parquet.RecordBatch>({
+    async pull(controller) {
+      const next = await source.next();
+      if (next.done) controller.close();
+      else controller.enqueue(next.value);
+    },
+  });
+  const properties = new parquet.WriterPropertiesBuilder()
+    .setCompression(parquet.Compression.SNAPPY)
+    .setMaxRowGroupSize(ROW_GROUP_ROWS)
+    .build();
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of await parquet.transformParquetStream(input, properties)) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}

@@ -1,0 +1,65 @@
+import { WeirError } from '#lib/errors';
+import { type Field, formatName, parseScalar, type Scalar, typeName } from '#lib/expr';
+import { LOG_FOLDER } from '../../log/log-files.js';
+import { decodePath, displayUrl, folderPrefix } from '../../storage/location.js';
+import type { FileEntry, Storage } from '../../storage/storage.js';
+
+const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
+
+export interface ParquetFile extends FileEntry {
+  /** What its folders say, such as `day=2024-01-31`, in their order. */
+  readonly partition: readonly (readonly [name: string, text: string])[];
+}
+
+/** The data files at or under a location. As in Spark, names that begin with `_` or `.` are no data. */
+export async function listParquetFiles(storage: Storage, location: string): Promise<ParquetFile[]> {
+  const single = await storage.head(location);
+  if (single && !single.isFolder) return [{ ...single, partition: [] }];
+  const files: ParquetFile[] = [];
+  for await (const entry of storage.list(location, { recursive: true })) {
+    const steps = decodePath(entry.url.slice(folderPrefix(location).length)).split('/');
+    // Its folder also holds files of rows that were deleted long ago.
+    if (steps.includes(LOG_FOLDER) && !steps.at(-1)!.startsWith('.')) {
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        `${displayUrl(location)} holds a Delta table, not plain Parquet files`,
+      );
+    }
+    const isHidden = steps.some(
+      (step) => step.startsWith('.') || (step.startsWith('_') && !step.includes('=')),
+    );
+    if (isHidden) continue;
+    if (entry.isLink)
+      throw new WeirError('LOCATION_NOT_ALLOWED', `${displayUrl(entry.url)} is a symbolic link`);
+    if (entry.size === 0) continue;
+    const partition = steps.slice(0, -1).flatMap((step) => {
+      const [, name, text] = /^([^=]+)=(.*)$/s.exec(step) ?? [];
+      return name === undefined ? [] : [[decodePath(name), decodePath(text!)] as const];
+    });
+    files.push({ ...entry, partition });
+  }
+  if (files.length > 0) return files;
+  throw new WeirError('PATH_NOT_FOUND', `There are no Parquet files at ${displayUrl(location)}`);
+}
+
+/** The names of the partition folders, which must be the same above every file. */
+export function partitionNamesOf(files: readonly ParquetFile[]): string[] {
+  const namesOf = ({ partition }: ParquetFile): string[] => partition.map(([name]) => name);
+  const [first] = files;
+  const other = files.find(
+    (file) => namesOf(file).join('/').toLowerCase() !== namesOf(first!).join('/').toLowerCase(),
+  );
+  if (!other) return first ? namesOf(first) : [];
+  const problem = `${displayUrl(first!.url)} and ${displayUrl(other.url)} lie in partition folders of different columns`;
+  throw new WeirError('INVALID_ARGUMENT', problem);
+}
+
+export function partitionValuesIn({ url, partition }: ParquetFile, fields: readonly Field[]): Scalar[] {
+  return fields.map(({ name, type }) => {
+    const text = partition.find(([own]) => own.toLowerCase() === name.toLowerCase())?.[1] ?? '';
+    const value = text === '' || text === NULL_FOLDER ? null : parseScalar(type, text);
+    if (value !== undefined) return value;
+    const problem = `The folder of ${displayUrl(url)} gives ${formatName([name])} a value that is no ${typeName(type)}`;
+    throw new WeirError('TYPE_MISMATCH', problem);
+  });
+}

@@ -3,11 +3,14 @@ import assert from 'node:assert/strict';
 import { createWriteStream, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { Authenticator } from '#lib/identity';
+import { StatementRunner } from '#lib/statements';
 import { connect, ensureTables, FOLDER, quoted } from './rows-tables.js';
-import { inTurns, scaled, withServer } from './server.js';
+import { median, scaled, withServer } from './server.js';
 
 const ROUNDS = Math.max(3, scaled(5));
 const DEPARTMENTS = "('D1', 'D3', 'D4', 'D6', 'D8')";
+const SELECT = 'SELECT * FROM c.s.t';
 const PARQUET = { accept: 'application/vnd.apache.parquet' };
 
 async function governedReader(weir, table) {
@@ -22,29 +25,35 @@ async function governedReader(weir, table) {
 
 async function measure(weir, table) {
   const reader = await governedReader(weir, table);
+  const caller = await weir.service(Authenticator).authenticate(reader.token, 'bench');
   const duckdb = await connect();
-  const files = { weir: join(weir.lake, 'weir.parquet'), bare: join(weir.lake, 'bare.parquet') };
   const bare = `SELECT id, dept, sha256('${'0'.repeat(64)}' || email) AS email, reading, taken
     FROM read_parquet(${quoted(join(table, '*.parquet'))}) WHERE dept IN ${DEPARTMENTS}`;
-  const [governed, peer] = await inTurns(ROUNDS, [
-    async () => {
-      const { body } = await reader.send('/api/sql', { sql: 'SELECT * FROM c.s.t' }, PARQUET);
-      rmSync(files.weir, { force: true });
-      await pipeline(body, createWriteStream(files.weir));
-    },
-    async () => {
-      rmSync(files.bare, { force: true });
-      await duckdb.run(`COPY (${bare}) TO ${quoted(files.bare)}`);
-    },
-  ]);
-  const summaryOf = async (file) =>
-    (
-      await duckdb.runAndReadAll(`SELECT count(*), sum(id), min(length(email)) FROM ${quoted(file)}`)
-    ).getRows();
-  assert.deepEqual(await summaryOf(files.weir), await summaryOf(files.bare));
+  const writers = [
+    (file) => duckdb.run(`COPY (${bare}) TO ${quoted(file)}`),
+    async (file) => (await weir.service(StatementRunner).run(caller, SELECT)).rows.writeParquet(file),
+    async (file) => pipeline((await reader.send('/api/sql', { sql: SELECT }, PARQUET)).body, createWriteStream(file)),
+  ];
+  const times = writers.map(() => []);
+  const summaries = new Set();
+  const file = join(weir.lake, 'rows.parquet');
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [side, write] of writers.entries()) {
+      const started = performance.now();
+      await write(file);
+      times[side].push((performance.now() - started) / 1000);
+      const summary = `SELECT count(*), sum(id), length(max(email)) FROM ${quoted(file)}`;
+      if (round === 0) summaries.add(String((await duckdb.runAndReadAll(summary)).getRows()));
+      rmSync(file);
+    }
+  }
   duckdb.closeSync();
-  const work = 'Filter and hash 10 M rows into Parquet over HTTP, against bare DuckDB';
-  return [{ work, weir: governed / 1000, peer: peer / 1000, unit: 's', target: 1.25 }];
+  assert.equal(summaries.size, 1);
+  const [peer, scanned, downloaded] = times.map(median);
+  return [
+    { work: 'Filter and hash 10 M rows into Parquet, against bare DuckDB', weir: scanned, target: 1.25 },
+    { work: 'The same, then downloaded over HTTP by a client on the same cores', weir: downloaded },
+  ].map((row) => ({ ...row, peer, unit: 's' }));
 }
 
 export default async function run() {

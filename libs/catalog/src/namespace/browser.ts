@@ -96,7 +96,8 @@ function visibleChildren(kind: SecurableKind, parent: StoredAccess): string {
   const visible = visibleWith(rowStanding('o', inherited));
   if (typeof visible === 'boolean') return `WHERE ${visible}`;
   // Most children have no grant to the subject, and for those the answer is known already.
-  const hasOwn = `(o.owner_id = ANY(${PRINCIPALS}) OR EXISTS (SELECT ${grantsOn('o')}))`;
+  // OFFSET 0 keeps the planner from hashing all of the subject's grants, which may be far more than a page.
+  const hasOwn = `(o.owner_id = ANY(${PRINCIPALS}) OR EXISTS (SELECT ${grantsOn('o')} OFFSET 0))`;
   const byItsOwn = `(SELECT ${visible} FROM (SELECT) one ${grantsJoin('o')})`;
   return `WHERE CASE WHEN ${hasOwn} THEN ${byItsOwn} ELSE ${visibleWith(inherited)} END`;
 }

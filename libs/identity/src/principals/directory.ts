@@ -41,12 +41,14 @@ export class Directory {
        FROM principals WHERE id = ANY($1) ORDER BY name_key`,
       parameters,
     );
+    // OFFSET 0 keeps the planner, which overestimates the recursion, from scanning every principal.
     const edges = await this.database.query<Edge>(
       `WITH RECURSIVE above (member_id, group_id) AS (
          SELECT member_id, group_id FROM group_members WHERE member_id = ANY($1)
          UNION SELECT next.member_id, next.group_id FROM group_members next JOIN above ON next.member_id = above.group_id)
        SELECT member_id AS "memberId", group_id AS "groupId", name AS "groupName"
-       FROM above JOIN principals ON id = group_id ORDER BY name_key`,
+       FROM above, LATERAL (SELECT name, name_key FROM principals WHERE id = group_id OFFSET 0) named
+       ORDER BY name_key`,
       parameters,
     );
     const edgesFrom = new Map<string, Edge[]>();

@@ -163,6 +163,14 @@ describe('the audit trail', () => {
     ]);
   });
 
+  test('is exported as JSON lines', async () => {
+    const { t } = await governedTable();
+    const sql = `SHOW AUDIT FOR TABLE ${t}`;
+    const text = await (await h.weir.post('/api/sql', { sql }, { accept: 'application/x-ndjson' })).text();
+    const actions = text.trim().split('\n').map((line) => JSON.parse(line).action);
+    expect(actions).toEqual(['CREATE ROW FILTER', 'SET TAGS', 'CREATE TABLE']);
+  });
+
   test('needs READ AUDIT, and verifies against an exported head', async () => {
     for (const sql of ['SHOW AUDIT', 'VERIFY AUDIT', 'SHOW AUDIT HEAD'])
       expect(await codeOf(h.cy, sql)).toBe('PERMISSION_DENIED');

@@ -132,6 +132,15 @@ describe('metadata', () => {
     expect(await h.weir.rows(latest)).toMatchObject([{ user_metadata: 'secret' }]);
   });
 
+  test("history's texts and counts are withheld from BROWSE", async () => {
+    const { c, t, path } = await h.table(PATIENTS, { shared: false });
+    await commitBehindTheBack(path, [{ commitInfo: { operation: 'DELETE', userMetadata: 'secret' } }]);
+    await h.weir.sql(`GRANT BROWSE ON CATALOG ${c} TO cy`);
+    expect(await h.cy.rows(`DESCRIBE HISTORY ${t} LIMIT 1`)).toMatchObject([
+      { operation: 'DELETE', operation_parameters: null, user_metadata: null, operation_metrics: null },
+    ]);
+  });
+
   test('the location and file names never reach a restricted principal, not even in an error', async () => {
     const { t, path } = await h.table();
     await h.weir.sql(

@@ -32,7 +32,8 @@ async function measure(weir, table) {
   const writers = [
     (file) => duckdb.run(`COPY (${bare}) TO ${quoted(file)}`),
     async (file) => (await weir.service(StatementRunner).run(caller, SELECT)).rows.writeParquet(file),
-    async (file) => pipeline((await reader.send('/api/sql', { sql: SELECT }, PARQUET)).body, createWriteStream(file)),
+    async (file) =>
+      pipeline((await reader.send('/api/sql', { sql: SELECT }, PARQUET)).body, createWriteStream(file)),
   ];
   const times = writers.map(() => []);
   const summaries = new Set();

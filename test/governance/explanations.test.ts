@@ -167,7 +167,10 @@ describe('the audit trail', () => {
     const { t } = await governedTable();
     const sql = `SHOW AUDIT FOR TABLE ${t}`;
     const text = await (await h.weir.post('/api/sql', { sql }, { accept: 'application/x-ndjson' })).text();
-    const actions = text.trim().split('\n').map((line) => JSON.parse(line).action);
+    const actions = text
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line).action);
     expect(actions).toEqual(['CREATE ROW FILTER', 'SET TAGS', 'CREATE TABLE']);
   });
 

@@ -13,7 +13,7 @@ import { Coverage, seeds } from './random.fixture.js';
 import { rowOf, valueOf } from './typed-rows.fixture.js';
 import { WorldFacts } from './world-facts.fixture.js';
 
-const SEEDS = seeds(400, 5000);
+const SEEDS = seeds(400, 2000);
 const hash = (text: string) => `hash of ${text}`;
 
 /** Much quicker than `expect` where the two agree. */

@@ -11,7 +11,7 @@ import { referencesOf, sqlOf, type Condition } from '../reference/expression.js'
 import { masksFor } from '../reference/masking.js';
 import { groupsOf, holds, mayRead, maySee } from '../reference/privileges.js';
 import { filtersOn, isAlternative, isExcepted } from '../reference/reach.js';
-import { viewOf } from '../reference/view.js';
+import { viewOf, type View } from '../reference/view.js';
 import { cellAt, childrenOf, flatten, tablesOf } from '../reference/world.js';
 import type { Row, Scalar, Table, User, World } from '../reference/world.js';
 import { Stage } from './installed-world.fixture.js';
@@ -42,17 +42,26 @@ function readerCondition(random: Random, world: World): Condition {
 
 const servedWorld = (seed: number) => randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
 
-/** Such worlds are too rare for a quick run to meet one by chance. */
-function seedWithUnboundPolicy(): number[] {
-  const isRefused = (world: World) =>
-    tablesOf(world).some((table) =>
-      world.users.some(
-        (user) => mayRead(world, user, table) && viewOf(world, user, table).unbound.length > 0,
-      ),
-    );
-  let seed = 1000;
-  while (!isRefused(servedWorld(seed))) seed++;
-  return process.env['WEIR_TEST_SEED'] ? [] : [seed];
+/** Cases too rare for a quick run to meet by chance. */
+const RARE_CASES: ((view: View, rows: Row[]) => boolean)[] = [
+  ({ unbound }) => unbound.length > 0,
+  ({ unbound, treatments, shows }, rows) =>
+    unbound.length === 0 && treatments.size > 0 && rows.some(shows) && !rows.every(shows),
+];
+
+function rareSeeds(): number[] {
+  if (process.env['WEIR_TEST_SEED']) return [];
+  return RARE_CASES.map((isMet) => {
+    const meets = (world: World) =>
+      tablesOf(world).some((table) =>
+        world.users.some(
+          (user) => mayRead(world, user, table) && isMet(viewOf(world, user, table), table.commits.flat()),
+        ),
+      );
+    let seed = 1000;
+    while (!meets(servedWorld(seed))) seed++;
+    return seed;
+  });
 }
 
 async function hashFor({ name }: Table) {
@@ -148,7 +157,7 @@ test(
   { timeout: TIMEOUT_MS },
   async () => {
     const coverage = new Coverage(['NOT_FOUND', 'PERMISSION_DENIED', 'POLICY_UNBOUND', 'filtered', 'masked']);
-    for (const seed of [...seeds(6, 200), ...seedWithUnboundPolicy()]) {
+    for (const seed of [...seeds(5, 200), ...rareSeeds()]) {
       const world = servedWorld(seed);
       const random = new Random(-seed - 2);
       await stage.within(world, async (callers) => {

@@ -15,13 +15,22 @@ import { GraphqlModule } from './graphql/graphql.module.js';
 import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
 import { OperationsModule } from './operations/operations.module.js';
+import { OpenLineageModule } from './open-lineage/open-lineage.module.js';
 import { ScimModule } from './scim/scim.module.js';
 import { SharingDoorModule } from './sharing/sharing-door.module.js';
 import { SqlModule } from './sql/sql.module.js';
 import { UnityModule } from './unity/unity.module.js';
 
 @Module({
-  imports: [OperationsModule, SqlModule, GraphqlModule, SharingDoorModule, ScimModule, UnityModule],
+  imports: [
+    OperationsModule,
+    SqlModule,
+    GraphqlModule,
+    OpenLineageModule,
+    SharingDoorModule,
+    ScimModule,
+    UnityModule,
+  ],
   providers: [
     { provide: APP_GUARD, useClass: AuthenticationGuard },
     { provide: APP_FILTER, useClass: ErrorFilter },

@@ -40,6 +40,7 @@ import { SchemaSync } from './tables/schema-sync.js';
 import { TableDescriptions } from './tables/table-descriptions.js';
 import { TableStore } from './tables/table-store.js';
 import { TagDefinitions } from './tags/tag-definitions.js';
+import { TagHooks } from './tags/tag-hooks.js';
 import { Tags } from './tags/tags.js';
 import { ViewStore } from './views/view-store.js';
 
@@ -80,6 +81,7 @@ const FOR_LIBS = [
   LogMirror,
   SecurableStore,
   TableStore,
+  TagHooks,
   ViewStore,
 ];
 

@@ -52,4 +52,5 @@ export { LogMirror, shapeOf } from './tables/log-mirror.js';
 export { decideFromCatalog, isRestricted, type RegisteredTable } from './tables/registered-table.js';
 export { discreetProperties } from './tables/table-descriptions.js';
 export { TableStore } from './tables/table-store.js';
+export { TagHooks, type ColumnTagChange } from './tags/tag-hooks.js';
 export { ViewStore, type ViewDefinition } from './views/view-store.js';

@@ -10,6 +10,14 @@ export type { LineageNode } from './graph/sight.js';
 export type { Endpoint } from './graph/starting-points.js';
 export { CommitHistory, type HarvestedCommit } from './harvest/commit-history.js';
 export { SCHEMA_CHANGES, type SchemaChange } from './harvest/schema-changes.js';
+export { Declarations } from './edges/declarations.js';
+export { Impacts, type Impact } from './impact/impact.js';
+export { PipelineJobs, type PipelineJob, type PipelineRun } from './jobs/pipeline-jobs.js';
+export { UnsourcedTables, type UnsourcedTable } from './jobs/unsourced-tables.js';
+export { OpenLineage } from './open-lineage/open-lineage.js';
+export { RUN_STATES } from './open-lineage/run-report.js';
+export { TagFollowing, type PropagatedTag } from './tags/tag-following.js';
+export { Views, type ViewInfo } from './views/views.js';
 
 // For other libs: these check no access.
 export { ColumnCopies, type ColumnDescendants, type TableColumn } from './erasure/column-copies.js';

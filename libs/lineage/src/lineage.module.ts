@@ -1,7 +1,9 @@
 import { Global, Module } from '@nestjs/common';
 import { Adoption } from './datasets/adoption.js';
 import { Datasets } from './datasets/datasets.js';
+import { Declarations } from './edges/declarations.js';
 import { EdgeStore } from './edges/edge-store.js';
+import { OwnWrites } from './edges/own-writes.js';
 import { ColumnCopies } from './erasure/column-copies.js';
 import { CommitTexts } from './erasure/commit-texts.js';
 import { Lineage } from './graph/lineage.js';
@@ -9,21 +11,46 @@ import { GraphMoves } from './graph/moves.js';
 import { Sights } from './graph/sight.js';
 import { StartingPoints } from './graph/starting-points.js';
 import { CommitHistory } from './harvest/commit-history.js';
+import { FirstHarvest } from './harvest/first-harvest.js';
 import { HarvestSweeper } from './harvest/harvest-sweeper.js';
 import { Harvester } from './harvest/harvester.js';
+import { Dependants } from './impact/dependants.js';
+import { Impacts } from './impact/impact.js';
+import { PipelineJobs } from './jobs/pipeline-jobs.js';
+import { UnsourcedTables } from './jobs/unsourced-tables.js';
+import { OpenLineage } from './open-lineage/open-lineage.js';
+import { TagFollowing } from './tags/tag-following.js';
 import { TagPropagation } from './tags/tag-propagation.js';
+import { UnmaskedCopies } from './tags/unmasked-copies.js';
+import { ViewAnalysis } from './views/view-analysis.js';
+import { Views } from './views/views.js';
 
-const FOR_DOORS = [CommitHistory, Lineage];
+const FOR_DOORS = [
+  CommitHistory,
+  Declarations,
+  Impacts,
+  Lineage,
+  OpenLineage,
+  PipelineJobs,
+  TagFollowing,
+  UnsourcedTables,
+  Views,
+];
 const FOR_LIBS = [ColumnCopies, CommitTexts, Harvester];
 const INTERNAL = [
   Adoption,
   Datasets,
+  Dependants,
   EdgeStore,
+  FirstHarvest,
   GraphMoves,
   HarvestSweeper,
+  OwnWrites,
   Sights,
   StartingPoints,
   TagPropagation,
+  UnmaskedCopies,
+  ViewAnalysis,
 ];
 
 @Global()

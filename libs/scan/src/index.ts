@@ -19,6 +19,7 @@ export {
   type WriteAttempt,
   type WriteHook,
 } from './writing/write-hooks.js';
+export { fieldsOfSelect } from './reading/view-query.js';
 export { ScanModule } from './scan.module.js';
 export { timeOf } from './time.js';
 export { FileVending, type PathOperation } from './vending/file-vending.js';

@@ -7,6 +7,7 @@ import { AccessReport } from './explaining/access-report.js';
 import { ScanPlanner } from './explaining/scan-planner.js';
 import { TableHistory } from './explaining/table-history.js';
 import { Reader } from './reading/reader.js';
+import { ViewChain } from './reading/view-chain.js';
 import { ScanTurns } from './reading/scan-turns.js';
 import { FileServer } from './serving/file-server.js';
 import { RewriteCache } from './serving/rewrite-cache.js';
@@ -33,7 +34,16 @@ const FOR_DOORS = [
 
 @Global()
 @Module({
-  providers: [...FOR_DOORS, Admission, Decider, KeyIssuer, MappingTables, RewriteHolders, ScanTurns],
+  providers: [
+    ...FOR_DOORS,
+    Admission,
+    Decider,
+    KeyIssuer,
+    MappingTables,
+    ViewChain,
+    RewriteHolders,
+    ScanTurns,
+  ],
   exports: FOR_DOORS,
 })
 export class ScanModule {}

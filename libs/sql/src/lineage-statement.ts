@@ -1,5 +1,5 @@
 import type { Syntax } from '#lib/expr';
-import type { Name } from './statement.js';
+import type { Name, Target } from './statement.js';
 
 /** A table or view, or a path or URI; or a column of either. */
 export type LineageEndpoint = ({ readonly table: Name } | { readonly uri: string }) & {
@@ -28,5 +28,10 @@ export interface LineageStatementFields {
     readonly until?: Syntax;
   };
   showLineagePath: Filters & Endpoints;
+  changeLineage: Endpoints & { readonly change: 'add' | 'remove' };
+  showImpact: { readonly of: LineageEndpoint };
+  showUnsourced: { readonly within?: Target };
+  showPipelineJobs: Record<never, never>;
+  showPipelineRuns: { readonly job: string; readonly limit?: number };
   showCommits: { readonly table: Name; readonly schemaChangesOnly: boolean; readonly limit?: number };
 }

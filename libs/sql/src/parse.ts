@@ -19,6 +19,7 @@ import { QUERIES } from './statements/queries.js';
 import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
 import { refuseUnbuiltStatement } from './statements/unbuilt.js';
+import { VIEWS } from './statements/views.js';
 
 const TOPICS: readonly Grammar[] = [
   QUERIES,
@@ -31,6 +32,7 @@ const TOPICS: readonly Grammar[] = [
   TAGS,
   POLICIES,
   LINEAGE,
+  VIEWS,
   AUDIT,
   JOBS,
   KEYS,

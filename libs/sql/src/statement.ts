@@ -108,6 +108,7 @@ export interface StatementFields extends LineageStatementFields {
     readonly partitionedBy: readonly string[];
     readonly properties: Pairs;
   };
+  createView: Create & { readonly columns?: readonly string[]; readonly sql: string };
   createVolume: Create & { readonly location?: string };
   createStorageCredential: Create & { readonly options: Pairs };
   alterStorageCredential: { readonly name: Name; readonly options: Pairs };
@@ -179,7 +180,8 @@ export interface StatementFields extends LineageStatementFields {
   rotateToken: { readonly recipient: string; readonly expires?: Syntax; readonly oldExpire?: Syntax };
   createProfile: { readonly principal?: string; readonly expires?: Syntax };
 
-  createTag: Create & { readonly allowedValues?: readonly string[] };
+  createTag: Create & { readonly allowedValues?: readonly string[]; readonly propagates?: boolean };
+  setTagPropagation: { readonly name: Name; readonly propagates: boolean };
   setTagValues: { readonly name: Name; readonly allowedValues: readonly string[] | null };
   changeTags: {
     readonly target: Target;

@@ -7,7 +7,11 @@ import { PrincipalResolver } from './identity/principal.resolver.js';
 import { TokenResolver } from './identity/token.resolver.js';
 import { JobResolver } from './jobs/job.resolver.js';
 import { CommitResolver } from './lineage/commit.resolver.js';
+import { ImpactResolver } from './lineage/impact.resolver.js';
 import { LineageResolver } from './lineage/lineage.resolver.js';
+import { PipelineJobResolver } from './lineage/pipeline-job.resolver.js';
+import { LineageStewardshipResolver } from './lineage/stewardship.resolver.js';
+import { SchemaViewsResolver, ViewResolver } from './lineage/view.resolver.js';
 import { CatalogResolver } from './namespace/catalog.resolver.js';
 import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
@@ -37,8 +41,11 @@ export const RESOLVERS = [
   FindingResolver,
   GrantResolver,
   HistoryResolver,
+  ImpactResolver,
   JobResolver,
   LineageResolver,
+  LineageStewardshipResolver,
+  PipelineJobResolver,
   PolicyFolderResolver,
   PolicyResolver,
   ...SOURCE_RESOLVERS,
@@ -48,6 +55,7 @@ export const RESOLVERS = [
   RegistrationResolver,
   ScanPlanResolver,
   SchemaResolver,
+  SchemaViewsResolver,
   SearchResolver,
   SecurableResolver,
   ShareResolver,
@@ -55,5 +63,6 @@ export const RESOLVERS = [
   TableResolver,
   TagResolver,
   TokenResolver,
+  ViewResolver,
   VolumeResolver,
 ];

@@ -8,6 +8,7 @@ import type { Logger } from 'pino';
 import type { TlsIdentity } from '../configuration/tls.js';
 import { WeirError } from '#lib/errors';
 import { logRequests } from '../logging/request-log.js';
+import { unzipped } from './gzip.js';
 import { sendError } from './error.filter.js';
 
 /** Fits the longest SQL script even if JSON escapes every character of it. */
@@ -34,10 +35,14 @@ export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): Fas
     ['application/json', 'application/scim+json'],
     { parseAs: 'buffer' },
     (request, body, done) => {
-      // Some clients name a content type on a DELETE that has no body.
-      if (body.length === 0) done(null, undefined);
-      else if (isUtf8(body)) void parseJson(request, body.toString(), done);
-      else done(new BadRequestException());
+      const parse = (bytes: Buffer): void => {
+        // Some clients name a content type on a DELETE that has no body.
+        if (bytes.length === 0) done(null, undefined);
+        else if (isUtf8(bytes)) void parseJson(request, bytes.toString(), done);
+        else done(new BadRequestException());
+      };
+      if (request.headers['content-encoding']?.toLowerCase() !== 'gzip') parse(body);
+      else unzipped(body, request.routeOptions.bodyLimit).then(parse, done);
     },
   );
   fastify.addHook('onRequest', (_, { raw }, done) => {

@@ -23,6 +23,7 @@ const plainError: Door['errorBody'] = ({ code, message, position }) => ({ code, 
 const DOORS: readonly Door[] = [
   { name: 'sql', prefix: '/api/sql', errorBody: plainError },
   { name: SHARING_DOOR, prefix: SHARING_PATH, errorBody: sharingErrorOf },
+  { name: 'openlineage', prefix: '/api/v1/lineage', errorBody: plainError },
   { name: 'graphql', prefix: '/graphql', errorBody: (error) => ({ errors: [graphqlErrorOf(error)] }) },
   { name: 'scim', prefix: '/scim', errorType: SCIM_MEDIA_TYPE, errorBody: scimErrorOf },
   ...UNITY_DOORS,

@@ -20,9 +20,9 @@ export class Authorizer {
     private readonly securables: SecurableStore,
   ) {}
 
-  /** Throws NOT_FOUND unless the subject may know of the target. */
-  async see(subject: Subject, target: Target): Promise<StoredAccess> {
-    const securable = await this.lookUp(target);
+  /** Throws NOT_FOUND unless the subject may know of the target. With `orView`, a view may stand for a table. */
+  async see(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess> {
+    const securable = await this.lookUp(target, orView);
     const access = securable && (await this.accessTo(subject, securable));
     if (!access?.visible) throw notFound(target, securable);
     return access;
@@ -37,8 +37,8 @@ export class Authorizer {
     return access;
   }
 
-  async manage(subject: Subject, target: Target): Promise<StoredAccess> {
-    const access = await this.see(subject, target);
+  async manage(subject: Subject, target: Target, options?: { orView: boolean }): Promise<StoredAccess> {
+    const access = await this.see(subject, target, options);
     requireManage(access);
     return access;
   }
@@ -86,9 +86,9 @@ export class Authorizer {
     );
   }
 
-  private async lookUp(target: Target): Promise<StoredSecurable | undefined> {
+  private async lookUp(target: Target, orView: boolean): Promise<StoredSecurable | undefined> {
     const path = pathNamedBy(target);
-    if (path === undefined) return this.securables.byName(target);
+    if (path === undefined) return orView ? this.securables.holderOf(target) : this.securables.byName(target);
     const url = normalizeLocation(path);
     return (await this.securables.containing(url, ['TABLE'])).find(({ location }) => location === url);
   }

@@ -55,8 +55,8 @@ export class Grants {
     { change, privileges: written, on, principals: names, keepDenies = false, only, origin }: GrantChange,
   ): Promise<string[]> {
     return this.gatekeeper.change(caller, change, async (subject) => {
-      const { securable } = await this.authorizer.manage(subject, on);
-      const privileges = [...new Set(written.map((text) => parsePrivilege(text, on.kind)))];
+      const { securable } = await this.authorizer.manage(subject, on, { orView: true });
+      const privileges = [...new Set(written.map((text) => parsePrivilege(text, securable.kind)))];
       if (privileges.length === 0 || names.length === 0) {
         throw new WeirError('INVALID_ARGUMENT', `${change} needs at least one privilege and one principal`);
       }
@@ -101,7 +101,7 @@ export class Grants {
     page: PageRequest,
   ): Promise<Page<GrantInfo>> {
     return this.gatekeeper.read(caller, 'SHOW GRANTS', async (subject) => {
-      const { securable, manages } = await this.authorizer.see(subject, on);
+      const { securable, manages } = await this.authorizer.see(subject, on, { orView: true });
       const path = pathOf(securable);
       const about =
         filter.principal === undefined ? undefined : await this.directory.require(filter.principal);

@@ -68,7 +68,7 @@ export class Creator {
     const stored = storedName(name.at(-1) ?? '', kind);
     const parent = await this.authorizer.see(subject, parentOf(target));
     requirePrivilegeOrManage(parent, ...NEEDED_ON_PARENT[kind]);
-    if (!(await this.securables.byName(target))) return { kind, name: stored, parent: parent.securable };
+    if (!(await this.securables.holderOf(target))) return { kind, name: stored, parent: parent.securable };
     if (onExisting === 'keep') return undefined;
     throw new WeirError('ALREADY_EXISTS', `${sentence(describeTarget(target))} already exists`, {
       suggestion:

@@ -2,10 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { AuditTrail, type Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { Directory, Gatekeeper } from '#lib/identity';
-import { containersOf, labelOf, type Securable, type Subject } from '#lib/policy';
+import { actsAs, containersOf, isAdmin, labelOf, type Securable, type Subject } from '#lib/policy';
 import type { Name, Target } from '#lib/sql';
 import { Database } from '#lib/store';
 import { Authorizer } from '../access/authorizer.js';
+import { denied } from '../access/refusals.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
 import { DropGuards } from '../managed/drop-guards.js';
@@ -121,8 +122,14 @@ export class Namespace {
   }
 
   setOwner(caller: Caller, target: Target, owner: string): Promise<void> {
-    return this.alter(caller, 'SET OWNER', target, async (securable) => {
+    return this.alter(caller, 'SET OWNER', target, async (securable, subject) => {
       const { id, name } = await this.directory.require(owner);
+      // A view reads with its owner's privileges, which nobody may borrow unasked.
+      if (securable.kind === 'VIEW' && !actsAs(subject, id) && !isAdmin(subject))
+        throw denied(
+          securable,
+          'Only an admin can give a view to anyone but themselves or one of their groups',
+        );
       await this.update(securable, { ownerId: id });
       return { before: { owner: securable.ownerName }, after: { owner: name } };
     });
@@ -168,7 +175,7 @@ export class Namespace {
       (await this.securables.byName(parentOf(renamed)))?.id === securable.parent?.id;
     if (!stays && renamed.kind !== 'METASTORE')
       return (await this.creator.vacancy(subject, renamed.kind, renamed))?.parent.id;
-    const holder = await this.securables.byName(renamed);
+    const holder = await this.securables.holderOf(renamed);
     if (holder && holder.id !== securable.id) {
       throw new WeirError(
         'ALREADY_EXISTS',

@@ -56,6 +56,12 @@ export class SecurableStore {
     });
   }
 
+  /** Like `byName`, but tables and views share their names. */
+  async holderOf({ kind, name }: Target): Promise<StoredSecurable | undefined> {
+    const other = kind === 'TABLE' ? 'VIEW' : kind === 'VIEW' ? 'TABLE' : undefined;
+    return (await this.byName({ kind, name })) ?? (other && this.byName({ kind: other, name }));
+  }
+
   byId(id: string): Promise<StoredSecurable | undefined> {
     return this.database.cached(`securable:${id}`, async () => (await this.where('id = $1', [id]))[0]);
   }

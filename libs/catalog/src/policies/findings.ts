@@ -25,12 +25,16 @@ import { TableStore } from '../tables/table-store.js';
 import { PolicyStore } from './policy-store.js';
 
 export interface Finding {
-  readonly kind: PolicyFinding['kind'] | 'POLICY_MATCHES_NOTHING' | 'UNKNOWN_GROUP' | 'TABLE_UNREADABLE';
+  readonly kind:
+    PolicyFinding['kind'] | 'POLICY_MATCHES_NOTHING' | 'UNKNOWN_GROUP' | 'TABLE_UNREADABLE' | 'UNMASKED_COPY';
   readonly object: Pick<Securable, 'kind' | 'fullName'>;
   readonly policies: readonly string[];
   readonly column: string | null;
   readonly message: string;
 }
+
+/** Another library's findings on what the subject manages within the scope. It runs inside the read. */
+type FindingSource = (subject: Subject, scope: Securable | undefined) => Promise<Finding[]>;
 
 const ACTION = 'SHOW FINDINGS';
 const LOGS_AT_ONCE = 8;
@@ -54,6 +58,8 @@ function finding(
 /** Works out, on request, what is wrong with the policies on everything that the caller manages. */
 @Injectable()
 export class Findings {
+  private readonly sources: FindingSource[] = [];
+
   constructor(
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
@@ -64,6 +70,10 @@ export class Findings {
     private readonly tables: TableStore,
     private readonly mirror: LogMirror,
   ) {}
+
+  contribute(source: FindingSource): void {
+    this.sources.push(source);
+  }
 
   /** Reads the log of each table that a policy reaches, so that a schema changed by an engine shows at once. */
   async list(caller: Caller, on?: Target): Promise<Finding[]> {
@@ -111,6 +121,9 @@ export class Findings {
           );
         }
       }
+      const scope =
+        on && on.kind !== 'METASTORE' ? (await this.authorizer.manage(subject, on)).securable : undefined;
+      for (const source of this.sources) found.push(...(await source(subject, scope)));
       return found;
     });
   }

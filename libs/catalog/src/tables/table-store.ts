@@ -49,8 +49,9 @@ export class TableStore {
     return only && !second ? [await this.get(only)] : this.load(securables, true);
   }
 
+  /** Ids of anything but tables are left out. */
   async byIds(ids: readonly string[]): Promise<RegisteredTable[]> {
-    return this.getEach(await this.securables.byIds(ids));
+    return this.getEach((await this.securables.byIds(ids)).filter(({ kind }) => kind === 'TABLE'));
   }
 
   /** The tables in a catalog or schema, or the table itself. With `tagKey`, at least those that the tag touches. */

@@ -10,6 +10,7 @@ import { Authorizer } from '../access/authorizer.js';
 import { Creator, type Creation } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf, METASTORE, storedName } from '../namespace/target.js';
+import { TagHooks } from './tag-hooks.js';
 import { TagDefinitionEntity } from './tag.entities.js';
 
 export const MAX_TAG_VALUE_LENGTH = 1000;
@@ -23,22 +24,27 @@ export class TagDefinitions {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly creator: Creator,
+    private readonly hooks: TagHooks,
     private readonly audit: AuditTrail,
   ) {}
 
   create(
     caller: Caller,
-    creation: Creation & { allowedValues?: readonly string[] | null | undefined },
+    creation: Creation & {
+      allowedValues?: readonly string[] | null | undefined;
+      propagates?: boolean | undefined;
+    },
   ): Promise<void> {
     return this.gatekeeper.change(caller, 'CREATE TAG', async (subject) => {
       const vacancy = await this.creator.vacancy(subject, 'TAG', creation);
       if (!vacancy) return;
       const allowedValues = storedValues(creation.allowedValues ?? null);
+      const { propagates = false } = creation;
       const id = await this.creator.insert(caller, vacancy, {
         comment: creation.comment,
-        audited: { allowedValues },
+        audited: { allowedValues, propagates },
       });
-      await this.database.repository(TagDefinitionEntity).insert({ id, allowedValues });
+      await this.database.repository(TagDefinitionEntity).insert({ id, allowedValues, propagates });
     });
   }
 
@@ -57,6 +63,28 @@ export class TagDefinitions {
         before: { allowedValues: before.allowedValues },
         after: { allowedValues },
       });
+    });
+  }
+
+  /** Turning it on carries the tag along all known lineage at once. Turning it off takes no tag away. */
+  setPropagates(caller: Caller, name: Name, propagates: boolean): Promise<void> {
+    return this.gatekeeper.change(caller, 'ALTER TAG', async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, { kind: 'TAG', name });
+      await this.database.repository(TagDefinitionEntity).update(securable.id, { propagates });
+      await this.audit.recordChange(caller, {
+        action: 'ALTER TAG',
+        object: auditObjectOf(securable),
+        after: { propagates },
+      });
+      for (const hook of propagates ? this.hooks.registered : []) await hook.madePropagating(securable.name);
+    });
+  }
+
+  /** By tag id. */
+  propagating(caller: Caller, ids: readonly string[]): Promise<Map<string, boolean>> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async () => {
+      const definitions = await this.database.repository(TagDefinitionEntity).findBy({ id: In(ids) });
+      return new Map(definitions.map(({ id, propagates }) => [id, propagates]));
     });
   }
 

@@ -6,6 +6,8 @@ export class TagDefinitionEntity {
   @PrimaryColumn('uuid') id!: string;
   /** Null where any value is allowed. */
   @Column('text', { array: true, nullable: true }) allowedValues!: string[] | null;
+  /** It passes from a column to those derived from it. */
+  @Column('boolean', { default: false }) propagates!: boolean;
 }
 
 /** The column id of a tag that is on the securable itself. */
@@ -17,4 +19,7 @@ export class TagAssignmentEntity {
   @PrimaryColumn('text') columnId!: string;
   @PrimaryColumn('text') key!: string;
   @Column('text', { nullable: true }) value!: string | null;
+  /** The column that it was propagated from. Null where a steward set it. */
+  @Column('uuid', { nullable: true }) sourceTableId!: string | null;
+  @Column('text', { nullable: true }) sourceColumnId!: string | null;
 }

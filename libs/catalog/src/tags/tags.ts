@@ -13,6 +13,7 @@ import { ReachGuard } from '../policies/reach-guard.js';
 import { ColumnFinder } from '../tables/column-finder.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import { TagDefinitions } from './tag-definitions.js';
+import { TagHooks } from './tag-hooks.js';
 import { NO_COLUMN, TagAssignmentEntity } from './tag.entities.js';
 
 export interface TagChange {
@@ -36,6 +37,7 @@ export class Tags {
     private readonly mirror: LogMirror,
     private readonly columns: ColumnFinder,
     private readonly reach: ReachGuard,
+    private readonly hooks: TagHooks,
     private readonly audit: AuditTrail,
   ) {}
 
@@ -49,7 +51,7 @@ export class Tags {
     if (!privilegesOn(target.kind).includes('APPLY TAG') || (column && target.kind !== 'TABLE')) {
       throw new WeirError(
         'INVALID_ARGUMENT',
-        'Tags go on catalogs, schemas, tables, volumes and the columns of tables',
+        'Tags go on catalogs, schemas, tables, views, volumes and the columns of tables',
       );
     }
     if (refreshLog && column && set.length > 0) await this.mirror.refreshVisible(caller, action, target);
@@ -73,7 +75,12 @@ export class Tags {
           key: In(removedKeys),
         });
         for (const pair of set) {
-          const place = { securableId: securable.id, columnId: columnIds[0] ?? NO_COLUMN };
+          const place = {
+            securableId: securable.id,
+            columnId: columnIds[0] ?? NO_COLUMN,
+            sourceTableId: null,
+            sourceColumnId: null,
+          };
           await assignments.upsert({ ...place, ...(await this.definitions.admit(caller, pair, 'set')) }, [
             'securableId',
             'columnId',
@@ -91,9 +98,12 @@ export class Tags {
         after: { ...where, tags: after },
       });
       const place = where ? `column ${where.column}` : labelOf(securable);
-      return removedKeys
+      const warnings = removedKeys
         .filter((key) => !Object.hasOwn(before, key))
         .map((key) => `The tag ${key} was not set on ${place}.`);
+      for (const hook of column ? this.hooks.registered : [])
+        warnings.push(...(await hook.columnChanged({ subject, table: securable, columnIds, before, after })));
+      return warnings;
     });
   }
 

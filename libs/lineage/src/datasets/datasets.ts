@@ -66,9 +66,6 @@ export class Datasets {
   async securableAt({ location, tableName }: Address): Promise<StoredSecurable | undefined> {
     const [holder] = location ? await this.securables.containing(location, ['TABLE']) : [];
     if (holder || !tableName) return holder;
-    return (
-      (await this.securables.byName(tableNamed(tableName))) ??
-      (await this.securables.byName({ kind: 'VIEW', name: tableName }))
-    );
+    return this.securables.holderOf(tableNamed(tableName));
   }
 }

@@ -5,6 +5,7 @@ import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { columnsOverlap } from '../datasets/dataset.js';
+import { FirstHarvest } from '../harvest/first-harvest.js';
 import { edgeOf, endsOf, type LineageEdge } from './lineage-edge.js';
 import { GraphMoves, type EdgeFilter } from './moves.js';
 import { Sights, type LineageNode } from './sight.js';
@@ -35,10 +36,12 @@ export class Lineage {
     private readonly starts: StartingPoints,
     private readonly moves: GraphMoves,
     private readonly sights: Sights,
+    private readonly firstHarvest: FirstHarvest,
   ) {}
 
   /** Without a page, gives all edges. */
-  graph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
+  async graph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
+    await this.firstHarvest.ensure(caller, query.address);
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
       const { limit, after = '0' } = page ? pageBounds(page) : { limit: Infinity };
       if (!/^\d{1,9}$/.test(after))

@@ -129,7 +129,11 @@ export class GraphMoves {
     };
   }
 
-  private edgesAt<Row>(frontier: readonly Position[], filter: EdgeFilter, more: string): Promise<Row[]> {
+  private edgesAt<Row extends Step>(
+    frontier: readonly Position[],
+    filter: EdgeFilter,
+    more: string,
+  ): Promise<Row[]> {
     const [near] = sidesOf(filter.direction);
     const isTimed = filter.since !== undefined || filter.until !== undefined;
     const flow = isTimed ? 'f' : 'e';
@@ -144,7 +148,7 @@ export class GraphMoves {
     );
   }
 
-  private async rows<Row>(
+  private async rows<Row extends Step>(
     sql: string,
     frontier: string,
     { evidence = EVIDENCE, since, until }: EdgeFilter,
@@ -156,6 +160,15 @@ export class GraphMoves {
       ...times,
     ]);
     if (rows.length > MOST_EDGES) throw tooManyEdges();
-    return rows;
+    return withoutEchoes(rows);
   }
+}
+
+/** Weir's own commits name their inputs too, which adds nothing to what it knows first-hand. */
+function withoutEchoes<Row extends Step>(rows: Row[]): Row[] {
+  const commitOf = (row: Row): string => `${row.sourceId} ${row.targetId} ${row.targetVersion}`;
+  const own = new Set(rows.filter(({ evidence }) => evidence === 'WEIR').map(commitOf));
+  return own.size > 0
+    ? rows.filter((row) => row.evidence !== 'COMMIT_INFO' || !own.has(commitOf(row)))
+    : rows;
 }

@@ -1,13 +1,23 @@
+import { z } from 'zod';
 import type { CommitInfo } from '#lib/core';
 import { label } from '../datasets/dataset.js';
 
 type Fields = Readonly<Record<string, unknown>>;
 
 const MOST_INPUTS = 1000;
+const COLUMNS = z.array(
+  z.object({
+    input: z.string(),
+    inputColumn: z.string(),
+    column: z.string().nullable(),
+    use: z.enum(['COPY', 'DIRECT', 'INDIRECT']).default('DIRECT'),
+  }),
+);
 
 /** The `lineage` key of a commit, with a note for each part that is not as it should be. */
 export interface LineageClaim {
   readonly inputs: readonly string[];
+  readonly columns?: z.infer<typeof COLUMNS> | undefined;
   readonly job?: string | undefined;
   readonly run?: string | undefined;
   readonly sql?: string | undefined;
@@ -67,8 +77,10 @@ export function claimOf({ lineage, userMetadata }: CommitInfo): LineageClaim {
   if (!Array.isArray(listed) || inputs.length < listed.length)
     notes.push('lineage.inputs is not a list of strings');
   if (inputs.length > MOST_INPUTS) notes.push(`Only the first ${MOST_INPUTS} of lineage.inputs were read`);
+  const columns = fields['columns'] === undefined ? undefined : COLUMNS.safeParse(fields['columns']);
+  if (columns?.error) notes.push('lineage.columns is not a list of input, inputColumn and column');
   const [job, run] = [wordOf(text('job')), wordOf(text('run'))];
-  return { inputs: inputs.slice(0, MOST_INPUTS), job, run, sql: text('sql'), notes };
+  return { inputs: inputs.slice(0, MOST_INPUTS), columns: columns?.data, job, run, sql: text('sql'), notes };
 }
 
 export function authorshipOf(info: CommitInfo, claim: LineageClaim, appId?: string): Authorship {

@@ -1,7 +1,7 @@
 import { targetOf } from '#lib/catalog';
 import type { CommitInfo } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import type { Name } from '#lib/sql';
+import { parseName, type Name } from '#lib/sql';
 import { nameAddress, parseAddress } from '../datasets/address.js';
 import { label, type Dataset } from '../datasets/dataset.js';
 import { outsideDataset, type Resolve } from '../datasets/datasets.js';
@@ -36,7 +36,7 @@ export class CommitSources {
   async of(info: CommitInfo, claim: LineageClaim): Promise<Found> {
     const parts = [await noting('The source of the operation', () => this.ofOperation(info))];
     for (const [index, input] of claim.inputs.entries())
-      parts.push(await noting(`Item ${index + 1} of lineage.inputs`, () => this.ofInput(input)));
+      parts.push(await noting(`Item ${index + 1} of lineage.inputs`, () => this.ofInput(input, claim)));
     const inputs = parts.flatMap(({ sources }) => sources);
     const sql = claim.sql === undefined ? NOTHING : await this.ofSql(claim.sql, inputs);
     const withVersion = (read: Source): Source => ({
@@ -74,11 +74,22 @@ export class CommitSources {
     return from(await this.datasetAt(source), sourceVersion, true);
   }
 
-  private async ofInput(input: string): Promise<Found> {
+  private async ofInput(input: string, { columns: listed = [] }: LineageClaim): Promise<Found> {
     const [, text = input, version] = /^(.*)@v?(\d{1,15})$/s.exec(input) ?? [];
     const source = await this.datasetAt(text);
+    const named = listed
+      .filter((link) => link.input === input)
+      .map(({ inputColumn, column, use }) => ({
+        source: parseName(inputColumn),
+        target: column === null ? null : parseName(column),
+        use,
+      }));
+    const columns = linksBetween(source, this.target, named);
+    // That a change read the rows which it changed says nothing about where they came from.
+    if (source.id === this.target.id && columns.every(([from, to]) => from === to || to === null))
+      return NOTHING;
     return {
-      sources: [{ source, evidence: 'COMMIT_INFO', sourceVersion: versionOf(version), columns: [] }],
+      sources: [{ source, evidence: 'COMMIT_INFO', sourceVersion: versionOf(version), columns }],
       notes: [],
     };
   }

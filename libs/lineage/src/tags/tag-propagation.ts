@@ -8,7 +8,7 @@ import { columnsOverlap } from '../datasets/dataset.js';
 import { GraphMoves } from '../graph/moves.js';
 import { positionKey, type Position } from '../graph/walk.js';
 
-const WEIR: Actor = { principalName: 'weir', door: 'lineage' };
+export const WEIR: Actor = { principalName: 'weir', door: 'lineage' };
 
 export interface ColumnOfTable {
   readonly id: string;

@@ -18,8 +18,10 @@ import { Decider, type GovernedScan } from '../deciding/decider.js';
 import { AuditedRows } from './audited-rows.js';
 import { QueuedRows } from './queued-rows.js';
 import { readRecordOf } from './read-record.js';
-import { compileSelect } from './reader-query.js';
+import { compileSelect, type ReaderQuery } from './reader-query.js';
 import { ScanTurns } from './scan-turns.js';
+import { ViewChain } from './view-chain.js';
+import { compileThrough } from './view-query.js';
 
 /** The one way to a table's rows. The table in a Select has its full name. */
 @Injectable()
@@ -29,6 +31,7 @@ export class Reader {
     private readonly directory: Directory,
     private readonly authorizer: Authorizer,
     private readonly admission: Admission,
+    private readonly chain: ViewChain,
     private readonly decider: Decider,
     private readonly lake: Lake,
     private readonly audit: AuditTrail,
@@ -40,10 +43,11 @@ export class Reader {
     return this.inTurn(caller, 'SELECT', async () => {
       const { from } = select;
       if (!from) return this.constants(caller, select);
-      const admitted = await this.gatekeeper.read(caller, 'SELECT', async (subject) =>
-        this.admission.admit(await this.authorizer.see(subject, tableNamed(from.name))),
+      const { admitted, source, views } = await this.gatekeeper.read(caller, 'SELECT', (subject) =>
+        this.chain.admit(subject, from),
       );
-      return this.serve(caller, 'SELECT', select, await this.decider.decide(admitted, from), admitted.access);
+      const scan = await this.decider.decide(admitted, source);
+      return this.serve(caller, 'SELECT', compileThrough(views, select, scan), scan, admitted.access);
     });
   }
 
@@ -63,7 +67,14 @@ export class Reader {
       });
       const asker = steward.access;
       const scan = await this.decider.decide(other, from, { viewer: asker.subject, asker });
-      return this.serve(caller, 'PREVIEW', select, scan, asker, other.access.subject.name);
+      return this.serve(
+        caller,
+        'PREVIEW',
+        compileThrough([], select, scan),
+        scan,
+        asker,
+        other.access.subject.name,
+      );
     });
   }
 
@@ -77,17 +88,11 @@ export class Reader {
   private serve(
     caller: Caller,
     action: string,
-    select: Select,
+    query: ReaderQuery,
     scan: GovernedScan,
     asker: StoredAccess,
     onBehalfOf?: string,
   ): Rows {
-    const query = compileSelect(
-      select,
-      scan.decision.view.map(({ field }) => field),
-      scan.access.subject,
-      scan.now,
-    );
     const open = !scan.decision.restricted && mayKnowStorage(asker, scan.table);
     return new AuditedRows(
       scan.read({ ...query, signal: caller.signal }),

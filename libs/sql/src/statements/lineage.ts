@@ -4,7 +4,7 @@ import type { Cursor } from '../reading/cursor.js';
 import { dottedName, storedString, wholeNumber } from '../reading/terms.js';
 import type { LineageEndpoint } from '../lineage-statement.js';
 import { LIMIT, type Grammar, type Rule } from './grammar.js';
-import { tableAndColumn, tableName } from './targets.js';
+import { tableAndColumn, tableName, target } from './targets.js';
 
 const EVIDENCE = {
   COMMIT_INFO: 'COMMIT_INFO',
@@ -70,6 +70,19 @@ export const LINEAGE: Grammar = {
       kind: 'showLineagePath',
       ...endpoints(cursor),
       ...clauses(cursor, FILTERS),
+    }),
+    'CREATE LINEAGE FROM': (cursor) => ({ kind: 'changeLineage', change: 'add', ...endpoints(cursor) }),
+    'DROP LINEAGE FROM': (cursor) => ({ kind: 'changeLineage', change: 'remove', ...endpoints(cursor) }),
+    'SHOW IMPACT OF': (cursor) => ({ kind: 'showImpact', of: endpoint(cursor) }),
+    'SHOW TABLES WITHOUT LINEAGE': (cursor) => ({
+      kind: 'showUnsourced',
+      ...clauses(cursor, { within: { IN: target } }),
+    }),
+    'SHOW PIPELINE JOBS': () => ({ kind: 'showPipelineJobs' }),
+    'SHOW RUNS OF PIPELINE JOB': (cursor) => ({
+      kind: 'showPipelineRuns',
+      job: storedString(cursor, "the job's name"),
+      ...clauses(cursor, LIMIT),
     }),
     'SHOW COMMITS OF': showCommits(false),
     'SHOW SCHEMA HISTORY OF': showCommits(true),

@@ -18,6 +18,8 @@ export function tagValueChanges(name: Name): Choices<Rule> {
   return {
     'SET VALUES': (cursor) => ({ kind: 'setTagValues', name, allowedValues: values(cursor) }),
     'UNSET VALUES': () => ({ kind: 'setTagValues', name, allowedValues: null }),
+    'SET PROPAGATE': () => ({ kind: 'setTagPropagation', name, propagates: true }),
+    'UNSET PROPAGATE': () => ({ kind: 'setTagPropagation', name, propagates: false }),
   };
 }
 
@@ -28,6 +30,7 @@ export const TAGS: Grammar = {
       const { type: _, ...rest } = clauses(cursor, {
         type: { 'TYPE STRING': () => true },
         allowedValues: { VALUES: values },
+        propagates: { PROPAGATE: () => true },
         ...COMMENT,
       });
       return { kind: 'createTag', name, onExisting, ...rest };

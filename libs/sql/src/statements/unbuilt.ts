@@ -1,7 +1,7 @@
 import type { WeirError } from '#lib/errors';
 import type { Cursor } from '../reading/cursor.js';
 
-const KINDS = ['VIEW', 'ACCESS KEY', 'RETENTION FLOOR', 'LEGAL HOLD'];
+const KINDS = ['ACCESS KEY', 'RETENTION FLOOR', 'LEGAL HOLD'];
 
 /** Statements that a user may expect, and that Weir does not run. */
 const STATEMENTS = [

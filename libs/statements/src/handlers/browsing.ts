@@ -13,6 +13,7 @@ import {
   type SecurableInfo,
 } from '#lib/catalog';
 import type { Rows } from '#lib/core';
+import { TagFollowing, Views } from '#lib/lineage';
 import { containersOf } from '#lib/policy';
 import type { Name, Statement, Target } from '#lib/sql';
 import type { Request } from '../handler.js';
@@ -28,6 +29,7 @@ import {
   time,
   type ResultColumn,
 } from '../listing.js';
+import { viewColumns } from './views.js';
 
 const DEFAULT_SEARCH_LIMIT = 50;
 
@@ -57,6 +59,8 @@ export class BrowsingStatements {
     private readonly locations: ExternalLocations,
     private readonly tagDefinitions: TagDefinitions,
     private readonly finder: Search,
+    private readonly views: Views,
+    private readonly following: TagFollowing,
   ) {}
 
   async showSecurables(
@@ -69,6 +73,8 @@ export class BrowsingStatements {
   }
 
   async showColumns({ table }: Statement<'showColumns'>, request: Request): Promise<Rows> {
+    const view = await this.views.find(request.caller, request.session.table(table));
+    if (view) return viewColumns(view);
     const columns = await this.columnsOf(table, request);
     // Nested fields show in their column's type, and get a row only where they have something more to say.
     const shown = flattened(columns).filter(
@@ -86,7 +92,7 @@ export class BrowsingStatements {
 
   async describe(statement: Statement<'describe'>, request: Request): Promise<Rows> {
     const target = request.session.target(statement.target);
-    if (target.kind === 'TABLE')
+    if (target.kind === 'TABLE' || target.kind === 'VIEW')
       return this.showColumns({ ...statement, kind: 'showColumns', table: target.name }, request);
     const info = await this.browser.get(request.caller, target);
     return listing([info], {
@@ -106,11 +112,19 @@ export class BrowsingStatements {
         column.tags.map((tag) => ({ ...tag, column: column.path, inheritedFrom: null })),
       ),
     ];
+    const propagated =
+      on.kind === 'TABLE' ? await this.following.list(request.caller, request.session.table(on.name)) : [];
+    const origins = new Map(
+      propagated.map(({ column, key, source, sourceColumn }) => [
+        `${column}\0${key}`,
+        sourceColumn === null ? '(hidden)' : `${source.name}.${sourceColumn}`,
+      ]),
+    );
     return listing(rows, {
       column: text((row) => row.column),
       key: text((row) => row.key),
       value: text((row) => row.value),
-      inherited_from: text((row) => row.inheritedFrom),
+      inherited_from: text((row) => row.inheritedFrom ?? origins.get(`${row.column}\0${row.key}`)),
     });
   }
 
@@ -155,7 +169,8 @@ export class BrowsingStatements {
       }
       case 'TAG': {
         const values = await this.tagDefinitions.allowedValues(caller, [id]);
-        return { allowed_values: texts(() => values.get(id)) };
+        const propagating = await this.tagDefinitions.propagating(caller, [id]);
+        return { allowed_values: texts(() => values.get(id)), propagates: flag(() => propagating.get(id)) };
       }
       default:
         return {};

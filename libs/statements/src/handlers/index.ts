@@ -6,6 +6,7 @@ import { BrowsingStatements } from './browsing.js';
 import { DroppedTableStatements } from './dropped.js';
 import { JobStatements } from './jobs.js';
 import { KeyStatements } from './keys.js';
+import { LineageReviewStatements } from './lineage-review.js';
 import { LineageStatements } from './lineage.js';
 import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
@@ -14,6 +15,7 @@ import { ReadingStatements } from './reading.js';
 import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { TagStatements } from './tags.js';
+import { ViewStatements } from './views.js';
 
 /** Each class handles the statements for which it has a method of the same name. */
 export const HANDLER_CLASSES = [
@@ -23,6 +25,7 @@ export const HANDLER_CLASSES = [
   DroppedTableStatements,
   JobStatements,
   KeyStatements,
+  LineageReviewStatements,
   LineageStatements,
   NamespaceStatements,
   PolicyStatements,
@@ -31,6 +34,7 @@ export const HANDLER_CLASSES = [
   SharingStatements,
   StorageStatements,
   TagStatements,
+  ViewStatements,
 ] as const;
 
 type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (

@@ -17,7 +17,7 @@ import type { Request } from '../handler.js';
 import { count, flag, listing, paged, pairs, text, texts, time } from '../listing.js';
 import type { Session } from '../session.js';
 
-function endpointOf(endpoint: LineageEndpoint, session: Session): Endpoint {
+export function endpointOf(endpoint: LineageEndpoint, session: Session): Endpoint {
   const address = 'uri' in endpoint ? parseAddress(endpoint.uri) : nameAddress(session.table(endpoint.table));
   return { address, column: endpoint.column };
 }

@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { LogFollower, tableNamed } from '#lib/catalog';
 import type { Rows } from '#lib/core';
+import { Views } from '#lib/lineage';
 import { Reader, ScanPlanner, TableHistory } from '#lib/scan';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { count, flag, listing, pairs, text, texts, time } from '../listing.js';
+import { viewDetail } from './views.js';
 
 @Injectable()
 export class ReadingStatements {
@@ -13,6 +15,7 @@ export class ReadingStatements {
     private readonly planner: ScanPlanner,
     private readonly history: TableHistory,
     private readonly follower: LogFollower,
+    private readonly views: Views,
   ) {}
 
   select({ select }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
@@ -56,6 +59,8 @@ export class ReadingStatements {
   }
 
   async describeDetail({ table }: Statement<'describeDetail'>, { caller, session }: Request): Promise<Rows> {
+    const view = await this.views.find(caller, session.table(table));
+    if (view) return viewDetail(view);
     return listing([await this.history.detail(caller, session.table(table))], {
       name: text((row) => row.name),
       format: text((row) => row.format),

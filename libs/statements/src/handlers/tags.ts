@@ -18,6 +18,13 @@ export class TagStatements {
     return this.definitions.setAllowedValues(caller, name, allowedValues);
   }
 
+  setTagPropagation(
+    { name, propagates }: Statement<'setTagPropagation'>,
+    { caller }: Request,
+  ): Promise<void> {
+    return this.definitions.setPropagates(caller, name, propagates);
+  }
+
   async changeTags(statement: Statement<'changeTags'>, { caller, session }: Request): Promise<void> {
     session.warn(await this.tags.change(caller, { ...statement, target: session.target(statement.target) }));
   }

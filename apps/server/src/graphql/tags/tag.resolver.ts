@@ -28,6 +28,7 @@ class ChangeTagsArgs {
 @Resolves(() => Tag)
 export class TagResolver {
   private readonly valuesOf = batched((caller, ids) => this.definitions.allowedValues(caller, ids));
+  private readonly propagatesOf = batched((caller, ids) => this.definitions.propagating(caller, ids));
 
   constructor(
     private readonly browser: Browser,
@@ -64,6 +65,21 @@ export class TagResolver {
   ): Promise<Outcome<SecurableInfo>> {
     await this.definitions.create(caller, { ...creationOf(args), allowedValues });
     return { load: () => this.tag(caller, args.name) };
+  }
+
+  @ResolveField(() => Boolean, { description: 'It passes from a column to those derived from it.' })
+  async propagates(@CurrentCaller() caller: Caller, @Parent() { id }: SecurableInfo): Promise<boolean> {
+    return (await this.propagatesOf(caller, id)) ?? false;
+  }
+
+  @Mutation(() => TagPayload)
+  async setTagPropagation(
+    @CurrentCaller() caller: Caller,
+    @Args('tag') name: string,
+    @Args('propagates') propagates: boolean,
+  ): Promise<Outcome<SecurableInfo>> {
+    await this.definitions.setPropagates(caller, parseName(name), propagates);
+    return { load: () => this.tag(caller, name) };
   }
 
   @Mutation(() => TagPayload)

@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { Authorizer } from '#lib/catalog';
+import { Gatekeeper } from '#lib/identity';
+import { Database } from '#lib/store';
+import type { Address } from '../datasets/address.js';
+import { Datasets } from '../datasets/datasets.js';
+import { Harvester } from './harvester.js';
+
+const PATIENCE_MS = 3000;
+
+/** Keeps a table that was registered a moment ago from seeming to have no lineage. */
+@Injectable()
+export class FirstHarvest {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly datasets: Datasets,
+    private readonly harvester: Harvester,
+  ) {}
+
+  /** Waits only briefly, and not for a log that fails, which the follower reports. */
+  async ensure(caller: Caller, address: Address): Promise<void> {
+    const id = await this.gatekeeper.read(caller, 'SHOW LINEAGE', async (subject) => {
+      const table = await this.datasets.securableAt(address);
+      if (table?.kind !== 'TABLE' || !(await this.authorizer.accessTo(subject, table)).visible)
+        return undefined;
+      const harvested = await this.database.query(
+        'SELECT FROM harvests WHERE table_id = $1 AND version >= 0',
+        [table.id],
+      );
+      return harvested.length > 0 ? undefined : table.id;
+    });
+    if (id)
+      await Promise.race([
+        this.harvester.harvestNow(id).catch(() => undefined),
+        sleep(PATIENCE_MS, undefined, { ref: false }),
+      ]);
+  }
+}

@@ -1,0 +1,115 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { Gatekeeper } from '#lib/identity';
+import { Database } from '#lib/store';
+import { GraphMoves } from '../graph/moves.js';
+import { Sights, type LineageNode } from '../graph/sight.js';
+import { StartingPoints, type Endpoint } from '../graph/starting-points.js';
+import { MOST_DEPTH, walk, type Position } from '../graph/walk.js';
+import { Dependants, type AffectedPolicy, type AffectedShare } from './dependants.js';
+
+export interface AffectedDataset {
+  readonly node: LineageNode;
+  readonly depth: number;
+  /** Those of its columns that use the changed one, and that the caller may know. */
+  readonly columns: readonly string[];
+  /** False where it lies downstream, but no column lineage shows that it uses the column. */
+  readonly certain: boolean;
+}
+
+export interface Impact {
+  /** Nearest first, views included. */
+  readonly datasets: readonly AffectedDataset[];
+  readonly owners: readonly string[];
+  readonly policies: readonly AffectedPolicy[];
+  readonly shares: readonly AffectedShare[];
+}
+
+type Reach = Map<string, { depth: number; columns: Set<string>; certain: boolean }>;
+
+/** What would break if a column were dropped or given another type, or a table dropped. */
+@Injectable()
+export class Impacts {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly starts: StartingPoints,
+    private readonly moves: GraphMoves,
+    private readonly sights: Sights,
+    private readonly dependants: Dependants,
+  ) {}
+
+  of(caller: Caller, changed: Endpoint): Promise<Impact> {
+    return this.gatekeeper.read(caller, 'SHOW IMPACT', async (subject) => {
+      const { id, column } = await this.starts.find(subject, changed);
+      const reach: Reach = new Map([
+        [id, { depth: 0, columns: new Set(column ? [column] : []), certain: true }],
+      ]);
+      await this.followTables(
+        column ? await this.followColumns({ id, column }, reach) : [id],
+        reach,
+        !column,
+      );
+      const sight = await this.sights.withColumns(subject, reach.keys());
+      const datasets = [...reach]
+        .map(([each, { depth, columns, certain }]) => ({
+          node: sight.node(each),
+          depth,
+          columns: [...columns].flatMap((columnId) => sight.column(each, columnId) ?? []).sort(),
+          certain,
+        }))
+        .filter(({ node, depth }) => depth > 0 && node.kind !== 'DROPPED')
+        .sort((a, b) => a.depth - b.depth || (a.node.name ?? '').localeCompare(b.node.name ?? ''));
+      const changedColumns = new Map(
+        [...reach].map(([each, { columns }]) => [each, column ? [...columns] : undefined]),
+      );
+      return {
+        datasets,
+        owners: [...new Set(datasets.flatMap(({ node }) => node.owner ?? []))].sort(),
+        policies: await this.dependants.policies(subject, changedColumns, sight),
+        shares: await this.dependants.shares(subject, sight),
+      };
+    });
+  }
+
+  /** Resolves to the datasets whose every column may be affected. */
+  private async followColumns(start: Position, reach: Reach): Promise<string[]> {
+    const whole = new Set<string>();
+    let depth = 0;
+    for await (const level of walk(
+      [start],
+      this.moves.ofColumns({ direction: 'DOWNSTREAM', indirect: true }),
+      MOST_DEPTH,
+    )) {
+      depth++;
+      for (const { step, to } of level) {
+        const entry = reach.get(step.targetId) ?? { depth, columns: new Set(), certain: true };
+        reach.set(step.targetId, entry);
+        if (to?.column) entry.columns.add(to.column);
+        else whole.add(step.targetId);
+      }
+    }
+    const untraced = await this.database.query<{ source: string; target: string }>(
+      `SELECT source_id AS source, target_id AS target FROM lineage_edges WHERE source_id = ANY($1::uuid[])
+         AND source_id <> target_id GROUP BY 1, 2 HAVING bool_and(columns = '[]')`,
+      [[...reach.keys()]],
+    );
+    for (const { source, target } of untraced) {
+      if (!reach.has(target))
+        reach.set(target, { depth: reach.get(source)!.depth + 1, columns: new Set(), certain: false });
+      whole.add(target);
+    }
+    return [...whole];
+  }
+
+  private async followTables(ids: readonly string[], reach: Reach, certain: boolean): Promise<void> {
+    const start = ids.map((id) => ({ id }));
+    for await (const level of walk(start, this.moves.ofNodes({ direction: 'DOWNSTREAM' }), MOST_DEPTH)) {
+      for (const {
+        step: { sourceId, targetId },
+      } of level)
+        if (!reach.has(targetId))
+          reach.set(targetId, { depth: reach.get(sourceId)!.depth + 1, columns: new Set(), certain });
+    }
+  }
+}

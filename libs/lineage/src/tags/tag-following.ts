@@ -1,0 +1,159 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import {
+  auditObjectOf,
+  Authorizer,
+  tableNamed,
+  TableStore,
+  TagHooks,
+  type ColumnTagChange,
+} from '#lib/catalog';
+import { Gatekeeper } from '#lib/identity';
+import { policyApplies, tagKeysUsedBy, type Subject } from '#lib/policy';
+import { formatName, type Name } from '#lib/sql';
+import { Database } from '#lib/store';
+import { Sights, type LineageNode } from '../graph/sight.js';
+import { TagPropagation, WEIR, type ColumnOfTable } from './tag-propagation.js';
+
+/** A tag that came to a column through lineage. */
+export interface PropagatedTag {
+  readonly column: string;
+  readonly key: string;
+  readonly value: string | null;
+  readonly source: LineageNode;
+  readonly sourceColumn: string | null;
+}
+
+type Row = Omit<PropagatedTag, 'source' | 'sourceColumn'> & { sourceId: string; sourceColumn: string };
+
+/** Carries a steward's changes of tags downstream, and tells where a tag came from. */
+@Injectable()
+export class TagFollowing {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly sights: Sights,
+    private readonly propagation: TagPropagation,
+    private readonly audit: AuditTrail,
+    hooks: TagHooks,
+  ) {
+    hooks.registered.push({
+      columnChanged: (change) => this.follow(change),
+      madePropagating: (key) => this.spreadEverywhere(key),
+    });
+  }
+
+  list(caller: Caller, table: Name): Promise<PropagatedTag[]> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const { id } = (await this.authorizer.see(subject, tableNamed(table))).securable;
+      const rows = await this.database.query<Row>(
+        `SELECT column_id AS column, key, value, source_table_id AS "sourceId", source_column_id AS "sourceColumn"
+         FROM tag_assignments WHERE securable_id = $1 AND source_table_id IS NOT NULL ORDER BY 1, 2`,
+        [id],
+      );
+      if (rows.length === 0) return [];
+      const sight = await this.sights.withColumns(subject, [id, ...rows.map(({ sourceId }) => sourceId)]);
+      return rows.flatMap(({ key, value, sourceId, ...row }) => {
+        const column = sight.column(id, row.column);
+        if (column === null) return [];
+        return {
+          column,
+          key,
+          value,
+          source: sight.node(sourceId),
+          sourceColumn: sight.column(sourceId, row.sourceColumn),
+        };
+      });
+    });
+  }
+
+  private async spreadEverywhere(key: string): Promise<void> {
+    const tables = await this.database.query<{ id: string }>(
+      `SELECT DISTINCT securable_id AS id FROM tag_assignments WHERE key = $1 AND column_id <> ''`,
+      [key],
+    );
+    await this.propagation.spreadFrom(tables.map(({ id }) => id));
+  }
+
+  /** Taking a propagating tag off a column stops it there, and setting it lifts the stop. */
+  private async follow({ subject, table, columnIds, before, after }: ColumnTagChange): Promise<string[]> {
+    const tags = await this.database.query<{ id: string; key: string }>(
+      `SELECT id, name AS key FROM securables JOIN tag_definitions USING (id) WHERE propagates AND name = ANY($1)`,
+      [Object.keys({ ...before, ...after })],
+    );
+    if (tags.length === 0) return [];
+    const touched = new Set([table.id]);
+    const warnings: string[] = [];
+    for (const { id, key } of tags) {
+      await this.database.query(
+        Object.hasOwn(after, key)
+          ? 'DELETE FROM tag_stops WHERE table_id = $1 AND column_id = ANY($2) AND tag_id = $3'
+          : 'INSERT INTO tag_stops SELECT $1, unnest($2::text[]), $3 ON CONFLICT DO NOTHING',
+        [table.id, columnIds, id],
+      );
+      if (!Object.hasOwn(before, key) || before[key] === after[key]) continue;
+      const origins = columnIds.map((column) => ({ id: table.id, column }));
+      if (!(await this.withdraw(subject, origins, key, touched)))
+        warnings.push(
+          `The tag ${key} stays as it was on some derived columns, because policies that you do not manage use it.`,
+        );
+    }
+    // A column that lost a tag may still be due it from another source.
+    const sources = await this.database.query<{ id: string }>(
+      'SELECT DISTINCT source_id AS id FROM lineage_edges WHERE target_id = ANY($1::uuid[])',
+      [[...touched].slice(1)],
+    );
+    await this.propagation.spreadFrom([table.id, ...sources.map(({ id }) => id)]);
+    return warnings;
+  }
+
+  /** Takes back what came from these columns. False if some of it had to stay. */
+  private async withdraw(
+    subject: Subject,
+    origins: ColumnOfTable[],
+    key: string,
+    touched: Set<string>,
+  ): Promise<boolean> {
+    let complete = true;
+    for (const origin of origins) {
+      const copies = await this.database.query<ColumnOfTable>(
+        `SELECT securable_id AS id, column_id AS column FROM tag_assignments
+         WHERE source_table_id = $1 AND source_column_id = $2 AND key = $3`,
+        [origin.id, origin.column, key],
+      );
+      for (const copy of copies) {
+        if (await this.remove(subject, copy, key)) {
+          origins.push(copy);
+          touched.add(copy.id);
+        } else complete = false;
+      }
+    }
+    return complete;
+  }
+
+  private async remove(subject: Subject, { id, column }: ColumnOfTable, key: string): Promise<boolean> {
+    const [table] = await this.tables.byIds([id]);
+    if (!table) return false;
+    const relying = table.policies.filter(
+      (policy) => tagKeysUsedBy(policy).includes(key) && policyApplies(policy, table),
+    );
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      relying.map(({ on }) => on),
+    );
+    if (!accesses.every(({ manages }) => manages)) return false;
+    await this.database.query(
+      'DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = $2 AND key = $3',
+      [id, column, key],
+    );
+    const known = table.columns.find((each) => each.id === column);
+    await this.audit.recordChange(WEIR, {
+      action: 'WITHDRAW TAG',
+      object: auditObjectOf(table.securable),
+      before: { column: known && formatName(known.path), tags: { [key]: known?.tags.get(key) } },
+    });
+    return true;
+  }
+}

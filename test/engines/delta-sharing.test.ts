@@ -74,6 +74,10 @@ beforeAll(async () => {
   };
   await shareTable(weir, 'passed', '', typed);
   await shareTable(weir, 'rewritten', 'CREATE COLUMN MASK m ON c.s.rewritten COLUMN id AS (id * 1)', typed);
+  await shareTable(weir, 'wall', '', {
+    columns: { id: 'integer', at: 'timestamp_ntz' },
+    rows: [[1, '2024-05-01 12:00:00']],
+  });
   await createRemoteTable();
   const ana = await SharingClient.from(
     weir,
@@ -87,6 +91,7 @@ beforeAll(async () => {
     'ana tables': { profile: ana.profile, call: 'tables' },
     'ana rows': { profile: ana.profile, call: 'load', table: 'c.s.updated' },
     'cardio tables': { profile: cardio.profile, call: 'tables' },
+    wall: { profile: cardio.profile, call: 'load', table: 'sh.s.wall' },
     limited: { profile: cardio.profile, call: 'load', table: 'sh.s.updated', limit: 1 },
   };
   for (const [reader, { profile }] of Object.entries({ cardio, onco })) {
@@ -123,11 +128,15 @@ const changes = (step: string): string[] | undefined =>
 
 test('lists shares to a recipient and catalogs to a user, who needs only a profile', () => {
   expect(got['cardio tables']).toEqual(
-    ['advanced', 'passed', 'remote', 'rewritten', 'updated'].map((name) => `sh.s.${name}`),
+    ['advanced', 'passed', 'remote', 'rewritten', 'updated', 'wall'].map((name) => `sh.s.${name}`),
   );
   expect(got['ana tables']).toEqual(['c.s.updated']);
   expect(ids('ana rows')).toEqual([2, 3, 4, 6, 8]);
   expect(got['limited']).toHaveLength(1);
+});
+
+test('the client is led to the delta format for a type that it reads only there', () => {
+  expect(got['wall']).toEqual([{ id: 1, at: '2024-05-01T12:00:00.000' }]);
 });
 
 describe.each(Object.keys(FORMATS))('in the %s format', (format) => {

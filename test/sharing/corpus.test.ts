@@ -6,7 +6,7 @@ import { Lakehouse, readRows } from '#lib/core';
 import { column } from '#lib/expr';
 import { formatName } from '#lib/sql';
 import { startParquetJudge, type ParquetJudge } from '../support/parquet-judge.js';
-import { startWeir, type TestWeir } from '../support/weir.js';
+import type { TestWeir } from '../support/weir.js';
 import { download, linesOf, tablePath } from './client.fixture.js';
 
 interface DeltaLine {
@@ -27,6 +27,8 @@ describe.skipIf(!corpus)('each table of the conformance corpus, shared', () => {
   let judge: ParquetJudge;
 
   beforeAll(async () => {
+    // Loading the server takes seconds, which a skipped suite should not.
+    const { startWeir } = await import('../support/weir.js');
     [weir, judge] = await Promise.all([startWeir({ allowedPaths: [corpus] }), startParquetJudge()]);
     await weir.sql('CREATE CATALOG c; CREATE SCHEMA c.s');
   });

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readFile, rm } from 'node:fs/promises';
 import { DuckDBConnection } from '@duckdb/node-api';
 import { pino } from 'pino';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -143,6 +143,31 @@ describe('the bytes served', () => {
     }
   });
 
+  test("do not rest on a clone's word about the files that it borrows", async () => {
+    const source = await weir.createTable('c.s.source', VISITS);
+    const clone = await weir.writeTable('clone', { ...VISITS, rows: [] });
+    const stats = JSON.stringify({
+      numRecords: 4,
+      minValues: { dept: 'ONCO' },
+      maxValues: { dept: 'ONCO' },
+      nullCount: { dept: 0 },
+    });
+    const log = await readFile(`${source}/_delta_log/${'1'.padStart(20, '0')}.json`, 'utf8');
+    const adds = log
+      .trim()
+      .split('\n')
+      .flatMap((line) => (JSON.parse(line) as { add?: { path: string } }).add ?? []);
+    await commit(clone, () =>
+      adds.map((add) => ({ add: { ...add, stats, path: `file://${source}/${add.path}` } })),
+    );
+    await weir.sql(
+      `CREATE TABLE c.s.clone LOCATION '${clone}'; ALTER SHARE sh ADD TABLE c.s.clone; ${ownDepartment('source')}`,
+    );
+    expect(await onco.ids('sh.s.clone')).toEqual([2, 4, 6, 8]);
+    await weir.sql('DENY SELECT ON TABLE c.s.source TO onco');
+    await expect(onco.query('sh.s.clone')).rejects.toThrow(/^403/);
+  });
+
   test('hints skip files, but tell nothing of hidden rows or masked values', async () => {
     await shareTable(weir, 'hinted');
     const count = async (hint: string) =>
@@ -196,20 +221,22 @@ describe('the bytes served', () => {
 });
 
 describe('a URL kept from before', () => {
+  beforeAll(async () => void (await shareTable(weir, 'kept')));
+
   test.each([
     ['a revocation', 'REVOKE SELECT ON SHARE sh FROM NAME'],
-    ['a deny on the table', 'DENY SELECT ON TABLE c.s.NAME TO NAME'],
+    ['a deny on the table', 'DENY SELECT ON TABLE c.s.kept TO NAME'],
     ['a rotation', 'ALTER RECIPIENT NAME ROTATE TOKEN'],
     ['the end of a grace period', `ALTER RECIPIENT NAME ROTATE TOKEN KEEP OLD UNTIL '2020-01-01'`],
     ['dropping the recipient', 'DROP RECIPIENT NAME'],
-    ['unsharing', 'ALTER SHARE sh REMOVE TABLE c.s.NAME'],
-    ['the end of history', 'ALTER SHARE sh ADD TABLE c.s.NAME WITHOUT HISTORY'],
-    ['a new filter', ownDepartment('NAME')],
-    ['a new mask', 'CREATE COLUMN MASK m ON c.s.NAME COLUMN email USING NULL'],
+    ['unsharing', 'ALTER SHARE sh REMOVE TABLE c.s.kept'],
+    ['the end of history', 'ALTER SHARE sh ADD TABLE c.s.kept WITHOUT HISTORY'],
+    ['a new filter', ownDepartment('kept')],
+    ['a new mask', 'CREATE COLUMN MASK m ON c.s.kept COLUMN email USING NULL'],
   ])('%s is refused', async (title, change) => {
     const name = title.replaceAll(' ', '_');
-    await shareTable(weir, name);
-    const [file] = await (await newRecipient(name)).files(`sh.s.${name}`, { version: 1 });
+    await weir.sql('ALTER SHARE sh ADD TABLE c.s.kept WITH HISTORY');
+    const [file] = await (await newRecipient(name)).files('sh.s.kept', { version: 1 });
     expect(await statusOf(file!)).toBe(200);
     await weir.sql(change.replaceAll('NAME', name));
     expect(await statusOf(file!)).toBe(403);
@@ -329,6 +356,15 @@ describe('the rewrite cache', () => {
     } finally {
       await replica?.stop();
     }
+  });
+
+  test("a dropped table's files go by themselves", async () => {
+    const id = await idOf('left');
+    const held = async () => (await cachedRewrites(weir)).filter((path) => path.includes(id));
+    await rowsIn(await onco.files('sh.s.left'));
+    expect(await held()).toHaveLength(2);
+    await weir.sql('DROP TABLE c.s.left');
+    await expect.poll(held, { timeout: 20_000 }).toEqual([]);
   });
 
   test('a purge names the replicas that do not answer', async () => {

@@ -1,6 +1,6 @@
 import { serializeSchema } from '#lib/core';
 import type { LinkedFile, SharedTable } from '#lib/sharing';
-import type { Capabilities } from './requests.js';
+import type { Format } from './requests.js';
 
 /** The lines of a reply, in one of the protocol's two formats. */
 interface ActionFormat {
@@ -68,4 +68,4 @@ const delta: ActionFormat = {
   },
 };
 
-export const FORMATS: Record<Capabilities['format'], ActionFormat> = { parquet, delta };
+export const FORMATS: Record<Format, ActionFormat> = { parquet, delta };

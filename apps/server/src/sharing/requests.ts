@@ -4,9 +4,12 @@ import type { TableVersion } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import type { ListRequest, TableQuery } from '#lib/sharing';
 
+export type Format = 'parquet' | 'delta';
+
 /** How a client wants its reply. */
 export interface Capabilities {
-  readonly format: 'parquet' | 'delta';
+  /** At least one. */
+  readonly formats: readonly Format[];
   readonly endStreamAction: boolean;
   readonly fileIdHash: string | undefined;
 }
@@ -79,7 +82,6 @@ export function changesQueryOf(query: unknown): TableQuery {
   };
 }
 
-/** Every file is plain Parquet, so the format that all clients read is chosen wherever it is offered. */
 export function capabilitiesOf(headers: IncomingHttpHeaders): Capabilities {
   const entries = String(headers['delta-sharing-capabilities'] ?? '')
     .toLowerCase()
@@ -91,12 +93,12 @@ export function capabilitiesOf(headers: IncomingHttpHeaders): Capabilities {
       ?.slice(key.length + 1)
       .split(',');
   const offered = valuesOf('responseformat') ?? ['parquet'];
-  const format = (['parquet', 'delta'] as const).find((known) => offered.includes(known));
-  if (!format) throw invalid('The responseformat must be parquet or delta');
+  const formats = (['parquet', 'delta'] as const).filter((known) => offered.includes(known));
+  if (formats.length === 0) throw invalid('The responseformat must be parquet or delta');
   const fileIdHash = headers['fileidhash']?.toString().toLowerCase();
   if (fileIdHash !== undefined && !['parquet', 'delta'].includes(fileIdHash))
     throw invalid('The fileidhash must be parquet or delta');
-  return { format, endStreamAction: valuesOf('includeendstreamaction')?.[0] === 'true', fileIdHash };
+  return { formats, endStreamAction: valuesOf('includeendstreamaction')?.[0] === 'true', fileIdHash };
 }
 
 function pointOf(

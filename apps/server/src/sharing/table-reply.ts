@@ -15,13 +15,16 @@ interface Asked extends Capabilities {
 /** The reply to `metadata`, `query` or `changes`. */
 export function tableReply(result: SharedTable & Partial<QueryResult>, asked: Asked): StreamedReply {
   const { table, files = [], nextPageToken, refreshToken } = result;
-  const format = FORMATS[asked.format];
+  // Every client reads the parquet format, but not with types that need a table feature.
+  const preferred = table.schema.features.length > 0 ? 'delta' : 'parquet';
+  const chosen = asked.formats.includes(preferred) ? preferred : asked.formats[0]!;
+  const format = FORMATS[chosen];
   const version = table.changes?.from ?? table.version;
   const stamp = asked.historic ? { version, timestamp: table.timestamp.getTime() } : undefined;
 
   function* actions(): Iterable<unknown> {
     yield format.protocol(result);
-    yield format.metadata(result, asked.historic || asked.format === 'delta' ? version : undefined);
+    yield format.metadata(result, asked.historic || chosen === 'delta' ? version : undefined);
     for (const linked of files) {
       const { change, time } = linked.file;
       yield format.file(linked, change ? { version: change.version, timestamp: time } : stamp);
@@ -37,7 +40,7 @@ export function tableReply(result: SharedTable & Partial<QueryResult>, asked: As
   const headers = {
     'content-type': 'application/x-ndjson; charset=utf-8',
     [VERSION_HEADER]: version,
-    'delta-sharing-capabilities': `responseformat=${asked.format}${asked.endStreamAction ? ';includeendstreamaction=true' : ''}`,
+    'delta-sharing-capabilities': `responseformat=${chosen}${asked.endStreamAction ? ';includeendstreamaction=true' : ''}`,
     ...(asked.fileIdHash && { fileidhash: asked.fileIdHash }),
   };
   return { headers, body: linesOf(actions()) };

@@ -32,6 +32,7 @@ export class ServedTable {
   readonly hasChangeFeed: boolean;
   /** The time that the policies' date functions gave. */
   readonly now: Date;
+  private unrestricted: boolean | undefined;
 
   constructor(private readonly terms: Terms) {
     const { snapshot, decision, now } = terms.scan;
@@ -174,8 +175,6 @@ export class ServedTable {
       }
     );
   }
-
-  private unrestricted: boolean | undefined;
 
   /** In the latest version too, since a location opens all of them. */
   private get isUnrestricted(): boolean {

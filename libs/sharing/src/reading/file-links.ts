@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Inject, Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
@@ -8,6 +9,7 @@ import { Tickets } from './tickets.js';
 
 /** Spark renews a URL 15 minutes before its end. */
 export const URL_LIFETIME_MS = 3600 * 1000;
+const LINKS_PER_TURN = 500;
 
 export interface LinkedFile {
   readonly file: ServedFile;
@@ -64,6 +66,7 @@ export class FileLinks {
         direct?.url ??
         `${endpoint}/files/${file.id}?sp=${await this.tickets.issue(['file', file.id], content, expiresAt)}`;
       linked.push({ file, url, expiresAt: direct?.expiresAt.getTime() ?? expiresAt });
+      if (linked.length % LINKS_PER_TURN === 0) await nextTurn();
     }
     return linked;
   }

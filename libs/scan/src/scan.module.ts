@@ -16,7 +16,7 @@ import { FileVending } from './vending/file-vending.js';
 import { KeyIssuer } from './vending/key-issuer.js';
 import { VendingHooks } from './vending/storage-access.js';
 import { TableVending } from './vending/table-vending.js';
-import { WriteHooks } from './writing/write-hooks.js';
+import { WRITERS, WRITERS_PARTS } from './writing/providers.js';
 
 const FOR_DOORS = [
   FileServer,
@@ -29,13 +29,14 @@ const FOR_DOORS = [
   Reader,
   ScanPlanner,
   TableHistory,
-  WriteHooks,
+  ...WRITERS,
 ];
 
 @Global()
 @Module({
   providers: [
     ...FOR_DOORS,
+    ...WRITERS_PARTS,
     Admission,
     Decider,
     KeyIssuer,

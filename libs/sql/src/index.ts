@@ -1,5 +1,6 @@
 export type * from './statement.js';
 export type { LineageEndpoint } from './lineage-statement.js';
+export type * from './write-statement.js';
 export { formatName } from '#lib/expr';
 export { SQL_LIMITS } from './limits.js';
 export { parseDataType, parseExpression, parseName, parseStatements } from './parse.js';

@@ -87,12 +87,12 @@ test.each([
   'SELECT DISTINCT a FROM t',
   'SELECT 1 UNION SELECT 2',
   'SELECT * FROM (SELECT 1)',
-  'INSERT INTO t VALUES (1)',
+  'INSERT INTO t WITH x AS (SELECT 1) SELECT * FROM x',
+  "COPY INTO t FROM '/x' FILEFORMAT = CSV",
   'VACUUM t',
-  'CREATE TABLE x AS SELECT 1',
-  'CREATE TABLE y SHALLOW CLONE t',
+  'CREATE TABLE y DEEP CLONE t',
   "CREATE TABLE t USING PARQUET LOCATION '/t'",
-  'ALTER TABLE t ADD COLUMN note STRING',
+  'ALTER TABLE t CLUSTER BY (a)',
   'CREATE ACCESS KEY FOR ana',
 ])('%s is not supported', (sql) => {
   expect(refusalOf(sql)).toMatch(/^NOT_SUPPORTED/);

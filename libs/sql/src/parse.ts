@@ -9,6 +9,7 @@ import { CREATION } from './statements/creation.js';
 import { DROPPED } from './statements/dropped.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
+import { INSERTS } from './statements/inserts.js';
 import { JOBS } from './statements/jobs.js';
 import { KEYS } from './statements/keys.js';
 import { LINEAGE } from './statements/lineage.js';
@@ -16,16 +17,21 @@ import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
 import { QUERIES } from './statements/queries.js';
+import { ROW_CHANGES } from './statements/row-changes.js';
 import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
 import { refuseUnbuiltStatement } from './statements/unbuilt.js';
 import { VIEWS } from './statements/views.js';
+import { UPKEEP } from './statements/upkeep.js';
 
 const TOPICS: readonly Grammar[] = [
   QUERIES,
   CREATION,
   OBJECTS,
   DROPPED,
+  INSERTS,
+  ROW_CHANGES,
+  UPKEEP,
   PRINCIPALS,
   GRANTS,
   SHARING,

@@ -1,6 +1,7 @@
 import type { Position } from '#lib/errors';
 import type { Field, Syntax } from '#lib/expr';
 import type { LineageStatementFields } from './lineage-statement.js';
+import type { RowSource, WriteStatementFields } from './write-statement.js';
 
 /** A dotted name as written, without its backticks. */
 export type Name = readonly string[];
@@ -91,7 +92,7 @@ interface CreatePolicy {
 }
 
 /** Each statement's fields, under its kind. */
-export interface StatementFields extends LineageStatementFields {
+export interface StatementFields extends LineageStatementFields, WriteStatementFields {
   select: { readonly select: Select };
   explain: { readonly select: Select; readonly principal?: string };
   preview: { readonly select: Select; readonly principal: string };
@@ -105,6 +106,7 @@ export interface StatementFields extends LineageStatementFields {
   createTable: Create & {
     readonly location?: string;
     readonly columns?: readonly Field[];
+    readonly source?: RowSource;
     readonly partitionedBy: readonly string[];
     readonly properties: Pairs;
   };

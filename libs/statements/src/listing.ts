@@ -39,6 +39,10 @@ export const pairs = columnOf<Iterable<readonly [string, string | null]>>(
   { kind: 'map', key: Types.string, value: Types.string, valueContainsNull: true },
   (value) => [...value],
 );
+export const counts = columnOf<readonly (readonly [string, number])[]>(
+  { kind: 'map', key: Types.string, value: Types.long, valueContainsNull: false },
+  (value) => value.map(([key, number]) => [key, BigInt(Math.round(number))]),
+);
 
 export function tagPairs(tags: readonly { key: string; value: string | null }[]): [string, string | null][] {
   return tags.map(({ key, value }) => [key, value]);

@@ -2,6 +2,7 @@ import { pathNamedBy } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { containersOf } from '#lib/policy';
 import { formatName, type Name, type SecurableKind, type Select, type Target } from '#lib/sql';
+import { WriteSettings } from './write-settings.js';
 
 /** What USE has chosen. */
 export interface Context {
@@ -12,6 +13,7 @@ export interface Context {
 /** What one run of statements carries from each to the next. */
 export class Session {
   readonly warnings: string[] = [];
+  readonly writeSettings = new WriteSettings();
 
   constructor(public context: Context) {}
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import type { Snapshot } from '#lib/core';
+import type { Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
 import { ColumnTree, type TableShape } from '#lib/policy';
 import type { Target } from '#lib/sql';
@@ -76,6 +77,35 @@ export class LogMirror {
     await this.database.repository(DeltaTableEntity).insert({ id, sourceIds, ...copyOf(snapshot) });
     await this.copyColumns(id, snapshot);
     await this.schedule.add(id);
+  }
+
+  /** Makes the columns that the next commit adds known, so that they can be tagged first. Resolves to their ids. */
+  async expectColumns(table: RegisteredTable, read: Snapshot, fields: readonly Field[]): Promise<string[]> {
+    const live = new Set(table.columns.filter(({ dropped }) => !dropped).map(({ id }) => id));
+    const added = new ColumnTree(fields).all.filter(({ id }) => !live.has(id));
+    if (added.length === 0) return [];
+    const columns = added.map(({ id, path, field }) => ({ id, path, name: field.name }));
+    const rows = await this.database.change(() =>
+      this.database.query<{ id: string }>(
+        `INSERT INTO table_columns (table_id, column_id, path, name, dropped, first_delta_id, first_version)
+         SELECT $1, id, path, name, false, $2, $3 FROM jsonb_to_recordset($4) AS c(id text, path text[], name text)
+         ON CONFLICT (table_id, column_id) DO UPDATE SET dropped = false RETURNING column_id AS id`,
+        [table.securable.id, read.id, read.version + 1, JSON.stringify(columns)],
+      ),
+    );
+    return rows.map(({ id }) => id).filter((id) => !table.columns.some((known) => known.id === id));
+  }
+
+  /** After a commit that failed: takes back expected columns and their tags, unless another writer has added them. */
+  async forgetColumns(table: RegisteredTable, expected: readonly string[]): Promise<void> {
+    if (expected.length === 0) return;
+    const snapshot = await this.lake.table(table.location).snapshot();
+    const tree = new ColumnTree(snapshot.fields);
+    const place = [table.securable.id, expected.filter((id) => !tree.byId(id))];
+    await this.database.change(async () => {
+      await this.database.query('DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = ANY($2)', place);
+      await this.database.query('DELETE FROM table_columns WHERE table_id = $1 AND column_id = ANY($2)', place);
+    });
   }
 
   private async copyColumns(tableId: string, snapshot: Snapshot): Promise<void> {

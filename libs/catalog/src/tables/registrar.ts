@@ -30,8 +30,10 @@ export interface TableCreation extends Creation {
 export interface Founding {
   /** Throws to refuse. Called before storage is touched, and again inside the change. */
   check?(subject: Subject, schema: StoredSecurable): Promise<void>;
+  /** Throws to refuse. No transaction is open. */
+  beforeWriting?(schema: StoredSecurable): Promise<void>;
   /** Makes the table's files, in place of opening or creating an empty table. No transaction is open. */
-  write?(location: string, schema: StoredSecurable): Promise<Snapshot>;
+  write?(location: string): Promise<Snapshot>;
   /** Tables whose policies bind the new one, besides those whose files its log names. */
   readonly sourceIds?: readonly string[];
   /** Inside the change that gives the table its name. */
@@ -85,8 +87,9 @@ export class Registrar {
         return false;
       }
 
+      await founding.beforeWriting?.(schema);
       const found = async (): Promise<boolean> => {
-        const snapshot = await (founding.write?.(location, schema) ??
+        const snapshot = await (founding.write?.(location) ??
           this.openOrCreate(caller, location, creation));
         return this.gatekeeper.change(caller, ACTION, async (subject) => {
           const vacancy = await claim(subject, external);

@@ -23,7 +23,7 @@ export type ReaderQuery = Pick<Query, 'where' | 'countAs' | 'orderBy' | 'limit' 
   readonly select: readonly Output[];
 };
 
-function bindingsOf({ userName, attributes, groups }: Subject, now: Date): Bindings {
+export function bindingsOf({ userName, attributes, groups }: Subject, now: Date): Bindings {
   return {
     user: userName,
     attributes,

@@ -85,11 +85,16 @@ export function fields(cursor: Cursor): Field[] {
       throw cursor.error('INVALID_ARGUMENT', `The column ${name} is named twice`, undefined, position);
     seen.add(name.toLowerCase());
     cursor.skip(':');
+    return fieldNamed(cursor, name);
+  });
+}
+
+/** What follows the name of a column. */
+export function fieldNamed(cursor: Cursor, name: string): Field {
     const type = dataType(cursor);
     const { required, comment } = clauses(cursor, {
       required: { 'NOT NULL': () => true },
       comment: { COMMENT: storedString },
     });
     return { name, type, nullable: !required, ...(comment !== undefined && { metadata: { comment } }) };
-  });
 }

@@ -4,10 +4,13 @@ import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, pairs, storedString, value } from '../reading/terms.js';
 import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
+import { asOf } from './queries.js';
+import { rowSource } from './row-sources.js';
 import { nameOf } from './targets.js';
 import { refuse, unbuilt } from './unbuilt.js';
 
 const LOCATION = { location: { LOCATION: storedString } };
+const PROPERTIES = { properties: { TBLPROPERTIES: (cursor: Cursor) => pairs(cursor) } };
 const CONTAINER = { managedLocation: { 'MANAGED LOCATION': storedString }, ...COMMENT };
 
 /** Options of a credential that the audit trail may show. */
@@ -28,6 +31,11 @@ function createVolume(cursor: Cursor, onExisting: OnExisting): Parsed & { locati
 
 function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { location?: string } {
   const name = nameOf(cursor, 'TABLE');
+  if (cursor.accept('SHALLOW CLONE')) {
+    const from = { source: nameOf(cursor, 'TABLE'), asOf: asOf(cursor) };
+    const rest = clauses(cursor, { ...PROPERTIES, ...LOCATION, ...COMMENT });
+    return { kind: 'cloneTable', name, onExisting, ...from, ...rest };
+  }
   const columns = cursor.sees('(') ? cursor.parenthesized(() => fields(cursor)) : undefined;
   const {
     format: _,
@@ -39,20 +47,20 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     partitionedBy: {
       'PARTITIONED BY': () => cursor.parenthesized(() => cursor.list(() => identifier(cursor))),
     },
-    properties: { TBLPROPERTIES: () => pairs(cursor) },
+    ...PROPERTIES,
     ...LOCATION,
     ...COMMENT,
   });
-  refuse(
-    cursor,
-    ['AS SELECT', 'AS', 'SHALLOW CLONE', 'DEEP CLONE', 'CLONE', 'LIKE', 'CLUSTER BY'],
-    'CREATE TABLE … ',
-  );
+  refuse(cursor, ['DEEP CLONE', 'CLONE', 'LIKE', 'CLUSTER BY'], 'CREATE TABLE … ');
+  if (columns && cursor.sees('AS'))
+    throw cursor.error('SYNTAX_ERROR', 'A table takes its columns from a list or from a query, not from both');
+  const source = !columns && cursor.accept('AS') ? rowSource(cursor) : undefined;
   return {
     kind: 'createTable',
     name,
     onExisting,
     ...(columns && { columns }),
+    ...(source && { source }),
     partitionedBy,
     properties,
     ...rest,

@@ -2,6 +2,7 @@ import { clauses } from '../reading/clauses.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { dottedName, principal, storedString } from '../reading/terms.js';
 import type { Name, Target } from '../statement.js';
+import { columnAlterations, tableAlterations } from './alterations.js';
 import { credentialOptions } from './creation.js';
 import { forEach, like, LIMIT, type Grammar, type Parsed, type Rule } from './grammar.js';
 import { describePrincipal } from './principals.js';
@@ -11,19 +12,7 @@ import { tagChanges, tagValueChanges } from './tags.js';
 import { KINDS, nameOf, tableAndColumn, tableName, target, targetOf, type NamedKind } from './targets.js';
 import { refuse } from './unbuilt.js';
 
-const UNBUILT_ALTERATIONS = [
-  'ADD COLUMN',
-  'ADD COLUMNS',
-  'ADD CONSTRAINT',
-  'DROP COLUMN',
-  'DROP COLUMNS',
-  'DROP CONSTRAINT',
-  'RENAME COLUMN',
-  'SET TBLPROPERTIES',
-  'UNSET TBLPROPERTIES',
-  'SET LOCATION',
-  'CLUSTER BY',
-];
+const UNBUILT_ALTERATIONS = ['SET LOCATION', 'CLUSTER BY'];
 
 function alter(cursor: Cursor, kind: NamedKind): Parsed {
   if (kind === 'STORAGE CREDENTIAL') cursor.holdsSecrets = true;
@@ -38,6 +27,7 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
     ...(kind === 'TAG' && tagValueChanges(altered.name)),
     ...(kind === 'SHARE' && shareChanges(altered.name)),
     ...(kind === 'TABLE' && {
+      ...tableAlterations(altered.name),
       ALTER: () => alterColumn(cursor, altered),
       CHANGE: () => alterColumn(cursor, altered),
     }),
@@ -55,9 +45,10 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
 function alterColumn(cursor: Cursor, table: Target): Parsed {
   cursor.accept('COLUMN');
   const column = dottedName(cursor, 'the name of a column');
-  refuse(cursor, ['TYPE', 'SET NOT NULL', 'DROP NOT NULL', 'SET DEFAULT'], 'ALTER COLUMN … ');
+  refuse(cursor, ['SET DEFAULT'], 'ALTER COLUMN … ');
   const changes: Choices<Rule> = {
     ...tagChanges(table, column),
+    ...columnAlterations(table.name, column),
     COMMENT: () => ({ kind: 'comment', target: table, column, comment: storedString(cursor) }),
   };
   return (cursor.choose(changes) ?? cursor.fail())(cursor);

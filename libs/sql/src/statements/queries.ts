@@ -30,7 +30,7 @@ export function describeLog(cursor: Cursor): Parsed | undefined {
   return cursor.acceptBeforeName('DETAIL') ? { kind: 'describeDetail', table: tableName(cursor) } : undefined;
 }
 
-function select(cursor: Cursor): Select {
+export function select(cursor: Cursor): Select {
   cursor.expect('SELECT');
   return selectBody(cursor);
 }
@@ -99,11 +99,16 @@ function item(cursor: Cursor, starQualifiers: Name[]): SelectItem {
   return { kind: 'expression', expression: writtenExpression(cursor), ...alias(cursor) };
 }
 
-function source(cursor: Cursor): SelectSource {
+export function source(cursor: Cursor): SelectSource {
   if (cursor.sees('('))
     throw cursor.error('NOT_SUPPORTED', 'FROM takes a table, not a subquery', USE_AN_ENGINE);
   if (cursor.sees('TABLE_CHANGES (') && cursor.next()) return cursor.parenthesized(() => changes(cursor));
   const name = dottedName(cursor, 'the name of a table');
+  const point = asOf(cursor);
+  return { kind: 'table', name, ...(point && { asOf: point }) };
+}
+
+export function asOf(cursor: Cursor): PointInTime | undefined {
   const version = (): PointInTime => ({ version: wholeNumber(cursor, 'a version number') });
   const timestamp = (): PointInTime => ({ timestamp: expression(cursor) });
   // VERSION alone is an alias, so only the whole phrase is looked for.
@@ -115,7 +120,7 @@ function source(cursor: Cursor): SelectSource {
   }).find(
     ([word]) => cursor.skip(`FOR ${word} AS OF`) || (cursor.sees(word) && cursor.accept(`${word} AS OF`)),
   );
-  return { kind: 'table', name, ...(found && { asOf: found[1]() }) };
+  return found?.[1]();
 }
 
 function changes(cursor: Cursor): SelectSource {

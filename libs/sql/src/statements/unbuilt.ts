@@ -5,11 +5,8 @@ const KINDS = ['ACCESS KEY', 'RETENTION FLOOR', 'LEGAL HOLD'];
 
 /** Statements that a user may expect, and that Weir does not run. */
 const STATEMENTS = [
-  ...'INSERT UPDATE DELETE MERGE TRUNCATE RESTORE OPTIMIZE FSCK CHECKPOINT VACUUM ERASE WITH'.split(' '),
-  'COPY INTO',
-  'CONVERT TO DELTA',
+  ...'VACUUM ERASE WITH'.split(' '),
   'ENFORCE RETENTION',
-  'SHOW TBLPROPERTIES',
   'SHOW CREATE TABLE',
   ...KINDS.flatMap((kind) => [
     `CREATE ${kind}`,

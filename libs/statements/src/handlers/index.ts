@@ -16,6 +16,7 @@ import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { TagStatements } from './tags.js';
 import { ViewStatements } from './views.js';
+import { WritingStatements } from './writing.js';
 
 /** Each class handles the statements for which it has a method of the same name. */
 export const HANDLER_CLASSES = [
@@ -35,6 +36,7 @@ export const HANDLER_CLASSES = [
   StorageStatements,
   TagStatements,
   ViewStatements,
+  WritingStatements,
 ] as const;
 
 type Intersection<Union> = (Union extends unknown ? (each: Union) => void : never) extends (

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { ExternalLocations, Registrar, SchemaSync, StorageCredentials, Volumes } from '#lib/catalog';
+import { ExternalLocations, SchemaSync, StorageCredentials, Volumes } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
@@ -8,16 +8,11 @@ import { listing, text } from '../listing.js';
 @Injectable()
 export class StorageStatements {
   constructor(
-    private readonly registrar: Registrar,
     private readonly sync: SchemaSync,
     private readonly volumes: Volumes,
     private readonly credentials: StorageCredentials,
     private readonly locations: ExternalLocations,
   ) {}
-
-  async createTable(statement: Statement<'createTable'>, { caller, session }: Request): Promise<void> {
-    await this.registrar.register(caller, { ...statement, name: session.table(statement.name) });
-  }
 
   async syncSchema(
     { schema, from, dryRun }: Statement<'syncSchema'>,

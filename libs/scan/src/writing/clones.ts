@@ -1,0 +1,76 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail } from '#lib/audit';
+import { Authorizer, auditObjectOf, denied, Lake, type RegisteredTable } from '#lib/catalog';
+import { effectiveTagSetOf, isUnder, labelOf, policyApplies, policyLabelOf, type Securable, type Subject } from '#lib/policy';
+import type { StatementFields } from '#lib/sql';
+import { flowsInto, storedOrigins } from './origins.js';
+import { TableCreator } from './table-creator.js';
+import { snapshotAt } from './upkeep.js';
+import { WriteAdmission } from './write-admission.js';
+import { WritePath } from './write-path.js';
+import { commitInfoOf, fullNameIn, type WriteRequest } from './write-request.js';
+
+const ACTION = 'CLONE';
+
+/** A shallow clone borrows its source's files, and stays under that table's privileges and policies. */
+@Injectable()
+export class Clones {
+  constructor(
+    private readonly authorizer: Authorizer,
+    private readonly admission: WriteAdmission,
+    private readonly creator: TableCreator,
+    private readonly lake: Lake,
+    private readonly path: WritePath,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Resolves to warnings. */
+  clone(request: WriteRequest, { source, asOf, ...creation }: StatementFields['cloneTable']): Promise<string[]> {
+    const { caller } = request;
+    return this.path.inTurn(caller, ACTION, async () => {
+      const intent = { action: ACTION, table: fullNameIn(request, source), needs: 'no MODIFY' } as const;
+      const original = await this.admission.open(caller, intent);
+      const { table, revision } = original;
+      const snapshot = asOf ? await snapshotAt(original, asOf) : original.snapshot;
+      const origins = storedOrigins({ table, snapshot });
+      const provenance = {
+        tables: [{ table, version: snapshot.version }],
+        locations: [],
+        columns: snapshot.fields.flatMap(({ name }) => flowsInto([name], origins([name]))),
+      };
+      const { securable } = table;
+      const tags = Object.fromEntries(effectiveTagSetOf(securable));
+      return this.creator.found(
+        request,
+        { ...creation, name: fullNameIn(request, creation.name) },
+        {
+          action: ACTION,
+          sourceIds: [table, ...table.sources].map((governed) => governed.securable.id),
+          check: async (subject, schema) => {
+            const current = await this.admission.admit(caller, { ...intent, table: securable });
+            await this.requireSameReach(subject, current.table, schema);
+          },
+          write: async (location, properties) => {
+            const event = { action: ACTION, object: auditObjectOf(securable), version: snapshot.version, revision, tags };
+            await this.audit.record(caller, { ...event, outcome: 'ALLOWED' });
+            const options = { properties, commitInfo: commitInfoOf(request, provenance), signal: caller.signal };
+            const clone = await this.lake.house.cloneTable(snapshot, location, options);
+            return { snapshot: await clone.snapshot(), provenance };
+          },
+        },
+      );
+    });
+  }
+
+  private async requireSameReach(subject: Subject, table: RegisteredTable, schema: Securable): Promise<void> {
+    for (const policy of table.policies) {
+      const { on } = policy;
+      if (on.kind === 'TABLE' || isUnder(schema, on.id) || !policyApplies(policy, table)) continue;
+      if ((await this.authorizer.accessTo(subject, on)).manages) continue;
+      throw denied(
+        table.securable,
+        `The clone would lie outside the reach of ${policyLabelOf(policy)}, which needs MANAGE on ${labelOf(on)}`,
+      );
+    }
+  }
+}

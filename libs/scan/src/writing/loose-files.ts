@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail } from '#lib/audit';
+import {
+  auditObjectOf,
+  Authorizer,
+  denied,
+  Lake,
+  LocationGuard,
+  requirePrivilege,
+  SecurableStore,
+} from '#lib/catalog';
+import { displayUrl, type WriteResult } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { ColumnTree, isAdmin, type Securable, type Subject } from '#lib/policy';
+import type { StatementFields } from '#lib/sql';
+import { NO_SOURCE } from './provenance.js';
+import type { WriteTarget } from './write-admission.js';
+import { WritePath } from './write-path.js';
+import { commitInfoOf, type WriteRequest } from './write-request.js';
+
+/** The statements that read Parquet files which are no table's. */
+@Injectable()
+export class LooseFiles {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly locations: LocationGuard,
+    private readonly lake: Lake,
+    private readonly path: WritePath,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  copyInto(request: WriteRequest, { table, from, evolve, force }: StatementFields['copyInto']): Promise<WriteResult> {
+    const action = 'COPY INTO';
+    return this.path.write(request, { action, table, needs: evolve ? undefined : 'MODIFY alone' }, async (target) => {
+      requireNoHiddenColumn(target);
+      const url = await this.lake.resolve(from);
+      const admit = (): Promise<void> =>
+        this.gatekeeper.read(request.caller, action, (subject) => this.requireReadable(subject, url));
+      await admit();
+      return {
+        provenance: { ...NO_SOURCE, locations: [url] },
+        // A table may have been made there while the files were read.
+        lastly: admit,
+        run: (options) => target.snapshot.table.copyInto(url, { ...options, evolveSchema: evolve, force }),
+      };
+    });
+  }
+
+  /** Writes a log beside the files. It gives the table no name. */
+  convert(request: WriteRequest, { location, partitionedBy }: StatementFields['convertToDelta']): Promise<number> {
+    const { caller } = request;
+    const action = 'CONVERT TO DELTA';
+    return this.path.inTurn(caller, action, async () => {
+      const url = await this.lake.resolve(location);
+      const holder = await this.gatekeeper.read(caller, action, (subject) => this.requireWritable(subject, url));
+      const event = { action, object: holder && auditObjectOf(holder), reason: displayUrl(url) };
+      await this.audit.record(caller, { ...event, outcome: 'ALLOWED' });
+      const table = await this.lake.house.convertToDelta(url, {
+        partitionFields: partitionedBy,
+        commitInfo: commitInfoOf(request, NO_SOURCE),
+        signal: caller.signal,
+      });
+      return (await table.snapshot()).numFiles;
+    });
+  }
+
+  private async requireReadable(subject: Subject, url: string): Promise<void> {
+    const [volume] = await this.securables.containing(url, ['VOLUME']);
+    const access = volume && (await this.authorizer.accessTo(subject, volume));
+    if (access?.visible) requirePrivilege(access, 'READ VOLUME');
+    else await this.locations.requireLooseFiles(subject, url, ['READ FILES']);
+  }
+
+  private async requireWritable(subject: Subject, url: string): Promise<Securable | undefined> {
+    const location = await this.locations.requireLooseFiles(subject, url, ['READ FILES', 'WRITE FILES']);
+    if (location || isAdmin(subject)) return location?.securable;
+    throw new WeirError('PERMISSION_DENIED', 'Outside an external location, only an admin may convert files', {
+      suggestion: 'An admin can add one with CREATE EXTERNAL LOCATION, and grant READ FILES and WRITE FILES on it.',
+    });
+  }
+}
+
+/** Files are matched to columns by name, so trying names would find the hidden ones. */
+function requireNoHiddenColumn({ access, table, fields, snapshot }: WriteTarget): void {
+  if (new ColumnTree(fields).all.length === new ColumnTree(snapshot.fields).all.length) return;
+  throw denied(
+    table.securable,
+    `A column mask on ${table.securable.fullName} keeps ${access.subject.name} from using COPY INTO`,
+    'Use INSERT.',
+  );
+}

@@ -1,0 +1,179 @@
+import { Injectable, Logger } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import { auditObjectOf, LogFollower, LogMirror, TableStore, type RegisteredTable } from '#lib/catalog';
+import { UnknownOutcome, type Snapshot, type WriteOptions, type WriteResult } from '#lib/core';
+import { messageOf } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { effectiveTagSetOf } from '#lib/policy';
+import { Database } from '#lib/store';
+import { ScanTurns } from '../reading/scan-turns.js';
+import { requirePoliciesStillBind } from './lasting-policies.js';
+import { NO_SOURCE, type Provenance } from './provenance.js';
+import { failedWith, whileReading, type SourceRead } from './source-read.js';
+import { WriteAdmission, type WriteIntent, type WriteTarget } from './write-admission.js';
+import { wordedForWriter } from './write-failures.js';
+import { WriteHooks, type WriteAttempt } from './write-hooks.js';
+import { commitInfoOf, fullNameIn, type WriteRequest } from './write-request.js';
+
+/** What one statement does, once it is known that its principal may. */
+export interface WritePlan<Result extends WriteResult = WriteResult> {
+  readonly provenance?: Provenance;
+  /** The read of another table that `run` makes. */
+  readonly read?: SourceRead | undefined;
+  readonly properties?: ReadonlyMap<string, string>;
+  readonly restoring?: Snapshot;
+  /** The last step before the commit. */
+  lastly?(): Promise<unknown>;
+  run(options: WriteOptions): Promise<Result>;
+}
+
+type NextMetadata = Parameters<NonNullable<WriteOptions['beforeCommit']>>[0];
+
+/** The one way to change a registered table's log. */
+@Injectable()
+export class WritePath {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly admission: WriteAdmission,
+    private readonly tables: TableStore,
+    private readonly mirror: LogMirror,
+    private readonly follower: LogFollower,
+    private readonly hooks: WriteHooks,
+    private readonly turns: ScanTurns,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  write<Result extends WriteResult>(
+    request: WriteRequest,
+    intent: WriteIntent,
+    planFor: (target: WriteTarget) => WritePlan<Result> | Promise<WritePlan<Result>>,
+  ): Promise<Result> {
+    const { caller } = request;
+    return this.inTurn(caller, intent.action, async () => {
+      const table = 'id' in intent.table ? intent.table : fullNameIn(request, intent.table);
+      const target = await this.admission.open(caller, { ...intent, table });
+      const plan = await planFor(target);
+      const properties = plan.properties ?? target.snapshot.properties;
+      await this.hooks.guard(attemptOf(caller, intent, target, plan, properties));
+      const result = await this.recorded(caller, intent, target, () => this.commit(request, intent, target, plan));
+      if (result.committed) await this.announce(caller, intent.action, target.table, result.version, plan.provenance);
+      return result;
+    });
+  }
+
+  /** Writes share the limit on a principal's scans. Access is decided when the turn has come. */
+  async inTurn<T>(caller: Caller, action: string, work: () => Promise<T>): Promise<T> {
+    const turn = await this.turns.take(caller.principalId, caller.signal);
+    try {
+      return await this.gatekeeper.attempt(caller, action, work);
+    } finally {
+      turn.end();
+    }
+  }
+
+  /** The commit stands, so nothing here may fail the statement. The log's follower makes up for a failure. */
+  async announce(
+    caller: Caller,
+    action: string,
+    written: RegisteredTable,
+    version: number,
+    provenance = NO_SOURCE,
+  ): Promise<void> {
+    let table = written;
+    try {
+      await this.mirror.latest(written);
+      await this.follower.expectCommits(written.securable.id);
+      table = await this.reload(written);
+    } catch (error) {
+      new Logger('Writing').warn(`${written.securable.fullName} was not read back: ${messageOf(error)}`);
+    }
+    await this.hooks.afterCommit({ caller, action, table, provenance, version });
+  }
+
+  private async commit<Result extends WriteResult>(
+    request: WriteRequest,
+    intent: WriteIntent,
+    target: WriteTarget,
+    plan: WritePlan<Result>,
+  ): Promise<Result> {
+    const { caller, txn } = request;
+    const { table, snapshot } = target;
+    const { provenance = NO_SOURCE } = plan;
+    let expected: string[] = [];
+
+    // Writing the files may take long, and a revocation or a hold that came meanwhile still counts.
+    const confirm = async (next: NextMetadata): Promise<void> => {
+      const now = await this.admission.admit({ ...caller, expiresAt: undefined }, { ...intent, table: table.securable });
+      await this.hooks.guard(attemptOf(caller, intent, { ...target, ...now }, plan, next.properties));
+      requirePoliciesStillBind(now.table, snapshot, next);
+      if (provenance.columns.length > 0) {
+        expected = await this.mirror.expectColumns(now.table, snapshot, next.fields);
+        await this.hooks.beforeReadable({ caller, action: intent.action, table: await this.reload(table), provenance });
+      }
+      await plan.lastly?.();
+    };
+    let confirmed: Promise<void> | undefined;
+    const options: WriteOptions = {
+      snapshot,
+      txn,
+      commitInfo: commitInfoOf(request, provenance),
+      outsideRoots: table.sources.map(({ location }) => location),
+      signal: caller.signal,
+      beforeCommit: (next) => (confirmed ??= confirm(next)),
+    };
+    try {
+      return await whileReading(plan.read, table.location, () => plan.run(options), rowsRead);
+    } catch (error) {
+      if (!(error instanceof UnknownOutcome)) await this.mirror.forgetColumns(table, expected).catch(() => undefined);
+      throw error;
+    }
+  }
+
+  /** The record is durable before any file is written, so no commit is without one. */
+  private async recorded<Result extends WriteResult>(
+    caller: Caller,
+    { action }: WriteIntent,
+    target: WriteTarget,
+    work: () => Promise<Result>,
+  ): Promise<Result> {
+    const { table, snapshot, revision } = target;
+    const record = await this.audit.startRead(caller, {
+      action,
+      object: auditObjectOf(table.securable),
+      version: snapshot.version,
+      revision,
+      columns: [],
+      tags: Object.fromEntries(effectiveTagSetOf(table.securable)),
+    });
+    const result = await work().catch(async (error: unknown) => {
+      await record.finish(failedWith(error));
+      throw wordedForWriter(error, target);
+    });
+    const reason = result.committed ? `Committed version ${result.version}` : 'Nothing was committed';
+    const bytes = result.metrics['numOutputBytes'] ?? 0;
+    // To report a failure now would make the client write the rows again.
+    await record.finish({ outcome: 'ALLOWED', rows: result.rowCount, bytes, reason }).catch(() => undefined);
+    return result;
+  }
+
+  private async reload(table: RegisteredTable): Promise<RegisteredTable> {
+    return (await this.database.read(() => this.tables.byIds([table.securable.id])))[0] ?? table;
+  }
+}
+
+function rowsRead({ metrics, rowCount }: WriteResult): number {
+  return metrics['numSourceRows'] ?? metrics['numOutputRows'] ?? rowCount;
+}
+
+function attemptOf(
+  caller: Caller,
+  { action }: WriteIntent,
+  { table, snapshot }: WriteTarget,
+  { restoring }: WritePlan,
+  properties: ReadonlyMap<string, string>,
+): WriteAttempt {
+  const schema = table.securable.parent;
+  if (!schema) throw new Error(`${table.securable.id} has no schema`);
+  return { caller, action, schema, existing: { table, snapshot }, properties, restoring };
+}

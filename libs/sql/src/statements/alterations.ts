@@ -1,0 +1,82 @@
+import { dataType, fieldNamed } from '../expressions/data-types.js';
+import { writtenExpression } from '../expressions/operators.js';
+import type { Choices, Cursor } from '../reading/cursor.js';
+import { dottedName, identifier, keys, pairs } from '../reading/terms.js';
+import type { Name } from '../statement.js';
+import type { Alteration, ColumnPosition } from '../write-statement.js';
+import type { Rule } from './grammar.js';
+
+type Changes = (cursor: Cursor) => Alteration | Alteration[];
+
+const columnName = (cursor: Cursor): Name => dottedName(cursor, 'the name of a column');
+
+function oneOrMore<T>(cursor: Cursor, item: () => T): T[] {
+  return cursor.sees('(') ? cursor.parenthesized(() => cursor.list(item)) : cursor.list(item);
+}
+
+function positionOf(cursor: Cursor): ColumnPosition | undefined {
+  if (cursor.accept('FIRST')) return 'first';
+  return cursor.accept('AFTER') ? { after: identifier(cursor) } : undefined;
+}
+
+const addColumns: Changes = (cursor) =>
+  oneOrMore(cursor, () => {
+    const path = columnName(cursor);
+    const field = fieldNamed(cursor, path.at(-1)!);
+    return { kind: 'addColumn', parent: path.slice(0, -1), field, position: positionOf(cursor) };
+  });
+
+const dropColumns: Changes = (cursor) => {
+  const ifExists = cursor.accept('IF EXISTS');
+  return oneOrMore(cursor, () => ({ kind: 'dropColumn', column: columnName(cursor), ifExists }));
+};
+
+const OF_THE_TABLE: Choices<Changes> = {
+  'ADD COLUMN': addColumns,
+  'ADD COLUMNS': addColumns,
+  'DROP COLUMN': dropColumns,
+  'DROP COLUMNS': dropColumns,
+  'RENAME COLUMN'(cursor) {
+    const column = columnName(cursor);
+    cursor.expect('TO');
+    return { kind: 'renameColumn', column, to: identifier(cursor) };
+  },
+  'ADD CONSTRAINT'(cursor) {
+    const name = identifier(cursor);
+    cursor.expect('CHECK');
+    return { kind: 'addConstraint', name, check: cursor.parenthesized(() => writtenExpression(cursor)).text };
+  },
+  'DROP CONSTRAINT': (cursor) => ({
+    kind: 'dropConstraint',
+    ifExists: cursor.accept('IF EXISTS'),
+    name: identifier(cursor),
+  }),
+  'SET TBLPROPERTIES': (cursor) => ({ kind: 'setProperties', properties: pairs(cursor) }),
+  'UNSET TBLPROPERTIES': (cursor) => ({
+    kind: 'unsetProperties',
+    ifExists: cursor.accept('IF EXISTS'),
+    names: keys(cursor),
+  }),
+};
+
+function rulesFor(table: Name, choices: Choices<Changes>): Choices<Rule> {
+  return Object.fromEntries(
+    Object.entries(choices).map(([phrase, read]): [string, Rule] => [
+      phrase,
+      (cursor) => ({ kind: 'alterTable', table, changes: [read(cursor)].flat() }),
+    ]),
+  );
+}
+
+/** What may follow ALTER TABLE and its name, and is written to the table's log. */
+export const tableAlterations = (table: Name): Choices<Rule> => rulesFor(table, OF_THE_TABLE);
+
+export function columnAlterations(table: Name, column: Name): Choices<Rule> {
+  return rulesFor(table, {
+    TYPE: (cursor) => ({ kind: 'setColumnType', column, type: dataType(cursor) }),
+    'SET NOT NULL': () => ({ kind: 'setNullable', column, nullable: false }),
+    'DROP NOT NULL': () => ({ kind: 'setNullable', column, nullable: true }),
+    FIRST: () => ({ kind: 'moveColumn', column, position: 'first' }),
+    AFTER: (cursor) => ({ kind: 'moveColumn', column, position: { after: identifier(cursor) } }),
+  });
+}

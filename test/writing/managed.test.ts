@@ -5,17 +5,12 @@ import { expect, test } from 'vitest';
 import { DropGuards, Purger } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
-import { appendRows } from '../support/tables.js';
+import { pathOf } from './writing.fixture.js';
 
 const h = useHospital();
 let catalogs = 0;
 
 const purgeIn = (days: number) => h.weir.service(Purger).purgeDue(new Date(Date.now() + days * 86_400_000));
-
-async function pathOf(table: string) {
-  const [detail] = await h.weir.rows(`DESCRIBE DETAIL ${table}`);
-  return String(detail!['location']).replace('file://', '');
-}
 
 async function managedTable() {
   const c = `m${++catalogs}`;
@@ -23,12 +18,9 @@ async function managedTable() {
   const root = join(h.weir.lake, c);
   await h.weir.sql(`
     CREATE CATALOG ${c} MANAGED LOCATION '${root}'; CREATE SCHEMA ${c}.s; CREATE TABLE ${t} (id INT, email STRING);
+    INSERT INTO ${t} VALUES (1, 'one@example.org'), (2, 'two@example.org');
     GRANT USE CATALOG, USE SCHEMA ON CATALOG ${c} TO staff`);
-  const path = await pathOf(t);
-  await appendRows(path, [
-    [1, 'one@example.org'],
-    [2, 'two@example.org'],
-  ]);
+  const path = await pathOf(h.weir, t);
   return { c, t, root, path };
 }
 
@@ -38,8 +30,8 @@ test("a managed table lies under its schema's location, its catalog's, or the wa
     CREATE SCHEMA ${c}.own MANAGED LOCATION '${h.weir.lake}/own'; CREATE TABLE ${c}.own.t (id INT);
     CREATE CATALOG plain; CREATE SCHEMA plain.s; CREATE TABLE plain.s.t (id INT)`);
   expect(dirname(path)).toBe(`${root}/_weir_tables`);
-  expect(dirname(await pathOf(`${c}.own.t`))).toBe(`${h.weir.lake}/own/_weir_tables`);
-  expect(dirname(await pathOf('plain.s.t'))).toMatch(/warehouse\/_weir_tables$/);
+  expect(dirname(await pathOf(h.weir, `${c}.own.t`))).toBe(`${h.weir.lake}/own/_weir_tables`);
+  expect(dirname(await pathOf(h.weir, 'plain.s.t'))).toMatch(/warehouse\/_weir_tables$/);
   expect(await codeOf(h.weir, "CREATE CATALOG out MANAGED LOCATION '/nowhere'")).toBe('LOCATION_NOT_ALLOWED');
   expect(await codeOf(h.weir, `CREATE CATALOG x MANAGED LOCATION '${path}/x'`)).toBe('LOCATION_OVERLAP');
   expect(await codeOf(h.weir, `CREATE TABLE ${c}.s.bare`)).toBe('INVALID_ARGUMENT');

@@ -30,6 +30,8 @@ import { HistoryResolver } from './tables/history.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
 import { TagResolver } from './tags/tag.resolver.js';
+import { DroppedTableResolver } from './writing/dropped-table.resolver.js';
+import { TableWritesResolver } from './writing/table-writes.resolver.js';
 
 export const RESOLVERS = [
   AccessPreviewResolver,
@@ -37,6 +39,7 @@ export const RESOLVERS = [
   AuditResolver,
   CatalogResolver,
   CommitResolver,
+  DroppedTableResolver,
   ExternalLocationResolver,
   FindingResolver,
   GrantResolver,
@@ -61,6 +64,7 @@ export const RESOLVERS = [
   ShareResolver,
   StorageCredentialResolver,
   TableResolver,
+  TableWritesResolver,
   TagResolver,
   TokenResolver,
   ViewResolver,

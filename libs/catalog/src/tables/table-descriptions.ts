@@ -6,6 +6,7 @@ import { ColumnTree, type Access, type Column, type TagCondition } from '#lib/po
 import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
+import { isManaged } from '../managed/managed-location.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { infoOf as securableInfoOf, type SecurableInfo } from '../namespace/securable-info.js';
 import { auditObjectOf, storedComment, tableNamed, targetOf } from '../namespace/target.js';
@@ -37,6 +38,7 @@ export interface TableDescription {
   readonly properties: ReadonlyMap<string, string>;
   /** Null for a restricted principal, and for one that may only browse. */
   readonly location: string | null;
+  readonly managed: boolean;
   /** A filter or a mask applies to the caller. */
   readonly restricted: boolean;
   /** The version that the columns and properties were copied from. */
@@ -79,6 +81,7 @@ function describe(access: Access, table: RegisteredTable): TableDescription {
     partitionColumns: table.partitionColumns.filter((name) => tree.byPath([name])),
     properties: trusted ? table.properties : discreetProperties(table.properties),
     location: trusted ? table.location : null,
+    managed: isManaged(table.securable),
     restricted: decision?.restricted ?? true,
     metadataVersion: table.shape.version,
   };

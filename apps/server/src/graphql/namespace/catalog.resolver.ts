@@ -7,7 +7,7 @@ import { ListingArgs } from '../conventions/paging.js';
 import { payloadOf, type Outcome } from '../conventions/payload.js';
 import { Resolves } from '../conventions/resolves.js';
 import { Catalog, CatalogConnection, Metastore, SchemaConnection } from './securable.model.js';
-import { CreateArgs, creationOf, targetOf } from './target.js';
+import { CreateContainerArgs, creationOf, targetOf } from './target.js';
 
 const CatalogPayload = payloadOf(Catalog, 'Catalog');
 
@@ -48,9 +48,9 @@ export class CatalogResolver {
   @Mutation(() => CatalogPayload)
   async createCatalog(
     @CurrentCaller() caller: Caller,
-    @Args() args: CreateArgs,
+    @Args() args: CreateContainerArgs,
   ): Promise<Outcome<SecurableInfo>> {
-    await this.namespace.create(caller, 'CATALOG', creationOf(args));
+    await this.namespace.create(caller, 'CATALOG', { ...creationOf(args), managedLocation: args.managedLocation });
     return { load: () => this.catalog(caller, args.name) };
   }
 }

@@ -8,7 +8,7 @@ import { ListingArgs } from '../conventions/paging.js';
 import { payloadOf, type Outcome } from '../conventions/payload.js';
 import { Resolves } from '../conventions/resolves.js';
 import { Schema, TableConnection, VolumeConnection } from './securable.model.js';
-import { CreateArgs, creationOf, FULL_NAME, targetOf } from './target.js';
+import { CreateContainerArgs, creationOf, FULL_NAME, targetOf } from './target.js';
 
 const SchemaPayload = payloadOf(Schema, 'Schema');
 
@@ -45,9 +45,9 @@ export class SchemaResolver {
   @Mutation(() => SchemaPayload)
   async createSchema(
     @CurrentCaller() caller: Caller,
-    @Args() args: CreateArgs,
+    @Args() args: CreateContainerArgs,
   ): Promise<Outcome<SecurableInfo>> {
-    await this.namespace.create(caller, 'SCHEMA', creationOf(args));
+    await this.namespace.create(caller, 'SCHEMA', { ...creationOf(args), managedLocation: args.managedLocation });
     return { load: () => this.schema(caller, args.name) };
   }
 }

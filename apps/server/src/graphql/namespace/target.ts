@@ -42,6 +42,12 @@ export class CreateArgs {
   @Field(() => Boolean, { defaultValue: false }) ifNotExists?: boolean;
 }
 
+@ArgsType()
+export class CreateContainerArgs extends CreateArgs {
+  @Field(() => String, { nullable: true, description: 'Where its managed tables will lie.' })
+  managedLocation?: string;
+}
+
 export function targetOf({ kind, name }: SecurableInput): Target {
   return { kind, name: name ? parseName(name) : [] };
 }

@@ -16,7 +16,7 @@ import { COST } from '../limits/cost.js';
 import { Table } from '../namespace/securable.model.js';
 import { CreateArgs, creationOf, FULL_NAME, targetOf } from '../namespace/target.js';
 
-const TablePayload = payloadOf(Table, 'Table');
+export const TablePayload = payloadOf(Table, 'Table');
 
 const SyncStatuses = {
   REGISTERED: 'REGISTERED',

@@ -59,6 +59,11 @@ export class TableResolver {
     return (await this.describe(caller, table)).restricted;
   }
 
+  @ResolveField(() => Boolean, { description: 'Weir deletes its files 7 days after it is dropped.' })
+  async managed(@CurrentCaller() caller: Caller, @Parent() table: SecurableInfo): Promise<boolean> {
+    return (await this.describe(caller, table)).managed;
+  }
+
   private async describe(caller: Caller, { id, fullName }: SecurableInfo): Promise<TableDescription> {
     const description = await this.descriptionOf(caller, id);
     if (description) return description;

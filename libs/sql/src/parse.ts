@@ -106,12 +106,6 @@ export function parseDataType(text: string): DataType {
   return cursor.peek().kind === 'end' ? type : cursor.fail('the end of the type');
 }
 
-export function parseDataType(text: string): DataType {
-  const cursor = new Cursor(text);
-  const type = dataType(cursor);
-  return cursor.peek().kind === 'end' ? type : cursor.fail('the end of the type');
-}
-
 /** A dotted name, with backticks around odd parts. */
 export function parseName(text: string): Name {
   // In a name from an API, `a--b` is a mistake and not `a` with a comment.

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { Injectable } from '@nestjs/common';
+import { DropGuards } from '#lib/catalog';
 import { Database } from '#lib/store';
 
 /** A table's rewritten files from one epoch. A purge begins the next. */
@@ -22,7 +23,9 @@ const EPOCH = 'coalesce((SELECT epoch FROM rewrite_epochs e WHERE e.table_id = h
 export class RewriteHolders {
   private readonly host = hostname();
 
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database, guards: DropGuards) {
+    guards.register({ keeps: { rewrite_epochs: 'table_id' } });
+  }
 
   epochOf(tableId: string): Promise<number> {
     return this.database.cached(`rewrite epoch:${tableId}`, async () => {

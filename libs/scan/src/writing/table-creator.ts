@@ -92,7 +92,7 @@ export class TableCreator {
   private async replace(request: WriteRequest, definition: TableDefinition): Promise<string[]> {
     const { name, location, source: query } = definition;
     const { properties, tag } = splitClassification(definition.properties);
-    await this.path.write(request, { action: 'REPLACE TABLE', table: name }, async ({ table }) => {
+    await this.path.write(request, { action: 'REPLACE TABLE', table: name }, async ({ table, snapshot: before }) => {
       if (location !== undefined && (await this.lake.resolve(location)) !== table.location) {
         const problem = `${table.securable.fullName} lies at ${displayUrl(table.location)}, and replacing it cannot move it`;
         throw new WeirError('INVALID_ARGUMENT', problem, { suggestion: 'Leave out LOCATION, or DROP it first.' });
@@ -106,7 +106,7 @@ export class TableCreator {
         run: async (options) => {
           const replacement = { ...options, ...shapeOf(definition, source), properties, replace: true };
           const { snapshot, rowCount } = await this.writeWhole(table.location, replacement);
-          return { version: snapshot.version, committed: true, rowCount, metrics: {}, warnings: [] };
+          return { version: snapshot.version, committed: snapshot.version > before.version, rowCount, metrics: {}, warnings: [] };
         },
       };
     });

@@ -1,0 +1,22 @@
+"""The delta-rs side of sql-writes.test.ts. Takes one JSON argument and prints JSON."""
+
+import json
+import sys
+
+import pyarrow as pa
+from deltalake import DeltaTable, QueryBuilder
+
+
+def read(location, storage):
+    """The rows of every version, and the commits' information, oldest first."""
+    latest = DeltaTable(location, storage_options=storage)
+    versions = []
+    for version in range(latest.version() + 1):
+        table = DeltaTable(location, version=version, storage_options=storage)
+        rows = QueryBuilder().register("t", table).execute("SELECT * FROM t ORDER BY id").read_all()
+        versions.append(pa.table(rows).to_pylist())
+    return {"versions": versions, "history": latest.history()[::-1]}
+
+
+if __name__ == "__main__":
+    print(json.dumps(read(**json.loads(sys.argv[1]))), flush=True)

@@ -48,7 +48,10 @@ test('delta-rs reads every version that SQL wrote to a managed table on S3, whic
   const versions = [];
   for (const sql of statements) versions.push(await weir.rows(`${sql}; SELECT * FROM c.s.t ORDER BY id`));
   const location = await pathOf(weir, 'c.s.t');
-  const read = await runPython(join(import.meta.dirname, 'read_written.py'), { location, storage: minio.environment });
+  const read = await runPython(join(import.meta.dirname, 'read_written.py'), {
+    location,
+    storage: minio.environment,
+  });
   expect(read).toMatchObject({ versions, history: statements.map(() => ({ userName: 'admin' })) });
   expect(read).toHaveProperty('history.0.lineage.inputs', ['c.s.source@0']);
 

@@ -35,7 +35,9 @@ const NEED_ALL_ROWS = [
 /** The staff may read and write `t`, and create tables beside it. */
 async function writable(policies = '') {
   const made = await h.table();
-  await h.weir.sql(`GRANT MODIFY, CREATE TABLE ON CATALOG ${made.c} TO staff; ${policies.replaceAll('$', made.t)}`);
+  await h.weir.sql(
+    `GRANT MODIFY, CREATE TABLE ON CATALOG ${made.c} TO staff; ${policies.replaceAll('$', made.t)}`,
+  );
   return made;
 }
 
@@ -48,9 +50,12 @@ test.each([
 ])('a writer with %s may only append', async (_, restriction) => {
   const { t, path } = await writable(restriction);
   const before = await filesUnder(path);
-  for (const sql of NEED_ALL_ROWS) expect(await codeOf(h.ana, sql.replaceAll('$', t)), sql).toBe('PERMISSION_DENIED');
+  for (const sql of NEED_ALL_ROWS)
+    expect(await codeOf(h.ana, sql.replaceAll('$', t)), sql).toBe('PERMISSION_DENIED');
   expect(await filesUnder(path)).toEqual(before);
-  expect(await h.ana.rows(`INSERT INTO ${t} (id) VALUES (5)`)).toMatchObject([{ num_inserted_rows: 1, version: 2 }]);
+  expect(await h.ana.rows(`INSERT INTO ${t} (id) VALUES (5)`)).toMatchObject([
+    { num_inserted_rows: 1, version: 2 },
+  ]);
 });
 
 test('writing needs MODIFY, a hidden table does not exist, and refusals are audited', async () => {
@@ -72,7 +77,9 @@ test('EXCEPT frees a pipeline, but not from a mask on a dropped column', async (
   await h.bo.sql(`DELETE FROM ${t} WHERE email = 'one@example.org'; ALTER TABLE ${t} DROP COLUMN email`);
   expect(await idsIn(h.ana, t)).toEqual([2, 3, 4]);
   expect(await codeOf(h.ana, `RESTORE ${t} TO VERSION AS OF 1`)).toBe('PERMISSION_DENIED');
-  expect(await codeOf(h.ana, `CREATE TABLE ${t}_old SHALLOW CLONE ${t} VERSION AS OF 1`)).toBe('PERMISSION_DENIED');
+  expect(await codeOf(h.ana, `CREATE TABLE ${t}_old SHALLOW CLONE ${t} VERSION AS OF 1`)).toBe(
+    'PERMISSION_DENIED',
+  );
 });
 
 test('every kind of copy holds only what its writer sees', async () => {
@@ -88,7 +95,10 @@ test('every kind of copy holds only what its writer sees', async () => {
     `CREATE OR REPLACE TABLE ${copy} AS SELECT * FROM ${t}`,
   ]) {
     await h.ana.sql(sql);
-    expect(await h.weir.sql(`GRANT SELECT ON ${copy} TO admin; SELECT * FROM ${copy} ORDER BY id`), sql).toMatchObject({ rows: seen });
+    expect(
+      await h.weir.sql(`GRANT SELECT ON ${copy} TO admin; SELECT * FROM ${copy} ORDER BY id`),
+      sql,
+    ).toMatchObject({ rows: seen });
   }
   expect(seen).toHaveLength(2);
   await h.ana.sql(`
@@ -105,12 +115,16 @@ test("an appender learns nothing of hidden columns, constraints' texts or locati
     ALTER TABLE $ ADD CONSTRAINT vip CHECK (id <> 77); CREATE COLUMN MASK h ON $ COLUMN email USING HIDE EXCEPT admin`);
   await h.ana.sql(`INSERT INTO ${t} VALUES (5, 'CARDIO', 40)`);
   expect(await valuesOf(h.weir, `SELECT email, age FROM ${t} WHERE id = 5`)).toEqual([[null, 40]]);
-  expect((await h.ana.refusal(`INSERT INTO ${t} (email) VALUES ('x')`)).message).toBe('The table has no column email.');
+  expect((await h.ana.refusal(`INSERT INTO ${t} (email) VALUES ('x')`)).message).toBe(
+    'The table has no column email.',
+  );
   expect((await h.ana.refusal(`INSERT INTO ${t} (id) VALUES (77)`)).message).toMatch(/^(?!.*77).*vip/);
   expect(await codeOf(h.ana, `COPY INTO ${t} FROM '${h.weir.lake}/in'`)).toBe('PERMISSION_DENIED');
 
   await symlink('/nowhere', join(path, 'dept=BLOCKED'));
-  expect((await h.ana.refusal(`INSERT INTO ${t} (dept) VALUES ('BLOCKED')`)).message).not.toContain(h.weir.lake);
+  expect((await h.ana.refusal(`INSERT INTO ${t} (dept) VALUES ('BLOCKED')`)).message).not.toContain(
+    h.weir.lake,
+  );
   await h.weir.sql(`DELETE FROM ${t} WHERE id = 5; ALTER TABLE ${t} ALTER COLUMN email SET NOT NULL`);
   expect((await h.ana.refusal(`INSERT INTO ${t} (id) VALUES (6)`)).message).not.toContain('email');
 
@@ -127,8 +141,19 @@ test('COPY INTO and CONVERT reach no table, by any spelling, and need privileges
   await h.weir.sql(`DROP TABLE ${c}.s.gone`);
   const [link, open] = [join(h.weir.lake, `${c}-link`), join(h.weir.lake, `${c}-open`)];
   await symlink(path, link);
-  for (const place of [path, `${path}/dept=ONCO`, `${open}/../${t}`, link, h.weir.lake, dropped, dirname(dropped), '/etc']) {
-    expect(await codeOf(h.ana, `COPY INTO ${t} FROM '${place}'`), place).toMatch(/PERMISSION_DENIED|LOCATION_/);
+  for (const place of [
+    path,
+    `${path}/dept=ONCO`,
+    `${open}/../${t}`,
+    link,
+    h.weir.lake,
+    dropped,
+    dirname(dropped),
+    '/etc',
+  ]) {
+    expect(await codeOf(h.ana, `COPY INTO ${t} FROM '${place}'`), place).toMatch(
+      /PERMISSION_DENIED|LOCATION_/,
+    );
     expect(await codeOf(h.weir, `CONVERT TO DELTA '${place}'`), place).toMatch(/PERMISSION_DENIED|LOCATION_/);
   }
 
@@ -140,7 +165,9 @@ test('COPY INTO and CONVERT reach no table, by any spelling, and need privileges
   const copy = (folder: string) => `COPY INTO ${t} FROM '${open}/${folder}'`;
   for (const sql of [copy('volume'), copy('location'), copy(''), `CONVERT TO DELTA '${open}/plain'`])
     expect(await codeOf(h.ana, sql), sql).toBe('PERMISSION_DENIED');
-  await h.weir.sql(`GRANT READ VOLUME ON VOLUME ${c}.s.v TO ana; GRANT READ FILES ON EXTERNAL LOCATION ${c} TO ana`);
+  await h.weir.sql(
+    `GRANT READ VOLUME ON VOLUME ${c}.s.v TO ana; GRANT READ FILES ON EXTERNAL LOCATION ${c} TO ana`,
+  );
   await h.ana.sql(`${copy('volume')}; ${copy('location')}`);
   expect(await codeOf(h.ana, `CONVERT TO DELTA '${open}/location'`)).toBe('PERMISSION_DENIED');
 
@@ -150,11 +177,15 @@ test('COPY INTO and CONVERT reach no table, by any spelling, and need privileges
 });
 
 test("a clone stays under its source's privileges and policies, and in their reach", async () => {
-  const { c, t } = await writable("CREATE ROW FILTER own ON $ AS (dept = current_user_attribute('dept')) EXCEPT cy");
+  const { c, t } = await writable(
+    "CREATE ROW FILTER own ON $ AS (dept = current_user_attribute('dept')) EXCEPT cy",
+  );
   const away = await writable();
   const clone = `${away.c}.s.clone`;
   await h.weir.sql(`CREATE ROW FILTER known ON CATALOG ${c} AS (id > 1) EXCEPT cy`);
-  expect((await h.cy.refusal(`CREATE TABLE ${clone} SHALLOW CLONE ${t}`)).message).toContain(`MANAGE on catalog ${c}`);
+  expect((await h.cy.refusal(`CREATE TABLE ${clone} SHALLOW CLONE ${t}`)).message).toContain(
+    `MANAGE on catalog ${c}`,
+  );
   await h.cy.sql(`CREATE TABLE ${c}.s.near SHALLOW CLONE ${t}`);
   await h.weir.sql(`GRANT MANAGE ON CATALOG ${c} TO cy`);
   await h.cy.sql(`CREATE TABLE ${clone} SHALLOW CLONE ${c}.s.near; UPDATE ${clone} SET age = 0`);
@@ -167,7 +198,9 @@ test("a clone stays under its source's privileges and policies, and in their rea
 
 test("a clone keeps its dropped source's files from the purge", async () => {
   const { c, t } = await writable();
-  await h.weir.sql(`CREATE TABLE ${c}.s.a AS SELECT * FROM ${t}; CREATE TABLE ${c}.s.b SHALLOW CLONE ${c}.s.a`);
+  await h.weir.sql(
+    `CREATE TABLE ${c}.s.a AS SELECT * FROM ${t}; CREATE TABLE ${c}.s.b SHALLOW CLONE ${c}.s.a`,
+  );
   const path = await pathOf(h.weir, `${c}.s.a`);
   const purge = () => h.weir.service(Purger).purgeDue(new Date(Date.now() + 8 * 86_400_000));
   await h.weir.sql(`DROP TABLE ${c}.s.a`);
@@ -187,7 +220,9 @@ test('no change of schema leaves a policy without its column, or takes a table o
     expect(await codeOf(h.bo, sql), sql).toBe('IN_USE');
   await h.bo.sql(`ALTER TABLE ${t} RENAME COLUMN age TO years`);
   expect(await idsIn(h.ana, t)).toEqual([2, 3]);
-  await h.weir.sql(`CREATE ROW FILTER phi ON CATALOG ${c} AS (false) WITH TAGS (classification = 'PHI') EXCEPT bo`);
+  await h.weir.sql(
+    `CREATE ROW FILTER phi ON CATALOG ${c} AS (false) WITH TAGS (classification = 'PHI') EXCEPT bo`,
+  );
   const relabel = `ALTER TABLE ${t} SET TBLPROPERTIES ('delta.policy.dataClassification' = 'none', a = 'b')`;
   expect(await codeOf(h.bo, relabel)).toBe('PERMISSION_DENIED');
   expect(await versionOf(h.bo, t)).toBe(3);
@@ -203,7 +238,11 @@ test('a revocation during a write stops its commit, and a guard sees the resulti
     },
   });
   expect(await codeOf(h.ana, `UPDATE ${t} SET age = 0`)).toBe('PERMISSION_DENIED');
-  for (const sql of [`ALTER TABLE ${t} SET`, `CREATE TABLE ${t}2 (id INT)`, `CREATE TABLE ${t}2 SHALLOW CLONE ${t}`])
+  for (const sql of [
+    `ALTER TABLE ${t} SET`,
+    `CREATE TABLE ${t}2 (id INT)`,
+    `CREATE TABLE ${t}2 SHALLOW CLONE ${t}`,
+  ])
     expect(await codeOf(h.bo, `${sql} TBLPROPERTIES (forbidden = 1)`), sql).toBe('IN_USE');
   expect(await filesUnder(path)).toEqual(before);
 });
@@ -219,8 +258,15 @@ test('hooks get a copy before anyone can read it, and their failure leaves no tr
   });
   const before = await filesUnder(path);
   expect(await codeOf(h.ana, `CREATE TABLE ${c}.s.copy AS SELECT email FROM ${t}`)).toBe('IN_USE');
-  expect(await codeOf(h.ana, `INSERT WITH SCHEMA EVOLUTION INTO ${t} BY NAME SELECT dept, email AS mail FROM ${t}`)).toBe('IN_USE');
-  expect(arrivals.map(({ table }) => table.columns.filter(({ id }) => id.includes('mail')).length)).toEqual([1, 2]);
+  expect(
+    await codeOf(
+      h.ana,
+      `INSERT WITH SCHEMA EVOLUTION INTO ${t} BY NAME SELECT dept, email AS mail FROM ${t}`,
+    ),
+  ).toBe('IN_USE');
+  expect(arrivals.map(({ table }) => table.columns.filter(({ id }) => id.includes('mail')).length)).toEqual([
+    1, 2,
+  ]);
   expect(existsSync(arrivals[0]!.table.location.replace('file://', ''))).toBe(false);
   expect(await firstColumn(h.ana, `SHOW TABLES IN ${c}.s`)).toEqual(['t']);
   expect(await filesUnder(path)).toEqual(before);
@@ -235,13 +281,21 @@ test('a commit records its sources to the version and the column, and both table
     CREATE TABLE ${copy} AS SELECT id AS key, email, age + id AS sum, 1 AS one FROM ${t} WHERE dept = 'ONCO';
     MERGE INTO ${copy} c USING ${t} s ON c.key = s.id WHEN MATCHED THEN UPDATE SET one = s.age, sum = c.sum + 1`);
   const commits = (await actionsOf(await pathOf(h.ana, copy))).flatMap(({ commitInfo }) => commitInfo ?? []);
-  const flows = commits.map(({ lineage }) => lineage.columns.map((flow: object) => Object.values(flow).join(' ')));
+  const flows = commits.map(({ lineage }) =>
+    lineage.columns.map((flow: object) => Object.values(flow).join(' ')),
+  );
   expect(commits).toMatchObject([
     { userName: 'ana', lineage: { inputs: [`${t}@1`] } },
     { userName: 'ana', lineage: { inputs: [`${t}@1`, `${copy}@0`] } },
   ]);
   expect(flows).toEqual([
-    [`key ${t}@1 id COPY`, `email ${t}@1 email DIRECT`, `sum ${t}@1 age DIRECT`, `sum ${t}@1 id DIRECT`, ` ${t}@1 dept INDIRECT`],
+    [
+      `key ${t}@1 id COPY`,
+      `email ${t}@1 email DIRECT`,
+      `sum ${t}@1 age DIRECT`,
+      `sum ${t}@1 id DIRECT`,
+      ` ${t}@1 dept INDIRECT`,
+    ],
     [` ${t}@1 id INDIRECT`, `one ${t}@1 age COPY`, `sum ${copy}@0 sum DIRECT`],
   ]);
   expect(versions).toEqual([0, 1]);
@@ -252,4 +306,34 @@ test('a commit records its sources to the version and the column, and both table
   expect(await h.weir.rows(`SHOW AUDIT FOR TABLE ${copy} BY ana`)).toContainEqual(
     expect.objectContaining({ action: 'MERGE', outcome: 'ALLOWED', rows: 1, reason: 'Committed version 1' }),
   );
+});
+
+test('a copy through a view is filtered, and its log does not name the table that the writer may not see', async () => {
+  const { t } = await h.table(undefined, { shared: false });
+  const { c } = await writable();
+  await h.weir.sql(`
+    CREATE VIEW ${c}.s.v AS SELECT id AS key FROM ${t} WHERE id > 1;
+    CREATE ROW FILTER f ON ${t} AS (dept = current_user_attribute('dept'))`);
+  await h.ana.sql(`CREATE TABLE ${c}.s.copy AS SELECT * FROM ${c}.s.v`);
+  expect(await h.ana.rows(`SELECT * FROM ${c}.s.copy`)).toEqual([{ key: 2 }]);
+  expect(JSON.stringify(await actionsOf(await pathOf(h.ana, `${c}.s.copy`)))).not.toContain(t);
+});
+
+test('a propagating tag masks a new table and a new column from their first read', async () => {
+  const { c, t } = await writable(`
+    CREATE TAG contact PROPAGATE; ALTER TABLE $ ALTER COLUMN email SET TAGS (contact = 'yes')`);
+  await h.weir.sql(`CREATE COLUMN MASK m ON CATALOG ${c} USING NULL WITH TAGS (contact) EXCEPT bo`);
+  await h.bo.sql(
+    `CREATE TABLE ${c}.s.a TBLPROPERTIES (delta.columnMapping.mode = 'name') AS SELECT email FROM ${t} LIMIT 1`,
+  );
+  await h.bo.sql(
+    `INSERT WITH SCHEMA EVOLUTION INTO ${c}.s.a SELECT NULL, upper(email) AS loud FROM ${t} WHERE id = 1`,
+  );
+  expect(await valuesOf(h.ana, `SELECT * FROM ${c}.s.a`)).toEqual([
+    [null, null],
+    [null, null],
+  ]);
+  expect(await firstColumn(h.bo, `SELECT loud FROM ${c}.s.a WHERE email IS NULL`)).toEqual([
+    'ONE@EXAMPLE.ORG',
+  ]);
 });

@@ -43,16 +43,25 @@ test('VALUES builds nested values in the types of their columns', async () => {
     "INSERT INTO $ VALUES (array(1, NULL), map('k', 2), named_struct('y', array(), 'x', 3))",
     'UPDATE $ SET s.x = s.x + 1',
   );
-  expect(await h.weir.rows(`SELECT * FROM ${t}`)).toEqual([{ a: [1, null], m: { k: 2 }, s: { x: 4, y: [] } }]);
+  expect(await h.weir.rows(`SELECT * FROM ${t}`)).toEqual([
+    { a: [1, null], m: { k: 2 }, s: { x: 4, y: [] } },
+  ]);
   expect((await h.weir.refusal(`INSERT INTO ${t} (s) VALUES (struct('z', NULL))`)).message).toContain('s.x');
 });
 
 test('an overwrite replaces the table, a partition or the rows named', async () => {
-  const t = await table('(id INT, p STRING) PARTITIONED BY (p)', "INSERT INTO $ VALUES (1, 'a'), (2, 'b'), (3, 'c')");
+  const t = await table(
+    '(id INT, p STRING) PARTITIONED BY (p)',
+    "INSERT INTO $ VALUES (1, 'a'), (2, 'b'), (3, 'c')",
+  );
   await h.weir.sql(`
     INSERT OVERWRITE ${t} PARTITION (p = 'a') SELECT id * 10 FROM ${t} WHERE id = 3;
     INSERT INTO ${t} REPLACE WHERE p = 'b' VALUES (20, 'b')`);
-  expect(await all(t)).toEqual([[3, 'c'], [20, 'b'], [30, 'a']]);
+  expect(await all(t)).toEqual([
+    [3, 'c'],
+    [20, 'b'],
+    [30, 'a'],
+  ]);
   await h.weir.sql(`INSERT OVERWRITE ${t} SELECT * FROM ${t} VERSION AS OF 1 WHERE id = 1`);
   expect(await all(t)).toEqual([[1, 'a']]);
   await h.weir.sql(`TRUNCATE TABLE ${t}`);
@@ -62,11 +71,16 @@ test('an overwrite replaces the table, a partition or the rows named', async () 
 test('UPDATE and DELETE take aliases and subqueries, whose values stay out of the log', async () => {
   const t = await letters();
   const other = await table("AS VALUES (2, 'b'), (9, 'confidential')");
-  expect(await h.weir.rows(`UPDATE ${t} x SET x.v = upper(v) WHERE x.id = 1`)).toMatchObject([{ num_affected_rows: 1 }]);
+  expect(await h.weir.rows(`UPDATE ${t} x SET x.v = upper(v) WHERE x.id = 1`)).toMatchObject([
+    { num_affected_rows: 1 },
+  ]);
   await h.weir.sql(`
     DELETE FROM ${t} WHERE v IN (SELECT col2 FROM ${other});
     UPDATE ${t} AS t SET id = -id WHERE id > 1 AND NOT EXISTS (SELECT * FROM ${other} o WHERE o.col1 = t.id)`);
-  expect(await all(t)).toEqual([[-3, 'c'], [1, 'A']]);
+  expect(await all(t)).toEqual([
+    [-3, 'c'],
+    [1, 'A'],
+  ]);
   expect(JSON.stringify(await actionsOf(await pathOf(h.weir, t)))).not.toContain('confidential');
 });
 
@@ -79,10 +93,16 @@ test('MERGE applies the first clause that holds', async () => {
     WHEN NOT MATCHED THEN INSERT (id, v) VALUES (id * 10, v)
     WHEN NOT MATCHED BY SOURCE THEN UPDATE SET t.v = 'gone'`);
   expect(merged).toMatchObject([{ num_updated_rows: 2, num_deleted_rows: 1, num_inserted_rows: 1 }]);
-  expect(await all(t)).toEqual([[1, 'ax'], [3, 'gone'], [40, 'y']]);
+  expect(await all(t)).toEqual([
+    [1, 'ax'],
+    [3, 'gone'],
+    [40, 'y'],
+  ]);
 
   const wider = await table("AS SELECT 1 AS id, 'n' AS v, true AS fresh");
-  await h.weir.sql(`MERGE WITH SCHEMA EVOLUTION INTO ${t} t USING ${wider} ON t.id = ${wider}.id WHEN MATCHED THEN UPDATE SET *`);
+  await h.weir.sql(
+    `MERGE WITH SCHEMA EVOLUTION INTO ${t} t USING ${wider} ON t.id = ${wider}.id WHEN MATCHED THEN UPDATE SET *`,
+  );
   expect((await all(t))[0]).toEqual([1, 'n', true]);
 });
 
@@ -110,7 +130,10 @@ test('bad input is refused by its cause, and leaves neither a version nor a file
     ['OPTIMIZE $ ZORDER BY (w) ASYNC', 'UNKNOWN_COLUMN', 'w'],
     ['CREATE TABLE $_copy PARTITIONED BY (w) AS SELECT * FROM $', 'UNKNOWN_COLUMN', 'w'],
   ] as const) {
-    expect(await h.weir.refusal(sql.replaceAll('$', t)), sql).toMatchObject({ code, message: expect.stringContaining(cause) });
+    expect(await h.weir.refusal(sql.replaceAll('$', t)), sql).toMatchObject({
+      code,
+      message: expect.stringContaining(cause),
+    });
   }
   expect(await filesUnder(join(path, '..'))).toEqual(before);
 });
@@ -144,13 +167,17 @@ test('OR REPLACE keeps grants and history, and RESTORE goes back across it', asy
   expect(await h.ana.rows(`SELECT * FROM ${t}`)).toEqual([{ v: 'b' }]);
   await h.weir.sql(`CREATE TABLE IF NOT EXISTS ${t} AS SELECT 1 AS x; RESTORE TABLE ${t} TO VERSION AS OF 1`);
   expect(await idsIn(h.ana, t)).toEqual([1, 2, 3]);
-  expect(await codeOf(h.weir, `CREATE OR REPLACE TABLE ${t} (a INT) LOCATION '${h.weir.lake}/x'`)).toBe('INVALID_ARGUMENT');
+  expect(await codeOf(h.weir, `CREATE OR REPLACE TABLE ${t} (a INT) LOCATION '${h.weir.lake}/x'`)).toBe(
+    'INVALID_ARGUMENT',
+  );
 });
 
 test('an external table is made only at an empty location, and outlives DROP', async () => {
   const location = join(h.weir.lake, 'made');
   const t = await table(`LOCATION '${location}' AS SELECT 1 AS id`, 'DROP TABLE $');
-  expect(await codeOf(h.weir, `CREATE TABLE ${t} LOCATION '${location}' AS SELECT 2 AS id`)).toBe('ALREADY_EXISTS');
+  expect(await codeOf(h.weir, `CREATE TABLE ${t} LOCATION '${location}' AS SELECT 2 AS id`)).toBe(
+    'ALREADY_EXISTS',
+  );
   await h.weir.sql(`CREATE TABLE ${t} LOCATION '${location}'`);
   expect(await idsIn(h.weir, t)).toEqual([1]);
 });
@@ -177,7 +204,9 @@ test('COPY INTO loads each file once, and CONVERT makes a folder a table', async
   await writeParquet(h.weir, `SELECT * FROM ${source}`, join(folder, 'a.parquet'));
   expect(await codeOf(h.weir, `COPY INTO ${t} FROM '${folder}'`)).toBe('UNKNOWN_COLUMN');
   await h.weir.sql(`COPY INTO ${t} FROM '${folder}' COPY_OPTIONS ('mergeSchema' = 'true')`);
-  expect(await h.weir.rows(`COPY INTO ${t} FROM '${folder}'`)).toMatchObject([{ num_inserted_rows: 0, num_skipped_files: 1 }]);
+  expect(await h.weir.rows(`COPY INTO ${t} FROM '${folder}'`)).toMatchObject([
+    { num_inserted_rows: 0, num_skipped_files: 1 },
+  ]);
   expect(await all(t)).toEqual(await all(source));
 
   const hive = join(h.weir.lake, 'hive');
@@ -190,7 +219,10 @@ test('COPY INTO loads each file once, and CONVERT makes a folder a table', async
 test('OPTIMIZE runs as a job, FSCK drops missing files, and CHECKPOINT writes one', async () => {
   const t = await letters("INSERT INTO $ VALUES (4, 'd')");
   const [id] = await firstColumn(h.weir, `OPTIMIZE ${t} ZORDER BY (id) ASYNC`);
-  await vi.waitFor(async () => expect(await h.weir.rows(`SHOW JOB '${id}'`)).toMatchObject([{ state: 'SUCCEEDED' }]), 20_000);
+  await vi.waitFor(
+    async () => expect(await h.weir.rows(`SHOW JOB '${id}'`)).toMatchObject([{ state: 'SUCCEEDED' }]),
+    20_000,
+  );
   await h.weir.sql(`INSERT INTO ${t} VALUES (5, 'e')`);
   expect(await h.weir.rows(`OPTIMIZE ${t}`)).toMatchObject([{ num_added_files: 1, num_removed_files: 2 }]);
 
@@ -209,7 +241,9 @@ test('a storage failure leaves the version as it was, and the audit trail says w
   const t = await table('(id INT, p STRING) PARTITIONED BY (p)');
   await writeFile(join(await pathOf(h.weir, t), 'p=a'), 'a file where a folder must go');
   expect((await h.weir.refusal(`INSERT INTO ${t} VALUES (1, 'a')`)).message).toContain('p=a');
-  expect(await h.weir.rows(`SHOW AUDIT FOR TABLE ${t} LIMIT 1`)).toMatchObject([{ action: 'INSERT', outcome: 'FAILED' }]);
+  expect(await h.weir.rows(`SHOW AUDIT FOR TABLE ${t} LIMIT 1`)).toMatchObject([
+    { action: 'INSERT', outcome: 'FAILED' },
+  ]);
   expect(await versionOf(h.weir, t)).toBe(0);
 });
 
@@ -232,7 +266,9 @@ test('GraphQL creates, alters, clones, restores and undrops a table', async () =
     optimizeTable: { job: { kind: 'OPTIMIZE' } },
   });
   const { id } = data.created.table;
-  expect(await h.weir.graphql('{ droppedTables(schema: "w.s") { id } }')).toEqual({ droppedTables: [{ id }] });
+  expect(await h.weir.graphql('{ droppedTables(schema: "w.s") { id } }')).toEqual({
+    droppedTables: [{ id }],
+  });
   expect(await h.weir.graphql(`mutation { undropTable(id: "${id}") { table { fullName } } }`)).toEqual({
     undropTable: { table: { fullName: 'w.s.g' } },
   });

@@ -265,9 +265,15 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     },
   ],
   ['INSERT INTO t (a, b) (SELECT 1, 2)', { kind: 'insert', columns: ['a', 'b'], source: { kind: 'select' } }],
-  ['INSERT OVERWRITE TABLE t PARTITION (p = 1) VALUES (1), (2)', { overwrite: true, partition: [{ column: ['p'] }] }],
+  [
+    'INSERT OVERWRITE TABLE t PARTITION (p = 1) VALUES (1), (2)',
+    { overwrite: true, partition: [{ column: ['p'] }] },
+  ],
   ["COPY INTO t FROM '/in' FILEFORMAT = PARQUET COPY_OPTIONS (force = true)", { force: true, evolve: false }],
-  ['UPDATE t x SET x.a.b = 1, c = 2 WHERE d', { alias: 'x', set: [{ column: ['x', 'a', 'b'] }, { column: ['c'] }] }],
+  [
+    'UPDATE t x SET x.a.b = 1, c = 2 WHERE d',
+    { alias: 'x', set: [{ column: ['x', 'a', 'b'] }, { column: ['c'] }] },
+  ],
   [
     'MERGE INTO t USING u VERSION AS OF 1 s ON a WHEN NOT MATCHED BY SOURCE AND b THEN DELETE WHEN NOT MATCHED THEN INSERT *',
     { sourceAlias: 's', clauses: [{ on: 'notMatchedBySource', action: 'delete' }, { values: '*' }] },
@@ -276,7 +282,10 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     'ALTER TABLE t ADD COLUMNS (a.b INT FIRST, c STRING)',
     { changes: [{ parent: ['a'], field: { name: 'b' }, position: 'first' }, { parent: [] }] },
   ],
-  ['OPTIMIZE t WHERE p = 1 ZORDER BY a, b ASYNC', { where: { text: 'p = 1' }, zorderBy: [['a'], ['b']], async: true }],
+  [
+    'OPTIMIZE t WHERE p = 1 ZORDER BY a, b ASYNC',
+    { where: { text: 'p = 1' }, zorderBy: [['a'], ['b']], async: true },
+  ],
   ['CONVERT TO DELTA parquet.`/data/p`', { kind: 'convertToDelta', location: '/data/p' }],
   ['SHOW AUDIT HEAD', { kind: 'showAuditHead' }],
   ["VERIFY AUDIT HEAD 'h'", { kind: 'verifyAudit', head: 'h' }],

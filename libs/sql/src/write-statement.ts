@@ -14,7 +14,11 @@ export type MergeAction =
   | { readonly action: 'update'; readonly set: readonly Assignment[] | '*' }
   | { readonly action: 'delete' }
   /** Without `columns`, the values are those of the table's columns in order. */
-  | { readonly action: 'insert'; readonly columns?: readonly string[]; readonly values: readonly Syntax[] | '*' };
+  | {
+      readonly action: 'insert';
+      readonly columns?: readonly string[];
+      readonly values: readonly Syntax[] | '*';
+    };
 
 export type MergeClause = MergeAction & {
   readonly on: 'matched' | 'notMatched' | 'notMatchedBySource';
@@ -24,7 +28,12 @@ export type MergeClause = MergeAction & {
 export type ColumnPosition = 'first' | { readonly after: string };
 
 export type Alteration =
-  | { readonly kind: 'addColumn'; readonly parent: Name; readonly field: Field; readonly position?: ColumnPosition }
+  | {
+      readonly kind: 'addColumn';
+      readonly parent: Name;
+      readonly field: Field;
+      readonly position?: ColumnPosition;
+    }
   | { readonly kind: 'dropColumn'; readonly column: Name; readonly ifExists: boolean }
   | { readonly kind: 'renameColumn'; readonly column: Name; readonly to: string }
   | { readonly kind: 'setColumnType'; readonly column: Name; readonly type: DataType }

@@ -20,7 +20,8 @@ export class WriteSettings {
   take(): Pick<WriteRequest, 'userMetadata' | 'txn'> {
     const { userMetadata, txnAppId: appId, txnVersion: version } = this.values;
     this.values.txnVersion = undefined;
-    if (appId !== undefined && version !== undefined) return { userMetadata, txn: { appId, version: BigInt(version) } };
+    if (appId !== undefined && version !== undefined)
+      return { userMetadata, txn: { appId, version: BigInt(version) } };
     if (appId === undefined && version === undefined) return { userMetadata };
     throw new WeirError('INVALID_ARGUMENT', 'An idempotent write needs both txnAppId and txnVersion', {
       suggestion: 'SET txnVersion before each write, or RESET txnAppId.',

@@ -103,8 +103,14 @@ export class LogMirror {
     const tree = new ColumnTree(snapshot.fields);
     const place = [table.securable.id, expected.filter((id) => !tree.byId(id))];
     await this.database.change(async () => {
-      await this.database.query('DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = ANY($2)', place);
-      await this.database.query('DELETE FROM table_columns WHERE table_id = $1 AND column_id = ANY($2)', place);
+      await this.database.query(
+        'DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = ANY($2)',
+        place,
+      );
+      await this.database.query(
+        'DELETE FROM table_columns WHERE table_id = $1 AND column_id = ANY($2)',
+        place,
+      );
     });
   }
 

@@ -89,8 +89,7 @@ export class Registrar {
 
       await founding.beforeWriting?.(schema);
       const found = async (): Promise<boolean> => {
-        const snapshot = await (founding.write?.(location) ??
-          this.openOrCreate(caller, location, creation));
+        const snapshot = await (founding.write?.(location) ?? this.openOrCreate(caller, location, creation));
         return this.gatekeeper.change(caller, ACTION, async (subject) => {
           const vacancy = await claim(subject, external);
           if (!vacancy) return false;

@@ -23,7 +23,10 @@ const EPOCH = 'coalesce((SELECT epoch FROM rewrite_epochs e WHERE e.table_id = h
 export class RewriteHolders {
   private readonly host = hostname();
 
-  constructor(private readonly database: Database, guards: DropGuards) {
+  constructor(
+    private readonly database: Database,
+    guards: DropGuards,
+  ) {
     guards.register({ keeps: { rewrite_epochs: 'table_id' } });
   }
 

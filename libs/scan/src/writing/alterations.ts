@@ -19,24 +19,37 @@ export class Alterations {
     private readonly tags: Tags,
   ) {}
 
-  alter(request: WriteRequest, { table, changes: asked }: StatementFields['alterTable']): Promise<WriteResult> {
-    return this.path.write(request, { action: 'ALTER TABLE', table }, ({ snapshot, table: { securable } }) => {
-      const parts = asked.map((change) => split(change, snapshot.properties));
-      const changes = parts.flatMap((part) => part.changes);
-      const tag = parts.findLast((part) => part.tag)?.tag;
-      let tagging: Promise<unknown> | undefined;
-      const setTag = async (): Promise<unknown> =>
-        tag && (tagging ??= this.tags.change(request.caller, { target: targetOf(securable), ...tag }));
-      const unchanged = { version: snapshot.version, committed: false, rowCount: 0, metrics: {}, warnings: [] };
-      return {
-        lastly: setTag,
-        async run(options) {
-          const result = changes.length > 0 ? await snapshot.table.alter(changes, options) : unchanged;
-          await setTag();
-          return result;
-        },
-      };
-    });
+  alter(
+    request: WriteRequest,
+    { table, changes: asked }: StatementFields['alterTable'],
+  ): Promise<WriteResult> {
+    return this.path.write(
+      request,
+      { action: 'ALTER TABLE', table },
+      ({ snapshot, table: { securable } }) => {
+        const parts = asked.map((change) => split(change, snapshot.properties));
+        const changes = parts.flatMap((part) => part.changes);
+        const tag = parts.findLast((part) => part.tag)?.tag;
+        let tagging: Promise<unknown> | undefined;
+        const setTag = async (): Promise<unknown> =>
+          tag && (tagging ??= this.tags.change(request.caller, { target: targetOf(securable), ...tag }));
+        const unchanged = {
+          version: snapshot.version,
+          committed: false,
+          rowCount: 0,
+          metrics: {},
+          warnings: [],
+        };
+        return {
+          lastly: setTag,
+          async run(options) {
+            const result = changes.length > 0 ? await snapshot.table.alter(changes, options) : unchanged;
+            await setTag();
+            return result;
+          },
+        };
+      },
+    );
   }
 }
 
@@ -47,6 +60,9 @@ function split(change: Alteration, inLog: ReadonlyMap<string, string>): Split {
   }
   if (change.kind !== 'unsetProperties' || !change.names.some(isClassification)) return { changes: [change] };
   // Another engine may have written it to the log.
-  const names = [...change.names.filter((name) => !isClassification(name)), ...[...inLog.keys()].filter(isClassification)];
+  const names = [
+    ...change.names.filter((name) => !isClassification(name)),
+    ...[...inLog.keys()].filter(isClassification),
+  ];
   return { changes: names.length > 0 ? [{ ...change, names }] : [], tag: UNCLASSIFIED };
 }

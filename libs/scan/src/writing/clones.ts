@@ -1,7 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { AuditTrail } from '#lib/audit';
 import { Authorizer, auditObjectOf, denied, Lake, type RegisteredTable } from '#lib/catalog';
-import { effectiveTagSetOf, isUnder, labelOf, policyApplies, policyLabelOf, type Securable, type Subject } from '#lib/policy';
+import {
+  effectiveTagSetOf,
+  isUnder,
+  labelOf,
+  policyApplies,
+  policyLabelOf,
+  type Securable,
+  type Subject,
+} from '#lib/policy';
 import type { StatementFields } from '#lib/sql';
 import { flowsInto, storedOrigins } from './origins.js';
 import { TableCreator } from './table-creator.js';
@@ -25,7 +33,10 @@ export class Clones {
   ) {}
 
   /** Resolves to warnings. */
-  clone(request: WriteRequest, { source, asOf, ...creation }: StatementFields['cloneTable']): Promise<string[]> {
+  clone(
+    request: WriteRequest,
+    { source, asOf, ...creation }: StatementFields['cloneTable'],
+  ): Promise<string[]> {
     const { caller } = request;
     return this.path.inTurn(caller, ACTION, async () => {
       const intent = { action: ACTION, table: fullNameIn(request, source), needs: 'no MODIFY' } as const;
@@ -51,9 +62,19 @@ export class Clones {
             await this.requireSameReach(subject, current.table, schema);
           },
           write: async (location, properties) => {
-            const event = { action: ACTION, object: auditObjectOf(securable), version: snapshot.version, revision, tags };
+            const event = {
+              action: ACTION,
+              object: auditObjectOf(securable),
+              version: snapshot.version,
+              revision,
+              tags,
+            };
             await this.audit.record(caller, { ...event, outcome: 'ALLOWED' });
-            const options = { properties, commitInfo: commitInfoOf(request, provenance), signal: caller.signal };
+            const options = {
+              properties,
+              commitInfo: commitInfoOf(request, provenance),
+              signal: caller.signal,
+            };
             const clone = await this.lake.house.cloneTable(snapshot, location, options);
             return { snapshot: await clone.snapshot(), provenance };
           },

@@ -60,7 +60,8 @@ export class ConstantRows {
 
   async rows(cells: Cells, columns: readonly Column[]): Promise<Rows> {
     const rows: Value[][] = [];
-    for (const row of cells) rows.push(await this.each(row, (index) => [columns[index]!.type, [columns[index]!.name]]));
+    for (const row of cells)
+      rows.push(await this.each(row, (index) => [columns[index]!.type, [columns[index]!.name]]));
     return rowsOf(columns, rows);
   }
 
@@ -77,23 +78,33 @@ export class ConstantRows {
     const built = await this.constructed(syntax, type, path);
     if (built) return built;
     const misfit = (what: string): WeirError =>
-      new WeirError('TYPE_MISMATCH', `The column ${formatName(path)} is ${typeName(type)} and cannot take ${what}`, {
-        position: syntax.position,
-      });
+      new WeirError(
+        'TYPE_MISMATCH',
+        `The column ${formatName(path)} is ${typeName(type)} and cannot take ${what}`,
+        {
+          position: syntax.position,
+        },
+      );
     if (['struct', 'named_struct', 'map'].some((name) => argumentsOf(syntax, name)))
       throw misfit('a value with these parts');
 
     const expr = this.compile(syntax);
     const value = expr.kind === 'literal' ? expr.value : await this.computed(expr);
     if (sameType(expr.type, type)) return value;
-    const assigned = NESTED.includes(expr.type.kind) ? undefined : assignTo(literal(expr.type, value as Scalar), type);
+    const assigned = NESTED.includes(expr.type.kind)
+      ? undefined
+      : assignTo(literal(expr.type, value as Scalar), type);
     const folded = assigned && simplify(assigned);
     if (folded?.kind === 'literal') return folded.value;
     throw misfit(`this ${typeName(expr.type)}`);
   }
 
   /** Constructors take their types from the column, so `array(1)` fits ARRAY<BIGINT>. */
-  private async constructed(syntax: Syntax, type: DataType, path: readonly string[]): Promise<Value[] | undefined> {
+  private async constructed(
+    syntax: Syntax,
+    type: DataType,
+    path: readonly string[],
+  ): Promise<Value[] | undefined> {
     if (type.kind === 'array') {
       const items = argumentsOf(syntax, 'array');
       return items && this.each(items, () => [type.element, [...path, 'element']]);
@@ -107,9 +118,15 @@ export class ConstantRows {
     if (type.kind !== 'map' || !entries) return undefined;
     const map: Value[][] = [];
     for (const entry of entries)
-      map.push(await this.each(entry, (index) => (index === 0 ? [type.key, [...path, 'key']] : [type.value, [...path, 'value']])));
+      map.push(
+        await this.each(entry, (index) =>
+          index === 0 ? [type.key, [...path, 'key']] : [type.value, [...path, 'value']],
+        ),
+      );
     if (map.every(([key]) => key !== null)) return map;
-    throw new WeirError('INVALID_ARGUMENT', `A key of ${formatName(path)} is NULL`, { position: syntax.position });
+    throw new WeirError('INVALID_ARGUMENT', `A key of ${formatName(path)} is NULL`, {
+      position: syntax.position,
+    });
   }
 
   private compile(syntax: Syntax): Expr {

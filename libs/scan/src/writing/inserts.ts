@@ -25,7 +25,11 @@ export class Inserts {
     return this.path.write(request, { action, table, needs }, async (target) => {
       const partition = partitionFields(insert, target);
       const where = overwrite ? replacedRows(insert, target) : undefined;
-      const source = await this.sources.open(request, withPartitionValues(insert), fitOf(insert, target.fields, partition));
+      const source = await this.sources.open(
+        request,
+        withPartitionValues(insert),
+        fitOf(insert, target.fields, partition),
+      );
       const delta = target.snapshot.table;
       return {
         read: source.read,
@@ -71,9 +75,12 @@ function fitOf(insert: Insert, fields: readonly Field[], partition: readonly Fie
   const { columns, byName, evolve, source } = insert;
   return (all) => {
     const own = all.slice(0, all.length - partition.length);
-    const wanted = byName ? own : (columns ?? fields.filter((field) => !partition.includes(field)).map(({ name }) => name));
+    const wanted = byName
+      ? own
+      : (columns ?? fields.filter((field) => !partition.includes(field)).map(({ name }) => name));
     const addsColumns = evolve && !columns && source.kind === 'select';
-    if (own.length < wanted.length || (own.length > wanted.length && !addsColumns)) throw wrongWidth(own.length, wanted);
+    if (own.length < wanted.length || (own.length > wanted.length && !addsColumns))
+      throw wrongWidth(own.length, wanted);
     const names = [...wanted, ...own.slice(wanted.length), ...partition.map(({ name }) => name)];
     return names.map((name) => {
       const field = fieldAt(fields, [name]);

@@ -32,30 +32,42 @@ export class LooseFiles {
     private readonly audit: AuditTrail,
   ) {}
 
-  copyInto(request: WriteRequest, { table, from, evolve, force }: StatementFields['copyInto']): Promise<WriteResult> {
+  copyInto(
+    request: WriteRequest,
+    { table, from, evolve, force }: StatementFields['copyInto'],
+  ): Promise<WriteResult> {
     const action = 'COPY INTO';
-    return this.path.write(request, { action, table, needs: evolve ? undefined : 'MODIFY alone' }, async (target) => {
-      requireNoHiddenColumn(target);
-      const url = await this.lake.resolve(from);
-      const admit = (): Promise<void> =>
-        this.gatekeeper.read(request.caller, action, (subject) => this.requireReadable(subject, url));
-      await admit();
-      return {
-        provenance: { ...NO_SOURCE, locations: [url] },
-        // A table may have been made there while the files were read.
-        lastly: admit,
-        run: (options) => target.snapshot.table.copyInto(url, { ...options, evolveSchema: evolve, force }),
-      };
-    });
+    return this.path.write(
+      request,
+      { action, table, needs: evolve ? undefined : 'MODIFY alone' },
+      async (target) => {
+        requireNoHiddenColumn(target);
+        const url = await this.lake.resolve(from);
+        const admit = (): Promise<void> =>
+          this.gatekeeper.read(request.caller, action, (subject) => this.requireReadable(subject, url));
+        await admit();
+        return {
+          provenance: { ...NO_SOURCE, locations: [url] },
+          // A table may have been made there while the files were read.
+          lastly: admit,
+          run: (options) => target.snapshot.table.copyInto(url, { ...options, evolveSchema: evolve, force }),
+        };
+      },
+    );
   }
 
   /** Writes a log beside the files. It gives the table no name. */
-  convert(request: WriteRequest, { location, partitionedBy }: StatementFields['convertToDelta']): Promise<number> {
+  convert(
+    request: WriteRequest,
+    { location, partitionedBy }: StatementFields['convertToDelta'],
+  ): Promise<number> {
     const { caller } = request;
     const action = 'CONVERT TO DELTA';
     return this.path.inTurn(caller, action, async () => {
       const url = await this.lake.resolve(location);
-      const holder = await this.gatekeeper.read(caller, action, (subject) => this.requireWritable(subject, url));
+      const holder = await this.gatekeeper.read(caller, action, (subject) =>
+        this.requireWritable(subject, url),
+      );
       const event = { action, object: holder && auditObjectOf(holder), reason: displayUrl(url) };
       await this.audit.record(caller, { ...event, outcome: 'ALLOWED' });
       const table = await this.lake.house.convertToDelta(url, {
@@ -77,9 +89,14 @@ export class LooseFiles {
   private async requireWritable(subject: Subject, url: string): Promise<Securable | undefined> {
     const location = await this.locations.requireLooseFiles(subject, url, ['READ FILES', 'WRITE FILES']);
     if (location || isAdmin(subject)) return location?.securable;
-    throw new WeirError('PERMISSION_DENIED', 'Outside an external location, only an admin may convert files', {
-      suggestion: 'An admin can add one with CREATE EXTERNAL LOCATION, and grant READ FILES and WRITE FILES on it.',
-    });
+    throw new WeirError(
+      'PERMISSION_DENIED',
+      'Outside an external location, only an admin may convert files',
+      {
+        suggestion:
+          'An admin can add one with CREATE EXTERNAL LOCATION, and grant READ FILES and WRITE FILES on it.',
+      },
+    );
   }
 }
 

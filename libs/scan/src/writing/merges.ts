@@ -30,12 +30,19 @@ export class Merges {
       const clauses = compiler.clauses();
       const columns = distinctFlows([...compiler.flows, ...flowsInto([], source.choosing)]);
       const tables = [...source.tables, ...columns.map((flow) => flow.source.input)];
-      const distinct = new Map(tables.map((input) => [`${input.table.securable.id}@${input.version}`, input]));
+      const distinct = new Map(
+        tables.map((input) => [`${input.table.securable.id}@${input.version}`, input]),
+      );
       return {
         read: source.read,
         provenance: { tables: [...distinct.values()], locations: [], columns },
         run: (options) =>
-          target.snapshot.table.merge({ ...options, ...clauses, source: source.rows, evolveSchema: merge.evolve }),
+          target.snapshot.table.merge({
+            ...options,
+            ...clauses,
+            source: source.rows,
+            evolveSchema: merge.evolve,
+          }),
       };
     });
   }
@@ -111,7 +118,8 @@ class MergeCompiler {
 
   private assigned(set: Parameters<WriteExpressions['assignments']>[0], on: MergeClause['on']): Assignment[] {
     const assignments = this.expressions.assignments(set, this.scopes[on], this.merge.evolve);
-    for (const { column, value } of assignments) this.flows.push(...flowsInto(column, originsOf(value, this.origins)));
+    for (const { column, value } of assignments)
+      this.flows.push(...flowsInto(column, originsOf(value, this.origins)));
     return assignments;
   }
 

@@ -1,25 +1,30 @@
 import { columnsOf, type Expr } from '#lib/expr';
 import { ColumnTree } from '#lib/policy';
 import type { GovernedScan } from '../deciding/decider.js';
-import type { ColumnFlow, ColumnOrigin, ColumnUse } from './provenance.js';
+import type { ColumnFlow, ColumnOrigin, ColumnUse, TableInput } from './provenance.js';
 
 /** Where the column at a path in some rows comes from. */
 export type Origins = (path: readonly string[]) => ColumnOrigin[];
 
 const WEAKEST_LAST: readonly ColumnUse[] = ['COPY', 'DIRECT', 'INDIRECT'];
 
+type Read = Pick<GovernedScan, 'table' | 'snapshot'> & Partial<GovernedScan>;
+
+export function inputOf({ table, snapshot, access }: Read): TableInput {
+  return { table, version: snapshot.version, hidden: access?.visible === false };
+}
+
 /** Of a table's own columns. Those that a change feed adds come from no column. */
-export function storedOrigins({
-  table,
-  snapshot,
-  decision,
-}: Pick<GovernedScan, 'table' | 'snapshot'> & Partial<GovernedScan>): Origins {
+export function storedOrigins(read: Read): Origins {
+  const { snapshot, decision } = read;
   const tree = new ColumnTree(snapshot.fields);
-  const input = { table, version: snapshot.version };
+  const input = inputOf(read);
   return (path) => {
     const column = tree.byPath(path);
     const masked = decision?.alters(path) ?? false;
-    return column ? [{ input, columnId: column.id, path: column.path, masked, use: masked ? 'DIRECT' : 'COPY' }] : [];
+    return column
+      ? [{ input, columnId: column.id, path: column.path, masked, use: masked ? 'DIRECT' : 'COPY' }]
+      : [];
   };
 }
 
@@ -31,7 +36,9 @@ export function originsOf(
 ): ColumnOrigin[] {
   return columnsOf(expr)
     .flatMap(origins)
-    .map((origin) => (WEAKEST_LAST.indexOf(use) > WEAKEST_LAST.indexOf(origin.use) ? { ...origin, use } : origin));
+    .map((origin) =>
+      WEAKEST_LAST.indexOf(use) > WEAKEST_LAST.indexOf(origin.use) ? { ...origin, use } : origin,
+    );
 }
 
 /** Of the columns that a query selects. */

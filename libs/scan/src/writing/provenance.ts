@@ -5,6 +5,8 @@ import { formatName } from '#lib/sql';
 export interface TableInput {
   readonly table: RegisteredTable;
   readonly version: number;
+  /** It was read through a view, and the writer may not know of it. */
+  readonly hidden?: boolean;
 }
 
 /** COPY is the stored value unchanged, DIRECT is computed from it, and INDIRECT only chose the rows. */
@@ -39,15 +41,18 @@ const nameOf = ({ table, version }: TableInput): string => `${table.securable.fu
 
 /** The `lineage` key of a commit. It leaves out the statement, whose text can quote personal data. */
 export function lineageKeyOf({ tables, locations, columns }: Provenance): object | undefined {
-  const inputs = [...new Set([...tables.map(nameOf), ...locations.map(displayUrl)])];
+  const named = tables.filter(({ hidden }) => !hidden);
+  const inputs = [...new Set([...named.map(nameOf), ...locations.map(displayUrl)])];
   if (inputs.length === 0) return undefined;
   return {
     inputs,
-    columns: columns.map(({ target, source }) => ({
-      column: target.length > 0 ? formatName(target) : null,
-      input: nameOf(source.input),
-      inputColumn: formatName(source.path),
-      use: source.use,
-    })),
+    columns: columns
+      .filter(({ source }) => !source.input.hidden)
+      .map(({ target, source }) => ({
+        column: target.length > 0 ? formatName(target) : null,
+        input: nameOf(source.input),
+        inputColumn: formatName(source.path),
+        use: source.use,
+      })),
   };
 }

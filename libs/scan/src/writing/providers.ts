@@ -12,5 +12,17 @@ import { WriteAdmission } from './write-admission.js';
 import { WriteHooks } from './write-hooks.js';
 import { WritePath } from './write-path.js';
 
-export const WRITERS = [Alterations, Clones, Inserts, LooseFiles, Merges, RowChanges, TableCreator, Upkeep, WriteAdmission, WriteHooks, WritePath];
+export const WRITERS = [
+  Alterations,
+  Clones,
+  Inserts,
+  LooseFiles,
+  Merges,
+  RowChanges,
+  TableCreator,
+  Upkeep,
+  WriteAdmission,
+  WriteHooks,
+  WritePath,
+];
 export const WRITERS_PARTS = [Sources, Subqueries];

@@ -18,12 +18,17 @@ export class RowChanges {
     private readonly subqueries: Subqueries,
   ) {}
 
-  update(request: WriteRequest, { table, alias, where, ...update }: StatementFields['update']): Promise<WriteResult> {
+  update(
+    request: WriteRequest,
+    { table, alias, where, ...update }: StatementFields['update'],
+  ): Promise<WriteResult> {
     return this.path.write(request, { action: 'UPDATE', table }, async (target) => {
       const expressions = new WriteExpressions(target, alias);
       const set = expressions.assignments(update.set);
       const chosen = where && (await this.subqueries.answer(request, where.syntax, expressions));
-      const flows = set.flatMap(({ column, value }) => flowsInto(column, originsOf(value, storedOrigins(target))));
+      const flows = set.flatMap(({ column, value }) =>
+        flowsInto(column, originsOf(value, storedOrigins(target))),
+      );
       return {
         provenance: provenanceOf(target, flows, chosen),
         run: (options) => target.snapshot.table.update({ ...options, ...choiceOf(where, chosen), set }),
@@ -33,7 +38,8 @@ export class RowChanges {
 
   delete(request: WriteRequest, { table, alias, where }: StatementFields['delete']): Promise<WriteResult> {
     return this.path.write(request, { action: 'DELETE', table }, async (target) => {
-      const chosen = where && (await this.subqueries.answer(request, where.syntax, new WriteExpressions(target, alias)));
+      const chosen =
+        where && (await this.subqueries.answer(request, where.syntax, new WriteExpressions(target, alias)));
       return {
         provenance: provenanceOf(target, [], chosen),
         run: (options) => target.snapshot.table.delete({ ...options, ...choiceOf(where, chosen) }),
@@ -52,7 +58,11 @@ function choiceOf(
   return { where: chosen.where, ...(chosen.tables.length > 0 && { operationParameters: parameters }) };
 }
 
-function provenanceOf({ table, snapshot }: WriteTarget, flows: ColumnFlow[], chosen?: AnsweredCondition): Provenance {
+function provenanceOf(
+  { table, snapshot }: WriteTarget,
+  flows: ColumnFlow[],
+  chosen?: AnsweredCondition,
+): Provenance {
   return {
     tables: [...(flows.length > 0 ? [{ table, version: snapshot.version }] : []), ...(chosen?.tables ?? [])],
     locations: [],

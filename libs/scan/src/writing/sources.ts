@@ -11,8 +11,18 @@ import { Admission } from '../deciding/admission.js';
 import { Decider, type GovernedScan } from '../deciding/decider.js';
 import { readRecordOf } from '../reading/read-record.js';
 import { bindingsOf, compileSelect, type ReaderQuery } from '../reading/reader-query.js';
+import { ViewChain } from '../reading/view-chain.js';
+import { compileThrough } from '../reading/view-query.js';
 import { ConstantRows } from './constant-rows.js';
-import { distinctFlows, flowsInto, originsOf, selectedOrigins, storedOrigins, type Origins } from './origins.js';
+import {
+  distinctFlows,
+  flowsInto,
+  inputOf,
+  originsOf,
+  selectedOrigins,
+  storedOrigins,
+  type Origins,
+} from './origins.js';
 import type { ColumnOrigin, Provenance, TableInput } from './provenance.js';
 import type { SourceRead } from './source-read.js';
 import { fullNameIn, type WriteRequest } from './write-request.js';
@@ -44,30 +54,38 @@ export class Sources {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly admission: Admission,
+    private readonly chain: ViewChain,
     private readonly decider: Decider,
     private readonly lake: Lake,
     private readonly audit: AuditTrail,
   ) {}
 
-  async open(request: WriteRequest, source: RowSource, fit: Fit = (names) => names.map((name) => ({ name }))): Promise<Source> {
+  async open(
+    request: WriteRequest,
+    source: RowSource,
+    fit: Fit = (names) => names.map((name) => ({ name })),
+  ): Promise<Source> {
     const { caller } = request;
     if (source.kind === 'values') return this.values(await this.subjectOf(caller), source.rows, fit);
     const select = withDistinctNames(source.select);
     if (!select.from) return this.constants(await this.subjectOf(caller), select, fit);
 
     const from = { ...select.from, name: fullNameIn(request, select.from.name) };
-    const scan = await this.scan(caller, from);
-    const fields = scan.decision.view.map(({ field }) => field);
-    const asked = compileSelect({ ...select, from }, fields, scan.access.subject, scan.now);
+    const base = await this.gatekeeper.read(caller, 'SELECT', (subject) => this.chain.admit(subject, from));
+    const scan = await this.decider.decide(base.admitted, base.source);
+    const asked = compileThrough(base.views, { ...select, from }, scan);
     const query = asked.countAs
       ? { ...asked, countAs: fit([asked.countAs])[0]?.name }
       : { ...asked, select: fitted(asked.select, fit) };
     const stored = storedOrigins(scan);
-    const choosers = [...(query.where ? [query.where] : []), ...(query.orderBy ?? []).map(({ expr }) => expr)];
+    const choosers = [
+      ...(query.where ? [query.where] : []),
+      ...(query.orderBy ?? []).map(({ expr }) => expr),
+    ];
     return {
       rows: scan.read({ ...query, signal: caller.signal }),
       read: this.readOf(caller, scan, query),
-      tables: [{ table: scan.table, version: scan.snapshot.version }],
+      tables: [inputOf(scan)],
       origins: selectedOrigins(query.select, stored),
       choosing: choosers.flatMap((expr) => originsOf(expr, stored, 'INDIRECT')),
     };
@@ -92,12 +110,18 @@ export class Sources {
     return this.gatekeeper.read(caller, 'SELECT', async (subject) => subject);
   }
 
-  private async values(subject: Subject, cells: (RowSource & { kind: 'values' })['rows'], fit: Fit): Promise<Source> {
+  private async values(
+    subject: Subject,
+    cells: (RowSource & { kind: 'values' })['rows'],
+    fit: Fit,
+  ): Promise<Source> {
     const constants = new ConstantRows(this.lake.house, bindingsOf(subject, new Date()));
-    const columns = fit((cells[0] ?? []).map((_, index) => `col${index + 1}`)).map(({ name, type }, index) => ({
-      name,
-      type: type ?? constants.typeOf(cells, index),
-    }));
+    const columns = fit((cells[0] ?? []).map((_, index) => `col${index + 1}`)).map(
+      ({ name, type }, index) => ({
+        name,
+        type: type ?? constants.typeOf(cells, index),
+      }),
+    );
     return { ...OF_NO_TABLE, rows: await constants.rows(cells, columns) };
   }
 

@@ -1,6 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
-import { rewrite, simplifyPredicate, subqueriesOf, walk, type Expr, type Lookup, type Scalar, type Syntax } from '#lib/expr';
+import {
+  rewrite,
+  simplifyPredicate,
+  subqueriesOf,
+  walk,
+  type Expr,
+  type Lookup,
+  type Scalar,
+  type Syntax,
+} from '#lib/expr';
 import { lookupAnswer, lookupQuery } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
@@ -24,7 +33,11 @@ export interface AnsweredCondition {
 export class Subqueries {
   constructor(private readonly sources: Sources) {}
 
-  async answer(request: WriteRequest, syntax: Syntax, expressions: WriteExpressions): Promise<AnsweredCondition> {
+  async answer(
+    request: WriteRequest,
+    syntax: Syntax,
+    expressions: WriteExpressions,
+  ): Promise<AnsweredCondition> {
     const idOf = (table: readonly string[]): string => formatName(fullNameIn(request, table)).toLowerCase();
     const scans = new Map<string, GovernedScan>();
     for (const { table } of subqueriesOf(syntax)) {
@@ -47,10 +60,14 @@ export class Subqueries {
       const scan = scans.get(lookup.tableId)!;
       const { where, select } = lookupQuery(lookup);
       answers.set(lookup, lookupAnswer(lookup, await this.distinctRows(request, scan, where, select)));
-      choosing.push(...[where, ...select].flatMap((expr) => originsOf(expr, storedOrigins(scan), 'INDIRECT')));
+      choosing.push(
+        ...[where, ...select].flatMap((expr) => originsOf(expr, storedOrigins(scan), 'INDIRECT')),
+      );
     }
     return {
-      where: simplifyPredicate(rewrite(open, (node) => (node.kind === 'lookup' ? answers.get(node.lookup) : undefined))),
+      where: simplifyPredicate(
+        rewrite(open, (node) => (node.kind === 'lookup' ? answers.get(node.lookup) : undefined)),
+      ),
       tables: [...scans.values()].map(({ table, snapshot }) => ({ table, version: snapshot.version })),
       choosing,
     };

@@ -13,12 +13,16 @@ import { WriteHooks } from './write-hooks.js';
 import { WritePath } from './write-path.js';
 import { commitInfoOf, fullNameIn, type WriteRequest } from './write-request.js';
 
-export type TableDefinition = Pick<StatementFields['createTable'], 'name'> & Partial<StatementFields['createTable']>;
+export type TableDefinition = Pick<StatementFields['createTable'], 'name'> &
+  Partial<StatementFields['createTable']>;
 
 /** How the files of a new table come to be. */
 export interface Making extends Pick<Founding, 'check' | 'sourceIds'> {
   readonly action: string;
-  write?(location: string, properties: ReadonlyMap<string, string>): Promise<{ snapshot: Snapshot; provenance: Provenance }>;
+  write?(
+    location: string,
+    properties: ReadonlyMap<string, string>,
+  ): Promise<{ snapshot: Snapshot; provenance: Provenance }>;
 }
 
 /** CREATE TABLE in all its forms. A new table gets its name only when its rows and tags are in place. */
@@ -50,14 +54,22 @@ export class TableCreator {
       const source = await this.sources.open(request, query);
       const provenance = provenanceOf(source);
       const options = { commitInfo: commitInfoOf(request, provenance), signal: request.caller.signal };
-      const { snapshot } = await this.writeWhole(location, { ...shapeOf(definition, source), properties, ...options }, source);
+      const { snapshot } = await this.writeWhole(
+        location,
+        { ...shapeOf(definition, source), properties, ...options },
+        source,
+      );
       return { snapshot, provenance };
     };
     return this.path.inTurn(request.caller, action, () => this.found(request, definition, { action, write }));
   }
 
   /** The creation's name is full. Resolves to warnings. */
-  async found(request: WriteRequest, creation: TableCreation, { action, write, ...founding }: Making): Promise<string[]> {
+  async found(
+    request: WriteRequest,
+    creation: TableCreation,
+    { action, write, ...founding }: Making,
+  ): Promise<string[]> {
     const { caller } = request;
     const { properties, tag } = splitClassification(creation.properties);
     let provenance = NO_SOURCE;
@@ -79,7 +91,8 @@ export class TableCreator {
           if (tag) await this.tags.change(caller, { target: tableNamed(creation.name), ...tag });
           const [table] = await this.tables.byIds([id]);
           if (!table) throw new Error(`The new table ${id} is missing`);
-          if (provenance.columns.length > 0) await this.hooks.beforeReadable({ caller, action, table, provenance });
+          if (provenance.columns.length > 0)
+            await this.hooks.beforeReadable({ caller, action, table, provenance });
           made = { table, version };
         },
       },
@@ -92,28 +105,44 @@ export class TableCreator {
   private async replace(request: WriteRequest, definition: TableDefinition): Promise<string[]> {
     const { name, location, source: query } = definition;
     const { properties, tag } = splitClassification(definition.properties);
-    await this.path.write(request, { action: 'REPLACE TABLE', table: name }, async ({ table, snapshot: before }) => {
-      if (location !== undefined && (await this.lake.resolve(location)) !== table.location) {
-        const problem = `${table.securable.fullName} lies at ${displayUrl(table.location)}, and replacing it cannot move it`;
-        throw new WeirError('INVALID_ARGUMENT', problem, { suggestion: 'Leave out LOCATION, or DROP it first.' });
-      }
-      const source = query && (await this.sources.open(request, query));
-      return {
-        properties,
-        read: source?.read,
-        provenance: source && provenanceOf(source),
-        lastly: async () => tag && this.tags.change(request.caller, { target: tableNamed(name), ...tag }),
-        run: async (options) => {
-          const replacement = { ...options, ...shapeOf(definition, source), properties, replace: true };
-          const { snapshot, rowCount } = await this.writeWhole(table.location, replacement);
-          return { version: snapshot.version, committed: snapshot.version > before.version, rowCount, metrics: {}, warnings: [] };
-        },
-      };
-    });
+    await this.path.write(
+      request,
+      { action: 'REPLACE TABLE', table: name },
+      async ({ table, snapshot: before }) => {
+        if (location !== undefined && (await this.lake.resolve(location)) !== table.location) {
+          const problem = `${table.securable.fullName} lies at ${displayUrl(table.location)}, and replacing it cannot move it`;
+          throw new WeirError('INVALID_ARGUMENT', problem, {
+            suggestion: 'Leave out LOCATION, or DROP it first.',
+          });
+        }
+        const source = query && (await this.sources.open(request, query));
+        return {
+          properties,
+          read: source?.read,
+          provenance: source && provenanceOf(source),
+          lastly: async () => tag && this.tags.change(request.caller, { target: tableNamed(name), ...tag }),
+          run: async (options) => {
+            const replacement = { ...options, ...shapeOf(definition, source), properties, replace: true };
+            const { snapshot, rowCount } = await this.writeWhole(table.location, replacement);
+            return {
+              version: snapshot.version,
+              committed: snapshot.version > before.version,
+              rowCount,
+              metrics: {},
+              warnings: [],
+            };
+          },
+        };
+      },
+    );
     return propertyWarnings(properties.keys());
   }
 
-  private writeWhole(location: string, table: NewTable, source?: Source): Promise<{ snapshot: Snapshot; rowCount: number }> {
+  private writeWhole(
+    location: string,
+    table: NewTable,
+    source?: Source,
+  ): Promise<{ snapshot: Snapshot; rowCount: number }> {
     const write = async (): Promise<{ snapshot: Snapshot; rowCount: number }> => {
       const written = await this.lake.house.createTable(location, table);
       const [latest] = await written.history({ limit: 1 });

@@ -69,7 +69,13 @@ export class Upkeep {
     return this.path.write(request, { action: 'CHECKPOINT', table }, ({ snapshot }) => ({
       async run() {
         const { version, written } = await snapshot.table.checkpoint();
-        return { version, committed: false, rowCount: 0, metrics: { numCheckpoints: Number(written) }, warnings: [] };
+        return {
+          version,
+          committed: false,
+          rowCount: 0,
+          metrics: { numCheckpoints: Number(written) },
+          warnings: [],
+        };
       },
     }));
   }
@@ -85,10 +91,16 @@ export class Upkeep {
   }
 
   /** Refuses now what can be known to fail. */
-  private jobFor(request: WriteRequest, { table, where, zorderBy }: Optimization): Promise<[JobRequest, OptimizeJob]> {
+  private jobFor(
+    request: WriteRequest,
+    { table, where, zorderBy }: Optimization,
+  ): Promise<[JobRequest, OptimizeJob]> {
     const { caller, userMetadata } = request;
     return this.gatekeeper.attempt(caller, OPTIMIZE, async () => {
-      const target = await this.admission.open(caller, { action: OPTIMIZE, table: fullNameIn(request, table) });
+      const target = await this.admission.open(caller, {
+        action: OPTIMIZE,
+        table: fullNameIn(request, table),
+      });
       optionsOf(target, { where, zorderBy });
       const { id, fullName: name } = target.table.securable;
       const { principalId, principalName, door, tokenId, requestId, statement } = caller;
@@ -102,14 +114,18 @@ export class Upkeep {
 
   private compact(job: OptimizeJob, context: JobContext): Promise<WriteResult> {
     const request = { caller: { ...job.caller, signal: context.signal }, userMetadata: job.userMetadata };
-    const onProgress = (done: number, total: number): void => context.progress({ step: 'Rewriting files', done, total });
+    const onProgress = (done: number, total: number): void =>
+      context.progress({ step: 'Rewriting files', done, total });
     return this.path.write(request, { action: OPTIMIZE, table: { id: job.tableId } }, (target) => ({
       run: (options) => target.snapshot.table.optimize({ ...options, ...optionsOf(target, job), onProgress }),
     }));
   }
 }
 
-function optionsOf(target: WriteTarget, { where, zorderBy }: Omit<Optimization, 'table'>): Pick<OptimizeOptions, 'where' | 'zorderBy'> {
+function optionsOf(
+  target: WriteTarget,
+  { where, zorderBy }: Omit<Optimization, 'table'>,
+): Pick<OptimizeOptions, 'where' | 'zorderBy'> {
   const expressions = new WriteExpressions(target);
   for (const parts of zorderBy ?? []) expressions.value({ kind: 'name', parts });
   return { where: where === undefined ? undefined : expressions.condition(parseExpression(where)), zorderBy };

@@ -57,7 +57,10 @@ export class WriteAdmission {
     const current = { ...table, shape: { ...table.shape, fields: snapshot.fields } };
     const fields = fieldsKnownTo(access, current, decideFromCatalog(access.subject, current, now));
     if (fields.length === 0)
-      throw denied(table.securable, `The policies on ${table.securable.fullName} show ${access.subject.name} no column`);
+      throw denied(
+        table.securable,
+        `The policies on ${table.securable.fullName} show ${access.subject.name} no column`,
+      );
     return { ...admitted, snapshot, fields, now };
   }
 

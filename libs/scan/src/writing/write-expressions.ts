@@ -52,8 +52,15 @@ export class WriteExpressions {
   }
 
   /** With `mayAdd`, a column that the table lacks is a new one. */
-  assignments(set: readonly AssignmentSyntax[], scope = this.scope, mayAdd = false): (Assignment & { value: Expr })[] {
-    return set.map(({ column, value }) => ({ column: this.pathOf(column, mayAdd), value: this.value(value, scope) }));
+  assignments(
+    set: readonly AssignmentSyntax[],
+    scope = this.scope,
+    mayAdd = false,
+  ): (Assignment & { value: Expr })[] {
+    return set.map(({ column, value }) => ({
+      column: this.pathOf(column, mayAdd),
+      value: this.value(value, scope),
+    }));
   }
 
   /** As the schema spells it, without a qualifier. */
@@ -61,7 +68,8 @@ export class WriteExpressions {
     const { fields } = this.target;
     const qualifier = this.qualifiers.find(
       (prefix) =>
-        prefix.length < name.length && prefix.every((part, i) => part.toLowerCase() === name[i]?.toLowerCase()),
+        prefix.length < name.length &&
+        prefix.every((part, i) => part.toLowerCase() === name[i]?.toLowerCase()),
     );
     const path = fieldAt(fields, name) ? name : name.slice(qualifier?.length);
     if (!fieldAt(fields, path) && !mayAdd) throw unknownColumn(fields, path);

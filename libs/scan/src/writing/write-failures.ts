@@ -16,7 +16,10 @@ export function wordedForWriter(error: unknown, { access, table, snapshot, field
 
   const places = [table, ...table.sources].flatMap(({ location }) => [location, displayUrl(location)]);
   if (places.some((place) => error.message.includes(place)))
-    return instead(`The storage of ${fullName} failed during the write`, "Look at the table's history before you write again.");
+    return instead(
+      `The storage of ${fullName} failed during the write`,
+      "Look at the table's history before you write again.",
+    );
 
   const known = new ColumnTree(fields);
   const hidden = new ColumnTree(snapshot.fields).all.filter(({ path }) => !known.byPath(path));
@@ -25,5 +28,7 @@ export function wordedForWriter(error: unknown, { access, table, snapshot, field
   const secrets = [...hidden.map(({ field }) => field.name), ...constraints.map(([, check]) => check)];
   if (!secrets.some((secret) => message.includes(secret.toLowerCase()))) return error;
   const broken = constraints.find(([, check]) => error.message.includes(check))?.[0].replace(CONSTRAINT, '');
-  return instead(`The rows do not fit ${broken ? `the constraint ${broken} of` : 'the rules of'} ${fullName}`);
+  return instead(
+    `The rows do not fit ${broken ? `the constraint ${broken} of` : 'the rules of'} ${fullName}`,
+  );
 }

@@ -56,8 +56,11 @@ export class WritePath {
       const plan = await planFor(target);
       const properties = plan.properties ?? target.snapshot.properties;
       await this.hooks.guard(attemptOf(caller, intent, target, plan, properties));
-      const result = await this.recorded(caller, intent, target, () => this.commit(request, intent, target, plan));
-      if (result.committed) await this.announce(caller, intent.action, target.table, result.version, plan.provenance);
+      const result = await this.recorded(caller, intent, target, () =>
+        this.commit(request, intent, target, plan),
+      );
+      if (result.committed)
+        await this.announce(caller, intent.action, target.table, result.version, plan.provenance);
       return result;
     });
   }
@@ -104,12 +107,20 @@ export class WritePath {
 
     // Writing the files may take long, and a revocation or a hold that came meanwhile still counts.
     const confirm = async (next: NextMetadata): Promise<void> => {
-      const now = await this.admission.admit({ ...caller, expiresAt: undefined }, { ...intent, table: table.securable });
+      const now = await this.admission.admit(
+        { ...caller, expiresAt: undefined },
+        { ...intent, table: table.securable },
+      );
       await this.hooks.guard(attemptOf(caller, intent, { ...target, ...now }, plan, next.properties));
       requirePoliciesStillBind(now.table, snapshot, next);
       if (provenance.columns.length > 0) {
         expected = await this.mirror.expectColumns(now.table, snapshot, next.fields);
-        await this.hooks.beforeReadable({ caller, action: intent.action, table: await this.reload(table), provenance });
+        await this.hooks.beforeReadable({
+          caller,
+          action: intent.action,
+          table: await this.reload(table),
+          provenance,
+        });
       }
       await plan.lastly?.();
     };
@@ -125,7 +136,8 @@ export class WritePath {
     try {
       return await whileReading(plan.read, table.location, () => plan.run(options), rowsRead);
     } catch (error) {
-      if (!(error instanceof UnknownOutcome)) await this.mirror.forgetColumns(table, expected).catch(() => undefined);
+      if (!(error instanceof UnknownOutcome))
+        await this.mirror.forgetColumns(table, expected).catch(() => undefined);
       throw error;
     }
   }

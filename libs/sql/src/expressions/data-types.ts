@@ -91,10 +91,10 @@ export function fields(cursor: Cursor): Field[] {
 
 /** What follows the name of a column. */
 export function fieldNamed(cursor: Cursor, name: string): Field {
-    const type = dataType(cursor);
-    const { required, comment } = clauses(cursor, {
-      required: { 'NOT NULL': () => true },
-      comment: { COMMENT: storedString },
-    });
-    return { name, type, nullable: !required, ...(comment !== undefined && { metadata: { comment } }) };
+  const type = dataType(cursor);
+  const { required, comment } = clauses(cursor, {
+    required: { 'NOT NULL': () => true },
+    comment: { COMMENT: storedString },
+  });
+  return { name, type, nullable: !required, ...(comment !== undefined && { metadata: { comment } }) };
 }

@@ -53,7 +53,10 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
   });
   refuse(cursor, ['DEEP CLONE', 'CLONE', 'LIKE', 'CLUSTER BY'], 'CREATE TABLE … ');
   if (columns && cursor.sees('AS'))
-    throw cursor.error('SYNTAX_ERROR', 'A table takes its columns from a list or from a query, not from both');
+    throw cursor.error(
+      'SYNTAX_ERROR',
+      'A table takes its columns from a list or from a query, not from both',
+    );
   const source = !columns && cursor.accept('AS') ? rowSource(cursor) : undefined;
   return {
     kind: 'createTable',

@@ -22,7 +22,12 @@ function insert(cursor: Cursor): Parsed {
   const { position } = cursor;
   const source = rowSource(cursor);
   if (byName && source.kind === 'values')
-    throw cursor.error('SYNTAX_ERROR', 'VALUES has no names for BY NAME', 'List the columns instead.', position);
+    throw cursor.error(
+      'SYNTAX_ERROR',
+      'VALUES has no names for BY NAME',
+      'List the columns instead.',
+      position,
+    );
   return {
     kind: 'insert',
     table,
@@ -51,7 +56,12 @@ function copyOptions(cursor: Cursor): string[] {
     const option = COPY_OPTIONS.find((known) => known.toLowerCase() === key.toLowerCase());
     if (option && /^(true|false)$/i.test(value)) return /^true$/i.test(value) ? [option] : [];
     const problem = option ? `The option ${option} must be true or false` : `COPY INTO has no option ${key}`;
-    throw cursor.error('INVALID_ARGUMENT', problem, option ? undefined : didYouMean(key, COPY_OPTIONS), position);
+    throw cursor.error(
+      'INVALID_ARGUMENT',
+      problem,
+      option ? undefined : didYouMean(key, COPY_OPTIONS),
+      position,
+    );
   });
 }
 
@@ -63,7 +73,13 @@ function copyInto(cursor: Cursor): Parsed {
     format: { FILEFORMAT: parquetFormat },
     options: { COPY_OPTIONS: copyOptions },
   });
-  return { kind: 'copyInto', table, from, evolve: options.includes('mergeSchema'), force: options.includes('force') };
+  return {
+    kind: 'copyInto',
+    table,
+    from,
+    evolve: options.includes('mergeSchema'),
+    force: options.includes('force'),
+  };
 }
 
 export const INSERTS: Grammar = { statements: { INSERT: insert, 'COPY INTO': copyInto } };

@@ -41,7 +41,8 @@ function setting(cursor: Cursor): WriteSetting {
   const name = key(cursor);
   const found = Object.entries(SETTINGS).find(([known]) => known.toLowerCase() === name.toLowerCase());
   if (found) return found[1];
-  const suggestion = didYouMean(name, Object.keys(SETTINGS)) ?? 'There are userMetadata, txnAppId and txnVersion.';
+  const suggestion =
+    didYouMean(name, Object.keys(SETTINGS)) ?? 'There are userMetadata, txnAppId and txnVersion.';
   throw cursor.error('INVALID_ARGUMENT', `There is no setting ${name}`, suggestion, position);
 }
 
@@ -57,7 +58,11 @@ export const UPKEEP: Grammar = {
         async: { ASYNC: () => true },
       }),
     }),
-    'FSCK REPAIR': (cursor) => ({ kind: 'repairTable', table: tableName(cursor), dryRun: cursor.accept('DRY RUN') }),
+    'FSCK REPAIR': (cursor) => ({
+      kind: 'repairTable',
+      table: tableName(cursor),
+      dryRun: cursor.accept('DRY RUN'),
+    }),
     CHECKPOINT: (cursor) => ({ kind: 'checkpoint', table: tableName(cursor) }),
     'CONVERT TO DELTA': convert,
     'SHOW TBLPROPERTIES': (cursor) => ({

@@ -1,7 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { LogMirror, TableDescriptions, tableNamed } from '#lib/catalog';
 import { displayUrl, type Rows, type WriteResult } from '#lib/core';
-import { Alterations, Clones, Inserts, LooseFiles, Merges, RowChanges, TableCreator, Upkeep } from '#lib/scan';
+import {
+  Alterations,
+  Clones,
+  Inserts,
+  LooseFiles,
+  Merges,
+  RowChanges,
+  TableCreator,
+  Upkeep,
+} from '#lib/scan';
 import type { WriteRequest } from '#lib/scan';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
@@ -63,7 +72,9 @@ export class WritingStatements {
   }
 
   async convertToDelta(statement: Statement<'convertToDelta'>, request: Request): Promise<Rows> {
-    return listing([await this.files.convert(writeRequestOf(request), statement)], { num_files: count((row) => row) });
+    return listing([await this.files.convert(writeRequestOf(request), statement)], {
+      num_files: count((row) => row),
+    });
   }
 
   insert(statement: Statement<'insert'>, request: Request): Promise<Rows> {
@@ -92,14 +103,20 @@ export class WritingStatements {
   }
 
   restore(statement: Statement<'restore'>, request: Request): Promise<Rows> {
-    const columns = { num_restored_files: metric('numRestoredFiles'), num_removed_files: metric('numRemovedFiles') };
+    const columns = {
+      num_restored_files: metric('numRestoredFiles'),
+      num_removed_files: metric('numRemovedFiles'),
+    };
     return reply(request, columns, (write) => this.upkeep.restore(write, statement));
   }
 
   async optimize({ table, where, zorderBy, async }: Statement<'optimize'>, request: Request): Promise<Rows> {
     const optimization = { table, where: where?.text, zorderBy };
     if (async) return queuedJob(await this.upkeep.optimizeLater(writeRequestOf(request), optimization));
-    const columns = { num_added_files: metric('numAddedFiles'), num_removed_files: metric('numRemovedFiles') };
+    const columns = {
+      num_added_files: metric('numAddedFiles'),
+      num_removed_files: metric('numRemovedFiles'),
+    };
     return reply(request, columns, (write) => this.upkeep.optimize(write, optimization));
   }
 
@@ -113,16 +130,24 @@ export class WritingStatements {
     return reply(request, {}, (write) => this.upkeep.checkpoint(write, table));
   }
 
-  async showTableProperties({ table, key }: Statement<'showTableProperties'>, { caller, session }: Request): Promise<Rows> {
+  async showTableProperties(
+    { table, key }: Statement<'showTableProperties'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
     const name = session.table(table);
     const problem = await this.mirror.refreshIfReadable(caller, 'DESCRIBE', tableNamed(name));
     if (problem) session.warn([problem]);
     const { properties } = await this.descriptions.get(caller, name);
-    const shown = [...properties].filter(([found]) => key === undefined || found.toLowerCase() === key.toLowerCase());
+    const shown = [...properties].filter(
+      ([found]) => key === undefined || found.toLowerCase() === key.toLowerCase(),
+    );
     return listing(shown, { key: text(([found]) => found), value: text(([, value]) => value) });
   }
 
-  async setWriteSetting({ setting, value }: Statement<'setWriteSetting'>, { session }: Request): Promise<void> {
+  async setWriteSetting(
+    { setting, value }: Statement<'setWriteSetting'>,
+    { session }: Request,
+  ): Promise<void> {
     session.writeSettings.set(setting, value);
   }
 }

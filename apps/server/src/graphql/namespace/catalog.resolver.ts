@@ -50,7 +50,10 @@ export class CatalogResolver {
     @CurrentCaller() caller: Caller,
     @Args() args: CreateContainerArgs,
   ): Promise<Outcome<SecurableInfo>> {
-    await this.namespace.create(caller, 'CATALOG', { ...creationOf(args), managedLocation: args.managedLocation });
+    await this.namespace.create(caller, 'CATALOG', {
+      ...creationOf(args),
+      managedLocation: args.managedLocation,
+    });
     return { load: () => this.catalog(caller, args.name) };
   }
 }

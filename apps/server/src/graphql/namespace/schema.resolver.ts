@@ -47,7 +47,10 @@ export class SchemaResolver {
     @CurrentCaller() caller: Caller,
     @Args() args: CreateContainerArgs,
   ): Promise<Outcome<SecurableInfo>> {
-    await this.namespace.create(caller, 'SCHEMA', { ...creationOf(args), managedLocation: args.managedLocation });
+    await this.namespace.create(caller, 'SCHEMA', {
+      ...creationOf(args),
+      managedLocation: args.managedLocation,
+    });
     return { load: () => this.schema(caller, args.name) };
   }
 }

@@ -49,17 +49,25 @@ export class TablePropertiesArgs {
 @ArgsType()
 export class OptimizeArgs {
   @Field(() => String, FULL_NAME) table!: string;
-  @Field(() => String, { nullable: true, description: 'An SQL condition on partition columns.' }) where?: string;
+  @Field(() => String, { nullable: true, description: 'An SQL condition on partition columns.' })
+  where?: string;
   @Field(() => [String], { nullable: true }) zorderBy?: string[];
 }
 
 export function fieldOf({ name, type, nullable, comment }: ColumnInput): TableField {
-  return { name, type: parseDataType(type), nullable, ...(comment !== undefined && { metadata: { comment } }) };
+  return {
+    name,
+    type: parseDataType(type),
+    nullable,
+    ...(comment !== undefined && { metadata: { comment } }),
+  };
 }
 
 export function pointOf({ version, timestamp }: VersionInput): PointInTime {
   if (version !== undefined && !timestamp) return { version };
   if (version !== undefined || !timestamp)
     throw new WeirError('INVALID_ARGUMENT', 'Give either a version or a timestamp');
-  return { timestamp: { kind: 'literal', type: Types.timestamp, value: BigInt(timestamp.getTime()) * 1000n } };
+  return {
+    timestamp: { kind: 'literal', type: Types.timestamp, value: BigInt(timestamp.getTime()) * 1000n },
+  };
 }

@@ -39,14 +39,28 @@ export class TableWritesResolver {
   ) {}
 
   @Mutation(() => TablePayload, { ...WRITE, description: 'Creates a table without rows.' })
-  async createTable(@CurrentCaller() caller: Caller, @Args() args: CreateTableArgs): Promise<Outcome<SecurableInfo>> {
+  async createTable(
+    @CurrentCaller() caller: Caller,
+    @Args() args: CreateTableArgs,
+  ): Promise<Outcome<SecurableInfo>> {
     const { location, partitionedBy } = args;
-    const table = { ...creationOf(args), columns: args.columns.map(fieldOf), properties: mapOf(args.properties) };
-    return this.outcome(caller, table.name, await this.creator.create({ caller }, { ...table, location, partitionedBy }));
+    const table = {
+      ...creationOf(args),
+      columns: args.columns.map(fieldOf),
+      properties: mapOf(args.properties),
+    };
+    return this.outcome(
+      caller,
+      table.name,
+      await this.creator.create({ caller }, { ...table, location, partitionedBy }),
+    );
   }
 
   @Mutation(() => TablePayload, { ...WRITE, description: 'Creates a shallow clone.' })
-  async cloneTable(@CurrentCaller() caller: Caller, @Args() args: CloneTableArgs): Promise<Outcome<SecurableInfo>> {
+  async cloneTable(
+    @CurrentCaller() caller: Caller,
+    @Args() args: CloneTableArgs,
+  ): Promise<Outcome<SecurableInfo>> {
     const table = { ...creationOf(args), location: args.location, properties: mapOf(args.properties) };
     const from = { source: parseName(args.source), asOf: args.asOf && pointOf(args.asOf) };
     return this.outcome(caller, table.name, await this.clones.clone({ caller }, { ...table, ...from }));
@@ -69,7 +83,11 @@ export class TableWritesResolver {
     @Args('table', FULL_NAME) table: string,
     @Args('columns', { type: () => [ColumnInput] }) columns: ColumnInput[],
   ): Promise<Outcome<SecurableInfo>> {
-    const changes = columns.map((column): Alteration => ({ kind: 'addColumn', parent: [], field: fieldOf(column) }));
+    const changes = columns.map((column): Alteration => ({
+      kind: 'addColumn',
+      parent: [],
+      field: fieldOf(column),
+    }));
     return this.alter(caller, parseName(table), changes);
   }
 
@@ -80,7 +98,11 @@ export class TableWritesResolver {
     @Args('to') to: VersionInput,
   ): Promise<Outcome<SecurableInfo>> {
     const table = parseName(name);
-    return this.outcome(caller, table, (await this.upkeep.restore({ caller }, { table, to: pointOf(to) })).warnings);
+    return this.outcome(
+      caller,
+      table,
+      (await this.upkeep.restore({ caller }, { table, to: pointOf(to) })).warnings,
+    );
   }
 
   @Mutation(() => JobPayload, { ...WRITE, description: 'Queues a job that compacts small files.' })
@@ -94,7 +116,11 @@ export class TableWritesResolver {
   }
 
   private async alter(caller: Caller, table: Name, changes: Alteration[]): Promise<Outcome<SecurableInfo>> {
-    return this.outcome(caller, table, (await this.alterations.alter({ caller }, { table, changes })).warnings);
+    return this.outcome(
+      caller,
+      table,
+      (await this.alterations.alter({ caller }, { table, changes })).warnings,
+    );
   }
 
   private outcome(caller: Caller, table: Name, warnings: readonly string[]): Outcome<SecurableInfo> {

@@ -47,6 +47,7 @@ async function measure(server) {
       (_, index) => `/api/2.1/unity-catalog/tables/${tableName((index * 7919) % tables)}`,
     );
 
+  for (const path of spread(IN_USE)) await (await send(path)).text();
   const body = await (await send(spread(2)[1])).text();
   const bare = fork(new URL('unity-peer.js', import.meta.url), [body], { execArgv: [] });
   const client = fork(new URL('http-load.js', import.meta.url), { execArgv: [] });

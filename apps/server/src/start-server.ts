@@ -13,6 +13,7 @@ import { loadTls } from './configuration/tls.js';
 import { createAdapter } from './http/adapter.js';
 import { authenticateRequests } from './http/authentication.js';
 import { RateLimit } from './http/rate-limit.js';
+import { RepeatableReplies } from './http/repeatable-replies.js';
 import { createLogger } from './logging/logger.js';
 import { nestLoggerFor } from './logging/nest-logger.js';
 import { Metrics } from './operations/metrics.js';
@@ -48,7 +49,9 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
   let url: string;
   try {
     app.get(Metrics).watch(fastify);
-    authenticateRequests(fastify, app.get(Authenticator), new RateLimit(options.requestsPerMinute));
+    const rateLimit = new RateLimit(options.requestsPerMinute);
+    app.get(RepeatableReplies).serve(fastify, rateLimit);
+    authenticateRequests(fastify, app.get(Authenticator), rateLimit);
     await app.init();
     await app.listen(options.port, options.host).catch((cause: unknown) => {
       throw listenFailure(options, cause);

@@ -7,7 +7,8 @@ import type { Authenticator } from '#lib/identity';
 import { doorOf } from './doors.js';
 import type { RateLimit } from './rate-limit.js';
 
-const callers = new WeakMap<FastifyRequest, Caller>();
+// Not a WeakMap, whose entries keep requests alive through minor collections.
+const CALLER = 'weirCaller';
 
 /** Opens one route to anonymous callers. Every other route, and every resolver, is closed. */
 export function Public(): MethodDecorator {
@@ -24,14 +25,20 @@ export function authenticateRequests(
   authenticator: Authenticator,
   rateLimit: RateLimit,
 ): void {
+  fastify.decorateRequest(CALLER, undefined);
   fastify.addHook('onRequest', async (request, reply) => {
     if (isPublic(request)) return;
     const signal = disconnectionOf(reply);
     const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
     const caller = await authenticator.authenticate(token, doorOf(request).name, request.id);
-    callers.set(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` });
-    rateLimit.spend(caller.principalId);
+    recognize(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` }, rateLimit);
   });
+}
+
+/** Ties an authenticated caller to its request, and counts the request against it. */
+export function recognize(request: FastifyRequest, caller: Caller, rateLimit: RateLimit): void {
+  request.setDecorator(CALLER, caller);
+  rateLimit.spend(caller.principalId);
 }
 
 /** Keeps a handler from running for an anonymous caller, however the request reached it. */
@@ -45,7 +52,7 @@ export class AuthenticationGuard implements CanActivate {
 }
 
 export function callerIfKnown(request: FastifyRequest): Caller | undefined {
-  return callers.get(request);
+  return request.getDecorator<Caller | undefined>(CALLER);
 }
 
 export function callerOf(request: FastifyRequest): Caller {

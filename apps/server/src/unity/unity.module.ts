@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { RepeatableReplies } from '../http/repeatable-replies.js';
 import { DeltaController } from './delta/delta.controller.js';
 import { containersController } from './namespace/containers.controller.js';
 import { Edits } from './namespace/edits.js';
@@ -27,6 +28,6 @@ import { UNSUPPORTED_CONTROLLERS } from './unsupported.controller.js';
     DeltaController,
     ...UNSUPPORTED_CONTROLLERS,
   ],
-  providers: [Edits, Listings, TableReplies],
+  providers: [Edits, Listings, RepeatableReplies, TableReplies],
 })
 export class UnityModule {}

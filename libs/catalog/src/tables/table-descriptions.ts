@@ -49,6 +49,8 @@ export interface TableDescription {
 export interface TableOverview extends TableDescription {
   readonly info: SecurableInfo;
   readonly name: Name;
+  /** No policy bears on the table, so this holds until the catalog changes. A policy can depend on the time. */
+  readonly lasting: boolean;
   /** The log's own schema, whose metadata can quote any column. Only for whoever is told the location. */
   readonly storedFields: readonly Field[] | null;
 }
@@ -93,6 +95,7 @@ function overviewOf(access: StoredAccess, table: RegisteredTable): TableOverview
     ...description,
     info: securableInfoOf(access),
     name: targetOf(table.securable).name,
+    lasting: [table, ...table.sources].every(({ policies }) => policies.length === 0),
     storedFields: description.location === null ? null : table.shape.fields,
   };
 }
@@ -109,29 +112,10 @@ export class TableDescriptions {
     private readonly audit: AuditTrail,
   ) {}
 
-  get(caller: Caller, name: Name): Promise<TableDescription> {
+  get(caller: Caller, name: Name): Promise<TableOverview> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const access = await this.authorizer.see(subject, tableNamed(name));
-      return describe(access, await this.tables.get(access.securable));
-    });
-  }
-
-  /** Where no policy bears on the table, a caller gets the very same object until the catalog changes. */
-  overview(caller: Caller, name: Name): Promise<TableOverview> {
-    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
-      const current = await this.database.cached(
-        `overview:${subject.id}:${JSON.stringify(name)}`,
-        async () => {
-          const access = await this.authorizer.see(subject, tableNamed(name));
-          const table = await this.tables.get(access.securable);
-          // A policy can depend on the time, so what it decides is not kept.
-          if ([table, ...table.sources].some(({ policies }) => policies.length > 0))
-            return () => overviewOf(access, table);
-          const overview = overviewOf(access, table);
-          return () => overview;
-        },
-      );
-      return current();
+      return overviewOf(access, await this.tables.get(access.securable));
     });
   }
 

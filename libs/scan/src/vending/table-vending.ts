@@ -50,7 +50,7 @@ export class TableVending {
 
   /** For a protocol that cannot describe a table without its location. */
   async locate(caller: Caller, name: Name): Promise<{ table: TableOverview; location: string }> {
-    const table = await this.descriptions.overview(caller, name);
+    const table = await this.descriptions.get(caller, name);
     const location = this.locationOf(caller, table);
     if (location !== undefined) return { table, location };
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {

@@ -30,6 +30,11 @@ export class Database {
     return revision.number;
   }
 
+  /** No older than any change acknowledged before this call, on any replica. */
+  currentRevision(): Promise<Revision> {
+    return this.revisionCheck.current();
+  }
+
   /** Whether the caller is inside a read, a change or a transaction. */
   get inTransaction(): boolean {
     return this.scopes.getStore()?.work.state === 'open';

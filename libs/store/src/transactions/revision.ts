@@ -1,3 +1,4 @@
+import { setImmediate as endOfTurn } from 'node:timers/promises';
 import type { Backend } from '../connection/pool.js';
 
 /** One state of everything that `Database.change` changes. */
@@ -38,6 +39,8 @@ export class RevisionCheck {
   /** A query that is under way may predate the caller's request, so callers share the one after it. */
   private joinNextQuery(): Promise<Revision> {
     this.next ??= this.running.then(async () => {
+      // Requests that have already arrived are read first, and so share it too.
+      await endOfTurn();
       this.next = undefined;
       const query = this.backend.pool.rows<Revision>(SELECT_REVISION);
       this.running = query.catch(() => undefined);

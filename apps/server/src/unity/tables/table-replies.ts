@@ -10,22 +10,17 @@ import { servedTable } from './served-table.js';
 /** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
 @Injectable()
 export class TableReplies {
-  private readonly texts = new WeakMap<TableOverview, { location: string | undefined; json: string }>();
-
   constructor(
     private readonly descriptions: TableDescriptions,
     private readonly vending: TableVending,
   ) {}
 
-  /** As JSON text, which is kept for as long as the overview is: engines ask on every query. */
-  async one(caller: Caller, name: Name): Promise<string> {
-    const table = await this.descriptions.overview(caller, name);
+  /** `lasting` says that the reply holds until the catalog changes, which a stand-in does not promise. */
+  async one(caller: Caller, name: Name): Promise<{ json: string; lasting: boolean }> {
+    const table = await this.descriptions.get(caller, name);
     const location = this.vending.locationOf(caller, table);
-    const known = this.texts.get(table);
-    if (known && known.location === location) return known.json;
-    const json = JSON.stringify(tableInfoOf(table, location));
-    this.texts.set(table, { location, json });
-    return json;
+    const lasting = table.lasting && (location ?? null) === table.location;
+    return { json: JSON.stringify(tableInfoOf(table, location)), lasting };
   }
 
   async each(caller: Caller, infos: readonly SecurableInfo[]): Promise<object[]> {

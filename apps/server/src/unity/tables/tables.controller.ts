@@ -1,9 +1,11 @@
-import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Query, Req } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Registrar } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
 import { CurrentCaller } from '../../http/authentication.js';
+import { JSON_TYPE, Repeatable, RepeatableReplies } from '../../http/repeatable-replies.js';
 import { Edits } from '../namespace/edits.js';
 import { catalogManagedTables, notSupported } from '../protocol/errors.js';
 import { Listings } from '../protocol/listings.js';
@@ -11,8 +13,6 @@ import { mounted } from '../protocol/mounts.js';
 import { optional, parsed, PROPERTIES, targetNamed, TEXT } from '../protocol/requests.js';
 import { COLUMN, schemaOf } from './columns.js';
 import { TableReplies } from './table-replies.js';
-
-const JSON_TYPE = 'application/json; charset=utf-8';
 
 const CREATION = z.object({
   name: z.string(),
@@ -33,6 +33,7 @@ export class TablesController {
     private readonly replies: TableReplies,
     private readonly listings: Listings,
     private readonly edits: Edits,
+    private readonly repeatable: RepeatableReplies,
   ) {}
 
   @Post()
@@ -53,7 +54,7 @@ export class TablesController {
     const properties = new Map(Object.entries(given.properties ?? {}));
     const isNew = schema && properties.size > 0 && !(await this.holdsATable(caller, name, location));
     await this.registrar.register(caller, isNew ? { ...creation, properties } : creation);
-    return this.replies.one(caller, name);
+    return (await this.replies.one(caller, name)).json;
   }
 
   @Get()
@@ -65,8 +66,11 @@ export class TablesController {
 
   @Get(':name')
   @Header('content-type', JSON_TYPE)
-  get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<string> {
-    return this.replies.one(caller, targetNamed('TABLE', name).name);
+  @Repeatable()
+  async get(@CurrentCaller() caller: Caller, @Param('name') name: string, @Req() request: FastifyRequest): Promise<string> {
+    const { json, lasting } = await this.replies.one(caller, targetNamed('TABLE', name).name);
+    if (lasting) this.repeatable.keep(request, json);
+    return json;
   }
 
   @Delete(':name')

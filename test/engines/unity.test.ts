@@ -5,6 +5,7 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { METASTORE_ID } from '#lib/policy';
@@ -23,8 +24,16 @@ let ana: WeirClient;
 /** Where S3 is, and no keys: clients must get those from Weir. */
 let storage: Record<string, string>;
 
-const python = (command: string, input: object) =>
-  runPython(join(import.meta.dirname, 'unity_clients.py'), { command, ...input });
+async function python(command: string, input: object, triesLeft = 8): Promise<unknown> {
+  try {
+    return await runPython(join(import.meta.dirname, 'unity_clients.py'), { command, ...input });
+  } catch (error) {
+    // Only for the client's own deadlock, before it has done anything: see open_once.
+    if (triesLeft === 1 || !/Timeout \(0:00:05\)!.* in open_once/s.test(String(error))) throw error;
+    console.warn(`delta-rs hung in ${command}, which starts again`);
+    return python(command, input, triesLeft - 1);
+  }
+}
 
 beforeAll(async () => {
   [minio, weir] = await Promise.all([startMinio(), startWeir()]);
@@ -187,4 +196,35 @@ test('keys to a path reach no table, also by a wildcard', async () => {
     expect((await create(`s3://lake/zone/${folder}`)).status).toBe(400);
   for (const url of ['s3://lake/zone', 's3a://lake/zone/remote/', 's3://lake'])
     expect((await create(url)).status).toBe(403);
+});
+
+test("a clone's keys read its source and no more, unless a policy there applies", async () => {
+  const Bucket = minio.bucket;
+  const source = await minio.client.send(
+    new GetObjectCommand({ Bucket, Key: `zone/remote2/${FIRST_COMMIT}` }),
+  );
+  const Body = (await source.Body?.transformToString())?.replace(
+    '"path":"',
+    '"path":"s3://lake/zone/remote2/',
+  );
+  await minio.client.send(new PutObjectCommand({ Bucket, Key: `zone/clone/${FIRST_COMMIT}`, Body }));
+  await weir.sql(`CREATE TABLE c.s.clone LOCATION 's3://lake/zone/clone'`);
+  expect((await tableKeys(ana, weir, 'c.s.clone')).status).toBe(200);
+  const keys = await tableKeys(weir, weir, 'c.s.clone', 'READ_WRITE');
+  expect(await abilities(keys, 'zone/remote2/')).toEqual(['list', 'get']);
+  expect(await abilities(keys, 'zone/remote/')).toEqual([]);
+  await weir.sql('CREATE ROW FILTER few ON c.s.remote2 AS (id = 1) EXCEPT admin');
+  expect((await tableKeys(ana, weir, 'c.s.clone')).status).toBe(403);
+});
+
+test('the Python in docs/unity.md runs', async () => {
+  await weir.sql('ALTER TABLE c.s.remote RENAME TO c.s.t');
+  const page = readFileSync(join(import.meta.dirname, '../../docs/unity.md'), 'utf8');
+  const examples = [...page.matchAll(/```python\n(.*?)```/gs)].map(([, code = '']) =>
+    code.replace('http://127.0.0.1:8080', weir.url),
+  );
+  expect(await python('run_examples', { url: weir.url, examples, token: ana.token, storage })).toEqual([
+    '2',
+    '0',
+  ]);
 });

@@ -1,6 +1,9 @@
 """Uses Weir's Unity Catalog API through unmodified clients, and prints what they saw."""
 
 import asyncio
+import contextlib
+import faulthandler
+import io
 import json
 import os
 import sys
@@ -171,9 +174,22 @@ def polars_catalog(url, token, storage, new_location):
     }
 
 
+def open_once(url, token, storage):
+    """In some processes delta-rs 1.5 deadlocks on opening a uc:// table. Those exit here, to be run again."""
+    os.environ.update(
+        storage, DATABRICKS_WORKSPACE_URL=url, DATABRICKS_ACCESS_TOKEN=token, UNITY_ALLOW_HTTP_URL="true"
+    )
+    faulthandler.dump_traceback_later(5, exit=True)
+    DeltaTable("uc://c.s.growing")
+    faulthandler.cancel_dump_traceback_later()
+    for name in ("DATABRICKS_WORKSPACE_URL", "DATABRICKS_ACCESS_TOKEN", "UNITY_ALLOW_HTTP_URL"):
+        del os.environ[name]
+
+
 def delta_rs(url, storage, steps):
     """Each step reads a table with a token, after appending the rows that it may have."""
-    os.environ.update(storage, DATABRICKS_WORKSPACE_URL=url, UNITY_ALLOW_HTTP_URL="true")
+    open_once(url, steps[0]["token"], storage)
+    os.environ.update(DATABRICKS_WORKSPACE_URL=url, UNITY_ALLOW_HTTP_URL="true")
 
     def run(token, table, rows=None):
         os.environ["DATABRICKS_ACCESS_TOKEN"] = token
@@ -187,6 +203,14 @@ def delta_rs(url, storage, steps):
     return [attempt(lambda step=step: run(**step)) for step in steps]
 
 
+def run_examples(url, examples, token, storage):
+    open_once(url, token, storage)
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        for example in examples:
+            exec(example, {"token": token})  # noqa: S102
+    return printed.getvalue().split()
+
+
 def write_tables(locations, storage):
     for location in locations:
         write_deltalake(location, pl.DataFrame({"id": [1, 2]}), storage_options=storage)
@@ -194,5 +218,7 @@ def write_tables(locations, storage):
 
 if __name__ == "__main__":
     arguments = json.loads(sys.argv[1])
-    commands = {f.__name__: f for f in (official_client, polars_catalog, delta_rs, write_tables)}
+    commands = {
+        f.__name__: f for f in (official_client, polars_catalog, delta_rs, run_examples, write_tables)
+    }
     print(json.dumps(commands[arguments.pop("command")](**arguments)), flush=True)

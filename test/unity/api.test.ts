@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
-import { Lake } from '#lib/catalog';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Lake, TableDescriptions } from '#lib/catalog';
+import { Database } from '#lib/store';
 import { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { deltaTable, ok, outcome, unity } from './unity.fixture.js';
@@ -89,6 +90,17 @@ describe('tables', () => {
     expect(again['properties']).toEqual(properties);
   });
 
+  test('are managed where no location is given', async () => {
+    const request = {
+      ...TABLE,
+      name: 'own',
+      table_type: 'MANAGED',
+      columns: [{ name: 'a', type_text: 'int' }],
+    };
+    expect(await ok(weir, 'POST tables', request)).toMatchObject({ table_type: 'MANAGED' });
+    expect(await weir.rows('SELECT a FROM c.s.own')).toEqual([]);
+  });
+
   test('are loaded, renamed and deleted under /delta/v1', async () => {
     const location = pathToFileURL(await weir.writeTable('new', { columns: { id: 'long' } })).href;
     const creation = { name: 'one', location, 'table-type': 'EXTERNAL' };
@@ -121,6 +133,52 @@ describe('tables', () => {
   });
 });
 
+describe('a repeated description', () => {
+  const ROUTE = 'GET tables/c.s.t';
+
+  /** Asks until the reply comes with no new decision. */
+  async function repeated(client: WeirClient): Promise<WeirClient> {
+    await ok(client, ROUTE);
+    const first = await ok(client, ROUTE);
+    const decided = vi.spyOn(weir.service(TableDescriptions), 'get');
+    expect(await ok(client, ROUTE)).toEqual(first);
+    expect(decided).not.toHaveBeenCalled();
+    decided.mockRestore();
+    return client;
+  }
+
+  async function reader(name: string, expiry = ''): Promise<WeirClient> {
+    const [row] = await weir.rows(`
+      CREATE USER ${name}; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ${name};
+      CREATE TOKEN FOR ${name} ${expiry}`);
+    return repeated(new WeirClient(weir.url, String(row?.['token'])));
+  }
+
+  test('goes to no other token, and ends when its token expires or its user is dropped', async () => {
+    const brief = await reader('brief', 'EXPIRES IN 1 DAYS');
+    expect(await outcome(ana, ROUTE)).toBe('404 TABLE_NOT_FOUND');
+    expect(await outcome(new WeirClient(weir.url, ''), ROUTE)).toBe('401 UNAUTHENTICATED');
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 2 * 86_400_000);
+    expect(await outcome(brief, ROUTE).finally(() => clock.mockRestore())).toBe('401 UNAUTHENTICATED');
+    await repeated(brief);
+    await weir.sql('DROP USER brief');
+    expect(await outcome(brief, ROUTE)).toBe('401 UNAUTHENTICATED');
+  });
+
+  test('ends with a new policy, made on another replica where there can be one', async () => {
+    const other = process.env['WEIR_TEST_DATABASE_URL'] ? await weir.replica() : undefined;
+    onTestFinished(() => other?.stop());
+    const limited = await reader('limited');
+    await (other ?? weir).sql('CREATE ROW FILTER p ON c.s.t AS (id = 1)');
+    const decided = vi.spyOn(weir.service(TableDescriptions), 'get');
+    for (let time = 0; time < 3; time++)
+      expect(await ok(limited, ROUTE)).not.toHaveProperty('storage_location');
+    expect(decided).toHaveBeenCalledTimes(3);
+    decided.mockRestore();
+    await weir.sql('DROP ROW FILTER p ON c.s.t');
+  });
+});
+
 describe('names, pages and updates', () => {
   test.each(['my-schema', 'a.b', 'a`b', 'é ?%#', 'x'.repeat(255)])(
     'the full name of %s leads back to it',
@@ -143,6 +201,21 @@ describe('names, pages and updates', () => {
     expect(second).not.toHaveProperty('next_page_token');
     for (const query of ['', 'max_results=0', 'max_results=2147483647'])
       expect((await list(query)).schemas).toHaveLength(4);
+  });
+
+  test('a client that names no size gets more than one page holds', async () => {
+    const { id } = await ok(weir, 'POST catalogs', { name: 'wide' });
+    const database = weir.service(Database);
+    await database.change(() =>
+      database.query(
+        `INSERT INTO securables (id, kind, parent_id, name, owner_id, created_by, created_at, updated_at)
+         SELECT gen_random_uuid(), 'SCHEMA', id, 's' || n, owner_id, created_by, created_at, updated_at
+         FROM securables, generate_series(1, 1001) n WHERE id = $1`,
+        [id],
+      ),
+    );
+    expect((await ok(weir, 'GET schemas?catalog_name=wide'))['schemas']).toHaveLength(1001);
+    expect((await ok(weir, 'GET schemas?catalog_name=wide&max_results=5000'))['schemas']).toHaveLength(1000);
   });
 
   test('an update is made whole or not at all', async () => {
@@ -256,7 +329,11 @@ test.each<[string, string, unknown?]>([
   ['404 NOT_FOUND', 'GET no-such-route'],
   ['404 NotFoundException', 'GET delta/v1/no-such-route'],
   ['501 UNIMPLEMENTED', 'POST catalogs', { name: 'rooted', storage_root: 's3://bucket' }],
-  ['501 UNIMPLEMENTED', 'POST tables', { ...TABLE, name: 'x', table_type: 'MANAGED' }],
+  [
+    '501 UNIMPLEMENTED',
+    'POST tables',
+    { ...TABLE, name: 'x', table_type: 'MANAGED', storage_location: '/x' },
+  ],
   ['501 UNIMPLEMENTED', 'POST tables', { ...TABLE, name: 'x', data_source_format: 'CSV' }],
   ['501 UNIMPLEMENTED', 'GET functions?catalog_name=c&schema_name=s'],
   ['501 UNIMPLEMENTED', 'PATCH models/c.s.m/versions/1/finalize', {}],

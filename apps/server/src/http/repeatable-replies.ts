@@ -45,7 +45,11 @@ export class RepeatableReplies {
     const { principalId, principalName, door, tokenId, expiresAt } = callerOf(request);
     // An identity provider can withdraw its signing key without the revision knowing.
     if (key === undefined || revisionId === undefined || tokenId === undefined) return;
-    this.kept.set(key, { revisionId, json, caller: { principalId, principalName, door, tokenId, expiresAt } });
+    this.kept.set(key, {
+      revisionId,
+      json,
+      caller: { principalId, principalName, door, tokenId, expiresAt },
+    });
   }
 
   /** To be added before authentication. It takes callbacks, as each promise costs much under AsyncLocalStorage. */

@@ -49,6 +49,8 @@ export interface TableDescription {
 export interface TableOverview extends TableDescription {
   readonly info: SecurableInfo;
   readonly name: Name;
+  /** Dropping it deletes its files in time. */
+  readonly managed: boolean;
   /** No policy bears on the table, so this holds until the catalog changes. A policy can depend on the time. */
   readonly lasting: boolean;
   /** The log's own schema, whose metadata can quote any column. Only for whoever is told the location. */
@@ -95,6 +97,7 @@ function overviewOf(access: StoredAccess, table: RegisteredTable): TableOverview
     ...description,
     info: securableInfoOf(access),
     name: targetOf(table.securable).name,
+    managed: isManaged(table.securable),
     lasting: [table, ...table.sources].every(({ policies }) => policies.length === 0),
     storedFields: description.location === null ? null : table.shape.fields,
   };

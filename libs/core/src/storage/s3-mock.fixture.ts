@@ -88,5 +88,5 @@ export async function mockS3(options: S3Options = {}) {
     storage.close();
     server.close().closeAllConnections();
   });
-  return { storage, objects, faults, requests };
+  return { endpoint, storage, objects, faults, requests };
 }

@@ -34,6 +34,7 @@ function wireType(type: DataType): unknown {
 export function loadReplyOf(table: TableOverview, location: string): object {
   const { fields, properties } = servedTable(table, location);
   const metadata = {
+    // Here MANAGED would mean that commits go through the catalog.
     'table-type': 'EXTERNAL',
     'table-uuid': table.info.id,
     location,

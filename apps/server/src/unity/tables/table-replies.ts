@@ -41,8 +41,7 @@ function tableInfoOf(table: TableOverview, location: string | undefined): object
     ...commonFields(table.info),
     ...placeFields(table.info),
     table_id: table.info.id,
-    // To an engine, MANAGED means that commits go through the catalog.
-    table_type: 'EXTERNAL',
+    table_type: table.managed ? 'MANAGED' : 'EXTERNAL',
     data_source_format: 'DELTA',
     storage_location: location,
     columns: fields.map((field, position) => columnOf(field, position, table.partitionColumns)),

@@ -41,18 +41,22 @@ export class TablesController {
   @Header('content-type', JSON_TYPE)
   async create(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<string> {
     const given = parsed(CREATION, body);
-    const { table_type: type, data_source_format: format = 'DELTA', storage_location: location } = given;
-    if (type === 'MANAGED') throw catalogManagedTables();
-    if (type !== 'EXTERNAL') throw notSupported(`Creating a ${type} through this API is`);
+    const { table_type: type, data_source_format: format = 'DELTA' } = given;
+    const location = given.storage_location || undefined;
+    if (type === 'MANAGED' && location) throw catalogManagedTables();
+    if (type !== 'EXTERNAL' && type !== 'MANAGED')
+      throw notSupported(`Creating a ${type} through this API is`);
     if (format !== 'DELTA') throw notSupported('Formats other than DELTA are');
-    if (!location) throw new WeirError('INVALID_ARGUMENT', 'An EXTERNAL table needs a storage_location');
+    if (type === 'EXTERNAL' && !location)
+      throw new WeirError('INVALID_ARGUMENT', 'An EXTERNAL table needs a storage_location');
 
     const name = [given.catalog_name, given.schema_name, given.name];
     const schema = given.columns?.length ? schemaOf(given.columns) : undefined;
     const creation = { name, location, comment: given.comment, ...schema };
     // Engines add properties of their own that the log lacks, so these count only for a new log.
     const properties = new Map(Object.entries(given.properties ?? {}));
-    const isNew = schema && properties.size > 0 && !(await this.holdsATable(caller, name, location));
+    const isNew =
+      schema && properties.size > 0 && !(location && (await this.holdsATable(caller, name, location)));
     await this.registrar.register(caller, isNew ? { ...creation, properties } : creation);
     return (await this.replies.one(caller, name)).json;
   }
@@ -67,7 +71,11 @@ export class TablesController {
   @Get(':name')
   @Header('content-type', JSON_TYPE)
   @Repeatable()
-  async get(@CurrentCaller() caller: Caller, @Param('name') name: string, @Req() request: FastifyRequest): Promise<string> {
+  async get(
+    @CurrentCaller() caller: Caller,
+    @Param('name') name: string,
+    @Req() request: FastifyRequest,
+  ): Promise<string> {
     const { json, lasting } = await this.replies.one(caller, targetNamed('TABLE', name).name);
     if (lasting) this.repeatable.keep(request, json);
     return json;

@@ -14,6 +14,7 @@ export default defineConfig({
     maxWorkers: 2,
     // Loading the server once for each file would take longer than most files' tests.
     isolate: false,
+    experimental: { fsModuleCache: true },
     restoreMocks: true,
     unstubEnvs: true,
   },

@@ -1,7 +1,49 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { WeirClient } from '../support/client.js';
 import { WeirProcess } from '../support/command.js';
+
+async function expectLineagePageToRun(admin: WeirClient) {
+  const page = readFileSync(new URL('../../docs/lineage.md', import.meta.url), 'utf8');
+  const blocks = (language: string) =>
+    [...page.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(([, block]) => block!);
+  const replies = await Promise.all(blocks('graphql').map((query) => admin.graphql(query)));
+  const to = (name: string, rest: object) => ({ target: { name: `hospital.${name}` }, ...rest });
+  const topic = { depth: 3, job: 'ingest', source: { kind: 'TOPIC', name: 'kafka://front-desk/admissions' } };
+  expect(replies).toMatchObject([
+    { lineage: { edges: [{ depth: 1 }, { depth: 1 }, { depth: 2 }, { depth: 2 }, topic] } },
+    {
+      table: {
+        downstream: {
+          edges: [to('silver.visits', { use: 'COPY' }), to('gold.daily_load', { use: 'DIRECT' })],
+        },
+      },
+    },
+    {
+      lineage: {
+        edges: ['silver.visits', 'gold.daily_load'].map((name) => to(name, { targetVersion: '2' })),
+      },
+    },
+    { impact: { owners: ['admin'], views: [{ node: { name: 'hospital.gold.busy_days' } }] } },
+    { lineagePath: { mermaid: expect.stringContaining('n4 -->|DECLARED| n5') } },
+    {
+      table: {
+        schemaHistory: { nodes: [{ version: '0' }] },
+        propagatedTags: [{ column: 'contact', sourceColumn: 'email' }],
+      },
+    },
+    {
+      pipelineJob: { runs: { nodes: [{ version: '2' }, { version: '1' }] } },
+      unsourcedTables: {
+        nodes: expect.arrayContaining([{ table: { name: 'hospital.staff.doctors' }, jobs: [] }]),
+      },
+    },
+  ]);
+  for (const statement of blocks('sql').flatMap((block) => block.trim().split('\n'))) {
+    const rows = await admin.rows(statement);
+    expect(rows.length > 0, statement).toBe(statement.startsWith('SHOW'));
+  }
+}
 
 test('the demo shows two doctors different rows, serves what it suggests, and cleans up', async () => {
   // The demo would refuse to start if it read this variable.
@@ -20,10 +62,13 @@ test('the demo shows two doctors different rows, serves what it suggests, and cl
   const results = await Promise.all(
     suggestions.map(([, token, sql]) => new WeirClient(url, token ?? adminToken).rows(sql ?? '')),
   );
-  expect(results.map((rows) => rows.length > 0)).toEqual([true, true, true, true, true]);
+  expect(results.map((rows) => rows.length > 0)).toEqual(Array(7).fill(true));
   expect(results.slice(-2).map(([row = {}]) => Object.values(row))).toEqual([[400], [800]]);
   const { query } = JSON.parse(/-d '(.*)'/.exec(demo.stdout)?.[1] ?? '');
   expect(JSON.stringify(await new WeirClient(url, adminToken).graphql(query))).toContain('dept_code');
+
+  expect(demo.stdout).toMatch(/contact.*pii_type.*hospital\.bronze\.admissions\.email/);
+  await expectLineagePageToRun(new WeirClient(url, adminToken));
 
   const lake = /tables to (\S+),/.exec(demo.stderr)?.[1] ?? '';
   expect(existsSync(lake)).toBe(true);

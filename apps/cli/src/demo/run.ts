@@ -9,6 +9,7 @@ import type { SettingValues } from '#server/settings';
 import { tell } from '../output/messages.js';
 import { serveUntilSignal } from '../serve/until-signal.js';
 import { writeHospital } from './hospital.js';
+import { writePipeline } from './pipeline.js';
 import { giveTour } from './tour.js';
 
 export async function runDemo(flags: SettingValues): Promise<void> {
@@ -33,6 +34,7 @@ export async function runDemo(flags: SettingValues): Promise<void> {
   await serveUntilSignal(async () => {
     tell(`Writing a made-up hospital's Delta tables to ${lake}, and starting Weir…`);
     await writeHospital(lake);
+    await writePipeline(lake);
     const server = await startServer(options).catch((error: unknown) => {
       if (portWasChosen || !hasCode(error, 'IN_USE')) throw error;
       tell(`Port ${options.port} is taken, so the demo uses a free one.`);

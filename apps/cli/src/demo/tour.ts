@@ -2,6 +2,7 @@ import { isAbsolute, join, relative, sep } from 'node:path';
 import { standardOutput, type Sink } from '../output/sink.js';
 import { ServerClient } from '../client/server-client.js';
 import { printResult } from '../sql/result.js';
+import { PIPELINE_STEWARDSHIP, PIPELINE_TABLES } from './pipeline.js';
 
 const GOVERNANCE = `CREATE USER ana;  CREATE USER ben;
 CREATE GROUP doctors;  ALTER GROUP doctors ADD ana, ben;
@@ -20,7 +21,11 @@ CREATE ROW FILTER own_departments ON SCHEMA hospital.clinical
 
 const QUERY = 'SELECT * FROM hospital.clinical.patients ORDER BY patient_id LIMIT 4';
 
+const TAGS = 'SHOW TAGS ON hospital.silver.visits';
+
 const TO_TRY = [
+  'SHOW LINEAGE UPSTREAM OF VIEW hospital.gold.busy_days',
+  'SHOW IMPACT OF COLUMN hospital.bronze.admissions.dept',
   'EXPLAIN FOR ana SELECT * FROM hospital.clinical.vitals',
   'EXPLAIN ACCESS TO TABLE hospital.clinical.patients FOR ben',
   'SHOW AUDIT FOR TABLE hospital.clinical.patients',
@@ -38,7 +43,7 @@ export interface Demo {
 export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Promise<void> {
   const admin = new ServerClient(url, adminToken);
   await firstRow(admin, registration(lake));
-  console.log(`\nThe steward has registered three tables, and now runs:\n\n${indented(GOVERNANCE)}\n`);
+  console.log(`\nThe steward has registered the tables, and now runs:\n\n${indented(GOVERNANCE)}\n`);
   await firstRow(admin, GOVERNANCE);
 
   console.log(`Two doctors run the same query:\n\n${indented(QUERY)}`);
@@ -49,6 +54,13 @@ export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Pro
     console.log(`\nAs ${doctor}:`);
     await printResult(new ServerClient(url, token), { sql: QUERY }, 'table', standardOutput);
   }
+
+  console.log(
+    `\nA pipeline fills bronze, silver and gold tables. The steward runs:\n\n${indented(PIPELINE_STEWARDSHIP)}`,
+  );
+  await firstRow(admin, PIPELINE_STEWARDSHIP);
+  console.log(`\nThe tag has followed the data, so the mask covers the copy too:\n\n${indented(TAGS)}\n`);
+  await printResult(admin, { sql: TAGS }, 'table', standardOutput);
 
   const weir = ownCommand();
   const graphql = JSON.stringify({
@@ -70,11 +82,12 @@ export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Pro
 }
 
 function registration(lake: string): string {
-  const tables = ['clinical.patients', 'clinical.vitals', 'staff.doctors'].map((name) => {
+  const tables = ['clinical.patients', 'clinical.vitals', 'staff.doctors', ...PIPELINE_TABLES].map((name) => {
     const location = join(lake, name.slice(name.indexOf('.') + 1)).replaceAll(/['\\]/g, '\\$&');
-    return `CREATE TABLE hospital.${name} USING DELTA LOCATION '${location}';`;
+    return `CREATE SCHEMA IF NOT EXISTS hospital.${name.split('.')[0]};
+      CREATE TABLE hospital.${name} USING DELTA LOCATION '${location}'; REFRESH TABLE hospital.${name};`;
   });
-  return `CREATE CATALOG hospital; CREATE SCHEMA hospital.clinical; CREATE SCHEMA hospital.staff; ${tables.join(' ')}`;
+  return `CREATE CATALOG hospital; ${tables.join(' ')}`;
 }
 
 async function firstRow(client: ServerClient, sql: string): Promise<Record<string, unknown>> {

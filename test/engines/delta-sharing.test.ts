@@ -75,7 +75,7 @@ beforeAll(async () => {
   await shareTable(weir, 'passed', '', typed);
   await shareTable(weir, 'rewritten', 'CREATE COLUMN MASK m ON c.s.rewritten COLUMN id AS (id * 1)', typed);
   await shareTable(weir, 'wall', '', {
-    columns: { id: 'integer', at: 'timestamp_ntz' },
+    columns: { id: 'integer', at: { kind: 'timestamp_ntz' } },
     rows: [[1, '2024-05-01 12:00:00']],
   });
   await createRemoteTable();

@@ -61,12 +61,6 @@ export class Offers {
     if (!name.every(isSharable)) throw notShared('table', name);
     if (!isRecipient(subject)) {
       const access = await this.authorizer.see(subject, tableNamed(name));
-      if (!access.securable.location) {
-        throw new WeirError(
-          'NOT_SUPPORTED',
-          `${formatName(name)} is a view, and Delta Sharing serves only tables`,
-        );
-      }
       return { servable: await this.files.admit(access), history: true };
     }
     const entry = await this.store.byName(share.securable.id, schema, table);

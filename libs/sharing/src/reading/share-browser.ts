@@ -158,10 +158,8 @@ export class ShareBrowser {
       subject,
       await this.securables.byIds(visible.items.map(({ id }) => id)),
     );
-    const isView = ({ securable }: StoredAccess): boolean =>
-      securable.kind === 'TABLE' && !securable.location;
     const usable = new Set(
-      accesses.filter((each) => each.can(privilege) && !isView(each)).map(({ securable }) => securable.id),
+      accesses.filter((each) => each.can(privilege)).map(({ securable }) => securable.id),
     );
     const items = visible.items.filter(({ id, name }) => usable.has(id) && isSharable(name));
     return { items: items.map(({ name, id }) => ({ name, id })), next: nextOf(visible) };

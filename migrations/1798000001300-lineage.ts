@@ -67,6 +67,8 @@ export class Lineage1798000001300 implements MigrationInterface {
         run_id uuid
       );
       CREATE INDEX lineage_flows_by_edge ON lineage_flows (edge_id, at);
+      CREATE INDEX lineage_flows_by_source_version ON lineage_flows (edge_id, source_version, at);
+      CREATE INDEX lineage_flows_by_target_version ON lineage_flows (edge_id, target_version, at);
       CREATE INDEX lineage_flows_by_run ON lineage_flows (run_id) WHERE run_id IS NOT NULL;
 
       CREATE TABLE lineage_writers (

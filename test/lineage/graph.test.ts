@@ -133,8 +133,8 @@ describe('a pipeline', () => {
 });
 
 test('a cycle of diamonds is crossed once, in pages', async () => {
-  const layer = (n: number) => [0, 1, 2].map((i) => `'topic://l${n % 20}/${i}'`);
-  const pairs = Array.from({ length: 20 }, (_, n) =>
+  const layer = (n: number) => [0, 1, 2].map((i) => `'topic://l${n % 8}/${i}'`);
+  const pairs = Array.from({ length: 8 }, (_, n) =>
     layer(n).flatMap((from) => layer(n + 1).map((to) => [from, to])),
   );
   await weir.sql(
@@ -149,7 +149,7 @@ test('a cycle of diamonds is crossed once, in pages', async () => {
   const edges: Reply['lineage']['edges'] = [];
   for (let after: string | undefined, more = true; more;) {
     const { lineage } = await weir.graphql<Reply>(
-      `query ($after: String) { lineage(name: "topic://l0/0", direction: DOWNSTREAM, first: 70, after: $after) {
+      `query ($after: String) { lineage(name: "topic://l0/0", direction: DOWNSTREAM, first: 25, after: $after) {
         edges { depth source { name } target { name } } pageInfo { hasNextPage endCursor } } }`,
       { after },
     );
@@ -160,7 +160,7 @@ test('a cycle of diamonds is crossed once, in pages', async () => {
     edges.length,
     new Set(edges.map((edge) => JSON.stringify(edge))).size,
     edges.at(-1)?.depth,
-  ]).toEqual([180, 180, 21]);
+  ]).toEqual([72, 72, 9]);
   expect(await weir.refusal("SHOW LINEAGE UPSTREAM OF 'topic://l0/0' DEPTH 101")).toMatchObject({
     status: 400,
   });

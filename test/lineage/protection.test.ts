@@ -1,5 +1,8 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Browser, tableNamed } from '#lib/catalog';
 import { Types } from '#lib/expr';
+import { ColumnCopies } from '#lib/lineage';
+import { Database } from '#lib/store';
 import type { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { Pipeline } from './lineage.fixture.js';
@@ -215,4 +218,48 @@ test('an unmasked copy of a masked column is a finding until the tag propagates'
   ]);
   await lake.sql('ALTER TAG secret SET PROPAGATE');
   expect(await lake.sql('SHOW FINDINGS ON CATALOG f')).toEqual([]);
+});
+
+describe("Weir's own statements", () => {
+  let lake: Pipeline;
+  beforeAll(async () => {
+    await weir.createTable('w.s.t', PEOPLE);
+    lake = await new Pipeline(weir, 'w').create({ forged: 'mail' });
+    await lake.sql(`
+      CREATE TAG follows PROPAGATE; ALTER TABLE t ALTER COLUMN email SET TAGS (follows);
+      CREATE COLUMN MASK m ON CATALOG w USING REDACT WITH TAGS (follows) EXCEPT admins;
+      CREATE TABLE a AS SELECT id, email AS mail, upper(email) AS loud FROM t WHERE dept = 'a';
+      CREATE TABLE b (id BIGINT, mail STRING);
+      MERGE INTO b USING a ON a.id = b.id WHEN NOT MATCHED THEN INSERT (id, mail) VALUES (a.id, a.mail);
+      UPDATE b SET id = id + 1; REFRESH TABLE a; REFRESH TABLE b`);
+    const columns = [{ input: 'w.s.b', inputColumn: 'mail', column: 'mail', use: 'COPY' }];
+    await lake.commit('forged', { engineInfo: 'Weir', lineage: { inputs: ['w.s.b'], columns } });
+  });
+
+  test('are first-hand evidence, which a commit cannot claim to be', async () => {
+    expect(await lake.edges('DOWNSTREAM OF t', { versions: true })).toEqual(['a@0 > b@1 WEIR', 'b > forged@1 COMMIT_INFO', 't@1 > a@0 WEIR']);
+    expect(await lake.edges('DOWNSTREAM OF COLUMN t.dept INCLUDING INDIRECT')).toEqual(['t.dept > a INDIRECT']);
+    const reader = await lake.user('late', 'SELECT ON SCHEMA w.s');
+    expect(JSON.stringify([await reader.rows('SELECT * FROM w.s.a'), await reader.rows('SELECT * FROM w.s.b')])).not.toContain('@');
+  });
+
+  test('alone make the copies that an erasure may rewrite', async () => {
+    const writer = await lake.user('veiled', 'SELECT ON t', 'CREATE TABLE ON SCHEMA w.s');
+    await lake.sql('CREATE TABLE masked AS SELECT email FROM t', writer);
+    const caller = await weir.caller();
+    const column = async (table: string, name: string) => ({
+      tableId: (await weir.service(Browser).get(caller, tableNamed(['w', 's', table]))).id,
+      columnId: JSON.stringify([name]),
+    });
+    const start = await column('t', 'email');
+    const { copies, derived } = await weir.service(Database).read(() => weir.service(ColumnCopies).of([start]));
+    expect(copies).toEqual([await column('a', 'mail'), await column('b', 'mail')]);
+    expect(new Set(derived)).toEqual(new Set([await column('a', 'loud'), await column('masked', 'email'), await column('forged', 'mail')]));
+  });
+
+  test('keep their history through DROP and UNDROP', async () => {
+    await lake.sql('DROP TABLE b; UNDROP TABLE b; REFRESH TABLE b');
+    expect(await lake.sql('SHOW COMMITS OF b')).toHaveLength(3);
+    expect(await lake.edges('UPSTREAM OF b DEPTH 1')).toEqual(['a > b WEIR']);
+  });
 });

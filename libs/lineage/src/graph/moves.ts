@@ -104,14 +104,18 @@ export class GraphMoves {
         coalesce(f.${near}_version, ${filter.cumulative ? `${versionAt('here.id', 'f.at')},` : ''} here.version)::float8 AS "${near}Version",
         coalesce(f.${far}_version, ${versionAt(`e.${far}_id`, 'CASE WHEN e.standing THEN here.since ELSE f.at END')})::float8 AS "${far}Version",
         f.source_version IS NULL OR f.target_version IS NULL AS inferred
-      FROM here JOIN lineage_edges e ON e.${near}_id = here.id JOIN lineage_flows f ON f.edge_id = e.id
-      WHERE e.evidence = ANY($2) AND ${IN_TIME} AND CASE
-        WHEN e.standing THEN e.evidence = 'WEIR'
-        WHEN f.at < here.born THEN false
-        WHEN f.${near}_version IS NOT NULL THEN f.${near}_version ${compare} here.version
-        ELSE here.since IS NOT NULL ${from ? 'AND f.at >= here.since' : ''}
-          ${until ? 'AND (here.until IS NULL OR f.at < here.until)' : ''} END`;
-    return async (frontier) => {
+      FROM here JOIN lineage_edges e ON e.${near}_id = here.id, LATERAL (
+        SELECT * FROM lineage_flows WHERE edge_id = e.id AND e.standing AND e.evidence = 'WEIR'
+          AND coalesce(${near}_version ${compare} here.version, true)
+        UNION ALL
+        SELECT * FROM lineage_flows WHERE edge_id = e.id AND NOT e.standing AND ${near}_version ${compare} here.version
+        UNION ALL
+        SELECT * FROM lineage_flows WHERE edge_id = e.id AND NOT e.standing AND ${near}_version IS NULL
+          AND here.since IS NOT NULL ${from ? 'AND at >= here.since' : ''}
+          ${until ? `AND at < coalesce(here.until, 'infinity')` : ''}) f
+      WHERE e.evidence = ANY($2) AND ${IN_TIME} AND (e.standing OR f.at >= coalesce(here.born, '-infinity'))`;
+    return async (all) => {
+      const frontier = filter.cumulative ? outermost(all, filter.direction) : all;
       const here = frontier.map(({ id, version, window }, position) => ({
         position,
         id,
@@ -162,6 +166,13 @@ export class GraphMoves {
     if (rows.length > MOST_EDGES) throw tooManyEdges();
     return withoutEchoes(rows);
   }
+}
+
+/** Of each node, the one position whose later (or earlier) versions take in all the others. */
+function outermost(positions: readonly Position[], direction: Direction): Position[] {
+  const rank = ({ version, window }: Position): number => (direction === 'DOWNSTREAM' ? 1 : -1) * (version ?? window?.[0] ?? 0);
+  const sorted = positions.toSorted((a, b) => rank(b) - rank(a));
+  return [...new Map(sorted.map((position) => [`${position.id} ${position.version === null}`, position])).values()];
 }
 
 /** Weir's own commits name their inputs too, which adds nothing to what it knows first-hand. */

@@ -114,9 +114,11 @@ export class Sights {
     return columns;
   }
 
-  async visible(subject: Subject, ids: readonly string[]): Promise<Map<string, StoredAccess>> {
-    const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(ids));
-    return new Map(accesses.filter(({ visible }) => visible).map((access) => [access.securable.id, access]));
+  visible(subject: Subject, ids: readonly string[]): Promise<ReadonlyMap<string, StoredAccess>> {
+    return this.database.cachedEach(`visible:${subject.id}:`, ids, async (missing) => {
+      const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(missing));
+      return new Map(accesses.filter(({ visible }) => visible).map((access) => [access.securable.id, access]));
+    });
   }
 
   private async rowsOf(ids: readonly string[]): Promise<NodeRow[]> {

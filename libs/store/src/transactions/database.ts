@@ -7,6 +7,9 @@ import { onlyRevision, RAISE_REVISION, RevisionCheck, type Revision } from './re
 import { connectionOf, type Reading, type Scope, type Writing } from './scope.js';
 import { Snapshot } from './snapshot.js';
 
+/** More would push out what every request needs. */
+const MOST_CACHED_AT_ONCE = 4000;
+
 /** The one way to the database. Every call carries the transaction that it is made in. */
 export class Database {
   private readonly scopes = new AsyncLocalStorage<Scope | undefined>();
@@ -113,6 +116,29 @@ export class Database {
     const value = await loading;
     if (work.state === 'open' && !work.snapshot.overtaken) this.cache.set(work.revision, key, value);
     return value;
+  }
+
+  /** Like `cached` for many keys, of which the missing ones are loaded together. Keys without a value are left out. */
+  async cachedEach<T>(
+    prefix: string,
+    keys: readonly string[],
+    load: (missing: readonly string[]) => Promise<ReadonlyMap<string, T>>,
+  ): Promise<ReadonlyMap<string, T>> {
+    const { scope } = this;
+    if (scope?.work.kind !== 'read' || scope.asOf || keys.length > MOST_CACHED_AT_ONCE) return load(keys);
+    const { work } = scope;
+    const values = new Map<string, T>();
+    const missing: string[] = [];
+    for (const key of keys) {
+      const hit = this.cache.get(work.revision, prefix + key);
+      if (!hit) missing.push(key);
+      else if (hit.value !== undefined) values.set(key, hit.value as T);
+    }
+    if (missing.length === 0) return values;
+    const loaded = await load(missing);
+    if (work.state === 'open' && !work.snapshot.overtaken)
+      for (const key of missing) this.cache.set(work.revision, prefix + key, loaded.get(key));
+    return new Map([...values, ...loaded]);
   }
 
   /** Runs `fn` outside the current transaction. Awaiting it inside one deadlocks the embedded database. */

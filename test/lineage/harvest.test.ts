@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { LogFollower } from '#lib/catalog';
 import { CommitTexts } from '#lib/lineage';
 import { Database } from '#lib/store';
+import { HarvestSweeper } from '../../libs/lineage/src/harvest/harvest-sweeper.js';
 import { Refusal } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { commit, commitFile, MAPPED, metaData, Pipeline, startLog } from './lineage.fixture.js';
@@ -80,7 +81,34 @@ test('each commit is stored once, through failures and on several replicas', asy
   expect(flows).toHaveLength(20);
 });
 
-test('history outlasts the log, and a table made again starts a new line', async () => {
+test('history outlasts the log, and commits that were gone before the harvest are noted', async () => {
+  const lake = await new Pipeline(weir, 'h').create({ t: 'id' });
+  await lake.commit('t', { operation: 'WRITE' });
+  await lake.sql('CHECKPOINT t');
+  await lake.commit('t', {}, metaData('t', 'id more'));
+  rmSync(commitFile(lake.path('t'), 0));
+  await lake.commit('t', {});
+  expect(await versionsOf(lake, 't')).toEqual(['1/3', '1/2', '1/1', '1/0']);
+
+  await lake.sql('DROP TABLE t');
+  await lake.register('t');
+  expect((await lake.sql('SHOW COMMITS OF t')).at(-1)).toMatchObject({
+    version: 1,
+    notes: [expect.stringMatching('0 to 0 had left the log')],
+  });
+  expect(await lake.sql('SHOW SCHEMA HISTORY OF t')).toMatchObject([
+    { version: 2, change: 'ADDED', column: 'more' },
+  ]);
+  const orphans = () =>
+    weir
+      .service(Database)
+      .query('SELECT FROM harvested_commits WHERE table_id NOT IN (SELECT id FROM securables)');
+  expect(await orphans()).toHaveLength(4);
+  await weir.service(HarvestSweeper).sweep();
+  expect(await orphans()).toEqual([]);
+});
+
+test('a table made again starts a new line of history', async () => {
   const lake = await new Pipeline(weir, 'c').create({ t: 'id', out: 'id' });
   await lake.commit('t', { operation: 'WRITE' });
   await lake.write('out', { inputs: ['t@0'] });

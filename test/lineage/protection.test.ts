@@ -237,10 +237,18 @@ describe("Weir's own statements", () => {
   });
 
   test('are first-hand evidence, which a commit cannot claim to be', async () => {
-    expect(await lake.edges('DOWNSTREAM OF t', { versions: true })).toEqual(['a@0 > b@1 WEIR', 'b > forged@1 COMMIT_INFO', 't@1 > a@0 WEIR']);
-    expect(await lake.edges('DOWNSTREAM OF COLUMN t.dept INCLUDING INDIRECT')).toEqual(['t.dept > a INDIRECT']);
+    expect(await lake.edges('DOWNSTREAM OF t', { versions: true })).toEqual([
+      'a@0 > b@1 WEIR',
+      'b > forged@1 COMMIT_INFO',
+      't@1 > a@0 WEIR',
+    ]);
+    expect(await lake.edges('DOWNSTREAM OF COLUMN t.dept INCLUDING INDIRECT')).toEqual([
+      't.dept > a INDIRECT',
+    ]);
     const reader = await lake.user('late', 'SELECT ON SCHEMA w.s');
-    expect(JSON.stringify([await reader.rows('SELECT * FROM w.s.a'), await reader.rows('SELECT * FROM w.s.b')])).not.toContain('@');
+    expect(
+      JSON.stringify([await reader.rows('SELECT * FROM w.s.a'), await reader.rows('SELECT * FROM w.s.b')]),
+    ).not.toContain('@');
   });
 
   test('alone make the copies that an erasure may rewrite', async () => {
@@ -252,9 +260,13 @@ describe("Weir's own statements", () => {
       columnId: JSON.stringify([name]),
     });
     const start = await column('t', 'email');
-    const { copies, derived } = await weir.service(Database).read(() => weir.service(ColumnCopies).of([start]));
+    const { copies, derived } = await weir
+      .service(Database)
+      .read(() => weir.service(ColumnCopies).of([start]));
     expect(copies).toEqual([await column('a', 'mail'), await column('b', 'mail')]);
-    expect(new Set(derived)).toEqual(new Set([await column('a', 'loud'), await column('masked', 'email'), await column('forged', 'mail')]));
+    expect(new Set(derived)).toEqual(
+      new Set([await column('a', 'loud'), await column('masked', 'email'), await column('forged', 'mail')]),
+    );
   });
 
   test('keep their history through DROP and UNDROP', async () => {

@@ -170,9 +170,12 @@ export class GraphMoves {
 
 /** Of each node, the one position whose later (or earlier) versions take in all the others. */
 function outermost(positions: readonly Position[], direction: Direction): Position[] {
-  const rank = ({ version, window }: Position): number => (direction === 'DOWNSTREAM' ? 1 : -1) * (version ?? window?.[0] ?? 0);
+  const rank = ({ version, window }: Position): number =>
+    (direction === 'DOWNSTREAM' ? 1 : -1) * (version ?? window?.[0] ?? 0);
   const sorted = positions.toSorted((a, b) => rank(b) - rank(a));
-  return [...new Map(sorted.map((position) => [`${position.id} ${position.version === null}`, position])).values()];
+  return [
+    ...new Map(sorted.map((position) => [`${position.id} ${position.version === null}`, position])).values(),
+  ];
 }
 
 /** Weir's own commits name their inputs too, which adds nothing to what it knows first-hand. */

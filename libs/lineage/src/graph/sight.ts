@@ -117,7 +117,9 @@ export class Sights {
   visible(subject: Subject, ids: readonly string[]): Promise<ReadonlyMap<string, StoredAccess>> {
     return this.database.cachedEach(`visible:${subject.id}:`, ids, async (missing) => {
       const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(missing));
-      return new Map(accesses.filter(({ visible }) => visible).map((access) => [access.securable.id, access]));
+      return new Map(
+        accesses.filter(({ visible }) => visible).map((access) => [access.securable.id, access]),
+      );
     });
   }
 

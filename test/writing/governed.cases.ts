@@ -5,10 +5,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Purger } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { WriteHooks, type Arrival, type WriteHook } from '#lib/scan';
-import { actionsOf, codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
+import { actionsOf, codeOf, firstColumn, idsIn } from '../governance/hospital.fixture.js';
+import { h } from './server.fixture.js';
 import { filesUnder, pathOf, valuesOf, versionOf, writeParquet } from './writing.fixture.js';
-
-const h = useHospital();
 
 const NEED_ALL_ROWS = [
   'UPDATE $ SET age = 1 WHERE id = 3',

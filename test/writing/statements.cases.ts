@@ -1,10 +1,10 @@
 import { copyFile, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { beforeAll, expect, test, vi } from 'vitest';
-import { actionsOf, codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
+import { actionsOf, codeOf, firstColumn, idsIn } from '../governance/hospital.fixture.js';
+import { h } from './server.fixture.js';
 import { filesUnder, pathOf, valuesOf, versionOf, writeParquet } from './writing.fixture.js';
 
-const h = useHospital();
 let tables = 0;
 
 beforeAll(() => h.weir.sql('CREATE CATALOG w; CREATE SCHEMA w.s'));

@@ -4,10 +4,10 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { DropGuards, Purger } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
-import { codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
+import { codeOf, firstColumn, idsIn } from '../governance/hospital.fixture.js';
+import { h } from './server.fixture.js';
 import { pathOf } from './writing.fixture.js';
 
-const h = useHospital();
 let catalogs = 0;
 
 const purgeIn = (days: number) => h.weir.service(Purger).purgeDue(new Date(Date.now() + days * 86_400_000));

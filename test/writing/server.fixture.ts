@@ -1,0 +1,3 @@
+import { useHospital } from '../governance/hospital.fixture.js';
+
+export const h = useHospital();

@@ -50,7 +50,7 @@ export function randomWorld(seed: number, { mostlyReadable = false } = {}): Worl
   return new WorldMaker(seed).make(mostlyReadable);
 }
 
-class WorldMaker {
+export class WorldMaker {
   private readonly random: Random;
   private readonly users: User[];
   private readonly groups: Group[] = [];
@@ -122,7 +122,7 @@ class WorldMaker {
     return { name, owner, tags: this.tags('class', 0.3) };
   }
 
-  private tags(key: string, share: number): Tags {
+  tags(key: string, share: number): Tags {
     return this.random.chance(share) ? { [key]: this.random.pick(['x', 'y', null]) } : {};
   }
 
@@ -163,7 +163,7 @@ class WorldMaker {
     };
   }
 
-  private grant({ kind, name }: Securable): Grant {
+  grant({ kind, name }: Securable): Grant {
     const { random } = this;
     const specific = [kind, ...BELOW[kind]].flatMap((holder) => PRIVILEGES_ON[holder]);
     return {
@@ -178,7 +178,7 @@ class WorldMaker {
     return { name, on: on.name, withTags, except: this.random.some(this.names, 0.1) };
   }
 
-  private filter(name: string, on: Securable): Filter {
+  filter(name: string, on: Securable): Filter {
     const withTags = { ...this.tags('class', 0.25), ...this.tags('pii', 0.1) };
     return {
       ...this.policy(name, on, withTags),
@@ -187,7 +187,7 @@ class WorldMaker {
     };
   }
 
-  private mask(name: string, on: Securable): Mask {
+  mask(name: string, on: Securable): Mask {
     const { random } = this;
     if (on.kind === 'TABLE' && random.chance(0.8)) {
       const { path, type } = random.pick(flatten(on.columns));

@@ -1,0 +1,158 @@
+import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { Grants, tableNamed } from '#lib/catalog';
+import { Database } from '#lib/store';
+import { PolicyServer } from '../../apps/cli/src/policy/server.js';
+import { ServerClient } from '../../apps/cli/src/client/server-client.js';
+import type { WeirClient } from '../support/client.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+
+let weir: TestWeir;
+let steward: WeirClient;
+let admin: PolicyServer;
+let counter = 0;
+/** A catalog of the test's own, which is also its folder's name. */
+let c: string;
+
+const serverFor = ({ url, token }: WeirClient) => new PolicyServer(new ServerClient(url, token));
+const folder = (text: string, manages = c, name = c) => ({
+  files: [{ path: 'weir.yaml', text: `version: 1\nname: ${name}\nmanages: ${manages}\n${text}` }],
+});
+const open = () => `catalogs: {${c}: {grants: {ana: [USE CATALOG, USE SCHEMA, SELECT]}}}\n`;
+const onTable = (body: string) => `tables: {${c}.s.t: {${body}}}\n`;
+const stored = () => weir.service(Database).query('SELECT number, (SELECT count(*) FROM audit_records WHERE outcome = $1) FROM revision', ['ALLOWED']);
+
+beforeAll(async () => {
+  weir = await startWeir();
+  await weir.sql('CREATE USER ana; CREATE USER bo; CREATE USER steward; CREATE TAG pii; CREATE RECIPIENT partner');
+  steward = await weir.as('steward');
+  admin = serverFor(weir);
+});
+beforeEach(async () => {
+  c = `c${counter++}`;
+  await weir.createTable(`${c}.s.t`, { columns: { id: 'long', email: 'string' }, rows: [[1, 'one@example.org']] });
+});
+afterAll(() => weir?.stop());
+
+test('applying twice changes nothing, and what is not managed is not touched', async () => {
+  await weir.sql(`GRANT BROWSE ON CATALOG ${c} TO bo; GRANT ALL PRIVILEGES, SELECT ON TABLE ${c}.s.t TO bo; DENY ALL PRIVILEGES ON TABLE ${c}.s.t TO bo`);
+  const request = folder(onTable('grants: {bo: SELECT}, denies: {bo: all}'), `${c}.s`);
+  expect((await admin.apply(request)).changes).toMatchObject([{ action: 'REMOVE', madeBy: 'admin', before: `grant ALL PRIVILEGES on table ${c}.s.t to bo` }]);
+  expect(await weir.rows(`SHOW GRANTS ON TABLE ${c}.s.t`)).toHaveLength(3);
+  const before = await stored();
+  expect(await admin.apply({ ...request, commit: 'another' })).toMatchObject({ changes: [], adopted: [] });
+  expect(await stored()).toEqual(before);
+});
+
+test('a failure in mid-apply changes nothing', async () => {
+  await weir.sql(`GRANT MANAGE ON SCHEMA ${c}.s TO steward`);
+  const [before, files] = [await stored(), await admin.export({ manages: [c] })];
+  const request = folder(onTable('grants: {ana: SELECT}, tags: pii, masks: {m: {column: email, using: HASH}}'), `${c}.s`);
+  expect(await serverFor(steward).plan(request)).toMatchObject({ valid: true, changes: { length: 4 } });
+  await expect(serverFor(steward).apply(request)).rejects.toThrow(/^Nothing was applied. Cannot make column mask m .* lacks MANAGE on catalog/);
+  expect([await stored(), await admin.export({ manages: [c] })]).toEqual([before, files]);
+  expect(await weir.rows('SHOW AUDIT LIMIT 1')).toMatchObject([{ principal: 'steward', action: 'APPLY POLICIES', outcome: 'DENIED' }]);
+});
+
+test('a folder works under the privileges of its caller', async () => {
+  const asSteward = serverFor(steward);
+  const messagesFor = async (manages: string) => (await asSteward.plan(folder('', manages, 'x'))).problems.map((each) => `${each.message} ${each.suggestion}`.replace(manages, ''));
+  expect(await messagesFor(c)).toEqual(await messagesFor(`${c}x`));
+  await weir.sql(`GRANT BROWSE ON CATALOG ${c} TO steward`);
+  for (const attempt of [asSteward.plan(folder(open())), asSteward.export({ manages: [c] }), asSteward.snapshot()])
+    await expect(attempt).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+
+  await weir.sql(`GRANT MANAGE ON CATALOG ${c} TO steward`);
+  await expect(asSteward.plan(folder(`${open()}groups: {g: ana}`))).rejects.toThrow('Only an admin');
+  // The steward gives up its own MANAGE, which must come after all that needs it.
+  await asSteward.apply(folder(open() + onTable('denies: {bo: SELECT}, row_filters: {f: {where: id > 1}}')));
+  expect(await (await weir.as('ana')).rows(`SELECT * FROM ${c}.s.t`)).toEqual([]);
+  await expect(asSteward.release(c)).rejects.toMatchObject({ code: 'NOT_FOUND' });
+});
+
+test('two folders cannot manage the same thing', async () => {
+  await admin.apply(folder(`${open()}groups: {claimed: }`));
+  const rival = folder(onTable('tags: pii'), `${c}.s`, 'rival');
+  await expect(admin.apply(rival)).rejects.toThrow(`The folder ${c} already manages catalog ${c}`);
+  await expect(admin.apply(folder('groups: {claimed: bo}', '[]', 'rival'))).rejects.toThrow('already manages group claimed');
+  await admin.release(c);
+  expect(await admin.apply(rival)).toMatchObject({ adopted: [`schema ${c}.s`], changes: { length: 1 } });
+});
+
+test('drift is shown with who made it, and grants from requests are kept', async () => {
+  const request = folder(`${open()}groups: {team: ana}\n${onTable('grants: {steward: MANAGE}, columns: {email: {tags: {pii: a}}}, row_filters: {f: {where: id > 0}}')}`);
+  await admin.apply({ ...request, commit: 'abc' });
+  const start = Date.now();
+  await steward.sql(`ALTER TABLE ${c}.s.t ALTER COLUMN email SET TAGS (pii = 'b'); CREATE OR REPLACE ROW FILTER f ON ${c}.s.t AS (true); GRANT MODIFY ON TABLE ${c}.s.t TO bo`);
+  await weir.sql(`ALTER GROUP team REMOVE ana; REVOKE SELECT ON CATALOG ${c} FROM ana; ALTER TABLE ${c}.s.t ALTER COLUMN id SET TAGS (pii = 'b')`);
+  const grant = { change: 'GRANT', privileges: ['SELECT'], on: tableNamed([c, 's', 't']), principals: ['bo'] } as const;
+  await weir.service(Grants).change(await weir.caller(), { ...grant, origin: 'access request 7' });
+  const sourceOfFilter = () => weir.graphql(`{ table(name: "${c}.s.t") { policies { nodes { source { commit } } } } }`);
+  expect(await sourceOfFilter()).toEqual({ table: { policies: { nodes: [{ source: null }] } } });
+
+  const { drift, kept } = await admin.apply({ ...request, commit: 'def' });
+  expect(drift.map(({ action, description, by }) => `${by} ${action} ${description.replaceAll(c, 'c')}`).sort()).toEqual([
+    'admin ADD tag pii = b on column id of c.s.t',
+    'admin REMOVE grant SELECT on catalog c to ana',
+    'admin REMOVE member ana of group team',
+    'steward ADD grant MODIFY on table c.s.t to bo',
+    'steward CHANGE row filter f on table c.s.t: true',
+    'steward CHANGE tag pii = b on column email of c.s.t',
+  ]);
+  expect(drift.every(({ at, undone }) => undone && Date.parse(at!) >= start)).toBe(true);
+  expect(kept).toEqual([{ description: `grant SELECT on table ${c}.s.t to bo`, reason: 'from access request 7' }]);
+  expect(await admin.plan(request)).toMatchObject({ drift: [], changes: [], kept });
+  expect(await sourceOfFilter()).toEqual({ table: { policies: { nodes: [{ source: { commit: 'def' } }] } } });
+
+  const managed = `{ table(name: "${c}.s.t") { managedBy { folder } declarations { nodes { kind source { commit } } } } }`;
+  expect(await weir.graphql(managed)).toMatchObject({
+    table: { managedBy: { folder: c }, declarations: { nodes: expect.arrayContaining([{ kind: 'GRANT', source: { commit: 'abc' } }]) } },
+  });
+  expect(await (await weir.as('ana')).graphql(managed)).toEqual({ table: { managedBy: null, declarations: { nodes: [] } } });
+  expect(await weir.graphql('{ principal(name: "team") { managedBy { commit } } }')).toEqual({ principal: { managedBy: { commit: 'def' } } });
+
+  await weir.service(Grants).change(await weir.caller(), grant);
+  expect(await admin.plan(request)).toMatchObject({ kept: [], drift: [{ action: 'ADD' }] });
+});
+
+test('tags change their values, groups change places, and a share that leaves the files is dropped', async () => {
+  const tagged = (value: string) => `tags: {level: {values: ${value}}}\n${onTable(`tags: {level: ${value}}`)}`;
+  await admin.apply(folder(`${tagged('low')}groups: {a: b, b: }\nshares: {out: {tables: ${c}.s.t, grants: {partner: SELECT}}}`));
+  expect(await weir.rows('SHOW ALL IN SHARE out')).toHaveLength(1);
+  const { access } = await admin.apply(folder(`${tagged('high')}groups: {a: , b: a}`));
+  expect(access).toMatchObject([{ principals: ['partner'], lost: ['SELECT'] }]);
+  expect(await weir.refusal('SHOW ALL IN SHARE out')).toMatchObject({ code: 'NOT_FOUND' });
+  expect(await admin.apply(folder(onTable('tags: {level: high}')))).toMatchObject({ changes: [], released: ['group a', 'group b', 'tag level'] });
+});
+
+test('tests run in DuckDB what only it can evaluate', async () => {
+  const policies = open() + onTable(`row_filters: {f: {where: "email RLIKE '^o+n' AND length(sha2(email, 256)) = 64"}}`);
+  const tests = `samples: {${c}.s.t: [{email: two}, {email: oon}]}\ntests: {${c}.s.t: {ana: {rows: 2}}}`;
+  expect(await admin.test(folder(policies + tests))).toMatchObject({ results: [{ passed: true }] });
+});
+
+describe('a preview of one change', () => {
+  const preview = async (change: string, client: WeirClient = weir) =>
+    (await client.graphql<{ previewAccess: { access: object[] } }>(
+      `{ previewAccess(${change.replace('TABLE', `{kind: TABLE, name: "${c}.s.t"}`)}) { access { principals gained lost rows columns { name after } } } }`,
+    )).previewAccess.access;
+
+  test('tells who gains and loses, and saves nothing', async () => {
+    await weir.sql(`CREATE GROUP readers; ALTER GROUP readers ADD ana; GRANT USE CATALOG, USE SCHEMA ON CATALOG ${c} TO everyone;
+      GRANT SELECT ON TABLE ${c}.s.t TO readers; CREATE COLUMN MASK m ON ${c}.s.t USING HIDE WITH TAGS (pii) EXCEPT admins;
+      CREATE ROW FILTER f ON ${c}.s.t AS (id > 5) EXCEPT admins`);
+    const before = await stored();
+    const cases: [string, object][] = [
+      ['grant: {privileges: ["SELECT"], on: TABLE, principals: ["bo"]}', { principals: ['bo'], gained: ['SELECT'] }],
+      ['deny: {privileges: ["SELECT"], on: TABLE, principals: ["readers"]}', { lost: ['SELECT'] }],
+      ['revoke: {privileges: ["SELECT"], on: TABLE, principals: ["readers"]}', { lost: ['SELECT'] }],
+      ['members: {group: "readers", remove: ["ana"]}', { lost: ['SELECT'] }],
+      ['tags: {on: TABLE, column: "email", set: [{key: "pii"}]}', { columns: [{ name: 'email', after: 'HIDDEN' }] }],
+      ['rowFilter: {name: "f", on: TABLE, expression: "id > 7", except: ["admins"]}', { rows: 'NARROWER' }],
+      ['columnMask: {name: "n", on: TABLE, column: "email", mask: {kind: NULL}, except: ["admins"]}', { columns: [{ after: 'NULL' }] }],
+      ['dropPolicy: {kind: ROW_FILTER, name: "f", on: TABLE}', { rows: 'WIDER' }],
+    ];
+    for (const [change, effect] of cases) expect(await preview(change), change).toMatchObject([{ principals: ['ana'], ...effect }]);
+    expect(await stored()).toEqual(before);
+    await expect(preview(cases[0]![0], await weir.as('ana'))).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+  });
+});

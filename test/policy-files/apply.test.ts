@@ -1,10 +1,14 @@
+import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { Grants, tableNamed } from '#lib/catalog';
+import { planFiles, readSnapshot, World } from '#lib/policy-files';
 import { Database } from '#lib/store';
 import { PolicyServer } from '../../apps/cli/src/policy/server.js';
 import { ServerClient } from '../../apps/cli/src/client/server-client.js';
 import type { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
+
+const DOCS = new URL('../../docs/policy-as-code.md', import.meta.url);
 
 let weir: TestWeir;
 let steward: WeirClient;
@@ -58,8 +62,7 @@ test('a folder works under the privileges of its caller', async () => {
   const messagesFor = async (manages: string) => (await asSteward.plan(folder('', manages, 'x'))).problems.map((each) => `${each.message} ${each.suggestion}`.replace(manages, ''));
   expect(await messagesFor(c)).toEqual(await messagesFor(`${c}x`));
   await weir.sql(`GRANT BROWSE ON CATALOG ${c} TO steward`);
-  for (const attempt of [asSteward.plan(folder(open())), asSteward.export({ manages: [c] }), asSteward.snapshot()])
-    await expect(attempt).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+  for (const attempt of [() => asSteward.plan(folder(open())), () => asSteward.export({ manages: [c] }), () => asSteward.snapshot()]) await expect(attempt()).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
 
   await weir.sql(`GRANT MANAGE ON CATALOG ${c} TO steward`);
   await expect(asSteward.plan(folder(`${open()}groups: {g: ana}`))).rejects.toThrow('Only an admin');
@@ -122,6 +125,53 @@ test('tags change their values, groups change places, and a share that leaves th
   expect(access).toMatchObject([{ principals: ['partner'], lost: ['SELECT'] }]);
   expect(await weir.refusal('SHOW ALL IN SHARE out')).toMatchObject({ code: 'NOT_FOUND' });
   expect(await admin.apply(folder(onTable('tags: {level: high}')))).toMatchObject({ changes: [], released: ['group a', 'group b', 'tag level'] });
+});
+
+test('a view passes on what its owner may read', async () => {
+  await weir.sql(`CREATE VIEW ${c}.s.v AS SELECT id FROM ${c}.s.t`);
+  const viewed = `catalogs: {${c}: {grants: {everyone: [USE CATALOG, USE SCHEMA]}}}\nviews: {${c}.s.v: {grants: {ana: SELECT, bo: SELECT}}}\n`;
+  expect((await admin.apply(folder(viewed))).access).toMatchObject([{ principals: ['ana', 'bo'], objects: [`${c}.s.v`], gained: ['SELECT'] }]);
+  const exported = (await admin.export({ name: c })).filter(({ path }) => path.endsWith('.yaml'));
+  expect(await admin.plan({ files: exported })).toMatchObject({ valid: true, changes: [] });
+  const { results } = await admin.test(folder(`${viewed}invariants: {i: {nobody_outside: [admin, bo], may: read}}`));
+  expect(results).toMatchObject([{ failures: [`ana may read ${c}.s.t through ${c}.s.v.`] }]);
+
+  expect((await admin.apply(folder(viewed + onTable('denies: {bo: SELECT}')))).access).toMatchObject([{ principals: ['bo'], lost: ['SELECT'] }]);
+  expect(await (await weir.as('bo')).refusal(`SELECT * FROM ${c}.s.v`)).toMatchObject({ code: 'PERMISSION_DENIED' });
+  expect((await admin.plan(folder(viewed + onTable('denies: {admin: SELECT}')))).access).toContainEqual(
+    expect.objectContaining({ principals: expect.arrayContaining(['ana']), objects: [`${c}.s.v`], lost: ['SELECT'] }),
+  );
+});
+
+test('propagated tags are followed, and are not drift', async () => {
+  await weir.createTable(`${c}.s.copy`, { columns: { mail: 'string' }, rows: [['one@example.org']] });
+  await weir.graphql(`mutation { declareLineage(from: {name: "${c}.s.t", column: "email"}, to: {name: "${c}.s.copy", column: "mail"}) { warnings } }`);
+  const masked = `tags: {follows: {propagates: true}}
+schemas: {${c}.s: {masks: {m: {using: HIDE, with_tags: follows, except: admins}}}}\n${open()}`;
+  const tagged = folder(masked + onTable('columns: {email: {tags: follows}}'));
+  const onCopy = (after: string) => expect.objectContaining({ objects: [`${c}.s.copy`], columns: [expect.objectContaining({ name: 'mail', after })] });
+  await admin.apply(folder(masked));
+  const { access, fingerprint } = await admin.plan(tagged);
+  expect(access).toContainEqual(onCopy('HIDDEN'));
+  expect(await admin.apply({ ...tagged, fingerprint: fingerprint! })).toMatchObject({ access });
+  expect(await admin.plan(tagged)).toMatchObject({ changes: [], drift: [], kept: [{ reason: 'propagated along lineage' }] });
+
+  const world = new World(readSnapshot(await admin.snapshot(), 'file').state);
+  const { plan: offline } = await planFiles(folder(masked).files, { world }, () => []);
+  expect(offline.access).toContainEqual(onCopy('CLEAR'));
+  expect(await admin.apply({ ...folder(masked), fingerprint: offline.fingerprint! })).toMatchObject({ access: offline.access });
+});
+
+test('the examples in the docs work', async () => {
+  const blocks = (language: string) =>
+    [...readFileSync(DOCS, 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text!);
+  const columns = { id: 'long', dept: 'string', email: 'string', phone: 'string', age: 'integer', day: 'date' } as const;
+  await weir.createTable('c.s.t', { columns, rows: [] });
+  const files = blocks('yaml').map((text, index) => ({ path: `${index}.yaml`, text }));
+  expect(await admin.test({ files })).toMatchObject({ problems: [], results: Array(4).fill({ passed: true }) });
+  await admin.apply({ files });
+  const [sources, preview] = await Promise.all(blocks('graphql').map((document) => weir.graphql(document)));
+  expect([sources, preview]).toMatchObject([{ table: { managedBy: { folder: 'clinic' } } }, { previewAccess: { widens: true } }]);
 });
 
 test('tests run in DuckDB what only it can evaluate', async () => {

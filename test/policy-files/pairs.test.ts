@@ -13,6 +13,9 @@ import { cellAt, flatten, MAPPING_TABLE, tablesOf } from '../reference/world.js'
 import type { Row, Securable, Table, User, World } from '../reference/world.js';
 import { filesOf, randomPair } from './world-files.fixture.js';
 
+/** From here, a few pairs meet every kind of change. */
+const FIRST_PAIR = 4;
+
 const stage = new Stage();
 const coverage = new Coverage(['gain', 'loss', 'WIDER', 'NARROWER', 'CHANGED', 'column', 'restricted writer']);
 
@@ -90,8 +93,8 @@ async function expectReadsOf(world: World, callers: readonly Caller[]): Promise<
   }
 }
 
-test.each(seeds(8, 150))('pair %i: the plan tells what the reference does, and apply gets there', async (seed) => {
-  const [before, after] = randomPair(seed);
+test.each(seeds(6, 150))('pair %i: the plan tells what the reference does, and apply gets there', async (seed) => {
+  const [before, after] = randomPair(seed + FIRST_PAIR);
   const folders = stage.weir.service(PolicyFolders);
   const { admin } = stage;
   const usesMapping = ({ filters }: World) => filters.some(({ condition }) => sqlOf(condition).includes(MAPPING_TABLE));

@@ -5,7 +5,7 @@ import { Random } from '../properties/random.fixture.js';
 import { literalSql, sqlOf } from '../reference/expression.js';
 import { viewOf } from '../reference/view.js';
 import { flatten, tablesOf } from '../reference/world.js';
-import type { Column, Masking, Policy, Securable, Tags, World } from '../reference/world.js';
+import type { Column, Filter, Masking, Policy, Securable, Tags, World } from '../reference/world.js';
 
 /** Two worlds with the same users, objects and rows, and otherwise near each other or far apart. */
 export function randomPair(seed: number): [World, World] {
@@ -24,7 +24,10 @@ export function randomPair(seed: number): [World, World] {
   const columnsOf = (columns: readonly Column[]): Column[] =>
     columns.map((column) => ({ ...column, tags: retagged(column.tags, 'pii'), fields: columnsOf(column.fields) }));
 
-  // In another order, groups may come to hold those that held them.
+  const loosened = before.filters.slice(2);
+  const negated = before.filters.map((filter): Filter => ({ ...filter, condition: { op: 'not', of: filter.condition } }));
+
+// In another order, groups may come to hold those that held them.
   const order = before.groups.map(({ name }) => name).filter((name) => name !== 'admins');
   if (churn === 1) order.reverse();
   const candidates = (name: string) => [...before.users.map((user) => user.name), ...order.slice(0, Math.max(0, order.indexOf(name)))];
@@ -38,8 +41,8 @@ export function randomPair(seed: number): [World, World] {
       tags: retagged(each.tags, 'class'),
       ...(each.kind === 'TABLE' && { columns: columnsOf(each.columns) }),
     })),
-    grants: mixed(before.grants, () => maker.grant(random.pick(before.securables)), 1 - churn / 4),
-    filters: seed % 3 === 1 ? before.filters.slice(2) : lastOfEachName(mixed(before.filters, (index) => maker.filter(`f${index}`, random.pick(governable)))),
+    grants: mixed(before.grants, () => maker.grant(random.pick(before.securables)), 1 - churn / 8),
+    filters: [undefined, loosened, negated][seed % 3] ?? lastOfEachName(mixed(before.filters, (index) => maker.filter(`f${index}`, random.pick(governable)))),
     masks: lastOfEachName(mixed(before.masks, (index) => maker.mask(`m${index}`, random.pick(governable)))),
   };
   return [before, withoutUnbound(after)];

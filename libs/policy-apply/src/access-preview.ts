@@ -23,6 +23,7 @@ import {
 import { Database } from '#lib/store';
 import { loadLists, loadWorld } from './load-state.js';
 import { FROM_CATALOG } from './step-runner.js';
+import { tried } from './trial.js';
 
 const ACTION = 'PREVIEW ACCESS';
 
@@ -46,13 +47,6 @@ export interface Preview {
   readonly warnings: readonly string[];
 }
 
-/** Carries what a trial found out of its transaction, which it rolls back. */
-class Trial extends Error {
-  constructor(readonly outcome: { subject: Subject; before: World; after: World; warnings: string[] }) {
-    super('A trial is never committed');
-  }
-}
-
 /** Who would gain and lose from one change. It is really made and rolled back, so it is refused where saving it would be. */
 @Injectable()
 export class AccessPreview {
@@ -67,18 +61,13 @@ export class AccessPreview {
 
   async of(caller: Caller, change: ProposedChange): Promise<Preview> {
     const known = await this.gatekeeper.read(caller, ACTION, () => loadWorld(this.database));
-    const { subject, before, after, warnings } = await this.gatekeeper
-      .change(caller, ACTION, async (viewer) => {
-        const world =
-          this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
+    const [subject, before, after, warnings] = await tried<[Subject, World, World, string[]]>((rollBack) =>
+      this.gatekeeper.change(caller, ACTION, async (viewer) => {
+        const world = this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
         const [lists, warned] = await this.make(caller, change);
-        const changed = new World({ ...world.state, ...(await loadLists(this.database, lists)) });
-        throw new Trial({ subject: viewer, before: world, after: changed, warnings: warned });
-      })
-      .catch((error: unknown) => {
-        if (error instanceof Trial) return error.outcome;
-        throw error;
-      });
+        return rollBack([viewer, world, new World({ ...world.state, ...(await loadLists(this.database, lists)) }), warned]);
+      }),
+    );
     const edits = editsOfStates(before.state, after.state);
     const access = await compareAccess({ before, after, edits, shows: stewardedBy(subject, before) });
     return { widens: access.some(({ widens }) => widens), access, warnings };

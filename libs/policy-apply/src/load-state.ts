@@ -22,9 +22,10 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
       (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
-  tags: `SELECT id, name, allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
+  views: `SELECT id, base_id AS "baseId" FROM views ORDER BY id`,
+tags: `SELECT id, name, propagates, allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
     ORDER BY name`,
-  assignments: `SELECT securable_id AS "securableId", column_id AS "columnId", key, value
+  assignments: `SELECT securable_id AS "securableId", column_id AS "columnId", key, value, source_table_id || ' ' || source_column_id AS source
     FROM tag_assignments ORDER BY securable_id, column_id COLLATE "C", key COLLATE "C"`,
   grants: `SELECT securable_id AS "securableId", principal_id AS "principalId", privilege, effect, origin, ${made('granted_by', 'granted_at')}
     FROM grants ORDER BY 1, 2, 3, 4`,

@@ -1,5 +1,6 @@
 import { Global, Module } from '@nestjs/common';
 import { AccessPreview } from './access-preview.js';
+import { Applier } from './applier.js';
 import { DriftFinder } from './drift-finder.js';
 import { Ledger } from './ledger.js';
 import { PolicyFolders } from './policy-folders.js';
@@ -9,5 +10,5 @@ import { StepRunner } from './step-runner.js';
 const FOR_DOORS = [AccessPreview, PolicyFolders, PolicySources];
 
 @Global()
-@Module({ providers: [...FOR_DOORS, DriftFinder, Ledger, StepRunner], exports: FOR_DOORS })
+@Module({ providers: [...FOR_DOORS, Applier, DriftFinder, Ledger, StepRunner], exports: FOR_DOORS })
 export class PolicyApplyModule {}

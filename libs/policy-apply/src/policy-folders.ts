@@ -4,15 +4,13 @@ import { Lake } from '#lib/catalog';
 import { selectOver } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper, requireAdmin } from '#lib/identity';
-import { METASTORE_ID, type Subject } from '#lib/policy';
+import { METASTORE_ID } from '#lib/policy';
 import {
   exportFiles,
   mayTakeOver,
   planFiles,
-  resolve,
   testFiles,
   validateFiles,
-  ValueReader,
   writeSnapshot,
   type Drift,
   type ExportRequest,
@@ -24,11 +22,11 @@ import {
   type Validation,
 } from '#lib/policy-files';
 import { Database } from '#lib/store';
+import { Applier } from './applier.js';
 import { DriftFinder } from './drift-finder.js';
 import { Ledger, type Origin } from './ledger.js';
 import { loadWorld } from './load-state.js';
-import { StepRunner } from './step-runner.js';
-import { stepsOf } from './steps.js';
+
 
 const MAX_ORIGIN_LENGTH = 1000;
 
@@ -54,7 +52,7 @@ export class PolicyFolders {
     private readonly lake: Lake,
     private readonly ledger: Ledger,
     private readonly drift: DriftFinder,
-    private readonly runner: StepRunner,
+    private readonly applier: Applier,
   ) {}
 
   export(caller: Caller, request: ExportRequest): Promise<SourceFile[]> {
@@ -74,7 +72,8 @@ export class PolicyFolders {
   }
 
   async plan(caller: Caller, request: FolderRequest): Promise<Plan> {
-    return (await this.planned(caller, 'PLAN POLICIES', request)).plan;
+    const { plan, resolution } = await this.planned(caller, 'PLAN POLICIES', request);
+return resolution ? this.applier.rehearse(caller, plan, resolution) : plan;
   }
 
   /** Only for admins: it holds every name, membership and attribute. */
@@ -115,7 +114,7 @@ export class PolicyFolders {
       const { plan, resolution } = isFresh
         ? early
         : accepted(await this.planned(caller, action, request), request);
-      await this.carryOut(caller, subject, resolution, request);
+      const applied = await this.applier.apply(caller, subject, plan, resolution, request);
       await this.audit.recordChange(caller, {
         action,
         object: folderObject(resolution.folder.name.text),
@@ -123,10 +122,8 @@ export class PolicyFolders {
           commit: request.commit,
           author: request.author,
           changes: plan.changes.length,
-          widens: plan.widens,
-        },
-      });
-      return plan;
+          widens: applied.widens }});
+return applied;
     });
   }
 
@@ -144,24 +141,6 @@ export class PolicyFolders {
       await this.ledger.forget(name);
       await this.audit.recordChange(caller, { action, object: folderObject(name) });
     });
-  }
-
-  private async carryOut(
-    caller: Caller,
-    subject: Subject,
-    { folder, edits, current, target }: Resolution,
-    origin: Origin,
-  ): Promise<void> {
-    for (const step of stepsOf(edits, current, subject)) {
-      caller.signal?.throwIfAborted();
-      await this.runner.run(caller, step, target);
-    }
-    // This gives what was created its ids, and proves that the steps led where the plan said.
-    const yaml = new ValueReader();
-    const settled = resolve(folder, { world: await loadWorld(this.database), allowEmpty: true }, yaml);
-    if (settled.edits.length > 0 || yaml.failed)
-      throw new Error(`Applying ${folder.name.text} did not reach its target`);
-    await this.ledger.record(caller, settled, new Set(edits.map(({ key }) => key)), origin);
   }
 
   private planned(caller: Caller, action: string, request: FolderRequest): ReturnType<typeof planFiles> {

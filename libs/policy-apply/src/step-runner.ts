@@ -3,9 +3,9 @@ import type { Caller } from '#lib/audit';
 import { Grants, Namespace, Policies, TagDefinitions, Tags, targetOf } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { Principals } from '#lib/identity';
-import { describe, type PolicyRow, type World } from '#lib/policy-files';
+import { describe, type PolicyRow, type TagRow, type World } from '#lib/policy-files';
 import { Shares } from '#lib/sharing';
-import { parseExpression, type MaskSyntax, type Name, type WrittenExpression } from '#lib/sql';
+import { parseExpression, type MaskSyntax, type Name, type Target, type WrittenExpression } from '#lib/sql';
 import type { Step } from './steps.js';
 
 /** No storage is read inside the transaction: the catalog's copy of each schema is what the plan was made from. */
@@ -38,6 +38,14 @@ export class StepRunner {
     }
   }
 
+  /** Removing a tag's old form lifts its list of values, until the new form sets one. */
+  private async define(caller: Caller, does: Step['does'], tag: Target, { allowedValues, comment, propagates }: TagRow): Promise<void> {
+    if (does === 'create') await this.definitions.create(caller, { name: tag.name, allowedValues, comment });
+    else if (allowedValues) await this.definitions.setAllowedValues(caller, tag.name, does === 'update' ? allowedValues : null);
+    if (does === 'update') await this.namespace.setComment(caller, tag, comment);
+    if (does === 'update' || (does === 'create' && propagates)) await this.definitions.setPropagates(caller, tag.name, propagates);
+  }
+
   private async make(caller: Caller, { does, declaration }: Step, world: World): Promise<unknown> {
     const removes = does === 'remove';
     const nameOf = (id: string): string => world.roster.nameOf(id);
@@ -56,15 +64,8 @@ export class StepRunner {
     const columnOf = (id: string | null): Name | undefined =>
       id ? world.columnRow(declaration.objectId, id)?.[1] : undefined;
     switch (declaration.list) {
-      case 'tags': {
-        const { allowedValues, comment } = declaration.row;
-        if (does === 'create')
-          return this.definitions.create(caller, { name: on.name, allowedValues, comment });
-        if (!removes) await this.namespace.setComment(caller, on, comment);
-        return (
-          allowedValues && this.definitions.setAllowedValues(caller, on.name, removes ? null : allowedValues)
-        );
-      }
+      case 'tags':
+        return this.define(caller, does, on, declaration.row);
       case 'assignments': {
         const { columnId, key, value } = declaration.row;
         const change = removes ? { unset: [key], keepOnDropped: true } : { set: [{ key, value }] };

@@ -1,6 +1,7 @@
 export { compareAccess } from './access/compare-access.js';
 export { exportFiles, SCHEMA_FILE, schemaText, type ExportRequest } from './export/export-files.js';
-export { planFiles, stewardedBy } from './plan/make-plan.js';
+export { accessWith, planFiles, stewardedBy } from './plan/make-plan.js';
+export { travellingTags } from './plan/propagation.js';
 export type * from './plan/plan.js';
 export { idsManagedThrough, mayTakeOver } from './reading/claims.js';
 export { resolve, type Resolution, type Setting } from './reading/resolve.js';

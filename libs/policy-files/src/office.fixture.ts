@@ -44,7 +44,7 @@ export const OFFICE: State = {
     sourceIds: [],
     columns: new ColumnTree(fields).all.map((column) => [column.id, column.path, false, id, 0] as const),
   })),
-  tags: [],
+  views: [], tags: [],
   assignments: [],
   grants: [],
   filters: [],

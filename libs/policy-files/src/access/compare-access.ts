@@ -7,9 +7,9 @@ import { compareTexts, grouped, remembered } from '../state/grouped.js';
 import { describeTag } from '../state/sections.js';
 import type { PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
-import { effectBetween, type Sensitivity } from './effect.js';
+import { effectBetween, type Holding, type Sensitivity } from './effect.js';
 import { cohortsOf, Powers } from './powers.js';
-import { Views, type View } from './views.js';
+import { Views } from './views.js';
 
 const ALWAYS_SENSITIVE = ['pii_type', 'classification'];
 const TURN_MS = 20;
@@ -34,9 +34,10 @@ export async function compareAccess(comparison: Comparison): Promise<AccessChang
     : [];
   const touched = touchedBy(edits, before);
   const objects = before.state.objects
-    .filter(({ id, kind }) => kind === 'VOLUME' || before.tableRow(id))
+    .filter(({ id, kind }) => kind === 'VOLUME' || kind === 'VIEW' || before.tableRow(id))
     .map(({ id }) => id);
-  const isTouched = (id: string): boolean => before.withSources(id).some((each) => touched.has(each));
+  // Whatever changes for a view's owner changes for its readers.
+const isTouched = (id: string): boolean => before.withSources(id).some((each) => touched.has(each)) || (edits.length > 0 && before.withBases(id).length > 1);
   const shown = (ids: string[]): string[] => ids.filter((id) => shows(before.object(id)));
 
   const tally = new Tally(comparison, new Set(moved));
@@ -80,11 +81,13 @@ class Tally {
     const { before, after } = this.comparison;
     const powers = [new Powers(before, people), new Powers(after, people)] as const;
     const byId = new Map(people.map((person) => [person.id, person]));
-    const viewsOf = (id: string): string[] =>
-      before.tableRow(id) ? this.views.map((views) => views.signature(id)) : [];
+    const viewsOf = (id: string): string[] => {
+      const table = this.tableOf(id);
+      return table ? this.views.map((views) => views.signature(table)) : [];
+    };
     for (const alike of grouped(ids, (id) => viewsOf(id).join('\n')).values()) {
       const [oldView, newView] = viewsOf(alike[0]!);
-      const effectOn = this.effectsOn(alike[0]!);
+      const effectOn = this.effectsOn(this.tableOf(alike[0]!));
       for (const same of grouped(alike, (id) =>
         powers.map((each) => each.signature(id)).join(' '),
       ).values()) {
@@ -134,16 +137,23 @@ class Tally {
     );
   }
 
-  /** Each effect as JSON, or empty for none, for all the objects whose views are those of this one. */
-  private effectsOn(id: string): (had: string[], has: string[]) => (person: PrincipalRow) => string {
+  /** The table that gives the object's rows and columns, if it may be spoken of. */
+  private tableOf(id: string): string | undefined {
+    const { before, shows } = this.comparison;
+    const table = before.tableBehind(id);
+    return table && (table === id || shows(before.object(table))) ? table : undefined;
+  }
+
+  /** Each effect as JSON, or empty for none, for all the tables that are like this one. */
+  private effectsOn(id: string | undefined): (had: string[], has: string[]) => (person: PrincipalRow) => string {
     const { before, after } = this.comparison;
-    const [oldReader, newReader] = before.tableRow(id) ? this.views.map((views) => views.readerOf(id)) : [];
-    const sensitivity = this.sensitivityOf(id);
+    const [oldReader, newReader] = id ? this.views.map((views) => views.readerOf(id)) : [];
+    const sensitivity = id ? this.sensitivityOf(id) : { table: [], columns: new Map() };
     const byPowers = new Map<string, (person: PrincipalRow) => string>();
     return (had, has) =>
       remembered(byPowers, `${had.join()}/${has.join()}`, () => {
         const byPerson = new Map<PrincipalRow, string>();
-        const byViews = new Map<View | undefined, Map<View | undefined, string>>();
+        const byViews = new Map<Holding['view'], Map<Holding['view'], string>>();
         return (person) =>
           remembered(byPerson, person, () => {
             const [old, next] = [
@@ -168,7 +178,7 @@ class Tally {
 
   /** From both states, so that taking a tag off does not hide what it marked. */
   private sensitivityOf(id: string): Sensitivity {
-    const worlds = [this.comparison.before, this.comparison.after].filter((world) => world.tableRow(id));
+    const worlds = [this.comparison.before, this.comparison.after];
     const among = (sets: readonly TagSet[]): string[] => {
       const pairs = sets.flatMap((tags) => [...tags]).filter(([key]) => this.sensitive.has(key));
       return [...new Set(pairs.map(([key, value]) => describeTag({ key, value })))].sort();

@@ -6,8 +6,8 @@ import { CLEAR, HIDDEN, NULL, type Treatment, type View } from './views.js';
 /** What one principal has of one object in one state. */
 export interface Holding {
   readonly powers: readonly string[];
-  /** Absent for a volume, and where a policy does not bind. */
-  readonly view: View | undefined;
+  /** Absent where no table stands behind the object. Null where a policy does not bind. */
+  readonly view: View | null | undefined;
 }
 
 /** The sensitive tags of a table, and of its columns by dotted name. */
@@ -27,8 +27,8 @@ export function effectBetween(
   const [had, has] = [usable(before), usable(after)];
   const gained = has.filter((power) => !had.includes(power));
   const lost = had.filter((power) => !has.includes(power));
-  const old = had.includes('SELECT') ? before.view : undefined;
-  const next = has.includes('SELECT') ? after.view : undefined;
+  const old = had.includes('SELECT') ? (before.view ?? undefined) : undefined;
+  const next = has.includes('SELECT') ? (after.view ?? undefined) : undefined;
   const rows = compareRows(old?.decision.predicate ?? FALSE, next?.decision.predicate ?? FALSE);
   const columns = columnChanges(old, next, sensitivity);
   const restrictsWriter = writesRestricted(after) && !writesRestricted(before);
@@ -48,7 +48,7 @@ export function effectBetween(
 }
 
 function usable({ powers, view }: Holding): readonly string[] {
-  return view ? powers : powers.filter((power) => power !== 'SELECT');
+  return view !== null ? powers : powers.filter((power) => power !== 'SELECT');
 }
 
 function writesRestricted({ powers, view }: Holding): boolean {

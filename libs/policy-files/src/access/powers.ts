@@ -12,7 +12,7 @@ const REPORTED: Record<'TABLE' | 'VOLUME', readonly Privilege[]> = {
   VOLUME: ['READ VOLUME', 'WRITE VOLUME'],
 };
 
-/** What principals can do with the tables and volumes of one state, before filters and masks. */
+/** What principals can do with the tables, views and volumes of one state, before filters and masks. */
 export class Powers {
   private readonly facts = new Map<string, string>();
   private readonly factNumbers = new Map<string, number>();
@@ -41,6 +41,10 @@ export class Powers {
       ];
     }
     const access = world.access(subject, world.object(id));
+    if (access.securable.kind === 'VIEW') {
+      const reads = access.can('SELECT') && this.letsThrough(id, subject);
+      return [...(reads ? ['SELECT'] : []), ...(access.manages ? ['MANAGE'] : [])];
+    }
     const readsSources = (): boolean =>
       world
         .withSources(id)
@@ -78,9 +82,23 @@ export class Powers {
     for (const [person, mark] of marks) marks.set(person, `${mark}/`);
   }
 
+  /** A view reads with its owner's privileges, but a deny for its reader holds. */
+  private letsThrough(viewId: string, reader: Subject): boolean {
+    const { world } = this;
+    const chain = world.withBases(viewId);
+    return chain.slice(1).every((baseId, index) => {
+      const owner = world.roster.get(world.object(chain[index]!).ownerId);
+      return world.withSources(baseId).every((id) => {
+        const own = world.access(reader, world.object(id));
+        const isDenied = own.needs('SELECT').some(({ privilege, on }) => own.at(on.kind).grantsCovering(privilege).some(({ effect }) => effect === 'DENY'));
+        return !isDenied && owner !== undefined && world.access(world.roster.subject(owner), own.securable).can('SELECT');
+      });
+    });
+  }
+
   private bearingOn(id: string): string[] {
     const { world } = this;
-    const paths = world.withSources(id).flatMap((each) => pathOf(world.object(each)));
+    const paths = world.withBases(id).flatMap((each) => world.withSources(each)).flatMap((each) => pathOf(world.object(each)));
     return [...paths.map((object) => object.id), ...world.sharingsOf(id).map(({ shareId }) => shareId)];
   }
 }

@@ -80,12 +80,12 @@ export class Views {
     });
   }
 
-  /** Undefined where a policy does not bind, so that reads are refused. */
-  of(tableId: string, subject: Subject): View | undefined {
+  /** Null where a policy does not bind, so that reads are refused. */
+  of(tableId: string, subject: Subject): View | null {
     return this.readerOf(tableId)(subject);
   }
 
-  readerOf(tableId: string): (subject: Subject) => View | undefined {
+  readerOf(tableId: string): (subject: Subject) => View | null {
     const tables = this.world.withSources(tableId).map((id) => this.world.table(id));
     const { keyOf, views } = remembered(this.sorts, this.signature(tableId), () => ({
       keyOf: distinctionBy(tables.flatMap(({ policies }) => policies)),
@@ -101,7 +101,7 @@ export class Views {
         throw error;
       }
     };
-    return (subject) => remembered(views, keyOf(subject), () => make(subject)) ?? undefined;
+    return (subject) => remembered(views, keyOf(subject), () => make(subject));
   }
 
   decide(tableId: string, subject: Subject): Decision {

@@ -3,14 +3,16 @@ import { compareAccess } from '../access/compare-access.js';
 import { labelOfClaim } from '../reading/claims.js';
 import { readFolder } from '../reading/folder.js';
 import { resolve, type Resolution, type Setting } from '../reading/resolve.js';
-import { authorshipOf, describe, sectionOf, type Edit } from '../state/declarations.js';
+import { authorshipOf, describe, editsOfStates, sectionOf, type Edit } from '../state/declarations.js';
 import { compareTexts } from '../state/grouped.js';
 import { LISTS } from '../state/sections.js';
 import { digestOf } from '../state/snapshot-file.js';
-import type { World } from '../state/world.js';
+import type { State } from '../state/state.js';
+import { World } from '../state/world.js';
 import type { Problem, SourceFile } from '../yaml/problems.js';
 import { ValueReader } from '../yaml/values.js';
-import type { Change, Drift, Plan } from './plan.js';
+import type { AccessChange, Change, Drift, Plan } from './plan.js';
+import { travellingTags, withCopiesFollowing } from './propagation.js';
 
 const INVALID = { valid: false, widens: false, fingerprint: null } as const;
 const NOTHING = { access: [], changes: [], drift: [], kept: [], adopted: [], released: [] } as const;
@@ -31,6 +33,10 @@ export async function planFiles(
   const resolution = folder && resolve(folder, setting, yaml);
   if (!resolution || yaml.failed)
     return { plan: { folder: folder?.name.text ?? null, problems: yaml.list, ...INVALID, ...NOTHING } };
+  for (const key of setting.viewer ? [] : travellingTags(resolution.edits, setting.world.state)) {
+    const advice = 'Plan against the server to see the columns that it would reach.';
+    yaml.warn(undefined, `The tag ${key} propagates, and a snapshot holds no lineage`, advice);
+  }
   const drift = await driftOf(resolution.folder.name.text);
   return { plan: await planOf(resolution, setting.viewer, yaml.list, drift), resolution };
 }
@@ -42,14 +48,7 @@ async function planOf(
   drift: readonly Drift[],
 ): Promise<Plan> {
   const { folder, current, target, edits, claims, managed } = resolution;
-  const shows = stewardedBy(viewer, current);
-  const access = await compareAccess({
-    before: current,
-    after: target,
-    edits,
-    sensitiveTags: folder.sensitiveTags,
-    shows: (object) => managed.has(object.id) || shows(object),
-  });
+  const access = await accessWith(resolution, viewer, withCopiesFollowing(edits, current.state, target.state));
   const changes = edits
     .map((edit) => ({ rank: LISTS.indexOf(edit.list), change: changeOf(edit, current, target) }))
     .sort((a, b) => a.rank - b.rank || compareTexts(textOf(a.change), textOf(b.change)))
@@ -84,6 +83,23 @@ async function planOf(
     released,
     fingerprint: digestOf([folder.name.text, changes, access, adopted, released, groundsOf(resolution)]),
   };
+}
+
+/** The change in effective access, given the tags that would stand once lineage has carried them. */
+export function accessWith(
+  { folder, current, target, edits, managed }: Resolution,
+  viewer: Subject | undefined,
+  assignments: State['assignments'],
+): Promise<AccessChange[]> {
+  const after = assignments === target.state.assignments ? target : new World({ ...target.state, assignments });
+  const shows = stewardedBy(viewer, current);
+  return compareAccess({
+    before: current,
+    after,
+    edits: [...edits, ...editsOfStates(target.state, after.state)],
+    sensitiveTags: folder.sensitiveTags,
+    shows: (object) => managed.has(object.id) || shows(object),
+  });
 }
 
 function textOf({ before, after }: Change): string {

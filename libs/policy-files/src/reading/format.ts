@@ -39,7 +39,7 @@ export const TABLE = { ...CONTAINER, columns: byName('Columns, and fields by dot
 export const GROUP = { members: texts('Users, service principals and groups.') };
 export const TAG = {
   values: texts('The allowed values. Without it, any.'),
-  comment: text('What it means.'),
+  propagates: flag('Columns that are derived from a tagged one get the tag too.'), comment: text('What it means.'),
   ...GRANTS,
 };
 export const SHARED_TABLE = {
@@ -74,7 +74,8 @@ export const DOCUMENT = {
   catalogs: byName('Catalogs by name.', record(CONTAINER)),
   schemas: byName('Schemas by full name.', record(CONTAINER)),
   tables: byName('Tables by full name.', record(TABLE)),
-  volumes: byName('Volumes by full name.', record(VOLUME)),
+  views: byName('Views by full name.', record(VOLUME)),
+volumes: byName('Volumes by full name.', record(VOLUME)),
   shares: byName('Shares by name.', record(SHARE)),
   now: text("The time at which this document's tests run."),
   samples: byName("Rows for this document's tests, by table.", { type: ['object', 'array', 'null'] }),

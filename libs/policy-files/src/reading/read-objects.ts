@@ -9,7 +9,8 @@ export const OBJECT_SECTIONS = [
   ['catalogs', 'CATALOG', CONTAINER],
   ['schemas', 'SCHEMA', CONTAINER],
   ['tables', 'TABLE', TABLE],
-  ['volumes', 'VOLUME', VOLUME],
+  ['views', 'VIEW', VOLUME],
+['volumes', 'VOLUME', VOLUME],
 ] as const;
 
 /** The body of an object that cannot be found is read too, so that its problems show at once. */

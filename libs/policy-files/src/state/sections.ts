@@ -3,7 +3,7 @@ import { labelOf, type TagCondition } from '#lib/policy';
 import type { PolicyRow, State } from './state.js';
 import type { World } from './world.js';
 
-export type List = Exclude<keyof State, 'revision' | 'objects' | 'tables' | 'folders'>;
+export type List = Exclude<keyof State, 'revision' | 'objects' | 'tables' | 'views' | 'folders'>;
 export type RowOf<In extends List> = State[In][number];
 
 /** How the rows of one list are compared, described and found in the audit trail. */
@@ -89,9 +89,8 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
     kind: 'TAG',
     objectOf: ({ id }) => id,
     nameOf: () => '',
-    contentOf: ({ allowedValues, comment }) => [allowedValues?.toSorted(), comment || null],
-    describe: ({ name, allowedValues, comment }) =>
-      `tag ${name}${allowedValues ? ` with values ${allowedValues.join(', ')}` : ''}${withComment(comment)}`,
+    contentOf: ({ allowedValues, comment, propagates }) => [allowedValues?.toSorted(), comment || null, propagates],
+    describe: ({ name, allowedValues, comment, propagates }) => `${propagates ? 'propagating ' : ''}tag ${name}${allowedValues ? ` with values ${allowedValues.join(', ')}` : ''}${withComment(comment)}`,
     actions: ['ALTER TAG', 'COMMENT'],
   },
   assignments: {
@@ -100,8 +99,7 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
     nameOf: ({ columnId, key }) => `${columnId} ${key}`,
     contentOf: ({ value }) => value,
     describe: (row, world) => `tag ${describeTag(row)} on ${placeOf(world, row.securableId, row.columnId)}`,
-    keptBecause: ({ securableId, columnId }, world) =>
-      columnId && world.columnRow(securableId, columnId)?.[2]
+    keptBecause: ({ securableId, columnId, source }, world) => source ? 'propagated along lineage' : columnId && world.columnRow(securableId, columnId)?.[2]
         ? 'old versions hold the dropped column'
         : undefined,
     actions: ['SET TAGS', 'UNSET TAGS'],

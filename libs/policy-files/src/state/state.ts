@@ -16,7 +16,8 @@ export interface State {
   readonly members: readonly MemberRow[];
   readonly objects: readonly ObjectRow[];
   readonly tables: readonly TableRow[];
-  readonly tags: readonly TagRow[];
+  readonly views: readonly ViewRow[];
+readonly tags: readonly TagRow[];
   readonly assignments: readonly AssignmentRow[];
   readonly grants: readonly GrantRow[];
   readonly filters: readonly PolicyRow[];
@@ -72,10 +73,17 @@ export interface TableRow extends TableShape {
   readonly columns: readonly ColumnRow[];
 }
 
+export interface ViewRow {
+ readonly id: string;
+ /** The table or view that it selects from. Null where only engines can read it. */
+ readonly baseId: string | null;
+}
+
 export interface TagRow {
   readonly id: string;
   readonly name: string;
   readonly allowedValues: readonly string[] | null;
+ readonly propagates: boolean;
   readonly comment: string | null;
 }
 
@@ -83,6 +91,8 @@ export interface AssignmentRow extends TagCondition {
   readonly securableId: string;
   /** Empty for a tag on the object itself. */
   readonly columnId: string;
+ /** For a propagated tag: the ids of the table and the column that it came from, with a space between. */
+ readonly source?: string | null;
 }
 
 export interface GrantRow extends Grant {

@@ -41,7 +41,8 @@ export class World {
   private readonly assignments: ReadonlyMap<string, AssignmentRow[]>;
   private readonly policyRows: ReadonlyMap<string, PolicyRow[]>;
   private readonly sharings: ReadonlyMap<string, SharedTableRow[]>;
-  private readonly childNames = new Map<string, Map<string, ObjectRow>>();
+  private readonly bases: ReadonlyMap<string, string | null>;
+private readonly childNames = new Map<string, Map<string, ObjectRow>>();
   private readonly securables = new Map<string, Securable>();
   private readonly policies = new Map<string, Policy[]>();
   private readonly governed = new Map<string, GovernedTable>();
@@ -53,7 +54,8 @@ export class World {
     this.objects = new Map(state.objects.map((row) => [row.id, row]));
     this.children = grouped(state.objects, (row) => (containersOf(row.kind).length > 0 ? row.parentId : ''));
     this.tables = new Map(state.tables.map((row) => [row.id, row]));
-    this.grants = byObject(state.grants);
+    this.bases = new Map(state.views.map(({ id, baseId }) => [id, baseId]));
+this.grants = byObject(state.grants);
     this.assignments = byObject(state.assignments);
     this.policyRows = byObject([...state.filters, ...state.masks]);
     this.sharings = grouped(state.sharedTables, ({ tableId }) => tableId);
@@ -134,6 +136,18 @@ export class World {
 
   isUnderPolicies(id: string): boolean {
     return pathOf(this.object(id)).some((on) => this.policyRows.has(on.id));
+  }
+
+  /** The object, and for a view what it rests on, as far as that exists. */
+  withBases(id: string): string[] {
+    const chain = [id];
+    for (let base = this.bases.get(id); base && this.has(base) && !chain.includes(base); base = this.bases.get(base)) chain.push(base);
+    return chain;
+  }
+
+  /** The table whose rows a table or a view gives. */
+  tableBehind(id: string): string | undefined {
+    return this.tableRow(this.withBases(id).at(-1) ?? id)?.id;
   }
 
   tableRow(id: string): TableRow | undefined {

@@ -12,6 +12,8 @@ import { cohortsOf, Powers } from '../access/powers.js';
 import { CLEAR, Views } from '../access/views.js';
 import type { Draft } from '../reading/draft.js';
 import { INVARIANT } from '../reading/format.js';
+import type { Names } from '../reading/names.js';
+import { grouped } from '../state/grouped.js';
 import type { PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
 import { isEmpty, type Entry } from '../yaml/node.js';
@@ -30,7 +32,7 @@ interface Invariant {
 }
 
 export function readInvariant(draft: Draft, [title, body]: Entry, managed: readonly Securable[]): Check[] {
-  const { yaml, names, world } = draft;
+  const { yaml, names } = draft;
   const fields = yaml.fields(body, INVARIANT);
   const exceptIds = yaml.texts(fields.nobody_outside).flatMap((name) => names.principal(name)?.id ?? []);
   const tags = draft.tagPairs(fields.tagged, 'match');
@@ -42,21 +44,23 @@ export function readInvariant(draft: Draft, [title, body]: Entry, managed: reado
     yaml.error(title, 'The invariant does not say what nobody may do', 'Add, for example, "may: read".');
   const deed = yaml.choice(fields.may, Object.keys(NEEDED) as Invariant['deed'][]);
   if (!deed) return [];
-  const run: Check['run'] = async () => breachesOf(world, { exceptIds, deed, tags, scopes });
+  const run: Check['run'] = async () => breachesOf(names, { exceptIds, deed, tags, scopes });
   return [{ suite: 'invariants', name: title.text, location: locate(title), run }];
 }
 
-function breachesOf(
-  world: World,
+function breachesOf(names: Names,
   { exceptIds, deed, tags, scopes }: Invariant,
 ): Awaited<ReturnType<Check['run']>> {
-  const { roster } = world;
+  const { world } = names;
+const { roster } = world;
   const people = roster.people.filter(
     (person) => !exceptIds.some((id) => actsAs(roster.subject(person), id)),
   );
   const byId = new Map(people.map((person) => [person.id, person]));
   const [powers, views] = [new Powers(world, people), new Views(world)];
-  const failures: string[] = [];
+  const viewIds = NEEDED[deed] === 'SELECT' ? world.state.views.map(({ id }) => id) : [];
+const viewsByTable = grouped(viewIds, (id) => world.tableBehind(id));
+const failures: string[] = [];
   let explanation: string[] | undefined;
   let isAboutAnything = false;
 
@@ -70,22 +74,23 @@ function breachesOf(
     const breach = (person: PrincipalRow): string | undefined => {
       if (NEEDED[deed] !== 'SELECT') return `may ${deed}`;
       const view = viewOf(roster.subject(person));
-      if (!view || !columns) return view && 'may read';
+      if (!view || !columns) return view ? 'may read' : undefined;
       const seen = isFalse(view.decision.predicate)
         ? []
         : columns.filter((name) => view.columns.get(name) === CLEAR);
       return seen.length > 0 ? `sees ${seen.join(', ')} unmasked in` : undefined;
     };
-    const holders = cohortsOf(id, byId, [powers]).filter(({ sample }) =>
-      powers.of(id, roster.subject(sample)).includes(NEEDED[deed]),
+    for (const way of [id, ...(viewsByTable.get(id) ?? [])]) {
+    const through = way === id ? '' : ` through ${names.sees(world.object(way)) ? world.object(way).fullName : 'a view'}`;
+    const holders = cohortsOf(way, byId, [powers]).filter(({ sample }) =>
+      powers.of(way, roster.subject(sample)).includes(NEEDED[deed]),
     );
     for (const person of holders.flatMap((cohort) => cohort.members())) {
       const how = breach(person);
       if (!how) continue;
       explanation ??= explain(world, roster.subject(person), id, NEEDED[deed]);
       if (failures.length === MAX_LISTED) return { failures: [...failures, 'There are more.'], explanation };
-      failures.push(`${person.name} ${how} ${world.object(id).fullName}.`);
-    }
+      failures.push(`${person.name} ${how} ${world.object(id).fullName}${through}.`); } }
   }
   if (!isAboutAnything) return { failures: ['It matches no table, so it proves nothing.'], explanation: [] };
   return explanation && { failures, explanation };

@@ -1,0 +1,68 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { Subject } from '#lib/policy';
+import { accessWith, resolve, travellingTags, ValueReader, type Plan, type Resolution, type State } from '#lib/policy-files';
+import { Database } from '#lib/store';
+import { Ledger, type Origin } from './ledger.js';
+import { loadLists, loadWorld } from './load-state.js';
+import { StepRunner } from './step-runner.js';
+import { stepsOf } from './steps.js';
+import { tried } from './trial.js';
+
+/** Carries out a plan. Only doing so shows where lineage takes a tag, so the plans that it gives include that. */
+@Injectable()
+export class Applier {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly ledger: Ledger,
+    private readonly runner: StepRunner,
+  ) {}
+
+  /** Inside the change. */
+  async apply(caller: Caller, subject: Subject, plan: Plan, resolution: Resolution, origin: Origin): Promise<Plan> {
+    await this.run(caller, subject, resolution);
+    // This gives what was created its ids, and proves that the steps led where the plan said.
+    const [world, yaml] = [await loadWorld(this.database), new ValueReader()];
+    const settled = resolve(resolution.folder, { world, allowEmpty: true }, yaml);
+    if (settled.edits.length > 0 || yaml.failed) throw new Error(`Applying ${plan.folder} did not reach its target`);
+    await this.ledger.record(caller, settled, new Set(resolution.edits.map(({ key }) => key)), origin);
+    return movesTags(resolution) ? followed(plan, resolution, subject, world.state) : plan;
+  }
+
+  /** Where tags would travel, makes the changes and rolls them back. */
+  async rehearse(caller: Caller, plan: Plan, resolution: Resolution): Promise<Plan> {
+    if (!movesTags(resolution)) return plan;
+    try {
+      const [viewer, lists] = await tried<[Subject, Partial<State>]>((rollBack) =>
+        this.gatekeeper.change(caller, 'PLAN POLICIES', async (subject) => {
+          await this.run(caller, subject, resolution);
+          return rollBack([subject, await loadLists(this.database, ['assignments'])]);
+        }),
+      );
+      return await followed(plan, resolution, viewer, lists);
+    } catch (error) {
+      if (!(error instanceof WeirError) || error.status >= 500) throw error;
+      const message = `Tags could not be followed along lineage. ${error.problem}.`;
+      return { ...plan, problems: [...plan.problems, { severity: 'WARNING', location: null, message, suggestion: error.suggestion ?? null }] };
+    }
+  }
+
+  private async run(caller: Caller, subject: Subject, { edits, current, target }: Resolution): Promise<void> {
+    for (const step of stepsOf(edits, current, subject)) {
+      caller.signal?.throwIfAborted();
+      await this.runner.run(caller, step, target);
+    }
+  }
+}
+
+function movesTags({ edits, current }: Resolution): boolean {
+  return travellingTags(edits, current.state).length > 0;
+}
+
+async function followed(plan: Plan, resolution: Resolution, viewer: Subject, { assignments = [] }: Partial<State>): Promise<Plan> {
+  const access = await accessWith(resolution, viewer, assignments);
+  return { ...plan, access, widens: access.some(({ widens }) => widens) };
+}

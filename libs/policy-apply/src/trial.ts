@@ -1,0 +1,17 @@
+class Rollback<Outcome> extends Error {
+  constructor(readonly outcome: Outcome) {
+    super('A trial is never committed');
+  }
+}
+
+/** Runs a transaction that ends by calling `rollBack`, and resolves to what it passed. */
+export async function tried<Outcome>(transaction: (rollBack: (outcome: Outcome) => never) => Promise<never>): Promise<Outcome> {
+  try {
+    return await transaction((outcome) => {
+      throw new Rollback(outcome);
+    });
+  } catch (error) {
+    if (error instanceof Rollback) return error.outcome as Outcome;
+    throw error;
+  }
+}

@@ -15,7 +15,10 @@ const GOVERNANCE = `
 /** Each is a line of the export, and what it becomes. */
 const EDITS = {
   'a grant on one table': ['g0: [SELECT]', 'g2: [SELECT]'],
-  'a grant on every table': ['everyone: [USE CATALOG, USE SCHEMA]', 'everyone: [SELECT, USE CATALOG, USE SCHEMA]'],
+  'a grant on every table': [
+    'everyone: [USE CATALOG, USE SCHEMA]',
+    'everyone: [SELECT, USE CATALOG, USE SCHEMA]',
+  ],
   'a mask on every table': ['using: HASH', 'using: REDACT'],
   'a member of a group': ['g0: [', 'g0: [u1, '],
 };
@@ -26,18 +29,26 @@ async function measure(share) {
     await seedCatalog(weir, { tables, principals, grants: tables });
     await weir.sql(GOVERNANCE);
     await weir.database.change(() =>
-      weir.database.query(`INSERT INTO tag_assignments SELECT id, '["email"]', 'pii_type', 'email' FROM delta_tables`),
+      weir.database.query(
+        `INSERT INTO tag_assignments SELECT id, '["email"]', 'pii_type', 'email' FROM delta_tables`,
+      ),
     );
     const files = (await weir.graphql(EXPORT)).exportPolicies.filter(({ path }) => path.endsWith('.yaml'));
-    await weir.graphql('mutation ($files: [PolicyFileInput!]!) { applyPolicies(files: $files) { valid } }', { files });
+    await weir.graphql('mutation ($files: [PolicyFileInput!]!) { applyPolicies(files: $files) { valid } }', {
+      files,
+    });
 
     const cold = (work) => async () => {
       await weir.database.change(async () => {});
       await work();
     };
     const plans = Object.entries(EDITS).map(([what, [from, to]]) => {
-      const chosen = files.find(({ path, text }) => text.includes(from) && (path === 'groups.yaml') === what.includes('group'));
-      const edited = files.map((file) => (file === chosen ? { ...file, text: file.text.replace(from, to) } : file));
+      const chosen = files.find(
+        ({ path, text }) => text.includes(from) && (path === 'groups.yaml') === what.includes('group'),
+      );
+      const edited = files.map((file) =>
+        file === chosen ? { ...file, text: file.text.replace(from, to) } : file,
+      );
       return cold(async () => {
         const { planPolicies } = await weir.graphql(PLAN, { files: edited });
         if (planPolicies.access.length === 0) throw new Error(`The plan for ${what} changes nobody's access`);

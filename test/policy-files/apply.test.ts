@@ -23,24 +23,38 @@ const folder = (text: string, manages = c, name = c) => ({
 });
 const open = () => `catalogs: {${c}: {grants: {ana: [USE CATALOG, USE SCHEMA, SELECT]}}}\n`;
 const onTable = (body: string) => `tables: {${c}.s.t: {${body}}}\n`;
-const stored = () => weir.service(Database).query('SELECT number, (SELECT count(*) FROM audit_records WHERE outcome = $1) FROM revision', ['ALLOWED']);
+const stored = () =>
+  weir
+    .service(Database)
+    .query('SELECT number, (SELECT count(*) FROM audit_records WHERE outcome = $1) FROM revision', [
+      'ALLOWED',
+    ]);
 
 beforeAll(async () => {
   weir = await startWeir();
-  await weir.sql('CREATE USER ana; CREATE USER bo; CREATE USER steward; CREATE TAG pii; CREATE RECIPIENT partner');
+  await weir.sql(
+    'CREATE USER ana; CREATE USER bo; CREATE USER steward; CREATE TAG pii; CREATE RECIPIENT partner',
+  );
   steward = await weir.as('steward');
   admin = serverFor(weir);
 });
 beforeEach(async () => {
   c = `c${counter++}`;
-  await weir.createTable(`${c}.s.t`, { columns: { id: 'long', email: 'string' }, rows: [[1, 'one@example.org']] });
+  await weir.createTable(`${c}.s.t`, {
+    columns: { id: 'long', email: 'string' },
+    rows: [[1, 'one@example.org']],
+  });
 });
 afterAll(() => weir?.stop());
 
 test('applying twice changes nothing, and what is not managed is not touched', async () => {
-  await weir.sql(`GRANT BROWSE ON CATALOG ${c} TO bo; GRANT ALL PRIVILEGES, SELECT ON TABLE ${c}.s.t TO bo; DENY ALL PRIVILEGES ON TABLE ${c}.s.t TO bo`);
+  await weir.sql(
+    `GRANT BROWSE ON CATALOG ${c} TO bo; GRANT ALL PRIVILEGES, SELECT ON TABLE ${c}.s.t TO bo; DENY ALL PRIVILEGES ON TABLE ${c}.s.t TO bo`,
+  );
   const request = folder(onTable('grants: {bo: SELECT}, denies: {bo: all}'), `${c}.s`);
-  expect((await admin.apply(request)).changes).toMatchObject([{ action: 'REMOVE', madeBy: 'admin', before: `grant ALL PRIVILEGES on table ${c}.s.t to bo` }]);
+  expect((await admin.apply(request)).changes).toMatchObject([
+    { action: 'REMOVE', madeBy: 'admin', before: `grant ALL PRIVILEGES on table ${c}.s.t to bo` },
+  ]);
   expect(await weir.rows(`SHOW GRANTS ON TABLE ${c}.s.t`)).toHaveLength(3);
   const before = await stored();
   expect(await admin.apply({ ...request, commit: 'another' })).toMatchObject({ changes: [], adopted: [] });
@@ -50,19 +64,34 @@ test('applying twice changes nothing, and what is not managed is not touched', a
 test('a failure in mid-apply changes nothing', async () => {
   await weir.sql(`GRANT MANAGE ON SCHEMA ${c}.s TO steward`);
   const [before, files] = [await stored(), await admin.export({ manages: [c] })];
-  const request = folder(onTable('grants: {ana: SELECT}, tags: pii, masks: {m: {column: email, using: HASH}}'), `${c}.s`);
+  const request = folder(
+    onTable('grants: {ana: SELECT}, tags: pii, masks: {m: {column: email, using: HASH}}'),
+    `${c}.s`,
+  );
   expect(await serverFor(steward).plan(request)).toMatchObject({ valid: true, changes: { length: 4 } });
-  await expect(serverFor(steward).apply(request)).rejects.toThrow(/^Nothing was applied. Cannot make column mask m .* lacks MANAGE on catalog/);
+  await expect(serverFor(steward).apply(request)).rejects.toThrow(
+    /^Nothing was applied. Cannot make column mask m .* lacks MANAGE on catalog/,
+  );
   expect([await stored(), await admin.export({ manages: [c] })]).toEqual([before, files]);
-  expect(await weir.rows('SHOW AUDIT LIMIT 1')).toMatchObject([{ principal: 'steward', action: 'APPLY POLICIES', outcome: 'DENIED' }]);
+  expect(await weir.rows('SHOW AUDIT LIMIT 1')).toMatchObject([
+    { principal: 'steward', action: 'APPLY POLICIES', outcome: 'DENIED' },
+  ]);
 });
 
 test('a folder works under the privileges of its caller', async () => {
   const asSteward = serverFor(steward);
-  const messagesFor = async (manages: string) => (await asSteward.plan(folder('', manages, 'x'))).problems.map((each) => `${each.message} ${each.suggestion}`.replace(manages, ''));
+  const messagesFor = async (manages: string) =>
+    (await asSteward.plan(folder('', manages, 'x'))).problems.map((each) =>
+      `${each.message} ${each.suggestion}`.replace(manages, ''),
+    );
   expect(await messagesFor(c)).toEqual(await messagesFor(`${c}x`));
   await weir.sql(`GRANT BROWSE ON CATALOG ${c} TO steward`);
-  for (const attempt of [() => asSteward.plan(folder(open())), () => asSteward.export({ manages: [c] }), () => asSteward.snapshot()]) await expect(attempt()).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+  for (const attempt of [
+    () => asSteward.plan(folder(open())),
+    () => asSteward.export({ manages: [c] }),
+    () => asSteward.snapshot(),
+  ])
+    await expect(attempt()).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
 
   await weir.sql(`GRANT MANAGE ON CATALOG ${c} TO steward`);
   await expect(asSteward.plan(folder(`${open()}groups: {g: ana}`))).rejects.toThrow('Only an admin');
@@ -76,24 +105,40 @@ test('two folders cannot manage the same thing', async () => {
   await admin.apply(folder(`${open()}groups: {claimed: }`));
   const rival = folder(onTable('tags: pii'), `${c}.s`, 'rival');
   await expect(admin.apply(rival)).rejects.toThrow(`The folder ${c} already manages catalog ${c}`);
-  await expect(admin.apply(folder('groups: {claimed: bo}', '[]', 'rival'))).rejects.toThrow('already manages group claimed');
+  await expect(admin.apply(folder('groups: {claimed: bo}', '[]', 'rival'))).rejects.toThrow(
+    'already manages group claimed',
+  );
   await admin.release(c);
   expect(await admin.apply(rival)).toMatchObject({ adopted: [`schema ${c}.s`], changes: { length: 1 } });
 });
 
 test('drift is shown with who made it, and grants from requests are kept', async () => {
-  const request = folder(`${open()}groups: {team: ana}\n${onTable('grants: {steward: MANAGE}, columns: {email: {tags: {pii: a}}}, row_filters: {f: {where: id > 0}}')}`);
+  const request = folder(
+    `${open()}groups: {team: ana}\n${onTable('grants: {steward: MANAGE}, columns: {email: {tags: {pii: a}}}, row_filters: {f: {where: id > 0}}')}`,
+  );
   await admin.apply({ ...request, commit: 'abc' });
   const start = Date.now();
-  await steward.sql(`ALTER TABLE ${c}.s.t ALTER COLUMN email SET TAGS (pii = 'b'); CREATE OR REPLACE ROW FILTER f ON ${c}.s.t AS (true); GRANT MODIFY ON TABLE ${c}.s.t TO bo`);
-  await weir.sql(`ALTER GROUP team REMOVE ana; REVOKE SELECT ON CATALOG ${c} FROM ana; ALTER TABLE ${c}.s.t ALTER COLUMN id SET TAGS (pii = 'b')`);
-  const grant = { change: 'GRANT', privileges: ['SELECT'], on: tableNamed([c, 's', 't']), principals: ['bo'] } as const;
+  await steward.sql(
+    `ALTER TABLE ${c}.s.t ALTER COLUMN email SET TAGS (pii = 'b'); CREATE OR REPLACE ROW FILTER f ON ${c}.s.t AS (true); GRANT MODIFY ON TABLE ${c}.s.t TO bo`,
+  );
+  await weir.sql(
+    `ALTER GROUP team REMOVE ana; REVOKE SELECT ON CATALOG ${c} FROM ana; ALTER TABLE ${c}.s.t ALTER COLUMN id SET TAGS (pii = 'b')`,
+  );
+  const grant = {
+    change: 'GRANT',
+    privileges: ['SELECT'],
+    on: tableNamed([c, 's', 't']),
+    principals: ['bo'],
+  } as const;
   await weir.service(Grants).change(await weir.caller(), { ...grant, origin: 'access request 7' });
-  const sourceOfFilter = () => weir.graphql(`{ table(name: "${c}.s.t") { policies { nodes { source { commit } } } } }`);
+  const sourceOfFilter = () =>
+    weir.graphql(`{ table(name: "${c}.s.t") { policies { nodes { source { commit } } } } }`);
   expect(await sourceOfFilter()).toEqual({ table: { policies: { nodes: [{ source: null }] } } });
 
   const { drift, kept } = await admin.apply({ ...request, commit: 'def' });
-  expect(drift.map(({ action, description, by }) => `${by} ${action} ${description.replaceAll(c, 'c')}`).sort()).toEqual([
+  expect(
+    drift.map(({ action, description, by }) => `${by} ${action} ${description.replaceAll(c, 'c')}`).sort(),
+  ).toEqual([
     'admin ADD tag pii = b on column id of c.s.t',
     'admin REMOVE grant SELECT on catalog c to ana',
     'admin REMOVE member ana of group team',
@@ -102,89 +147,152 @@ test('drift is shown with who made it, and grants from requests are kept', async
     'steward CHANGE tag pii = b on column email of c.s.t',
   ]);
   expect(drift.every(({ at, undone }) => undone && Date.parse(at!) >= start)).toBe(true);
-  expect(kept).toEqual([{ description: `grant SELECT on table ${c}.s.t to bo`, reason: 'from access request 7' }]);
+  expect(kept).toEqual([
+    { description: `grant SELECT on table ${c}.s.t to bo`, reason: 'from access request 7' },
+  ]);
   expect(await admin.plan(request)).toMatchObject({ drift: [], changes: [], kept });
   expect(await sourceOfFilter()).toEqual({ table: { policies: { nodes: [{ source: { commit: 'def' } }] } } });
 
   const managed = `{ table(name: "${c}.s.t") { managedBy { folder } declarations { nodes { kind source { commit } } } } }`;
   expect(await weir.graphql(managed)).toMatchObject({
-    table: { managedBy: { folder: c }, declarations: { nodes: expect.arrayContaining([{ kind: 'GRANT', source: { commit: 'abc' } }]) } },
+    table: {
+      managedBy: { folder: c },
+      declarations: { nodes: expect.arrayContaining([{ kind: 'GRANT', source: { commit: 'abc' } }]) },
+    },
   });
-  expect(await (await weir.as('ana')).graphql(managed)).toEqual({ table: { managedBy: null, declarations: { nodes: [] } } });
-  expect(await weir.graphql('{ principal(name: "team") { managedBy { commit } } }')).toEqual({ principal: { managedBy: { commit: 'def' } } });
+  expect(await (await weir.as('ana')).graphql(managed)).toEqual({
+    table: { managedBy: null, declarations: { nodes: [] } },
+  });
+  expect(await weir.graphql('{ principal(name: "team") { managedBy { commit } } }')).toEqual({
+    principal: { managedBy: { commit: 'def' } },
+  });
 
   await weir.service(Grants).change(await weir.caller(), grant);
   expect(await admin.plan(request)).toMatchObject({ kept: [], drift: [{ action: 'ADD' }] });
 });
 
 test('tags change their values, groups change places, and a share that leaves the files is dropped', async () => {
-  const tagged = (value: string) => `tags: {level: {values: ${value}}}\n${onTable(`tags: {level: ${value}}`)}`;
-  await admin.apply(folder(`${tagged('low')}groups: {a: b, b: }\nshares: {out: {tables: ${c}.s.t, grants: {partner: SELECT}}}`));
+  const tagged = (value: string) =>
+    `tags: {level: {values: ${value}}}\n${onTable(`tags: {level: ${value}}`)}`;
+  await admin.apply(
+    folder(
+      `${tagged('low')}groups: {a: b, b: }\nshares: {out: {tables: ${c}.s.t, grants: {partner: SELECT}}}`,
+    ),
+  );
   expect(await weir.rows('SHOW ALL IN SHARE out')).toHaveLength(1);
+  await weir.sql('GRANT MANAGE ON SHARE out TO steward');
+  await expect(serverFor(steward).plan(folder('shares: {out: }', '[]', 'x'))).rejects.toThrow(
+    'may not see all its tables',
+  );
   const { access } = await admin.apply(folder(`${tagged('high')}groups: {a: , b: a}`));
   expect(access).toMatchObject([{ principals: ['partner'], lost: ['SELECT'] }]);
   expect(await weir.refusal('SHOW ALL IN SHARE out')).toMatchObject({ code: 'NOT_FOUND' });
-  expect(await admin.apply(folder(onTable('tags: {level: high}')))).toMatchObject({ changes: [], released: ['group a', 'group b', 'tag level'] });
+  expect(await admin.apply(folder(onTable('tags: {level: high}')))).toMatchObject({
+    changes: [],
+    released: ['group a', 'group b', 'tag level'],
+  });
 });
 
 test('a view passes on what its owner may read', async () => {
   await weir.sql(`CREATE VIEW ${c}.s.v AS SELECT id FROM ${c}.s.t`);
   const viewed = `catalogs: {${c}: {grants: {everyone: [USE CATALOG, USE SCHEMA]}}}\nviews: {${c}.s.v: {grants: {ana: SELECT, bo: SELECT}}}\n`;
-  expect((await admin.apply(folder(viewed))).access).toMatchObject([{ principals: ['ana', 'bo'], objects: [`${c}.s.v`], gained: ['SELECT'] }]);
+  expect((await admin.apply(folder(viewed))).access).toMatchObject([
+    { principals: ['ana', 'bo'], objects: [`${c}.s.v`], gained: ['SELECT'] },
+  ]);
   const exported = (await admin.export({ name: c })).filter(({ path }) => path.endsWith('.yaml'));
   expect(await admin.plan({ files: exported })).toMatchObject({ valid: true, changes: [] });
-  const { results } = await admin.test(folder(`${viewed}invariants: {i: {nobody_outside: [admin, bo], may: read}}`));
+  const { results } = await admin.test(
+    folder(`${viewed}invariants: {i: {nobody_outside: [admin, bo], may: read}}`),
+  );
   expect(results).toMatchObject([{ failures: [`ana may read ${c}.s.t through ${c}.s.v.`] }]);
 
-  expect((await admin.apply(folder(viewed + onTable('denies: {bo: SELECT}')))).access).toMatchObject([{ principals: ['bo'], lost: ['SELECT'] }]);
-  expect(await (await weir.as('bo')).refusal(`SELECT * FROM ${c}.s.v`)).toMatchObject({ code: 'PERMISSION_DENIED' });
+  expect((await admin.apply(folder(viewed + onTable('denies: {bo: SELECT}')))).access).toMatchObject([
+    { principals: ['bo'], lost: ['SELECT'] },
+  ]);
+  expect(await (await weir.as('bo')).refusal(`SELECT * FROM ${c}.s.v`)).toMatchObject({
+    code: 'PERMISSION_DENIED',
+  });
   expect((await admin.plan(folder(viewed + onTable('denies: {admin: SELECT}')))).access).toContainEqual(
-    expect.objectContaining({ principals: expect.arrayContaining(['ana']), objects: [`${c}.s.v`], lost: ['SELECT'] }),
+    expect.objectContaining({
+      principals: expect.arrayContaining(['ana']),
+      objects: [`${c}.s.v`],
+      lost: ['SELECT'],
+    }),
   );
 });
 
 test('propagated tags are followed, and are not drift', async () => {
   await weir.createTable(`${c}.s.copy`, { columns: { mail: 'string' }, rows: [['one@example.org']] });
-  await weir.graphql(`mutation { declareLineage(from: {name: "${c}.s.t", column: "email"}, to: {name: "${c}.s.copy", column: "mail"}) { warnings } }`);
+  await weir.graphql(
+    `mutation { declareLineage(from: {name: "${c}.s.t", column: "email"}, to: {name: "${c}.s.copy", column: "mail"}) { warnings } }`,
+  );
   const masked = `tags: {follows: {propagates: true}}
 schemas: {${c}.s: {masks: {m: {using: HIDE, with_tags: follows, except: admins}}}}\n${open()}`;
   const tagged = folder(masked + onTable('columns: {email: {tags: follows}}'));
-  const onCopy = (after: string) => expect.objectContaining({ objects: [`${c}.s.copy`], columns: [expect.objectContaining({ name: 'mail', after })] });
+  const onCopy = (after: string) =>
+    expect.objectContaining({
+      objects: [`${c}.s.copy`],
+      columns: [expect.objectContaining({ name: 'mail', after })],
+    });
   await admin.apply(folder(masked));
   const { access, fingerprint } = await admin.plan(tagged);
   expect(access).toContainEqual(onCopy('HIDDEN'));
   expect(await admin.apply({ ...tagged, fingerprint: fingerprint! })).toMatchObject({ access });
-  expect(await admin.plan(tagged)).toMatchObject({ changes: [], drift: [], kept: [{ reason: 'propagated along lineage' }] });
+  expect(await admin.plan(tagged)).toMatchObject({
+    changes: [],
+    drift: [],
+    kept: [{ reason: 'propagated along lineage' }],
+  });
 
   const world = new World(readSnapshot(await admin.snapshot(), 'file').state);
   const { plan: offline } = await planFiles(folder(masked).files, { world }, () => []);
   expect(offline.access).toContainEqual(onCopy('CLEAR'));
-  expect(await admin.apply({ ...folder(masked), fingerprint: offline.fingerprint! })).toMatchObject({ access: offline.access });
+  expect(await admin.apply({ ...folder(masked), fingerprint: offline.fingerprint! })).toMatchObject({
+    access: offline.access,
+  });
 });
 
 test('the examples in the docs work', async () => {
   const blocks = (language: string) =>
-    [...readFileSync(DOCS, 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(([, text]) => text!);
-  const columns = { id: 'long', dept: 'string', email: 'string', phone: 'string', age: 'integer', day: 'date' } as const;
+    [...readFileSync(DOCS, 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(
+      ([, text]) => text!,
+    );
+  const columns = {
+    id: 'long',
+    dept: 'string',
+    email: 'string',
+    phone: 'string',
+    age: 'integer',
+    day: 'date',
+  } as const;
   await weir.createTable('c.s.t', { columns, rows: [] });
   const files = blocks('yaml').map((text, index) => ({ path: `${index}.yaml`, text }));
-  expect(await admin.test({ files })).toMatchObject({ problems: [], results: Array(4).fill({ passed: true }) });
+  expect(await admin.test({ files })).toMatchObject({
+    problems: [],
+    results: Array(4).fill({ passed: true }),
+  });
   await admin.apply({ files });
   const [sources, preview] = await Promise.all(blocks('graphql').map((document) => weir.graphql(document)));
-  expect([sources, preview]).toMatchObject([{ table: { managedBy: { folder: 'clinic' } } }, { previewAccess: { widens: true } }]);
+  expect([sources, preview]).toMatchObject([
+    { table: { managedBy: { folder: 'clinic' } } },
+    { previewAccess: { widens: true } },
+  ]);
 });
 
 test('tests run in DuckDB what only it can evaluate', async () => {
-  const policies = open() + onTable(`row_filters: {f: {where: "email RLIKE '^o+n' AND length(sha2(email, 256)) = 64"}}`);
+  const policies =
+    open() + onTable(`row_filters: {f: {where: "email RLIKE '^o+n' AND length(sha2(email, 256)) = 64"}}`);
   const tests = `samples: {${c}.s.t: [{email: two}, {email: oon}]}\ntests: {${c}.s.t: {ana: {rows: 2}}}`;
   expect(await admin.test(folder(policies + tests))).toMatchObject({ results: [{ passed: true }] });
 });
 
 describe('a preview of one change', () => {
   const preview = async (change: string, client: WeirClient = weir) =>
-    (await client.graphql<{ previewAccess: { access: object[] } }>(
-      `{ previewAccess(${change.replace('TABLE', `{kind: TABLE, name: "${c}.s.t"}`)}) { access { principals gained lost rows columns { name after } } } }`,
-    )).previewAccess.access;
+    (
+      await client.graphql<{ previewAccess: { access: object[] } }>(
+        `{ previewAccess(${change.replace('TABLE', `{kind: TABLE, name: "${c}.s.t"}`)}) { access { principals gained lost rows columns { name after } } } }`,
+      )
+    ).previewAccess.access;
 
   test('tells who gains and loses, and saves nothing', async () => {
     await weir.sql(`CREATE GROUP readers; ALTER GROUP readers ADD ana; GRANT USE CATALOG, USE SCHEMA ON CATALOG ${c} TO everyone;
@@ -192,17 +300,29 @@ describe('a preview of one change', () => {
       CREATE ROW FILTER f ON ${c}.s.t AS (id > 5) EXCEPT admins`);
     const before = await stored();
     const cases: [string, object][] = [
-      ['grant: {privileges: ["SELECT"], on: TABLE, principals: ["bo"]}', { principals: ['bo'], gained: ['SELECT'] }],
+      [
+        'grant: {privileges: ["SELECT"], on: TABLE, principals: ["bo"]}',
+        { principals: ['bo'], gained: ['SELECT'] },
+      ],
       ['deny: {privileges: ["SELECT"], on: TABLE, principals: ["readers"]}', { lost: ['SELECT'] }],
       ['revoke: {privileges: ["SELECT"], on: TABLE, principals: ["readers"]}', { lost: ['SELECT'] }],
       ['members: {group: "readers", remove: ["ana"]}', { lost: ['SELECT'] }],
-      ['tags: {on: TABLE, column: "email", set: [{key: "pii"}]}', { columns: [{ name: 'email', after: 'HIDDEN' }] }],
+      [
+        'tags: {on: TABLE, column: "email", set: [{key: "pii"}]}',
+        { columns: [{ name: 'email', after: 'HIDDEN' }] },
+      ],
       ['rowFilter: {name: "f", on: TABLE, expression: "id > 7", except: ["admins"]}', { rows: 'NARROWER' }],
-      ['columnMask: {name: "n", on: TABLE, column: "email", mask: {kind: NULL}, except: ["admins"]}', { columns: [{ after: 'NULL' }] }],
+      [
+        'columnMask: {name: "n", on: TABLE, column: "email", mask: {kind: NULL}, except: ["admins"]}',
+        { columns: [{ after: 'NULL' }] },
+      ],
       ['dropPolicy: {kind: ROW_FILTER, name: "f", on: TABLE}', { rows: 'WIDER' }],
     ];
-    for (const [change, effect] of cases) expect(await preview(change), change).toMatchObject([{ principals: ['ana'], ...effect }]);
+    for (const [change, effect] of cases)
+      expect(await preview(change), change).toMatchObject([{ principals: ['ana'], ...effect }]);
     expect(await stored()).toEqual(before);
-    await expect(preview(cases[0]![0], await weir.as('ana'))).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+    await expect(preview(cases[0]![0], await weir.as('ana'))).rejects.toMatchObject({
+      code: 'PERMISSION_DENIED',
+    });
   });
 });

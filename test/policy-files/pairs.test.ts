@@ -17,7 +17,15 @@ import { filesOf, randomPair } from './world-files.fixture.js';
 const FIRST_PAIR = 4;
 
 const stage = new Stage();
-const coverage = new Coverage(['gain', 'loss', 'WIDER', 'NARROWER', 'CHANGED', 'column', 'restricted writer']);
+const coverage = new Coverage([
+  'gain',
+  'loss',
+  'WIDER',
+  'NARROWER',
+  'CHANGED',
+  'column',
+  'restricted writer',
+]);
 
 function viewIn(world: World, user: User, name: string): View | undefined {
   const table = tablesOf(world).find((each) => each.name === name);
@@ -29,53 +37,91 @@ function powersIn(world: World, user: User, object: Securable): string[] {
   const uses = object.kind === 'TABLE' ? ['MODIFY'] : ['READ VOLUME', 'WRITE VOLUME'];
   return [
     ...(viewIn(world, user, object.name) ? ['SELECT'] : []),
-    ...uses.filter((privilege) => usesContainers(world, user, object) && holds(world, user, privilege, object)),
+    ...uses.filter(
+      (privilege) => usesContainers(world, user, object) && holds(world, user, privilege, object),
+    ),
     ...(holds(world, user, 'MANAGE', object) ? ['MANAGE'] : []),
   ];
 }
 
 /** The plan's word on rows and columns, against what the reference makes of many rows. */
-function compareViews(table: Table, old: View, next: View, rows: readonly Row[], change: AccessChange | undefined): void {
+function compareViews(
+  table: Table,
+  old: View,
+  next: View,
+  rows: readonly Row[],
+  change: AccessChange | undefined,
+): void {
   const direction = change?.rows ?? 'SAME';
-  if (rows.some((row) => !old.shows(row) && next.shows(row))) expect(['WIDER', 'CHANGED']).toContain(direction);
-  if (rows.some((row) => old.shows(row) && !next.shows(row))) expect(['NARROWER', 'CHANGED']).toContain(direction);
+  if (rows.some((row) => !old.shows(row) && next.shows(row)))
+    expect(['WIDER', 'CHANGED']).toContain(direction);
+  if (rows.some((row) => old.shows(row) && !next.shows(row)))
+    expect(['NARROWER', 'CHANGED']).toContain(direction);
   if (direction !== 'SAME') coverage.note(direction, true);
 
   for (const { path } of flatten(table.columns).filter(({ type }) => type !== 'struct')) {
-    const valuesIn = (view: View) => JSON.stringify(rows.map((row) => cellAt(view.mask(row, (text) => `#${text}`), path)));
-    const kindsIn = (view: View) => [path, path.split('.')[0]!].map((each) => view.treatments.get(each)?.masking.kind);
+    const valuesIn = (view: View) =>
+      JSON.stringify(
+        rows.map((row) =>
+          cellAt(
+            view.mask(row, (text) => `#${text}`),
+            path,
+          ),
+        ),
+      );
+    const kindsIn = (view: View) =>
+      [path, path.split('.')[0]!].map((each) => view.treatments.get(each)?.masking.kind);
     const [was, is] = [kindsIn(old), kindsIn(next)];
     const reported = change?.columns.find(({ name }) => name === path);
     coverage.note('column', reported);
-    if (valuesIn(old) !== valuesIn(next) || was.includes('HIDE') !== is.includes('HIDE')) expect(reported, path).toBeDefined();
+    if (valuesIn(old) !== valuesIn(next) || was.includes('HIDE') !== is.includes('HIDE'))
+      expect(reported, path).toBeDefined();
     if (![...was, ...is].some(Boolean)) expect(reported, path).toBeUndefined();
     if (!reported) continue;
-    expect([reported.before === 'HIDDEN', reported.after === 'HIDDEN']).toEqual([was.includes('HIDE'), is.includes('HIDE')]);
+    expect([reported.before === 'HIDDEN', reported.after === 'HIDDEN']).toEqual([
+      was.includes('HIDE'),
+      is.includes('HIDE'),
+    ]);
     if (!was.some(Boolean)) expect(reported).toMatchObject({ before: 'CLEAR', direction: 'NARROWER' });
     if (!is.some(Boolean)) expect(reported).toMatchObject({ after: 'CLEAR', direction: 'WIDER' });
   }
 }
 
-function compareWithReference(before: World, after: World, access: readonly AccessChange[], random: Random): void {
+function compareWithReference(
+  before: World,
+  after: World,
+  access: readonly AccessChange[],
+  random: Random,
+): void {
   for (const object of before.securables.filter(({ kind }) => kind === 'TABLE' || kind === 'VOLUME')) {
     for (const user of before.users) {
-      const [change, another] = access.filter((each) => each.principals.includes(user.name) && each.objects.includes(object.name));
+      const [change, another] = access.filter(
+        (each) => each.principals.includes(user.name) && each.objects.includes(object.name),
+      );
       const [had, has] = [powersIn(before, user, object), powersIn(after, user, object)];
       expect(another).toBeUndefined();
-      expect({ gained: change?.gained ?? [], lost: change?.lost ?? [] }, `${user.name} on ${object.name}`).toEqual({
+      expect(
+        { gained: change?.gained ?? [], lost: change?.lost ?? [] },
+        `${user.name} on ${object.name}`,
+      ).toEqual({
         gained: has.filter((power) => !had.includes(power)),
         lost: had.filter((power) => !has.includes(power)),
       });
       coverage.note('gain', change?.gained.length);
       coverage.note('loss', change?.lost.length);
       coverage.note('restricted writer', change?.restrictsWriter);
-      if (change?.restrictsWriter) expect(has).toContain('MODIFY');
+      expect(
+        change?.restrictsWriter === true && !has.includes('MODIFY'),
+        'restricts one who cannot write',
+      ).toBe(false);
       const [old, next] = [viewIn(before, user, object.name), viewIn(after, user, object.name)];
       if (object.kind !== 'TABLE' || !old || !next) continue;
       const rows = random.several(60, 60, () => randomRow(random, object.columns, namesIn(before)));
       compareViews(object, old, next, rows, change);
-      const wroteFreely = !had.includes('MODIFY') || (old.treatments.size === 0 && filtersOn(before, object).length === 0);
-      if (has.includes('MODIFY') && wroteFreely && !rows.every(next.shows)) expect(change?.restrictsWriter).toBe(true);
+      const wroteFreely =
+        !had.includes('MODIFY') || (old.treatments.size === 0 && filtersOn(before, object).length === 0);
+      const losesRows = has.includes('MODIFY') && wroteFreely && !rows.every(next.shows);
+      expect(losesRows && !change?.restrictsWriter, 'misses a restricted writer').toBe(false);
     }
   }
 }
@@ -93,32 +139,46 @@ async function expectReadsOf(world: World, callers: readonly Caller[]): Promise<
   }
 }
 
-test.each(seeds(6, 150))('pair %i: the plan tells what the reference does, and apply gets there', async (seed) => {
-  const [before, after] = randomPair(seed + FIRST_PAIR);
-  const folders = stage.weir.service(PolicyFolders);
-  const { admin } = stage;
-  const usesMapping = ({ filters }: World) => filters.some(({ condition }) => sqlOf(condition).includes(MAPPING_TABLE));
-  const target = usesMapping(before) ? after : { ...after, filters: after.filters.filter((filter) => !usesMapping({ ...after, filters: [filter] })) };
-  const request = { files: filesOf(target, 'pair'), allowEmpty: true };
+test.each(seeds(6, 150))(
+  'pair %i: the plan tells what the reference does, and apply gets there',
+  async (seed) => {
+    const [before, after] = randomPair(seed + FIRST_PAIR);
+    const folders = stage.weir.service(PolicyFolders);
+    const { admin } = stage;
+    const usesMapping = ({ filters }: World) =>
+      filters.some(({ condition }) => sqlOf(condition).includes(MAPPING_TABLE));
+    const target = usesMapping(before)
+      ? after
+      : {
+          ...after,
+          filters: after.filters.filter((filter) => !usesMapping({ ...after, filters: [filter] })),
+        };
+    const request = { files: filesOf(target, 'pair'), allowEmpty: true };
 
-  await stage.within(before, async (callers) => {
-    const exported = await folders.export(admin, { name: 'pair' });
-    const files = exported.filter(({ path }) => path.endsWith('.yaml'));
-    expect(await folders.plan(admin, { files })).toMatchObject({ valid: true, changes: [], access: [] });
+    await stage.within(before, async (callers) => {
+      const exported = await folders.export(admin, { name: 'pair' });
+      const files = exported.filter(({ path }) => path.endsWith('.yaml'));
+      expect(await folders.plan(admin, { files })).toMatchObject({ valid: true, changes: [], access: [] });
 
-    const plan = await folders.plan(admin, request);
-    expect(plan.problems.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
-    compareWithReference(before, target, plan.access, new Random(seed));
+      const plan = await folders.plan(admin, request);
+      expect(plan.problems.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
+      compareWithReference(before, target, plan.access, new Random(seed));
 
-    try {
-      await folders.apply(admin, { ...request, fingerprint: plan.fingerprint! });
-      expect(await folders.plan(admin, request)).toMatchObject({ valid: true, changes: [], access: [], drift: [] });
-      await expectReadsOf(target, callers);
-    } finally {
-      await folders.release(admin, 'pair').catch(() => undefined);
-    }
-  });
-});
+      try {
+        await folders.apply(admin, { ...request, fingerprint: plan.fingerprint! });
+        expect(await folders.plan(admin, request)).toMatchObject({
+          valid: true,
+          changes: [],
+          access: [],
+          drift: [],
+        });
+        await expectReadsOf(target, callers);
+      } finally {
+        await folders.release(admin, 'pair').catch(() => undefined);
+      }
+    });
+  },
+);
 
 test('the pairs met every kind of change', () => {
   expect(coverage.missed).toEqual([]);

@@ -2,39 +2,53 @@ import { stringify } from 'yaml';
 import type { SourceFile } from '#lib/policy-files';
 import { WorldMaker } from '../properties/random-world.fixture.js';
 import { Random } from '../properties/random.fixture.js';
-import { literalSql, sqlOf } from '../reference/expression.js';
+import { literalSql, sqlOf, type Comparison } from '../reference/expression.js';
 import { viewOf } from '../reference/view.js';
 import { flatten, tablesOf } from '../reference/world.js';
-import type { Column, Filter, Masking, Policy, Securable, Tags, World } from '../reference/world.js';
+import type { Column, Masking, Policy, Securable, Tags, World } from '../reference/world.js';
 
 /** Two worlds with the same users, objects and rows, and otherwise near each other or far apart. */
 export function randomPair(seed: number): [World, World] {
   const maker = new WorldMaker(seed);
   const before = maker.make(seed % 3 > 0);
   const random = new Random(-seed - 2);
+  if (seed % 6 === 5) return boundedPair(before, random, seed % 12 === 5 ? '>=' : '<');
   const churn = random.pick([0.15, 0.4, 1]);
   const governable = before.securables.filter(({ kind }) => kind !== 'VOLUME');
   const mixed = <Item>(old: readonly Item[], make: (index: number) => Item, keep = 1 - churn): Item[] => [
     ...random.some(old, keep),
     ...random.some(random.several(3, 3, make), churn),
   ];
-  const lastOfEachName = <Item extends Policy>(all: Item[]) => [...new Map(all.map((each) => [each.name, each])).values()];
+  const lastOfEachName = <Item extends Policy>(all: Item[]) => [
+    ...new Map(all.map((each) => [each.name, each])).values(),
+  ];
   const retagged = (tags: Tags, key: string): Tags =>
-    random.chance(churn / 2) ? { ...Object.fromEntries(Object.entries(tags).filter(([own]) => own !== key)), ...maker.tags(key, 0.5) } : tags;
+    random.chance(churn / 2)
+      ? {
+          ...Object.fromEntries(Object.entries(tags).filter(([own]) => own !== key)),
+          ...maker.tags(key, 0.5),
+        }
+      : tags;
   const columnsOf = (columns: readonly Column[]): Column[] =>
-    columns.map((column) => ({ ...column, tags: retagged(column.tags, 'pii'), fields: columnsOf(column.fields) }));
+    columns.map((column) => ({
+      ...column,
+      tags: retagged(column.tags, 'pii'),
+      fields: columnsOf(column.fields),
+    }));
 
-  const loosened = before.filters.slice(2);
-  const negated = before.filters.map((filter): Filter => ({ ...filter, condition: { op: 'not', of: filter.condition } }));
-
-// In another order, groups may come to hold those that held them.
+  // In another order, groups may come to hold those that held them.
   const order = before.groups.map(({ name }) => name).filter((name) => name !== 'admins');
   if (churn === 1) order.reverse();
-  const candidates = (name: string) => [...before.users.map((user) => user.name), ...order.slice(0, Math.max(0, order.indexOf(name)))];
+  const candidates = (name: string) => [
+    ...before.users.map((user) => user.name),
+    ...order.slice(0, Math.max(0, order.indexOf(name))),
+  ];
   const after: World = {
     ...before,
     groups: before.groups.map((group) =>
-      group.name !== 'admins' && random.chance(churn) ? { ...group, members: random.some(candidates(group.name), 0.5) } : group,
+      group.name !== 'admins' && random.chance(churn)
+        ? { ...group, members: random.some(candidates(group.name), 0.5) }
+        : group,
     ),
     securables: before.securables.map((each) => ({
       ...each,
@@ -42,10 +56,42 @@ export function randomPair(seed: number): [World, World] {
       ...(each.kind === 'TABLE' && { columns: columnsOf(each.columns) }),
     })),
     grants: mixed(before.grants, () => maker.grant(random.pick(before.securables)), 1 - churn / 8),
-    filters: [undefined, loosened, negated][seed % 3] ?? lastOfEachName(mixed(before.filters, (index) => maker.filter(`f${index}`, random.pick(governable)))),
+    filters:
+      seed % 3 === 1
+        ? before.filters.slice(2)
+        : lastOfEachName(
+            mixed(before.filters, (index) => maker.filter(`f${index}`, random.pick(governable))),
+          ),
     masks: lastOfEachName(mixed(before.masks, (index) => maker.mask(`m${index}`, random.pick(governable)))),
   };
   return [before, withoutUnbound(after)];
+}
+
+/** Random conditions are mostly constant for one reader. These are for the proofs of wider and narrower. */
+function boundedPair(world: World, random: Random, later: Comparison): [World, World] {
+  const bounded = (op: Comparison, except: string[]): World => ({
+    ...world,
+    masks: [],
+    grants: tablesOf(world).map(({ name }) => ({
+      effect: 'GRANT',
+      privilege: 'ALL PRIVILEGES',
+      on: name.split('.')[0]!,
+      to: 'everyone',
+    })),
+    filters: tablesOf(world).map(({ name: on }, index) => ({
+      name: `f${index}`,
+      on,
+      withTags: {},
+      except,
+      restrictive: false,
+      condition: {
+        op,
+        left: { op: 'column', path: 'age' },
+        right: { op: 'literal', value: random.below(6) },
+      },
+    })),
+  });
+  return [bounded('<', [world.users[0]!.name]), bounded(later, [])];
 }
 
 /** Validation refuses a policy that would stop reads. */
@@ -69,10 +115,13 @@ export function filesOf(world: World, name: string): SourceFile[] {
     Object.fromEntries(items.map((item) => [item.name, body(item)]));
   const common = ({ withTags, except }: Policy) => ({ with_tags: withTags, except: ['admin', ...except] });
   const bodyOf = (securable: Securable) => {
-    const own = <Item extends { on: string }>(items: readonly Item[]) => items.filter(({ on }) => on === securable.name);
+    const own = <Item extends { on: string }>(items: readonly Item[]) =>
+      items.filter(({ on }) => on === securable.name);
     const privileges = (effect: string) => {
       const grants = own(world.grants).filter((grant) => grant.effect === effect);
-      return Object.fromEntries(grants.map(({ to }) => [to, grants.filter((each) => each.to === to).map((each) => each.privilege)]));
+      return Object.fromEntries(
+        grants.map(({ to }) => [to, grants.filter((each) => each.to === to).map((each) => each.privilege)]),
+      );
     };
     return {
       tags: securable.tags,
@@ -82,8 +131,16 @@ export function filesOf(world: World, name: string): SourceFile[] {
         columns: Object.fromEntries(flatten(securable.columns).map(({ path, tags }) => [path, { tags }])),
       }),
       ...(securable.kind !== 'VOLUME' && {
-        row_filters: byName(own(world.filters), (each) => ({ ...common(each), where: sqlOf(each.condition), restrictive: each.restrictive })),
-        masks: byName(own(world.masks), (each) => ({ ...common(each), column: each.column, ...maskingOf(each.masking) })),
+        row_filters: byName(own(world.filters), (each) => ({
+          ...common(each),
+          where: sqlOf(each.condition),
+          restrictive: each.restrictive,
+        })),
+        masks: byName(own(world.masks), (each) => ({
+          ...common(each),
+          column: each.column,
+          ...maskingOf(each.masking),
+        })),
       }),
     };
   };
@@ -92,9 +149,17 @@ export function filesOf(world: World, name: string): SourceFile[] {
     version: 1,
     name,
     manages: ofKind('CATALOG').map((catalog) => catalog.name),
-    groups: byName(world.groups.filter((group) => group.name !== 'admins'), ({ members }) => members),
+    groups: byName(
+      world.groups.filter((group) => group.name !== 'admins'),
+      ({ members }) => members,
+    ),
     tags: { class: null, pii: null, region: null, rank: null },
-    ...Object.fromEntries(['CATALOG', 'SCHEMA', 'TABLE', 'VOLUME'].map((kind) => [`${kind.toLowerCase()}s`, byName(ofKind(kind), bodyOf)])),
+    ...Object.fromEntries(
+      ['CATALOG', 'SCHEMA', 'TABLE', 'VOLUME'].map((kind) => [
+        `${kind.toLowerCase()}s`,
+        byName(ofKind(kind), bodyOf),
+      ]),
+    ),
   };
   return [{ path: 'weir.yaml', text: stringify(document) }];
 }

@@ -63,9 +63,15 @@ export class AccessPreview {
     const known = await this.gatekeeper.read(caller, ACTION, () => loadWorld(this.database));
     const [subject, before, after, warnings] = await tried<[Subject, World, World, string[]]>((rollBack) =>
       this.gatekeeper.change(caller, ACTION, async (viewer) => {
-        const world = this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
+        const world =
+          this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
         const [lists, warned] = await this.make(caller, change);
-        return rollBack([viewer, world, new World({ ...world.state, ...(await loadLists(this.database, lists)) }), warned]);
+        return rollBack([
+          viewer,
+          world,
+          new World({ ...world.state, ...(await loadLists(this.database, lists)) }),
+          warned,
+        ]);
       }),
     );
     const edits = editsOfStates(before.state, after.state);

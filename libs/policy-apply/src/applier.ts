@@ -3,7 +3,15 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
-import { accessWith, resolve, travellingTags, ValueReader, type Plan, type Resolution, type State } from '#lib/policy-files';
+import {
+  accessWith,
+  resolve,
+  travellingTags,
+  ValueReader,
+  type Plan,
+  type Resolution,
+  type State,
+} from '#lib/policy-files';
 import { Database } from '#lib/store';
 import { Ledger, type Origin } from './ledger.js';
 import { loadLists, loadWorld } from './load-state.js';
@@ -22,12 +30,19 @@ export class Applier {
   ) {}
 
   /** Inside the change. */
-  async apply(caller: Caller, subject: Subject, plan: Plan, resolution: Resolution, origin: Origin): Promise<Plan> {
+  async apply(
+    caller: Caller,
+    subject: Subject,
+    plan: Plan,
+    resolution: Resolution,
+    origin: Origin,
+  ): Promise<Plan> {
     await this.run(caller, subject, resolution);
     // This gives what was created its ids, and proves that the steps led where the plan said.
     const [world, yaml] = [await loadWorld(this.database), new ValueReader()];
     const settled = resolve(resolution.folder, { world, allowEmpty: true }, yaml);
-    if (settled.edits.length > 0 || yaml.failed) throw new Error(`Applying ${plan.folder} did not reach its target`);
+    if (settled.edits.length > 0 || yaml.failed)
+      throw new Error(`Applying ${plan.folder} did not reach its target`);
     await this.ledger.record(caller, settled, new Set(resolution.edits.map(({ key }) => key)), origin);
     return movesTags(resolution) ? followed(plan, resolution, subject, world.state) : plan;
   }
@@ -46,7 +61,13 @@ export class Applier {
     } catch (error) {
       if (!(error instanceof WeirError) || error.status >= 500) throw error;
       const message = `Tags could not be followed along lineage. ${error.problem}.`;
-      return { ...plan, problems: [...plan.problems, { severity: 'WARNING', location: null, message, suggestion: error.suggestion ?? null }] };
+      return {
+        ...plan,
+        problems: [
+          ...plan.problems,
+          { severity: 'WARNING', location: null, message, suggestion: error.suggestion ?? null },
+        ],
+      };
     }
   }
 
@@ -62,7 +83,12 @@ function movesTags({ edits, current }: Resolution): boolean {
   return travellingTags(edits, current.state).length > 0;
 }
 
-async function followed(plan: Plan, resolution: Resolution, viewer: Subject, { assignments = [] }: Partial<State>): Promise<Plan> {
+async function followed(
+  plan: Plan,
+  resolution: Resolution,
+  viewer: Subject,
+  { assignments = [] }: Partial<State>,
+): Promise<Plan> {
   const access = await accessWith(resolution, viewer, assignments);
   return { ...plan, access, widens: access.some(({ widens }) => widens) };
 }

@@ -26,10 +26,9 @@ export class Ledger {
   }
 
   /** Whether recording the folder would change nothing. */
-  async holds({ folder, claims, declared, current }: Resolution): Promise<boolean> {
+  async holds({ folder, claims, declared }: Resolution): Promise<boolean> {
     const values = await this.values(folder.name.text);
     return (
-      current.state.folders.some(({ name }) => name === folder.name.text) &&
       claims.previous.length === claims.places.size &&
       claims.previous.every((id) => claims.places.has(id)) &&
       values.size === declared.size &&

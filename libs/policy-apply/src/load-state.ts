@@ -23,7 +23,7 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
   views: `SELECT id, base_id AS "baseId" FROM views ORDER BY id`,
-tags: `SELECT id, name, propagates, allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
+  tags: `SELECT id, name, propagates, allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
     ORDER BY name`,
   assignments: `SELECT securable_id AS "securableId", column_id AS "columnId", key, value, source_table_id || ' ' || source_column_id AS source
     FROM tag_assignments ORDER BY securable_id, column_id COLLATE "C", key COLLATE "C"`,

@@ -27,7 +27,6 @@ import { DriftFinder } from './drift-finder.js';
 import { Ledger, type Origin } from './ledger.js';
 import { loadWorld } from './load-state.js';
 
-
 const MAX_ORIGIN_LENGTH = 1000;
 
 export interface FolderRequest {
@@ -73,7 +72,7 @@ export class PolicyFolders {
 
   async plan(caller: Caller, request: FolderRequest): Promise<Plan> {
     const { plan, resolution } = await this.planned(caller, 'PLAN POLICIES', request);
-return resolution ? this.applier.rehearse(caller, plan, resolution) : plan;
+    return resolution ? this.applier.rehearse(caller, plan, resolution) : plan;
   }
 
   /** Only for admins: it holds every name, membership and attribute. */
@@ -122,8 +121,10 @@ return resolution ? this.applier.rehearse(caller, plan, resolution) : plan;
           commit: request.commit,
           author: request.author,
           changes: plan.changes.length,
-          widens: applied.widens }});
-return applied;
+          widens: applied.widens,
+        },
+      });
+      return applied;
     });
   }
 

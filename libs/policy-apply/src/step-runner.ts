@@ -39,11 +39,18 @@ export class StepRunner {
   }
 
   /** Removing a tag's old form lifts its list of values, until the new form sets one. */
-  private async define(caller: Caller, does: Step['does'], tag: Target, { allowedValues, comment, propagates }: TagRow): Promise<void> {
+  private async define(
+    caller: Caller,
+    does: Step['does'],
+    tag: Target,
+    { allowedValues, comment, propagates }: TagRow,
+  ): Promise<void> {
     if (does === 'create') await this.definitions.create(caller, { name: tag.name, allowedValues, comment });
-    else if (allowedValues) await this.definitions.setAllowedValues(caller, tag.name, does === 'update' ? allowedValues : null);
+    else if (allowedValues)
+      await this.definitions.setAllowedValues(caller, tag.name, does === 'update' ? allowedValues : null);
     if (does === 'update') await this.namespace.setComment(caller, tag, comment);
-    if (does === 'update' || (does === 'create' && propagates)) await this.definitions.setPropagates(caller, tag.name, propagates);
+    if (does === 'update' || (does === 'create' && propagates))
+      await this.definitions.setPropagates(caller, tag.name, propagates);
   }
 
   private async make(caller: Caller, { does, declaration }: Step, world: World): Promise<unknown> {

@@ -5,7 +5,9 @@ class Rollback<Outcome> extends Error {
 }
 
 /** Runs a transaction that ends by calling `rollBack`, and resolves to what it passed. */
-export async function tried<Outcome>(transaction: (rollBack: (outcome: Outcome) => never) => Promise<never>): Promise<Outcome> {
+export async function tried<Outcome>(
+  transaction: (rollBack: (outcome: Outcome) => never) => Promise<never>,
+): Promise<Outcome> {
   try {
     return await transaction((outcome) => {
       throw new Rollback(outcome);

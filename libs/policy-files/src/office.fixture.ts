@@ -7,7 +7,13 @@ const fieldsOf = (types: Record<string, Field['type']>): Field[] =>
   Object.entries(types).map(([name, type]) => ({ name, type, nullable: true }));
 
 const TABLES = {
-  'c.s.people': fieldsOf({ id: long, email: string, country: string, day: date, home: { kind: 'struct', fields: fieldsOf({ city: string, zip: long }) } }),
+  'c.s.people': fieldsOf({
+    id: long,
+    email: string,
+    country: string,
+    day: date,
+    home: { kind: 'struct', fields: fieldsOf({ city: string, zip: long }) },
+  }),
   'c.s.units': fieldsOf({ who: string, country: string }),
 };
 
@@ -44,7 +50,8 @@ export const OFFICE: State = {
     sourceIds: [],
     columns: new ColumnTree(fields).all.map((column) => [column.id, column.path, false, id, 0] as const),
   })),
-  views: [], tags: [],
+  views: [],
+  tags: [],
   assignments: [],
   grants: [],
   filters: [],
@@ -57,7 +64,10 @@ export const OFFICE: State = {
 export const HEAD: SourceFile = { path: 'weir.yaml', text: 'version: 1\nname: office\nmanages: c\n' };
 export const OPEN = 'catalogs: {c: {grants: {everyone: [USE CATALOG, USE SCHEMA, SELECT]}}}\n';
 
-export const folderOf = (...texts: string[]): SourceFile[] => [HEAD, ...texts.map((text, index) => ({ path: `${index}.yaml`, text }))];
+export const folderOf = (...texts: string[]): SourceFile[] => [
+  HEAD,
+  ...texts.map((text, index) => ({ path: `${index}.yaml`, text })),
+];
 
 export async function planOf(files: readonly SourceFile[], state = OFFICE): Promise<Plan> {
   return (await planFiles(files, { world: new World(state) }, () => [])).plan;

@@ -9,6 +9,7 @@ import type { PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
 import { effectBetween, type Holding, type Sensitivity } from './effect.js';
 import { cohortsOf, Powers } from './powers.js';
+import { viewSignature } from './signatures.js';
 import { Views } from './views.js';
 
 const ALWAYS_SENSITIVE = ['pii_type', 'classification'];
@@ -37,7 +38,9 @@ export async function compareAccess(comparison: Comparison): Promise<AccessChang
     .filter(({ id, kind }) => kind === 'VOLUME' || kind === 'VIEW' || before.tableRow(id))
     .map(({ id }) => id);
   // Whatever changes for a view's owner changes for its readers.
-const isTouched = (id: string): boolean => before.withSources(id).some((each) => touched.has(each)) || (edits.length > 0 && before.withBases(id).length > 1);
+  const isTouched = (id: string): boolean =>
+    before.withSources(id).some((each) => touched.has(each)) ||
+    (edits.length > 0 && before.withBases(id).length > 1);
   const shown = (ids: string[]): string[] => ids.filter((id) => shows(before.object(id)));
 
   const tally = new Tally(comparison, new Set(moved));
@@ -83,7 +86,7 @@ class Tally {
     const byId = new Map(people.map((person) => [person.id, person]));
     const viewsOf = (id: string): string[] => {
       const table = this.tableOf(id);
-      return table ? this.views.map((views) => views.signature(table)) : [];
+      return table ? [viewSignature(before, table), viewSignature(after, table)] : [];
     };
     for (const alike of grouped(ids, (id) => viewsOf(id).join('\n')).values()) {
       const [oldView, newView] = viewsOf(alike[0]!);
@@ -145,7 +148,9 @@ class Tally {
   }
 
   /** Each effect as JSON, or empty for none, for all the tables that are like this one. */
-  private effectsOn(id: string | undefined): (had: string[], has: string[]) => (person: PrincipalRow) => string {
+  private effectsOn(
+    id: string | undefined,
+  ): (had: string[], has: string[]) => (person: PrincipalRow) => string {
     const { before, after } = this.comparison;
     const [oldReader, newReader] = id ? this.views.map((views) => views.readerOf(id)) : [];
     const sensitivity = id ? this.sensitivityOf(id) : { table: [], columns: new Map() };

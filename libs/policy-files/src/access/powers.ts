@@ -90,15 +90,27 @@ export class Powers {
       const owner = world.roster.get(world.object(chain[index]!).ownerId);
       return world.withSources(baseId).every((id) => {
         const own = world.access(reader, world.object(id));
-        const isDenied = own.needs('SELECT').some(({ privilege, on }) => own.at(on.kind).grantsCovering(privilege).some(({ effect }) => effect === 'DENY'));
-        return !isDenied && owner !== undefined && world.access(world.roster.subject(owner), own.securable).can('SELECT');
+        const isDenied = own.needs('SELECT').some(({ privilege, on }) =>
+          own
+            .at(on.kind)
+            .grantsCovering(privilege)
+            .some(({ effect }) => effect === 'DENY'),
+        );
+        return (
+          !isDenied &&
+          owner !== undefined &&
+          world.access(world.roster.subject(owner), own.securable).can('SELECT')
+        );
       });
     });
   }
 
   private bearingOn(id: string): string[] {
     const { world } = this;
-    const paths = world.withBases(id).flatMap((each) => world.withSources(each)).flatMap((each) => pathOf(world.object(each)));
+    const paths = world
+      .withBases(id)
+      .flatMap((each) => world.withSources(each))
+      .flatMap((each) => pathOf(world.object(each)));
     return [...paths.map((object) => object.id), ...world.sharingsOf(id).map(({ shareId }) => shareId)];
   }
 }

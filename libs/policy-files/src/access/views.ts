@@ -5,10 +5,8 @@ import {
   ColumnTree,
   decide,
   describeMask,
-  effectiveTagSetOf,
   expressionOf,
   maskedValueOf,
-  pathOf,
   type Column,
   type Decision,
   type Policy,
@@ -17,6 +15,7 @@ import {
 } from '#lib/policy';
 import { remembered } from '../state/grouped.js';
 import type { World } from '../state/world.js';
+import { viewSignature } from './signatures.js';
 
 /** How one column comes out. */
 export interface Treatment {
@@ -40,8 +39,6 @@ export const [CLEAR, HIDDEN, NULL] = [plainly('CLEAR'), plainly('HIDDEN'), plain
 
 /** Decides once for tables that are alike and for principals whom their policies cannot tell apart. */
 export class Views {
-  private readonly signatures = new Map<string, string>();
-  private readonly policySignatures = new Map<string, string>();
   private readonly sorts = new Map<
     string,
     { keyOf: (subject: Subject) => string; views: Map<string, View | null> }
@@ -52,34 +49,6 @@ export class Views {
     private readonly now = new Date(),
   ) {}
 
-  /** Equal for tables of which every principal gets the same view. */
-  signature(tableId: string): string {
-    return remembered(this.signatures, tableId, () => {
-      const ids = this.world.withSources(tableId);
-      const parts = ids.map((id) => {
-        const { securable, shape, columns } = this.world.table(id);
-        // What a policy makes of a lost column depends on the table's own history.
-        const isSpecial = ids.length > 1 || columns.some(({ dropped }) => dropped);
-        const tagged = columns
-          .filter(({ tags }) => tags.size > 0)
-          .map((column) => [column.id, [...column.tags]]);
-        const own = JSON.stringify([
-          isSpecial && id,
-          shape.fields,
-          tagged,
-          [...effectiveTagSetOf(securable)],
-        ]);
-        return (
-          own +
-          pathOf(securable)
-            .map((on) => this.policySignature(on.id))
-            .join()
-        );
-      });
-      return parts.join();
-    });
-  }
-
   /** Null where a policy does not bind, so that reads are refused. */
   of(tableId: string, subject: Subject): View | null {
     return this.readerOf(tableId)(subject);
@@ -87,7 +56,7 @@ export class Views {
 
   readerOf(tableId: string): (subject: Subject) => View | null {
     const tables = this.world.withSources(tableId).map((id) => this.world.table(id));
-    const { keyOf, views } = remembered(this.sorts, this.signature(tableId), () => ({
+    const { keyOf, views } = remembered(this.sorts, viewSignature(this.world, tableId), () => ({
       keyOf: distinctionBy(tables.flatMap(({ policies }) => policies)),
       views: new Map(),
     }));
@@ -114,19 +83,6 @@ export class Views {
       now,
       revision: world.state.revision,
     });
-  }
-
-  private policySignature(id: string): string {
-    return remembered(this.policySignatures, id, () =>
-      JSON.stringify(
-        this.world.policyRowsOn(id).map((row) => ({
-          ...row,
-          securableId: undefined,
-          made: undefined,
-          names: { ...row.names, qualifiers: undefined },
-        })),
-      ),
-    );
   }
 }
 

@@ -42,7 +42,8 @@ export function bodyOf(world: World, declarations: readonly Declaration[]): Tree
   });
   return orNothing(
     record({
-      values: rows('tags')[0]?.allowedValues, propagates: rows('tags')[0]?.propagates,
+      values: rows('tags')[0]?.allowedValues,
+      propagates: rows('tags')[0]?.propagates,
       comment: (rows('tags')[0] ?? rows('shares')[0])?.comment,
       tables: sorted(shared),
       tags: tagsOf(byColumn.get('') ?? []),

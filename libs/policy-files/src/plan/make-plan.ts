@@ -48,7 +48,11 @@ async function planOf(
   drift: readonly Drift[],
 ): Promise<Plan> {
   const { folder, current, target, edits, claims, managed } = resolution;
-  const access = await accessWith(resolution, viewer, withCopiesFollowing(edits, current.state, target.state));
+  const access = await accessWith(
+    resolution,
+    viewer,
+    withCopiesFollowing(edits, current.state, target.state),
+  );
   const changes = edits
     .map((edit) => ({ rank: LISTS.indexOf(edit.list), change: changeOf(edit, current, target) }))
     .sort((a, b) => a.rank - b.rank || compareTexts(textOf(a.change), textOf(b.change)))
@@ -91,7 +95,8 @@ export function accessWith(
   viewer: Subject | undefined,
   assignments: State['assignments'],
 ): Promise<AccessChange[]> {
-  const after = assignments === target.state.assignments ? target : new World({ ...target.state, assignments });
+  const after =
+    assignments === target.state.assignments ? target : new World({ ...target.state, assignments });
   const shows = stewardedBy(viewer, current);
   return compareAccess({
     before: current,

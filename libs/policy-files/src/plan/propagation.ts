@@ -6,7 +6,8 @@ import type { AssignmentRow, State } from '../state/state.js';
 export function travellingTags(edits: readonly Edit[], { tags }: State): string[] {
   const propagating = new Set(tags.filter(({ propagates }) => propagates).map(({ name }) => name));
   const keys = edits.flatMap((edit) => {
-    if (edit.list === 'tags') return edit.after?.row.propagates && !propagating.has(edit.after.row.name) ? edit.after.row.name : [];
+    if (edit.list === 'tags')
+      return edit.after?.row.propagates && !propagating.has(edit.after.row.name) ? edit.after.row.name : [];
     const row = edit.list === 'assignments' ? (edit.before ?? edit.after)?.row : undefined;
     return row?.columnId && propagating.has(row.key) ? row.key : [];
   });
@@ -14,7 +15,11 @@ export function travellingTags(edits: readonly Edit[], { tags }: State): string[
 }
 
 /** The assignments once the copies of removed and changed tags have followed them. Where new tags will go, only lineage knows. */
-export function withCopiesFollowing(edits: readonly Edit[], current: State, target: State): readonly AssignmentRow[] {
+export function withCopiesFollowing(
+  edits: readonly Edit[],
+  current: State,
+  target: State,
+): readonly AssignmentRow[] {
   const propagating = new Set(current.tags.filter(({ propagates }) => propagates).map(({ name }) => name));
   const copies = grouped(
     target.assignments.filter(({ source, key }) => source && propagating.has(key)),

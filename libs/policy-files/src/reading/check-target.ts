@@ -1,5 +1,5 @@
-import { findingsOn, policyApplies, policyLabelOf, type PolicyFinding } from '#lib/policy';
-import { Views } from '../access/views.js';
+import { findingsOn, pathOf, policyApplies, policyLabelOf, type PolicyFinding } from '#lib/policy';
+import { viewSignature } from '../access/signatures.js';
 import { declarationKey, type Edit } from '../state/declarations.js';
 import { grouped } from '../state/grouped.js';
 import type { World } from '../state/world.js';
@@ -49,14 +49,18 @@ function checkPolicies(
   managed: ReadonlySet<string>,
 ): void {
   const { yaml, places, world } = draft;
-  const views = new Views(target);
+
   const governed = [...managed].filter((id) => target.tableRow(id) && target.isUnderPolicies(id));
   const reached = new Set<string>();
-  for (const ids of grouped(governed, (id) => views.signature(id)).values()) {
+  for (const ids of grouped(governed, (id) => viewSignature(target, id)).values()) {
     const table = target.table(ids[0]!);
-    for (const [index, policy] of table.policies.entries())
-      if (policyApplies(policy, table))
-        for (const id of ids) reached.add(keyOf(target.table(id).policies[index]!));
+    for (const policy of table.policies.filter((each) => policyApplies(each, table))) {
+      // Tables that are alike have policies of the same names at each level.
+      const holders = new Set(
+        ids.map((id) => pathOf(target.object(id)).find(({ kind }) => kind === policy.on.kind)!),
+      );
+      for (const on of holders) reached.add(keyOf({ ...policy, on }));
+    }
 
     for (const { kind, policies, message } of findingsOn(table)) {
       const keys = policies.map(keyOf);
@@ -81,7 +85,7 @@ function checkPolicies(
       else yaml.warn(place, problem, ADVICE[kind]);
     }
   }
-  for (const id of managed) {
+  for (const id of [...managed].filter((each) => target.policyRowsOn(each).length > 0)) {
     for (const policy of target.policiesOn(id).filter((each) => !reached.has(keyOf(each))))
       yaml.warn(places.get(keyOf(policy)), `The ${policyLabelOf(policy)} matches nothing`, 'Check its tags.');
   }

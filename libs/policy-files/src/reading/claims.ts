@@ -3,8 +3,9 @@ import { ADMINS_ID, isAdmin, labelOf, pathOf, type Securable } from '#lib/policy
 import { provisionalId, type ObjectRow, type PrincipalRow } from '../state/state.js';
 import { World } from '../state/world.js';
 import type { Text } from '../yaml/node.js';
+import { ValueReader } from '../yaml/values.js';
 import type { Folder } from './folder.js';
-import type { Names } from './names.js';
+import { Names } from './names.js';
 import type { Setting } from './resolve.js';
 
 /** What a folder manages. */
@@ -37,7 +38,8 @@ function requireStewardship(names: Names, ids: readonly string[]): void {
 
 export function mayTakeOver({ world, viewer }: Setting, ids: readonly string[]): boolean {
   if (!viewer || isAdmin(viewer)) return true;
-  return ids.every((id) => world.has(id) && world.access(viewer, world.object(id)).manages);
+  const names = new Names(world, new ValueReader(), viewer);
+  return ids.every((id) => world.has(id) && names.manages(world.object(id)));
 }
 
 export function readClaims(folder: Folder, names: Names): Claims {

@@ -39,7 +39,8 @@ export const TABLE = { ...CONTAINER, columns: byName('Columns, and fields by dot
 export const GROUP = { members: texts('Users, service principals and groups.') };
 export const TAG = {
   values: texts('The allowed values. Without it, any.'),
-  propagates: flag('Columns that are derived from a tagged one get the tag too.'), comment: text('What it means.'),
+  propagates: flag('Columns that are derived from a tagged one get the tag too.'),
+  comment: text('What it means.'),
   ...GRANTS,
 };
 export const SHARED_TABLE = {
@@ -75,7 +76,7 @@ export const DOCUMENT = {
   schemas: byName('Schemas by full name.', record(CONTAINER)),
   tables: byName('Tables by full name.', record(TABLE)),
   views: byName('Views by full name.', record(VOLUME)),
-volumes: byName('Volumes by full name.', record(VOLUME)),
+  volumes: byName('Volumes by full name.', record(VOLUME)),
   shares: byName('Shares by name.', record(SHARE)),
   now: text("The time at which this document's tests run."),
   samples: byName("Rows for this document's tests, by table.", { type: ['object', 'array', 'null'] }),

@@ -38,13 +38,23 @@ export class Names {
     return !this.viewer || this.granted.access(this.viewer, object).visible;
   }
 
+  /** Files name a share's tables, so managing one takes seeing them all. */
   manages(object: Securable): boolean {
-    return !this.viewer || this.granted.access(this.viewer, object).manages;
+    const { viewer, granted } = this;
+    if (!viewer) return true;
+    const entries =
+      object.kind === 'SHARE'
+        ? granted.state.sharedTables.filter(({ shareId }) => shareId === object.id)
+        : [];
+    return (
+      granted.access(viewer, object).manages &&
+      entries.every(({ tableId }) => this.sees(granted.object(tableId)))
+    );
   }
 
   requireManage(object: Securable): void {
     if (this.manages(object)) return;
-    const problem = `${this.viewer?.name} lacks MANAGE on ${labelOf(object)}`;
+    const problem = `${this.viewer?.name} lacks MANAGE on ${labelOf(object)}${object.kind === 'SHARE' ? ', or may not see all its tables' : ''}`;
     const { id, kind, fullName: name } = object;
     throw new WeirError('PERMISSION_DENIED', problem, {
       refusal: { reason: problem, object: { id, kind, name } },

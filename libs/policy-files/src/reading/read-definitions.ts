@@ -43,7 +43,8 @@ export function readTag(draft: Draft, [name, body]: Entry): void {
   const values = new Set(draft.yaml.texts(fields.values).flatMap((value) => draft.tagValue(value) ?? []));
   const content = {
     allowedValues: values.size > 0 ? [...values] : null,
-    propagates: draft.yaml.flag(fields.propagates), comment: draft.comment(fields.comment),
+    propagates: draft.yaml.flag(fields.propagates),
+    comment: draft.comment(fields.comment),
   };
   if (tag) draft.add('tags', { id: tag.id, name: tag.name, ...content }, name);
   readGrants(draft, 'TAG', tag?.id, fields);

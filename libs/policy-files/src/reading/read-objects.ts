@@ -10,7 +10,7 @@ export const OBJECT_SECTIONS = [
   ['schemas', 'SCHEMA', CONTAINER],
   ['tables', 'TABLE', TABLE],
   ['views', 'VIEW', VOLUME],
-['volumes', 'VOLUME', VOLUME],
+  ['volumes', 'VOLUME', VOLUME],
 ] as const;
 
 /** The body of an object that cannot be found is read too, so that its problems show at once. */

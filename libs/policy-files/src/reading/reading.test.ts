@@ -31,11 +31,24 @@ describe('files as people save them', () => {
     ['several documents', `---\n${CLEAN.replace('catalogs:', '---\n---\ncatalogs:')}...\n`],
     ['anchors', CLEAN.replace(LIST, `&read ${LIST}`).replace(`bo: ${LIST}`, 'bo: *read')],
     ['merge keys', `x-bo: &bo {bo: ${LIST}}\n${CLEAN.replace(`      bo: ${LIST}`, '      <<: *bo')}`],
-    ['empty files and sections', '', '# nothing\n', 'tables:\nshares: {}\nschemas: []\n', `${CLEAN}    masks:\n`],
-    ['other spellings of privileges', CLEAN.replace(LIST, '[use_catalog, Use Schema, select]').replace(LIST, LIST.slice(1, -1))],
+    [
+      'empty files and sections',
+      '',
+      '# nothing\n',
+      'tables:\nshares: {}\nschemas: []\n',
+      `${CLEAN}    masks:\n`,
+    ],
+    [
+      'other spellings of privileges',
+      CLEAN.replace(LIST, '[use_catalog, Use Schema, select]').replace(LIST, LIST.slice(1, -1)),
+    ],
     ['one name for a list', CLEAN.replace('["007"]', '007')],
     ['names in another case', CLEAN.replace('  c:', '  C:').replace('bo:', 'BO:')],
-    ['one object in two files', CLEAN.replace(`      bo: ${LIST}\n`, ''), `catalogs: {c: {grants: {bo: ${LIST}}}}`],
+    [
+      'one object in two files',
+      CLEAN.replace(`      bo: ${LIST}\n`, ''),
+      `catalogs: {c: {grants: {bo: ${LIST}}}}`,
+    ],
   ])('%s give the same plan', async (_, ...texts) => {
     const clean = await planOf(folderOf(CLEAN));
     expect(clean.changes.map(({ after }) => after)).toContain('tag land with values NO, 007, 2024-01-01');
@@ -110,7 +123,9 @@ tables: {c.s.people: {columns: {email: {tags: pii}}}}`;
   });
 
   const bomb = ['x-0: &a0 [x, x, x, x, x, x, x, x, x, x]']
-    .concat(Array.from({ length: 20 }, (_, n) => `x-${n + 1}: &a${n + 1} [${Array(10).fill(`*a${n}`).join(', ')}]`))
+    .concat(
+      Array.from({ length: 20 }, (_, n) => `x-${n + 1}: &a${n + 1} [${Array(10).fill(`*a${n}`).join(', ')}]`),
+    )
     .join('\n');
 
   test.each([
@@ -122,7 +137,10 @@ tables: {c.s.people: {columns: {email: {tags: pii}}}}`;
     ['['.repeat(3000), /^0.yaml:1:\d+ ERROR/],
     ['version: 2', /^0.yaml:1:10 ERROR The format version 2 is not known/],
     ['name: again', /ERROR The folder is already described at 0.yaml:1:7/],
-    ['tags: {t: {comment: a}}\n---\ntags: {t: {comment: b}}', /^0.yaml:3:8 ERROR This contradicts 0.yaml:1:8/],
+    [
+      'tags: {t: {comment: a}}\n---\ntags: {t: {comment: b}}',
+      /^0.yaml:3:8 ERROR This contradicts 0.yaml:1:8/,
+    ],
     ['groups: {everyone: ana}', /^0.yaml:1:10 ERROR Weir keeps the members/],
     ['shares: {s: {grants: {ana: SELECT}}}', /^0.yaml:1:23 ERROR Recipients read through shares/],
     ['tables: {c.s.people: {row_filters: {f: {}}}}', /^0.yaml:1:37 ERROR The row filter f has no expression/],
@@ -138,7 +156,10 @@ describe('an empty or wrong folder', () => {
     [[HEAD], /declare nothing in catalog c.*--allow-empty/],
     [folderOf('catalogs: {c: {grants: }}', 'groups: {staff: ana}'), /declare nothing in catalog c/],
     [[{ ...HEAD, text: HEAD.text.replace('manages: c', 'manages: other') }], /managed quite other objects/],
-    [[{ ...HEAD, text: 'version: 1\nname: rival\nmanages: c.s' }], /The folder office already manages catalog c/],
+    [
+      [{ ...HEAD, text: 'version: 1\nname: rival\nmanages: c.s' }],
+      /The folder office already manages catalog c/,
+    ],
   ])('plans nothing (%#)', async (files, problem) => {
     const state = { ...(await stateOf(OPEN)), folders: [{ name: 'office', claims: ['c'] }] };
     expect(await planOf(files, state)).toMatchObject({ valid: false, changes: [], fingerprint: null });
@@ -147,24 +168,60 @@ describe('an empty or wrong folder', () => {
 });
 
 test('an export of awkward text plans no change, from a snapshot too', async () => {
-  const awkward = ['null', '~', '', ' a ', '<<', 'a: b', '#', '*x', 'a\r\nb', 'a\n\u00A0b', 'a\n  b\n', '\u0085', '\uFEFF', '"\'`', '1e3', '__proto__'];
+  const awkward = [
+    'null',
+    '~',
+    '',
+    ' a ',
+    '<<',
+    'a: b',
+    '#',
+    '*x',
+    'a\r\nb',
+    'a\n\u00A0b',
+    'a\n  b\n',
+    '\u0085',
+    '\uFEFF',
+    '"\'`',
+    '1e3',
+    '__proto__',
+  ];
   const names = ['null', '<<', 'x-a', '__proto__', 'a.b', '`', '- a', 'true', 'a, b'];
-  const quoted = (value: unknown) => JSON.stringify(value).replaceAll(/[^ -~]/g, (odd) => `\\u${odd.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  const each = (keys: string[], body: (key: string, index: number) => unknown) => Object.fromEntries(keys.map((key, index) => [key, body(key, index)]));
+  const quoted = (value: unknown) =>
+    JSON.stringify(value).replaceAll(
+      /[^ -~]/g,
+      (odd) => `\\u${odd.charCodeAt(0).toString(16).padStart(4, '0')}`,
+    );
+  const each = (keys: string[], body: (key: string, index: number) => unknown) =>
+    Object.fromEntries(keys.map((key, index) => [key, body(key, index)]));
   const keys = awkward.map((_, index) => `k${index}`);
   const state = await stateOf(
     quoted({
       groups: { ...each(names, () => '007'), all: names },
-      tags: { ...each(keys, (_, index) => ({ comment: awkward[index], values: awkward })), ...each(names, () => null) },
-      catalogs: { c: { tags: each(keys, (_, index) => awkward[index]), grants: each(names, () => 'BROWSE') } },
+      tags: {
+        ...each(keys, (_, index) => ({ comment: awkward[index], values: awkward })),
+        ...each(names, () => null),
+      },
+      catalogs: {
+        c: { tags: each(keys, (_, index) => awkward[index]), grants: each(names, () => 'BROWSE') },
+      },
       tables: {
         'c.s.people': {
           columns: { 'home.city': { tags: names } },
-          row_filters: each(names, () => ({ where: "id > 0 -- why\r\nAND email <> 'a: #'", except: names, with_tags: [{ k0: '~' }, { k0: '' }] })),
+          row_filters: each(names, () => ({
+            where: "id > 0 -- why\r\nAND email <> 'a: #'",
+            except: names,
+            with_tags: [{ k0: '~' }, { k0: '' }],
+          })),
           masks: { a: { column: 'email', using: "REDACT('null')" }, b: { column: 'id', using: null } },
         },
       },
-      shares: { s: { tables: { 'c.s.people': { as: 'p', history: true }, 'c.s.units': null }, grants: { partner: 'SELECT' } } },
+      shares: {
+        s: {
+          tables: { 'c.s.people': { as: 'p', history: true }, 'c.s.units': null },
+          grants: { partner: 'SELECT' },
+        },
+      },
     }),
   );
   const saved = writeSnapshot({ takenAt: 'now', state, drift: [] });
@@ -172,7 +229,11 @@ test('an export of awkward text plans no change, from a snapshot too', async () 
   const plan = await planOf(files, readSnapshot(saved, 'file').state);
   expect(plan.problems.filter(({ severity }) => severity === 'ERROR')).toEqual([]);
   expect(plan.changes).toEqual([]);
-  expect(exportFiles({ world: new World({ ...state, grants: state.grants.toReversed() }) }, {})).toEqual(expect.arrayContaining(files));
-  expect(() => readSnapshot(saved.replace('partner', 'rival'), 'file')).toThrow('was changed after it was made');
+  expect(exportFiles({ world: new World({ ...state, grants: state.grants.toReversed() }) }, {})).toEqual(
+    expect.arrayContaining(files),
+  );
+  expect(() => readSnapshot(saved.replace('partner', 'rival'), 'file')).toThrow(
+    'was changed after it was made',
+  );
   expect(() => readSnapshot(saved.slice(0, 99), 'file')).toThrow('is not a whole JSON file');
 });

@@ -91,7 +91,7 @@ function refuseEmptying(
     );
 
   const managed = idsManagedThrough(world, places.keys());
-  const overlaps = [...idsManagedThrough(world, previous)].some((id) => managed.has(id));
+  const overlaps = previous.some((id) => world.idsUnder(id).some((each) => managed.has(each)));
   if (previous.length > 0 && !overlaps)
     yaml.error(
       folder.name,

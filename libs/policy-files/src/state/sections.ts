@@ -89,8 +89,13 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
     kind: 'TAG',
     objectOf: ({ id }) => id,
     nameOf: () => '',
-    contentOf: ({ allowedValues, comment, propagates }) => [allowedValues?.toSorted(), comment || null, propagates],
-    describe: ({ name, allowedValues, comment, propagates }) => `${propagates ? 'propagating ' : ''}tag ${name}${allowedValues ? ` with values ${allowedValues.join(', ')}` : ''}${withComment(comment)}`,
+    contentOf: ({ allowedValues, comment, propagates }) => [
+      allowedValues?.toSorted(),
+      comment || null,
+      propagates,
+    ],
+    describe: ({ name, allowedValues, comment, propagates }) =>
+      `${propagates ? 'propagating ' : ''}tag ${name}${allowedValues ? ` with values ${allowedValues.join(', ')}` : ''}${withComment(comment)}`,
     actions: ['ALTER TAG', 'COMMENT'],
   },
   assignments: {
@@ -99,9 +104,12 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
     nameOf: ({ columnId, key }) => `${columnId} ${key}`,
     contentOf: ({ value }) => value,
     describe: (row, world) => `tag ${describeTag(row)} on ${placeOf(world, row.securableId, row.columnId)}`,
-    keptBecause: ({ securableId, columnId, source }, world) => source ? 'propagated along lineage' : columnId && world.columnRow(securableId, columnId)?.[2]
-        ? 'old versions hold the dropped column'
-        : undefined,
+    keptBecause: ({ securableId, columnId, source }, world) =>
+      source
+        ? 'propagated along lineage'
+        : columnId && world.columnRow(securableId, columnId)?.[2]
+          ? 'old versions hold the dropped column'
+          : undefined,
     actions: ['SET TAGS', 'UNSET TAGS'],
     mentions: ({ securableId, columnId, key, value }, world) => [
       `${json(key)}:${json(value)}`,

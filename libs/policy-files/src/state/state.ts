@@ -17,7 +17,7 @@ export interface State {
   readonly objects: readonly ObjectRow[];
   readonly tables: readonly TableRow[];
   readonly views: readonly ViewRow[];
-readonly tags: readonly TagRow[];
+  readonly tags: readonly TagRow[];
   readonly assignments: readonly AssignmentRow[];
   readonly grants: readonly GrantRow[];
   readonly filters: readonly PolicyRow[];
@@ -74,16 +74,16 @@ export interface TableRow extends TableShape {
 }
 
 export interface ViewRow {
- readonly id: string;
- /** The table or view that it selects from. Null where only engines can read it. */
- readonly baseId: string | null;
+  readonly id: string;
+  /** The table or view that it selects from. Null where only engines can read it. */
+  readonly baseId: string | null;
 }
 
 export interface TagRow {
   readonly id: string;
   readonly name: string;
   readonly allowedValues: readonly string[] | null;
- readonly propagates: boolean;
+  readonly propagates: boolean;
   readonly comment: string | null;
 }
 
@@ -91,8 +91,8 @@ export interface AssignmentRow extends TagCondition {
   readonly securableId: string;
   /** Empty for a tag on the object itself. */
   readonly columnId: string;
- /** For a propagated tag: the ids of the table and the column that it came from, with a space between. */
- readonly source?: string | null;
+  /** For a propagated tag: the ids of the table and the column that it came from, with a space between. */
+  readonly source?: string | null;
 }
 
 export interface GrantRow extends Grant {

@@ -42,7 +42,7 @@ export class World {
   private readonly policyRows: ReadonlyMap<string, PolicyRow[]>;
   private readonly sharings: ReadonlyMap<string, SharedTableRow[]>;
   private readonly bases: ReadonlyMap<string, string | null>;
-private readonly childNames = new Map<string, Map<string, ObjectRow>>();
+  private readonly childNames = new Map<string, Map<string, ObjectRow>>();
   private readonly securables = new Map<string, Securable>();
   private readonly policies = new Map<string, Policy[]>();
   private readonly governed = new Map<string, GovernedTable>();
@@ -55,7 +55,7 @@ private readonly childNames = new Map<string, Map<string, ObjectRow>>();
     this.children = grouped(state.objects, (row) => (containersOf(row.kind).length > 0 ? row.parentId : ''));
     this.tables = new Map(state.tables.map((row) => [row.id, row]));
     this.bases = new Map(state.views.map(({ id, baseId }) => [id, baseId]));
-this.grants = byObject(state.grants);
+    this.grants = byObject(state.grants);
     this.assignments = byObject(state.assignments);
     this.policyRows = byObject([...state.filters, ...state.masks]);
     this.sharings = grouped(state.sharedTables, ({ tableId }) => tableId);
@@ -124,6 +124,10 @@ this.grants = byObject(state.grants);
     return this.tables.get(tableId)?.columns.find(([id]) => id === columnId);
   }
 
+  assignmentsOn(id: string): readonly AssignmentRow[] {
+    return this.assignments.get(id) ?? [];
+  }
+
   policyRowsOn(id: string): readonly PolicyRow[] {
     return this.policyRows.get(id) ?? [];
   }
@@ -141,7 +145,12 @@ this.grants = byObject(state.grants);
   /** The object, and for a view what it rests on, as far as that exists. */
   withBases(id: string): string[] {
     const chain = [id];
-    for (let base = this.bases.get(id); base && this.has(base) && !chain.includes(base); base = this.bases.get(base)) chain.push(base);
+    for (
+      let base = this.bases.get(id);
+      base && this.has(base) && !chain.includes(base);
+      base = this.bases.get(base)
+    )
+      chain.push(base);
     return chain;
   }
 

@@ -48,19 +48,20 @@ export function readInvariant(draft: Draft, [title, body]: Entry, managed: reado
   return [{ suite: 'invariants', name: title.text, location: locate(title), run }];
 }
 
-function breachesOf(names: Names,
+function breachesOf(
+  names: Names,
   { exceptIds, deed, tags, scopes }: Invariant,
 ): Awaited<ReturnType<Check['run']>> {
   const { world } = names;
-const { roster } = world;
+  const { roster } = world;
   const people = roster.people.filter(
     (person) => !exceptIds.some((id) => actsAs(roster.subject(person), id)),
   );
   const byId = new Map(people.map((person) => [person.id, person]));
   const [powers, views] = [new Powers(world, people), new Views(world)];
   const viewIds = NEEDED[deed] === 'SELECT' ? world.state.views.map(({ id }) => id) : [];
-const viewsByTable = grouped(viewIds, (id) => world.tableBehind(id));
-const failures: string[] = [];
+  const viewsByTable = grouped(viewIds, (id) => world.tableBehind(id));
+  const failures: string[] = [];
   let explanation: string[] | undefined;
   let isAboutAnything = false;
 
@@ -81,16 +82,20 @@ const failures: string[] = [];
       return seen.length > 0 ? `sees ${seen.join(', ')} unmasked in` : undefined;
     };
     for (const way of [id, ...(viewsByTable.get(id) ?? [])]) {
-    const through = way === id ? '' : ` through ${names.sees(world.object(way)) ? world.object(way).fullName : 'a view'}`;
-    const holders = cohortsOf(way, byId, [powers]).filter(({ sample }) =>
-      powers.of(way, roster.subject(sample)).includes(NEEDED[deed]),
-    );
-    for (const person of holders.flatMap((cohort) => cohort.members())) {
-      const how = breach(person);
-      if (!how) continue;
-      explanation ??= explain(world, roster.subject(person), id, NEEDED[deed]);
-      if (failures.length === MAX_LISTED) return { failures: [...failures, 'There are more.'], explanation };
-      failures.push(`${person.name} ${how} ${world.object(id).fullName}${through}.`); } }
+      const through =
+        way === id ? '' : ` through ${names.sees(world.object(way)) ? world.object(way).fullName : 'a view'}`;
+      const holders = cohortsOf(way, byId, [powers]).filter(({ sample }) =>
+        powers.of(way, roster.subject(sample)).includes(NEEDED[deed]),
+      );
+      for (const person of holders.flatMap((cohort) => cohort.members())) {
+        const how = breach(person);
+        if (!how) continue;
+        explanation ??= explain(world, roster.subject(person), id, NEEDED[deed]);
+        if (failures.length === MAX_LISTED)
+          return { failures: [...failures, 'There are more.'], explanation };
+        failures.push(`${person.name} ${how} ${world.object(id).fullName}${through}.`);
+      }
+    }
   }
   if (!isAboutAnything) return { failures: ['It matches no table, so it proves nothing.'], explanation: [] };
   return explanation && { failures, explanation };

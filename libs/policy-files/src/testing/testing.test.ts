@@ -21,7 +21,9 @@ samples:
 `;
 
 const run = (text: string) =>
-  testFiles(folderOf(OPEN, POLICIES, text), { world: new World(OFFICE) }, () => Promise.reject(new Error('No engine is needed')));
+  testFiles(folderOf(OPEN, POLICIES, text), { world: new World(OFFICE) }, () =>
+    Promise.reject(new Error('No engine is needed')),
+  );
 
 test('expectations that hold pass', async () => {
   const { results, valid } = await run(`${SAMPLES}tests:
@@ -37,14 +39,38 @@ invariants:
 });
 
 test.each([
-  ['tests: {c.s.units: {bo: allowed}}', 'Expected to read, but is denied.', 'SELECT on table c.s.units is denied to bo'],
+  [
+    'tests: {c.s.units: {bo: allowed}}',
+    'Expected to read, but is denied.',
+    'SELECT on table c.s.units is denied to bo',
+  ],
   ['tests: {c.s.units: {ana: denied}}', 'Expected to be denied, but may read.', 'granted to ana > everyone'],
-  ['tests: {c.s.people: {ana: unrestricted}}', 'gets rows filtered by fresh, own', 'mask zip on table c.s.people covers home.zip'],
-  ['tests: {c.s.people: {bo: {rows: none}}}', 'Other rows are there: 2.', 'row filter own on table c.s.people asks for'],
+  [
+    'tests: {c.s.people: {ana: unrestricted}}',
+    'gets rows filtered by fresh, own',
+    'mask zip on table c.s.people covers home.zip',
+  ],
+  [
+    'tests: {c.s.people: {bo: {rows: none}}}',
+    'Other rows are there: 2.',
+    'row filter own on table c.s.people asks for',
+  ],
   ['tests: {c.s.people: {bo: {columns: id}}}', 'Other columns are there: email', 'bo has SELECT'],
-  ['tests: {c.s.people: {etl: {masks: {email: HASH}}}}', 'Expected masks are missing: email: HASH.', 'excepts etl'],
-  ['invariants: {i: {nobody_outside: [etl, admins], may: see_unmasked, tagged: pii}}', 'bo sees home.city unmasked in c.s.people.', 'has SELECT'],
-  ['invariants: {i: {nobody_outside: ana, may: read, in: c.s.units}}', 'etl may read c.s.units.', 'has SELECT'],
+  [
+    'tests: {c.s.people: {etl: {masks: {email: HASH}}}}',
+    'Expected masks are missing: email: HASH.',
+    'excepts etl',
+  ],
+  [
+    'invariants: {i: {nobody_outside: [etl, admins], may: see_unmasked, tagged: pii}}',
+    'bo sees home.city unmasked in c.s.people.',
+    'has SELECT',
+  ],
+  [
+    'invariants: {i: {nobody_outside: ana, may: read, in: c.s.units}}',
+    'etl may read c.s.units.',
+    'has SELECT',
+  ],
   ['invariants: {i: {may: read, tagged: unused}}', 'It matches no table', ''],
 ])('%s fails, and says why', async (text, failure, explanation) => {
   const [result] = (await run(SAMPLES + text)).results;

@@ -1,5 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
-import { isAlias, isScalar, isSeq, parseAllDocuments, type ParsedNode, type YAMLError } from 'yaml';
+import {
+  Composer,
+  isAlias,
+  isScalar,
+  isSeq,
+  Lexer,
+  Parser,
+  type CST,
+  type ParsedNode,
+  type YAMLError,
+} from 'yaml';
 import { WeirError } from '#lib/errors';
 import { isEmpty, type Entry, type YamlNode } from './node.js';
 import { locate, type Problems, type SourceFile } from './problems.js';
@@ -11,6 +21,8 @@ export const FOLDER_LIMITS = {
   aliasedValues: 500_000,
   depth: 50,
 } as const;
+
+const LEXEMES_IN_TURN = 20_000;
 
 const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
@@ -33,13 +45,28 @@ export async function parseFiles(files: readonly SourceFile[], problems: Problem
   const documents: YamlNode[] = [];
   for (const { path, text } of files.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
     const file = { path, text: text.replaceAll(/^\uFEFF/gm, '').replaceAll(/\r+\n|\r/g, '\n') };
-    for (const document of documentsOf(file, budget, problems)) documents.push(document);
-    await setImmediate();
+    for (const document of await documentsOf(file, budget, problems)) documents.push(document);
   }
   return documents;
 }
 
-function documentsOf(file: SourceFile, budget: { aliasedValues: number }, problems: Problems): YamlNode[] {
+/** In turns, since a server has other requests to answer while it parses a big file. */
+async function tokensOf(text: string): Promise<CST.Token[]> {
+  const parser = new Parser();
+  const tokens: CST.Token[] = [];
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) tokens.push(token);
+    if (count++ % LEXEMES_IN_TURN === 0) await setImmediate();
+  }
+  return [...tokens, ...parser.end()];
+}
+
+async function documentsOf(
+  file: SourceFile,
+  budget: { aliasedValues: number },
+  problems: Problems,
+): Promise<YamlNode[]> {
   const odd = /^ *[\u00A0\u2000-\u200B\u3000]|[^\P{Cc}\t\n]/mu.exec(file.text);
   if (odd) {
     const offset = odd.index + odd[0].length - 1;
@@ -48,22 +75,24 @@ function documentsOf(file: SourceFile, budget: { aliasedValues: number }, proble
     return [];
   }
   // The library's own checks for duplicate keys and aliases take quadratic time.
-  const options = { schema: 'failsafe', uniqueKeys: false, prettyErrors: false, merge: false } as const;
-  return parseAllDocuments(file.text, options).flatMap(({ errors, contents }) => {
-    // Later errors mostly follow from the first.
-    const causes = errors.filter(({ code }, index) => index === 0 || code === 'TAB_AS_INDENT');
-    for (const { pos, message, code } of causes) {
-      const advice = ADVICE[code] ?? 'Check the indentation, quotes and brackets here.';
-      problems.error({ file, offset: pos[0] }, `This is not valid YAML: ${message}`, advice);
-    }
-    if (errors.length > 0 || !contents) return [];
-    const converter = new Converter(file, budget, problems);
-    const node = problems.attempt(
-      () => ({ file, offset: converter.offset }),
-      () => converter.convert(contents, 0),
-    );
-    return node && !isEmpty(node) ? [node] : [];
-  });
+  const options = { schema: 'failsafe', uniqueKeys: false, merge: false } as const;
+  return [...new Composer(options).compose(await tokensOf(file.text), true, file.text.length)].flatMap(
+    ({ errors, contents }) => {
+      // Later errors mostly follow from the first.
+      const causes = errors.filter(({ code }, index) => index === 0 || code === 'TAB_AS_INDENT');
+      for (const { pos, message, code } of causes) {
+        const advice = ADVICE[code] ?? 'Check the indentation, quotes and brackets here.';
+        problems.error({ file, offset: pos[0] }, `This is not valid YAML: ${message}`, advice);
+      }
+      if (errors.length > 0 || !contents) return [];
+      const converter = new Converter(file, budget, problems);
+      const node = problems.attempt(
+        () => ({ file, offset: converter.offset }),
+        () => converter.convert(contents, 0),
+      );
+      return node && !isEmpty(node) ? [node] : [];
+    },
+  );
 }
 
 class Converter {

@@ -1,0 +1,40 @@
+import { remembered } from '../state/grouped.js';
+import { digestOf } from '../state/snapshot-file.js';
+import type { TableRow } from '../state/state.js';
+import type { World } from '../state/world.js';
+
+const ofSchemas = new WeakMap<TableRow, string>();
+const ofWorlds = new WeakMap<World, Map<string, string>>();
+
+/** Equal for tables of which every principal gets the same view, in one state or in two. */
+export function viewSignature(world: World, tableId: string): string {
+  const ids = world.withSources(tableId);
+  return ids.map((id) => (ids.length > 1 ? id : '') + signatureOf(world, id)).join();
+}
+
+function signatureOf(world: World, id: string): string {
+  return remembered(
+    remembered(ofWorlds, world, () => new Map()),
+    id,
+    () => {
+      const { parent } = world.object(id);
+      const table = world.tableRow(id);
+      const tags = world.assignmentsOn(id).map(({ columnId, key, value }) => [columnId, key, value]);
+      const policies = world.policyRowsOn(id).map((row) => ({
+        ...row,
+        securableId: undefined,
+        made: undefined,
+        names: { ...row.names, qualifiers: undefined },
+      }));
+      const own = [parent && signatureOf(world, parent.id), tags, policies];
+      return table ? schemaSignature(table) + JSON.stringify(own) : digestOf(own);
+    },
+  );
+}
+
+/** What a policy makes of a lost column depends on the table's own history. */
+function schemaSignature(table: TableRow): string {
+  return remembered(ofSchemas, table, () =>
+    table.columns.some(([, , dropped]) => dropped) ? table.id : JSON.stringify(table.fields),
+  );
+}

@@ -9,6 +9,7 @@ import { Sharing1798000001100 } from './1798000001100-sharing.js';
 import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
 import { Lineage1798000001300 } from './1798000001300-lineage.js';
 import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
+import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -23,4 +24,5 @@ export const migrations = [
   DroppedTables1798000001210,
   Lineage1798000001300,
   PolicyFiles1798000001400,
+  Stewardship1798000001800,
 ];

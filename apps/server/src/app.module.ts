@@ -8,6 +8,7 @@ import { PolicyApplyModule } from '#lib/policy-apply';
 import { ScanModule } from '#lib/scan';
 import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
+import { StewardshipModule } from '#lib/stewardship';
 import { StoreModule } from '#lib/store';
 import { migrations } from '#migrations';
 import { SERVER_OPTIONS, type ServerOptions } from './configuration/server-options.js';
@@ -53,6 +54,7 @@ export class AppModule {
         SharingModule.forRoot(options),
         PolicyApplyModule,
         StatementsModule,
+        StewardshipModule,
       ],
     };
   }

@@ -1,6 +1,7 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { AuditReview } from './access/audit-review.js';
 import { Authorizer } from './access/authorizer.js';
+import { GrantLapses } from './access/grant-lapses.js';
 import { Grants } from './access/grants.js';
 import { CATALOG_OPTIONS, type CatalogOptions } from './catalog-options.js';
 import { FollowSchedule } from './following/follow-schedule.js';
@@ -90,6 +91,7 @@ const INTERNAL = [
   Dependents,
   DroppedStore,
   FollowSchedule,
+  GrantLapses,
   LogReading,
   PolicyBuilder,
   PolicyReview,

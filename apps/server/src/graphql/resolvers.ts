@@ -23,6 +23,8 @@ import { SOURCE_RESOLVERS } from './policy-files/source.resolver.js';
 import { SearchResolver } from './search/search.resolver.js';
 import { ProfileResolver } from './sharing/profile.resolver.js';
 import { ShareResolver } from './sharing/share.resolver.js';
+import { AccessRequestResolver } from './stewardship/access-request.resolver.js';
+import { TagSuggestionResolver } from './stewardship/tag-suggestion.resolver.js';
 import { ExternalLocationResolver } from './storage/external-location.resolver.js';
 import { StorageCredentialResolver } from './storage/storage-credential.resolver.js';
 import { VolumeResolver } from './storage/volume.resolver.js';
@@ -35,6 +37,7 @@ import { TableWritesResolver } from './writing/table-writes.resolver.js';
 
 export const RESOLVERS = [
   AccessPreviewResolver,
+  AccessRequestResolver,
   AccessResolver,
   AuditResolver,
   CatalogResolver,
@@ -66,6 +69,7 @@ export const RESOLVERS = [
   TableResolver,
   TableWritesResolver,
   TagResolver,
+  TagSuggestionResolver,
   TokenResolver,
   ViewResolver,
   VolumeResolver,

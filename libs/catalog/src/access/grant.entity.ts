@@ -12,4 +12,5 @@ export class GrantEntity implements Grant {
   @Column('timestamptz') grantedAt!: Date;
   /** What made it, such as an access request, if no steward did. */
   @Column('text', { nullable: true }) origin!: string | null;
+  @Column('timestamptz', { nullable: true }) expiresAt!: Date | null;
 }

@@ -14,7 +14,7 @@ import {
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
-import { In, IsNull, Not } from 'typeorm';
+import { In } from 'typeorm';
 import { auditObjectOf } from '../namespace/target.js';
 import { Authorizer } from './authorizer.js';
 import { GrantEntity } from './grant.entity.js';
@@ -30,9 +30,14 @@ export interface GrantChange {
   readonly only?: Grant['effect'];
   /** Marks a GRANT that policy files keep, such as "access request 12". A plain GRANT of the same takes the mark off. */
   readonly origin?: string;
+  /** When a GRANT with an origin lapses. Of two such grants the later end counts. */
+  readonly until?: Date | undefined;
 }
 
-export interface GrantInfo extends Pick<GrantEntity, 'privilege' | 'effect' | 'grantedBy' | 'grantedAt'> {
+export interface GrantInfo extends Pick<
+  GrantEntity,
+  'privilege' | 'effect' | 'grantedBy' | 'grantedAt' | 'expiresAt'
+> {
   readonly principal: string;
   /** The securable that was asked about, or the container from which it inherits the grant. */
   readonly on: Pick<Securable, 'kind' | 'fullName'>;
@@ -52,7 +57,7 @@ export class Grants {
   /** Resolves to warnings. */
   change(
     caller: Caller,
-    { change, privileges: written, on, principals: names, keepDenies = false, only, origin }: GrantChange,
+    { change, privileges: written, on, principals: names, keepDenies = false, only, ...mark }: GrantChange,
   ): Promise<string[]> {
     return this.gatekeeper.change(caller, change, async (subject) => {
       const { securable } = await this.authorizer.manage(subject, on, { orView: true });
@@ -72,7 +77,7 @@ export class Grants {
             principal,
             privileges,
             change === 'GRANT' ? 'ALLOW' : 'DENY',
-            origin,
+            mark,
           );
         const after = await this.held(securable, principal);
         const describe = (grants: Grant[]): object => ({
@@ -115,7 +120,7 @@ export class Grants {
         Omit<GrantInfo, 'on' | 'inherited'> & { securableId: string; key: string }
       >(
         `SELECT * FROM (
-           SELECT g.securable_id AS "securableId", p.name AS principal, g.privilege, g.effect, g.granted_by AS "grantedBy", g.granted_at AS "grantedAt",
+           SELECT g.securable_id AS "securableId", p.name AS principal, g.privilege, g.effect, g.granted_by AS "grantedBy", g.granted_at AS "grantedAt", g.expires_at AS "expiresAt",
                   concat_ws(chr(1), array_position($1::uuid[], g.securable_id), lower(p.name), g.privilege, g.effect) COLLATE "C" AS key
            FROM grants g JOIN principals p ON p.id = g.principal_id
            WHERE g.securable_id = ANY($1::uuid[])
@@ -151,7 +156,7 @@ export class Grants {
     principal: Principal,
     privileges: GrantedPrivilege[],
     effect: Grant['effect'],
-    origin: string | undefined,
+    { origin, until }: Pick<GrantChange, 'origin' | 'until'>,
   ): Promise<void> {
     if (effect === 'ALLOW' && privileges.includes('PLAN SCANS') && principal.kind !== 'SERVICE PRINCIPAL') {
       throw new WeirError('INVALID_ARGUMENT', 'PLAN SCANS can be granted only to a service principal', {
@@ -160,30 +165,23 @@ export class Grants {
     }
     if (effect === 'ALLOW' && principal.kind !== 'GROUP')
       requireRightReader(securable, principal, privileges);
-    const grant = {
-      securableId: securable.id,
-      principalId: principal.id,
-      effect,
-      grantedBy: caller.principalName,
-      grantedAt: new Date(),
-    };
-    const rows = privileges.map((privilege) => ({ ...grant, privilege, origin: origin ?? null }));
-    await this.database
-      .repository(GrantEntity)
-      .createQueryBuilder()
-      .insert()
-      .values(rows)
-      .orIgnore()
-      .execute();
-    if (origin !== undefined) return;
-    const marked = {
-      securableId: securable.id,
-      principalId: principal.id,
-      effect,
-      privilege: In(privileges),
-      origin: Not(IsNull()),
-    };
-    await this.database.repository(GrantEntity).update(marked, { ...grant, origin: null });
+    await this.database.query(
+      `INSERT INTO grants AS held (securable_id, principal_id, privilege, effect, granted_by, granted_at, origin, expires_at)
+       SELECT $1, $2, unnest($3::text[]), $4, $5, $6, $7, $8
+       ON CONFLICT (securable_id, principal_id, privilege, effect) DO UPDATE
+       SET granted_by = $5, granted_at = $6, origin = $7, expires_at = $8
+       WHERE held.origin IS NOT NULL AND ($7::text IS NULL OR held.expires_at < coalesce($8::timestamptz, 'infinity'))`,
+      [
+        securable.id,
+        principal.id,
+        privileges,
+        effect,
+        caller.principalName,
+        new Date(),
+        origin,
+        origin && until,
+      ],
+    );
   }
 
   private async revoke(

@@ -97,7 +97,10 @@ export class DroppedStore {
     const rows: typeof kept = {
       ...kept,
       securables: (kept['securables'] ?? []).map((row) => ({ ...row, ...place })),
-      grants: grants.filter((grant) => living.has(grant['principal_id'])),
+      grants: grants.filter(
+        (grant) =>
+          living.has(grant['principal_id']) && !(Date.parse(String(grant['expires_at'])) <= Date.now()),
+      ),
     };
     for (const [name] of [...GOVERNANCE, ...this.guards.keeps]) {
       await this.database.query(

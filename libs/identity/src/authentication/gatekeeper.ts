@@ -10,12 +10,18 @@ import { confirmStanding } from './standing.js';
 @Injectable()
 export class Gatekeeper {
   private readonly recorded = new WeakSet<WeirError>();
+  private readonly preparations: (() => Promise<void>)[] = [];
 
   constructor(
     private readonly database: Database,
     private readonly directory: Directory,
     private readonly audit: AuditTrail,
   ) {}
+
+  /** For changes that time makes. `prepare` runs outside any transaction, and its failure refuses the call. */
+  beforeDeciding(prepare: () => Promise<void>): void {
+    this.preparations.push(prepare);
+  }
 
   read<T>(caller: Caller, action: string, fn: (subject: Subject) => Promise<T>): Promise<T> {
     return this.attempt(caller, action, () => this.database.read(async () => fn(await this.admit(caller))));
@@ -28,6 +34,7 @@ export class Gatekeeper {
   /** Only records a refusal: for work that mixes reads, storage and changes. */
   async attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
     try {
+      if (!this.database.inTransaction) for (const prepare of this.preparations) await prepare();
       return await fn();
     } catch (error) {
       // A record made inside a transaction would be rolled back with it, so the outer call makes it.

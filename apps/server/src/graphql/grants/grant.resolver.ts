@@ -31,6 +31,7 @@ class Grant implements GrantInfo {
   @Field(() => Boolean) inherited!: boolean;
   @Field(() => String) grantedBy!: string;
   @Field(() => DateTimeScalar) grantedAt!: Date;
+  @Field(() => DateTimeScalar, { nullable: true, description: 'When it lapses.' }) expiresAt!: Date | null;
 }
 
 const GrantConnection = connectionOf(Grant, 'Grant');

@@ -1,0 +1,62 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Actor } from '#lib/audit';
+import { Gatekeeper } from '#lib/identity';
+import { Database, Periodic } from '#lib/store';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { auditObjectOf } from '../namespace/target.js';
+
+const WEIR: Actor = { principalName: '(weir)', door: 'schedule' };
+/** How long the next expiry is trusted, since another replica may have made an earlier one. */
+const TRUST_MS = 1000;
+const IDLE_CHECK_MS = 60_000;
+
+/** Removes expired grants before anything is decided, so that one never outlives a restart or an outage. */
+@Injectable()
+export class GrantLapses {
+  private nextLookAt = 0;
+  private looking: Promise<void> | undefined;
+
+  constructor(
+    private readonly database: Database,
+    private readonly securables: SecurableStore,
+    private readonly audit: AuditTrail,
+    gatekeeper: Gatekeeper,
+  ) {
+    gatekeeper.beforeDeciding(() => this.settle());
+    const idle = new Periodic('Ending expired grants', IDLE_CHECK_MS, () => this.settle());
+    database.beforeClose(() => idle.stop());
+  }
+
+  private async settle(): Promise<void> {
+    while (Date.now() >= this.nextLookAt) {
+      await (this.looking ??= this.look().finally(() => (this.looking = undefined)));
+    }
+  }
+
+  private async look(): Promise<void> {
+    const [row] = await this.database.query<{ next: Date | null }>(
+      'SELECT min(expires_at) AS next FROM grants',
+    );
+    const next = row?.next?.getTime() ?? Infinity;
+    if (next <= Date.now()) await this.database.change(() => this.removeExpired());
+    else this.nextLookAt = Math.min(next, Date.now() + TRUST_MS);
+  }
+
+  private async removeExpired(): Promise<void> {
+    const lapsed = await this.database.query<{
+      securableId: string;
+      principal: string;
+      privileges: string[];
+    }>(
+      `WITH lapsed AS (DELETE FROM grants WHERE expires_at <= $1 RETURNING *)
+       SELECT securable_id AS "securableId", name AS principal, array_agg(effect || ' ' || privilege) AS privileges
+       FROM lapsed JOIN principals ON id = principal_id GROUP BY securable_id, name`,
+      [new Date(Date.now())],
+    );
+    for (const { securableId, ...before } of lapsed) {
+      const securable = await this.securables.byId(securableId);
+      if (securable)
+        await this.audit.recordChange(WEIR, { action: 'LAPSE', object: auditObjectOf(securable), before });
+    }
+  }
+}

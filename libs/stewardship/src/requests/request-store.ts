@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import type { Securable } from '#lib/policy';
+import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+
+export type RequestState = 'PENDING' | 'APPROVED' | 'DECLINED' | 'WITHDRAWN' | 'LAPSED';
+
+export interface StoredRequest {
+  readonly id: string;
+  readonly securableId: string;
+  readonly requesterId: string;
+  readonly requester: string;
+  readonly privileges: string[];
+  readonly reason: string;
+  readonly state: RequestState;
+  readonly createdAt: Date;
+  readonly decidedBy: string | null;
+  readonly decidedAt: Date | null;
+  readonly note: string | null;
+  readonly until: Date | null;
+}
+
+export interface AccessRequest extends StoredRequest {
+  readonly on: Pick<Securable, 'kind' | 'fullName'>;
+  readonly mayDecide: boolean;
+}
+
+export interface Ending {
+  readonly state: 'APPROVED' | 'DECLINED' | 'WITHDRAWN';
+  readonly note?: string | undefined;
+  readonly until?: Date | undefined;
+}
+
+/** `$1` is the time now. */
+const REQUESTS = `(
+  SELECT r.id, securable_id AS "securableId", requester_id AS "requesterId", p.name AS requester, privileges, reason,
+    CASE WHEN until <= $1 THEN 'LAPSED' ELSE state END AS state, r.created_at AS "createdAt",
+    decided_by AS "decidedBy", decided_at AS "decidedAt", note, until,
+    (to_char(r.created_at, 'YYYYMMDDHH24MISSMS') || r.id) COLLATE "C" AS key
+  FROM access_requests r JOIN principals p ON p.id = requester_id) requests`;
+
+/** The table of access requests. It checks no access. */
+@Injectable()
+export class RequestStore {
+  constructor(private readonly database: Database) {}
+
+  /** Undefined where the requester already waits for an answer on that securable. */
+  async add(
+    request: Pick<StoredRequest, 'securableId' | 'requesterId' | 'privileges' | 'reason'>,
+  ): Promise<string | undefined> {
+    const [row] = await this.database.query<{ id: string }>(
+      `INSERT INTO access_requests (securable_id, requester_id, privileges, reason) VALUES ($1, $2, $3, $4)
+       ON CONFLICT DO NOTHING RETURNING id`,
+      [request.securableId, request.requesterId, request.privileges, request.reason],
+    );
+    return row?.id;
+  }
+
+  async get(id: string): Promise<StoredRequest | undefined> {
+    return (
+      await this.database.query<StoredRequest>(`SELECT * FROM ${REQUESTS} WHERE id = $2`, [new Date(), id])
+    )[0];
+  }
+
+  async end(id: string, decidedBy: string, { state, note, until }: Ending): Promise<void> {
+    await this.database.query(
+      'UPDATE access_requests SET state = $2, decided_by = $3, decided_at = now(), note = $4, until = $5 WHERE id = $1',
+      [id, state, decidedBy, note, until],
+    );
+  }
+
+  async securableIds(state: RequestState | undefined): Promise<string[]> {
+    const rows = await this.database.query<{ id: string }>(
+      `SELECT DISTINCT "securableId" AS id FROM ${REQUESTS} WHERE state = coalesce($2, state)`,
+      [new Date(), state],
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  /** Newest first: all on `managed`, and the requester's own on `visible`. */
+  async list(
+    filter: { state: RequestState | undefined; requesterId: string; visible: string[]; managed: string[] },
+    page: PageRequest,
+  ): Promise<Page<StoredRequest>> {
+    const { limit, after } = pageBounds(page);
+    const rows = await this.database.query<StoredRequest & { key: string }>(
+      `SELECT * FROM ${REQUESTS}
+       WHERE state = coalesce($2, state) AND ($6::text IS NULL OR key < $6)
+         AND ("securableId" = ANY($3::uuid[]) OR "requesterId" = $4 AND "securableId" = ANY($5::uuid[]))
+       ORDER BY key DESC LIMIT $7`,
+      [new Date(), filter.state, filter.managed, filter.requesterId, filter.visible, after, limit + 1],
+    );
+    return toPage(rows, limit, ({ key }) => key);
+  }
+}

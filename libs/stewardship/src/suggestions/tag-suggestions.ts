@@ -1,0 +1,147 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import {
+  auditObjectOf,
+  Authorizer,
+  SecurableStore,
+  TableStore,
+  Tags,
+  targetOf,
+  type StoredAccess,
+} from '#lib/catalog';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { ColumnTree, pathKey, type Subject } from '#lib/policy';
+import { Reader } from '#lib/scan';
+import { formatName, parseStatements, type Name, type Statement, type Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import { classify, leavesOf, mayHoldPersonalData, type Evidence } from './classify.js';
+
+const KEY = 'pii_type';
+const SAMPLE_SIZE = 1000;
+
+export interface TagSuggestion extends Evidence {
+  readonly id: string;
+  readonly path: Name;
+  readonly column: string;
+  readonly key: string;
+}
+
+/** Suggests tags for columns that seem to hold personal data. It keeps counts, and no value. */
+@Injectable()
+export class TagSuggestions {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly securables: SecurableStore,
+    private readonly tables: TableStore,
+    private readonly reader: Reader,
+    private readonly tags: Tags,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** The sample is an ordinary read by the steward, under its own filters and masks. Resolves to warnings. */
+  async suggest(caller: Caller, table: Target): Promise<string[]> {
+    const action = 'SUGGEST TAGS';
+    const access = await this.gatekeeper.read(caller, action, (subject) =>
+      this.authorizer.manage(subject, table),
+    );
+    const mayRead = access.can('SELECT');
+    const sample = mayRead ? await this.sample(caller, access.securable.fullName) : undefined;
+    await this.gatekeeper.change(caller, action, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, table);
+      const { all } = new ColumnTree((await this.tables.get(securable)).shape.fields);
+      await this.database.query('DELETE FROM tag_suggestions WHERE table_id = $1 AND NOT dismissed', [
+        securable.id,
+      ]);
+      for (const { id, path } of all.filter(mayHoldPersonalData)) {
+        const found = classify(path, sample?.get(pathKey(path)) ?? []);
+        if (!found) continue;
+        await this.database.query(
+          `INSERT INTO tag_suggestions (table_id, column_id, value, by_name, matched, sampled)
+           VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
+          [securable.id, id, found.value, found.byName, found.matched, found.sampled],
+        );
+      }
+      await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
+    });
+    return mayRead ? [] : ['You may not read the table, so only the names of its columns were looked at.'];
+  }
+
+  /** Those that are neither dismissed nor on a column that has the tag. Only a steward gets any. */
+  list(caller: Caller, table: Target): Promise<TagSuggestion[]> {
+    return this.gatekeeper.read(caller, 'SHOW TAG SUGGESTIONS', async (subject) =>
+      this.openOn(await this.authorizer.see(subject, table)),
+    );
+  }
+
+  /** Resolves to warnings. */
+  accept(caller: Caller, id: string): Promise<string[]> {
+    return this.gatekeeper.change(caller, 'SET TAGS', async (subject) => {
+      const [{ path, key, value }, { securable }] = await this.find(subject, id);
+      const change = { target: targetOf(securable), column: path, set: [{ key, value }] };
+      return this.tags.change(caller, change, { refreshLog: false });
+    });
+  }
+
+  /** It is not made again. */
+  dismiss(caller: Caller, id: string): Promise<void> {
+    const action = 'DISMISS TAG SUGGESTION';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const [{ column, key, value }, { securable }] = await this.find(subject, id);
+      await this.database.query('UPDATE tag_suggestions SET dismissed = true WHERE id = $1', [id]);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        before: { column, key, value },
+      });
+    });
+  }
+
+  private async sample(caller: Caller, fullName: string): Promise<Map<string, string[]>> {
+    const statement = `SELECT * FROM ${fullName} LIMIT ${SAMPLE_SIZE}`;
+    const [{ select }] = parseStatements(statement) as [Statement<'select'>];
+    const rows = await this.reader.select({ ...caller, statement }, select);
+    const { roots } = new ColumnTree(rows.columns.map((column) => ({ ...column, nullable: true })));
+    const sample = new Map<string, string[]>();
+    for await (const batch of rows.values()) {
+      for (const [index, root] of roots.entries()) {
+        for (const [{ path }, text] of batch.flatMap((row) => [...leavesOf(root, row[index])])) {
+          const texts = sample.get(pathKey(path)) ?? [];
+          if (texts.length < SAMPLE_SIZE) texts.push(text);
+          sample.set(pathKey(path), texts);
+        }
+      }
+    }
+    return sample;
+  }
+
+  private async openOn({ securable, manages }: StoredAccess): Promise<TagSuggestion[]> {
+    if (!manages) return [];
+    const rows = await this.database.query<Evidence & { id: string; columnId: string }>(
+      `SELECT id, column_id AS "columnId", value, by_name AS "byName", matched, sampled FROM tag_suggestions s
+       WHERE table_id = $1 AND NOT dismissed
+         AND NOT EXISTS (SELECT FROM tag_assignments WHERE securable_id = $1 AND column_id = s.column_id AND key = $2)`,
+      [securable.id, KEY],
+    );
+    const { all } = new ColumnTree((await this.tables.get(securable)).shape.fields);
+    return all.flatMap(({ id, path }) =>
+      rows
+        .filter(({ columnId }) => columnId === id)
+        .map((row) => ({ ...row, path, column: formatName(path), key: KEY })),
+    );
+  }
+
+  private async find(subject: Subject, id: string): Promise<[TagSuggestion, StoredAccess]> {
+    const [row] = await this.database.query<{ tableId: string }>(
+      'SELECT table_id AS "tableId" FROM tag_suggestions WHERE id = $1',
+      [id],
+    );
+    const securable = row && (await this.securables.byId(row.tableId));
+    const access = securable && (await this.authorizer.accessTo(subject, securable));
+    const suggestion = access && (await this.openOn(access)).find((open) => open.id === id);
+    if (access && suggestion) return [suggestion, access];
+    throw new WeirError('NOT_FOUND', 'The suggestion is no longer open, or you may not see it');
+  }
+}

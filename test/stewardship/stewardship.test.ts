@@ -1,0 +1,165 @@
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { Database } from '#lib/store';
+import type { WeirClient } from '../support/client.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+
+const HOUR_MS = 3_600_000;
+const SUGGESTIONS = 'tagSuggestions { id column value byName matched sampled }';
+
+let weir: TestWeir;
+let ana: WeirClient;
+let bo: WeirClient;
+let owner: WeirClient;
+
+beforeAll(async () => {
+  weir = await startWeir();
+  const columns = { id: 'long', contact: 'string', paid_with: 'string', phone: 'string' } as const;
+  const rows = Array.from({ length: 8 }, (_, id) => [id, `zq${id}@example.org`, '4111111111111111', null]);
+  for (const name of ['c.s.t', 'c.s.u']) await weir.createTable(name, { columns, rows });
+  await weir.sql(`
+    CREATE USER ana; CREATE USER bo; CREATE USER keeper; CREATE CATALOG hidden;
+    GRANT BROWSE ON CATALOG c TO ana, bo, keeper; ALTER TABLE c.s.u OWNER TO keeper`);
+  [ana, bo, owner] = [await weir.as('ana'), await weir.as('bo'), await weir.as('keeper')];
+});
+afterAll(() => weir?.stop());
+
+async function mutate(client: WeirClient, call: string) {
+  const { done } = await client.graphql<{
+    done: { accessRequest: { id: string; state: string }; warnings: string[] };
+  }>(`mutation { done: ${call} { accessRequest { id state } warnings } }`);
+  return { ...done.accessRequest, warnings: done.warnings };
+}
+const ask = (client: WeirClient, name: string, rest = 'reason: "a study"') =>
+  mutate(
+    client,
+    `requestAccess(on: { kind: ${name.includes('.') ? 'TABLE' : 'CATALOG'}, name: "${name}" }, ${rest})`,
+  );
+const listed = async (client: WeirClient) =>
+  (
+    await client.graphql<{ accessRequests: { nodes: object[] } }>(
+      '{ accessRequests { nodes { requester state mayDecide } } }',
+    )
+  ).accessRequests.nodes;
+
+describe('access requests', () => {
+  test.each([
+    ['hidden', 'reason: "x"', 'NOT_FOUND'],
+    ['c.s.t', 'reason: " "', 'INVALID_ARGUMENT'],
+    ['c.s.t', 'reason: "x", privileges: ["MANAGE"]', 'INVALID_ARGUMENT'],
+    ['c.s.t', `reason: "${'x'.repeat(4001)}"`, 'LIMIT_EXCEEDED'],
+  ])('a bad request for %s is refused (%#)', async (name, rest, code) => {
+    await expect(ask(ana, name, rest)).rejects.toMatchObject({ code });
+  });
+
+  test('are seen and answered only by the requester and the stewards', async () => {
+    const { id } = await ask(bo, 'c.s.u');
+    await expect(ask(bo, 'c.s.u')).rejects.toMatchObject({ code: 'ALREADY_EXISTS' });
+    expect([await listed(bo), await listed(owner), await listed(ana)]).toEqual([
+      [{ requester: 'bo', state: 'PENDING', mayDecide: false }],
+      [{ requester: 'bo', state: 'PENDING', mayDecide: true }],
+      [],
+    ]);
+    await expect(mutate(bo, `approveAccessRequest(id: "${id}")`)).rejects.toMatchObject({
+      code: 'PERMISSION_DENIED',
+    });
+    await expect(mutate(ana, `declineAccessRequest(id: "${id}")`)).rejects.toMatchObject({
+      code: 'NOT_FOUND',
+    });
+    expect(await mutate(owner, `declineAccessRequest(id: "${id}", note: "no")`)).toMatchObject({
+      state: 'DECLINED',
+    });
+    await expect(mutate(owner, `approveAccessRequest(id: "${id}")`)).rejects.toThrow('already ended');
+    expect(await mutate(bo, `withdrawAccessRequest(id: "${(await ask(bo, 'c.s.u')).id}")`)).toMatchObject({
+      state: 'WITHDRAWN',
+    });
+  });
+
+  test("a table's owner cannot let anyone into the catalog, and is told so", async () => {
+    const { warnings } = await mutate(owner, `approveAccessRequest(id: "${(await ask(bo, 'c.s.u')).id}")`);
+    expect(warnings).toEqual([expect.stringContaining('USE CATALOG'), expect.stringContaining('USE SCHEMA')]);
+    expect(await bo.refusal('SELECT id FROM c.s.u')).toMatchObject({ status: 403 });
+  });
+
+  test('a grant lapses at its time, and leaves what a longer one still needs', async () => {
+    const start = Date.now();
+    for (const [name, hours] of [
+      ['c.s.u', 2],
+      ['c.s.t', 1],
+    ] as const) {
+      const until = new Date(start + hours * HOUR_MS).toISOString();
+      await mutate(weir, `approveAccessRequest(id: "${(await ask(ana, name)).id}", until: "${until}")`);
+    }
+    const readable = async (hours: number) => {
+      vi.useFakeTimers({ toFake: ['Date'], now: start + hours * HOUR_MS });
+      return Promise.all(
+        ['t', 'u'].map((name) =>
+          ana.sql(`SELECT id FROM c.s.${name}`).then(
+            () => true,
+            () => false,
+          ),
+        ),
+      );
+    };
+    try {
+      expect([await readable(0.99), await readable(1), await readable(2)]).toEqual([
+        [true, true],
+        [false, true],
+        [false, false],
+      ]);
+      expect(await listed(ana)).toMatchObject([{ state: 'LAPSED' }, { state: 'LAPSED' }]);
+    } finally {
+      vi.useRealTimers();
+    }
+    expect(await weir.rows('SHOW GRANTS ana ON TABLE c.s.t')).toMatchObject([{ privilege: 'BROWSE' }]);
+    const actions = (await weir.rows('SHOW AUDIT FOR TABLE c.s.t')).map(({ action }) => action);
+    expect(actions).toEqual(expect.arrayContaining(['REQUEST ACCESS', 'APPROVE ACCESS', 'LAPSE']));
+  });
+});
+
+describe('tag suggestions', () => {
+  type Suggested = { table: { tagSuggestions: { id: string; column: string }[] }; warnings: string[] };
+  const suggest = async (client: WeirClient, name: string) =>
+    (
+      await client.graphql<{ suggestTags: Suggested }>(
+        `mutation { suggestTags(table: "${name}") { table { ${SUGGESTIONS} } warnings } }`,
+      )
+    ).suggestTags;
+
+  test('come from values and names, are accepted or dismissed for good, and keep no value', async () => {
+    const { tagSuggestions } = (await suggest(weir, 'c.s.t')).table;
+    expect(tagSuggestions).toMatchObject([
+      { column: 'contact', value: 'email', byName: false, matched: 8, sampled: 8 },
+      { column: 'paid_with', value: 'card_number', byName: false, matched: 8 },
+      { column: 'phone', value: 'phone', byName: true, sampled: 0 },
+    ]);
+    const [contact, card] = tagSuggestions;
+    expect(await ana.graphql(`{ table(name: "c.s.t") { ${SUGGESTIONS} } }`)).toEqual({
+      table: { tagSuggestions: [] },
+    });
+    await expect(suggest(ana, 'c.s.t')).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+    await expect(
+      ana.graphql(`mutation { acceptTagSuggestion(id: "${contact!.id}") { warnings } }`),
+    ).rejects.toMatchObject({ code: 'NOT_FOUND' });
+
+    await weir.graphql(
+      `mutation { acceptTagSuggestion(id: "${contact!.id}") { warnings } dismissTagSuggestion(id: "${card!.id}") { warnings } }`,
+    );
+    expect((await suggest(weir, 'c.s.t')).table.tagSuggestions).toMatchObject([{ column: 'phone' }]);
+    const { table } = await weir.graphql<{ table: { columns: object[] } }>(
+      '{ table(name: "c.s.t") { columns { tags { key value } } } }',
+    );
+    expect(table.columns[1]).toEqual({ tags: [{ key: 'pii_type', value: 'email' }] });
+    for (const name of ['tag_suggestions', 'audit_records', 'audit_texts']) {
+      expect(JSON.stringify(await weir.service(Database).query(`TABLE ${name}`))).not.toMatch(
+        /zq\d@|4111111111/,
+      );
+    }
+  });
+
+  test('a steward who may not read gets only what names tell', async () => {
+    expect(await suggest(owner, 'c.s.u')).toMatchObject({
+      table: { tagSuggestions: [{ column: 'phone' }] },
+      warnings: [expect.stringContaining('may not read')],
+    });
+  });
+});

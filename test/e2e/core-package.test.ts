@@ -28,7 +28,7 @@ const node = (...args: string[]) =>
     throw new Error(stdout + stderr);
   });
 
-test('the example in docs/delta.md compiles against the installed weir/core, and runs', async () => {
+test('the examples in the docs compile against the installed weir/core, and run', async () => {
   install();
   const path = await writeTable(join(project, 'table'), {
     columns: { id: 'long', age: 'integer' },
@@ -37,13 +37,22 @@ test('the example in docs/delta.md compiles against the installed weir/core, and
       [2, 58],
     ],
   });
-  const [, example] = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/delta.md'), 'utf8'))!;
+  const [example, writing] = ['delta', 'core-library'].map(
+    (page) => /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, `docs/${page}.md`), 'utf8'))![1]!,
+  );
+  writeFileSync(join(project, 'writing.mts'), writing!.replace('/data', project));
   // These compile only where the types are real, and not `any`.
   const misuses = ['snapshot.version', 'snapshot.fields[0]!.type'].map(
     (value) => `// @ts-expect-error\n${value} satisfies string;\n`,
   );
   writeFileSync(join(project, 'example.mts'), example!.replace('/data/t', path) + misuses.join(''));
   const options = '--strict --skipLibCheck --module nodenext --target es2023 --lib es2023 --types node';
-  await node(join(ROOT, 'node_modules/typescript/bin/tsc'), ...options.split(' '), 'example.mts');
+  await node(
+    join(ROOT, 'node_modules/typescript/bin/tsc'),
+    ...options.split(' '),
+    'example.mts',
+    'writing.mts',
+  );
+  expect((await node('writing.mjs')).stdout).toBe(`${/\/\/ (.*)/.exec(writing!)![1]}\n`);
   expect((await node('example.mjs')).stdout).toContain('[ { id: 2, age: 58 } ]');
 });

@@ -55,5 +55,6 @@ export function serializeActions(actions: readonly Action[]): Uint8Array {
     const { version, ...rest } = txn;
     return `{"txn":{"version":${version},${JSON.stringify(rest).slice(1)}}`;
   });
-  return Buffer.from(`${lines.join('\n')}\n`);
+  // The commit of a big clone would be longer than a string may be.
+  return Buffer.concat(lines.map((line) => Buffer.from(`${line}\n`)));
 }

@@ -29,6 +29,7 @@ describe('creating a table', () => {
   it.for<[Partial<NewTable>, RegExp]>([
     [{ fields: [] }, /at least one column/],
     [{ fields: [field('s', struct(ID, field('ID', Types.long)))] }, /two columns named ID/],
+    [{ fields: [field('x', Types.void)] }, /column x has no type/],
     [{ partitionColumns: ['idd'] }, /Did you mean id/],
     [{ partitionColumns: ['id'] }, /At least one column/],
     [{ properties: { 'delta.apendOnly': 'true' } }, /Did you mean delta.appendOnly/],

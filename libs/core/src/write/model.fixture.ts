@@ -12,6 +12,16 @@ export type Row = { id: number; p: string | null; s: { n: number | null }; tag?:
 
 const FIELDS = [ID, field('p', Types.string), field('s', struct(field('n', Types.integer)))];
 const PARTS = ['a', 'b c', '100%/é', null];
+export const OPERATIONS = [
+  'append',
+  'delete',
+  'update',
+  'merge',
+  'overwrite',
+  'optimize',
+  'restore',
+  'addColumn',
+] as const;
 
 /** Random operations on a table, and on a plain list of rows that says what each version must hold. */
 export class Model {
@@ -45,11 +55,7 @@ export class Model {
 
   /** Gives the version, and the number of rows that the model says were affected. */
   async step() {
-    const writes = ['append', 'append', 'delete', 'update', 'merge', 'merge', 'overwrite'] as const;
-    const name =
-      this.rows.length < 3
-        ? 'append'
-        : this.random.pick([...writes, 'optimize', 'restore', 'addColumn'] as const);
+    const name = this.rows.length < 3 ? 'append' : this.random.pick(OPERATIONS);
     this.steps.push(name);
     const [result, expectedCount] = await this[name]();
     if (result.committed) this.versions.push({ rows: byId([...this.rows]), hasTag: this.hasTag });

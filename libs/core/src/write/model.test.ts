@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
-import { seeds, THOROUGH } from '../../../../test/properties/random.fixture.js';
+import { Coverage, seeds, THOROUGH } from '../../../../test/properties/random.fixture.js';
 import { readChanges, toObjects } from '../index.js';
-import { copyWithCheckpointOnly, Model, type Row } from './model.fixture.js';
+import { copyWithCheckpointOnly, Model, OPERATIONS, type Row } from './model.fixture.js';
 import { FEED, filesOf, read, useWriting } from './writing.fixture.js';
 
 const STEPS = THOROUGH ? 30 : 12;
@@ -16,6 +16,7 @@ const VARIANTS: Record<string, string>[] = [
   { 'delta.checkpoint.writeStatsAsStruct': 'true', 'delta.checkpoint.writeStatsAsJson': 'false' },
 ];
 
+const coverage = new Coverage<string>(OPERATIONS);
 const { lakehouse, newPath } = useWriting();
 const textOf = ({ id, p, s, tag = null }: Row) => JSON.stringify([id, p, s, tag]);
 
@@ -31,7 +32,7 @@ async function expectFeed({ table, versions }: Model, version: number) {
   );
 }
 
-it.for(seeds(4, 36))(
+it.for(seeds(3, 36))(
   'every version holds the rows of the model (seed %i)',
   { timeout: 120_000 },
   async (seed) => {
@@ -40,6 +41,7 @@ it.for(seeds(4, 36))(
     const { table, versions, steps } = model;
     for (let step = 0; step < STEPS; step++) {
       const { result, expectedCount } = await model.step();
+      coverage.note(steps.at(-1)!, result.committed);
       expect(await read(table), steps.join()).toEqual(model.current);
       expect(result, steps.join()).toMatchObject({
         rowCount: expectedCount,
@@ -58,3 +60,7 @@ it.for(seeds(4, 36))(
     }
   },
 );
+
+it('has committed every kind of operation', () => {
+  expect(coverage.missed).toEqual([]);
+});

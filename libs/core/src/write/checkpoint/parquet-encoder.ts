@@ -21,10 +21,12 @@ export async function encodeParquet(type: DataType, batches: Batches): Promise<U
     }
   }
   const source = records();
+  const failures: unknown[] = [];
   const input = new ReadableStream<parquet.RecordBatch>({
     async pull(controller) {
-      const next = await source.next();
-      if (next.done) controller.close();
+      // Kept on this side, so that a file of only some rows can never pass for a whole one.
+      const next = await source.next().catch((error: unknown) => void failures.push(error));
+      if (!next || next.done) controller.close();
       else controller.enqueue(next.value);
     },
   });
@@ -33,6 +35,11 @@ export async function encodeParquet(type: DataType, batches: Batches): Promise<U
     .setMaxRowGroupSize(ROW_GROUP_ROWS)
     .build();
   const chunks: Uint8Array[] = [];
-  for await (const chunk of await parquet.transformParquetStream(input, properties)) chunks.push(chunk);
+  try {
+    for await (const chunk of await parquet.transformParquetStream(input, properties)) chunks.push(chunk);
+  } catch (error) {
+    failures.push(error);
+  }
+  if (failures.length > 0) throw failures[0];
   return Buffer.concat(chunks);
 }

@@ -8,6 +8,7 @@ import type { DeltaTable, Snapshot } from '../../index.js';
 import { decimal, field, ID, struct } from '../../read/tables.fixture.js';
 import { copyWithCheckpointOnly } from '../model.fixture.js';
 import { useWriting } from '../writing.fixture.js';
+import { encodeParquet } from './parquet-encoder.js';
 
 const { create, handMade, lakehouse, newPath } = useWriting();
 const DAY = 86_400_000;
@@ -62,6 +63,13 @@ it('encodes a big table on another thread', async () => {
   const t = handMade([ID]);
   t.commit(...Array.from({ length: 4500 }, (_, n) => add(`f${n}`, { stats: `{"numRecords":${n}}` })));
   expect(filesOf((await fromCheckpoint(t.table)).snapshot)).toEqual(filesOf(await t.table.snapshot()));
+});
+
+it('fails as a whole where any batch of rows cannot be encoded', async () => {
+  const [good, bad] = [[{ id: 1 }], [{ id: 0.5 }]];
+  for (const batches of [[bad], [good, bad]]) {
+    await expect(encodeParquet(struct(ID), batches)).rejects.toThrow(/0\.5/);
+  }
 });
 
 it('follows the V2 spec, and writes statistics as typed values with every digit', async () => {

@@ -23,7 +23,9 @@ function checkType(type: DataType): void {
   if (type.kind !== 'struct') return;
   if (type.fields.length === 0) throw invalid('A table or a struct needs at least one column');
   const seen = new Set<string>();
-  for (const { name } of type.fields) {
+  for (const { name, type: own } of type.fields) {
+    if (own.kind === 'void')
+      throw invalid(`The new column ${formatName([name])} has no type: cast its NULL to one`);
     if (name === '' || name.includes('\0'))
       throw invalid('A column name cannot be empty or hold a NUL character');
     if (seen.has(name.toLowerCase())) throw invalid(`There are two columns named ${formatName([name])}`);

@@ -2,6 +2,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import { type Field, TRUE } from '#lib/expr';
 import type { DeltaTable } from '../../delta-table.js';
 import { assertWritable } from '../../protocol/features.js';
+import { serializeSchema } from '../../schema/schema-json.js';
 import type { Snapshot } from '../../snapshot/snapshot.js';
 import { displayUrl } from '../../storage/location.js';
 import { CLUSTERING_DOMAIN } from '../definition/clustering.js';
@@ -62,7 +63,8 @@ export function definedAnew(blank: Definition, wanted: NewTable): Definition {
 
 /** What outlives a replacement: the table's id, its protocol, and the ids that it has given out. */
 function emptied(snapshot: Snapshot): Definition {
-  const { protocol, metadata } = snapshot;
+  const { protocol } = snapshot;
+  const metadata = { ...snapshot.metadata, schemaString: serializeSchema([]) };
   const domains = new Map(snapshot.domains);
   const clustering = domains.get(CLUSTERING_DOMAIN);
   if (clustering)

@@ -1,0 +1,94 @@
+// Appends, merges and compacts beside the deltalake package. Each write runs in a fresh process on a fresh copy
+// of the table, reads the same Parquet files and writes Snappy. Weir's time includes starting its engine, and
+// flushing its files to disk, which the peer does not do.
+import assert from 'node:assert';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { Lakehouse, parseFilter } from '#lib/core';
+import { pythonProgram } from '../test/engines/tools/python.js';
+import { linkTable, writeTables } from './write-tables.js';
+
+const ROWS = Math.round(10_000 * Number(process.env.WEIR_BENCH_SCALE ?? 1)) * 1000;
+const ROUNDS = 3;
+const FILE_BYTES = 256 * 2 ** 20;
+const SMALL_MEMORY = 384 * 2 ** 20;
+const TILES = 64;
+const PROBES = 200;
+const MILLIONS = `${ROWS / 1e6} M`;
+
+const median = (runs, key) => runs.map((run) => run[key]).sort((a, b) => a - b)[runs.length >> 1];
+
+function measure(folder, side, work, from, more = {}) {
+  const table = join(folder, 'written');
+  rmSync(table, { recursive: true, force: true });
+  linkTable(join(folder, from), table);
+  const [program, script] =
+    side === 'weir' ? [process.execPath, 'write-weir.js'] : [pythonProgram(), 'write_peer.py'];
+  const input = JSON.stringify({ work, table, fileBytes: FILE_BYTES, ...more });
+  return JSON.parse(execFileSync(program, [join(import.meta.dirname, script), input], { encoding: 'utf8' }));
+}
+
+/** The two sides take turns, so that other load on the machine falls on both. */
+function sideBySide(folder, title, expectedCount, ...task) {
+  const pairs = Array.from({ length: ROUNDS }, () =>
+    ['weir', 'peer'].map((side) => measure(folder, side, ...task)),
+  );
+  for (const { count } of pairs.flat()) assert.equal(count, expectedCount);
+  const [weir, peer] = [0, 1].map((side) => pairs.map((pair) => pair[side]));
+  const of = (key) => ({ weir: median(weir, key), peer: median(peer, key) });
+  return [
+    { work: `${title}, against deltalake`, ...of('seconds'), unit: 's', target: 1 },
+    { work: 'Its CPU time', ...of('cpu'), unit: 's' },
+    { work: 'Its peak memory', ...of('megabytes'), unit: 'MiB' },
+  ];
+}
+
+/** The hardest case for memory, since it sorts the whole table twice. */
+async function zorder(folder) {
+  const lakehouse = new Lakehouse();
+  const { sizeInBytes } = await lakehouse.table(join(folder, 'rows')).snapshot();
+  const options = { fileBytes: Math.ceil(sizeInBytes / TILES), memoryLimitBytes: SMALL_MEMORY };
+  const { megabytes } = measure(folder, 'weir', 'zorder', 'rows', options);
+  const snapshot = await lakehouse.table(join(folder, 'written')).snapshot();
+  assert.equal(snapshot.numFiles, TILES);
+  const filters = Array.from({ length: PROBES }, (_, n) => [
+    `id = ${(n * ROWS) / PROBES}`,
+    `reading = ${n * 5}`,
+  ]);
+  const fewest = Math.min(
+    ...filters.flat().map((filter) => snapshot.plan(parseFilter(filter, snapshot.fields)).never),
+  );
+  await lakehouse.close();
+  return [
+    {
+      work: 'Files that the worst point filter skips after ZORDER BY two columns, of all',
+      weir: fewest,
+      peer: TILES,
+      target: { atLeast: 0.75 },
+    },
+    {
+      work: `Peak memory of that ZORDER with ${SMALL_MEMORY / 2 ** 20} MiB for the engine`,
+      weir: megabytes,
+      unit: 'MiB',
+    },
+  ];
+}
+
+export default async function run() {
+  const parent = join(import.meta.dirname, '../.cache/bench');
+  mkdirSync(parent, { recursive: true });
+  const folder = mkdtempSync(join(parent, 'write-'));
+  const source = (name) => ({ source: join(folder, name) });
+  try {
+    await writeTables(folder, ROWS);
+    return [
+      ...sideBySide(folder, `Append ${MILLIONS} rows`, ROWS, 'append', 'changes', source('rows')),
+      ...sideBySide(folder, `MERGE 1% into ${MILLIONS} rows`, ROWS / 100, 'merge', 'rows', source('changes')),
+      ...sideBySide(folder, `Compact 1,000 files of ${MILLIONS} rows in all`, 1000, 'compact', 'fragments'),
+      ...(await zorder(folder)),
+    ];
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

@@ -8,6 +8,7 @@ groups:
 
 tags:
   pii_type:
+    propagates: true
 
 catalogs:
   hospital:

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { WeirClient } from '../support/client.js';
-import { WeirProcess } from '../support/command.js';
+import { runWeir, WeirProcess } from '../support/command.js';
 
 async function expectLineagePageToRun(admin: WeirClient) {
   const page = readFileSync(new URL('../../docs/lineage.md', import.meta.url), 'utf8');
@@ -68,6 +69,9 @@ test('the demo shows two doctors different rows, serves what it suggests, and cl
   expect(JSON.stringify(await new WeirClient(url, adminToken).graphql(query))).toContain('dept_code');
 
   expect(demo.stdout).toMatch(/contact.*pii_type.*hospital\.bronze\.admissions\.email/);
+  const examples = fileURLToPath(new URL('../../examples/hospital', import.meta.url));
+  const plan = await runWeir(['policy', 'plan', examples], { WEIR_URL: url, WEIR_TOKEN: adminToken });
+  expect(plan.stdout).toMatch(/^No changes\.$/m);
   await expectLineagePageToRun(new WeirClient(url, adminToken));
 
   const lake = /tables to (\S+),/.exec(demo.stderr)?.[1] ?? '';

@@ -247,9 +247,28 @@ schemas: {${c}.s: {masks: {m: {using: HIDE, with_tags: follows, except: admins}}
   const world = new World(readSnapshot(await admin.snapshot(), 'file').state);
   const { plan: offline } = await planFiles(folder(masked).files, { world }, () => []);
   expect(offline.access).toContainEqual(onCopy('CLEAR'));
+  expect(offline.kept).toEqual([]);
   expect(await admin.apply({ ...folder(masked), fingerprint: offline.fingerprint! })).toMatchObject({
     access: offline.access,
   });
+});
+
+test('retention settings are set and exported, and never unset', async () => {
+  const messages = (
+    await admin.plan(folder(onTable('retention: {log: 1 year, column: id, mode: on}')))
+  ).problems.map(({ message }) => message);
+  expect(messages).toEqual([
+    '1 year is not a duration here.',
+    'Rows cannot expire by id.',
+    'on is not possible here.',
+  ]);
+  const request = folder(onTable('retention: {log: 90 Days, mode: report}'));
+  expect((await admin.apply(request)).changes).toMatchObject([{ kind: 'RETENTION' }, { kind: 'RETENTION' }]);
+  expect(JSON.stringify(await weir.rows(`SHOW TBLPROPERTIES ${c}.s.t`))).toContain('interval 90 days');
+  const files = (await admin.export({ name: c })).filter(({ path }) => path.endsWith('.yaml'));
+  expect(files[0]?.text).toContain('retention:\n      log: 90 days\n      mode: report\n');
+  for (const each of [request, { files }, folder('')])
+    expect(await admin.plan(each)).toMatchObject({ valid: true, changes: [] });
 });
 
 test('the examples in the docs work', async () => {

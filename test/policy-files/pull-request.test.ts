@@ -21,6 +21,7 @@ beforeAll(async () => {
     CREATE SCHEMA hospital.clinical; CREATE SCHEMA hospital.staff;
     CREATE TABLE hospital.clinical.patients LOCATION '${weir.lake}/patients';
     CREATE TABLE hospital.staff.doctors LOCATION '${weir.lake}/doctors'`);
+  await weir.createTable('hospital.bronze.admissions', { columns: { email: 'string' }, rows: [] });
   cpSync(join(EXAMPLES, 'hospital'), join(repository, 'policies'), { recursive: true });
 });
 afterAll(() => weir?.stop());
@@ -75,7 +76,7 @@ test(
     edit('weir.yaml', 'except: [admins]', 'except: [admins, doctors]');
     expect(await offline(step('review', 'Validate')[0]!)).toMatchObject({
       status: 0,
-      stdout: '3 files, 0 errors, 0 warnings.\n',
+      stdout: '4 files, 0 errors, 0 warnings.\n',
     });
     const comment = await offline(`${step('review', 'Plan')[0]} --fail-on widen`);
     expect(comment.status).toBe(1);

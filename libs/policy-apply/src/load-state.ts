@@ -17,7 +17,9 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
   members: `SELECT group_id AS "groupId", member_id AS "memberId", from_claims AS "fromClaims"
     FROM group_members ORDER BY 1, 2`,
   objects: `SELECT id, kind, parent_id AS "parentId", name, owner_id AS "ownerId" FROM securables ORDER BY name, id`,
-  tables: `SELECT id, delta_id AS "deltaId", version::float8, metadata_digest AS digest, column_mapping AS "columnMapping", fields,
+  tables: `SELECT id, delta_id AS "deltaId", version::float8, metadata_digest AS digest,
+      (SELECT json_object_agg(pair ->> 0, pair ->> 1) FROM json_array_elements(properties) pair
+       WHERE pair ->> 0 ~ '^(delta[.][A-Za-z]+RetentionDuration|weir[.]retention[.][a-z]+)$') AS retention, column_mapping AS "columnMapping", fields,
       source_ids::text[] AS "sourceIds",
       (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns

@@ -5,10 +5,14 @@ import { DriftFinder } from './drift-finder.js';
 import { Ledger } from './ledger.js';
 import { PolicyFolders } from './policy-folders.js';
 import { PolicySources } from './policy-sources.js';
+import { RetentionWriter } from './retention-writer.js';
 import { StepRunner } from './step-runner.js';
 
 const FOR_DOORS = [AccessPreview, PolicyFolders, PolicySources];
 
 @Global()
-@Module({ providers: [...FOR_DOORS, Applier, DriftFinder, Ledger, StepRunner], exports: FOR_DOORS })
+@Module({
+  providers: [...FOR_DOORS, Applier, DriftFinder, Ledger, RetentionWriter, StepRunner],
+  exports: FOR_DOORS,
+})
 export class PolicyApplyModule {}

@@ -26,6 +26,7 @@ import { Applier } from './applier.js';
 import { DriftFinder } from './drift-finder.js';
 import { Ledger, type Origin } from './ledger.js';
 import { loadWorld } from './load-state.js';
+import { RetentionWriter } from './retention-writer.js';
 
 const MAX_ORIGIN_LENGTH = 1000;
 
@@ -52,6 +53,7 @@ export class PolicyFolders {
     private readonly ledger: Ledger,
     private readonly drift: DriftFinder,
     private readonly applier: Applier,
+    private readonly retention: RetentionWriter,
   ) {}
 
   export(caller: Caller, request: ExportRequest): Promise<SourceFile[]> {
@@ -89,7 +91,7 @@ export class PolicyFolders {
     return writeSnapshot(snapshot);
   }
 
-  /** All or nothing. Resolves to the plan that was carried out. */
+  /** All or nothing, but for retention settings, which follow. Resolves to the plan that was carried out. */
   async apply(caller: Caller, request: ApplyRequest): Promise<Plan> {
     const action = 'APPLY POLICIES';
     if (
@@ -105,27 +107,30 @@ export class PolicyFolders {
     // The plan is made before the lock on all changes is taken, and again only if one has come between.
     const early = accepted(await this.planned(caller, action, request), request);
     const { edits, current } = early.resolution;
-    if (edits.length === 0 && (await this.database.read(() => this.ledger.holds(early.resolution))))
-      return early.plan;
-
-    return this.gatekeeper.change(caller, action, async (subject) => {
-      const isFresh = this.database.revision === current.state.revision + 1;
-      const { plan, resolution } = isFresh
-        ? early
-        : accepted(await this.planned(caller, action, request), request);
-      const applied = await this.applier.apply(caller, subject, plan, resolution, request);
-      await this.audit.recordChange(caller, {
-        action,
-        object: folderObject(resolution.folder.name.text),
-        after: {
-          commit: request.commit,
-          author: request.author,
-          changes: plan.changes.length,
-          widens: applied.widens,
-        },
-      });
-      return applied;
-    });
+    const isRecorded =
+      edits.length === 0 && (await this.database.read(() => this.ledger.holds(early.resolution)));
+    const done = isRecorded
+      ? early
+      : await this.gatekeeper.change(caller, action, async (subject) => {
+          const isFresh = this.database.revision === current.state.revision + 1;
+          const { plan, resolution } = isFresh
+            ? early
+            : accepted(await this.planned(caller, action, request), request);
+          const applied = await this.applier.apply(caller, subject, plan, resolution, request);
+          await this.audit.recordChange(caller, {
+            action,
+            object: folderObject(resolution.folder.name.text),
+            after: {
+              commit: request.commit,
+              author: request.author,
+              changes: plan.changes.length,
+              widens: applied.widens,
+            },
+          });
+          return { plan: applied, resolution };
+        });
+    await this.retention.write(caller, done.resolution);
+    return done.plan;
   }
 
   /** Forgets a folder. All that it declared stays. */

@@ -1,5 +1,6 @@
 import { formatName } from '#lib/expr';
 import { pathOf, type TagCondition } from '#lib/policy';
+import { RETENTION_PROPERTIES } from '../reading/read-retention.js';
 import type { Declaration } from '../state/declarations.js';
 import { compareTexts, grouped } from '../state/grouped.js';
 import { definitionOf, type List, type RowOf } from '../state/sections.js';
@@ -8,7 +9,7 @@ import type { World } from '../state/world.js';
 import { record, sorted, type Tree } from './yaml-text.js';
 
 /** What a file says under the name of one object, from the declarations that stand on it. */
-export function bodyOf(world: World, declarations: readonly Declaration[]): Tree {
+export function bodyOf(world: World, id: string, declarations: readonly Declaration[]): Tree {
   const rows = <In extends List>(list: In): RowOf<In>[] =>
     declarations.filter((each) => each.list === list).map(({ row }) => row as RowOf<In>);
   const nameOf = (id: string): string => world.roster.nameOf(id);
@@ -54,8 +55,19 @@ export function bodyOf(world: World, declarations: readonly Declaration[]): Tree
       ),
       row_filters: policies(rows('filters')),
       masks: policies(rows('masks')),
+      retention: retentionOf(world, id),
     }),
   );
+}
+
+export function retentionOf(world: World, id: string): Map<string, Tree> {
+  const properties = world.tableRow(id)?.retention;
+  if (!properties) return new Map();
+  const entries = Object.entries(RETENTION_PROPERTIES).map(([key, property]) => [
+    key,
+    properties[property]?.replace(/^interval /i, ''),
+  ]);
+  return record(Object.fromEntries(entries));
 }
 
 function orNothing(body: Map<string, Tree>): Tree {

@@ -10,7 +10,7 @@ import { compareTexts, grouped } from '../state/grouped.js';
 import { digestOf } from '../state/snapshot-file.js';
 import type { SourceFile } from '../yaml/problems.js';
 import { ValueReader } from '../yaml/values.js';
-import { bodyOf } from './bodies.js';
+import { bodyOf, retentionOf } from './bodies.js';
 import { record, sorted, yamlText, type Tree } from './yaml-text.js';
 
 export const SCHEMA_FILE = 'weir.schema.json';
@@ -26,9 +26,11 @@ export interface ExportRequest {
 /** Today's state as files. The same state gives the same bytes. */
 export function exportFiles({ world, viewer }: Setting, request: ExportRequest): SourceFile[] {
   const { name, claims } = claimsFor(new Names(world, new ValueReader(), viewer), request);
-  const { declared } = declarationsIn(world, idsManagedThrough(world, claims));
-  const objects = [...grouped(declared.values(), ({ objectId }) => objectId)].map(([id, declarations]) => {
-    const body = bodyOf(world, declarations);
+  const managed = idsManagedThrough(world, claims);
+  const byObject = grouped(declarationsIn(world, managed).declared.values(), ({ objectId }) => objectId);
+  for (const id of managed) if (!byObject.has(id) && retentionOf(world, id).size > 0) byObject.set(id, []);
+  const objects = [...byObject].map(([id, declarations]) => {
+    const body = bodyOf(world, id, declarations);
     if (!world.has(id))
       return { path: 'groups.yaml', section: 'groups', name: world.roster.nameOf(id), body };
     const object = world.object(id);

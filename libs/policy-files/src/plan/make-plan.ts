@@ -48,15 +48,14 @@ async function planOf(
   drift: readonly Drift[],
 ): Promise<Plan> {
   const { folder, current, target, edits, claims, managed } = resolution;
-  const access = await accessWith(
-    resolution,
-    viewer,
-    withCopiesFollowing(edits, current.state, target.state),
-  );
+  const assignments = withCopiesFollowing(edits, current.state, target.state);
+  const access = await accessWith(resolution, viewer, assignments);
+  const staying = new Set(assignments);
   const changes = edits
     .map((edit) => ({ rank: LISTS.indexOf(edit.list), change: changeOf(edit, current, target) }))
     .sort((a, b) => a.rank - b.rank || compareTexts(textOf(a.change), textOf(b.change)))
-    .map(({ change }) => change);
+    .map(({ change }) => change)
+    .concat(settingChanges(resolution));
   const edited = new Set(edits.map(({ key }) => key));
   const labels = (ids: readonly string[]): string[] => ids.map((id) => labelOfClaim(current, id)).sort();
   const previous = new Set(claims.previous);
@@ -78,6 +77,7 @@ async function planOf(
       undone: edited.has(key),
     })),
     kept: [...resolution.kept.values()]
+      .filter((each) => each.list !== 'assignments' || staying.has(each.row))
       .map((each) => ({
         description: describe(each, current),
         reason: sectionOf(each).keptBecause?.(each.row, current) ?? '',
@@ -105,6 +105,23 @@ export function accessWith(
     sensitiveTags: folder.sensitiveTags,
     shows: (object) => managed.has(object.id) || shows(object),
   });
+}
+
+function settingChanges({ settings, current }: Resolution): Change[] {
+  const changes = settings.map(({ tableId, property, before, after }): Change => {
+    const [old, next] = [before, after].map(
+      (value) => value && `${property} = ${value} on table ${current.object(tableId).fullName}`,
+    );
+    return {
+      action: old ? 'CHANGE' : 'ADD',
+      kind: 'RETENTION',
+      before: old ?? null,
+      after: next ?? null,
+      madeBy: null,
+      madeAt: null,
+    };
+  });
+  return changes.sort((a, b) => compareTexts(textOf(a), textOf(b)));
 }
 
 function textOf({ before, after }: Change): string {

@@ -8,6 +8,7 @@ import { isEmpty, type Text, type YamlNode } from '../yaml/node.js';
 import { describePlace, type Place } from '../yaml/problems.js';
 import type { ValueReader } from '../yaml/values.js';
 import type { Names } from './names.js';
+import type { RetentionSetting } from './read-retention.js';
 
 const MAX_TAG_VALUE_LENGTH = 1000;
 const MAX_COMMENT_LENGTH = 65_536;
@@ -20,6 +21,7 @@ export interface WrittenTag extends TagCondition {
 export class Draft {
   readonly declared = new Map<string, Declaration>();
   readonly places = new Map<string, Place>();
+  readonly settings = new Map<string, RetentionSetting>();
   readonly yaml: ValueReader;
   /** Today's state, and the groups, tags and shares that the files add. */
   readonly world: World;

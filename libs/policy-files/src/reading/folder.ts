@@ -54,7 +54,11 @@ export async function readFolder(
     yaml.error(place, 'The key manages is missing', 'List catalogs and schemas, or write [].');
   const name = yaml.text(head.name);
   if (!name || !isFolderName(name.text))
-    return yaml.error(place, 'The folder needs a name', 'Give it one of letters, digits and _ . / -.');
+    return yaml.error(
+      place,
+      name ? `${name.text} cannot be a folder's name` : 'The folder needs a name',
+      'Use letters, digits and _ . / -.',
+    );
   return {
     name,
     manages: yaml.texts(head.manages),

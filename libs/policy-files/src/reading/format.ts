@@ -27,6 +27,14 @@ const GRANTS = {
   denies: byName('Privileges by principal. A deny beats every grant.', privileges),
 };
 
+export const RETENTION = {
+  files: text('How long the files of old versions are kept, such as 30 days.'),
+  log: text('How long the log is kept.'),
+  rows: text('The age at which rows expire.'),
+  column: text('The date or time that gives a row its age.'),
+  mode: text('enforce or report.'),
+};
+
 export const COLUMN = { tags: tagPairs("The column's tags.") };
 export const VOLUME = { tags: tagPairs('Its own tags.'), ...GRANTS };
 export const CONTAINER = {
@@ -34,7 +42,11 @@ export const CONTAINER = {
   row_filters: byName('Row filters by name.', record(FILTER)),
   masks: byName('Column masks by name.', record(MASK)),
 };
-export const TABLE = { ...CONTAINER, columns: byName('Columns, and fields by dotted path.', record(COLUMN)) };
+export const TABLE = {
+  ...CONTAINER,
+  columns: byName('Columns, and fields by dotted path.', record(COLUMN)),
+  retention: record(RETENTION),
+};
 
 export const GROUP = { members: texts('Users, service principals and groups.') };
 export const TAG = {

@@ -4,6 +4,7 @@ import type { Draft } from './draft.js';
 import { COLUMN, CONTAINER, TABLE, VOLUME } from './format.js';
 import { readGrants } from './read-grants.js';
 import { readFilter, readMask } from './read-policies.js';
+import { readRetention } from './read-retention.js';
 
 export const OBJECT_SECTIONS = [
   ['catalogs', 'CATALOG', CONTAINER],
@@ -41,6 +42,7 @@ export function readObject(
       );
     assign(draft, id && !dropped ? object : undefined, id, yaml.fields(column, COLUMN).tags);
   }
+  readRetention(draft, object, fields.retention);
   for (const filter of yaml.entries(fields.row_filters)) readFilter(draft, object, filter);
   for (const mask of yaml.entries(fields.masks)) readMask(draft, object, mask);
 }

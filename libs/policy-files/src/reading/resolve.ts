@@ -15,6 +15,7 @@ import type { Folder } from './folder.js';
 import { Names } from './names.js';
 import { readGroup, readShare, readTag } from './read-definitions.js';
 import { OBJECT_SECTIONS, readObject } from './read-objects.js';
+import type { RetentionSetting } from './read-retention.js';
 
 export interface Setting {
   readonly world: World;
@@ -34,6 +35,8 @@ export interface Resolution {
   readonly standing: Declarations;
   readonly kept: Declarations;
   readonly edits: readonly Edit[];
+  /** Those that must change. */
+  readonly settings: readonly RetentionSetting[];
   readonly current: World;
   readonly target: World;
 }
@@ -63,8 +66,20 @@ export function resolve(
   const target = edits.length > 0 ? new World(withEdits(claims.world.state, edits)) : claims.world;
   if (!allowEmpty && !yaml.failed) refuseEmptying(folder, claims, draft, standing);
   checkTarget(draft, target, edits, managed);
+  const settings = [...draft.settings.values()].filter(({ after }) => after !== undefined);
   for (const key of draft.declared.keys()) kept.delete(key);
-  return { folder, claims, managed, declared: draft.declared, standing, kept, edits, current: world, target };
+  return {
+    folder,
+    claims,
+    managed,
+    declared: draft.declared,
+    standing,
+    kept,
+    edits,
+    settings,
+    current: world,
+    target,
+  };
 }
 
 /** Files that went missing, or a folder that is the wrong one, must not look like a wish to revoke everything. */

@@ -69,6 +69,8 @@ export interface TableRow extends TableShape {
   readonly id: string;
   /** Changes with the schema and the properties. */
   readonly digest: string;
+  /** Its retention properties, if it has any. */
+  readonly retention?: Readonly<Record<string, string>> | null;
   readonly sourceIds: readonly string[];
   readonly columns: readonly ColumnRow[];
 }

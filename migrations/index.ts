@@ -10,6 +10,7 @@ import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
 import { Lineage1798000001300 } from './1798000001300-lineage.js';
 import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
+import { Retention1798000001500 } from './1798000001500-retention.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -24,5 +25,6 @@ export const migrations = [
   DroppedTables1798000001210,
   Lineage1798000001300,
   PolicyFiles1798000001400,
+  Retention1798000001500,
   Stewardship1798000001800,
 ];

@@ -5,6 +5,7 @@ import { CatalogModule } from '#lib/catalog';
 import { IdentityModule } from '#lib/identity';
 import { LineageModule } from '#lib/lineage';
 import { PolicyApplyModule } from '#lib/policy-apply';
+import { RetentionModule } from '#lib/retention';
 import { ScanModule } from '#lib/scan';
 import { SharingModule } from '#lib/sharing';
 import { StatementsModule } from '#lib/statements';
@@ -52,6 +53,7 @@ export class AppModule {
         ScanModule,
         LineageModule,
         SharingModule.forRoot(options),
+        RetentionModule,
         PolicyApplyModule,
         StatementsModule,
         StewardshipModule,

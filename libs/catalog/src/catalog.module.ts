@@ -72,6 +72,7 @@ const FOR_DOORS = [
 
 /** These hand out unchecked state, for other libs' services to decide with. */
 const FOR_LIBS = [
+  ReachGuard,
   Authorizer,
   ColumnFinder,
   Creator,
@@ -97,7 +98,6 @@ const INTERNAL = [
   PolicyReview,
   PolicyStore,
   Purger,
-  ReachGuard,
 ];
 
 @Module({})

@@ -45,6 +45,8 @@ export { DropGuards, type DropGuard } from './managed/drop-guards.js';
 export type { DroppedTable } from './managed/dropped-store.js';
 export { isManaged } from './managed/managed-location.js';
 export { Purger } from './managed/purger.js';
+export { sentence, storedComment, storedName } from './namespace/target.js';
+export { ReachGuard } from './policies/reach-guard.js';
 export { HashKeys } from './policies/hash-keys.js';
 export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';
 export { discreetly, mayKnowStorage, withoutFileNames } from './tables/discretion.js';

@@ -8,6 +8,9 @@ import { DeltaLog } from './log/delta-log.js';
 import { readCommits, readSummaries } from './log/history.js';
 import { type LogListing, logUrlOf } from './log/log-files.js';
 import { inCommitTimestampsFrom, type TimeBound, Timeline } from './log/timeline.js';
+import { expireRows, type ExpiryOptions } from './retention/expire-rows.js';
+import { cleanLog, type LogCleanupOptions } from './retention/log-cleanup.js';
+import { type CleanupResult, vacuum, type VacuumOptions } from './retention/vacuum.js';
 import { explainExpiredLog, explainMissingFile } from './snapshot/expiry.js';
 import type { Snapshot } from './snapshot/snapshot.js';
 import { ExpiredVersion, noSuchVersion } from './snapshot/state-loader.js';
@@ -149,6 +152,21 @@ export class DeltaTable {
 
   async checkpoint(): Promise<CheckpointResult> {
     return writeCheckpoint(await this.snapshot());
+  }
+
+  /** Deletes the files that no version within the retention needs. It knows of no clone but by `keep`. */
+  vacuum(options: VacuumOptions = {}): Promise<CleanupResult> {
+    return vacuum(this, options);
+  }
+
+  /** Deletes the expired commits and checkpoints that no later version rests on. */
+  cleanLog(options: LogCleanupOptions = {}): Promise<CleanupResult> {
+    return cleanLog(this, options);
+  }
+
+  /** Deletes the rows whose `weir.retention.column` is older than `weir.retention.duration`. */
+  expireRows(options: ExpiryOptions = {}): Promise<WriteResult> {
+    return expireRows(this, options);
   }
 
   /** Looks for damage and neglect. It changes nothing. */

@@ -65,6 +65,28 @@ export type { Expression } from './write/rows/expressions.js';
 export { UnknownOutcome } from './write/transaction/commit.js';
 export type { CommitOptions, WriteOptions, WriteResult } from './write/transaction/write-options.js';
 
+export { ago, intervalText, parseDuration } from './retention/duration.js';
+export { expiryCondition, type ExpiryOptions } from './retention/expire-rows.js';
+export { countExpiredTransactions } from './retention/expired-transactions.js';
+export { type LogCleanupOptions, planLogCleanup, removeLogFiles } from './retention/log-cleanup.js';
+export { neededFiles } from './retention/needed-files.js';
+export { oldestReadableVersion } from './retention/readable-versions.js';
+export {
+  type RemovalOptions,
+  type Removed,
+  removeFiles,
+  type SizedFile,
+  totalOf,
+} from './retention/remove-files.js';
+export { RETENTION_PROPERTIES, type RetentionSettings, retentionSettingsOf } from './retention/settings.js';
+export { tableFiles } from './retention/table-files.js';
+export {
+  assertRetainAllowed,
+  type CleanupResult,
+  planVacuum,
+  type VacuumOptions,
+} from './retention/vacuum.js';
+
 // What users of `weir/core` need from the libraries that the package does not export.
 export { type ErrorCode, WeirError } from '#lib/errors';
 export { type DataType, type Expr, type Field, Types, type Value } from '#lib/expr';

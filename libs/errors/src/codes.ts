@@ -22,6 +22,8 @@ export const ERROR_STATUS = {
   ALREADY_EXISTS: 409,
   LOCATION_OVERLAP: 409,
   IN_USE: 409,
+  LEGAL_HOLD: 409,
+  BELOW_RETENTION_FLOOR: 409,
   PLAN_STALE: 409,
 
   // What a Delta table holds

@@ -38,6 +38,10 @@ export class Dependents {
     if (kind === 'TAG' && (await exists('policies WHERE $1 = ANY(tag_keys)', name))) {
       throw inUse('is used by a row filter or a column mask', 'Drop that policy first.');
     }
+    const inFloors = "retention_floors, jsonb_array_elements(with_tags) pair WHERE pair->>'key' = $1";
+    if (kind === 'TAG' && (await exists(inFloors, name))) {
+      throw inUse('is used by a retention floor', 'Drop that floor first.');
+    }
     if (kind === 'STORAGE CREDENTIAL' && (await exists('external_locations WHERE credential_id = $1', id))) {
       throw inUse('is used by an external location', 'Drop that location first.');
     }

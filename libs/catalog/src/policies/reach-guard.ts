@@ -19,9 +19,15 @@ import { TableStore } from '../tables/table-store.js';
 import { maskedColumnsReadBy } from './masked-reads.js';
 import { PolicyStore } from './policy-store.js';
 
+/** Called before a change. It gives the check to make after it, which throws to refuse. */
+type ReachWatcher = (subject: Subject, scope: Securable) => Promise<(() => Promise<void>) | undefined>;
+
 /** Stops changes to tags and names from loosening what someone else has set. */
 @Injectable()
 export class ReachGuard {
+  /** For what other libraries attach to securables. */
+  readonly watchers = new Set<ReachWatcher>();
+
   constructor(
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
@@ -43,7 +49,10 @@ export class ReachGuard {
     const denying = leaves ? await this.denyingContainers(subject, scope) : [];
     const ids = foreign.size > 0 ? await this.tables.idsUnder(scope) : [];
     const before = await this.tables.byIds(ids);
+    const checks = [];
+    for (const watcher of this.watchers) checks.push(await watcher(subject, scope));
     await change();
+    for (const check of checks) await check?.();
 
     const moved = denying.length > 0 ? await this.securables.byId(scope.id) : undefined;
     const left = denying.find(({ id }) => !moved || !isUnder(moved, id));

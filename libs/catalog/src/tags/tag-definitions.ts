@@ -130,7 +130,8 @@ export class TagDefinitions {
     const [used] = await this.database.query<{ value: string | null }>(
       `SELECT value FROM tag_assignments WHERE key = $1 AND (value IS NULL OR value <> ALL($2))
        UNION ALL
-       SELECT pair.value FROM policies, jsonb_to_recordset(with_tags) AS pair(key text, value text)
+       SELECT pair.value FROM (SELECT with_tags FROM policies UNION ALL SELECT with_tags FROM retention_floors) rules,
+         jsonb_to_recordset(with_tags) AS pair(key text, value text)
        WHERE pair.key = $1 AND pair.value <> ALL($2) LIMIT 1`,
       [tag.name, allowed],
     );

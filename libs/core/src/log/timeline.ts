@@ -77,7 +77,7 @@ export class Timeline {
   }
 
   /** An index into `commits`, or -1. */
-  private async lastAtOrBefore(millis: number): Promise<number> {
+  async lastAtOrBefore(millis: number): Promise<number> {
     const { commits } = this;
     // A copy of a table changes its file times, so the two kinds of time are searched apart.
     const from = await this.inCommitFrom();

@@ -76,6 +76,14 @@ export function assertWritable(
   }
 }
 
+/** A feature that Weir does not know may need files that it would take for unused. */
+export function assertMayDeleteFiles(protocol: ProtocolAction): void {
+  const unknown = featuresOf(protocol).filter((name) => !FEATURES.has(name));
+  if (unknown.length === 0 && protocol.minWriterVersion <= WRITER_VERSION_WITH_FEATURES) return;
+  const what = unknown.length > 0 ? listed('writer', unknown) : `writer version ${protocol.minWriterVersion}`;
+  throw new WeirError('UNSUPPORTED_FEATURE', `Weir deletes nothing from tables with ${what}`);
+}
+
 const LOWEST: ProtocolAction = { minReaderVersion: 1, minWriterVersion: 2 };
 const NEED_DOMAINS = ['rowTracking', 'clustering'];
 

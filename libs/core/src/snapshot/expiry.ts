@@ -1,11 +1,11 @@
 import { hasCode, WeirError } from '#lib/errors';
 import type { DeltaTable } from '../delta-table.js';
-import type { RemoveAction } from '../log/actions.js';
 import { readActions } from '../log/history.js';
 import { commitUrl } from '../log/log-files.js';
 import { vectorUrl } from '../log/vector-location.js';
+import { urlsNamedBy } from '../retention/needed-files.js';
 import { deltaProperty } from '../schema/table-schema.js';
-import { displayUrl, isWithin, resolveLogPath } from '../storage/location.js';
+import { displayUrl, isWithin } from '../storage/location.js';
 import { readAhead } from '../storage/read-ahead.js';
 import type { Snapshot } from './snapshot.js';
 
@@ -43,11 +43,6 @@ function retentionOf({ properties }: Snapshot, name: keyof typeof DEFAULT_RETENT
   return `${name} (${deltaProperty(properties, name) ?? `${DEFAULT_RETENTION[name]} by default`})`;
 }
 
-function urlsOf(tableUrl: string, { path, deletionVector }: Omit<RemoveAction, 'dataChange'>): string[] {
-  const vector = deletionVector && vectorUrl(tableUrl, deletionVector);
-  return [resolveLogPath(tableUrl, path), ...(vector ? [vector] : [])];
-}
-
 function isLive(snapshot: Snapshot, url: string): boolean {
   const { location } = snapshot.table;
   for (const file of snapshot.files()) {
@@ -67,7 +62,7 @@ async function oldestReadable({ table, version: latest }: Snapshot): Promise<str
   try {
     for (let version = latest; version > oldestVersion; version--) {
       const urls = (await readActions(log, commitUrl(table.location, version)))
-        .flatMap(({ remove }) => (remove ? urlsOf(table.location, remove) : []))
+        .flatMap(({ remove }) => (remove ? urlsNamedBy(table.location, remove) : []))
         .filter((url) => isWithin(url, table.location));
       if (++requests > MOST_REQUESTS) return byLogAlone;
       for await (const gone of readAhead(urls, REQUESTS_AT_ONCE, isGone)) {

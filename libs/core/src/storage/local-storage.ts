@@ -4,7 +4,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, WeirError } from '#lib/errors';
 import { childUrl, displayUrl, localPathOf, normalizeLocation } from './location.js';
-import type { ByteRange, FileEntry, ListOptions, Storage } from './storage.js';
+import type { ByteRange, FileEntry, ListOptions, NamedEntry, Storage } from './storage.js';
 
 const CALLS_AT_ONCE = 64;
 
@@ -23,6 +23,17 @@ export class LocalStorage implements Storage {
         else if (entry && entry.url > startAfter) yield entry;
       }
     }
+  }
+
+  async listNames(folderUrl: string): Promise<NamedEntry[]> {
+    const entries = await attempt('list', folderUrl, (folder) =>
+      fs.readdir(folder, { withFileTypes: true }).catch(ifMissing([])),
+    );
+    return entries.map((entry) => ({
+      url: childUrl(folderUrl, entry.name),
+      isFolder: entry.isDirectory(),
+      isLink: entry.isSymbolicLink(),
+    }));
   }
 
   head(url: string): Promise<FileEntry | undefined> {

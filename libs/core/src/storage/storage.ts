@@ -11,6 +11,8 @@ export interface FileEntry {
   readonly isLink?: boolean;
 }
 
+export type NamedEntry = Pick<FileEntry, 'url' | 'isFolder' | 'isLink'>;
+
 export interface ListOptions {
   /** Lists the files at every depth and no folders. */
   readonly recursive?: boolean;
@@ -31,6 +33,8 @@ export interface ByteRange {
 export interface Storage {
   /** What lies in a folder. A missing folder is empty. */
   list(folderUrl: string, options?: ListOptions): AsyncIterable<FileEntry>;
+  /** One folder in no order, without sizes and times. Absent where that would be no faster than `list`. */
+  listNames?(folderUrl: string): Promise<NamedEntry[]>;
   head(url: string): Promise<FileEntry | undefined>;
   read(url: string, range?: ByteRange): Promise<Uint8Array>;
   /** A whole file, in memory that other threads can read. Absent where that would take a copy anyway. */

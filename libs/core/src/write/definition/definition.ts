@@ -4,6 +4,7 @@ import { WeirError } from '#lib/errors';
 import type { Field } from '#lib/expr';
 import type { DomainMetadataAction, MetadataAction, ProtocolAction } from '../../log/actions.js';
 import { assertWritable, protocolFor } from '../../protocol/features.js';
+import { assertNoNewRetentionProblem } from '../../retention/settings.js';
 import { parseType, serializeSchema } from '../../schema/schema-json.js';
 import { schemaOf, type TableSchema } from '../../schema/table-schema.js';
 import { withColumnMapping } from './column-mapping.js';
@@ -54,6 +55,7 @@ export function redefined(base: Definition, change: Redefinition): Definition {
   const fields = withColumnMapping(base, change.fields ?? base.fields, properties);
   nameTrackingColumns(properties);
   assertFeedPossible(fields, properties);
+  assertNoNewRetentionProblem(base, { fields, properties });
   const protocol = protocolFor(fields, properties, base.protocol, change.features);
   assertWritable({ fields, properties, protocol }, { newRows: false });
   const { description = base.metadata.description, partitionColumns = base.metadata.partitionColumns } =

@@ -1,0 +1,76 @@
+import type { DeletionVectorDescriptor } from '../log/actions.js';
+import { readCommits } from '../log/history.js';
+import { vectorUrl } from '../log/vector-location.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
+import { resolveLogPath } from '../storage/location.js';
+import { soundLogOf } from './sound-log.js';
+
+/** The last time that the table had use for a file. */
+export interface Departure {
+  /** By the tombstone. */
+  readonly removedAt: number;
+  /** By the commit, which does not rest on a writer's clock. -Infinity before the commits that were read. */
+  readonly committedAt: number;
+  readonly size: number | undefined;
+}
+
+export interface FileHistory {
+  readonly live: Set<string>;
+  readonly departed: ReadonlyMap<string, Departure>;
+  /** The log holds every commit since the time that was asked for. */
+  readonly complete: boolean;
+}
+
+/** A data file, and the file of its deletion vector. */
+export function urlsNamedBy(
+  tableUrl: string,
+  { path, url, deletionVector }: { path: string; url?: string; deletionVector?: DeletionVectorDescriptor },
+): string[] {
+  const file = url ?? resolveLogPath(tableUrl, path);
+  const vector = deletionVector && vectorUrl(tableUrl, deletionVector);
+  return vector ? [file, vector] : [file];
+}
+
+/** It reads the commits too, since checkpoints drop tombstones by whatever retention was set at the time. */
+export async function fileHistoryOf(snapshot: Snapshot, since: Date): Promise<FileHistory> {
+  const { location } = snapshot.table;
+  const { log, timeline } = await soundLogOf(snapshot);
+  const live = new Set<string>();
+  for (const file of snapshot.files()) for (const url of urlsNamedBy(location, file)) live.add(url);
+
+  const departed = new Map<string, Departure>();
+  const note = (urls: string[], removedAt: number, committedAt: number, dataSize?: number): void =>
+    urls.forEach((url, index) => {
+      const known = departed.get(url);
+      departed.set(url, {
+        removedAt: Math.max(removedAt, known?.removedAt ?? removedAt),
+        committedAt: Math.max(committedAt, known?.committedAt ?? committedAt),
+        size: index === 0 ? dataSize : undefined,
+      });
+    });
+  for (const tombstone of snapshot.tombstones()) {
+    const { deletionTimestamp, size } = tombstone;
+    if (deletionTimestamp) note(urlsNamedBy(location, tombstone), deletionTimestamp, -Infinity, size);
+  }
+
+  const before = await timeline.lastAtOrBefore(since.getTime() - 1);
+  for await (const { timestamp, actions } of readCommits(log, timeline, timeline.commits.slice(before + 1))) {
+    const time = timestamp.getTime();
+    for (const { remove, cdc } of actions) {
+      if (remove) note(urlsNamedBy(location, remove), remove.deletionTimestamp || time, time, remove.size);
+      if (cdc) note(urlsNamedBy(location, cdc), time, time, cdc.size);
+    }
+  }
+  return { live, departed, complete: before >= 0 || timeline.commits[0]?.version === 0 };
+}
+
+/** The data, vector and change files of every version that was the latest at or after a time. */
+export async function neededFiles(
+  snapshot: Snapshot,
+  since: Date,
+): Promise<{ urls: Set<string>; complete: boolean }> {
+  const { live: urls, departed, complete } = await fileHistoryOf(snapshot, since);
+  for (const [url, { removedAt, committedAt }] of departed)
+    if (Math.max(removedAt, committedAt) >= since.getTime()) urls.add(url);
+  return { urls, complete };
+}

@@ -1,0 +1,12 @@
+export { RetentionModule } from './retention.module.js';
+
+// For doors: each method takes the caller and checks its access.
+export { Floors, type NewFloor } from './protection/floors.js';
+export { LegalHolds } from './protection/legal-holds.js';
+
+// For other libs: no access is checked.
+export { describeFloor, describeHold } from './protection/protection.js';
+export type { LegalHold, Protection, RetentionFloor } from './protection/protection.js';
+export { Protections } from './protection/protections.js';
+export { CloneNeeds, type CloneNeed } from './removal/clone-needs.js';
+export { Remover, type Footing } from './removal/remover.js';

@@ -1,0 +1,137 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type Caller } from '#lib/audit';
+import {
+  auditObjectOf,
+  Authorizer,
+  storedComment,
+  storedName,
+  TableStore,
+  TagDefinitions,
+} from '#lib/catalog';
+import { parseDuration } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { TagCondition } from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import {
+  absent,
+  attached,
+  requireAttachable,
+  taken,
+  type Attachment,
+  type NewAttachment,
+} from './attachments.js';
+import { describeFloor, type RetentionFloor } from './protection.js';
+import { Protections } from './protections.js';
+
+const WHAT = 'retention floor';
+
+export interface NewFloor extends NewAttachment {
+  /** Such as '365 days' or '7 years'. */
+  readonly keep: string;
+  readonly withTags?: readonly TagCondition[] | undefined;
+}
+
+const summaryOf = ({ name, keep, withTags, comment }: RetentionFloor): object => ({
+  name,
+  keep,
+  withTags,
+  comment,
+});
+
+/** Changing a floor needs MANAGE where it is attached. No storage is touched, so calls can join a change. */
+@Injectable()
+export class Floors {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly tags: TagDefinitions,
+    private readonly protections: Protections,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  create(caller: Caller, { on, onExisting = 'fail', ...given }: NewFloor): Promise<void> {
+    const action = 'CREATE RETENTION FLOOR';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      requireAttachable(WHAT, on);
+      const { securable } = await this.authorizer.manage(subject, on);
+      const [name, comment] = [storedName(given.name, WHAT), storedComment(given.comment)];
+      const keep = given.keep.trim();
+      const millis = parseDuration(keep)?.millis;
+      if (millis === undefined) {
+        throw new WeirError('INVALID_ARGUMENT', `A floor cannot keep '${keep.slice(0, 100)}'`, {
+          suggestion: "Give a positive duration of at most 1000 years, such as '365 days' or '7 years'.",
+        });
+      }
+      const existing = attached(await this.protections.allFloors(), securable, name);
+      if (existing && onExisting === 'keep') return;
+      if (existing && onExisting === 'fail') throw taken(describeFloor(existing));
+      const withTags: TagCondition[] = [];
+      for (const pair of given.withTags ?? []) withTags.push(await this.tags.admit(caller, pair, 'match'));
+      const id = existing?.id ?? randomUUID();
+      await this.database.query(
+        `INSERT INTO retention_floors (id, securable_id, name, comment, created_by, created_at, keep, millis, with_tags)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (id) DO UPDATE
+         SET comment = $4, created_by = $5, created_at = $6, keep = $7, millis = $8, with_tags = $9`,
+        [
+          id,
+          securable.id,
+          name,
+          comment,
+          caller.principalName,
+          new Date(),
+          keep,
+          millis,
+          JSON.stringify(withTags),
+        ],
+      );
+      await this.database.query('UPDATE floored_drops SET millis = $2 WHERE floor_id = $1', [id, millis]);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        before: existing && summaryOf(existing),
+        after: { name, keep, withTags, comment },
+      });
+    });
+  }
+
+  drop(caller: Caller, { name, on }: Attachment, { ifExists = false } = {}): Promise<void> {
+    const action = 'DROP RETENTION FLOOR';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      const { securable } = await this.authorizer.manage(subject, on);
+      const all = await this.protections.allFloors();
+      const floor = attached(all, securable, name);
+      if (!floor && ifExists) return;
+      if (!floor) throw absent(WHAT, all, securable, name);
+      await this.database.query('DELETE FROM retention_floors WHERE id = $1', [floor.id]);
+      await this.database.query('DELETE FROM floored_drops WHERE floor_id = $1', [floor.id]);
+      await this.audit.recordChange(caller, {
+        action,
+        object: auditObjectOf(securable),
+        before: summaryOf(floor),
+      });
+    });
+  }
+
+  /** Those over a securable, and for a table only those whose tags match. Otherwise all that the caller manages. */
+  list(caller: Caller, on?: Target): Promise<RetentionFloor[]> {
+    return this.gatekeeper.read(caller, 'SHOW RETENTION FLOORS', async (subject) => {
+      if (on && on.kind !== 'METASTORE') {
+        const { securable } = await this.authorizer.see(subject, on);
+        return securable.kind === 'TABLE'
+          ? this.protections.floorsOf(await this.tables.get(securable))
+          : this.protections.floorsOver(securable);
+      }
+      const all = await this.protections.allFloors();
+      const accesses = await this.authorizer.accessToEach(
+        subject,
+        all.map((floor) => floor.on),
+      );
+      return all.filter((_, index) => accesses[index]?.manages);
+    });
+  }
+}

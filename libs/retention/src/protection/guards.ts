@@ -1,0 +1,138 @@
+import { Injectable } from '@nestjs/common';
+import { Authorizer, denied, DropGuards, isManaged, ReachGuard, TableStore } from '#lib/catalog';
+import type { DroppedTable, RegisteredTable, StoredSecurable } from '#lib/catalog';
+import { RETENTION_PROPERTIES, retentionSettingsOf } from '#lib/core';
+import { isUnder, labelOf, type Securable, type Subject } from '#lib/policy';
+import { VendingHooks, WriteHooks, type WriteAttempt } from '#lib/scan';
+import { Database } from '#lib/store';
+import { belowFloor, describeFloor, stoppedByHold, type RetentionFloor } from './protection.js';
+import { Protections } from './protections.js';
+
+/** Makes holds and floors bind the statements of other libraries. */
+@Injectable()
+export class ProtectionGuards {
+  constructor(
+    private readonly database: Database,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly protections: Protections,
+    drops: DropGuards,
+    writes: WriteHooks,
+    vending: VendingHooks,
+    reach: ReachGuard,
+  ) {
+    drops.register({
+      beforeDrop: (doomed) => this.beforeDrop(doomed),
+      beforePurge: (table) => this.reasonToKeep(table),
+      keeps: { retention_floors: 'securable_id' },
+    });
+    writes.register({ guard: (attempt) => this.requireAboveFloor(attempt) });
+    vending.writeGuards.add(({ securable }) =>
+      this.requireUnheld(securable, `write credentials for ${securable.fullName}`),
+    );
+    reach.watchers.add((subject, scope) => this.watch(subject, scope));
+  }
+
+  /** A hold on a clone reaches the tables whose files it borrows. */
+  private async requireUnheld(securable: Securable, what: string): Promise<void> {
+    if ((await this.protections.allHolds()).length === 0) return;
+    const clones = securable.kind === 'TABLE' ? await this.protections.clonesOf(securable.id) : [];
+    for (const held of [securable, ...clones.map((clone) => clone.securable)]) {
+      const [hold] = await this.protections.holdsOver(held);
+      if (hold) throw stoppedByHold(hold, securable, what);
+    }
+  }
+
+  private async beforeDrop(doomed: readonly StoredSecurable[]): Promise<void> {
+    const [named] = doomed;
+    if (named && (await this.protections.allHolds()).length > 0) {
+      for (const securable of doomed.filter(({ kind }) => ['CATALOG', 'SCHEMA', 'TABLE'].includes(kind)))
+        await this.requireUnheld(securable, `dropping ${labelOf(named)}`);
+    }
+    const managed = doomed.filter(isManaged);
+    if (managed.length === 0) return;
+    await this.database.query('DELETE FROM floored_drops WHERE table_id = ANY($1::uuid[])', [
+      managed.map(({ id }) => id),
+    ]);
+    if ((await this.protections.allFloors()).length === 0) return;
+    // The floors may go with their schema, and the tags go with the table.
+    for (const table of await this.tables.getEach(managed)) {
+      for (const { id, millis } of await this.protections.floorsOf(table)) {
+        const sql = 'INSERT INTO floored_drops (table_id, floor_id, millis) VALUES ($1, $2, $3)';
+        await this.database.query(sql, [table.securable.id, id, millis]);
+      }
+    }
+  }
+
+  private async reasonToKeep({
+    id,
+    catalogId,
+    schemaId,
+    droppedAt,
+  }: DroppedTable): Promise<string | undefined> {
+    const [{ held = false, millis = null } = {}] = await this.database.query<{
+      held: boolean;
+      millis: number | null;
+    }>(
+      `SELECT EXISTS (SELECT FROM legal_holds WHERE securable_id IN ($2, $3)) AS held,
+         greatest((SELECT max(millis) FROM floored_drops WHERE table_id = $1),
+           (SELECT max(millis) FROM retention_floors WHERE securable_id IN ($2, $3) AND with_tags = '[]')) AS millis`,
+      [id, catalogId, schemaId],
+    );
+    if (held) return 'A legal hold covers it';
+    const until = new Date(droppedAt.getTime() + (millis ?? 0));
+    if (millis !== null && until > new Date())
+      return `A retention floor keeps it until ${until.toISOString()}`;
+    await this.database.query('DELETE FROM floored_drops WHERE table_id = $1', [id]);
+    return undefined;
+  }
+
+  /** A value that another engine lowered does not stand in the way of other writes. */
+  private async requireAboveFloor({ schema, existing, properties }: WriteAttempt): Promise<void> {
+    const next = retentionSettingsOf({ properties, fields: [] });
+    const before = existing && retentionSettingsOf(existing.snapshot);
+    const changed = (['files', 'log'] as const).filter(
+      (kind) => next[kind].isSet && !(before?.[kind].isSet && before[kind].millis === next[kind].millis),
+    );
+    if (changed.length === 0) return;
+    const target = existing?.table ?? { securable: schema, columns: [] };
+    const { floor } = await this.protections.of(target);
+    const low = floor && changed.find((kind) => next[kind].millis < floor.millis);
+    if (low) throw belowFloor(floor, target.securable, RETENTION_PROPERTIES[low]);
+  }
+
+  /** Gives the check that a change of tags, a move or a drop has freed no table. */
+  private async watch(subject: Subject, scope: Securable): Promise<(() => Promise<void>) | undefined> {
+    const around = ({ on }: { on: Securable }): boolean => isUnder(scope, on.id) || isUnder(on, scope.id);
+    const holds = await this.protections.holdsOver(scope);
+    const floors = (await this.protections.allFloors()).filter(around);
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      floors.map(({ on }) => on),
+    );
+    const foreign = new Set(floors.filter((_, index) => !accesses[index]?.manages).map(({ id }) => id));
+    if (holds.length + foreign.size === 0) return undefined;
+
+    const ids = await this.tables.idsUnder(scope);
+    const floorsBefore = new Map<string, RetentionFloor[]>();
+    for (const table of foreign.size > 0 ? await this.tables.byIds(ids) : [])
+      floorsBefore.set(table.securable.id, await this.protections.floorsOf(table));
+    return async () => {
+      const after = new Map<string, RegisteredTable>();
+      for (const table of await this.tables.byIds(ids)) after.set(table.securable.id, table);
+      for (const id of ids) {
+        const table = after.get(id);
+        const left = holds.find(({ on }) => !table || !isUnder(table.securable, on.id));
+        if (left) throw stoppedByHold(left, scope, `moving ${labelOf(scope)} out of ${labelOf(left.on)}`);
+        const bound = floorsBefore.get(id)?.filter((floor) => foreign.has(floor.id)) ?? [];
+        const still = table && bound.length > 0 ? await this.protections.floorsOf(table) : [];
+        const lost = bound.find((floor) => !still.some((other) => other.id === floor.id));
+        if (lost)
+          throw denied(
+            scope,
+            `This would stop the ${describeFloor(lost)} from applying, which needs MANAGE there`,
+          );
+      }
+    };
+  }
+}

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { SecurableStore, TableStore, type RegisteredTable, type StoredSecurable } from '#lib/catalog';
+import { WeirError } from '#lib/errors';
+import { pathOf, type Securable } from '#lib/policy';
+import { Database } from '#lib/store';
+import {
+  floorMatches,
+  stoppedByHold,
+  type LegalHold,
+  type Protection,
+  type RetentionFloor,
+  type Tagged,
+} from './protection.js';
+
+const COLUMNS =
+  'id, securable_id AS "onId", name, comment, created_by AS "createdBy", created_at AS "createdAt"';
+
+/** Which holds and floors apply. It checks no access. */
+@Injectable()
+export class Protections {
+  constructor(
+    private readonly database: Database,
+    private readonly securables: SecurableStore,
+    private readonly tables: TableStore,
+  ) {}
+
+  allHolds(): Promise<LegalHold[]> {
+    return this.load('legal_holds', COLUMNS);
+  }
+
+  allFloors(): Promise<RetentionFloor[]> {
+    return this.load('retention_floors', `${COLUMNS}, keep, millis, with_tags AS "withTags"`);
+  }
+
+  /** Its own, and those of its containers. */
+  async holdsOver(securable: Securable): Promise<LegalHold[]> {
+    return over(securable, await this.allHolds());
+  }
+
+  /** Its own and those of its containers, whatever their tags. */
+  async floorsOver(securable: Securable): Promise<RetentionFloor[]> {
+    return over(securable, await this.allFloors());
+  }
+
+  /** Longest first. */
+  async floorsOf(table: Tagged): Promise<RetentionFloor[]> {
+    const floors = await this.floorsOver(table.securable);
+    return floors.filter((floor) => floorMatches(floor, table)).sort((a, b) => b.millis - a.millis);
+  }
+
+  of(table: Tagged): Promise<Protection> {
+    return this.database.read(async () => ({
+      holds: await this.holdsOver(table.securable),
+      floor: (await this.floorsOf(table))[0],
+    }));
+  }
+
+  /** The registered shallow clones that may borrow the table's files. */
+  clonesOf(tableId: string): Promise<RegisteredTable[]> {
+    return this.database.cached(`clones:${tableId}`, async () => {
+      const sql = 'SELECT id FROM delta_tables WHERE $1 = ANY(source_ids)';
+      const rows = await this.database.query<{ id: string }>(sql, [tableId]);
+      return this.tables.byIds(rows.map(({ id }) => id));
+    });
+  }
+
+  /** Sees every hold that was acknowledged before the call, on any replica. */
+  requireNoHold(tableId: string): Promise<void> {
+    return this.database.read(async () => {
+      const table = await this.securables.byId(tableId);
+      if (!table) throw new WeirError('COMMIT_CONFLICT', 'The table was dropped meanwhile');
+      const [hold] = await this.holdsOver(table);
+      if (hold) throw stoppedByHold(hold, table, `deleting from ${table.fullName}`);
+    });
+  }
+
+  private load<T extends LegalHold>(from: string, columns: string): Promise<T[]> {
+    return this.database.read(() =>
+      this.database.cached(from, async () => {
+        const sql = `SELECT ${columns} FROM ${from} ORDER BY name, id`;
+        const rows = await this.database.query<T & { onId: string }>(sql);
+        const places = await this.securables.byIds([...new Set(rows.map(({ onId }) => onId))]);
+        const byId = new Map<string, StoredSecurable>(places.map((place) => [place.id, place]));
+        return rows.map((row) => ({ ...row, on: byId.get(row.onId)! }));
+      }),
+    );
+  }
+}
+
+function over<T extends LegalHold>(securable: Securable, all: readonly T[]): T[] {
+  const ids = new Set(pathOf(securable).map(({ id }) => id));
+  return all.filter(({ on }) => ids.has(on.id));
+}

@@ -118,6 +118,7 @@ const STATEMENTS = [
     tag_keys text[] NOT NULL,
     except_ids uuid[] NOT NULL,
     comment text,
+    author_id uuid,
     created_by text NOT NULL,
     created_at timestamptz NOT NULL
   )`,

@@ -1,5 +1,6 @@
 // A table's owner has much in hand: its tags, its own filters, plans and perhaps its log. None of it undoes a catalog's policy.
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
+import { LogMirror } from '#lib/catalog';
 import { Types } from '#lib/expr';
 import {
   changeSchema,
@@ -26,6 +27,17 @@ async function anasTable(mask = 'USING NULL') {
   return table;
 }
 
+test('a tag that arrives while a read opens the log already masks it', async () => {
+  const { c, t } = await h.table();
+  await h.weir.sql(`CREATE TAG IF NOT EXISTS pii; CREATE COLUMN MASK m ON CATALOG ${c} USING NULL WITH TAGS (pii)`);
+  const mirror = h.weir.service(LogMirror);
+  vi.spyOn(mirror, 'latest').mockImplementationOnce(async (table) => {
+    await h.weir.sql(`ALTER TABLE ${t} ALTER COLUMN email SET TAGS (pii)`);
+    return mirror.latest(table);
+  });
+  expect(await h.ana.rows(`SELECT email FROM ${t} WHERE id = 1`)).toEqual([{ email: null }]);
+});
+
 describe('a filter that comes to read a column masked for its author', () => {
   test('in an old version refuses their reads', async () => {
     const { c, t, path } = await anasTable();
@@ -48,6 +60,10 @@ describe('a filter that comes to read a column masked for its author', () => {
     expect(await codeOf(h.ana, `SELECT id FROM ${t}`)).toBe('PERMISSION_DENIED');
     expect(await codeOf(h.ana, `PREVIEW FOR cy SELECT id FROM ${t}`)).toBe('PERMISSION_DENIED');
     expect(await idsIn(h.bo, t)).toEqual([1]);
+    await h.weir.sql('ALTER USER ana RENAME TO anna');
+    const renamed = await codeOf(h.ana, `SELECT id FROM ${t}`);
+    await h.weir.sql('ALTER USER anna RENAME TO ana');
+    expect(renamed).toBe('PERMISSION_DENIED');
   });
 
   test("in a clone of someone else's table refuses their reads", async () => {

@@ -81,6 +81,7 @@ export class PolicyBuilder {
       withTags,
       exceptIds: [...exceptIds],
       comment: storedComment(creation.comment),
+      authorId: caller.principalId,
       createdBy: caller.principalName,
       createdAt: new Date(),
     };

@@ -36,8 +36,8 @@ function maskOf(
 }
 
 function toPolicy(row: PolicyEntity, on: Securable): StoredPolicy {
-  const { id, name, withTags, exceptIds, comment, createdBy, createdAt, expression: text, names } = row;
-  const common = { id, name, on, withTags, exceptIds, comment, createdBy, createdAt };
+  const { id, name, withTags, exceptIds, comment, authorId, createdBy, createdAt, expression: text, names } = row;
+  const common = { id, name, on, withTags, exceptIds, comment, authorId, createdBy, createdAt };
   const expression = text !== null && names ? { text, names, syntax: parsed.memo(text) } : undefined;
   if (row.kind === 'COLUMN MASK')
     return { ...common, kind: row.kind, columnId: row.columnId ?? undefined, mask: maskOf(row, expression) };
@@ -54,6 +54,7 @@ function toRow(policy: StoredPolicy): PolicyEntity {
     name,
     withTags,
     comment,
+    authorId: policy.authorId ?? null,
     createdBy,
     createdAt,
     securableId: policy.on.id,
@@ -80,7 +81,7 @@ export class PolicyStore {
     const byId = new Map(securables.map((securable) => [securable.id, securable]));
     const rows = await this.database.query<PolicyEntity>(
       `SELECT id, securable_id AS "securableId", kind, name, restrictive, column_id AS "columnId", mask, mask_count AS "maskCount",
-         expression, names, with_tags AS "withTags", except_ids::text[] AS "exceptIds", comment, created_by AS "createdBy", created_at AS "createdAt"
+         expression, names, with_tags AS "withTags", except_ids::text[] AS "exceptIds", comment, author_id AS "authorId", created_by AS "createdBy", created_at AS "createdAt"
        FROM policies WHERE securable_id = ANY($1::uuid[]) ORDER BY kind DESC, name COLLATE "C"`,
       [[...byId.keys()]],
     );

@@ -20,6 +20,7 @@ export class PolicyEntity {
   @Column('text', { array: true }) tagKeys!: string[];
   @Column('uuid', { array: true }) exceptIds!: string[];
   @Column('text', { nullable: true }) comment!: string | null;
+  @Column('uuid', { nullable: true }) authorId!: string | null;
   @Column('text') createdBy!: string;
   @Column('timestamptz') createdAt!: Date;
 }

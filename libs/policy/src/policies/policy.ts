@@ -31,8 +31,8 @@ interface PolicyBase {
   readonly on: Securable;
   readonly withTags: readonly TagCondition[];
   readonly exceptIds: readonly string[];
-  /** The name of the principal who wrote it. */
-  readonly createdBy?: string;
+  /** The principal who wrote it. */
+  readonly authorId?: string | null;
 }
 
 export interface RowFilter extends PolicyBase {

@@ -5,6 +5,7 @@ import {
   Lake,
   LogMirror,
   shapeOf,
+  TableStore,
   withoutFileNames,
   type RegisteredTable,
 } from '#lib/catalog';
@@ -12,9 +13,11 @@ import { readChanges, readRows, type Query, type Rows, type Snapshot } from '#li
 import type { Field } from '#lib/expr';
 import { decide, policyApplies, type Decision, type Subject } from '#lib/policy';
 import type { PointInTime, SelectSource } from '#lib/sql';
+import { Database } from '#lib/store';
 import { timeOf } from '../time.js';
 import type { Admitted } from './admission.js';
 import { requireFaithfulClone } from './borrowed-files.js';
+import { withLateTags } from './late-tags.js';
 import { MappingTables } from './mapping-tables.js';
 import { requireNoOwnProbe } from './own-filters.js';
 
@@ -41,6 +44,8 @@ interface Opened {
 @Injectable()
 export class Decider {
   constructor(
+    private readonly database: Database,
+    private readonly tables: TableStore,
     private readonly lake: Lake,
     private readonly mirror: LogMirror,
     private readonly mappingTables: MappingTables,
@@ -57,8 +62,9 @@ export class Decider {
       now = new Date(),
     }: { viewer?: Subject; asker?: Admitted['access']; now?: Date | undefined } = {},
   ): Promise<GovernedScan> {
-    const { access, table, revision } = admitted;
-    const { snapshot, fields, read } = await discreetly(asker, table, () => this.open(table, source, now));
+    const { access, revision } = admitted;
+    const { snapshot, fields, read } = await discreetly(asker, admitted.table, () => this.open(admitted.table, source, now));
+    const table = await this.taggedAsNow(admitted);
     const mappings = await this.mappingTables.open(
       table,
       viewer ? [access.subject, viewer] : [access.subject],
@@ -84,6 +90,7 @@ export class Decider {
     };
     return {
       ...admitted,
+      table,
       snapshot,
       decision,
       unanswered,
@@ -91,6 +98,13 @@ export class Decider {
       enforcement,
       read: (query) => read({ ...query, ...enforcement }),
     };
+  }
+
+  private taggedAsNow({ table, revision }: Admitted): Promise<RegisteredTable> {
+    return this.database.read(async () => {
+      const [later] = this.database.revision === revision ? [] : await this.tables.byIds([table.securable.id]);
+      return later ? withLateTags(table, later) : table;
+    });
   }
 
   private async open(table: RegisteredTable, source: SelectSource, now: Date): Promise<Opened> {

@@ -15,7 +15,7 @@ export function managesPolicy(access: StoredAccess, { on }: Policy): boolean {
  */
 export function requireNoOwnProbe(access: StoredAccess, { parts, masks }: Decision): void {
   for (const { policy, predicate } of parts) {
-    if (!predicate || policy.createdBy !== access.subject.name) continue;
+    if (!predicate || policy.authorId !== access.subject.id) continue;
     const reads = columnsOf(predicate);
     const probed = masks.find(
       ({ column, policies }) =>

@@ -29,7 +29,9 @@ async function anasTable(mask = 'USING NULL') {
 
 test('a tag that arrives while a read opens the log already masks it', async () => {
   const { c, t } = await h.table();
-  await h.weir.sql(`CREATE TAG IF NOT EXISTS pii; CREATE COLUMN MASK m ON CATALOG ${c} USING NULL WITH TAGS (pii)`);
+  await h.weir.sql(
+    `CREATE TAG IF NOT EXISTS pii; CREATE COLUMN MASK m ON CATALOG ${c} USING NULL WITH TAGS (pii)`,
+  );
   const mirror = h.weir.service(LogMirror);
   vi.spyOn(mirror, 'latest').mockImplementationOnce(async (table) => {
     await h.weir.sql(`ALTER TABLE ${t} ALTER COLUMN email SET TAGS (pii)`);

@@ -36,7 +36,18 @@ function maskOf(
 }
 
 function toPolicy(row: PolicyEntity, on: Securable): StoredPolicy {
-  const { id, name, withTags, exceptIds, comment, authorId, createdBy, createdAt, expression: text, names } = row;
+  const {
+    id,
+    name,
+    withTags,
+    exceptIds,
+    comment,
+    authorId,
+    createdBy,
+    createdAt,
+    expression: text,
+    names,
+  } = row;
   const common = { id, name, on, withTags, exceptIds, comment, authorId, createdBy, createdAt };
   const expression = text !== null && names ? { text, names, syntax: parsed.memo(text) } : undefined;
   if (row.kind === 'COLUMN MASK')

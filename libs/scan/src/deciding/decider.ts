@@ -63,7 +63,9 @@ export class Decider {
     }: { viewer?: Subject; asker?: Admitted['access']; now?: Date | undefined } = {},
   ): Promise<GovernedScan> {
     const { access, revision } = admitted;
-    const { snapshot, fields, read } = await discreetly(asker, admitted.table, () => this.open(admitted.table, source, now));
+    const { snapshot, fields, read } = await discreetly(asker, admitted.table, () =>
+      this.open(admitted.table, source, now),
+    );
     const table = await this.taggedAsNow(admitted);
     const mappings = await this.mappingTables.open(
       table,
@@ -102,7 +104,8 @@ export class Decider {
 
   private taggedAsNow({ table, revision }: Admitted): Promise<RegisteredTable> {
     return this.database.read(async () => {
-      const [later] = this.database.revision === revision ? [] : await this.tables.byIds([table.securable.id]);
+      const [later] =
+        this.database.revision === revision ? [] : await this.tables.byIds([table.securable.id]);
       return later ? withLateTags(table, later) : table;
     });
   }

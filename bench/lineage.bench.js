@@ -12,10 +12,12 @@ const NODES = DEPTH * WIDTH;
 const DIAMOND_WIDTH = 10;
 const DIAMOND_ROOT = 2000;
 
+/** OFFSET 0 holds the planner to the index, which is its fastest way. */
 const BARE = `
   WITH RECURSIVE walk(source_id, target_id, depth) AS (
     SELECT source_id, target_id, 1 FROM lineage_edges WHERE source_id = ${idSql('t', '$1::int')}
-    UNION SELECT e.source_id, e.target_id, depth + 1 FROM walk JOIN lineage_edges e ON e.source_id = walk.target_id
+    UNION SELECT e.source_id, e.target_id, depth + 1 FROM walk,
+      LATERAL (SELECT source_id, target_id FROM lineage_edges WHERE source_id = walk.target_id OFFSET 0) e
     WHERE depth < ${DEPTH})
   SELECT * FROM walk`;
 const QUERY = `query ($name: String!) {

@@ -43,11 +43,12 @@ def report(lake, url, token):
         now = datetime.now(timezone.utc).isoformat()
         client.emit(RunEvent(eventType=state, eventTime=now, run=run, job=Job("airflow", job), **datasets))
 
-    clean = InputDataset("file", f"{lake}/clean", {"version": versions.DatasetVersionDatasetFacet("0")})
+    version = versions.DatasetVersionDatasetFacet("0")
+    clean = InputDataset("file", f"{lake}/clean", facets={"version": version})
     computed = [columns.Transformation(type="DIRECT", subtype="TRANSFORMATION")]
     source = columns.InputField(clean.namespace, clean.name, "contact", computed)
     facet = columns.ColumnLineageDatasetFacet(fields={"domain": columns.Fields(inputFields=[source])})
-    output = OutputDataset("weir", "c.s.report", {"columnLineage": facet})
+    output = OutputDataset("weir", "c.s.report", facets={"columnLineage": facet})
 
     run = Run(str(uuid.uuid4()))
     emit(RunState.START, run, "report", inputs=[clean])

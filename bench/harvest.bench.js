@@ -1,7 +1,7 @@
 // Harvesting a long log into the store, against delta-rs's history() of the same log.
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lake } from '#lib/catalog';
 import { compareLog, normalizeLocation, positionOf } from '#lib/core';
@@ -62,12 +62,15 @@ async function callsInOnePoll(weir, path) {
 
 async function measure(weir) {
   const commits = scaled(10_000);
-  const path = join(weir.lake, 't');
+  let path = join(weir.lake, 't');
   writeLog(path, commits);
   await weir.sql('CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.source (id BIGINT)');
   const [own, peer] = [[], []];
   for (let round = 0; round < ROUNDS; round++) {
-    await weir.sql(`DROP TABLE IF EXISTS c.s.t; CREATE TABLE c.s.t LOCATION '${path}'`);
+    await weir.sql('DROP TABLE IF EXISTS c.s.t');
+    // In a new place it is a new table, which takes over nothing from the last round.
+    renameSync(path, (path += round));
+    await weir.sql(`CREATE TABLE c.s.t LOCATION '${path}'`);
     const started = performance.now();
     await weir.sql('REFRESH TABLE c.s.t');
     own.push(performance.now() - started);

@@ -166,6 +166,14 @@ test('a cycle of diamonds is crossed once, in pages', async () => {
   });
 });
 
+test('a graph too large to fetch at once is walked level by level', async () => {
+  const lake = await new Pipeline(weir, 'wide').create({ t: 'id', out: 'id' });
+  for (const batch of [0, 1, 2, 3])
+    await lake.write('t', { inputs: Array.from({ length: 800 }, (_, n) => `topic://${batch}/${n}`) });
+  await lake.write('out', { inputs: ['t'] });
+  expect(new Set(await lake.edges('UPSTREAM OF out')).size).toBe(3201);
+});
+
 test('versions are followed as reported, or by time where none was, also through a view', async () => {
   const lake = new Pipeline(weir, 'v');
   const tables = ['a', 'b', 'c', 'd'];

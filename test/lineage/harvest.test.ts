@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { LogFollower } from '#lib/catalog';
@@ -79,6 +79,19 @@ test('each commit is stored once, through failures and on several replicas', asy
      WHERE n.name = 'b.s.t'`,
   );
   expect(flows).toHaveLength(20);
+});
+
+test('a long log is harvested whole, in several batches', async () => {
+  const lake = await new Pipeline(weir, 'long').create({ t: 'id' });
+  const text = (version: number) => `${version}`.padEnd(version === 700 ? 100_000 : 0);
+  const versions = Array.from({ length: 1100 }, (_, at) => 1100 - at);
+  for (const version of versions.toReversed())
+    writeFileSync(
+      commitFile(lake.path('t'), version),
+      JSON.stringify({ commitInfo: { userMetadata: text(version) } }),
+    );
+  const commits = await lake.sql('REFRESH TABLE t; SHOW COMMITS OF t');
+  expect(commits.map((row) => row['user_metadata'])).toEqual([...versions.map(text), null]);
 });
 
 test('history outlasts the log, and commits that were gone before the harvest are noted', async () => {

@@ -3,9 +3,11 @@ import type { Field } from '#lib/expr';
 import { parseSchema } from '../schema/schema-json.js';
 import { deltaProperty } from '../schema/table-schema.js';
 import { readAhead } from '../storage/read-ahead.js';
+import { withSmallContents } from '../storage/small-files.js';
 import { parseActions } from './action-json.js';
 import type { Action, CommitInfo, MetadataAction } from './actions.js';
 import type { DeltaLog } from './delta-log.js';
+import type { CommitFile } from './log-files.js';
 import type { Timeline } from './timeline.js';
 
 const BYTES_AT_ONCE = 64 * 2 ** 20;
@@ -31,16 +33,23 @@ export interface CommitFacts {
 export async function* readCommitFacts(log: DeltaLog, timeline: Timeline): AsyncIterable<CommitFacts> {
   const largest = timeline.commits.reduce((most, { size }) => Math.max(most, size), 1);
   const atOnce = Math.min(MOST_AT_ONCE, Math.ceil(BYTES_AT_ONCE / largest));
-  const all = readAhead(timeline.commits, atOnce, async (file) => {
+  const factsOf = async ({
+    file,
+    bytes,
+  }: {
+    file: CommitFile;
+    bytes?: Uint8Array | undefined;
+  }): Promise<CommitFacts | undefined> => {
     try {
-      const facts = factsIn(await log.storage.read(file.url), file.url);
+      const facts = factsIn(bytes ?? (await log.storage.read(file.url)), file.url);
       return { version: file.version, timestamp: await timeline.timeOf(file, facts.commitInfo), ...facts };
     } catch (error) {
       if (hasCode(error, 'PATH_NOT_FOUND')) return undefined;
       throw error;
     }
-  });
-  for await (const facts of all) if (facts) yield facts;
+  };
+  for await (const group of withSmallContents(timeline.commits))
+    for await (const facts of readAhead(group, atOnce, factsOf)) if (facts) yield facts;
 }
 
 function factsIn(bytes: Uint8Array, url: string): Omit<CommitFacts, 'version' | 'timestamp'> {

@@ -21,9 +21,6 @@ export interface LineageEdge {
   readonly time: Date | null;
 }
 
-export const endsOf = (steps: readonly { step: Step }[]): string[] =>
-  steps.flatMap(({ step }) => [step.sourceId, step.targetId]);
-
 export function edgeOf(step: Step, depth: number, sight: Sight): LineageEdge {
   const { sourceId, targetId, sourceColumn, targetColumn } = step;
   const [source, target] = [sight.node(sourceId), sight.node(targetId)];

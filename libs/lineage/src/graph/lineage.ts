@@ -6,8 +6,9 @@ import type { Subject } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { columnsOverlap } from '../datasets/dataset.js';
 import { FirstHarvest } from '../harvest/first-harvest.js';
-import { edgeOf, endsOf, type LineageEdge } from './lineage-edge.js';
-import { GraphMoves, type EdgeFilter } from './moves.js';
+import { edgeOf, type LineageEdge } from './lineage-edge.js';
+import type { EdgeFilter } from './edge-sql.js';
+import { GraphMoves } from './moves.js';
 import { Sights, type LineageNode } from './sight.js';
 import { StartingPoints, type Endpoint } from './starting-points.js';
 import { MOST_DEPTH, positionKey, walk, type Move, type Moves, type Position, type Step } from './walk.js';
@@ -41,7 +42,12 @@ export class Lineage {
 
   /** Without a page, gives all edges. */
   async graph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
-    await this.firstHarvest.ensure(caller, query.address);
+    const graph = await this.knownGraph(caller, query, page);
+    const mayBeEarly = graph.edges.length === 0 && (await this.firstHarvest.ensure(caller, query.address));
+    return mayBeEarly ? this.knownGraph(caller, query, page) : graph;
+  }
+
+  private knownGraph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
       const { limit, after = '0' } = page ? pageBounds(page) : { limit: Infinity };
       if (!/^\d{1,9}$/.test(after))
@@ -95,7 +101,7 @@ export class Lineage {
 
   private movesFor(query: LineageQuery): Moves {
     if (query.version === undefined)
-      return query.column ? this.moves.ofColumns(query) : this.moves.ofNodes(query);
+      return query.column ? this.moves.ofColumns(query) : this.moves.ofNodes(query, depthOf(query));
     if (query.column)
       throw new WeirError('INVALID_ARGUMENT', 'Ask for the lineage of a column or of a version, not both');
     return this.moves.ofVersions(query);
@@ -106,7 +112,8 @@ export class Lineage {
     start: Position,
     found: readonly Found[],
   ): Promise<Omit<LineageGraph, 'pageInfo'>> {
-    const ids = [start.id, ...endsOf(found)];
+    const ids = new Set([start.id]);
+    for (const { step } of found) ids.add(step.sourceId).add(step.targetId);
     const sight = await (start.column ? this.sights.withColumns(subject, ids) : this.sights.of(subject, ids));
     return { start: sight.node(start.id), edges: found.map(({ step, depth }) => edgeOf(step, depth, sight)) };
   }

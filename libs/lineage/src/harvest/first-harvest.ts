@@ -21,8 +21,8 @@ export class FirstHarvest {
     private readonly harvester: Harvester,
   ) {}
 
-  /** Waits only briefly, and not for a log that fails, which the follower reports. */
-  async ensure(caller: Caller, address: Address): Promise<void> {
+  /** True if it had not been harvested. Waits only briefly, and not for a log that fails, which the follower reports. */
+  async ensure(caller: Caller, address: Address): Promise<boolean> {
     const id = await this.gatekeeper.read(caller, 'SHOW LINEAGE', async (subject) => {
       const table = await this.datasets.securableAt(address);
       if (table?.kind !== 'TABLE' || !(await this.authorizer.accessTo(subject, table)).visible)
@@ -38,5 +38,6 @@ export class FirstHarvest {
         this.harvester.harvestNow(id).catch(() => undefined),
         sleep(PATIENCE_MS, undefined, { ref: false }),
       ]);
+    return id !== undefined;
   }
 }

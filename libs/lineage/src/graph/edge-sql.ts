@@ -1,0 +1,73 @@
+import type { Direction, Evidence } from '../edges/edge.js';
+
+// Each query's parameters are the frontier, the evidence and, where it has IN_TIME, since and until.
+
+export interface EdgeFilter {
+  readonly direction: Direction;
+  readonly evidence?: readonly Evidence[] | undefined;
+  /** Inclusive. */
+  readonly since?: Date | undefined;
+  /** Exclusive. */
+  readonly until?: Date | undefined;
+  /** For columns: also those that only filter, join, group or order. */
+  readonly indirect?: boolean | undefined;
+  /** For versions: also later versions downstream, and earlier ones upstream. */
+  readonly cumulative?: boolean | undefined;
+}
+
+type Side = 'source' | 'target';
+
+export const sidesOf = (direction: Direction): [near: Side, far: Side] =>
+  direction === 'DOWNSTREAM' ? ['source', 'target'] : ['target', 'source'];
+const millis = (time: string): string => `round(date_part('epoch', ${time}) * 1000)`;
+
+const EDGE = `e.source_id AS "sourceId", e.target_id AS "targetId", e.evidence, e.job, e.reported_by AS "reportedBy"`;
+export const IN_TIME = `($3::timestamptz IS NULL OR f.at >= $3 OR e.standing) AND ($4::timestamptz IS NULL OR f.at < $4)`;
+
+/** The version that a table had at a time, going by its harvested commits. */
+const versionAt = (table: string, time: string): string =>
+  `(SELECT version FROM harvested_commits WHERE table_id = ${table} AND at <= ${time} ORDER BY at DESC, version DESC LIMIT 1)`;
+
+/** One node's edges, each with its latest flow in the time asked for. OFFSET 0 holds the plan to the index. */
+export function edgesOf(node: string, filter: EdgeFilter, more = ''): string {
+  const [near] = sidesOf(filter.direction);
+  const isTimed = filter.since !== undefined || filter.until !== undefined;
+  const flow = isTimed ? 'f' : 'e';
+  const latestFlow = `, LATERAL (SELECT * FROM lineage_flows f WHERE edge_id = e.id AND ${IN_TIME} ORDER BY at DESC LIMIT 1) f`;
+  return `
+    SELECT ${EDGE}, ${millis(`${flow}.at`)} AS at, ${flow}.source_version::float8 AS "sourceVersion",
+      ${flow}.target_version::float8 AS "targetVersion" ${more}
+    FROM lineage_edges e ${isTimed ? latestFlow : ''}
+    WHERE e.${near}_id = ${node} AND e.evidence = ANY($2) OFFSET 0`;
+}
+
+/** The flows that met each position's version: by their own word, by their time, or through a view. */
+export function versionMoves(filter: EdgeFilter): string {
+  const [near, far] = sidesOf(filter.direction);
+  const [from, until] = [!filter.cumulative || near === 'source', !filter.cumulative || near === 'target'];
+  const compare = filter.cumulative ? (near === 'source' ? '>=' : '<=') : '=';
+  return `
+    WITH here AS (
+      SELECT p.*, coalesce(c.at, to_timestamp(p.start / 1000)) AS since,
+        coalesce((SELECT at FROM harvested_commits WHERE table_id = p.id AND line = h.line AND version = p.version + 1),
+                 to_timestamp(p.finish / 1000)) AS until,
+        (SELECT at FROM harvested_commits WHERE table_id = p.id AND line = h.line AND h.line > 1 ORDER BY version LIMIT 1) AS born
+      FROM json_to_recordset($1) AS p(position int, id uuid, version bigint, start float8, finish float8)
+      LEFT JOIN harvests h ON h.table_id = p.id
+      LEFT JOIN harvested_commits c ON c.table_id = p.id AND c.line = h.line AND c.version = p.version)
+    SELECT ${EDGE}, e.standing, here.position, ${millis('f.at')} AS at,
+      ${millis('here.since')} AS from, ${millis('here.until')} AS until,
+      coalesce(f.${near}_version, ${filter.cumulative ? `${versionAt('here.id', 'f.at')},` : ''} here.version)::float8 AS "${near}Version",
+      coalesce(f.${far}_version, ${versionAt(`e.${far}_id`, 'CASE WHEN e.standing THEN here.since ELSE f.at END')})::float8 AS "${far}Version",
+      f.source_version IS NULL OR f.target_version IS NULL AS inferred
+    FROM here JOIN lineage_edges e ON e.${near}_id = here.id, LATERAL (
+      SELECT * FROM lineage_flows WHERE edge_id = e.id AND e.standing AND e.evidence = 'WEIR'
+        AND coalesce(${near}_version ${compare} here.version, true)
+      UNION ALL
+      SELECT * FROM lineage_flows WHERE edge_id = e.id AND NOT e.standing AND ${near}_version ${compare} here.version
+      UNION ALL
+      SELECT * FROM lineage_flows WHERE edge_id = e.id AND NOT e.standing AND ${near}_version IS NULL
+        AND here.since IS NOT NULL ${from ? 'AND at >= here.since' : ''}
+        ${until ? `AND at < coalesce(here.until, 'infinity')` : ''}) f
+    WHERE e.evidence = ANY($2) AND ${IN_TIME} AND (e.standing OR f.at >= coalesce(here.born, '-infinity'))`;
+}

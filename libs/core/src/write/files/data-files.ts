@@ -21,6 +21,8 @@ import { fieldIdsSql, physicalSql, storedFieldsOf } from './stored-columns.js';
 
 /** DuckDB keeps so many files open, and would go on in a second one for a partition that it has closed. */
 const OPEN_PARTITIONS = 100;
+/** In a row group. By default DuckDB collects three times as many before it gives up on a column of unique values. */
+const DICTIONARY_VALUES = 8192;
 
 /** The rows have the table's columns as c0, c1, …, and those that these options ask for. */
 export interface FileOptions {
@@ -119,7 +121,12 @@ async function copy(
   if (tracking) columns.push(['source.row_id', tracking[0]], ['source.row_version', tracking[1]]);
   if (isChangeData) columns.push(['source.change_type', '_change_type']);
 
-  const options = ['FORMAT parquet', 'COMPRESSION snappy', 'RETURN_STATS'];
+  const options = [
+    'FORMAT parquet',
+    'COMPRESSION snappy',
+    'RETURN_STATS',
+    `DICTIONARY_SIZE_LIMIT ${DICTIONARY_VALUES}`,
+  ];
   if (table.columnMapping !== 'none') options.push(`FIELD_IDS ${fieldIdsSql(stored)}`);
   // With a size DuckDB writes a folder, and row groups in parallel.
   options.push(`FILE_SIZE_BYTES ${isWhole ? Number.MAX_SAFE_INTEGER : targetFileBytesOf(table.properties)}`);

@@ -241,6 +241,18 @@ test('a path or a name becomes the table that is registered later, and a dropped
   expect(await lake.edges('UPSTREAM OF COLUMN out.a')).toEqual(['early.x > out.a COPY']);
 });
 
+test('names that no table could have are nodes all the same', async () => {
+  const lake = await new Pipeline(weir, 'odd').create({ t: 'id' });
+  const long = 'é'.repeat(250);
+  await lake.write('t', {
+    inputs: [`${long}.${long}.${long}`, `x.y.${long}${long}`],
+    sql: 'SELECT 1 FROM "".a.b',
+  });
+  expect(await lake.edges('UPSTREAM OF t', { client: await lake.user('plain', 'BROWSE ON t') })).toHaveLength(
+    3,
+  );
+});
+
 test('tables without a source are listed with their jobs, and jobs with their runs', async () => {
   const lake = await new Pipeline(weir, 'u').create({ lost: 'id', known: 'id', empty: 'id' });
   await lake.commit('lost', { job: { jobId: '7', jobName: 'loader', jobRunId: '70' } }, ADD);

@@ -1,3 +1,4 @@
+import { MAX_NAME_LENGTH } from '#lib/catalog';
 import { displayUrl, normalizeLocation } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { formatName, parseName, type Name } from '#lib/sql';
@@ -35,7 +36,8 @@ export function nameAddress(name: Name, near: Name = []): Address {
   const full = [...near.slice(0, Math.max(0, 3 - name.length)), ...name].map((part) =>
     label(part.toLowerCase()),
   );
-  return { kind: 'DATASET', name: label(formatName(full)), tableName: full.length === 3 ? full : undefined };
+  const fitsATable = full.length === 3 && full.every((part) => part !== '' && part.length <= MAX_NAME_LENGTH);
+  return { kind: 'DATASET', name: label(formatName(full)), tableName: fitsATable ? full : undefined };
 }
 
 export function uriAddress(text: string): Address {

@@ -22,7 +22,7 @@ export function datasetOf({ securable, location, shape }: RegisteredTable, field
 
 export function outsideDataset({ kind, name, location, tableName }: Address): Dataset {
   const id = idOf(kind, location ?? name);
-  return { id, kind, name, location, tableName: tableName && label(formatName(tableName)) };
+  return { id, kind, name, location, tableName: tableName && formatName(tableName) };
 }
 
 /** Finds what an address refers to. It checks no access. */

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { targetOf } from '#lib/catalog';
 import type { CommitInfo } from '#lib/core';
 import { WeirError } from '#lib/errors';
@@ -105,6 +106,7 @@ export class CommitSources {
     const found =
       this.traced.get(key) ??
       (await noting('lineage.sql', async () => {
+        await nextTurn();
         const { sources, notes } = await traceSql(sql, (name) => this.meantBy(name, inputs), this.target);
         return {
           sources: sources.map(({ dataset, version, links }) => ({
@@ -141,6 +143,7 @@ async function noting(what: string, find: () => Promise<Found>): Promise<Found> 
   try {
     return await find();
   } catch (error) {
+    if (error instanceof RangeError) return { sources: [], notes: [`${what} is too large to be understood`] };
     if (!(error instanceof WeirError) || error.code === 'DATABASE_UNAVAILABLE') throw error;
     return { sources: [], notes: [label(`${what} could not be understood: ${error.problem}`)] };
   }

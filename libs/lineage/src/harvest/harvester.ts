@@ -13,6 +13,8 @@ import { readCommit, type ReadCommit } from './stored-commit.js';
 
 const BATCH_COMMITS = 1000;
 const BATCH_CHARACTERS = 4_000_000;
+/** Tracing SQL is slow beside storing it, and a batch's transaction must stay short. */
+const CHARACTERS_FOR_SQL = 40_000;
 
 /** How far a table has been harvested. Each recreation of the table starts a new line. */
 interface Progress {
@@ -64,6 +66,7 @@ export class Harvester {
         const commit = readCommit(facts, fields, version + 1);
         [version, fields] = [facts.version, commit.fields];
         characters += (commit.info?.length ?? 0) + (commit.changes?.length ?? 0);
+        if (commit.claim.sql !== undefined) characters += CHARACTERS_FOR_SQL;
         if (batch.push(commit) >= BATCH_COMMITS || characters >= BATCH_CHARACTERS)
           stored = await flush(stored, { ...stored, version, fields });
       }

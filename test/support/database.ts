@@ -39,9 +39,18 @@ export async function createTestDatabase({ empty = false } = {}): Promise<TestDa
 }
 
 export async function createEmbeddedDatabase({ empty = false } = {}): Promise<TestDatabase> {
+  await keepEngineCompiled();
   const dataDirectory = await temporaryDirectory();
   if (!empty) await cp(await template(), dataDirectory, { recursive: true });
   return { dataDirectory, drop: () => remove(dataDirectory) };
+}
+
+let engine: Promise<WebAssembly.Module> | undefined;
+
+/** While one copy lives, V8 lends its machine code to every thread that compiles the same bytes. That halves a start. */
+function keepEngineCompiled(): Promise<WebAssembly.Module> {
+  const path = join(ROOT, 'node_modules/@electric-sql/pglite/dist/pglite.wasm');
+  return (engine ??= readFile(path).then((bytes) => WebAssembly.compile(bytes)));
 }
 
 async function template(): Promise<string> {

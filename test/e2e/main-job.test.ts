@@ -133,7 +133,7 @@ describe('bad input gets one clear message and changes nothing', () => {
   const filter = (text: string) => `CREATE ROW FILTER other ON clinic.care.patients AS (${text})`;
 
   test.each<[string, () => string, RegExp]>([
-    ['a missing path', () => register(join(lake, 'missing')), /missing: no such file or folder/],
+    ['a missing path', () => register(join(lake, 'missing')), /missing does not exist/],
     ['a folder that is no Delta table', () => register(join(lake, 'plain')), /not a Delta table/],
     ['a path outside the allowed ones', () => register(join(lake, '../elsewhere')), /allowed/],
     ['a location already registered', () => register(join(lake, 'patients')), /clinic\.care\.patients/],

@@ -31,6 +31,9 @@ import { optimize, type OptimizeOptions } from './write/optimize/optimize.js';
 import type { AppendInput } from './write/rows/append-input.js';
 import type { WriteOptions, WriteResult } from './write/transaction/write-options.js';
 
+/** A commit's time is pushed past those before it, so they are listed too. */
+const TIME_LOOK_BACK = 500;
+
 export type TableVersion = { readonly version: number } | { readonly timestamp: Date };
 
 /** The table at one location. It holds no state: every call looks at the log as it is then. */
@@ -78,7 +81,7 @@ export class DeltaTable {
     if (to < from) return;
     assertCount(to, 'version');
     const log = await this.log();
-    const listing = await log.list(from, to);
+    const listing = await log.list(Math.max(0, from - TIME_LOOK_BACK), to);
     const files = listing.route(from, to, { compacted: false });
     if (!('missing' in files)) {
       yield* readCommits(log, this.timeline(log, listing), files);

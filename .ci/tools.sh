@@ -1,4 +1,4 @@
-# PostgreSQL and Compose for .ci/run and the fault tests.
+# PostgreSQL, Chromium and Compose for .ci/run and the fault tests.
 
 postgres_folder=
 
@@ -31,6 +31,12 @@ find_or_install_postgres() {
   else
     conda_bin postgresql
   fi
+}
+
+find_or_install_chromium() {
+  command -v chromium || command -v chromium-browser || command -v google-chrome && return
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends chromium fonts-dejavu-core
 }
 
 # PostgreSQL refuses to run as root.

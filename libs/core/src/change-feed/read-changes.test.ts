@@ -36,7 +36,8 @@ describe('the change data feed', () => {
     expect(await changes(t.table, 0)).toEqual(all);
     expect(await changes(t.table, 3, 3)).toEqual([]);
     expect(await changes(t.table, 0, 4, { rowFilter: parseFilter('id = 2', fields) })).toEqual(all.slice(2));
-    for (const name of readdirSync(join(t.path, '_delta_log'))) utimesSync(join(t.path, '_delta_log', name), 1e9, 1e9);
+    for (const name of readdirSync(join(t.path, '_delta_log')))
+      utimesSync(join(t.path, '_delta_log', name), 1e9, 1e9);
     const [row] = await toObjects((await readChanges(t.table, { from: 4 })).read());
     expect(new Date(String(row!['_commit_timestamp']))).toEqual((await t.table.history())[0]!.timestamp);
 

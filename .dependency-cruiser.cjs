@@ -65,10 +65,16 @@ module.exports = {
       { path: '^apps/cli/', pathNot: ['^apps/cli/src/(serve|demo)/', TEST_CODE] },
       { path: '^apps/server/', pathNot: '/settings\\.ts$' },
     ),
+    rule(
+      'console-only-talks-http',
+      { path: '^apps/console/', pathNot: TEST_CODE },
+      { path: '^(libs|apps|migrations)/', pathNot: '^apps/console/' },
+    ),
     rule('product-imports-no-test-code', { pathNot: TEST_CODE }, { path: [TEST_CODE, '^test/'] }),
     rule(
       'product-imports-no-dev-dependency',
-      { pathNot: TEST_CODE },
+      // The console ships as a bundle.
+      { pathNot: [TEST_CODE, '^apps/console/'] },
       { dependencyTypes: ['npm-dev', 'npm-no-pkg'], dependencyTypesNot: ['type-only'], pathNot: '/@types/' },
     ),
     rule('no-circle', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),

@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CONSOLE } from './bundle.js';
+import { digestOf } from './digest.js';
 import { ROOT, run } from './run.js';
 
 const SOURCE_FOLDERS = ['apps', 'libs', 'migrations'];
@@ -41,13 +42,6 @@ function filesIn(base) {
     .flatMap((folder) =>
       readdirSync(join(base, folder), { recursive: true }).map((path) => join(folder, path)),
     )
+    .filter((path) => !path.startsWith(CONSOLE))
     .sort();
-}
-
-function digestOf(paths) {
-  const hash = createHash('sha256');
-  for (const path of paths.filter((candidate) => existsSync(join(ROOT, candidate)))) {
-    hash.update(`${path}\0`).update(readFileSync(join(ROOT, path)));
-  }
-  return hash.digest('hex');
 }

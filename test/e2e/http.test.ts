@@ -14,7 +14,17 @@ import { startServer } from '#server';
 import { runWeir } from '../support/command.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
+const CONSOLE_PATHS = [
+  '/',
+  '/console',
+  '/console/:view',
+  '/console/callback',
+  '/console/sign-in/methods',
+  '/console/sign-in/oidc',
+  '/console/assets/:name',
+];
 const PUBLIC_ROUTES = [
+  ...CONSOLE_PATHS.flatMap((path) => [`GET ${path}`, `HEAD ${path}`]),
   'GET /delta-sharing/files/:id',
   'HEAD /delta-sharing/files/:id',
   'GET /health/live',

@@ -13,6 +13,7 @@ import { StewardshipModule } from '#lib/stewardship';
 import { StoreModule } from '#lib/store';
 import { migrations } from '#migrations';
 import { SERVER_OPTIONS, type ServerOptions } from './configuration/server-options.js';
+import { ConsoleModule } from './console/console.module.js';
 import { GraphqlModule } from './graphql/graphql.module.js';
 import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
@@ -26,6 +27,7 @@ import { UnityModule } from './unity/unity.module.js';
 @Module({
   imports: [
     OperationsModule,
+    ConsoleModule,
     SqlModule,
     GraphqlModule,
     OpenLineageModule,

@@ -20,6 +20,7 @@ import {
   type AccessChange,
   type List,
 } from '#lib/policy-files';
+import { AccessRequests } from '#lib/stewardship';
 import { Database } from '#lib/store';
 import { loadLists, loadWorld } from './load-state.js';
 import { FROM_CATALOG } from './step-runner.js';
@@ -36,6 +37,7 @@ export type ProposedChange =
         readonly remove: readonly string[];
       };
     }
+  | { readonly approval: string }
   | { readonly tags: TagChange }
   | { readonly policy: FilterCreation | MaskCreation }
   | { readonly dropPolicy: PolicyName };
@@ -57,6 +59,7 @@ export class AccessPreview {
     private readonly grants: Grants,
     private readonly tags: Tags,
     private readonly policies: Policies,
+    private readonly requests: AccessRequests,
   ) {}
 
   async of(caller: Caller, change: ProposedChange): Promise<Preview> {
@@ -79,9 +82,17 @@ export class AccessPreview {
     return { widens: access.some(({ widens }) => widens), access, warnings };
   }
 
+  /** Only the warnings, or the refusal. It compares no access, so it is quick enough to follow typing. */
+  check(caller: Caller, change: ProposedChange): Promise<string[]> {
+    return tried<string[]>((rollBack) =>
+      this.gatekeeper.change(caller, ACTION, async () => rollBack((await this.make(caller, change))[1])),
+    );
+  }
+
   /** Resolves to the lists that may have changed, and the warnings. */
   private async make(caller: Caller, change: ProposedChange): Promise<[List[], string[]]> {
     if ('grants' in change) return [['grants'], await this.grants.change(caller, change.grants)];
+    if ('approval' in change) return [['grants'], await this.requests.approve(caller, change.approval, {})];
     if ('tags' in change) return [['assignments'], await this.tags.change(caller, change.tags, FROM_CATALOG)];
     if ('policy' in change)
       return [['filters', 'masks'], await this.policies.create(caller, change.policy, FROM_CATALOG)];

@@ -48,3 +48,5 @@ export { Upkeep, upkeepKeyOf } from './writing/upkeep.js';
 export { WriteAdmission, type WriteTarget } from './writing/write-admission.js';
 export { WritePath, type WritePlan } from './writing/write-path.js';
 export type { WriteRequest } from './writing/write-request.js';
+export type { VersionSize } from './explaining/growth.js';
+export type { GovernedHealth } from './explaining/table-history.js';

@@ -78,6 +78,7 @@ export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Pro
   console.log(
     `\nTry these in another terminal, or \`${weir} sql\` alone for a prompt:\n\n${indented(commands.join('\n'))}`,
   );
+  console.log(`\nOpen the stewards' console:\n\n  ${url}/${showsToken ? `#token=${adminToken}` : ''}`);
   console.log(`\nWeir is serving at ${url}\nCtrl-C stops it and deletes the demo's data.`);
 }
 

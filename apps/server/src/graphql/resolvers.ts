@@ -28,6 +28,7 @@ import { TagSuggestionResolver } from './stewardship/tag-suggestion.resolver.js'
 import { ExternalLocationResolver } from './storage/external-location.resolver.js';
 import { StorageCredentialResolver } from './storage/storage-credential.resolver.js';
 import { VolumeResolver } from './storage/volume.resolver.js';
+import { ConditionResolver } from './tables/condition.resolver.js';
 import { HistoryResolver } from './tables/history.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
@@ -47,6 +48,7 @@ export const RESOLVERS = [
   FindingResolver,
   GrantResolver,
   HistoryResolver,
+  ConditionResolver,
   ImpactResolver,
   JobResolver,
   LineageResolver,

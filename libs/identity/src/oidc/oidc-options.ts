@@ -18,6 +18,8 @@ export interface OidcOptions {
   readonly attributeClaims: ReadonlyMap<string, string>;
   /** Whether a first sign-in makes a user, or only those that SCIM made may sign in. */
   readonly createUsers: boolean;
+  /** The public client as which the console signs people in. */
+  readonly consoleClient?: { readonly id: string; readonly scope: string } | undefined;
 }
 
 const VARIABLES = [
@@ -30,6 +32,8 @@ const VARIABLES = [
   'ADMIN_GROUP',
   'ATTRIBUTES',
   'CREATE_USERS',
+  'CONSOLE_CLIENT_ID',
+  'CONSOLE_SCOPE',
 ] as const;
 
 /** Reads the WEIR_OIDC_* variables, and names every fault in them. Undefined where none is set. */
@@ -45,6 +49,7 @@ export function oidcOptionsFrom(
   const jwksUrl = read('JWKS_URL');
   const audiences = listIn(read('AUDIENCE'));
   const createUsers = read('CREATE_USERS') ?? 'true';
+  const clientId = read('CONSOLE_CLIENT_ID');
   const attributeClaims = new Map<string, string>();
   if (!isSecureUrl(issuer)) faults.push('WEIR_OIDC_ISSUER must be an https URL (or http on loopback)');
   if (jwksUrl && !isSecureUrl(jwksUrl))
@@ -52,6 +57,8 @@ export function oidcOptionsFrom(
   if (audiences.length === 0)
     faults.push('WEIR_OIDC_AUDIENCE must name the audience of the tokens meant for Weir');
   if (!['true', 'false'].includes(createUsers)) faults.push('WEIR_OIDC_CREATE_USERS must be true or false');
+  if (!clientId && read('CONSOLE_SCOPE'))
+    faults.push('WEIR_OIDC_CONSOLE_SCOPE needs WEIR_OIDC_CONSOLE_CLIENT_ID');
   for (const mapping of listIn(read('ATTRIBUTES'))) {
     const [key = '', claim = key] = mapping.split(/=(.*)/s).map((part) => part.trim());
     if (isValidName(key) && claim) attributeClaims.set(nameKey(key), claim);
@@ -69,6 +76,9 @@ export function oidcOptionsFrom(
     adminGroup: read('ADMIN_GROUP'),
     attributeClaims,
     createUsers: createUsers === 'true',
+    consoleClient: clientId
+      ? { id: clientId, scope: read('CONSOLE_SCOPE') ?? 'openid profile email' }
+      : undefined,
   };
 }
 

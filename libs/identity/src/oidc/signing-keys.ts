@@ -1,8 +1,8 @@
 import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from 'jose';
 import { messageOf, WeirError } from '#lib/errors';
-import { isSecureUrl, type OidcOptions } from './oidc-options.js';
+import { discoverEndpoints, PROVIDER_TIMEOUT_MS } from './discovery.js';
+import type { OidcOptions } from './oidc-options.js';
 
-const TIMEOUT_MS = 5000;
 /** Tokens with made-up key ids, or an outage, cause at most one fetch in this time. */
 const RETRY_AFTER_MS = 5000;
 /** A key that the provider has withdrawn is trusted for at most this long. */
@@ -14,8 +14,8 @@ export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): JWTVerifyGetKey
   let outage: { error: WeirError; until: number } | undefined;
 
   const open = async (): Promise<JWTVerifyGetKey> =>
-    createRemoteJWKSet(new URL(jwksUrl ?? (await discoverJwksUrl(issuer))), {
-      timeoutDuration: TIMEOUT_MS,
+    createRemoteJWKSet(new URL(jwksUrl ?? (await discoverEndpoints(issuer, ['jwks_uri'])).jwks_uri), {
+      timeoutDuration: PROVIDER_TIMEOUT_MS,
       cooldownDuration: RETRY_AFTER_MS,
       cacheMaxAge: MAX_AGE_MS,
       [customFetch]: (url, init) =>
@@ -44,18 +44,4 @@ export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): JWTVerifyGetKey
       throw outage.error;
     }
   };
-}
-
-async function discoverJwksUrl(issuer: string): Promise<string> {
-  const response = await fetch(`${issuer.replace(/\/$/, '')}/.well-known/openid-configuration`, {
-    redirect: 'error',
-    signal: AbortSignal.timeout(TIMEOUT_MS),
-  });
-  if (!response.ok) throw new Error(`its discovery document answers with status ${response.status}`);
-  const document = (await response.json()) as { issuer?: unknown; jwks_uri?: unknown };
-  if (document.issuer !== issuer) throw new Error(`it calls itself ${String(document.issuer)}`);
-  if (typeof document.jwks_uri !== 'string' || !isSecureUrl(document.jwks_uri)) {
-    throw new Error('its discovery document has no https jwks_uri');
-  }
-  return document.jwks_uri;
 }

@@ -20,6 +20,7 @@ import { Gatekeeper } from '#lib/identity';
 import { ColumnTree } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Admission } from '../deciding/admission.js';
+import { growthOf, type VersionSize } from './growth.js';
 
 /** One commit. What its writer says of itself is self-reported. */
 export interface HistoryEntry {
@@ -41,6 +42,20 @@ type Withheld = 'location' | 'numFiles' | 'sizeInBytes';
 export type GovernedDetail = Omit<TableDetail, Withheld> & {
   readonly [Key in Withheld]: TableDetail[Key] | null;
 };
+
+interface HealthProblem {
+  readonly kind: string;
+  readonly damage: boolean;
+  count: number;
+  /** It can name a file, and so a partition's value. */
+  readonly message: string | null;
+  readonly remedy: string;
+}
+
+export interface GovernedHealth {
+  readonly ok: boolean;
+  readonly problems: readonly HealthProblem[];
+}
 
 interface Seen {
   readonly access: StoredAccess;
@@ -121,6 +136,30 @@ export class TableHistory {
         clusteringColumns: detail.clusteringColumns.filter((column) => knownNames.has(column)),
         properties: trusted ? detail.properties : Object.fromEntries(discreetProperties(snapshot.properties)),
       };
+    });
+  }
+
+  /** Null for a caller who gets no counts. */
+  growth(caller: Caller, name: Name): Promise<VersionSize[] | null> {
+    return this.consult(caller, 'DESCRIBE HISTORY', name, async ({ access, table, readsAll }) =>
+      readsAll || access.manages ? growthOf(this.lake.table(table.location), caller.signal) : null,
+    );
+  }
+
+  /** Null for a caller who gets no counts. */
+  health(caller: Caller, name: Name): Promise<GovernedHealth | null> {
+    return this.consult(caller, 'CHECK TABLE', name, async ({ access, table, readsAll }) => {
+      if (!readsAll && !access.manages) return null;
+      const { ok, findings } = await this.lake.table(table.location).check();
+      const trusted = mayKnowStorage(access, table);
+      const problems = new Map<string, HealthProblem>();
+      for (const { kind, severity, message, remedy } of findings) {
+        const known = problems.get(kind);
+        const damage = severity === 'damage';
+        if (known) known.count++;
+        else problems.set(kind, { kind, damage, count: 1, message: trusted ? message : null, remedy });
+      }
+      return { ok, problems: [...problems.values()] };
     });
   }
 

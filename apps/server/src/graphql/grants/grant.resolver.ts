@@ -10,6 +10,7 @@ import {
 } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import { Browser, Grants, type GrantInfo, type SecurableInfo } from '#lib/catalog';
+import { grantableOn } from '#lib/policy';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../http/authentication.js';
 import { connectionOf, PageArgs } from '../conventions/paging.js';
@@ -60,6 +61,11 @@ export class GrantResolver {
     @Args('principal', { type: () => String, nullable: true }) principal?: string,
   ): Promise<Page<GrantInfo>> {
     return this.service.list(caller, targetFor(securable), { principal }, page);
+  }
+
+  @ResolveField(() => [String], { description: 'Those that can be granted or denied on it.' })
+  grantablePrivileges(@Parent() { kind }: SecurableInfo): string[] {
+    return [...grantableOn(kind), 'ALL PRIVILEGES'];
   }
 
   @Mutation(() => SecurablePayload)

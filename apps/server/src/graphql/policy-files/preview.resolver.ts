@@ -1,4 +1,4 @@
-import { Args, ArgsType, Field, InputType, ObjectType, Query } from '@nestjs/graphql';
+import { Args, ArgsType, Field, ID, InputType, ObjectType, Query } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import type { GrantChange, MaskCreation } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
@@ -74,6 +74,7 @@ class PreviewArgs {
   @Field(() => ProposedRowFilter, OPTIONAL) rowFilter?: ProposedRowFilter;
   @Field(() => ProposedColumnMask, OPTIONAL) columnMask?: ProposedColumnMask;
   @Field(() => ProposedDrop, OPTIONAL) dropPolicy?: ProposedDrop;
+  @Field(() => ID, { ...OPTIONAL, description: 'Of an access request.' }) approval?: string;
 }
 
 @ObjectType()
@@ -94,10 +95,22 @@ export class AccessPreviewResolver {
       'Who would gain and lose from one change. It saves nothing, and is refused where the change would be.',
   })
   previewAccess(@CurrentCaller() caller: Caller, @Args() args: PreviewArgs): Promise<Preview> {
-    const [change, another] = changesIn(args).filter((each) => each !== undefined);
-    if (!change || another) throw new WeirError('INVALID_ARGUMENT', 'Give exactly one change to preview');
-    return this.previews.of(caller, change);
+    return this.previews.of(caller, onlyChangeIn(args));
   }
+
+  @Query(() => [String], {
+    complexity: COST.heavy,
+    description: 'The warnings of one change, or its error. It saves nothing.',
+  })
+  checkChange(@CurrentCaller() caller: Caller, @Args() args: PreviewArgs): Promise<string[]> {
+    return this.previews.check(caller, onlyChangeIn(args));
+  }
+}
+
+function onlyChangeIn(args: PreviewArgs): ProposedChange {
+  const [change, another] = changesIn(args).filter((each) => each !== undefined);
+  if (!change || another) throw new WeirError('INVALID_ARGUMENT', 'Give exactly one change to preview');
+  return change;
 }
 
 function changesIn({
@@ -109,6 +122,7 @@ function changesIn({
   rowFilter,
   columnMask,
   dropPolicy,
+  approval,
 }: PreviewArgs): (ProposedChange | undefined)[] {
   const grants = (change: GrantChange['change'], given?: ProposedGrant): ProposedChange | undefined =>
     given && {
@@ -128,6 +142,7 @@ function changesIn({
     grants('DENY', deny),
     grants('REVOKE', revoke),
     members && { members },
+    approval === undefined ? undefined : { approval },
     tags && {
       tags: {
         target: targetOf(tags.on),

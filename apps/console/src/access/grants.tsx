@@ -1,0 +1,107 @@
+import { GrantsQuery } from '../api/generated';
+import { usePaged } from '../api/hooks';
+import { manages, type About } from '../explore/subject';
+import { inputOf } from '../shell/address';
+import { Check, Field } from '../ui/form';
+import { Section } from '../ui/page';
+import { Empty } from '../ui/states';
+import { PagedTable } from '../ui/table';
+import { Badge, ObjectLink, Time } from '../ui/values';
+import { ReviewDialog } from './review';
+
+export function Grants({ subject }: About) {
+  const on = inputOf(subject);
+  const grants = usePaged(GrantsQuery, { on }, (data) => data.securable?.grants);
+  return (
+    <Section
+      title="Grants"
+      about={manages(subject) ? 'A deny beats every grant.' : 'Those that reach you.'}
+      actions={
+        manages(subject) && (
+          <>
+            <NewGrant subject={subject} effect="deny" />
+            <NewGrant subject={subject} effect="grant" />
+          </>
+        )
+      }
+    >
+      <PagedTable
+        label="Grants"
+        list={grants}
+        empty={<Empty title="Nothing is granted here" />}
+        columns={[
+          ['Principal', ({ principal }) => <strong>{principal}</strong>],
+          [
+            'Privilege',
+            ({ privilege, effect }) =>
+              effect === 'DENY' ? (
+                <Badge tone="danger">Denied {privilege}</Badge>
+              ) : (
+                <Badge tone="good">{privilege}</Badge>
+              ),
+          ],
+          ['Set on', (grant) => (grant.inherited ? <ObjectLink to={grant.on} tab="access" /> : 'Here')],
+          ['By', ({ grantedBy }) => grantedBy],
+          [
+            'Since',
+            ({ grantedAt, expiresAt }) => (
+              <>
+                <Time at={grantedAt} />
+                {expiresAt && (
+                  <small>
+                    until <Time at={expiresAt} />
+                  </small>
+                )}
+              </>
+            ),
+          ],
+          [
+            '',
+            ({ inherited, principal, privilege, effect }) =>
+              manages(subject) &&
+              !inherited && (
+                <ReviewDialog
+                  title={`Revoke ${privilege} from ${principal}`}
+                  label="Revoke"
+                  look="quiet"
+                  managedBy={subject.managedBy}
+                  propose={() => ({ revoke: { on, principals: [principal], privileges: [privilege] } })}
+                >
+                  <p>
+                    This lifts the {effect === 'DENY' ? 'deny' : 'grant'} on {subject.fullName}.
+                  </p>
+                </ReviewDialog>
+              ),
+          ],
+        ]}
+      />
+    </Section>
+  );
+}
+
+function NewGrant({ subject, effect }: About & { effect: 'grant' | 'deny' }) {
+  const verb = effect === 'grant' ? 'Grant' : 'Deny';
+  return (
+    <ReviewDialog
+      title={`${verb} on ${subject.fullName}`}
+      label={verb}
+      look={effect === 'grant' ? 'primary' : undefined}
+      managedBy={subject.managedBy}
+      propose={(form) => ({
+        [effect]: {
+          on: inputOf(subject),
+          principals: form.list('principals'),
+          privileges: form.checked('privileges'),
+        },
+      })}
+    >
+      <Field label="Principals" name="principals" hint="Separate several with commas." required />
+      <fieldset className="choices">
+        <legend>Privileges</legend>
+        {subject.grantablePrivileges.map((privilege) => (
+          <Check key={privilege} name="privileges" value={privilege} label={privilege} />
+        ))}
+      </fieldset>
+    </ReviewDialog>
+  );
+}

@@ -1,0 +1,35 @@
+import { request } from '../api/client';
+import {
+  ChangeMembersMutation,
+  ChangeTagsMutation,
+  CreateColumnMaskMutation,
+  CreateRowFilterMutation,
+  DenyMutation,
+  DropPolicyMutation,
+  GrantMutation,
+  RevokeMutation,
+  type OnExisting,
+  type PreviewAccessQueryVariables,
+} from '../api/generated';
+
+/** Exactly one change to access. The same value is previewed and then saved. */
+export type Proposal = PreviewAccessQueryVariables;
+
+/** What a policy has besides its effect on access. */
+export interface PolicyExtras {
+  readonly onExisting: OnExisting;
+  readonly comment: string | undefined;
+}
+
+export function save(proposal: Proposal, extras?: PolicyExtras): Promise<unknown> {
+  const { grant, deny, revoke, members, tags, rowFilter, columnMask, dropPolicy } = proposal;
+  if (grant) return request(GrantMutation, grant);
+  if (deny) return request(DenyMutation, deny);
+  if (revoke) return request(RevokeMutation, revoke);
+  if (members) return request(ChangeMembersMutation, members);
+  if (tags) return request(ChangeTagsMutation, tags);
+  if (rowFilter) return request(CreateRowFilterMutation, { ...rowFilter, ...extras });
+  if (columnMask) return request(CreateColumnMaskMutation, { ...columnMask, ...extras });
+  if (dropPolicy) return request(DropPolicyMutation, dropPolicy);
+  throw new Error('There is no change to save.');
+}

@@ -1,0 +1,92 @@
+import { useMutation } from '@tanstack/react-query';
+import { useState, type ReactNode } from 'react';
+import { request } from '../api/client';
+import { PreviewAccessQuery, type SourceFragment } from '../api/generated';
+import { ONCE, useChange, useOperation } from '../api/hooks';
+import { Confirmation } from '../ui/change';
+import { Dialog, type TriggerProps } from '../ui/dialog';
+import { onSubmit, Values } from '../ui/form';
+import { Callout, Loaded } from '../ui/states';
+import { Differences } from './differences';
+import { ManagedNote } from './managed';
+import { save, type PolicyExtras, type Proposal } from './proposal';
+
+interface ReviewProps {
+  propose(values: Values): Proposal;
+  extras?(values: Values): PolicyExtras;
+  onEdit?(values: Values): void;
+  managedBy?: SourceFragment | null | undefined;
+  /** Marks the change as destructive: this name must be typed first. */
+  confirm?: string;
+  children?: ReactNode;
+}
+
+export function ReviewDialog({ title, label, look, ...form }: TriggerProps & ReviewProps) {
+  return (
+    <Dialog {...{ title, label, look }} wide>
+      {(close) => <ReviewForm {...form} close={close} />}
+    </Dialog>
+  );
+}
+
+/** A change can be saved only as it was reviewed: any edit takes the review back. */
+export function ReviewForm({
+  propose,
+  extras,
+  onEdit,
+  managedBy,
+  confirm,
+  children,
+  close,
+}: ReviewProps & { close(): void }) {
+  const review = useMutation({ mutationFn: (proposal: Proposal) => request(PreviewAccessQuery, proposal) });
+  const saving = useChange(
+    (values: Values) => save(review.variables ?? {}, extras?.(values)),
+    'The change is saved',
+  );
+  const [typed, setTyped] = useState('');
+  const preview = review.data?.previewAccess;
+  const error = saving.error ?? review.error;
+  const isUnconfirmed = preview !== undefined && confirm !== undefined && typed !== confirm;
+  return (
+    <form
+      className="stack"
+      onSubmit={onSubmit((values) =>
+        preview ? saving.mutate(values, { onSuccess: close }) : review.mutate(propose(values)),
+      )}
+    >
+      <ManagedNote source={managedBy} />
+      <div
+        className="stack"
+        onChange={({ currentTarget }) => {
+          review.reset();
+          saving.reset();
+          const form = currentTarget.closest('form');
+          if (form) onEdit?.(new Values(form));
+        }}
+      >
+        {children}
+      </div>
+      {preview && <Differences {...preview} />}
+      {preview && confirm !== undefined && <Confirmation name={confirm} onChange={setTyped} />}
+      {error && <Callout tone="danger">{error.message}</Callout>}
+      <div className="buttons">
+        <button type="button" onClick={close}>
+          Cancel
+        </button>
+        <button className="primary" aria-busy={review.isPending} disabled={saving.isPending || isUnconfirmed}>
+          {preview ? 'Save' : review.isPending ? 'Reviewing…' : 'Review'}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+/** Who would gain and lose, for a change that is saved in another way. */
+export function Effect(proposal: Proposal) {
+  return (
+    <Loaded query={useOperation(PreviewAccessQuery, proposal, ONCE)}>
+      {({ previewAccess }) => <Differences {...previewAccess} />}
+    </Loaded>
+  );
+}

@@ -1,0 +1,961 @@
+// Written by `npm run schema` from schema.graphql and the console's .graphql files.
+import type { Operation } from './client';
+
+/** Internal type. DO NOT USE DIRECTLY. */
+type Exact<T extends { [key: string]: unknown }> = { [K in keyof T]: T[K] };
+/** Internal type. DO NOT USE DIRECTLY. */
+export type Incremental<T> = T | { [P in keyof T]?: P extends ' $fragmentName' | '__typename' ? T[P] : never };
+/** WIDER and NARROWER are proved. The rest is CHANGED. */
+export type AccessDirection =
+  | 'CHANGED'
+  | 'NARROWER'
+  | 'SAME'
+  | 'WIDER';
+
+export type AccessRequestState =
+  | 'APPROVED'
+  | 'DECLINED'
+  | 'LAPSED'
+  | 'PENDING'
+  | 'WITHDRAWN';
+
+export type AuditOutcome =
+  | 'ALLOWED'
+  | 'CANCELLED'
+  | 'DENIED'
+  | 'FAILED';
+
+/** COPY: the value as it is. DIRECT: computed from it. INDIRECT: it only filtered, joined, grouped or ordered. */
+export type ColumnUse =
+  | 'COPY'
+  | 'DIRECT'
+  | 'INDIRECT';
+
+/** Alternatives are joined by OR, and conditions by AND. */
+export type FilterRole =
+  | 'ALTERNATIVE'
+  | 'CONDITION';
+
+export type GrantEffect =
+  | 'ALLOW'
+  | 'DENY';
+
+export type KeyValueInput = {
+  key: string;
+  value: string;
+};
+
+export type LineageDirection =
+  | 'DOWNSTREAM'
+  | 'UPSTREAM';
+
+/** What an edge rests on. Only WEIR is first-hand. */
+export type LineageEvidence =
+  | 'COMMIT_INFO'
+  | 'DECLARED'
+  | 'OPENLINEAGE'
+  | 'SQL'
+  | 'WEIR';
+
+export type LineageNodeKind =
+  | 'DASHBOARD'
+  | 'DATASET'
+  | 'DROPPED'
+  | 'HIDDEN'
+  | 'PATH'
+  | 'TABLE'
+  | 'TOPIC'
+  | 'VIEW';
+
+export type MaskInput = {
+  /** For LAST: how many characters stay. */
+  count?: number | null | undefined;
+  /** SQL: for EXPRESSION, and optionally a constant for REDACT. */
+  expression?: string | null | undefined;
+  kind: MaskKind;
+};
+
+export type MaskKind =
+  | 'EXPRESSION'
+  | 'HASH'
+  | 'HIDE'
+  | 'LAST'
+  | 'NULL'
+  | 'REDACT';
+
+/** What to do when the name is taken. */
+export type OnExisting =
+  | 'FAIL'
+  | 'KEEP'
+  | 'REPLACE';
+
+export type PolicyKind =
+  | 'COLUMN_MASK'
+  | 'ROW_FILTER';
+
+export type PrincipalKind =
+  | 'GROUP'
+  | 'RECIPIENT'
+  | 'SERVICE_PRINCIPAL'
+  | 'USER';
+
+export type PrincipalSource =
+  | 'LOCAL'
+  | 'OIDC'
+  | 'SCIM';
+
+export type ProposedColumnMask = {
+  /** A column of the table, or a dotted path to a nested field. */
+  column?: string | null | undefined;
+  except?: Array<string>;
+  mask: MaskInput;
+  /** A policy of this name is replaced. */
+  name: string;
+  on: SecurableInput;
+  withTags?: Array<TagInput>;
+};
+
+export type ProposedDrop = {
+  kind: PolicyKind;
+  name: string;
+  on: SecurableInput;
+};
+
+export type ProposedGrant = {
+  on: SecurableInput;
+  principals: Array<string>;
+  privileges: Array<string>;
+};
+
+export type ProposedMembers = {
+  add?: Array<string>;
+  group: string;
+  remove?: Array<string>;
+};
+
+export type ProposedRowFilter = {
+  except?: Array<string>;
+  expression: string;
+  /** A policy of this name is replaced. */
+  name: string;
+  on: SecurableInput;
+  restrictive?: boolean;
+  withTags?: Array<TagInput>;
+};
+
+export type ProposedTags = {
+  /** A column of the table, or a dotted path to a nested field. */
+  column?: string | null | undefined;
+  on: SecurableInput;
+  set?: Array<TagInput>;
+  unset?: Array<string>;
+};
+
+/** FILTERED may still be all or none, depending on the data. */
+export type RowsSeen =
+  | 'ALL'
+  | 'FILTERED'
+  | 'NONE';
+
+export type SchemaChangeKind =
+  | 'ADDED'
+  | 'DROPPED'
+  | 'MADE_NULLABLE'
+  | 'MADE_REQUIRED'
+  | 'RENAMED'
+  | 'RETYPED';
+
+/** Names a securable. */
+export type SecurableInput = {
+  kind: SecurableKind;
+  /** The full name. The metastore has none. */
+  name?: string | null | undefined;
+};
+
+export type SecurableKind =
+  | 'CATALOG'
+  | 'EXTERNAL_LOCATION'
+  | 'METASTORE'
+  | 'SCHEMA'
+  | 'SHARE'
+  | 'STORAGE_CREDENTIAL'
+  | 'TABLE'
+  | 'TAG'
+  | 'VIEW'
+  | 'VOLUME';
+
+export type TagInput = {
+  key: string;
+  value?: string | null | undefined;
+};
+
+export type GrantsQueryVariables = Exact<{
+  on: SecurableInput;
+  after?: string | null | undefined;
+}>;
+
+
+export type GrantsQuery = { securable:
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
+   | null };
+
+export type ReadersQueryVariables = Exact<{
+  table: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type ReadersQuery = { readers: { nodes: Array<{ principal: string, rows: RowsSeen, predicate: string, via: Array<string>, masks: Array<{ column: string, result: string, problem: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type MaskResultFragment = { column: string, result: string, problem: string | null };
+
+export type ExplanationQueryVariables = Exact<{
+  table: string;
+  principal?: string | null | undefined;
+}>;
+
+
+export type ExplanationQuery = { explainAccess: { principal: string, allowed: boolean, restricted: boolean, obstacles: Array<string>, predicate: string | null, privileges: Array<{ privilege: string, held: boolean, on: { kind: SecurableKind, fullName: string }, grounds: Array<{ text: string }> }>, policies: Array<{ name: string, kind: PolicyKind, excepted: boolean, effect: string | null, on: { kind: SecurableKind, fullName: string } }> | null } };
+
+export type PreviewAccessQueryVariables = Exact<{
+  grant?: ProposedGrant | null | undefined;
+  deny?: ProposedGrant | null | undefined;
+  revoke?: ProposedGrant | null | undefined;
+  members?: ProposedMembers | null | undefined;
+  tags?: ProposedTags | null | undefined;
+  rowFilter?: ProposedRowFilter | null | undefined;
+  columnMask?: ProposedColumnMask | null | undefined;
+  dropPolicy?: ProposedDrop | null | undefined;
+  approval?: string | null | undefined;
+}>;
+
+
+export type PreviewAccessQuery = { previewAccess: { widens: boolean, warnings: Array<string>, access: Array<{ principals: Array<string>, objects: Array<string>, gained: Array<string>, lost: Array<string>, rows: AccessDirection, rowsBefore: string | null, rowsAfter: string | null, sensitiveTags: Array<string>, restrictsWriter: boolean, columns: Array<{ name: string, before: string | null, after: string | null, direction: AccessDirection, sensitiveTags: Array<string> }> }> } };
+
+export type DifferenceFragment = { principals: Array<string>, objects: Array<string>, gained: Array<string>, lost: Array<string>, rows: AccessDirection, rowsBefore: string | null, rowsAfter: string | null, sensitiveTags: Array<string>, restrictsWriter: boolean, columns: Array<{ name: string, before: string | null, after: string | null, direction: AccessDirection, sensitiveTags: Array<string> }> };
+
+export type GrantMutationVariables = Exact<{
+  on: SecurableInput;
+  principals: Array<string> | string;
+  privileges: Array<string> | string;
+}>;
+
+
+export type GrantMutation = { grant: { warnings: Array<string> } };
+
+export type DenyMutationVariables = Exact<{
+  on: SecurableInput;
+  principals: Array<string> | string;
+  privileges: Array<string> | string;
+}>;
+
+
+export type DenyMutation = { deny: { warnings: Array<string> } };
+
+export type RevokeMutationVariables = Exact<{
+  on: SecurableInput;
+  principals: Array<string> | string;
+  privileges: Array<string> | string;
+}>;
+
+
+export type RevokeMutation = { revoke: { warnings: Array<string> } };
+
+export type ChangeMembersMutationVariables = Exact<{
+  group: string;
+  add?: Array<string> | string | null | undefined;
+  remove?: Array<string> | string | null | undefined;
+}>;
+
+
+export type ChangeMembersMutation = { changeMembers: { warnings: Array<string> } };
+
+export type ChangeTagsMutationVariables = Exact<{
+  on: SecurableInput;
+  column?: string | null | undefined;
+  set?: Array<TagInput> | TagInput | null | undefined;
+  unset?: Array<string> | string | null | undefined;
+}>;
+
+
+export type ChangeTagsMutation = { changeTags: { warnings: Array<string> } };
+
+export type PagingFragment = { hasNextPage: boolean, endCursor: string | null };
+
+export type RefFragment = { kind: SecurableKind, fullName: string };
+
+export type TagFieldsFragment = { key: string, value: string | null, inheritedFrom: string | null };
+
+export type AuditQueryVariables = Exact<{
+  on?: SecurableInput | null | undefined;
+  principal?: string | null | undefined;
+  action?: string | null | undefined;
+  tag?: TagInput | null | undefined;
+  since?: string | null | undefined;
+  until?: string | null | undefined;
+  first?: number | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type AuditQuery = { audit: { nodes: Array<{ id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type EntryFragment = { id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string }> | null };
+
+export type VerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type VerifyAuditQuery = { verifyAudit: { ok: boolean, problem: string | null, records: string } };
+
+export type CatalogsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type CatalogsQuery = { catalogs: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type SchemasQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type SchemasQuery = { catalog: { schemas: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type TablesQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type TablesQuery = { schema: { tables: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type ViewsQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type ViewsQuery = { schema: { views: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type VolumesQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type VolumesQuery = { schema: { volumes: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+type Listed_Catalog_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_ExternalLocation_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Metastore_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Schema_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Share_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_StorageCredential_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Table_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Tag_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_View_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Listed_Volume_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+export type ListedFragment =
+  | Listed_Catalog_Fragment
+  | Listed_ExternalLocation_Fragment
+  | Listed_Metastore_Fragment
+  | Listed_Schema_Fragment
+  | Listed_Share_Fragment
+  | Listed_StorageCredential_Fragment
+  | Listed_Table_Fragment
+  | Listed_Tag_Fragment
+  | Listed_View_Fragment
+  | Listed_Volume_Fragment
+;
+
+export type SearchQueryVariables = Exact<{
+  text: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type SearchQuery = { search: { nodes: Array<{ column: string | null, matched: string, text: string, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type SecurableQueryVariables = Exact<{
+  on: SecurableInput;
+}>;
+
+
+export type SecurableQuery = { securable:
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+   | null };
+
+type Subject_Catalog_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_ExternalLocation_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Metastore_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Schema_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Share_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_StorageCredential_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Table_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Tag_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_View_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Volume_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+export type SubjectFragment =
+  | Subject_Catalog_Fragment
+  | Subject_ExternalLocation_Fragment
+  | Subject_Metastore_Fragment
+  | Subject_Schema_Fragment
+  | Subject_Share_Fragment
+  | Subject_StorageCredential_Fragment
+  | Subject_Table_Fragment
+  | Subject_Tag_Fragment
+  | Subject_View_Fragment
+  | Subject_Volume_Fragment
+;
+
+export type SourceFragment = { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string };
+
+export type ViewDefinitionQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type ViewDefinitionQuery = { view: { definition: { sql: string | null, columns: Array<{ name: string, type: string | null }> } | null } | null };
+
+export type SetCommentMutationVariables = Exact<{
+  on: SecurableInput;
+  column?: string | null | undefined;
+  comment?: string | null | undefined;
+}>;
+
+
+export type SetCommentMutation = { setComment: { warnings: Array<string> } };
+
+export type SetOwnerMutationVariables = Exact<{
+  on: SecurableInput;
+  owner: string;
+}>;
+
+
+export type SetOwnerMutation = { setOwner: { warnings: Array<string> } };
+
+export type TagSuggestionsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type TagSuggestionsQuery = { table: { tagSuggestions: Array<{ id: string, column: string, key: string, value: string, byName: boolean, matched: number, sampled: number }> } | null };
+
+export type SuggestTagsMutationVariables = Exact<{
+  table: string;
+}>;
+
+
+export type SuggestTagsMutation = { suggestTags: { warnings: Array<string> } };
+
+export type AcceptSuggestionMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type AcceptSuggestionMutation = { acceptTagSuggestion: { warnings: Array<string> } };
+
+export type DismissSuggestionMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type DismissSuggestionMutation = { dismissTagSuggestion: { warnings: Array<string> } };
+
+export type ColumnsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Array<string>, propagatedTags: Array<{ column: string, key: string, source: { name: string | null } }>, columns: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }> } | null };
+
+export type ColumnFieldsFragment = { name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+export type DetailsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type DetailsQuery = { table: { location: string | null, managed: boolean, properties: Array<{ key: string, value: string }>, detail: { version: string, lastModified: string, numFiles: string | null, sizeInBytes: string | null, partitionColumns: Array<string>, clusteringColumns: Array<string>, minReaderVersion: number, minWriterVersion: number, tableFeatures: Array<string> } | null } | null };
+
+export type HealthQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type HealthQuery = { table: { health: { ok: boolean, problems: Array<{ kind: string, damage: boolean, count: number, message: string | null, remedy: string }> } | null } | null };
+
+export type GrowthQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type GrowthQuery = { table: { growth: Array<{ version: string, numFiles: string, sizeInBytes: string }> | null } | null };
+
+export type CommitsQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type CommitsQuery = { table: { commits: { nodes: Array<{ line: number, version: string, timestamp: string, operation: string | null, sql: string | null, selfReported: { user: string | null, engine: string | null, job: string | null }, metrics: Array<{ key: string, value: string }> | null, schemaChanges: Array<{ kind: SchemaChangeKind, column: string }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type FindingsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type FindingsQuery = { findings: { nodes: Array<{ kind: string, message: string, column: string | null, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type LineageQueryVariables = Exact<{
+  name: string;
+  direction: LineageDirection;
+  depth: number;
+  column?: string | null | undefined;
+  indirect: boolean;
+  after?: string | null | undefined;
+}>;
+
+
+export type LineageQuery = { lineage: { edges: Array<{ sourceColumn: string | null, targetColumn: string | null, sourceVersion: string | null, targetVersion: string | null, versionsInferred: boolean, depth: number, evidence: LineageEvidence, use: ColumnUse | null, job: string | null, reportedBy: string | null, time: string | null, source: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null }, target: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type FlowFragment = { sourceColumn: string | null, targetColumn: string | null, sourceVersion: string | null, targetVersion: string | null, versionsInferred: boolean, depth: number, evidence: LineageEvidence, use: ColumnUse | null, job: string | null, reportedBy: string | null, time: string | null, source: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null }, target: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null } };
+
+export type DatasetFragment = { id: string, kind: LineageNodeKind, name: string | null, owner: string | null };
+
+export type ImpactQueryVariables = Exact<{
+  name: string;
+  column?: string | null | undefined;
+}>;
+
+
+export type ImpactQuery = { impact: { owners: Array<string>, datasets: Array<{ depth: number, columns: Array<string>, certain: boolean, node: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null } }>, policies: Array<{ name: string, kind: string, table: string }>, shares: Array<{ name: string, table: string }> } };
+
+export type PrincipalsQueryVariables = Exact<{
+  kind?: PrincipalKind | null | undefined;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type PrincipalsQuery = { principals: { nodes: Array<{ name: string, kind: PrincipalKind, active: boolean, source: PrincipalSource, createdAt: string, attributes: Array<{ key: string, value: string }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type PersonFragment = { name: string, kind: PrincipalKind, active: boolean, source: PrincipalSource, createdAt: string, attributes: Array<{ key: string, value: string }> | null };
+
+export type PrincipalQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type PrincipalQuery = { principal: { name: string, kind: PrincipalKind, active: boolean, source: PrincipalSource, createdAt: string, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, attributes: Array<{ key: string, value: string }> | null } | null };
+
+export type MembersQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type MembersQuery = { principal: { members: { nodes: Array<{ name: string, kind: PrincipalKind }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null } | null };
+
+export type GroupsQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type GroupsQuery = { principal: { groups: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null } | null };
+
+export type CreatePrincipalMutationVariables = Exact<{
+  kind: PrincipalKind;
+  name: string;
+}>;
+
+
+export type CreatePrincipalMutation = { createPrincipal: { warnings: Array<string> } };
+
+export type ChangeAttributesMutationVariables = Exact<{
+  principal: string;
+  set?: Array<KeyValueInput> | KeyValueInput | null | undefined;
+  unset?: Array<string> | string | null | undefined;
+}>;
+
+
+export type ChangeAttributesMutation = { changeAttributes: { warnings: Array<string> } };
+
+export type SetActiveMutationVariables = Exact<{
+  principal: string;
+  active: boolean;
+}>;
+
+
+export type SetActiveMutation = { setActive: { warnings: Array<string> } };
+
+export type DropPrincipalMutationVariables = Exact<{
+  principal: string;
+}>;
+
+
+export type DropPrincipalMutation = { dropPrincipal: { warnings: Array<string> } };
+
+export type TokensQueryVariables = Exact<{
+  principal?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type TokensQuery = { tokens: { nodes: Array<{ id: string, principal: string, comment: string | null, createdAt: string, expiresAt: string | null, revokedAt: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type CreateTokenMutationVariables = Exact<{
+  principal?: string | null | undefined;
+  comment?: string | null | undefined;
+  expiresAt?: string | null | undefined;
+}>;
+
+
+export type CreateTokenMutation = { createToken: { secret: string, warnings: Array<string> } };
+
+export type RevokeTokenMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type RevokeTokenMutation = { revokeToken: { warnings: Array<string> } };
+
+export type SharesQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type SharesQuery = { shares: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type SharedTablesQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type SharedTablesQuery = { share: { tables: { nodes: Array<{ table: string | null, sharedAs: string, history: boolean, addedBy: string, addedAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null } | null };
+
+export type CreateShareMutationVariables = Exact<{
+  name: string;
+  comment?: string | null | undefined;
+}>;
+
+
+export type CreateShareMutation = { createShare: { warnings: Array<string> } };
+
+export type ShareTableMutationVariables = Exact<{
+  share: string;
+  table: string;
+  as?: string | null | undefined;
+  history: boolean;
+}>;
+
+
+export type ShareTableMutation = { shareTable: { warnings: Array<string> } };
+
+export type UnshareTableMutationVariables = Exact<{
+  share: string;
+  table: string;
+}>;
+
+
+export type UnshareTableMutation = { unshareTable: { warnings: Array<string> } };
+
+export type CreateRecipientMutationVariables = Exact<{
+  name: string;
+  expiresAt?: string | null | undefined;
+}>;
+
+
+export type CreateRecipientMutation = { createRecipient: { warnings: Array<string>, profile: { text: string } | null } };
+
+export type PoliciesQueryVariables = Exact<{
+  on: SecurableInput;
+  after?: string | null | undefined;
+}>;
+
+
+export type PoliciesQuery = { securable:
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+   | null };
+
+export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
+
+export type CheckPolicyQueryVariables = Exact<{
+  rowFilter?: ProposedRowFilter | null | undefined;
+  columnMask?: ProposedColumnMask | null | undefined;
+}>;
+
+
+export type CheckPolicyQuery = { checkChange: Array<string> };
+
+export type ScanPlanQueryVariables = Exact<{
+  table: string;
+  principal?: string | null | undefined;
+  where?: string | null | undefined;
+}>;
+
+
+export type ScanPlanQuery = { scanPlan: { predicate: { text: string } | null, masks: Array<{ column: string, result: string, problem: string | null }> | null, files: { total: string, skipped: string, passed: string, rewritten: string } | null } };
+
+export type CreateRowFilterMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+  expression: string;
+  restrictive?: boolean | null | undefined;
+  withTags?: Array<TagInput> | TagInput | null | undefined;
+  except?: Array<string> | string | null | undefined;
+  comment?: string | null | undefined;
+  onExisting?: OnExisting | null | undefined;
+}>;
+
+
+export type CreateRowFilterMutation = { createRowFilter: { warnings: Array<string> } };
+
+export type CreateColumnMaskMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+  column?: string | null | undefined;
+  mask: MaskInput;
+  withTags?: Array<TagInput> | TagInput | null | undefined;
+  except?: Array<string> | string | null | undefined;
+  comment?: string | null | undefined;
+  onExisting?: OnExisting | null | undefined;
+}>;
+
+
+export type CreateColumnMaskMutation = { createColumnMask: { warnings: Array<string> } };
+
+export type DropPolicyMutationVariables = Exact<{
+  kind: PolicyKind;
+  name: string;
+  on: SecurableInput;
+}>;
+
+
+export type DropPolicyMutation = { dropPolicy: { warnings: Array<string> } };
+
+export type AccessRequestsQueryVariables = Exact<{
+  state?: AccessRequestState | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type AccessRequestsQuery = { accessRequests: { nodes: Array<{ id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type AskedFragment = { id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string } };
+
+export type RequestAccessMutationVariables = Exact<{
+  on: SecurableInput;
+  reason: string;
+  privileges: Array<string> | string;
+}>;
+
+
+export type RequestAccessMutation = { requestAccess: { warnings: Array<string> } };
+
+export type ApproveRequestMutationVariables = Exact<{
+  id: string;
+  until?: string | null | undefined;
+  note?: string | null | undefined;
+}>;
+
+
+export type ApproveRequestMutation = { approveAccessRequest: { warnings: Array<string> } };
+
+export type DeclineRequestMutationVariables = Exact<{
+  id: string;
+  note?: string | null | undefined;
+}>;
+
+
+export type DeclineRequestMutation = { declineAccessRequest: { warnings: Array<string> } };
+
+export type WithdrawRequestMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type WithdrawRequestMutation = { withdrawAccessRequest: { warnings: Array<string> } };
+
+export type MeQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type MeQuery = { me: { name: string }, admins: { members: { pageInfo: { hasNextPage: boolean } } | null } | null };
+
+export const GrantsQuery: Operation<GrantsQuery, GrantsQueryVariables> = "query Grants($on:SecurableInput!$after:String){securable(securable:$on){grants(after:$after){nodes{principal privilege effect inherited grantedBy grantedAt expiresAt on{...Ref}}pageInfo{...Paging}}}}fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}";
+
+export const ReadersQuery: Operation<ReadersQuery, ReadersQueryVariables> = "query Readers($table:String!$after:String){readers(table:$table first:25 after:$after){nodes{principal rows predicate via masks{...MaskResult}}pageInfo{...Paging}}}fragment MaskResult on MaskOutcome{column result problem}fragment Paging on PageInfo{hasNextPage endCursor}";
+
+export const ExplanationQuery: Operation<ExplanationQuery, ExplanationQueryVariables> = "query Explanation($table:String!$principal:String){explainAccess(table:$table principal:$principal){principal allowed restricted obstacles predicate privileges{privilege held on{...Ref}grounds{text}}policies{name kind excepted effect on{...Ref}}}}fragment Ref on SecurableRef{kind fullName}";
+
+export const PreviewAccessQuery: Operation<PreviewAccessQuery, PreviewAccessQueryVariables> = "query PreviewAccess($grant:ProposedGrant$deny:ProposedGrant$revoke:ProposedGrant$members:ProposedMembers$tags:ProposedTags$rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask$dropPolicy:ProposedDrop$approval:ID){previewAccess(grant:$grant deny:$deny revoke:$revoke members:$members tags:$tags rowFilter:$rowFilter columnMask:$columnMask dropPolicy:$dropPolicy approval:$approval){widens warnings access{...Difference}}}fragment Difference on AccessChange{principals objects gained lost rows rowsBefore rowsAfter sensitiveTags restrictsWriter columns{name before after direction sensitiveTags}}";
+
+export const GrantMutation: Operation<GrantMutation, GrantMutationVariables> = "mutation Grant($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){grant(on:$on principals:$principals privileges:$privileges){warnings}}";
+
+export const DenyMutation: Operation<DenyMutation, DenyMutationVariables> = "mutation Deny($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){deny(on:$on principals:$principals privileges:$privileges){warnings}}";
+
+export const RevokeMutation: Operation<RevokeMutation, RevokeMutationVariables> = "mutation Revoke($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){revoke(on:$on principals:$principals privileges:$privileges){warnings}}";
+
+export const ChangeMembersMutation: Operation<ChangeMembersMutation, ChangeMembersMutationVariables> = "mutation ChangeMembers($group:String!$add:[String!]=[]$remove:[String!]=[]){changeMembers(group:$group add:$add remove:$remove){warnings}}";
+
+export const ChangeTagsMutation: Operation<ChangeTagsMutation, ChangeTagsMutationVariables> = "mutation ChangeTags($on:SecurableInput!$column:String$set:[TagInput!]=[]$unset:[String!]=[]){changeTags(on:$on column:$column set:$set unset:$unset){warnings}}";
+
+export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name}}";
+
+export const VerifyAuditQuery: Operation<VerifyAuditQuery, VerifyAuditQueryVariables> = "query VerifyAudit{verifyAudit{ok problem records}}";
+
+export const CatalogsQuery: Operation<CatalogsQuery, CatalogsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Catalogs($after:String){catalogs(after:$after){nodes{...Listed}pageInfo{...Paging}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
+
+export const SchemasQuery: Operation<SchemasQuery, SchemasQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Schemas($name:String!$like:String$after:String){catalog(name:$name){schemas(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
+
+export const TablesQuery: Operation<TablesQuery, TablesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Tables($name:String!$like:String$after:String){schema(name:$name){tables(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
+
+export const ViewsQuery: Operation<ViewsQuery, ViewsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Views($name:String!$like:String$after:String){schema(name:$name){views(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
+
+export const VolumesQuery: Operation<VolumesQuery, VolumesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Volumes($name:String!$like:String$after:String){schema(name:$name){volumes(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
+
+export const SearchQuery: Operation<SearchQuery, SearchQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query Search($text:String!$after:String){search(text:$text first:25 after:$after){nodes{object{...Ref}column matched text}pageInfo{...Paging}}}";
+
+export const SecurableQuery: Operation<SecurableQuery, SecurableQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}query Securable($on:SecurableInput!){securable(securable:$on){...Subject}}fragment Subject on Securable{id ...Listed privileges grantablePrivileges createdAt createdBy managedBy{...Source}}fragment Source on PolicySource{folder commit author appliedBy appliedAt}";
+
+export const ViewDefinitionQuery: Operation<ViewDefinitionQuery, ViewDefinitionQueryVariables> = "query ViewDefinition($name:String!){view(name:$name){definition{sql columns{name type}}}}";
+
+export const SetCommentMutation: Operation<SetCommentMutation, SetCommentMutationVariables> = "mutation SetComment($on:SecurableInput!$column:String$comment:String){setComment(on:$on column:$column comment:$comment){warnings}}";
+
+export const SetOwnerMutation: Operation<SetOwnerMutation, SetOwnerMutationVariables> = "mutation SetOwner($on:SecurableInput!$owner:String!){setOwner(on:$on owner:$owner){warnings}}";
+
+export const TagSuggestionsQuery: Operation<TagSuggestionsQuery, TagSuggestionsQueryVariables> = "query TagSuggestions($name:String!){table(name:$name){tagSuggestions{id column key value byName matched sampled}}}";
+
+export const SuggestTagsMutation: Operation<SuggestTagsMutation, SuggestTagsMutationVariables> = "mutation SuggestTags($table:String!){suggestTags(table:$table){warnings}}";
+
+export const AcceptSuggestionMutation: Operation<AcceptSuggestionMutation, AcceptSuggestionMutationVariables> = "mutation AcceptSuggestion($id:ID!){acceptTagSuggestion(id:$id){warnings}}";
+
+export const DismissSuggestionMutation: Operation<DismissSuggestionMutation, DismissSuggestionMutationVariables> = "mutation DismissSuggestion($id:ID!){dismissTagSuggestion(id:$id){warnings}}";
+
+export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}columns{...ColumnFields fields{...ColumnFields fields{...ColumnFields fields{...ColumnFields fields{...ColumnFields}}}}}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
+
+export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
+
+export const HealthQuery: Operation<HealthQuery, HealthQueryVariables> = "query Health($name:String!){table(name:$name){health{ok problems{kind damage count message remedy}}}}";
+
+export const GrowthQuery: Operation<GrowthQuery, GrowthQueryVariables> = "query Growth($name:String!){table(name:$name){growth{version numFiles sizeInBytes}}}";
+
+export const CommitsQuery: Operation<CommitsQuery, CommitsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Commits($name:String!$after:String){table(name:$name){commits(first:25 after:$after){nodes{line version timestamp operation sql selfReported{user engine job}metrics{key value}schemaChanges{kind column}}pageInfo{...Paging}}}}";
+
+export const FindingsQuery: Operation<FindingsQuery, FindingsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query Findings($after:String){findings(after:$after){nodes{kind message column object{...Ref}}pageInfo{...Paging}}}";
+
+export const LineageQuery: Operation<LineageQuery, LineageQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Lineage($name:String!$direction:LineageDirection!$depth:Int!$column:String$indirect:Boolean!$after:String){lineage(name:$name direction:$direction depth:$depth column:$column indirect:$indirect first:500 after:$after){edges{...Flow}pageInfo{...Paging}}}fragment Flow on LineageEdge{source{...Dataset}target{...Dataset}sourceColumn targetColumn sourceVersion targetVersion versionsInferred depth evidence use job reportedBy time}fragment Dataset on LineageNode{id kind name owner}";
+
+export const ImpactQuery: Operation<ImpactQuery, ImpactQueryVariables> = "fragment Dataset on LineageNode{id kind name owner}query Impact($name:String!$column:String){impact(name:$name column:$column){datasets{node{...Dataset}depth columns certain}owners policies{name kind table}shares{name table}}}";
+
+export const PrincipalsQuery: Operation<PrincipalsQuery, PrincipalsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Principals($kind:PrincipalKind$like:String$after:String){principals(kind:$kind like:$like after:$after){nodes{...Person}pageInfo{...Paging}}}fragment Person on Principal{name kind active source createdAt attributes{key value}}";
+
+export const PrincipalQuery: Operation<PrincipalQuery, PrincipalQueryVariables> = "fragment Source on PolicySource{folder commit author appliedBy appliedAt}fragment Person on Principal{name kind active source createdAt attributes{key value}}query Principal($name:String!){principal(name:$name){...Person managedBy{...Source}}}";
+
+export const MembersQuery: Operation<MembersQuery, MembersQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Members($name:String!$after:String){principal(name:$name){members(after:$after){nodes{name kind}pageInfo{...Paging}}}}";
+
+export const GroupsQuery: Operation<GroupsQuery, GroupsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Groups($name:String!$after:String){principal(name:$name){groups(after:$after){nodes{name}pageInfo{...Paging}}}}";
+
+export const CreatePrincipalMutation: Operation<CreatePrincipalMutation, CreatePrincipalMutationVariables> = "mutation CreatePrincipal($kind:PrincipalKind!$name:String!){createPrincipal(kind:$kind name:$name){warnings}}";
+
+export const ChangeAttributesMutation: Operation<ChangeAttributesMutation, ChangeAttributesMutationVariables> = "mutation ChangeAttributes($principal:String!$set:[KeyValueInput!]=[]$unset:[String!]=[]){changeAttributes(principal:$principal set:$set unset:$unset){warnings}}";
+
+export const SetActiveMutation: Operation<SetActiveMutation, SetActiveMutationVariables> = "mutation SetActive($principal:String!$active:Boolean!){setActive(principal:$principal active:$active){warnings}}";
+
+export const DropPrincipalMutation: Operation<DropPrincipalMutation, DropPrincipalMutationVariables> = "mutation DropPrincipal($principal:String!){dropPrincipal(principal:$principal){warnings}}";
+
+export const TokensQuery: Operation<TokensQuery, TokensQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Tokens($principal:String$after:String){tokens(principal:$principal after:$after){nodes{id principal comment createdAt expiresAt revokedAt}pageInfo{...Paging}}}";
+
+export const CreateTokenMutation: Operation<CreateTokenMutation, CreateTokenMutationVariables> = "mutation CreateToken($principal:String$comment:String$expiresAt:DateTime){createToken(principal:$principal comment:$comment expiresAt:$expiresAt){secret warnings}}";
+
+export const RevokeTokenMutation: Operation<RevokeTokenMutation, RevokeTokenMutationVariables> = "mutation RevokeToken($id:ID!){revokeToken(id:$id){warnings}}";
+
+export const SharesQuery: Operation<SharesQuery, SharesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}query Shares($after:String){shares(after:$after){nodes{...Listed}pageInfo{...Paging}}}";
+
+export const SharedTablesQuery: Operation<SharedTablesQuery, SharedTablesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query SharedTables($name:String!$after:String){share(name:$name){tables(after:$after){nodes{table sharedAs history addedBy addedAt}pageInfo{...Paging}}}}";
+
+export const CreateShareMutation: Operation<CreateShareMutation, CreateShareMutationVariables> = "mutation CreateShare($name:String!$comment:String){createShare(name:$name comment:$comment){warnings}}";
+
+export const ShareTableMutation: Operation<ShareTableMutation, ShareTableMutationVariables> = "mutation ShareTable($share:String!$table:String!$as:String$history:Boolean!){shareTable(share:$share table:$table as:$as history:$history){warnings}}";
+
+export const UnshareTableMutation: Operation<UnshareTableMutation, UnshareTableMutationVariables> = "mutation UnshareTable($share:String!$table:String!){unshareTable(share:$share table:$table){warnings}}";
+
+export const CreateRecipientMutation: Operation<CreateRecipientMutation, CreateRecipientMutationVariables> = "mutation CreateRecipient($name:String!$expiresAt:DateTime){createRecipient(name:$name expiresAt:$expiresAt){profile{text}warnings}}";
+
+export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition except comment withTags{key value}on{...Ref}source{...Source}}";
+
+export const CheckPolicyQuery: Operation<CheckPolicyQuery, CheckPolicyQueryVariables> = "query CheckPolicy($rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask){checkChange(rowFilter:$rowFilter columnMask:$columnMask)}";
+
+export const ScanPlanQuery: Operation<ScanPlanQuery, ScanPlanQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ScanPlan($table:String!$principal:String$where:String){scanPlan(table:$table principal:$principal where:$where){predicate{text}masks{...MaskResult}files{total skipped passed rewritten}}}";
+
+export const CreateRowFilterMutation: Operation<CreateRowFilterMutation, CreateRowFilterMutationVariables> = "mutation CreateRowFilter($name:String!$on:SecurableInput!$expression:String!$restrictive:Boolean=false$withTags:[TagInput!]=[]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createRowFilter(name:$name on:$on expression:$expression restrictive:$restrictive withTags:$withTags except:$except comment:$comment onExisting:$onExisting){warnings}}";
+
+export const CreateColumnMaskMutation: Operation<CreateColumnMaskMutation, CreateColumnMaskMutationVariables> = "mutation CreateColumnMask($name:String!$on:SecurableInput!$column:String$mask:MaskInput!$withTags:[TagInput!]=[]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createColumnMask(name:$name on:$on column:$column mask:$mask withTags:$withTags except:$except comment:$comment onExisting:$onExisting){warnings}}";
+
+export const DropPolicyMutation: Operation<DropPolicyMutation, DropPolicyMutationVariables> = "mutation DropPolicy($kind:PolicyKind!$name:String!$on:SecurableInput!){dropPolicy(kind:$kind name:$name on:$on){warnings}}";
+
+export const AccessRequestsQuery: Operation<AccessRequestsQuery, AccessRequestsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query AccessRequests($state:AccessRequestState$after:String){accessRequests(state:$state after:$after){nodes{...Asked}pageInfo{...Paging}}}fragment Asked on AccessRequest{id on{...Ref}privileges requester reason state createdAt decidedBy note until mayDecide}";
+
+export const RequestAccessMutation: Operation<RequestAccessMutation, RequestAccessMutationVariables> = "mutation RequestAccess($on:SecurableInput!$reason:String!$privileges:[String!]!){requestAccess(on:$on reason:$reason privileges:$privileges){warnings}}";
+
+export const ApproveRequestMutation: Operation<ApproveRequestMutation, ApproveRequestMutationVariables> = "mutation ApproveRequest($id:ID!$until:DateTime$note:String){approveAccessRequest(id:$id until:$until note:$note){warnings}}";
+
+export const DeclineRequestMutation: Operation<DeclineRequestMutation, DeclineRequestMutationVariables> = "mutation DeclineRequest($id:ID!$note:String){declineAccessRequest(id:$id note:$note){warnings}}";
+
+export const WithdrawRequestMutation: Operation<WithdrawRequestMutation, WithdrawRequestMutationVariables> = "mutation WithdrawRequest($id:ID!){withdrawAccessRequest(id:$id){warnings}}";
+
+export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";

@@ -1,0 +1,103 @@
+import {
+  keepPreviousData,
+  useInfiniteQuery,
+  useMutation,
+  useQuery,
+  type UseMutationResult,
+  type UseQueryOptions,
+  type UseQueryResult,
+} from '@tanstack/react-query';
+import { useMemo } from 'react';
+import { notify } from '../ui/notices';
+import { cache } from './cache';
+import { request, type Operation } from './client';
+
+/** For a costly or audited read, which only the user repeats: a change elsewhere does not. */
+export const ONCE = { staleTime: 'static', gcTime: 0 } as const;
+
+export function useOperation<Data, Variables>(
+  operation: Operation<Data, Variables>,
+  variables: NoInfer<Variables>,
+  options: Omit<UseQueryOptions<NoInfer<Data>>, 'queryKey'> = {},
+): UseQueryResult<Data> {
+  return useQuery({
+    queryKey: [operation, variables],
+    queryFn: ({ signal }) => request(operation, variables, signal),
+    ...options,
+  });
+}
+
+export interface Connection<Item> {
+  readonly nodes: readonly Item[];
+  readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
+}
+
+export interface Paged<Item> {
+  readonly data: Item[] | undefined;
+  readonly error: Error | null;
+  readonly hasMore: boolean;
+  readonly isFetching: boolean;
+  loadMore(): void;
+  refetch(): unknown;
+}
+
+interface PagingOptions<Item> {
+  readonly enabled?: boolean;
+  /** Shows the last list until the one for new variables has come. */
+  readonly steady?: boolean;
+  /** Asks again every second while this holds for any item. */
+  readonly pollWhile?: (item: Item) => boolean;
+}
+
+/** A list that is loaded one page at a time. The operation takes `$after`. */
+export function usePaged<Data, Variables extends { after?: string | null | undefined }, Item>(
+  operation: Operation<Data, Variables>,
+  variables: NoInfer<Variables>,
+  pick: (data: Data) => Connection<Item> | null | undefined,
+  { enabled = true, steady = false, pollWhile }: PagingOptions<NoInfer<Item>> = {},
+): Paged<Item> {
+  const itemsOf = (pages: Data[]): Item[] => pages.flatMap((page) => pick(page)?.nodes ?? []);
+  const query = useInfiniteQuery({
+    queryKey: [operation, variables, 'paged'],
+    queryFn: ({ pageParam, signal }) => request(operation, { ...variables, after: pageParam }, signal),
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => {
+      const pageInfo = pick(page)?.pageInfo;
+      return pageInfo?.hasNextPage ? pageInfo.endCursor : null;
+    },
+    enabled,
+    placeholderData: steady ? keepPreviousData : undefined,
+    refetchInterval: ({ state }) =>
+      pollWhile && itemsOf(state.data?.pages ?? []).some(pollWhile) ? 1000 : false,
+  });
+  const pages = query.data?.pages;
+  return {
+    // The same array until a page comes, since a graph's layout depends on it.
+    data: useMemo(() => pages && itemsOf(pages), [pages]),
+    error: query.error,
+    hasMore: query.hasNextPage,
+    isFetching: query.isFetching,
+    loadMore: () => void query.fetchNextPage({ cancelRefetch: false }),
+    refetch: query.refetch,
+  };
+}
+
+/** Makes a change, says so along with the server's warnings, and reloads what is on the screen. */
+export function useChange<Input, Result>(
+  change: (input: Input) => Promise<Result>,
+  done: string | undefined,
+): UseMutationResult<Result, Error, Input> {
+  return useMutation({
+    mutationFn: change,
+    onSuccess: (result) => {
+      if (done) notify('good', done);
+      for (const warning of warningsIn(result)) notify('warning', warning);
+      void cache.invalidateQueries();
+    },
+  });
+}
+
+function warningsIn(result: unknown): string[] {
+  const payloads = Object.values(result ?? {}) as ({ warnings?: string[] } | null)[];
+  return payloads.flatMap((payload) => payload?.warnings ?? []);
+}

@@ -1,0 +1,109 @@
+import { useState, type ReactNode } from 'react';
+import { ViewDefinitionQuery, type ListedFragment } from '../api/generated';
+import { useOperation, type Paged } from '../api/hooks';
+import { useDebounced } from '../ui/debounce';
+import { Section } from '../ui/page';
+import { Empty, Loaded } from '../ui/states';
+import { byPosition, PagedTable, Table } from '../ui/table';
+import { ObjectLink, Snippet } from '../ui/values';
+import { useSchemas, useTables, useViews, useVolumes, type Listing } from './children';
+import type { About } from './subject';
+import { Tags } from './tags';
+
+export function CatalogContents({ subject }: About) {
+  return <Contents title="Schemas" useList={useSchemas} name={subject.fullName} />;
+}
+
+export function SchemaContents({ subject: { fullName } }: About) {
+  return (
+    <>
+      <Contents title="Tables" useList={useTables} name={fullName} />
+      <Contents title="Views" useList={useViews} name={fullName} optional />
+      <Contents title="Volumes" useList={useVolumes} name={fullName} optional />
+    </>
+  );
+}
+
+function Contents({
+  title,
+  useList,
+  name,
+  optional,
+}: {
+  title: string;
+  useList: Listing;
+  name: string;
+  optional?: true;
+}) {
+  const [filter, setFilter] = useState('');
+  const settled = useDebounced(filter.trim());
+  const list = useList(name, settled ? `*${settled}*` : undefined);
+  if (optional && !filter && !settled && !list.error && !list.data?.length) return null;
+  const label = `Filter ${title.toLowerCase()}`;
+  return (
+    <Section
+      title={title}
+      actions={
+        <input
+          aria-label={label}
+          placeholder={label}
+          value={filter}
+          onChange={({ target }) => setFilter(target.value)}
+        />
+      }
+    >
+      <Listed
+        label={title}
+        list={list}
+        empty={<Empty title={settled ? 'No name matches' : 'None that you may see'} />}
+      />
+    </Section>
+  );
+}
+
+export function Listed(props: { label: string; list: Paged<ListedFragment>; empty: ReactNode }) {
+  return (
+    <PagedTable
+      {...props}
+      columns={[
+        ['Name', (item) => <ObjectLink to={item}>{item.name}</ObjectLink>],
+        ['Owner', (item) => item.owner],
+        [
+          'Tags',
+          (item) => (
+            <div className="row">
+              <Tags tags={item.tags} />
+            </div>
+          ),
+        ],
+        ['Comment', (item) => <span className="muted">{item.comment}</span>],
+      ]}
+    />
+  );
+}
+
+export function ViewDefinition({ subject }: About) {
+  return (
+    <Loaded query={useOperation(ViewDefinitionQuery, { name: subject.fullName })}>
+      {({ view }) => (
+        <Section title="Definition">
+          {view?.definition?.sql && (
+            <div className="padded">
+              <Snippet label="the query" text={view.definition.sql} />
+            </div>
+          )}
+          <Table
+            label="Columns"
+            items={view?.definition?.columns ?? []}
+            keyOf={byPosition}
+            empty={<Empty title="Its columns are not known" />}
+            columns={[
+              ['Column', (column) => <strong>{column.name}</strong>],
+              ['Type', (column) => <code>{column.type}</code>],
+            ]}
+          />
+        </Section>
+      )}
+    </Loaded>
+  );
+}

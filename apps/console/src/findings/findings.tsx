@@ -1,0 +1,36 @@
+import { CircleCheck } from 'lucide-react';
+import { FindingsQuery } from '../api/generated';
+import { usePaged } from '../api/hooks';
+import { inWords } from '../ui/format';
+import { Page } from '../ui/page';
+import { Empty } from '../ui/states';
+import { byPosition, PagedTable } from '../ui/table';
+import { Badge, ObjectLink } from '../ui/values';
+
+export function FindingsPage() {
+  return (
+    <Page title="Findings" about="What a steward should put right, on everything that you manage.">
+      <div className="card">
+        <PagedTable
+          label="Findings"
+          list={usePaged(FindingsQuery, {}, (data) => data.findings)}
+          keyOf={byPosition}
+          empty={<Empty title="Nothing to put right" icon={<CircleCheck />} />}
+          columns={[
+            ['Kind', ({ kind }) => <Badge tone="warning">{inWords(kind)}</Badge>],
+            [
+              'Object',
+              ({ object, column }) => (
+                <>
+                  <ObjectLink to={object} />
+                  <small>{column}</small>
+                </>
+              ),
+            ],
+            ['Finding', ({ message }) => message],
+          ]}
+        />
+      </div>
+    </Page>
+  );
+}

@@ -1,0 +1,102 @@
+import { useState } from 'react';
+import type { DatasetFragment, FlowFragment, LineageEvidence } from '../api/generated';
+import { formatCount, inWords } from '../ui/format';
+import { Empty } from '../ui/states';
+import { byPosition, Table, type Column } from '../ui/table';
+import { Badge, ObjectLink, Time } from '../ui/values';
+
+const AT_ONCE = 25;
+
+export const EVIDENCE: Record<LineageEvidence, { label: string; meaning: string }> = {
+  WEIR: { label: 'Weir', meaning: 'Weir ran the write itself' },
+  SQL: { label: 'SQL', meaning: 'Read from SQL text' },
+  COMMIT_INFO: { label: 'Commit', meaning: 'Named by the writer in its commit' },
+  OPENLINEAGE: { label: 'OpenLineage', meaning: 'Reported in an event' },
+  DECLARED: { label: 'Declared', meaning: 'Declared by a steward' },
+};
+
+export function DatasetName({ kind, name }: DatasetFragment) {
+  if (!name) return <span className="muted">{inWords(kind)}</span>;
+  return kind === 'TABLE' || kind === 'VIEW' ? (
+    <ObjectLink to={{ kind, fullName: name }} tab="lineage" />
+  ) : (
+    name
+  );
+}
+
+function End({
+  dataset,
+  column,
+  version,
+}: {
+  dataset: DatasetFragment;
+  column: string | null;
+  version: string | null;
+}) {
+  return (
+    <>
+      <DatasetName {...dataset} />
+      <small>{[column, version && `version ${version}`].filter(Boolean).join(', ')}</small>
+    </>
+  );
+}
+
+export function Evidence({ flows }: { flows: readonly FlowFragment[] }) {
+  return (
+    <LongTable
+      label="Edges"
+      items={flows}
+      empty="No lineage is known"
+      columns={[
+        [
+          'From',
+          (flow) => <End dataset={flow.source} column={flow.sourceColumn} version={flow.sourceVersion} />,
+        ],
+        [
+          'To',
+          (flow) => <End dataset={flow.target} column={flow.targetColumn} version={flow.targetVersion} />,
+        ],
+        [
+          'Evidence',
+          ({ evidence, use, versionsInferred }) => (
+            <>
+              <Badge tone={evidence === 'WEIR' ? 'good' : 'plain'}>{EVIDENCE[evidence].label}</Badge>{' '}
+              {use && <Badge>{inWords(use)}</Badge>}
+              <small>
+                {EVIDENCE[evidence].meaning}
+                {versionsInferred && '; versions inferred'}
+              </small>
+            </>
+          ),
+        ],
+        ['By', ({ job, reportedBy }) => [job && `job ${job}`, reportedBy].filter(Boolean).join(', ')],
+        ['Latest', ({ time }) => <Time at={time} />],
+      ]}
+    />
+  );
+}
+
+/** For a list that has already arrived, and is too long to draw at once. */
+export function LongTable<Item>(props: {
+  label: string;
+  items: readonly Item[];
+  empty: string;
+  columns: Column<Item>[];
+}) {
+  const [shown, setShown] = useState(AT_ONCE);
+  return (
+    <>
+      <Table
+        {...props}
+        items={props.items.slice(0, shown)}
+        keyOf={byPosition}
+        empty={<Empty title={props.empty} />}
+      />
+      {props.items.length > shown && (
+        <button className="more quiet" onClick={() => setShown(shown * 2)}>
+          Show more of {formatCount(props.items.length)}
+        </button>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,114 @@
+import {
+  Background,
+  Controls,
+  Handle,
+  MarkerType,
+  MiniMap,
+  Position,
+  ReactFlow,
+  type Edge,
+  type Node,
+  type NodeProps,
+} from '@xyflow/react';
+import '@xyflow/react/style.css';
+import { useMemo } from 'react';
+import { Link } from 'wouter';
+import type { DatasetFragment, FlowFragment } from '../api/generated';
+import { addressOfObject, partsOf, unquoted } from '../shell/address';
+import { useTheme } from '../shell/theme';
+import { inWords } from '../ui/format';
+import { KindIcon } from '../ui/values';
+import { EVIDENCE } from './evidence';
+import { BOX, layOut, type Box } from './layout';
+import './graph.css';
+
+/** A graph with more is not shown whole at first, and only its visible part is drawn. */
+const MOST_TO_FIT = 40;
+
+type DatasetNode = Node<{ box: Box; isStart: boolean }, 'dataset'>;
+
+const NODE_TYPES = { dataset: Dataset };
+
+interface GraphProps {
+  start: DatasetFragment;
+  flows: readonly FlowFragment[];
+  /** The id of an arrow. */
+  selected: string | undefined;
+  onSelect(arrow: string | undefined): void;
+}
+
+export function Graph({ start, flows, selected, onSelect }: GraphProps) {
+  const { boxes, arrows } = useMemo(() => layOut(start, flows), [start, flows]);
+  const nodes = useMemo(
+    () =>
+      boxes.map((box): DatasetNode => ({
+        id: box.dataset.id,
+        type: 'dataset',
+        position: box.position,
+        data: { box, isStart: box.dataset.id === start.id },
+        ...BOX,
+      })),
+    [boxes, start],
+  );
+  const edges = useMemo(
+    () =>
+      arrows.map(({ id, source, target, flows: grounds }): Edge => ({
+        id,
+        source,
+        target,
+        selected: id === selected,
+        label: [...new Set(grounds.map(({ evidence }) => EVIDENCE[evidence].label))].join(', '),
+        markerEnd: { type: MarkerType.ArrowClosed, width: 16, height: 16 },
+      })),
+    [arrows, selected],
+  );
+  const isLarge = nodes.length > MOST_TO_FIT;
+  return (
+    <div className="graph">
+      <ReactFlow
+        key={`${nodes.length} ${edges.length}`}
+        aria-label="Lineage graph"
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        forceColorMode={useTheme()}
+        fitView
+        fitViewOptions={isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.6 } : { maxZoom: 1, padding: 0.05 }}
+        minZoom={0.05}
+        onlyRenderVisibleElements={isLarge}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        onEdgeClick={(_, { id }) => onSelect(id)}
+        onPaneClick={() => onSelect(undefined)}
+      >
+        <Background gap={20} />
+        <Controls showInteractive={false} />
+        {isLarge && <MiniMap pannable zoomable />}
+      </ReactFlow>
+    </div>
+  );
+}
+
+function Dataset({ data: { box, isStart } }: NodeProps<DatasetNode>) {
+  const { kind, name } = box.dataset;
+  const object = name && (kind === 'TABLE' || kind === 'VIEW') ? { kind, fullName: name } : undefined;
+  const parts = object ? partsOf(object.fullName).map(unquoted) : [];
+  const place = object ? parts.slice(0, -1).join('.') : name ? inWords(kind) : 'You may not see it';
+  return (
+    <div className={isStart ? 'dataset start' : 'dataset'} title={name ?? undefined}>
+      <Handle type="target" position={Position.Left} />
+      <KindIcon kind={kind} />
+      <div>
+        {object && !isStart ? (
+          <Link href={addressOfObject(object, { tab: 'lineage' })}>{parts.at(-1)}</Link>
+        ) : (
+          <strong>{parts.at(-1) ?? name ?? inWords(kind)}</strong>
+        )}
+        {box.columns.size > 0 ? <code>{[...box.columns].join(', ')}</code> : <small>{place}</small>}
+      </div>
+      <Handle type="source" position={Position.Right} />
+    </div>
+  );
+}

@@ -1,0 +1,102 @@
+import { useState, type ReactNode } from 'react';
+import { useChange } from '../api/hooks';
+import { Dialog, type TriggerProps } from './dialog';
+import { Field, onSubmit, type Values } from './form';
+import { notify } from './notices';
+import { Callout } from './states';
+
+interface ChangeProps<Result> {
+  submit: string;
+  /** What to say once it is done. */
+  done?: string;
+  change(values: Values): Promise<Result>;
+  /** Marks the change as destructive: this name must be typed first. */
+  confirm?: string;
+  /** Shown in the form's place afterwards, such as a secret. */
+  result?(result: Result): ReactNode;
+  children?: ReactNode;
+}
+
+/** A button that opens a form, which makes one change. */
+export function ChangeDialog<Result>({
+  title,
+  label,
+  look,
+  wide,
+  ...form
+}: TriggerProps & ChangeProps<Result>) {
+  return (
+    <Dialog {...{ title, label, look, wide }}>{(close) => <ChangeForm {...form} close={close} />}</Dialog>
+  );
+}
+
+function ChangeForm<Result>({
+  submit,
+  done,
+  change,
+  confirm,
+  result,
+  children,
+  close,
+}: ChangeProps<Result> & { close(): void }) {
+  const { mutate, data, error, isPending } = useChange(change, done);
+  const [typed, setTyped] = useState('');
+  if (result && data !== undefined) {
+    return (
+      <div className="stack">
+        {result(data)}
+        <div className="buttons">
+          <button className="primary" autoFocus onClick={close}>
+            Done
+          </button>
+        </div>
+      </div>
+    );
+  }
+  return (
+    <form
+      className="stack"
+      onSubmit={onSubmit((values) => mutate(values, result ? {} : { onSuccess: close }))}
+    >
+      {children}
+      {confirm !== undefined && <Confirmation name={confirm} onChange={setTyped} />}
+      {error && <Callout tone="danger">{error.message}</Callout>}
+      <div className="buttons">
+        <button type="button" onClick={close}>
+          Cancel
+        </button>
+        <button
+          className={confirm === undefined ? 'primary' : 'primary danger'}
+          disabled={isPending || (confirm !== undefined && typed !== confirm)}
+        >
+          {submit}
+        </button>
+      </div>
+    </form>
+  );
+}
+
+export function Confirmation({ name, onChange }: { name: string; onChange(typed: string): void }) {
+  return <Field label={`Type ${name} to confirm`} onChange={({ target }) => onChange(target.value.trim())} />;
+}
+
+/** A button that makes a harmless change at once. */
+export function ChangeButton(props: {
+  done?: string;
+  change(): Promise<unknown>;
+  look?: string;
+  children: ReactNode;
+}) {
+  const { mutate, isPending } = useChange<void, unknown>(props.change, props.done);
+  const onError = (error: Error) => notify('danger', error.message);
+  return (
+    <button
+      type="button"
+      className={props.look}
+      disabled={isPending}
+      onClick={() => mutate(undefined, { onError })}
+    >
+      {props.children}
+    </button>
+  );
+}

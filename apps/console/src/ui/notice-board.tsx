@@ -1,0 +1,18 @@
+import { X } from 'lucide-react';
+import { dismiss, notices } from './notices';
+import { useStore } from './store';
+
+export function NoticeBoard() {
+  return (
+    <div className="notices" role="status">
+      {useStore(notices).map(({ id, tone, text }) => (
+        <div key={id} className={`callout ${tone}`}>
+          <div>{text}</div>
+          <button className="icon" aria-label="Dismiss" onClick={() => dismiss(id)}>
+            <X />
+          </button>
+        </div>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,26 @@
+import { session } from '../session/session';
+import { createStore } from './store';
+
+const GOOD_NEWS_MS = 4000;
+
+interface Notice {
+  readonly id: number;
+  readonly tone: 'good' | 'warning' | 'danger';
+  readonly text: string;
+}
+
+export const notices = createStore<readonly Notice[]>([]);
+let lastId = 0;
+
+session.subscribe(() => notices.set([]));
+
+/** Warnings and errors stay until they are dismissed. */
+export function notify(tone: Notice['tone'], text: string): void {
+  const id = ++lastId;
+  notices.set([...notices.get().filter((other) => other.text !== text), { id, tone, text }]);
+  if (tone === 'good') setTimeout(() => dismiss(id), GOOD_NEWS_MS);
+}
+
+export function dismiss(id: number): void {
+  notices.set(notices.get().filter((notice) => notice.id !== id));
+}

@@ -271,6 +271,22 @@ test('retention settings are set and exported, and never unset', async () => {
     expect(await admin.plan(each)).toMatchObject({ valid: true, changes: [] });
 });
 
+test('retention floors are made, changed and dropped', async () => {
+  const floored = (keep: string) =>
+    folder(open() + onTable(`retention_floors: {audit: {keep: ${keep}, with_tags: pii}}`));
+  expect(await admin.plan(floored('ever'))).toMatchObject({ valid: false });
+  await admin.apply(floored('1 year'));
+  expect((await admin.apply(floored('7 years'))).changes).toMatchObject([
+    { action: 'CHANGE', kind: 'RETENTION FLOOR' },
+  ]);
+  const floors = () => weir.service(Database).query('SELECT name, keep FROM retention_floors');
+  expect(await floors()).toEqual([{ name: 'audit', keep: '7 years' }]);
+  const files = (await admin.export({ name: c })).filter(({ path }) => path.endsWith('.yaml'));
+  expect(await admin.plan({ files })).toMatchObject({ valid: true, changes: [], drift: [] });
+  await admin.apply(folder(open()));
+  expect(await floors()).toEqual([]);
+});
+
 test('the examples in the docs work', async () => {
   const blocks = (language: string) =>
     [...readFileSync(DOCS, 'utf8').matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map(

@@ -106,7 +106,7 @@ function culpritOf(suspect: Suspect, records: readonly AuditRecord[]): Authorshi
     ).length;
   };
   const candidates = records.filter(({ action }) => sectionOf(suspect).actions.includes(action));
-  const replaces = suspect.list === 'filters' || suspect.list === 'masks' || suspect.mentions.length === 0;
+  const replaces = ['filters', 'masks', 'floors'].includes(suspect.list) || suspect.mentions.length === 0;
   return (
     candidates.find((record) => (replaces ? sides(record) > 0 : sides(record) === 1)) ??
     candidates.find((record) => sides(record) > 0)

@@ -33,6 +33,8 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
     FROM grants ORDER BY 1, 2, 3, 4`,
   filters: policies('ROW FILTER'),
   masks: policies('COLUMN MASK'),
+  floors: `SELECT securable_id AS "securableId", name, keep, with_tags AS "withTags", comment, ${made('created_by', 'created_at')}
+    FROM retention_floors ORDER BY securable_id, name COLLATE "C"`,
   shares: `SELECT id, name, comment FROM securables WHERE kind = 'SHARE' ORDER BY name`,
   sharedTables: `SELECT share_id AS "shareId", table_id AS "tableId", ARRAY[schema_name, table_name] AS "as", history,
       ${made('added_by', 'added_at')}

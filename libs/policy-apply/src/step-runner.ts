@@ -4,6 +4,7 @@ import { Grants, Namespace, Policies, TagDefinitions, Tags, targetOf } from '#li
 import { WeirError } from '#lib/errors';
 import { Principals } from '#lib/identity';
 import { describe, type PolicyRow, type TagRow, type World } from '#lib/policy-files';
+import { Floors } from '#lib/retention';
 import { Shares } from '#lib/sharing';
 import { parseExpression, type MaskSyntax, type Name, type Target, type WrittenExpression } from '#lib/sql';
 import type { Step } from './steps.js';
@@ -21,6 +22,7 @@ export class StepRunner {
     private readonly tags: Tags,
     private readonly grants: Grants,
     private readonly policies: Policies,
+    private readonly floors: Floors,
     private readonly shares: Shares,
   ) {}
 
@@ -102,6 +104,12 @@ export class StepRunner {
           { name, on, withTags, comment, except: row.exceptIds.map(nameOf), ...own },
           FROM_CATALOG,
         );
+      }
+      case 'floors': {
+        const { name, keep, withTags, comment } = declaration.row;
+        return removes
+          ? this.floors.drop(caller, { name, on })
+          : this.floors.create(caller, { name, on, keep, withTags, comment, onExisting: 'replace' });
       }
       case 'shares': {
         const { comment } = declaration.row;

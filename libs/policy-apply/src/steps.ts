@@ -20,6 +20,7 @@ const PHASES = [
   'filters',
   'expression masks',
   'masks',
+  'floors',
   'unshare',
   'share',
   'narrow tags',
@@ -68,6 +69,9 @@ function phasesOf(edit: Edit, current: World, caller: Subject): [Phase, Step][] 
         ...removal('drop policies'),
         ...making(edit.after?.row.mask === 'EXPRESSION' ? 'expression masks' : 'masks'),
       ];
+    case 'floors':
+      // Replaced in place, since a drop would free the dropped tables that it still keeps.
+      return edit.after ? making('floors') : removal('drop policies');
     case 'sharedTables':
       return [...removal('unshare'), ...making('share')];
     case 'grants': {

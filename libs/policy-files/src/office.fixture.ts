@@ -56,6 +56,7 @@ export const OFFICE: State = {
   grants: [],
   filters: [],
   masks: [],
+  floors: [],
   shares: [],
   sharedTables: [],
   folders: [],

@@ -56,6 +56,12 @@ export function bodyOf(world: World, id: string, declarations: readonly Declarat
       row_filters: policies(rows('filters')),
       masks: policies(rows('masks')),
       retention: retentionOf(world, id),
+      retention_floors: sorted(
+        rows('floors').map(({ name, comment, keep, withTags }) => [
+          name,
+          record({ comment, keep, with_tags: tagsOf(withTags) }),
+        ]),
+      ),
     }),
   );
 }

@@ -26,9 +26,9 @@ export function checkTarget(
     }
     if (edit.list === 'tags' && edit.after?.row.allowedValues) {
       const { name, allowedValues } = edit.after.row;
-      const { assignments, filters, masks } = target.state;
+      const { assignments, filters, masks, floors } = target.state;
       const elsewhere = ({ securableId }: { securableId: string }): boolean => !managed.has(securableId);
-      const matched = [...filters, ...masks].filter(elsewhere).flatMap(({ withTags }) => withTags);
+      const matched = [...filters, ...masks, ...floors].filter(elsewhere).flatMap(({ withTags }) => withTags);
       const uses = [...assignments.filter(elsewhere), ...matched.filter(({ value }) => value !== null)];
       if (uses.some(({ key, value }) => key === name && (value === null || !allowedValues.includes(value))))
         draft.yaml.error(

@@ -35,12 +35,19 @@ export const RETENTION = {
   mode: text('enforce or report.'),
 };
 
+export const FLOOR = {
+  keep: text('The least history that is kept, such as 365 days or 7 years.'),
+  with_tags: POLICY.with_tags,
+  comment: POLICY.comment,
+};
+
 export const COLUMN = { tags: tagPairs("The column's tags.") };
 export const VOLUME = { tags: tagPairs('Its own tags.'), ...GRANTS };
 export const CONTAINER = {
   ...VOLUME,
   row_filters: byName('Row filters by name.', record(FILTER)),
   masks: byName('Column masks by name.', record(MASK)),
+  retention_floors: byName('Retention floors by name.', record(FLOOR)),
 };
 export const TABLE = {
   ...CONTAINER,

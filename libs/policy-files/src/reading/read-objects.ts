@@ -4,7 +4,7 @@ import type { Draft } from './draft.js';
 import { COLUMN, CONTAINER, TABLE, VOLUME } from './format.js';
 import { readGrants } from './read-grants.js';
 import { readFilter, readMask } from './read-policies.js';
-import { readRetention } from './read-retention.js';
+import { readFloor, readRetention } from './read-retention.js';
 
 export const OBJECT_SECTIONS = [
   ['catalogs', 'CATALOG', CONTAINER],
@@ -43,6 +43,7 @@ export function readObject(
     assign(draft, id && !dropped ? object : undefined, id, yaml.fields(column, COLUMN).tags);
   }
   readRetention(draft, object, fields.retention);
+  for (const floor of yaml.entries(fields.retention_floors)) readFloor(draft, object, floor);
   for (const filter of yaml.entries(fields.row_filters)) readFilter(draft, object, filter);
   for (const mask of yaml.entries(fields.masks)) readMask(draft, object, mask);
 }

@@ -1,9 +1,9 @@
 import { formatName } from '#lib/expr';
 import type { Securable } from '#lib/policy';
-import type { Text, YamlNode } from '../yaml/node.js';
+import type { Entry, Text, YamlNode } from '../yaml/node.js';
 import { describePlace } from '../yaml/problems.js';
 import type { Draft } from './draft.js';
-import { RETENTION } from './format.js';
+import { FLOOR, RETENTION } from './format.js';
 
 /** The table property behind each key. */
 export const RETENTION_PROPERTIES = {
@@ -27,6 +27,7 @@ export interface RetentionSetting {
 }
 
 const HISTORY_DURATION = /^(\d+ (week|day|hour|minute|second)s?\b ?)+$/;
+const FLOOR_DURATION = /^([1-9]\d* (year|month|week|day|hour|minute|second)s?\b ?)+$/;
 const ROW_DURATION = /^\d+ (year|month|week|day)s?$/;
 
 function plain(value: string): string {
@@ -53,6 +54,27 @@ export function readRetention(draft: Draft, table: Securable | undefined, node: 
       yaml.error(place, `This contradicts ${describePlace(earlier)}`, 'Keep one.');
     settings.set(`${table.id} ${key}`, { tableId: table.id, property, before, after, place });
   }
+}
+
+export function readFloor(draft: Draft, on: Securable | undefined, [written, body]: Entry): void {
+  const { yaml, world } = draft;
+  const fields = yaml.fields(body, FLOOR);
+  const name = draft.names.fresh(written)?.toLowerCase();
+  const withTags = draft.tagPairs(fields.with_tags, 'match').map(({ key, value }) => ({ key, value }));
+  const place = yaml.text(fields.keep);
+  const keep = place?.text.trim() ?? '';
+  if (!FLOOR_DURATION.test(plain(keep)) && !world.state.floors.some((floor) => floor.keep === keep))
+    yaml.error(
+      place ?? written,
+      `The floor ${written.text} needs a duration to keep`,
+      'Write it like "keep: 365 days".',
+    );
+  else if (on && name)
+    draft.add(
+      'floors',
+      { securableId: on.id, name, keep, withTags, comment: draft.comment(fields.comment) },
+      written,
+    );
 }
 
 function valueOf(

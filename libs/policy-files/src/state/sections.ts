@@ -131,6 +131,21 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
   },
   filters: policies('ROW FILTER'),
   masks: policies('COLUMN MASK'),
+  floors: {
+    kind: 'RETENTION FLOOR',
+    objectOf: ({ securableId }) => securableId,
+    nameOf: ({ name }) => name,
+    contentOf: ({ keep, withTags, comment }) => [
+      keep,
+      [...new Set(withTags.map(({ key, value }) => json([key, value])))].sort(),
+      comment || null,
+    ],
+    describe: ({ name, securableId, keep, withTags, comment }, world) =>
+      `retention floor ${name} on ${labelOf(world.object(securableId))}: ${keep}` +
+      `${withTags.length > 0 ? `, with tags ${withTags.map(describeTag).sort().join(', ')}` : ''}${withComment(comment)}`,
+    actions: ['CREATE RETENTION FLOOR', 'DROP RETENTION FLOOR'],
+    mentions: ({ name }) => [`"name":${json(name)}`],
+  },
   shares: {
     kind: 'SHARE',
     objectOf: ({ id }) => id,

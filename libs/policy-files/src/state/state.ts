@@ -22,6 +22,7 @@ export interface State {
   readonly grants: readonly GrantRow[];
   readonly filters: readonly PolicyRow[];
   readonly masks: readonly PolicyRow[];
+  readonly floors: readonly FloorRow[];
   readonly shares: readonly ShareRow[];
   readonly sharedTables: readonly SharedTableRow[];
   readonly folders: readonly FolderRow[];
@@ -123,6 +124,10 @@ export interface FolderRow {
   readonly name: string;
   /** The ids of the catalogs, schemas, groups, tags and shares that it manages. */
   readonly claims: readonly string[];
+}
+
+export interface FloorRow extends Pick<PolicyRow, 'securableId' | 'name' | 'withTags' | 'comment' | 'made'> {
+  readonly keep: string;
 }
 
 export interface ShareRow {

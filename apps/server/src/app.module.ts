@@ -55,7 +55,7 @@ export class AppModule {
         ScanModule,
         LineageModule,
         SharingModule.forRoot(options),
-        RetentionModule,
+        RetentionModule.forRoot(options),
         PolicyApplyModule,
         StatementsModule,
         StewardshipModule,

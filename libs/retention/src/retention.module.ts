@@ -1,14 +1,30 @@
-import { Global, Module } from '@nestjs/common';
+import { Module, type DynamicModule } from '@nestjs/common';
+import { Enforcement } from './enforcing/enforcement.js';
+import { RunRecords } from './enforcing/run-records.js';
+import { Runner } from './enforcing/runner.js';
+import { Steps } from './enforcing/steps.js';
 import { Floors } from './protection/floors.js';
 import { ProtectionGuards } from './protection/guards.js';
 import { LegalHolds } from './protection/legal-holds.js';
 import { Protections } from './protection/protections.js';
 import { CloneNeeds } from './removal/clone-needs.js';
 import { Remover } from './removal/remover.js';
+import { RetentionFindings } from './reporting/retention-findings.js';
+import { RetentionReports } from './reporting/retention-reports.js';
+import { Surveys } from './reporting/surveys.js';
+import { RETENTION_OPTIONS, type RetentionOptions } from './retention-options.js';
 
-const EXPORTED = [CloneNeeds, Floors, LegalHolds, Protections, Remover];
-const INTERNAL = [ProtectionGuards];
+const EXPORTED = [CloneNeeds, Enforcement, Floors, LegalHolds, Protections, Remover, RetentionReports];
+const INTERNAL = [ProtectionGuards, RetentionFindings, Runner, RunRecords, Steps, Surveys];
 
-@Global()
-@Module({ providers: [...EXPORTED, ...INTERNAL], exports: EXPORTED })
-export class RetentionModule {}
+@Module({})
+export class RetentionModule {
+  static forRoot(options: RetentionOptions): DynamicModule {
+    return {
+      module: RetentionModule,
+      global: true,
+      providers: [{ provide: RETENTION_OPTIONS, useValue: options }, ...EXPORTED, ...INTERNAL],
+      exports: EXPORTED,
+    };
+  }
+}

@@ -22,6 +22,7 @@ import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
 import { refuseUnbuiltStatement } from './statements/unbuilt.js';
 import { VIEWS } from './statements/views.js';
+import { RETENTION } from './statements/retention.js';
 import { UPKEEP } from './statements/upkeep.js';
 
 const TOPICS: readonly Grammar[] = [
@@ -32,6 +33,7 @@ const TOPICS: readonly Grammar[] = [
   INSERTS,
   ROW_CHANGES,
   UPKEEP,
+  RETENTION,
   PRINCIPALS,
   GRANTS,
   SHARING,

@@ -1,6 +1,7 @@
 import type { Position } from '#lib/errors';
 import type { Field, Syntax } from '#lib/expr';
 import type { LineageStatementFields } from './lineage-statement.js';
+import type { RetentionStatementFields } from './retention-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
 
 /** A dotted name as written, without its backticks. */
@@ -92,7 +93,8 @@ interface CreatePolicy {
 }
 
 /** Each statement's fields, under its kind. */
-export interface StatementFields extends LineageStatementFields, WriteStatementFields {
+export interface StatementFields
+  extends RetentionStatementFields, LineageStatementFields, WriteStatementFields {
   select: { readonly select: Select };
   explain: { readonly select: Select; readonly principal?: string };
   preview: { readonly select: Select; readonly principal: string };

@@ -38,6 +38,11 @@ const SCHEMA = z.object({
     .regex(/^\d{1,6}$/, 'must be a whole number of seconds')
     .transform(Number)
     .optional(),
+  retentionGraceDays: z
+    .string()
+    .regex(/^\d{1,5}$/, 'must be a whole number of days')
+    .transform(Number)
+    .optional(),
   snapshotCacheBytes: size.optional(),
   fileCacheBytes: size.optional(),
   memoryLimitBytes: size.optional(),

@@ -17,6 +17,7 @@ export interface ServerOptions {
   /** Takes the place of the log on standard error. */
   readonly logger?: Logger | undefined;
   readonly followSeconds?: number | undefined;
+  readonly retentionGraceDays?: number | undefined;
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;

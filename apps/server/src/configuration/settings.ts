@@ -65,6 +65,11 @@ export const SETTINGS = {
     flag: '--follow-seconds <seconds>',
     help: "the longest wait between two looks at a table's log, 30 by default; 0 turns following off",
   },
+  retentionGraceDays: {
+    variable: 'WEIR_RETENTION_GRACE_DAYS',
+    flag: '--retention-grace-days <days>',
+    help: 'how long a newly registered external table only gets retention reports, 7 by default',
+  },
   snapshotCacheBytes: {
     variable: 'WEIR_SNAPSHOT_CACHE',
     flag: '--snapshot-cache <size>',

@@ -20,6 +20,8 @@ import { PolicyResolver } from './policies/policy.resolver.js';
 import { PolicyFolderResolver } from './policy-files/folder.resolver.js';
 import { AccessPreviewResolver } from './policy-files/preview.resolver.js';
 import { SOURCE_RESOLVERS } from './policy-files/source.resolver.js';
+import { ProtectionResolver } from './retention/protection.resolver.js';
+import { RetentionResolver } from './retention/retention.resolver.js';
 import { SearchResolver } from './search/search.resolver.js';
 import { ProfileResolver } from './sharing/profile.resolver.js';
 import { ShareResolver } from './sharing/share.resolver.js';
@@ -60,7 +62,9 @@ export const RESOLVERS = [
   PrincipalChangesResolver,
   PrincipalResolver,
   ProfileResolver,
+  ProtectionResolver,
   RegistrationResolver,
+  RetentionResolver,
   ScanPlanResolver,
   SchemaResolver,
   SchemaViewsResolver,

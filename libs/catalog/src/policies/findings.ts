@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
+import type { HealthFinding } from '#lib/core';
 import { Directory, Gatekeeper } from '#lib/identity';
 import {
   expressionOf,
@@ -24,9 +25,18 @@ import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { PolicyStore } from './policy-store.js';
 
+type Shouted<Kind extends string> = Kind extends `${infer A}-${infer B}` ? Uppercase<`${A}_${B}`> : never;
+
 export interface Finding {
   readonly kind:
-    PolicyFinding['kind'] | 'POLICY_MATCHES_NOTHING' | 'UNKNOWN_GROUP' | 'TABLE_UNREADABLE' | 'UNMASKED_COPY';
+    | PolicyFinding['kind']
+    | 'POLICY_MATCHES_NOTHING'
+    | 'UNKNOWN_GROUP'
+    | 'TABLE_UNREADABLE'
+    | 'UNMASKED_COPY'
+    | 'RETENTION_PROPERTY_INVALID'
+    | 'RETENTION_BELOW_FLOOR'
+    | Shouted<HealthFinding['kind']>;
   readonly object: Pick<Securable, 'kind' | 'fullName'>;
   readonly policies: readonly string[];
   readonly column: string | null;
@@ -58,6 +68,8 @@ function finding(
 /** Works out, on request, what is wrong with the policies on everything that the caller manages. */
 @Injectable()
 export class Findings {
+  /** Run before the sources and outside any transaction, so they may look at storage. */
+  readonly preparations: ((caller: Caller, on: Target | undefined) => Promise<void>)[] = [];
   private readonly sources: FindingSource[] = [];
 
   constructor(
@@ -81,6 +93,7 @@ export class Findings {
     const mappingIds = tables.flatMap((table) => [...table.mappingLocations.keys()]);
     const mappings = await this.database.read(() => this.tables.byIds([...new Set(mappingIds)]));
     await this.unreadableOf(mappings);
+    for (const prepare of this.preparations) await prepare(caller, on);
     const unreadable = await this.unreadableOf(tables);
 
     return this.gatekeeper.read(caller, ACTION, async (subject) => {

@@ -11,6 +11,7 @@ import {
   type Subject,
 } from '#lib/policy';
 import type { StatementFields } from '#lib/sql';
+import { FileKeys } from './file-keys.js';
 import { flowsInto, storedOrigins } from './origins.js';
 import { TableCreator } from './table-creator.js';
 import { snapshotAt } from './upkeep.js';
@@ -30,6 +31,7 @@ export class Clones {
     private readonly lake: Lake,
     private readonly path: WritePath,
     private readonly audit: AuditTrail,
+    private readonly keys: FileKeys,
   ) {}
 
   /** Resolves to warnings. */
@@ -38,8 +40,8 @@ export class Clones {
     { source, asOf, ...creation }: StatementFields['cloneTable'],
   ): Promise<string[]> {
     const { caller } = request;
-    return this.path.inTurn(caller, ACTION, async () => {
-      const intent = { action: ACTION, table: fullNameIn(request, source), needs: 'no MODIFY' } as const;
+    const intent = { action: ACTION, table: fullNameIn(request, source), needs: 'no MODIFY' } as const;
+    const clone = async (): Promise<string[]> => {
       const original = await this.admission.open(caller, intent);
       const { table, revision } = original;
       const snapshot = asOf ? await snapshotAt(original, asOf) : original.snapshot;
@@ -80,7 +82,8 @@ export class Clones {
           },
         },
       );
-    });
+    };
+    return this.keys.holding(caller, intent, () => this.path.inTurn(caller, ACTION, clone));
   }
 
   private async requireSameReach(subject: Subject, table: RegisteredTable, schema: Securable): Promise<void> {

@@ -1,5 +1,6 @@
 import { Alterations } from './alterations.js';
 import { Clones } from './clones.js';
+import { FileKeys } from './file-keys.js';
 import { Inserts } from './inserts.js';
 import { LooseFiles } from './loose-files.js';
 import { Merges } from './merges.js';
@@ -25,4 +26,4 @@ export const WRITERS = [
   WriteHooks,
   WritePath,
 ];
-export const WRITERS_PARTS = [Sources, Subqueries];
+export const WRITERS_PARTS = [FileKeys, Sources, Subqueries];

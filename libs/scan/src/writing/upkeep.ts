@@ -5,6 +5,7 @@ import { Gatekeeper } from '#lib/identity';
 import { parseExpression, type Name, type PointInTime, type StatementFields } from '#lib/sql';
 import { Jobs, type JobContext, type JobRequest } from '#lib/store';
 import { timeOf } from '../time.js';
+import { FileKeys, upkeepKeyOf } from './file-keys.js';
 import { WriteAdmission, type WriteTarget } from './write-admission.js';
 import { WriteExpressions } from './write-expressions.js';
 import { WritePath } from './write-path.js';
@@ -26,9 +27,6 @@ interface OptimizeJob extends Omit<Optimization, 'table'> {
 
 const OPTIMIZE = 'OPTIMIZE';
 
-/** Jobs under this key never work on one table at the same time. */
-export const upkeepKeyOf = (tableId: string): string => `table ${tableId}`;
-
 export function snapshotAt({ snapshot, now }: WriteTarget, at: PointInTime): Promise<Snapshot> {
   return snapshot.table.snapshot('version' in at ? at : { timestamp: timeOf(at.timestamp, now) });
 }
@@ -41,19 +39,23 @@ export class Upkeep {
     private readonly admission: WriteAdmission,
     private readonly path: WritePath,
     private readonly jobs: Jobs,
+    private readonly keys: FileKeys,
   ) {
     jobs.define<OptimizeJob>(OPTIMIZE, { run: (job, context) => this.compact(job, context) });
   }
 
   restore(request: WriteRequest, { table, to }: StatementFields['restore']): Promise<WriteResult> {
-    return this.path.write(request, { action: 'RESTORE', table }, async (target) => {
-      const restoring = await snapshotAt(target, to);
-      return {
-        restoring,
-        properties: restoring.properties,
-        run: (options) => target.snapshot.table.restore({ version: restoring.version }, options),
-      };
-    });
+    const intent = { action: 'RESTORE', table: fullNameIn(request, table) };
+    return this.keys.holding(request.caller, intent, () =>
+      this.path.write(request, { ...intent, table }, async (target) => {
+        const restoring = await snapshotAt(target, to);
+        return {
+          restoring,
+          properties: restoring.properties,
+          run: (options) => target.snapshot.table.restore({ version: restoring.version }, options),
+        };
+      }),
+    );
   }
 
   repair(

@@ -1,12 +1,11 @@
 import type { WeirError } from '#lib/errors';
 import type { Cursor } from '../reading/cursor.js';
 
-const KINDS = ['ACCESS KEY', 'RETENTION FLOOR', 'LEGAL HOLD'];
+const KINDS = ['ACCESS KEY'];
 
 /** Statements that a user may expect, and that Weir does not run. */
 const STATEMENTS = [
-  ...'VACUUM ERASE WITH'.split(' '),
-  'ENFORCE RETENTION',
+  ...'ERASE WITH'.split(' '),
   'SHOW CREATE TABLE',
   ...KINDS.flatMap((kind) => [
     `CREATE ${kind}`,

@@ -12,6 +12,7 @@ import { NamespaceStatements } from './namespace.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
 import { ReadingStatements } from './reading.js';
+import { RetentionStatements } from './retention.js';
 import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { TagStatements } from './tags.js';
@@ -32,6 +33,7 @@ export const HANDLER_CLASSES = [
   PolicyStatements,
   PrincipalStatements,
   ReadingStatements,
+  RetentionStatements,
   SharingStatements,
   StorageStatements,
   TagStatements,

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LogFollower, tableNamed } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { Views } from '#lib/lineage';
+import { RetentionReports } from '#lib/retention';
 import { Reader, ScanPlanner, TableHistory } from '#lib/scan';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
@@ -16,6 +17,7 @@ export class ReadingStatements {
     private readonly history: TableHistory,
     private readonly follower: LogFollower,
     private readonly views: Views,
+    private readonly retention: RetentionReports,
   ) {}
 
   select({ select }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
@@ -61,7 +63,11 @@ export class ReadingStatements {
   async describeDetail({ table }: Statement<'describeDetail'>, { caller, session }: Request): Promise<Rows> {
     const view = await this.views.find(caller, session.table(table));
     if (view) return viewDetail(view);
-    return listing([await this.history.detail(caller, session.table(table))], {
+    const name = session.table(table);
+    const detail = await this.history.detail(caller, name);
+    const { rules, held, nextRun } = await this.retention.retention(caller, name);
+    const figures = await this.retention.figures(caller, name);
+    return listing([detail], {
       name: text((row) => row.name),
       format: text((row) => row.format),
       id: text((row) => row.id),
@@ -78,6 +84,12 @@ export class ReadingStatements {
       min_reader_version: count((row) => row.minReaderVersion),
       min_writer_version: count((row) => row.minWriterVersion),
       table_features: texts((row) => row.tableFeatures),
+      retention: pairs(() => rules.map(({ property, duration }) => [property, duration])),
+      retention_source: pairs(() => rules.map(({ property, source }) => [property, source])),
+      legal_hold: flag(() => held),
+      oldest_readable_version: count(() => figures?.oldestReadableVersion),
+      reclaimable_bytes: count(() => figures?.reclaimableBytes),
+      next_retention_run: time(() => nextRun),
     });
   }
 

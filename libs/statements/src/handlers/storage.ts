@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { ExternalLocations, SchemaSync, StorageCredentials, Volumes } from '#lib/catalog';
 import type { Rows } from '#lib/core';
-import type { Statement } from '#lib/sql';
+import { RetentionReports } from '#lib/retention';
+import { parseName, type Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { listing, text } from '../listing.js';
 
@@ -12,6 +13,7 @@ export class StorageStatements {
     private readonly volumes: Volumes,
     private readonly credentials: StorageCredentials,
     private readonly locations: ExternalLocations,
+    private readonly retention: RetentionReports,
   ) {}
 
   async syncSchema(
@@ -19,7 +21,15 @@ export class StorageStatements {
     { caller, session }: Request,
   ): Promise<Rows> {
     const outcomes = await this.sync.start(caller, { schema: session.name('SCHEMA', schema), from, dryRun });
-    return listing(oneByOne(outcomes), {
+    const { retention } = this;
+    async function* withNotices(): typeof outcomes {
+      for await (const outcome of outcomes) {
+        const isNew = outcome.status === 'REGISTERED';
+        const [notice] = isNew ? await retention.notices(caller, parseName(outcome.table)) : [];
+        yield { ...outcome, message: notice ?? outcome.message };
+      }
+    }
+    return listing(oneByOne(withNotices()), {
       progress: text((row) => row.progress),
       table: text((row) => row.table),
       status: text((row) => row.status),

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LogMirror, TableDescriptions, tableNamed } from '#lib/catalog';
 import { displayUrl, type Rows, type WriteResult } from '#lib/core';
+import { RetentionReports } from '#lib/retention';
 import {
   Alterations,
   Clones,
@@ -61,10 +62,13 @@ export class WritingStatements {
     private readonly upkeep: Upkeep,
     private readonly mirror: LogMirror,
     private readonly descriptions: TableDescriptions,
+    private readonly retention: RetentionReports,
   ) {}
 
   async createTable(statement: Statement<'createTable'>, request: Request): Promise<void> {
     request.session.warn(await this.creator.create(writeRequestOf(request), statement));
+    if (statement.location === undefined) return;
+    request.session.warn(await this.retention.notices(request.caller, request.session.table(statement.name)));
   }
 
   async cloneTable(statement: Statement<'cloneTable'>, request: Request): Promise<void> {

@@ -21,7 +21,7 @@ const MaskKinds = {
 } as const satisfies Record<MaskSyntax['kind'], string>;
 registerEnumType(MaskKinds, { name: 'MaskKind' });
 
-const OnExistingChoices = { FAIL: 'fail', KEEP: 'keep', REPLACE: 'replace' } as const satisfies Record<
+export const OnExistingChoices = { FAIL: 'fail', KEEP: 'keep', REPLACE: 'replace' } as const satisfies Record<
   string,
   OnExisting
 >;

@@ -8,6 +8,7 @@ import {
   type SecurableInfo,
   type SyncOutcome,
 } from '#lib/catalog';
+import { RetentionReports } from '#lib/retention';
 import { parseName } from '#lib/sql';
 import { CurrentCaller } from '../../http/authentication.js';
 import { ChangePayload, payloadOf, type Outcome } from '../conventions/payload.js';
@@ -57,6 +58,7 @@ export class RegistrationResolver {
     private readonly registrar: Registrar,
     private readonly sync: SchemaSync,
     private readonly follower: LogFollower,
+    private readonly retention: RetentionReports,
   ) {}
 
   @Mutation(() => TablePayload, {
@@ -70,7 +72,8 @@ export class RegistrationResolver {
   ): Promise<Outcome<SecurableInfo>> {
     const creation = creationOf(args);
     await this.registrar.register(caller, { ...creation, location });
-    return { load: () => this.browser.get(caller, { kind: 'TABLE', name: creation.name }) };
+    const warnings = await this.retention.notices(caller, creation.name);
+    return { warnings, load: () => this.browser.get(caller, { kind: 'TABLE', name: creation.name }) };
   }
 
   @Mutation(() => SyncSchemaPayload, {
@@ -84,7 +87,10 @@ export class RegistrationResolver {
     const tables: SyncOutcome[] = [];
     for await (const table of await this.sync.start(caller, { ...args, schema: parseName(args.schema) }))
       tables.push(table);
-    return { tables, warnings: [] };
+    const warnings: string[] = [];
+    for (const { table } of tables.filter(({ status }) => status === 'REGISTERED'))
+      warnings.push(...(await this.retention.notices(caller, parseName(table))));
+    return { tables, warnings };
   }
 
   @Mutation(() => TablePayload, { description: "Reads the table's new commits now.", complexity: COST.heavy })

@@ -1,0 +1,92 @@
+import { isManaged, type StoredSecurable } from '#lib/catalog';
+import { intervalText, RETENTION_PROPERTIES, type RetentionSettings } from '#lib/core';
+import type { Protection } from '../protection/protection.js';
+
+export const RETENTION_KINDS = ['FILES', 'LOG', 'TRANSACTIONS', 'ROWS'] as const;
+export type RetentionKind = (typeof RETENTION_KINDS)[number];
+
+/** When the scheduled run starts, in UTC. */
+export const DAILY_AT = { hour: 2, minute: 43 };
+const DAY = 86_400_000;
+
+export interface RetentionRule {
+  readonly kind: RetentionKind;
+  readonly property: string;
+  /** Null for ever. */
+  readonly duration: string | null;
+  readonly seconds: number | null;
+  readonly source: 'DEFAULT' | 'PROPERTY' | 'FLOOR';
+  /** The name of the floor that raised it. */
+  readonly floor: string | null;
+  readonly enforced: boolean;
+  /** Why it is only reported. */
+  readonly reason: string | null;
+  readonly problem: string | null;
+}
+
+export function rulesOf(
+  table: StoredSecurable,
+  settings: RetentionSettings,
+  { floor }: Protection,
+): RetentionRule[] {
+  const { files, log, transactions, rows, cleansLog, mode, problems } = settings;
+  const names = RETENTION_PROPERTIES;
+  const [problem] = problems.values();
+  const rule = (
+    kind: RetentionKind,
+    property: string,
+    own: { millis: number; isSet: boolean; text?: string | undefined },
+    turnedOn = own.isSet,
+  ): RetentionRule => {
+    const raisedBy =
+      (kind === 'FILES' || kind === 'LOG') && floor && floor.millis > own.millis ? floor : undefined;
+    const millis = raisedBy?.millis ?? own.millis;
+    const isFinite = Number.isFinite(millis);
+    const reason = [
+      problem && `Nothing is deleted while the table property ${problem}.`,
+      kind === 'LOG' && cleansLog === false && `${names.cleansLog} is false.`,
+      !isFinite &&
+        (kind === 'ROWS' ? `It takes both ${names.column} and ${property}.` : `${property} is not set.`),
+      mode === 'report' && `${names.mode} is report.`,
+      !turnedOn && !isManaged(table) && `The table is external, and ${property} is not set.`,
+    ].find((text) => typeof text === 'string');
+    return {
+      kind,
+      property,
+      duration: isFinite ? (raisedBy?.keep ?? own.text ?? intervalText(millis)) : null,
+      seconds: isFinite ? millis / 1000 : null,
+      source: raisedBy ? 'FLOOR' : own.isSet ? 'PROPERTY' : 'DEFAULT',
+      floor: raisedBy?.name ?? null,
+      enforced: reason === undefined,
+      reason: reason ?? null,
+      problem: problems.get(property) ?? (kind === 'ROWS' ? problems.get(names.column) : undefined) ?? null,
+    };
+  };
+  const rowWindow = {
+    millis: rows?.duration.millis ?? Infinity,
+    isSet: rows !== undefined,
+    text: rows?.text,
+  };
+  return [
+    rule('FILES', names.files, files),
+    rule('LOG', names.log, log, log.isSet || cleansLog === true),
+    rule('TRANSACTIONS', names.transactions, transactions),
+    rule('ROWS', names.duration, rowWindow),
+  ];
+}
+
+/** The properties that are set below the floor. */
+export function loweredOf(settings: RetentionSettings, { floor }: Protection): ('files' | 'log')[] {
+  return (['files', 'log'] as const).filter(
+    (kind) => floor && settings[kind].isSet && settings[kind].millis < floor.millis,
+  );
+}
+
+export function enforcedFrom(table: StoredSecurable, graceDays = 7): Date {
+  return new Date(table.createdAt.getTime() + (isManaged(table) ? 0 : graceDays * DAY));
+}
+
+export function runAfter(time: Date): Date {
+  const offset = (DAILY_AT.hour * 60 + DAILY_AT.minute) * 60_000;
+  return new Date((Math.floor((time.getTime() - offset) / DAY) + 1) * DAY + offset);
+}

@@ -1,0 +1,68 @@
+import { Injectable } from '@nestjs/common';
+import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import type { RetentionKind } from './rules.js';
+
+export const OUTCOMES = ['REMOVED', 'WOULD_REMOVE', 'REPORTED', 'RESTORED', 'BLOCKED', 'FAILED'] as const;
+
+/** It names no file and quotes no value, since stewards see it. */
+export interface RetentionStep {
+  readonly kind: RetentionKind;
+  outcome: (typeof OUTCOMES)[number];
+  files: number;
+  bytes: number;
+  rows: number;
+  reason: string;
+}
+
+export interface RetentionRun {
+  readonly id: string;
+  readonly action: string;
+  readonly principal: string;
+  readonly dryRun: boolean;
+  readonly startedAt: Date;
+  /** Null while it runs, and if its server died. */
+  finishedAt: Date | null;
+  readonly steps: RetentionStep[];
+}
+
+const RUNS_KEPT_WITHOUT_REMOVALS = 30;
+
+/** What each run removed, and why. It checks no access. */
+@Injectable()
+export class RunRecords {
+  constructor(private readonly database: Database) {}
+
+  async save(tableId: string, run: RetentionRun): Promise<void> {
+    const { id, action, principal, dryRun, startedAt, finishedAt, steps } = run;
+    await this.database.query(
+      `INSERT INTO retention_runs (id, table_id, action, principal, dry_run, started_at, finished_at, steps)
+       VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (id) DO UPDATE SET finished_at = $7, steps = $8`,
+      [id, tableId, action, principal, dryRun, startedAt, finishedAt, JSON.stringify(steps)],
+    );
+  }
+
+  /** Runs that removed something are kept for good. */
+  async tidy(tableId: string): Promise<void> {
+    await this.database.query(
+      `DELETE FROM retention_runs WHERE id IN (
+         SELECT id FROM retention_runs WHERE table_id = $1 AND finished_at IS NOT NULL AND NOT EXISTS (
+           SELECT FROM json_to_recordset(steps) AS s(outcome text, files bigint, rows bigint)
+           WHERE outcome NOT IN ('WOULD_REMOVE', 'REPORTED') AND s.files + s.rows > 0)
+         ORDER BY started_at DESC OFFSET ${RUNS_KEPT_WITHOUT_REMOVALS})`,
+      [tableId],
+    );
+  }
+
+  /** Newest first. */
+  async list(tableId: string, request?: PageRequest): Promise<Page<RetentionRun>> {
+    const { limit, after } = pageBounds(request);
+    const rows = await this.database.query<RetentionRun>(
+      `SELECT id, action, principal, dry_run AS "dryRun", started_at AS "startedAt", finished_at AS "finishedAt", steps
+       FROM retention_runs WHERE table_id = $1 AND ($2::text IS NULL OR (started_at, id) <
+         (SELECT started_at, id FROM retention_runs WHERE table_id = $1 AND id::text = $2))
+       ORDER BY started_at DESC, id DESC LIMIT $3`,
+      [tableId, after ?? null, limit + 1],
+    );
+    return toPage(rows, limit, ({ id }) => id);
+  }
+}

@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { Authorizer, Findings, TableStore, type Finding, type RegisteredTable } from '#lib/catalog';
+import { RETENTION_PROPERTIES, retentionSettingsOf } from '#lib/core';
+import { Gatekeeper } from '#lib/identity';
+import type { Securable, Subject } from '#lib/policy';
+import type { Target } from '#lib/sql';
+import { Database } from '#lib/store';
+import { loweredOf } from '../enforcing/rules.js';
+import { describeFloor } from '../protection/protection.js';
+import { Protections } from '../protection/protections.js';
+import { Surveys, type StoredFinding } from './surveys.js';
+
+/** Adds faulty and lowered retention properties, and tables' health, to SHOW FINDINGS. */
+@Injectable()
+export class RetentionFindings {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly protections: Protections,
+    private readonly surveys: Surveys,
+    findings: Findings,
+  ) {
+    findings.contribute((subject, scope) => this.within(subject, scope));
+    findings.preparations.push((caller, on) => this.surveyIfOne(caller, on));
+  }
+
+  private async surveyIfOne(caller: Caller, on: Target | undefined): Promise<void> {
+    if (on?.kind !== 'TABLE') return;
+    const table = await this.gatekeeper.read(caller, 'SHOW FINDINGS', async (subject) =>
+      this.tables.get((await this.authorizer.manage(subject, on)).securable),
+    );
+    await this.surveys.renew(table);
+  }
+
+  private async within(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
+    const rows = await this.database.query<{ id: string; findings: StoredFinding[] | null }>(
+      `SELECT t.id, s.findings FROM delta_tables t LEFT JOIN table_surveys s ON s.table_id = t.id
+       WHERE ($1::uuid[] IS NULL OR t.id = ANY($1))
+         AND (json_array_length(s.findings) > 0 OR t.properties::text ~* 'retention|LogCleanup')`,
+      [scope ? await this.tables.idsUnder(scope) : null],
+    );
+    const health = new Map(rows.map(({ id, findings }) => [id, findings ?? []]));
+    const tables = await this.tables.byIds([...health.keys()]);
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      tables.map(({ securable }) => securable),
+    );
+    const found: Finding[] = [];
+    for (const table of tables.filter((_, index) => accesses[index]?.manages))
+      found.push(...(await this.about(table, health.get(table.securable.id) ?? [])));
+    return found.sort((a, b) => a.object.fullName.localeCompare(b.object.fullName));
+  }
+
+  private async about(table: RegisteredTable, health: readonly StoredFinding[]): Promise<Finding[]> {
+    const object = { kind: table.securable.kind, fullName: table.securable.fullName };
+    const finding = (kind: Finding['kind'], message: string): Finding => ({
+      kind,
+      object,
+      policies: [],
+      column: null,
+      message,
+    });
+    const settings = retentionSettingsOf({ properties: table.properties, fields: table.shape.fields });
+    const protection = await this.protections.of(table);
+    return [
+      ...[...settings.problems.values()].map((problem) =>
+        finding('RETENTION_PROPERTY_INVALID', `Nothing is deleted while the table property ${problem}.`),
+      ),
+      ...loweredOf(settings, protection).map((kind) =>
+        finding(
+          'RETENTION_BELOW_FLOOR',
+          `${RETENTION_PROPERTIES[kind]} is below the ${describeFloor(protection.floor!)}.`,
+        ),
+      ),
+      ...health.map(({ kind, message }) =>
+        finding(kind.toUpperCase().replaceAll('-', '_') as Finding['kind'], message),
+      ),
+    ];
+  }
+}

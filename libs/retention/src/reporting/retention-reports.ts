@@ -1,0 +1,159 @@
+import { Inject, Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import {
+  Authorizer,
+  discreetly,
+  isManaged,
+  LogMirror,
+  mayKnowStorage,
+  tableNamed,
+  TableStore,
+} from '#lib/catalog';
+import type { RegisteredTable, StoredAccess } from '#lib/catalog';
+import { retentionSettingsOf } from '#lib/core';
+import { hasCode } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import type { Name } from '#lib/sql';
+import { toPage, type Page, type PageRequest } from '#lib/store';
+import { enforcedFrom, rulesOf, runAfter, type RetentionRule } from '../enforcing/rules.js';
+import { RunRecords, type RetentionRun } from '../enforcing/run-records.js';
+import { Protections } from '../protection/protections.js';
+import { RETENTION_OPTIONS, type RetentionOptions } from '../retention-options.js';
+import { Surveys, type Figures } from './surveys.js';
+
+export interface TableRetention {
+  readonly mode: 'ENFORCE' | 'REPORT';
+  readonly held: boolean;
+  /** Null where nothing is enforced. */
+  readonly enforcedFrom: Date | null;
+  readonly nextRun: Date;
+  readonly rowColumn: string | null;
+  readonly rules: readonly RetentionRule[];
+}
+
+export interface RetainedVersion {
+  readonly version: number;
+  readonly timestamp: Date;
+  readonly readable: boolean;
+  /** Null for the latest, and where it is kept for ever. */
+  readonly keptUntil: Date | null;
+}
+
+export interface RetentionOutlook extends Figures {
+  readonly latestVersion: number;
+  readonly versions: readonly RetainedVersion[];
+}
+
+const ACTION = 'DESCRIBE';
+const MOST_VERSIONS = 1000;
+const MOST_FILES_MEASURED_AT_ONCE = 10_000;
+
+const mayCount = (access: StoredAccess, table: RegisteredTable): boolean =>
+  access.manages || mayKnowStorage(access, table);
+
+/** What retention means for one table. Counts and sizes are for stewards and unrestricted readers. */
+@Injectable()
+export class RetentionReports {
+  constructor(
+    @Inject(RETENTION_OPTIONS) private readonly options: RetentionOptions,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly tables: TableStore,
+    private readonly mirror: LogMirror,
+    private readonly protections: Protections,
+    private readonly surveys: Surveys,
+    private readonly records: RunRecords,
+  ) {}
+
+  /** From the catalog alone. */
+  async retention(caller: Caller, name: Name): Promise<TableRetention> {
+    const { access, table } = await this.open(caller, name);
+    const retention = await this.retentionOf(table);
+    if (mayCount(access, table)) return retention;
+    // The column may be hidden from this reader, and a problem can name it.
+    const rules = retention.rules.map((rule) => ({ ...rule, reason: null, problem: null }));
+    return { ...retention, rules, rowColumn: null };
+  }
+
+  /** What to tell whoever has just registered the table. */
+  async notices(caller: Caller, name: Name): Promise<string[]> {
+    const table = await this.open(caller, name).then(
+      (opened) => opened.table,
+      (error: unknown) => {
+        if (!hasCode(error, 'NOT_FOUND')) throw error;
+      },
+    );
+    if (!table || isManaged(table.securable)) return [];
+    const { enforcedFrom: from, nextRun, rules } = await this.retentionOf(table);
+    if (!from) return [];
+    const enforced = rules
+      .filter((rule) => rule.enforced)
+      .map(({ property, duration }) => `${property} (${duration})`);
+    const first = from > nextRun ? runAfter(from) : nextRun;
+    return [
+      `From ${first.toISOString()}, Weir deletes what has expired in ${table.securable.fullName} under ${enforced.join(' and ')}. To only get reports, set weir.retention.mode to report.`,
+    ];
+  }
+
+  /** A big table gets the figures of its latest enforcement, as does one whose storage cannot be surveyed. */
+  async figures(caller: Caller, name: Name): Promise<Figures | undefined> {
+    const { access, table } = await this.open(caller, name);
+    if (!mayCount(access, table)) return undefined;
+    const snapshot = await discreetly(access, table, () => this.mirror.latest(table));
+    const isSmall = snapshot.numFiles <= MOST_FILES_MEASURED_AT_ONCE && snapshot.version <= MOST_VERSIONS;
+    const measured = isSmall ? await this.surveys.measure(table, snapshot).catch(() => undefined) : undefined;
+    return measured ?? this.surveys.stored(table.securable.id);
+  }
+
+  async outlook(caller: Caller, name: Name): Promise<RetentionOutlook | undefined> {
+    const { access, table } = await this.open(caller, name);
+    if (!mayCount(access, table)) return undefined;
+    return discreetly(access, table, async () => {
+      const snapshot = await this.mirror.latest(table);
+      const figures = await this.surveys.measure(table, snapshot);
+      const [files, log] = rulesOf(
+        table.securable,
+        retentionSettingsOf(snapshot),
+        await this.protections.of(table),
+      );
+      const window = 1000 * Math.min(files?.seconds ?? Infinity, log?.seconds ?? Infinity);
+      const history = await snapshot.table.history({ limit: MOST_VERSIONS });
+      const versions = history.map(({ version, timestamp }, index) => {
+        const until = new Date((history[index - 1]?.timestamp.getTime() ?? NaN) + window);
+        const readable = version >= (figures.oldestReadableVersion ?? Infinity);
+        return { version, timestamp, readable, keptUntil: Number.isNaN(until.getTime()) ? null : until };
+      });
+      return { ...figures, latestVersion: snapshot.version, versions };
+    });
+  }
+
+  /** Newest first, and none without MANAGE. */
+  async runs(caller: Caller, name: Name, page?: PageRequest): Promise<Page<RetentionRun>> {
+    const { access } = await this.open(caller, name);
+    return access.manages
+      ? this.records.list(access.securable.id, page)
+      : toPage<RetentionRun>([], 0, ({ id }) => id);
+  }
+
+  private async retentionOf(table: RegisteredTable): Promise<TableRetention> {
+    const settings = retentionSettingsOf({ properties: table.properties, fields: table.shape.fields });
+    const protection = await this.protections.of(table);
+    const rules = rulesOf(table.securable, settings, protection);
+    const isOn = rules.some(({ enforced }) => enforced);
+    return {
+      mode: settings.mode === 'report' ? 'REPORT' : 'ENFORCE',
+      held: protection.holds.length > 0,
+      enforcedFrom: isOn ? enforcedFrom(table.securable, this.options.retentionGraceDays) : null,
+      nextRun: runAfter(new Date()),
+      rowColumn: settings.rows?.column.name ?? null,
+      rules,
+    };
+  }
+
+  private open(caller: Caller, name: Name): Promise<{ access: StoredAccess; table: RegisteredTable }> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const access = await this.authorizer.see(subject, tableNamed(name));
+      return { access, table: await this.tables.get(access.securable) };
+    });
+  }
+}

@@ -22,6 +22,7 @@ import { OpenLineageModule } from './open-lineage/open-lineage.module.js';
 import { ScimModule } from './scim/scim.module.js';
 import { SharingDoorModule } from './sharing/sharing-door.module.js';
 import { SqlModule } from './sql/sql.module.js';
+import { TrinoModule } from './trino/trino.module.js';
 import { UnityModule } from './unity/unity.module.js';
 
 @Module({
@@ -33,6 +34,7 @@ import { UnityModule } from './unity/unity.module.js';
     OpenLineageModule,
     SharingDoorModule,
     ScimModule,
+    TrinoModule,
     UnityModule,
   ],
   providers: [

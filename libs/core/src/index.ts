@@ -20,7 +20,14 @@ export type { TableDetail } from './snapshot/detail.js';
 export { parseType, typeJson } from './schema/schema-json.js';
 export { Snapshot } from './snapshot/snapshot.js';
 export { LocalStorage } from './storage/local-storage.js';
-export { childUrl, displayUrl, isWithin, localPathOf, normalizeLocation } from './storage/location.js';
+export {
+  childUrl,
+  decodePath,
+  displayUrl,
+  isWithin,
+  localPathOf,
+  normalizeLocation,
+} from './storage/location.js';
 export type { S3Options } from './storage/s3-client.js';
 export { issueScopedKeys, type KeyRequest, type KeyScope, type ScopedKeys } from './storage/scoped-keys.js';
 export { S3Storage } from './storage/s3-storage.js';

@@ -2,6 +2,7 @@ import { Global, Module } from '@nestjs/common';
 import { Admission } from './deciding/admission.js';
 import { Decider } from './deciding/decider.js';
 import { MappingTables } from './deciding/mapping-tables.js';
+import { TableReaders } from './deciding/table-readers.js';
 import { AccessExplainer } from './explaining/access-explainer.js';
 import { AccessReport } from './explaining/access-report.js';
 import { ScanPlanner } from './explaining/scan-planner.js';
@@ -12,6 +13,9 @@ import { ScanTurns } from './reading/scan-turns.js';
 import { FileServer } from './serving/file-server.js';
 import { RewriteCache } from './serving/rewrite-cache.js';
 import { RewriteHolders } from './serving/rewrite-holders.js';
+import { AccessCensus } from './trusted/access-census.js';
+import { Trust } from './trusted/trust.js';
+import { TrustedEngines } from './trusted/trusted-engines.js';
 import { FileVending } from './vending/file-vending.js';
 import { KeyIssuer } from './vending/key-issuer.js';
 import { VendingHooks } from './vending/storage-access.js';
@@ -29,6 +33,8 @@ const FOR_DOORS = [
   Reader,
   ScanPlanner,
   TableHistory,
+  AccessCensus,
+  TrustedEngines,
   ...WRITERS,
 ];
 
@@ -41,6 +47,8 @@ const FOR_DOORS = [
     Decider,
     KeyIssuer,
     MappingTables,
+    TableReaders,
+    Trust,
     ViewChain,
     RewriteHolders,
     ScanTurns,

@@ -54,6 +54,7 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
   ],
   ['EXPLAIN FOR ana SELECT * FROM t', { kind: 'explain', principal: 'ana' }],
   ['EXPLAIN SELECT current_user()', { kind: 'explain' }],
+  ['PLAN SCAN OF TABLE c.s.t FOR ana', { kind: 'planScan', table: table.name, principal: 'ana' }],
   ["PREVIEW FOR 'ana@x.org' SELECT * FROM t", { kind: 'preview', principal: 'ana@x.org' }],
   ['DESCRIBE HISTORY c.s.t LIMIT 5', { kind: 'describeHistory', table: table.name, limit: 5 }],
   ['DESC DETAIL c.s.t', { kind: 'describeDetail', table: table.name }],

@@ -97,6 +97,7 @@ export interface StatementFields
   extends RetentionStatementFields, LineageStatementFields, WriteStatementFields {
   select: { readonly select: Select };
   explain: { readonly select: Select; readonly principal?: string };
+  planScan: { readonly table: Name; readonly principal: string };
   preview: { readonly select: Select; readonly principal: string };
   describeHistory: { readonly table: Name; readonly limit?: number };
   describeDetail: { readonly table: Name };

@@ -29,10 +29,16 @@ export function authenticateRequests(
   fastify.addHook('onRequest', async (request, reply) => {
     if (isPublic(request)) return;
     const signal = disconnectionOf(reply);
-    const token = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
-    const caller = await authenticator.authenticate(token, doorOf(request).name, request.id);
+    const caller = await authenticator.authenticate(tokenOf(request), doorOf(request).name, request.id);
     recognize(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` }, rateLimit);
   });
+}
+
+function tokenOf(request: FastifyRequest): string | undefined {
+  const bearer = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
+  if (bearer !== undefined || !doorOf(request).takesTokenInUrl) return bearer;
+  const { token } = request.query as { token?: unknown };
+  return typeof token === 'string' ? token : undefined;
 }
 
 /** Ties an authenticated caller to its request, and counts the request against it. */

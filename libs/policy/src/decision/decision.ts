@@ -10,6 +10,7 @@ import {
   simplifyPredicate,
   walk,
   type Expr,
+  type Field,
   type Lookup,
 } from '#lib/expr';
 import { ColumnTree, pathsOverlap } from '../columns/column.js';
@@ -68,6 +69,14 @@ export class Decision {
       node.kind === 'lookup' ? answers.get(node.lookup) : undefined,
     );
     return new Decision(simplifyPredicate(answered), this.masks, this.view, this.parts, this.revision);
+  }
+
+  /** The view with NULL for what is hidden, so that every one of the table's `fields` keeps its place and its type. */
+  viewInPlace(fields: readonly Field[]): ViewColumn[] {
+    const masks = this.masks.map((mask): ResolvedMask =>
+      mask.outcome === 'hidden' ? { ...mask, outcome: 'null' } : mask,
+    );
+    return governedView(new ColumnTree(fields), masks);
   }
 
   /** Whether any part of the column comes out otherwise than it is stored. */

@@ -10,21 +10,18 @@ import {
   type RegisteredTable,
 } from '#lib/catalog';
 import { describe, isFalse, isTrue } from '#lib/expr';
-import { Directory, Gatekeeper } from '#lib/identity';
+import { Gatekeeper } from '#lib/identity';
 import {
-  Access,
+  type Access,
   ColumnTree,
   describeGround,
   explainPrivilege,
-  namesCovering,
   pathsOverlap,
-  principalIdsOf,
-  type Grant,
   type PrincipalKind,
-  type Subject,
 } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store';
+import { TableReaders } from '../deciding/table-readers.js';
 import { explainMask, type MaskExplanation } from './mask-explanation.js';
 
 /** One principal that can read a table, and how much of it. */
@@ -48,7 +45,7 @@ export class AccessReport {
   constructor(
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
-    private readonly directory: Directory,
+    private readonly tableReaders: TableReaders,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly columns: ColumnFinder,
@@ -78,43 +75,20 @@ export class AccessReport {
     columnIds: string[] | undefined,
     now: Date,
   ): Promise<ReaderInfo[]> {
-    const grantsTo = new Map<string, Grant[]>();
-    const grantees = [table.securable.ownerId];
-    for (const { securable } of [table, ...table.sources]) {
-      for (const grant of await this.authorizer.allGrantsOn(securable)) {
-        grantsTo.set(grant.principalId, [...(grantsTo.get(grant.principalId) ?? []), grant]);
-        if (grant.effect === 'ALLOW' && namesCovering('SELECT').includes(grant.privilege))
-          grantees.push(grant.principalId);
-      }
-    }
-    const subjects = await this.directory.subjects(await this.directory.membersOf([...new Set(grantees)]));
-    return subjects
-      .flatMap(
-        (subject) =>
-          readerInfo(
-            subject,
-            table,
-            principalIdsOf(subject).flatMap((id) => grantsTo.get(id) ?? []),
-            columnIds,
-            now,
-          ) ?? [],
-      )
+    return (await this.tableReaders.of(table))
+      .flatMap((access) => readerInfo(access, table, columnIds, now) ?? [])
       .sort((a, b) => (a.principal.toLowerCase() < b.principal.toLowerCase() ? -1 : 1));
   }
 }
 
 function readerInfo(
-  subject: Subject,
+  access: Access,
   table: RegisteredTable,
-  grants: Grant[],
   columnIds: string[] | undefined,
   now: Date,
 ): ReaderInfo | undefined {
-  const access = new Access(subject, table.securable, grants);
-  const reads =
-    access.can('SELECT') &&
-    table.sources.every(({ securable }) => new Access(subject, securable, grants).can('SELECT'));
-  const decision = reads ? decideFromCatalog(subject, table, now) : undefined;
+  const { subject } = access;
+  const decision = decideFromCatalog(subject, table, now);
   if (!decision) return undefined;
 
   const served = new ColumnTree(decision.view.map(({ field }) => field));

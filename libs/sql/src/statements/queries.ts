@@ -18,6 +18,11 @@ export const QUERIES: Grammar = {
       ...clauses(cursor, { principal: { FOR: principal } }),
       select: select(cursor),
     }),
+    'PLAN SCAN OF TABLE': (cursor) => {
+      const table = dottedName(cursor);
+      cursor.expect('FOR');
+      return { kind: 'planScan', table, principal: principal(cursor) };
+    },
     'PREVIEW FOR': (cursor) => ({ kind: 'preview', principal: principal(cursor), select: select(cursor) }),
     'REFRESH TABLE': (cursor) => ({ kind: 'refreshTable', table: dottedName(cursor) }),
   },

@@ -3,7 +3,7 @@ import { LogFollower, tableNamed } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { Views } from '#lib/lineage';
 import { RetentionReports } from '#lib/retention';
-import { Reader, ScanPlanner, TableHistory } from '#lib/scan';
+import { Reader, ScanPlanner, TableHistory, TrustedEngines } from '#lib/scan';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { count, flag, listing, pairs, text, texts, time } from '../listing.js';
@@ -14,6 +14,7 @@ export class ReadingStatements {
   constructor(
     private readonly reader: Reader,
     private readonly planner: ScanPlanner,
+    private readonly engines: TrustedEngines,
     private readonly history: TableHistory,
     private readonly follower: LogFollower,
     private readonly views: Views,
@@ -41,6 +42,17 @@ export class ReadingStatements {
       files_skipped: count((row) => row.files?.skipped),
       files_passed: count((row) => row.files?.passed),
       files_rewritten: count((row) => row.files?.rewritten),
+    });
+  }
+
+  async planScan({ table, principal }: Statement<'planScan'>, { caller, session }: Request): Promise<Rows> {
+    const scan = await this.engines.scan(caller, principal, session.table(table));
+    if ('refusal' in scan) throw scan.refusal;
+    return listing([scan], {
+      sql: text((row) => row.sparkSelect()),
+      version: count((row) => row.version),
+      revision: count((row) => row.revision),
+      restricted: flag((row) => row.restricted),
     });
   }
 

@@ -3,6 +3,8 @@ import { WeirError } from '#lib/errors';
 import { containersOf } from '#lib/policy';
 import { parseName, type Target } from '#lib/sql';
 
+export { parsed } from '../../http/parsed.js';
+
 /** Clients send null for what they leave out. */
 export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
   return schema.nullish().transform((value) => value ?? undefined);
@@ -10,15 +12,6 @@ export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
 
 export const TEXT = optional(z.string());
 export const PROPERTIES = optional(z.record(z.string(), z.string()));
-
-/** Checks a body or a query string. The message names the field and never quotes a value. */
-export function parsed<T>(schema: z.ZodType<T>, given: unknown): T {
-  const result = schema.safeParse(given);
-  if (result.success) return result.data;
-  const [issue] = result.error.issues;
-  const field = issue?.path.length ? `The field ${issue.path.join('.')}` : 'The request body';
-  throw new WeirError('INVALID_ARGUMENT', `${field} is not valid. ${issue?.message}`);
-}
 
 /** Unity's names are bare, whatever they hold. Backticks are needed only around a part with a dot or a backtick. */
 export function targetNamed(kind: Target['kind'], text: string): Target {

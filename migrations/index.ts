@@ -11,6 +11,7 @@ import { Lineage1798000001300 } from './1798000001300-lineage.js';
 import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
 import { Retention1798000001500 } from './1798000001500-retention.js';
+import { AccessKeys1798000001600 } from './1798000001600-access-keys.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -27,4 +28,5 @@ export const migrations = [
   PolicyFiles1798000001400,
   Retention1798000001500,
   Stewardship1798000001800,
+  AccessKeys1798000001600,
 ];

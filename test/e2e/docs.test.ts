@@ -42,7 +42,7 @@ test("the README's statements give its reader her rows, masked", async () => {
   ]);
 });
 
-test.each(['governance', 'sql', 'views', 'writing', 'identity', 'audit', 'store', 'unity'])(
+test.each(['governance', 'sql', 'views', 'writing', 'identity', 'audit', 'store', 'unity', 'gateway'])(
   'the SQL in docs/%s.md runs',
   async (page) => {
     const path = await weir.writeTable(page, PATIENTS);

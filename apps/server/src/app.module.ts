@@ -14,6 +14,7 @@ import { StoreModule } from '#lib/store';
 import { migrations } from '#migrations';
 import { SERVER_OPTIONS, type ServerOptions } from './configuration/server-options.js';
 import { ConsoleModule } from './console/console.module.js';
+import { GatewayModule } from './gateway/gateway.module.js';
 import { GraphqlModule } from './graphql/graphql.module.js';
 import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
@@ -36,6 +37,7 @@ import { UnityModule } from './unity/unity.module.js';
     ScimModule,
     TrinoModule,
     UnityModule,
+    GatewayModule,
   ],
   providers: [
     { provide: APP_GUARD, useClass: AuthenticationGuard },

@@ -4,12 +4,15 @@ import { join } from 'node:path';
 import type { Type } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import type { FastifyInstance } from 'fastify';
 import { Authenticator } from '#lib/identity';
 import { AppModule } from './app.module.js';
 import { listenFailure, preflight } from './configuration/preflight.js';
 import type { ServerOptions } from './configuration/server-options.js';
 import { ADDRESS_FILE } from './configuration/settings.js';
 import { loadTls } from './configuration/tls.js';
+import { createGatewayServer } from './gateway/gateway-server.js';
+import { S3Door } from './gateway/s3-door.js';
 import { createAdapter } from './http/adapter.js';
 import { authenticateRequests } from './http/authentication.js';
 import { RateLimit } from './http/rate-limit.js';
@@ -23,6 +26,8 @@ const DRAIN_MS = 10_000;
 
 export interface RunningServer {
   readonly url: string;
+  /** The S3 endpoint, where the gateway is on. */
+  readonly gatewayUrl: string | undefined;
   /** Every route, such as `POST /api/sql`. */
   readonly routes: readonly string[];
   service<T>(type: Type<T>): T;
@@ -46,7 +51,9 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
     logger: nestLoggerFor(logger),
   });
   const addressFile = join(options.dataDirectory, ADDRESS_FILE);
+  const scheme = tls ? 'https' : 'http';
   let url: string;
+  let gateway: FastifyInstance | undefined;
   try {
     app.get(Metrics).watch(fastify);
     const rateLimit = new RateLimit(options.requestsPerMinute);
@@ -54,26 +61,39 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
     authenticateRequests(fastify, app.get(Authenticator), rateLimit);
     await app.init();
     await app.listen(options.port, options.host).catch((cause: unknown) => {
-      throw listenFailure(options, cause);
+      throw listenFailure(options, 'port', cause);
     });
-    url = urlOf(fastify.server.address() as AddressInfo, tls ? 'https' : 'http');
+    if (options.gatewayPort !== undefined) {
+      const [door, metrics] = [app.get(S3Door), app.get(Metrics)];
+      gateway = createGatewayServer({ main: fastify, door, metrics, logger, tls, rateLimit });
+      await gateway.listen({ port: options.gatewayPort, host: options.host }).catch((cause: unknown) => {
+        throw listenFailure(options, 'gatewayPort', cause);
+      });
+    }
+    url = urlOf(fastify.server.address() as AddressInfo, scheme);
     if (!options.databaseUrl) await writeFile(addressFile, `${(tls && options.publicUrl) ?? url}\n`);
   } catch (error) {
+    await gateway?.close().catch(() => undefined);
     await app.close().catch(() => undefined);
     throw error;
   }
 
   return {
     url,
+    gatewayUrl: gateway && urlOf(gateway.server.address() as AddressInfo, scheme),
     routes,
     service: (type) => app.get(type),
     close: async () => {
-      const deadline = setTimeout(() => fastify.server.closeAllConnections(), DRAIN_MS);
+      const ports = gateway ? [fastify, gateway] : [fastify];
+      const deadline = setTimeout(
+        () => ports.forEach(({ server }) => server.closeAllConnections()),
+        DRAIN_MS,
+      );
       // A connection that was busy when closing began would otherwise be kept alive until the deadline.
-      const sweep = setInterval(() => fastify.server.closeIdleConnections(), 50);
+      const sweep = setInterval(() => ports.forEach(({ server }) => server.closeIdleConnections()), 50);
       try {
         // Requests end first, since they need the services that closing the application stops.
-        await fastify.close();
+        await Promise.all(ports.map((each) => each.close()));
       } finally {
         clearTimeout(deadline);
         clearInterval(sweep);

@@ -51,6 +51,7 @@ export { serializeSchema } from './schema/schema-json.js';
 export { parseFilter } from './read/parse-filter.js';
 
 export type { ColumnPosition, TableChange } from './write/alter/table-change.js';
+export { encodeCheckpoint } from './write/checkpoint/encode-checkpoint.js';
 export type { CheckpointResult } from './write/checkpoint/write-checkpoint.js';
 export { fieldsFor } from './write/definition/evolution.js';
 export { intervalMillis } from './write/definition/interval.js';

@@ -1,4 +1,6 @@
 import { Global, Module, type DynamicModule } from '@nestjs/common';
+import { KeySecrets } from './access-keys/key-secrets.js';
+import { KeySignIn } from './access-keys/key-sign-in.js';
 import { Authenticator } from './authentication/authenticator.js';
 import { FailureLog } from './authentication/failure-log.js';
 import { Gatekeeper } from './authentication/gatekeeper.js';
@@ -16,7 +18,17 @@ import { AdminBootstrap } from './tokens/admin-bootstrap.js';
 import { TokenLedger } from './tokens/token-ledger.js';
 import { Tokens } from './tokens/tokens.js';
 
-const EXPORTED = [Authenticator, Directory, Gatekeeper, Operator, Principals, Provisioning, Tokens];
+const EXPORTED = [
+  Authenticator,
+  Directory,
+  Gatekeeper,
+  KeySecrets,
+  KeySignIn,
+  Operator,
+  Principals,
+  Provisioning,
+  Tokens,
+];
 const INTERNAL = [
   AdminBootstrap,
   ClaimSync,

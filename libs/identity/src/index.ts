@@ -1,3 +1,5 @@
+export { KeySecrets } from './access-keys/key-secrets.js';
+export { KeyRejection, KeySignIn, type KeyCaller, type KeyClaim } from './access-keys/key-sign-in.js';
 export { Authenticator } from './authentication/authenticator.js';
 export { Gatekeeper } from './authentication/gatekeeper.js';
 export { SHARING_DOOR } from './authentication/standing.js';

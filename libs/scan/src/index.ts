@@ -10,6 +10,11 @@ export type { MaskExplanation } from './explaining/mask-explanation.js';
 export { PrintedExpression } from './explaining/printed-expression.js';
 export { ScanPlanner, type PlannedColumn, type ScanPlan } from './explaining/scan-planner.js';
 export { TableHistory, type GovernedDetail, type HistoryEntry } from './explaining/table-history.js';
+export { BucketListing } from './gateway/bucket-listing.js';
+export { BucketObjects, type BucketObject } from './gateway/bucket-objects.js';
+export { GOVERNED_UNITY_DOOR } from './gateway/gateway-vending.js';
+export { BUCKET } from './gateway/keys.js';
+export { TablePreparer } from './gateway/table-preparer.js';
 export { Reader } from './reading/reader.js';
 export type { ColumnFlow, ColumnOrigin, ColumnUse, Provenance, TableInput } from './writing/provenance.js';
 export {

@@ -7,6 +7,7 @@ import { AccessExplainer } from './explaining/access-explainer.js';
 import { AccessReport } from './explaining/access-report.js';
 import { ScanPlanner } from './explaining/scan-planner.js';
 import { TableHistory } from './explaining/table-history.js';
+import { GATEWAY, GATEWAY_PARTS } from './gateway/providers.js';
 import { Reader } from './reading/reader.js';
 import { ViewChain } from './reading/view-chain.js';
 import { ScanTurns } from './reading/scan-turns.js';
@@ -36,6 +37,7 @@ const FOR_DOORS = [
   AccessCensus,
   TrustedEngines,
   ...WRITERS,
+  ...GATEWAY,
 ];
 
 @Global()
@@ -43,6 +45,7 @@ const FOR_DOORS = [
   providers: [
     ...FOR_DOORS,
     ...WRITERS_PARTS,
+    ...GATEWAY_PARTS,
     Admission,
     Decider,
     KeyIssuer,

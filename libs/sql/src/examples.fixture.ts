@@ -158,6 +158,13 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
   ],
   ["CREATE TOKEN EXPIRES AT '2030-01-01'", { kind: 'createToken', expires: text('2030-01-01') }],
   ["REVOKE TOKEN 'id'", { kind: 'revokeToken', id: 'id' }],
+  ["CREATE ACCESS KEY FOR ana COMMENT 'bi'", { kind: 'createAccessKey', principal: 'ana', comment: 'bi' }],
+  ["DROP ACCESS KEY 'WEIR1'", { kind: 'revokeAccessKey', accessKeyId: 'WEIR1' }],
+  ['SHOW ACCESS KEYS FOR ana', { kind: 'showAccessKeys', principal: 'ana' }],
+  [
+    'PREPARE TABLE t VERSION AS OF 3 FOR ana',
+    { kind: 'prepareTable', table: ['t'], version: 3, principal: 'ana' },
+  ],
   ['SHOW TOKENS FOR ana', { kind: 'showTokens', principal: 'ana' }],
   [
     'GRANT use  catalog, USE_SCHEMA, SELECT ON CATALOG c TO doctors, to',

@@ -92,7 +92,6 @@ test.each([
   'CREATE TABLE y DEEP CLONE t',
   "CREATE TABLE t USING PARQUET LOCATION '/t'",
   'ALTER TABLE t CLUSTER BY (a)',
-  'CREATE ACCESS KEY FOR ana',
 ])('%s is not supported', (sql) => {
   expect(refusalOf(sql)).toMatch(/^NOT_SUPPORTED/);
 });

@@ -7,6 +7,7 @@ import type { Name, Statement } from './statement.js';
 import { AUDIT } from './statements/audit.js';
 import { CREATION } from './statements/creation.js';
 import { DROPPED } from './statements/dropped.js';
+import { GATEWAY } from './statements/gateway.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { INSERTS } from './statements/inserts.js';
@@ -37,6 +38,7 @@ const TOPICS: readonly Grammar[] = [
   PRINCIPALS,
   GRANTS,
   SHARING,
+  GATEWAY,
   TAGS,
   POLICIES,
   LINEAGE,

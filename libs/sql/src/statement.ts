@@ -160,6 +160,10 @@ export interface StatementFields
   createToken: { readonly principal?: string; readonly expires?: Syntax; readonly comment?: string };
   revokeToken: { readonly id: string };
   showTokens: { readonly principal?: string };
+  createAccessKey: StatementFields['createToken'];
+  revokeAccessKey: { readonly accessKeyId: string };
+  showAccessKeys: { readonly principal?: string };
+  prepareTable: { readonly table: Name; readonly version?: number; readonly principal?: string };
 
   /** Privileges are in upper case with single spaces. Whether they exist is not the grammar's concern. */
   changeGrants: {

@@ -25,6 +25,7 @@ export async function runDemo(flags: SettingValues): Promise<void> {
   const dataDirectory = join(folder, 'server');
   const options = {
     ...configured,
+    gatewayPort: configured.gatewayPort ?? 0,
     adminToken,
     dataDirectory,
     allowedPaths: [lake],
@@ -41,7 +42,13 @@ export async function runDemo(flags: SettingValues): Promise<void> {
       return startServer({ ...options, port: 0 });
     });
     try {
-      await giveTour({ url: server.url, lake, adminToken, showsToken: configured.adminToken === undefined });
+      await giveTour({
+        url: server.url,
+        gatewayUrl: server.gatewayUrl,
+        lake,
+        adminToken,
+        showsToken: configured.adminToken === undefined,
+      });
     } catch (error) {
       await server.close();
       throw error;

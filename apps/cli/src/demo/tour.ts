@@ -33,6 +33,7 @@ const TO_TRY = [
 
 export interface Demo {
   readonly url: string;
+  readonly gatewayUrl: string | undefined;
   readonly lake: string;
   readonly adminToken: string;
   /** False where the user set the token, which may then be a real secret. */
@@ -40,7 +41,7 @@ export interface Demo {
 }
 
 /** Governs the hospital's tables through the server's SQL route, and shows what comes of it. */
-export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Promise<void> {
+export async function giveTour({ url, gatewayUrl, lake, adminToken, showsToken }: Demo): Promise<void> {
   const admin = new ServerClient(url, adminToken);
   await firstRow(admin, registration(lake));
   console.log(`\nThe steward has registered the tables, and now runs:\n\n${indented(GOVERNANCE)}\n`);
@@ -79,6 +80,13 @@ export async function giveTour({ url, lake, adminToken, showsToken }: Demo): Pro
     `\nTry these in another terminal, or \`${weir} sql\` alone for a prompt:\n\n${indented(commands.join('\n'))}`,
   );
   console.log(`\nOpen the stewards' console:\n\n  ${url}/${showsToken ? `#token=${adminToken}` : ''}`);
+  const key = await firstRow(admin, 'CREATE ACCESS KEY FOR ana');
+  const polars = `pl.read_delta("s3://weir/hospital/clinical/patients", storage_options={
+  "endpoint_url": "${gatewayUrl}", "allow_http": "true", "region": "us-east-1",
+  "access_key_id": "${key['access_key_id']}", "secret_access_key": "${key['secret_access_key']}"})`;
+  console.log(
+    `\nAny engine that reads Delta from S3 gets ana's rows with her key. In Polars:\n\n${indented(polars)}`,
+  );
   console.log(`\nWeir is serving at ${url}\nCtrl-C stops it and deletes the demo's data.`);
 }
 

@@ -12,7 +12,8 @@ export async function preflight(options: ServerOptions): Promise<ServerOptions> 
   const checks = await Promise.allSettled([
     ...allowedPaths.map(requireFolder),
     loadTls(options),
-    requireFreePort(options),
+    requireFreePort(options, 'port'),
+    requireFreePort(options, 'gatewayPort'),
   ]);
   const faults = checks.flatMap((check) => (check.status === 'rejected' ? [check.reason as WeirError] : []));
   if (faults.length === 1) throw faults[0];
@@ -21,19 +22,26 @@ export async function preflight(options: ServerOptions): Promise<ServerOptions> 
   return { ...options, allowedPaths, dataDirectory: resolve(options.dataDirectory) };
 }
 
-async function requireFreePort(options: ServerOptions): Promise<void> {
-  const probe = createServer((socket) => socket.destroy()).listen(options.port, options.host);
+type PortSetting = 'port' | 'gatewayPort';
+
+async function requireFreePort(options: ServerOptions, setting: PortSetting): Promise<void> {
+  const port = options[setting];
+  if (port === undefined) return;
+  if (setting === 'gatewayPort' && port !== 0 && port === options.port)
+    throw new WeirError('INVALID_CONFIGURATION', '--gateway-port must differ from --port');
+  const probe = createServer((socket) => socket.destroy()).listen(port, options.host);
   await once(probe, 'listening').catch((cause: unknown) => {
-    throw listenFailure(options, cause);
+    throw listenFailure(options, setting, cause);
   });
   await once(probe.close(), 'close');
 }
 
-export function listenFailure({ host, port }: ServerOptions, cause: unknown): WeirError {
+export function listenFailure(options: ServerOptions, setting: PortSetting, cause: unknown): WeirError {
+  const { host, [setting]: port } = options;
   const { code } = cause as NodeJS.ErrnoException;
   if (code === 'EADDRINUSE') {
     return new WeirError('IN_USE', `Port ${port} on ${host} is already in use`, {
-      suggestion: 'Choose another with --port, or 0 for any free one.',
+      suggestion: `Choose another with ${setting === 'port' ? '--port' : '--gateway-port'}, or 0 for any free one.`,
       cause,
     });
   }

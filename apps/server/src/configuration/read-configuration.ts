@@ -24,6 +24,13 @@ const SCHEMA = z.object({
   dataDirectory: text,
   host: text,
   port,
+  gatewayPort: port.optional(),
+  gatewayRewriteBytes: size.optional(),
+  gatewayWaitSeconds: z
+    .string()
+    .regex(/^\d{1,4}$/, 'must be a whole number of seconds')
+    .transform(Number)
+    .optional(),
   allowedPaths: z.array(text).default([]),
   tlsCertificate: text.optional(),
   tlsKey: text.optional(),

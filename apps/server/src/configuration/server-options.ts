@@ -8,6 +8,10 @@ export interface ServerOptions {
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
+  /** Without a port the gateway is off. */
+  readonly gatewayPort?: number | undefined;
+  readonly gatewayRewriteBytes?: number | undefined;
+  readonly gatewayWaitSeconds?: number | undefined;
   readonly allowedPaths: readonly string[];
   readonly tlsCertificate?: string | undefined;
   readonly tlsKey?: string | undefined;

@@ -32,6 +32,21 @@ export const SETTINGS = {
     help: 'the port to listen on; 0 takes a free one',
     fallback: '8080',
   },
+  gatewayPort: {
+    variable: 'WEIR_GATEWAY_PORT',
+    flag: '--gateway-port <port>',
+    help: 'the port of the S3 gateway, which is off without one; 0 takes a free one',
+  },
+  gatewayRewriteBytes: {
+    variable: 'WEIR_GATEWAY_REWRITE_LIMIT',
+    flag: '--gateway-rewrite-limit <size>',
+    help: "the most of a table's files that the gateway rewrites for a reader, 5GB by default",
+  },
+  gatewayWaitSeconds: {
+    variable: 'WEIR_GATEWAY_WAIT',
+    flag: '--gateway-wait <seconds>',
+    help: 'how long a request waits for rewrites before it is told to retry, 20 by default',
+  },
   allowedPaths: {
     variable: 'WEIR_ALLOW_PATH',
     flag: '--allow-path <dir>',

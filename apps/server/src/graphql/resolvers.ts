@@ -4,6 +4,7 @@ import { AuditResolver } from './audit/audit.resolver.js';
 import { GrantResolver } from './grants/grant.resolver.js';
 import { PrincipalChangesResolver } from './identity/principal-changes.resolver.js';
 import { PrincipalResolver } from './identity/principal.resolver.js';
+import { AccessKeyResolver } from './identity/access-key.resolver.js';
 import { TokenResolver } from './identity/token.resolver.js';
 import { JobResolver } from './jobs/job.resolver.js';
 import { CommitResolver } from './lineage/commit.resolver.js';
@@ -77,6 +78,7 @@ export const RESOLVERS = [
   TagResolver,
   TagSuggestionResolver,
   TokenResolver,
+  AccessKeyResolver,
   ViewResolver,
   VolumeResolver,
 ];

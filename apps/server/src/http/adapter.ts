@@ -3,7 +3,13 @@ import { randomUUID } from 'node:crypto';
 import { maxHeaderSize } from 'node:http';
 import { BadRequestException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import { LogController, type FastifyReply, type FastifyRequest } from 'fastify';
+import {
+  LogController,
+  type FastifyBaseLogger,
+  type FastifyReply,
+  type FastifyRequest,
+  type FastifyServerOptions,
+} from 'fastify';
 import type { Logger } from 'pino';
 import type { TlsIdentity } from '../configuration/tls.js';
 import { WeirError } from '#lib/errors';
@@ -13,14 +19,23 @@ import { sendError } from './error.filter.js';
 
 /** Fits the longest SQL script even if JSON escapes every character of it. */
 const BODY_LIMIT_BYTES = 32 * 2 ** 20;
-const REQUEST_ARRIVAL_MS = 120_000;
+export const REQUEST_ARRIVAL_MS = 120_000;
+
+/** What each of the server's ports is made with. */
+export function commonOptions(
+  logger: FastifyBaseLogger,
+): Pick<FastifyServerOptions, 'loggerInstance' | 'logController' | 'genReqId'> {
+  return {
+    loggerInstance: logger,
+    logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
+    genReqId: () => randomUUID(),
+  };
+}
 
 export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): FastifyAdapter {
   const adapter = new FastifyAdapter({
     ...(tls && { https: tls }),
-    loggerInstance: logger,
-    logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
-    genReqId: () => randomUUID(),
+    ...commonOptions(logger),
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: REQUEST_ARRIVAL_MS,
     // Node's limit on the request head is the only one, so that a long name is not taken for a missing route.

@@ -25,7 +25,7 @@ export function authenticateRequests(
   authenticator: Authenticator,
   rateLimit: RateLimit,
 ): void {
-  fastify.decorateRequest(CALLER, undefined);
+  expectCallers(fastify);
   fastify.addHook('onRequest', async (request, reply) => {
     if (isPublic(request)) return;
     const signal = disconnectionOf(reply);
@@ -39,6 +39,10 @@ function tokenOf(request: FastifyRequest): string | undefined {
   if (bearer !== undefined || !doorOf(request).takesTokenInUrl) return bearer;
   const { token } = request.query as { token?: unknown };
   return typeof token === 'string' ? token : undefined;
+}
+
+export function expectCallers(fastify: FastifyInstance): void {
+  fastify.decorateRequest(CALLER, undefined);
 }
 
 /** Ties an authenticated caller to its request, and counts the request against it. */

@@ -54,7 +54,8 @@ export class Metrics {
     private readonly rewrites: RewriteCache,
   ) {}
 
-  watch(fastify: FastifyInstance): void {
+  /** `door` is for a port that has only one. */
+  watch(fastify: FastifyInstance, door?: string): void {
     fastify.addHook('onRequest', (request, { raw }, done) => {
       const startedAt = performance.now();
       this.running.inc();
@@ -62,7 +63,7 @@ export class Metrics {
         this.running.dec();
         const route = request.routeOptions.url ?? 'none';
         const status = raw.writableFinished ? raw.statusCode : 'broken';
-        const labels = { door: doorOf(request).name, method: request.method, route, status };
+        const labels = { door: door ?? doorOf(request).name, method: request.method, route, status };
         this.durations.observe(labels, (performance.now() - startedAt) / 1000);
       });
       done();

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { AuditTrail, type Actor } from '#lib/audit';
 import { Database } from '#lib/store';
+import { KeySecrets } from '../access-keys/key-secrets.js';
 import { auditObjectOf, type Principal } from '../principals/principal.js';
 import { hashSecret } from './secret.js';
 import { TokenEntity } from './token.entity.js';
@@ -10,6 +11,8 @@ interface Terms {
   readonly comment?: string | undefined;
   readonly expiresAt?: Date | undefined;
   readonly parentId?: string | undefined;
+  /** Makes it an access key, whose secret signs requests and is no bearer token. */
+  readonly accessKeyId?: string | undefined;
 }
 
 /** Issues and revokes tokens inside the caller's change. It audits, and checks no access. */
@@ -18,18 +21,22 @@ export class TokenLedger {
   constructor(
     private readonly database: Database,
     private readonly audit: AuditTrail,
+    private readonly secrets: KeySecrets,
   ) {}
 
   async issue(
     actor: Actor,
     holder: Principal,
     secret: string,
-    { comment, expiresAt, parentId }: Terms,
+    { comment, expiresAt, parentId, accessKeyId }: Terms,
   ): Promise<TokenEntity> {
+    const id = randomUUID();
     const token: TokenEntity = {
-      id: randomUUID(),
+      id,
       principalId: holder.id,
-      hash: hashSecret(secret),
+      hash: accessKeyId ? null : hashSecret(secret),
+      accessKeyId: accessKeyId ?? null,
+      sealedSecret: accessKeyId ? await this.secrets.seal(id, secret) : null,
       parentId: parentId ?? null,
       comment: comment ?? null,
       createdAt: new Date(),
@@ -37,13 +44,19 @@ export class TokenLedger {
       revokedAt: null,
     };
     await this.database.repository(TokenEntity).insert(token);
-    const after = { tokens: [token.id], expiresAt, comment };
-    await this.audit.recordChange(actor, { action: 'CREATE TOKEN', object: auditObjectOf(holder), after });
+    const after = { tokens: [id], accessKeyId, expiresAt, comment };
+    const action = accessKeyId ? 'CREATE ACCESS KEY' : 'CREATE TOKEN';
+    await this.audit.recordChange(actor, { action, object: auditObjectOf(holder), after });
     return token;
   }
 
   /** Also revokes the tokens that were made with these. */
-  async revoke(actor: Actor, holder: Principal, ids: readonly string[]): Promise<void> {
+  async revoke(
+    actor: Actor,
+    holder: Principal,
+    ids: readonly string[],
+    action = 'REVOKE TOKEN',
+  ): Promise<void> {
     const revoked = await this.database.query<{ id: string }>(
       `WITH RECURSIVE family (id) AS (
          SELECT unnest($1::uuid[]) UNION SELECT tokens.id FROM tokens JOIN family ON parent_id = family.id)
@@ -52,7 +65,7 @@ export class TokenLedger {
     );
     if (revoked.length === 0) return;
     await this.audit.recordChange(actor, {
-      action: 'REVOKE TOKEN',
+      action,
       object: auditObjectOf(holder),
       before: { tokens: revoked.map(({ id }) => id) },
       after: { tokens: [] },

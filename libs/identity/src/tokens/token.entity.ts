@@ -5,7 +5,10 @@ import { StoredEntity } from '#lib/store';
 export class TokenEntity {
   @PrimaryColumn('uuid') id!: string;
   @Column('uuid') principalId!: string;
-  @Column('text') hash!: string;
+  /** Null for an access key, which has the next two instead. */
+  @Column('text', { nullable: true }) hash!: string | null;
+  @Column('text', { nullable: true }) accessKeyId!: string | null;
+  @Column('text', { nullable: true }) sealedSecret!: string | null;
   /** The token that a user made this one with. Revoking that one revokes this one too. */
   @Column('uuid', { nullable: true }) parentId!: string | null;
   @Column('text', { nullable: true }) comment!: string | null;

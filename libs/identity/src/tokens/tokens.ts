@@ -3,6 +3,7 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { isAdmin, type Subject } from '#lib/policy';
 import { Database, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { ACCESS_KEY_ID, newAccessKeyId } from '../access-keys/key-secrets.js';
 import { Gatekeeper } from '../authentication/gatekeeper.js';
 import { requireAdmin } from '../principals/admin-only.js';
 import { Directory } from '../principals/directory.js';
@@ -17,6 +18,8 @@ const MAX_COMMENT_LENGTH = 1000;
 
 export interface Token {
   readonly id: string;
+  /** Only of an access key. */
+  readonly accessKeyId: string | undefined;
   readonly principalId: string;
   readonly principalName: string;
   readonly comment: string | undefined;
@@ -26,7 +29,7 @@ export interface Token {
 }
 
 export interface NewToken extends Token {
-  /** The secret. It is not stored, so this is the only time that it is shown. */
+  /** The secret. This is the only time that it is shown. */
   readonly token: string;
 }
 
@@ -37,7 +40,7 @@ interface TokenRequest {
   readonly comment?: string | undefined;
 }
 
-/** Bearer tokens. Admins manage anyone's, and others their own. */
+/** Bearer tokens and access keys. Admins manage anyone's, and others their own. */
 @Injectable()
 export class Tokens {
   constructor(
@@ -49,17 +52,14 @@ export class Tokens {
 
   /** Unless an admin makes it, the token ends no later than the caller's own credential. */
   create(caller: Caller, request: TokenRequest = {}): Promise<NewToken> {
-    return this.gatekeeper.change(caller, 'CREATE TOKEN', async (subject) => {
-      const holder = await this.holderNamed(request.principal, subject);
-      checkRequest(request, holder);
-      await this.requireRoom(holder);
-      const { comment, expiresAt } = request;
-      const terms = isAdmin(subject)
-        ? { comment, expiresAt }
-        : { comment, expiresAt: earlier(expiresAt, caller.expiresAt), parentId: caller.tokenId };
-      const token = newSecret();
-      return { ...tokenOf(await this.ledger.issue(caller, holder, token, terms), holder), token };
-    });
+    return this.gatekeeper.change(caller, 'CREATE TOKEN', (subject) => this.issue(caller, subject, request));
+  }
+
+  /** On the same terms as a token. Its `token` is the secret access key. */
+  createAccessKey(caller: Caller, request: TokenRequest = {}): Promise<NewToken> {
+    return this.gatekeeper.change(caller, 'CREATE ACCESS KEY', (subject) =>
+      this.issue(caller, subject, request, newAccessKeyId()),
+    );
   }
 
   /** For admins: a new token in place of all the principal's others, which end at `oldExpireAt` or else now. */
@@ -84,33 +84,41 @@ export class Tokens {
           suggestion: 'SHOW TOKENS lists the ids.',
         });
       }
-      const missing = `No token has the id ${id}`;
-      const token = await this.database.repository(TokenEntity).findOneBy({ id });
-      const holder = token && (await this.directory.byIds([token.principalId])).get(token.principalId);
-      if (!holder) throw new WeirError('NOT_FOUND', missing);
-      if (holder.id !== subject.id && !isAdmin(subject)) {
-        const refusal = {
-          reason: `The token belongs to the ${labelOf(holder)}`,
-          object: auditObjectOf(holder),
-        };
-        throw new WeirError('NOT_FOUND', missing, { refusal });
-      }
+      const { holder } = await this.revocable(subject, { id }, `No token has the id ${id}`);
       await this.ledger.revoke(caller, holder, [id]);
+    });
+  }
+
+  revokeAccessKey(caller: Caller, accessKeyId: string): Promise<void> {
+    const action = 'REVOKE ACCESS KEY';
+    return this.gatekeeper.change(caller, action, async (subject) => {
+      if (!ACCESS_KEY_ID.test(accessKeyId)) {
+        throw new WeirError('INVALID_ARGUMENT', "That is not an access key's id", {
+          suggestion: 'SHOW ACCESS KEYS lists the ids.',
+        });
+      }
+      const { id, holder } = await this.revocable(
+        subject,
+        { accessKeyId },
+        `No access key has the id ${accessKeyId}`,
+      );
+      await this.ledger.revoke(caller, holder, [id], action);
     });
   }
 
   /** Oldest first, ended ones included. With no principal named, an admin gets everyone's. */
   list(
     caller: Caller,
-    { principal }: Pick<TokenRequest, 'principal'> = {},
+    { principal, accessKeys }: Pick<TokenRequest, 'principal'> & { readonly accessKeys?: boolean } = {},
     page: PageRequest = {},
   ): Promise<Page<Token>> {
-    return this.gatekeeper.read(caller, 'SHOW TOKENS', async (subject) => {
+    return this.gatekeeper.read(caller, accessKeys ? 'SHOW ACCESS KEYS' : 'SHOW TOKENS', async (subject) => {
       const { limit, after } = pageBounds(page);
       const query = this.database.repository(TokenEntity).createQueryBuilder('token');
       if (principal !== undefined || !isAdmin(subject)) {
         query.where({ principalId: (await this.holderNamed(principal, subject)).id });
       }
+      query.andWhere(accessKeys ? 'token.hash IS NULL' : 'token.hash IS NOT NULL');
       if (after !== undefined) {
         const [time, id = ''] = after.split(' ');
         query.andWhere('(token.created_at, token.id) > (:time, :id)', { time, id });
@@ -124,6 +132,46 @@ export class Tokens {
       const tokens = found.map((token) => tokenOf(token, holders.get(token.principalId) as Principal));
       return toPage(tokens, limit, ({ createdAt, id }) => `${createdAt.toISOString()} ${id}`);
     });
+  }
+
+  private async issue(
+    caller: Caller,
+    subject: Subject,
+    request: TokenRequest,
+    accessKeyId?: string,
+  ): Promise<NewToken> {
+    const holder = await this.holderNamed(request.principal, subject);
+    checkRequest(request, holder);
+    if (accessKeyId && holder.kind === 'RECIPIENT')
+      throw new WeirError('INVALID_ARGUMENT', `The ${labelOf(holder)} reads only through Delta Sharing`);
+    await this.requireRoom(holder);
+    const { comment, expiresAt } = request;
+    const terms = isAdmin(subject)
+      ? { comment, expiresAt }
+      : { comment, expiresAt: earlier(expiresAt, caller.expiresAt), parentId: caller.tokenId };
+    const token = newSecret();
+    return {
+      ...tokenOf(await this.ledger.issue(caller, holder, token, { ...terms, accessKeyId }), holder),
+      token,
+    };
+  }
+
+  private async revocable(
+    subject: Subject,
+    where: { id: string } | { accessKeyId: string },
+    missing: string,
+  ): Promise<{ id: string; holder: Principal }> {
+    const token = await this.database.repository(TokenEntity).findOneBy(where);
+    const holder = token && (await this.directory.byIds([token.principalId])).get(token.principalId);
+    if (!holder) throw new WeirError('NOT_FOUND', missing);
+    if (holder.id !== subject.id && !isAdmin(subject)) {
+      const refusal = {
+        reason: `The token belongs to the ${labelOf(holder)}`,
+        object: auditObjectOf(holder),
+      };
+      throw new WeirError('NOT_FOUND', missing, { refusal });
+    }
+    return { id: token.id, holder };
   }
 
   private async holderNamed(name: string | undefined, subject: Subject): Promise<Principal> {
@@ -163,6 +211,7 @@ function earlier(a: Date | undefined, b: Date | undefined): Date | undefined {
 function tokenOf(token: TokenEntity, holder: Principal): Token {
   return {
     id: token.id,
+    accessKeyId: token.accessKeyId ?? undefined,
     principalId: holder.id,
     principalName: holder.name,
     comment: token.comment ?? undefined,

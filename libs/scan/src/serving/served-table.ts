@@ -1,6 +1,14 @@
 import { setMaxListeners } from 'node:events';
-import type { AuditTrail, Caller } from '#lib/audit';
-import { denied, isRestricted, mayKnowStorage, withoutFileNames } from '#lib/catalog';
+import type { AuditTrail, Caller, OpenRead } from '#lib/audit';
+import {
+  auditObjectOf,
+  denied,
+  isRestricted,
+  mayKnowStorage,
+  withoutFileNames,
+  type StoredSecurable,
+} from '#lib/catalog';
+import { mapInParallel } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { column, TRUE } from '#lib/expr';
 import { readRecordOf } from '../reading/read-record.js';
@@ -24,6 +32,7 @@ interface Terms extends RecipeTerms {
 
 /** One version of a table, or its changes up to one, as files for one principal. It lasts for one request. */
 export class ServedTable {
+  readonly tableId: string;
   readonly schema: ServedSchema;
   readonly version: number;
   readonly timestamp: Date;
@@ -32,10 +41,16 @@ export class ServedTable {
   readonly hasChangeFeed: boolean;
   /** The time that the policies' date functions gave. */
   readonly now: Date;
+  /** If so, the decision can change while the revision stays. */
+  readonly readsMappingTables: boolean;
   private unrestricted: boolean | undefined;
+  private decisionDigest: string | undefined;
+  private viewName: string | undefined;
 
   constructor(private readonly terms: Terms) {
-    const { snapshot, decision, now } = terms.scan;
+    const { snapshot, decision, unanswered, table, now } = terms.scan;
+    this.tableId = table.securable.id;
+    this.readsMappingTables = unanswered.lookups.length > 0;
     this.schema = terms.schema;
     this.version = snapshot.version;
     this.timestamp = snapshot.timestamp;
@@ -50,14 +65,47 @@ export class ServedTable {
   /** Equal only while the same files would be listed. It is safe to show. */
   get fingerprint(): string {
     const { names, epoch, scan, changes } = this.terms;
-    return names.recipe([epoch, scan.snapshot.id, this.version, changes, scan.decision.fingerprint]);
+    return names.recipe([epoch, scan.snapshot.id, this.version, changes, this.decided]);
+  }
+
+  /** Stands for the principal and what its policies leave it, whatever the version. It is safe to show. */
+  get view(): string {
+    const { names, epoch, scan } = this.terms;
+    return (this.viewName ??= names.recipe(['view', epoch, scan.access.subject.id, this.decided]));
+  }
+
+  /** Records a read of every column. */
+  startRead(caller: Caller): Promise<OpenRead> {
+    const select = this.schema.fields.map(({ name, type }) => ({ name, expr: column([name], type) }));
+    return this.terms.audit.startRead(caller, readRecordOf('SELECT', this.terms.scan, { select }));
+  }
+
+  /** Every file, unaudited. Before any rewrite, it refuses where the files to rewrite hold more than `limit` bytes. */
+  async prepare(limit: number): Promise<ServedFile[]> {
+    const { caller, scan } = this.terms;
+    try {
+      const recipes = await Recipes.of(this.terms);
+      const candidates = [...(await this.terms.candidates()).values()];
+      let bytes = 0;
+      const planned = await mapInParallel(candidates, FILES_AT_ONCE, async (candidate) => {
+        caller.signal?.throwIfAborted();
+        const recipe = await recipes.for(candidate);
+        if (recipe.kind === 'rewrite' && (bytes += recipe.source.size) > limit)
+          throw tooMuchToRewrite(scan.table.securable, limit);
+        return { candidate, recipe };
+      });
+      const files = await mapInParallel(planned, REWRITES_AT_ONCE, ({ candidate, recipe }) =>
+        this.serve(candidate, recipe, caller.signal),
+      );
+      return files.filter((file) => file !== undefined);
+    } catch (error) {
+      throw this.reworded(error);
+    }
   }
 
   /** Rewrites what has to be, so that sizes are exact. It is audited as a read of every column of these files. */
   async list(request: FileRequest = {}): Promise<FileListing> {
-    const { audit, caller, scan } = this.terms;
-    const select = this.schema.fields.map(({ name, type }) => ({ name, expr: column([name], type) }));
-    const record = await audit.startRead(caller, readRecordOf('SELECT', scan, { select }));
+    const record = await this.startRead(this.terms.caller);
     const listing = await this.collect(request).catch(async (error: unknown) => {
       const reason = error instanceof WeirError ? error.message : 'An internal error';
       await record.finish({
@@ -176,6 +224,10 @@ export class ServedTable {
     );
   }
 
+  private get decided(): string {
+    return (this.decisionDigest ??= this.terms.scan.decision.fingerprint);
+  }
+
   /** In the latest version too, since a location opens all of them. */
   private get isUnrestricted(): boolean {
     const { access, table } = this.terms.scan;
@@ -197,4 +249,13 @@ export class ServedTable {
       ? error
       : withoutFileNames(error, table);
   }
+}
+
+function tooMuchToRewrite(table: StoredSecurable, limit: number): WeirError {
+  const problem = `Serving ${table.fullName} would rewrite more than ${limit} bytes of its files`;
+  return new WeirError('LIMIT_EXCEEDED', problem, {
+    suggestion:
+      'Read it with a trusted engine, which applies the compiled policies itself, or have an operator raise WEIR_GATEWAY_REWRITE_LIMIT.',
+    refusal: { reason: problem, object: auditObjectOf(table) },
+  });
 }

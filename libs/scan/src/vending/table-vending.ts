@@ -26,7 +26,7 @@ import { VendingHooks, type StorageAccess, type StorageOperation } from './stora
 const ACTION = 'VEND CREDENTIALS';
 
 export const USE_A_GOVERNED_DOOR =
-  'Read it through Delta Sharing at /delta-sharing or SQL at /api/sql, which apply filters and masks.';
+  'Read it through the S3 gateway, Delta Sharing at /delta-sharing or SQL at /api/sql, which apply filters and masks.';
 
 /** Hands an engine a table's location and keys, where no policy stands between its principal and the files. */
 @Injectable()

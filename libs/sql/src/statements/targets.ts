@@ -1,7 +1,6 @@
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { dottedName, key } from '../reading/terms.js';
 import type { Name, SecurableKind, Target } from '../statement.js';
-import { refuseUnbuiltKind } from './unbuilt.js';
 
 export type NamedKind = Exclude<SecurableKind, 'METASTORE'>;
 
@@ -27,7 +26,6 @@ export const targetOf = (cursor: Cursor, kind: NamedKind): Target => ({ kind, na
 /** A kind and a name. Without a kind it is a table. */
 export function target(cursor: Cursor): Target {
   if (cursor.peek(1).key !== '.' && cursor.accept('METASTORE')) return { kind: 'METASTORE', name: [] };
-  refuseUnbuiltKind(cursor);
   const phrase = Object.keys(KINDS).find((candidate) => cursor.acceptBeforeName(candidate));
   return targetOf(cursor, phrase ? KINDS[phrase]! : 'TABLE');
 }

@@ -4,6 +4,7 @@ import { AccessStatements } from './access.js';
 import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
 import { DroppedTableStatements } from './dropped.js';
+import { GatewayStatements } from './gateway.js';
 import { JobStatements } from './jobs.js';
 import { KeyStatements } from './keys.js';
 import { LineageReviewStatements } from './lineage-review.js';
@@ -25,6 +26,7 @@ export const HANDLER_CLASSES = [
   AuditStatements,
   BrowsingStatements,
   DroppedTableStatements,
+  GatewayStatements,
   JobStatements,
   KeyStatements,
   LineageReviewStatements,

@@ -32,7 +32,7 @@ function wireType(type: DataType): unknown {
 }
 
 export function loadReplyOf(table: TableOverview, location: string): object {
-  const { fields, properties } = servedTable(table, location);
+  const { fields, partitionColumns, properties } = servedTable(table, location);
   const metadata = {
     // Here MANAGED would mean that commits go through the catalog.
     'table-type': 'EXTERNAL',
@@ -41,7 +41,7 @@ export function loadReplyOf(table: TableOverview, location: string): object {
     'created-time': table.info.createdAt.getTime(),
     'updated-time': table.info.updatedAt.getTime(),
     columns: wireType({ kind: 'struct', fields }),
-    'partition-columns': table.partitionColumns,
+    'partition-columns': partitionColumns,
     properties,
   };
   const etag = createHash('sha256').update(JSON.stringify(metadata)).digest('base64url');

@@ -5,6 +5,9 @@ import { USE_A_GOVERNED_DOOR } from '#lib/scan';
 /** What both of the protocol's table shapes are made from. */
 export interface ServedTable {
   readonly fields: readonly Field[];
+  readonly partitionColumns: readonly string[];
+  /** A stand-in's table is never that. */
+  readonly managed: boolean;
   readonly properties: Readonly<Record<string, string>>;
 }
 
@@ -20,8 +23,13 @@ export function servedTable(table: TableOverview, location: string | undefined):
       'weir.restricted',
       `A row filter or a column mask applies to you. ${USE_A_GOVERNED_DOOR}`,
     ]);
+  const masked = new Set(table.columns.filter((column) => column.masked).map(({ name }) => name));
   return {
-    fields: table.columns.map((column) => fieldOf(column, storedByName.get(column.name))),
+    fields: table.columns.map((column) =>
+      fieldOf(standsIn ? { ...column, nullable: true } : column, storedByName.get(column.name)),
+    ),
+    partitionColumns: table.partitionColumns.filter((name) => !(standsIn && masked.has(name))),
+    managed: table.managed && !standsIn,
     properties: Object.fromEntries(properties),
   };
 }

@@ -36,15 +36,15 @@ export class TableReplies {
 }
 
 function tableInfoOf(table: TableOverview, location: string | undefined): object {
-  const { fields, properties } = servedTable(table, location);
+  const { fields, partitionColumns, managed, properties } = servedTable(table, location);
   return {
     ...commonFields(table.info),
     ...placeFields(table.info),
     table_id: table.info.id,
-    table_type: table.managed ? 'MANAGED' : 'EXTERNAL',
+    table_type: managed ? 'MANAGED' : 'EXTERNAL',
     data_source_format: 'DELTA',
     storage_location: location,
-    columns: fields.map((field, position) => columnOf(field, position, table.partitionColumns)),
+    columns: fields.map((field, position) => columnOf(field, position, partitionColumns)),
     properties,
   };
 }

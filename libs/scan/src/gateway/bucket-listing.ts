@@ -1,0 +1,128 @@
+import { Injectable } from '@nestjs/common';
+import { Browser } from '#lib/catalog';
+import { hasCode, WeirError } from '#lib/errors';
+import { Gatekeeper, type KeyCaller } from '#lib/identity';
+import { BucketObjects } from './bucket-objects.js';
+import { BucketTables } from './bucket-tables.js';
+import {
+  checkpointKey,
+  commitKey,
+  compareKeys,
+  DATA_FOLDER,
+  HINT,
+  LOG_FOLDER,
+  splitKey,
+  type TableRoot,
+} from './keys.js';
+import type { ObjectInfo } from './virtual-log.js';
+
+const LEVELS = ['CATALOG', 'SCHEMA', 'TABLE'] as const;
+const NAMES_PER_PAGE = 1000;
+
+export interface ListingRequest {
+  readonly prefix: string;
+  /** Empty for none. */
+  readonly delimiter: string;
+  readonly after: string;
+  readonly maxKeys: number;
+}
+
+/** An object, or a prefix that stands for all the keys that begin with it. */
+export type ListedEntry = ObjectInfo | { readonly key: string };
+
+/** Lists the gateway's bucket. A table is prepared only when the listing reaches its files. */
+@Injectable()
+export class BucketListing {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly browser: Browser,
+    private readonly tables: BucketTables,
+    private readonly objects: BucketObjects,
+  ) {}
+
+  list(caller: KeyCaller, request: ListingRequest): Promise<{ entries: ListedEntry[]; hasMore: boolean }> {
+    const { prefix, delimiter, after, maxKeys } = request;
+    return this.gatekeeper.attempt(caller, 'SELECT', async () => {
+      const entries: ListedEntry[] = [];
+      if (maxKeys === 0) return { entries, hasMore: false };
+      for await (const found of this.walk(caller, prefix.slice(0, prefix.lastIndexOf('/') + 1), request)) {
+        const cut = delimiter ? found.key.indexOf(delimiter, prefix.length) : -1;
+        const entry = cut < 0 ? found : { key: found.key.slice(0, cut + delimiter.length) };
+        if (compareKeys(entry.key, entries.at(-1)?.key ?? after) <= 0) continue;
+        if (entries.length === maxKeys) return { entries, hasMore: true };
+        entries.push(entry);
+      }
+      return { entries, hasMore: false };
+    });
+  }
+
+  private async *walk(
+    caller: KeyCaller,
+    folder: string,
+    request: ListingRequest,
+  ): AsyncIterable<ListedEntry> {
+    const { prefix, delimiter, after } = request;
+    const isWanted = (key: string): boolean =>
+      key.startsWith(prefix) && (compareKeys(key, after) > 0 || (key.endsWith('/') && after.startsWith(key)));
+    const children = await this.gatekeeper
+      .attempt(caller, 'SELECT', () => this.childrenOf(caller, folder, isWanted))
+      .catch((error: unknown) => {
+        const isOnTheWay = folder.length > prefix.length;
+        if (hasCode(error, 'NOT_FOUND') || (isOnTheWay && hasCode(error, 'PERMISSION_DENIED'))) return [];
+        throw error;
+      });
+    for (const child of children) {
+      if (!isWanted(child.key)) continue;
+      if ('size' in child || delimiter === '/') yield child;
+      else yield* this.walk(caller, child.key, request);
+    }
+  }
+
+  private async childrenOf(
+    caller: KeyCaller,
+    folder: string,
+    isWanted: (key: string) => boolean,
+  ): Promise<ListedEntry[]> {
+    const place = splitKey(folder);
+    if (!place) return this.containersIn(caller, folder);
+    const base = folder.slice(0, folder.length - place.rest.length);
+    const entries = await this.inTable(caller, place.root, place.rest, (key) => isWanted(base + key));
+    return entries.map((entry) => ({ ...entry, key: base + entry.key }));
+  }
+
+  private async inTable(
+    caller: KeyCaller,
+    root: TableRoot,
+    folder: string,
+    isWanted: (key: string) => boolean,
+  ): Promise<readonly ListedEntry[]> {
+    if (folder === '') {
+      await this.tables.admit(caller, root);
+      return [{ key: LOG_FOLDER }, { key: DATA_FOLDER }];
+    }
+    if (folder !== LOG_FOLDER && folder !== DATA_FOLDER) return [];
+    const table = await this.tables.open(caller, root);
+    if (folder === DATA_FOLDER) return (await this.tables.logOf(caller, table)).data;
+    if (![checkpointKey(table.version), commitKey(table.version), HINT].some(isWanted)) return [];
+    const { checkpoint, commit, hint } = await this.tables.logOf(caller, table);
+    this.objects.announce(caller, table);
+    return [checkpoint, commit, hint].map(({ bytes: _bytes, ...info }) => info);
+  }
+
+  private async containersIn(caller: KeyCaller, folder: string): Promise<ListedEntry[]> {
+    if (caller.onlyTable !== undefined)
+      throw new WeirError('PERMISSION_DENIED', 'A temporary access key lists only the folder of its table');
+    const parent = folder.split('/').slice(0, -1);
+    const kind = LEVELS[parent.length];
+    if (!kind || parent.includes('')) return [];
+    const keys: string[] = [];
+    for (let after: string | undefined, hasNext = true; hasNext;) {
+      const page = await this.browser.list(caller, { kind, parent }, { first: NAMES_PER_PAGE, after });
+      keys.push(
+        ...page.items.filter(({ name }) => !name.includes('/')).map(({ name }) => `${folder}${name}/`),
+      );
+      [after, hasNext] = [page.cursors.at(-1), page.hasNext];
+    }
+    return keys.sort(compareKeys).map((key) => ({ key }));
+  }
+}

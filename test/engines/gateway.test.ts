@@ -1,0 +1,119 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { accessKeyFor, gatewayUrlOf } from '../gateway/client.fixture.js';
+import { expectedRows, installPolicySet, TABLES } from '../gateway/policy-set.fixture.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { duckdbPackages } from './tools/duckdb.js';
+import { runPython } from './tools/python.js';
+
+const SCRIPT = join(import.meta.dirname, 'gateway_clients.py');
+const MANUAL = readFileSync(join(import.meta.dirname, '../../docs/gateway.md'), 'utf8');
+const EXAMPLES = [...MANUAL.matchAll(/```python\n(.*?)```/gs)].map(([, code]) => code!);
+const ENGINES = ['sharing', 'delta_rs', 'polars', 'polars_catalog', 'duck'];
+const CASES = (['ana', 'bo'] as const).flatMap((reader) => TABLES.map((table) => [reader, table] as const));
+const UC_ATTEMPTS = 4;
+
+let weir: TestWeir;
+let got: Record<string, unknown>;
+
+async function settingsOf(reader: string): Promise<object> {
+  return {
+    url: weir.url,
+    endpoint: gatewayUrlOf(weir),
+    token: (await weir.as(reader)).token,
+    keys: await accessKeyFor(weir, reader),
+    profile: (await weir.rows(`CREATE PROFILE FOR ${reader}`))[0]?.['profile'],
+    packages: duckdbPackages(),
+  };
+}
+
+async function outlastingDeadlocks(steps: object, attempts = UC_ATTEMPTS): Promise<object> {
+  return runPython(SCRIPT, steps).catch((error: unknown) => {
+    if (attempts > 1 && String(error).includes('Timeout (')) return outlastingDeadlocks(steps, attempts - 1);
+    throw error;
+  });
+}
+
+beforeAll(async () => {
+  weir = await startWeir({ gatewayPort: 0 });
+  await installPolicySet(weir);
+  await weir.createTable('c.s.live', { columns: { id: 'integer' }, rows: [[1], [2]] });
+  await weir.createTable('c.s.empty', { columns: { id: 'integer' } });
+  await weir.createTable('c.s.typed', {
+    columns: { id: 'integer', at: { kind: 'timestamp_ntz' }, day: 'date', place: 'string' },
+    partitionBy: ['day', 'place'],
+    rows: [[1, '2024-05-01 12:00:00', '2024-05-01', null]],
+  });
+  const settings = { ana: await settingsOf('ana'), bo: await settingsOf('bo') };
+  const reads = (calls: string[]): object =>
+    Object.fromEntries(
+      calls.flatMap((call) =>
+        CASES.map(([reader, table]) => [`${call} ${reader} ${table}`, { ...settings[reader], call, table }]),
+      ),
+    );
+  const statements = [
+    'INSERT INTO c.s.live VALUES (3)',
+    'INSERT INTO c.s.live VALUES (4); DELETE FROM c.s.live WHERE id = 1',
+    'CREATE ROW FILTER f ON c.s.live AS (id > 2) EXCEPT admins',
+    'INSERT INTO c.s.live VALUES (5)',
+  ];
+  const asAna = (call: string, more: object): object => ({ ...settings.ana, call, ...more });
+  got = {
+    ...(await runPython(SCRIPT, {
+      ...reads(ENGINES),
+      ...Object.fromEntries(
+        EXAMPLES.map((code) => [code, asAna('example', { code: code.replaceAll(/(\/|")t"/g, '$1plain"') })]),
+      ),
+      empty: asAna('polars', { table: 'empty' }),
+      typed: asAna('polars', { table: 'typed' }),
+      live: asAna('long_lived', { table: 'live', admin: weir.token, statements }),
+      old: asAna('delta_rs', { table: 'live/_versions/2' }),
+    })),
+    ...(await outlastingDeadlocks(reads(['uc']))),
+  };
+}, 240_000);
+afterAll(() => weir?.stop());
+
+describe.each(CASES)('what %s sees of the %s table', (reader, table) => {
+  test("in Weir's SQL", async () => {
+    const rows = await (await weir.as(reader)).rows(`SELECT * FROM c.s.${table} ORDER BY id`);
+    expect(rows).toEqual(expectedRows(reader, table));
+  });
+
+  test.each([...ENGINES, 'uc'])('in %s', (engine) => {
+    expect(got[`${engine} ${reader} ${table}`]).toEqual(expectedRows(reader, table));
+  });
+});
+
+test("the manual's examples run", () => {
+  expect(EXAMPLES.map((code) => got[code])).toEqual([
+    expectedRows('ana', 'plain'),
+    expectedRows('ana', 'plain'),
+  ]);
+});
+
+test('an empty table, and one whose types need a table feature', () => {
+  expect(got['empty']).toEqual([]);
+  expect(got['typed']).toEqual([{ id: 1, at: '2024-05-01 12:00:00', day: '2024-05-01', place: null }]);
+});
+
+test('a long-lived handle finishes on its snapshot, follows commits, and is refused the rows of an old policy', () => {
+  expect(got['live']).toEqual([
+    [1, 2],
+    [
+      [1, 2],
+      [1, 2, 3],
+    ],
+    [
+      [1, 2, 3],
+      [2, 3, 4],
+    ],
+    ['refused', 'refused'],
+    ['refused', [3, 4, 5]],
+  ]);
+});
+
+test("an old version is read under today's policies", () => {
+  expect(got['old']).toEqual([{ id: 3 }]);
+});

@@ -1,0 +1,129 @@
+"""The client side of gateway.test.ts. Takes one JSON argument and prints JSON."""
+
+import contextlib
+import faulthandler
+import json
+import os
+import sys
+import tempfile
+import urllib.request
+from pathlib import Path
+
+import delta_sharing
+import polars as pl
+from deltalake import DeltaTable, QueryBuilder
+from polars.catalog.unity import Catalog
+
+
+def records(frame):
+    return json.loads(frame.sort("id").write_json())
+
+
+def query(table):
+    return records(pl.DataFrame(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all()))
+
+
+def place(endpoint):
+    # The Rust clients would look for missing keys at a cloud's metadata address.
+    return {
+        "AWS_ENDPOINT_URL": endpoint,
+        "AWS_METADATA_ENDPOINT": endpoint,
+        "AWS_REGION": "us-east-1",
+        "AWS_ALLOW_HTTP": "true",
+    }
+
+
+def storage(endpoint, keys):
+    secrets = {"AWS_ACCESS_KEY_ID": keys["accessKeyId"], "AWS_SECRET_ACCESS_KEY": keys["secretAccessKey"]}
+    return place(endpoint) | secrets
+
+
+def sharing(table, profile, **_):
+    with tempfile.NamedTemporaryFile("w", suffix=".share") as file:
+        file.write(profile)
+        file.flush()
+        frame = delta_sharing.load_as_pandas(f"{file.name}#c.s.{table}")
+    return json.loads(frame.sort_values("id").to_json(orient="records"))
+
+
+def delta_rs(table, endpoint, keys, **_):
+    return query(DeltaTable(f"s3://weir/c/s/{table}", storage_options=storage(endpoint, keys)))
+
+
+def polars(table, endpoint, keys, **_):
+    return records(pl.read_delta(f"s3://weir/c/s/{table}", storage_options=storage(endpoint, keys)))
+
+
+def polars_catalog(table, endpoint, url, token, **_):
+    catalog = Catalog(f"{url}/governed", bearer_token=token, require_https=False)
+    return records(catalog.scan_table("c", "s", table, storage_options=place(endpoint)).collect())
+
+
+def uc(table, endpoint, token, **_):
+    """In some processes delta-rs 1.5 deadlocks on opening a uc:// table. Those exit here, to be run again."""
+    os.environ.update(
+        place(endpoint),
+        DATABRICKS_WORKSPACE_URL=endpoint,
+        DATABRICKS_ACCESS_TOKEN=token,
+        UNITY_ALLOW_HTTP_URL="true",
+    )
+    faulthandler.dump_traceback_later(10, exit=True)
+    opened = DeltaTable(f"uc://c.s.{table}")
+    faulthandler.cancel_dump_traceback_later()
+    return query(opened)
+
+
+def duck(table, endpoint, keys, packages, **_):
+    sys.path.append(packages)
+    import duckdb
+
+    settings = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    connection = duckdb.connect(config=settings)
+    for name in ("httpfs", "delta"):
+        connection.load_extension(str(next(Path(packages).rglob(f"{name}.duckdb_extension"))))
+    connection.execute(
+        f"""CREATE SECRET (TYPE s3, KEY_ID '{keys["accessKeyId"]}', SECRET '{keys["secretAccessKey"]}',
+        ENDPOINT '{endpoint.removeprefix("http://")}', REGION 'us-east-1', URL_STYLE 'path', USE_SSL false)"""
+    )
+    return records(connection.sql(f"FROM delta_scan('s3://weir/c/s/{table}')").pl())
+
+
+def long_lived(table, endpoint, keys, url, admin, statements, **_):
+    """One handle's ids after each statement: on its snapshot, and once it has looked for a newer one."""
+
+    def ids():
+        try:
+            return [row["id"] for row in query(handle)]
+        except Exception as error:  # noqa: BLE001
+            return "refused" if "403" in str(error) else str(error)
+
+    handle = DeltaTable(f"s3://weir/c/s/{table}", storage_options=storage(endpoint, keys))
+    seen = [ids()]
+    for sql in statements:
+        headers = {"authorization": f"Bearer {admin}", "content-type": "application/json"}
+        request = urllib.request.Request(f"{url}/api/sql", json.dumps({"sql": sql}).encode(), headers)
+        urllib.request.urlopen(request).read()
+        before = ids()
+        handle.update_incremental()
+        seen.append([before, ids()])
+    return seen
+
+
+def example(code, endpoint, keys, token, **_):
+    names = {"key_id": keys["accessKeyId"], "secret": keys["secretAccessKey"], "token": token}
+    exec(code.replace("http://127.0.0.1:8081", endpoint), names)  # noqa: S102
+    return records(names["frame"])
+
+
+def run(call, **step):
+    # delta-rs copies its options into the environment, where the next client would find another's keys.
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        del os.environ[name]
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_METADATA_ENDPOINT=step["endpoint"])
+    calls = (sharing, delta_rs, polars, polars_catalog, uc, duck, long_lived, example)
+    return {each.__name__: each for each in calls}[call](**step)
+
+
+with contextlib.redirect_stdout(sys.stderr):
+    results = {name: run(**step) for name, step in json.loads(sys.argv[1]).items()}
+print(json.dumps(results), flush=True)

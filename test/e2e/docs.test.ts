@@ -42,14 +42,22 @@ test("the README's statements give its reader her rows, masked", async () => {
   ]);
 });
 
-test.each(['governance', 'sql', 'views', 'writing', 'identity', 'audit', 'store', 'unity', 'gateway'])(
-  'the SQL in docs/%s.md runs',
-  async (page) => {
-    const path = await weir.writeTable(page, PATIENTS);
-    await weir.sql(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t LOCATION '${path}'`);
-    for (const sql of examples(`docs/${page}.md`, 'sql')) await expect(weir.sql(sql)).resolves.toBeDefined();
-  },
-);
+test.each([
+  'governance',
+  'sql',
+  'views',
+  'writing',
+  'retention',
+  'identity',
+  'audit',
+  'store',
+  'unity',
+  'gateway',
+])('the SQL in docs/%s.md runs', async (page) => {
+  const path = await weir.writeTable(page, PATIENTS);
+  await weir.sql(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t LOCATION '${path}'`);
+  for (const sql of examples(`docs/${page}.md`, 'sql')) await expect(weir.sql(sql)).resolves.toBeDefined();
+});
 
 test('the SQL in docs/storage.md and docs/delta.md runs', async () => {
   await weir.writeTable('data/t', PATIENTS);

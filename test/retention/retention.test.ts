@@ -1,0 +1,211 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { Lake, Purger } from '#lib/catalog';
+import { Enforcement } from '#lib/retention';
+import { Jobs } from '#lib/store';
+import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
+import { Random, seeds } from '../properties/random.fixture.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { tableKeys } from '../unity/unity.fixture.js';
+import { pathOf } from '../writing/writing.fixture.js';
+import { playRandomly } from './model.fixture.js';
+
+const FILES = 'delta.deletedFileRetentionDuration';
+const pass = useClock();
+let weir: TestWeir;
+let catalogs = 0;
+
+beforeAll(async () => {
+  weir = await startWeir({ followSeconds: 0 });
+});
+afterAll(() => weir?.stop());
+
+const codeOf = async (sql: string) => (await weir.refusal(sql)).code;
+const dataIn = (path: string) => filesIn(path).filter((file) => !file.includes('_delta_log'));
+const enforce = async (t: string) =>
+  (await weir.rows(`ENFORCE RETENTION ON TABLE ${t}`)).map((row) => `${row['kind']} ${row['outcome']}`);
+const findings = async (t: string) =>
+  (await weir.rows(`SHOW FINDINGS ON TABLE ${t}`)).map((row) => row['kind']);
+
+async function catalog() {
+  const c = `c${++catalogs}`;
+  await weir.sql(`CREATE CATALOG ${c}; CREATE SCHEMA ${c}.s`);
+  return c;
+}
+
+/** Its first file was replaced by its second. */
+async function table(clauses = '') {
+  const c = await catalog();
+  const t = `${c}.s.t`;
+  const { warnings } = await weir.sql(`CREATE TABLE ${t} (id INT, day DATE) ${clauses}`);
+  await weir.sql(
+    `INSERT INTO ${t} VALUES (1, NULL); INSERT OVERWRITE ${t} VALUES (2, DATE '2001-01-01'), (3, NULL)`,
+  );
+  return { c, t, warnings, path: await pathOf(weir, t) };
+}
+
+/** Sets a property as another engine would. */
+async function setOutside(path: string, properties: object) {
+  const { version, metadata } = await weir.service(Lake).table(path).snapshot();
+  const metaData = { ...metadata, configuration: { ...metadata.configuration, ...properties } };
+  writeFileSync(
+    join(path, '_delta_log', `${String(version + 1).padStart(20, '0')}.json`),
+    JSON.stringify({ metaData }),
+  );
+}
+
+test('the schedule enforces defaults on managed tables, and on external ones what is set, after the grace period', async () => {
+  const external = (name: string, properties: string) =>
+    table(`LOCATION '${weir.lake}/${name}' TBLPROPERTIES (${properties})`);
+  const all = [
+    await table(),
+    await external('set', `'${FILES}' = '1 day'`),
+    await external('other', "'delta.logRetentionDuration' = '1 day'"),
+    await table("TBLPROPERTIES ('weir.retention.mode' = 'report')"),
+  ];
+  expect(all[1]!.warnings).toEqual([expect.stringContaining(`${FILES} (1 day)`)]);
+  const after = async (days: number) => {
+    pass(days * DAY, ...all.map(({ path }) => path));
+    await weir.service(Enforcement).queueAll();
+    for (;;) {
+      const { items } = await weir.service(Jobs).list({ kind: 'SCHEDULED RETENTION' });
+      if (items.every(({ state }) => state === 'SUCCEEDED'))
+        return all.map(({ path }) => dataIn(path).length);
+      await new Promise((resolve) => setTimeout(resolve, 100));
+    }
+  };
+  expect(await after(3)).toEqual([2, 2, 2, 2]);
+  expect(await after(5)).toEqual([1, 1, 2, 2]);
+  expect(await weir.rows(`SHOW RETENTION RUNS ON ${all[0]!.t} LIMIT 1`)).toContainEqual(
+    expect.objectContaining({ principal: 'weir', kind: 'FILES', outcome: 'REMOVED', num_files: 1 }),
+  );
+}, 90_000);
+
+test('RETAIN below the property needs FORCE and MANAGE, and is never below a floor', async () => {
+  const { c, t, path } = await table();
+  pass(HOUR, path);
+  await weir.sql(`CREATE USER etl; GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG ${c} TO etl`);
+  const etl = await weir.as('etl');
+  expect(await codeOf(`VACUUM ${t} RETAIN 0 HOURS`)).toBe('INVALID_ARGUMENT');
+  expect((await etl.refusal(`VACUUM ${t} RETAIN 0 HOURS FORCE`)).code).toBe('PERMISSION_DENIED');
+  expect((await etl.refusal(`CREATE LEGAL HOLD h ON ${t}`)).code).toBe('PERMISSION_DENIED');
+  await weir.sql(`CREATE RETENTION FLOOR f ON CATALOG ${c} KEEP '30 days' WITH TAGS (domain = 'finance')`);
+  expect(await weir.rows(`VACUUM ${t} RETAIN 0 HOURS FORCE DRY RUN`)).toHaveLength(1);
+  await weir.sql(`ALTER TABLE ${t} SET TAGS ('domain' = 'finance'); ALTER TABLE ${t} OWNER TO etl`);
+  expect((await etl.refusal(`VACUUM ${t} RETAIN 0 HOURS FORCE`)).code).toBe('BELOW_RETENTION_FLOOR');
+  expect((await etl.refusal(`ALTER TABLE ${t} SET TBLPROPERTIES ('${FILES}' = '2 days')`)).code).toBe(
+    'BELOW_RETENTION_FLOOR',
+  );
+  for (const sql of [`ALTER TABLE ${t} UNSET TAGS ('domain')`, `DROP TABLE ${t}`])
+    expect((await etl.refusal(sql)).message).toContain('retention floor f');
+  expect(await codeOf('DROP TAG domain')).toBe('IN_USE');
+  expect(dataIn(path)).toHaveLength(2);
+});
+
+test('a floor raises unset properties, puts a lowered one back, and outlasts a drop', async () => {
+  const { c, t, path } = await table();
+  await weir.sql(`CREATE RETENTION FLOOR f ON SCHEMA ${c}.s KEEP '30 days'`);
+  pass(10 * DAY, path);
+  expect(await weir.rows(`VACUUM ${t}`)).toMatchObject([{ num_files: 0 }]);
+  expect(await weir.rows(`DESCRIBE DETAIL ${t}`)).toMatchObject([
+    { oldest_readable_version: 0, reclaimable_bytes: 0 },
+  ]);
+  await setOutside(path, { [FILES]: '1 hour' });
+  expect(await findings(t)).toEqual(['RETENTION_BELOW_FLOOR']);
+  expect(await enforce(t)).toContain('FILES RESTORED');
+  expect(await findings(t)).toEqual([]);
+  await weir.sql(`DROP CATALOG ${c} CASCADE`);
+  pass(10 * DAY, path);
+  expect(await weir.service(Purger).purgeDue(new Date())).toMatchObject({ kept: 1, purged: 0 });
+  pass(21 * DAY, path);
+  expect(await weir.service(Purger).purgeDue(new Date())).toMatchObject({ kept: 0, purged: 1 });
+});
+
+test('a hold stops vacuum, expiry, dropping, moving and write credentials', async () => {
+  const { c, t, path } = await table(
+    "TBLPROPERTIES ('weir.retention.column' = 'day', 'weir.retention.duration' = '7 years')",
+  );
+  await weir.sql(`CREATE SCHEMA ${c}.other; CREATE LEGAL HOLD h ON SCHEMA ${c}.s COMMENT 'case 7'`);
+  pass(40 * DAY, path);
+  for (const sql of [
+    `VACUUM ${t}`,
+    `DROP TABLE ${t}`,
+    `DROP CATALOG ${c} CASCADE`,
+    `ALTER TABLE ${t} RENAME TO ${c}.other.t`,
+  ])
+    expect(await codeOf(sql)).toBe('LEGAL_HOLD');
+  expect(await enforce(t)).toEqual(['ROWS BLOCKED', 'FILES BLOCKED', 'TRANSACTIONS REPORTED', 'LOG BLOCKED']);
+  expect((await tableKeys(weir, weir, t, 'READ_WRITE')).status).toBe(409);
+  await weir.sql(`DROP LEGAL HOLD h ON SCHEMA ${c}.s`);
+  await enforce(t);
+  expect(await weir.rows(`SELECT id FROM ${t}`)).toEqual([{ id: 3 }]);
+});
+
+test('a hold that is placed during a run stops it before its next batch', async () => {
+  const { t, path } = await table();
+  for (let index = 0; index < 1499; index++) writeFileSync(join(path, `stray-${index}`), '');
+  pass(8 * DAY, path);
+  const storage = await weir.service(Lake).table(path).storage();
+  const deleteFiles = storage.delete.bind(storage);
+  vi.spyOn(storage, 'delete').mockImplementationOnce(async (urls) => {
+    await weir.sql(`CREATE LEGAL HOLD h ON ${t}`);
+    await deleteFiles(urls);
+  });
+  expect(await codeOf(`VACUUM ${t}`)).toBe('LEGAL_HOLD');
+  expect(dataIn(path)).toHaveLength(501);
+  expect(await weir.rows(`SHOW RETENTION RUNS ON ${t}`)).toMatchObject([
+    { outcome: 'BLOCKED', num_files: 1000 },
+  ]);
+});
+
+test('faulty properties are refused through Weir, and are findings that stop all deleting otherwise', async () => {
+  const { t, path } = await table();
+  for (const pair of [
+    "column' = 'id",
+    "column' = 'gone",
+    "duration' = '-3 days",
+    "mode' = 'off",
+    "mod' = 'report",
+  ])
+    expect(await codeOf(`ALTER TABLE ${t} SET TBLPROPERTIES ('weir.retention.${pair}')`)).toBe(
+      'INVALID_ARGUMENT',
+    );
+  await setOutside(path, { [FILES]: '1 month' });
+  pass(90 * DAY, path);
+  expect(await enforce(t)).toEqual(['ROWS', 'FILES', 'TRANSACTIONS', 'LOG'].map((kind) => `${kind} BLOCKED`));
+  expect(dataIn(path)).toHaveLength(2);
+  for (const file of dataIn(path)) rmSync(file);
+  expect(await findings(t)).toEqual(['RETENTION_PROPERTY_INVALID', 'MISSING_FILE']);
+});
+
+test('GraphQL shows what goes next, and commits are harvested before the log is cleaned', async () => {
+  const { t, path } = await table("TBLPROPERTIES ('delta.setTransactionRetentionDuration' = '1 day')");
+  await weir.sql(
+    `CHECKPOINT ${t}; SET txnAppId = 'a'; SET txnVersion = 1; INSERT INTO ${t} VALUES (4, NULL)`,
+  );
+  pass(40 * DAY, path);
+  const look = () =>
+    weir.graphql(`{ table(name: "${t}") { retention { rules { source } } legalHolds { name } retentionFloors { name }
+      retentionOutlook { oldestReadableVersion reclaimableFiles versions { keptUntil } } commits { nodes { version } } } }`);
+  expect(await look()).toHaveProperty('table.retentionOutlook.reclaimableFiles', '1');
+  const enforced = await weir.graphql(
+    `mutation { enforceRetention(name: "${t}") { run { steps { files rows } } } }`,
+  );
+  expect(enforced).toHaveProperty('enforceRetention.run.steps', [
+    { files: '0', rows: '0' },
+    { files: '1', rows: '0' },
+    { files: '0', rows: '1' },
+    { files: '4', rows: '0' },
+  ]);
+  const later = await look();
+  expect(later).toHaveProperty('table.retentionOutlook.oldestReadableVersion', '3');
+  expect(later).toHaveProperty('table.commits.nodes.length', 4);
+});
+
+test('under random work every version in its window reads, and no expired file remains', async () => {
+  let removed = 0;
+  for (const seed of seeds(2, 40))
+    removed += await playRandomly(weir, await catalog(), new Random(seed), pass);
+  expect(removed).toBeGreaterThan(0);
+}, 600_000);

@@ -7,6 +7,7 @@ import { ContainerProperties1798000001010 } from './1798000001010-container-prop
 import { Jobs1798000001200 } from './1798000001200-jobs.js';
 import { Sharing1798000001100 } from './1798000001100-sharing.js';
 import { DroppedTables1798000001210 } from './1798000001210-dropped-tables.js';
+import { ExpectedColumns1798000001220 } from './1798000001220-expected-columns.js';
 import { Lineage1798000001300 } from './1798000001300-lineage.js';
 import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
@@ -24,6 +25,7 @@ export const migrations = [
   ContainerProperties1798000001010,
   Jobs1798000001200,
   DroppedTables1798000001210,
+  ExpectedColumns1798000001220,
   Lineage1798000001300,
   PolicyFiles1798000001400,
   Retention1798000001500,

@@ -90,6 +90,21 @@ describe('tables', () => {
     expect(again['properties']).toEqual(properties);
   });
 
+  test('are not created below a retention floor', async () => {
+    const floor = "CREATE SCHEMA c.kept; CREATE RETENTION FLOOR f ON SCHEMA c.kept KEEP '365 days'";
+    await weir.sql(floor);
+    onTestFinished(async () => void (await weir.sql('DROP SCHEMA c.kept CASCADE')));
+    const { body } = await unity(weir, 'POST tables', {
+      ...TABLE,
+      schema_name: 'kept',
+      name: 'brief',
+      table_type: 'MANAGED',
+      columns: [{ name: 'a', type_text: 'int' }],
+      properties: { 'delta.logRetentionDuration': 'interval 1 day' },
+    });
+    expect(body['message']).toContain('floor');
+  });
+
   test('are managed where no location is given', async () => {
     const request = {
       ...TABLE,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Purger } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { WriteHooks, type Arrival, type WriteHook } from '#lib/scan';
@@ -335,4 +335,35 @@ test('a propagating tag masks a new table and a new column from their first read
   expect(await firstColumn(h.bo, `SELECT loud FROM ${c}.s.a WHERE email IS NULL`)).toEqual([
     'ONE@EXAMPLE.ORG',
   ]);
+});
+
+test('a failed schema evolution leaves the tags that a concurrent one relies on', async () => {
+  const { c, t } = await writable(`
+    CREATE TAG raced PROPAGATE; ALTER TABLE $ ALTER COLUMN email SET TAGS (raced = 'yes');
+    CREATE TABLE $_copy (id BIGINT)`);
+  const copy = `INSERT WITH SCHEMA EVOLUTION INTO ${t}_copy BY NAME SELECT email FROM ${c}.s.t`;
+  hook({
+    async beforeReadable({ caller }) {
+      if (caller.principalName === 'ana') throw new WeirError('IN_USE', 'Not now');
+      expect(await codeOf(h.ana, copy)).toBe('IN_USE');
+    },
+  });
+  // Lineage would tag the column again after the commit, when readers have had their chance.
+  const after = vi.spyOn(h.weir.service(WriteHooks), 'afterCommit').mockResolvedValue();
+  onTestFinished(() => after.mockRestore());
+  await h.bo.sql(copy);
+  expect(await h.bo.rows(`SHOW TAGS ON ${t}_copy`)).toMatchObject([{ column: 'email', key: 'raced' }]);
+});
+
+test("a source's masks hide a column of its clone everywhere, and cannot be dropped with the source", async () => {
+  const { t, path } = await writable('CREATE COLUMN MASK m ON $ COLUMN email USING HIDE EXCEPT bo');
+  await h.bo.sql(`CREATE TABLE ${t}_b SHALLOW CLONE ${t}; UPDATE ${t}_b SET age = 1; REFRESH TABLE ${t}_b`);
+  const shown = JSON.stringify([
+    await h.ana.rows(`SHOW CREATE TABLE ${t}`),
+    await h.ana.graphql(`{ table(name: "${t}_b") { schemaHistory { nodes { schemaChanges { column } } } } }`),
+  ]);
+  expect(shown).toContain('"column":"age"');
+  expect([shown.includes('email'), shown.includes(path)]).toEqual([false, false]);
+  expect(await codeOf(h.weir, `DROP TABLE ${t}`)).toBe('IN_USE');
+  await h.weir.sql(`DROP TABLE ${t}_b; DROP TABLE ${t}`);
 });

@@ -273,3 +273,46 @@ test('GraphQL creates, alters, clones, restores and undrops a table', async () =
     undropTable: { table: { fullName: 'w.s.g' } },
   });
 });
+
+test('a value that cannot be computed refuses the write, by its column and not its value', async () => {
+  const t = await table('(id INT, n INT, v STRING)', "INSERT INTO $ VALUES (1, 2147483647, 'secret'), (2, 4, '7')");
+  const merge = `MERGE INTO ${t} t USING (SELECT 1 AS id, 2147483647 AS big) s ON t.id = s.id`;
+  for (const sql of [
+    ...['n + 1', 'coalesce(n * 2, 0)', 'CAST(v AS INT)', 'id % (id - 1)', '2147483647 + 1', 'abs(-n - 1)'].map(
+      (value) => `UPDATE ${t} SET n = ${value}`,
+    ),
+    `${merge} WHEN MATCHED THEN UPDATE SET n = s.big + t.id`,
+    `${merge} + 5 WHEN NOT MATCHED THEN INSERT (n) VALUES (big * 2)`,
+    `INSERT INTO ${t} (n) VALUES (1), (2147483647 + 1)`,
+    `INSERT INTO ${t} (n) VALUES (CAST('secret' AS INT))`,
+  ]) {
+    const { message } = await h.weir.refusal(sql);
+    expect(message, sql).toContain('column n overflows');
+    expect(message, sql).not.toMatch(/secret|2147/);
+  }
+  expect(await versionOf(h.weir, t)).toBe(1);
+
+  await h.weir.sql(`
+    UPDATE ${t} SET n = n + 1 WHERE id = 2;
+    UPDATE ${t} SET n = if(n < 100, n * 2, TRY_CAST(v AS INT) + 1), id = coalesce(id, n + 1);
+    INSERT INTO ${t} VALUES (3, TRY_CAST('x' AS INT) + NULL, NULL)`);
+  expect(await all(t)).toEqual([
+    [1, null, 'secret'],
+    [2, 10, '7'],
+    [3, null, null],
+  ]);
+});
+
+test('SHOW CREATE TABLE gives a statement that makes the same table', async () => {
+  const t = await table(
+    `(id INT NOT NULL COMMENT 'it\\'s', \`a b\` STRUCT<\`x y\`: ARRAY<DECIMAL(9, 2)>>, day DATE) PARTITIONED BY (day)
+     COMMENT 'Days' TBLPROPERTIES ('delta.columnMapping.mode' = 'name')`,
+    'ALTER TABLE $ ADD CONSTRAINT positive CHECK (id > 0)',
+  );
+  const shown = async (name: string) => String((await firstColumn(h.weir, `SHOW CREATE TABLE ${name}`))[0]);
+  const statement = (await shown(t)).replace(t, `${t}_twin`);
+  expect(statement).toMatch(/id INT NOT NULL COMMENT.*PARTITIONED BY \(day\).*'Days'.*positive/s);
+  await h.weir.sql(`${statement}; CREATE VIEW ${t}_view AS SELECT id FROM ${t}`);
+  expect(await shown(`${t}_twin`)).toBe(statement);
+  expect(await shown(`${t}_view`)).toBe(`CREATE VIEW ${t}_view (id) AS SELECT id FROM ${t}`);
+});

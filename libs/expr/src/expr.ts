@@ -26,7 +26,9 @@ export type Expr = { readonly type: DataType } & (
   /** A column or a field nested in structs, by its logical names as the schema spells them. */
   | { readonly kind: 'column'; readonly path: readonly string[] }
   | { readonly kind: 'and' | 'or'; readonly operands: readonly Expr[] }
-  | { readonly kind: 'not' | 'isNull' | 'cast'; readonly operand: Expr }
+  | { readonly kind: 'not' | 'isNull'; readonly operand: Expr }
+  /** `lenient` marks TRY_CAST, whose NULL a write accepts. */
+  | { readonly kind: 'cast'; readonly operand: Expr; readonly lenient?: true }
   | {
       readonly kind: 'compare';
       readonly operator: ComparisonOperator;

@@ -47,7 +47,7 @@ export type Syntax = { readonly position?: Position } & (
       readonly branches: readonly { readonly when: Syntax; readonly result: Syntax }[];
       readonly otherwise?: Syntax;
     }
-  | { readonly kind: 'cast'; readonly operand: Syntax; readonly type: DataType }
+  | { readonly kind: 'cast'; readonly operand: Syntax; readonly type: DataType; readonly lenient?: true }
   | { readonly kind: 'call'; readonly name: string; readonly args: readonly Syntax[] }
   | { readonly kind: 'inSubquery'; readonly operand: Syntax; readonly subquery: SubquerySyntax }
   | { readonly kind: 'exists'; readonly subquery: SubquerySyntax }

@@ -122,6 +122,7 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
   ["SHOW TABLES FROM c.s LIKE 'v*'", { kind: 'showSecurables', of: 'TABLE', parent: ['c', 's'], like: 'v*' }],
   ['SHOW DATABASES IN c', { kind: 'showSecurables', of: 'SCHEMA', parent: ['c'] }],
   ['SHOW TAGS', { kind: 'showSecurables', of: 'TAG' }],
+  ['SHOW CREATE TABLE c.s.t', { kind: 'showCreateTable', table: table.name }],
   ['SHOW COLUMNS IN c.s.t', { kind: 'showColumns', table: table.name }],
   ["SEARCH 'heart' LIMIT 3", { kind: 'search', query: 'heart', limit: 3 }],
   [

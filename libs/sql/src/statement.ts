@@ -130,6 +130,7 @@ export interface StatementFields
     readonly parent?: Name;
     readonly like?: string;
   };
+  showCreateTable: { readonly table: Name };
   showColumns: { readonly table: Name };
   describe: { readonly target: Target };
   search: { readonly query: string; readonly limit?: number };

@@ -81,28 +81,36 @@ export class LogMirror {
 
   /** Makes the columns that the next commit adds known, so that they can be tagged first. Resolves to their ids. */
   async expectColumns(table: RegisteredTable, read: Snapshot, fields: readonly Field[]): Promise<string[]> {
-    const live = new Set(table.columns.filter(({ dropped }) => !dropped).map(({ id }) => id));
-    const added = new ColumnTree(fields).all.filter(({ id }) => !live.has(id));
+    const before = new ColumnTree(read.fields);
+    const added = new ColumnTree(fields).all.filter(({ id }) => !before.byId(id));
     if (added.length === 0) return [];
     const columns = added.map(({ id, path, field }) => ({ id, path, name: field.name }));
     const rows = await this.database.change(() =>
       this.database.query<{ id: string }>(
-        `INSERT INTO table_columns (table_id, column_id, path, name, dropped, first_delta_id, first_version)
-         SELECT $1, id, path, name, false, $2, $3 FROM jsonb_to_recordset($4) AS c(id text, path text[], name text)
-         ON CONFLICT (table_id, column_id) DO UPDATE SET dropped = false RETURNING column_id AS id`,
+        `INSERT INTO table_columns (table_id, column_id, path, name, dropped, first_delta_id, first_version, expected_by)
+         SELECT $1, id, path, name, false, $2, $3, 1 FROM jsonb_to_recordset($4) AS c(id text, path text[], name text)
+         ON CONFLICT (table_id, column_id) DO UPDATE SET dropped = false, expected_by = table_columns.expected_by + 1
+         RETURNING column_id AS id`,
         [table.securable.id, read.id, read.version + 1, JSON.stringify(columns)],
       ),
     );
-    return rows.map(({ id }) => id).filter((id) => !table.columns.some((known) => known.id === id));
+    return rows.map(({ id }) => id);
   }
 
-  /** After a commit that failed: takes back expected columns and their tags, unless another writer has added them. */
+  /** After a commit that failed: takes back expected columns and their tags, unless another writer adds them too. */
   async forgetColumns(table: RegisteredTable, expected: readonly string[]): Promise<void> {
     if (expected.length === 0) return;
     const snapshot = await this.lake.table(table.location).snapshot();
     const tree = new ColumnTree(snapshot.fields);
-    const place = [table.securable.id, expected.filter((id) => !tree.byId(id))];
     await this.database.change(async () => {
+      const left = await this.database.query<{ id: string; writers: number | null }>(
+        `WITH released AS (
+           UPDATE table_columns SET expected_by = expected_by - 1 WHERE table_id = $1 AND column_id = ANY($2)
+           RETURNING column_id AS id, expected_by AS writers)
+         SELECT * FROM released`,
+        [table.securable.id, expected.filter((id) => !tree.byId(id))],
+      );
+      const place = [table.securable.id, left.filter(({ writers }) => writers === 0).map(({ id }) => id)];
       await this.database.query(
         'DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = ANY($2)',
         place,
@@ -129,7 +137,7 @@ export class LogMirror {
       `INSERT INTO table_columns (table_id, column_id, path, name, log_comment, dropped, first_delta_id, first_version)
        SELECT $1, id, path, name, comment, false, $2, $3 FROM jsonb_to_recordset($4) AS c(id text, path text[], name text, comment text)
        ON CONFLICT (table_id, column_id) DO UPDATE
-       SET path = excluded.path, name = excluded.name, log_comment = excluded.log_comment, dropped = false,
+       SET path = excluded.path, name = excluded.name, log_comment = excluded.log_comment, dropped = false, expected_by = NULL,
            first_delta_id = excluded.first_delta_id,
            first_version = CASE WHEN table_columns.first_delta_id = excluded.first_delta_id
                                 THEN table_columns.first_version ELSE excluded.first_version END`,

@@ -28,6 +28,8 @@ export class TableColumnEntity {
   @Column('text', { nullable: true }) comment!: string | null;
   @Column('text', { nullable: true }) logComment!: string | null;
   @Column('boolean') dropped!: boolean;
+  /** How many unfinished or unseen commits add it. Null once it has been seen in the log. */
+  @Column('integer', { nullable: true }) expectedBy!: number | null;
   @Column('text') firstDeltaId!: string;
   @Column('bigint') firstVersion!: string;
 }

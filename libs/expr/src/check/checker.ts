@@ -105,8 +105,10 @@ class Checker {
         return this.case(syntax);
       case 'cast': {
         const operand = this.check(syntax.operand);
-        if (canCast(operand.type, syntax.type)) return cast(operand, syntax.type);
-        throw mismatch(`${typeName(operand.type)} cannot be cast to ${typeName(syntax.type)}`);
+        if (!canCast(operand.type, syntax.type))
+          throw mismatch(`${typeName(operand.type)} cannot be cast to ${typeName(syntax.type)}`);
+        const result = cast(operand, syntax.type);
+        return syntax.lenient && result !== operand && result.kind === 'cast' ? node({ ...result, lenient: true }) : result;
       }
       case 'call': {
         const args = syntax.args.map((arg) => this.check(arg));

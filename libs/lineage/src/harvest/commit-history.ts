@@ -110,11 +110,12 @@ export class CommitHistory {
       );
       const decision = decideFromCatalog(subject, table);
       const known = new ColumnTree(fieldsKnownTo(access, table, decision));
+      const isUngoverned = [table, ...table.sources].every(({ policies }) => policies.length === 0);
       const allowance: Allowance = {
         readsAll: [access, ...sources].every((each) => each.can('SELECT')) && mayKnowStorage(access, table),
         manages: access.manages,
         // A mask may have covered a column that is gone, so any policy at all hides those.
-        knows: (id) => access.manages || table.policies.length === 0 || known.byId(id) !== undefined,
+        knows: (id) => access.manages || isUngoverned || known.byId(id) !== undefined,
       };
 
       const { limit, after } = pageBounds(page);

@@ -1,17 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { AuditTrail } from '#lib/audit';
-import { Authorizer, auditObjectOf, denied, Lake, type RegisteredTable } from '#lib/catalog';
+import { Authorizer, auditObjectOf, denied, DropGuards, Lake, TableStore, type RegisteredTable } from '#lib/catalog';
+import { WeirError } from '#lib/errors';
 import {
   effectiveTagSetOf,
   isUnder,
   labelOf,
   policyApplies,
   policyLabelOf,
+  tagKeysUsedBy,
+  type Policy,
   type Securable,
   type Subject,
 } from '#lib/policy';
 import type { StatementFields } from '#lib/sql';
 import { FileKeys } from './file-keys.js';
+import { Database } from '#lib/store';
 import { flowsInto, storedOrigins } from './origins.js';
 import { TableCreator } from './table-creator.js';
 import { snapshotAt } from './upkeep.js';
@@ -32,7 +36,12 @@ export class Clones {
     private readonly path: WritePath,
     private readonly audit: AuditTrail,
     private readonly keys: FileKeys,
-  ) {}
+    private readonly database: Database,
+    private readonly tables: TableStore,
+    drops: DropGuards,
+  ) {
+    drops.register({ beforeDrop: (doomed) => this.requireNoCloneFreed(doomed) });
+  }
 
   /** Resolves to warnings. */
   clone(
@@ -84,6 +93,31 @@ export class Clones {
       );
     };
     return this.keys.holding(caller, intent, () => this.path.inTurn(caller, ACTION, clone));
+  }
+
+  /** A source's policies end with it, and the rows that a clone has rewritten as its own would lie open. */
+  private async requireNoCloneFreed(doomed: readonly Securable[]): Promise<void> {
+    const ids = new Set(doomed.filter(({ kind }) => kind === 'TABLE').map(({ id }) => id));
+    if (ids.size === 0) return;
+    const rows = await this.database.query<{ id: string }>(
+      'SELECT id FROM delta_tables WHERE source_ids && $1::uuid[]',
+      [[...ids]],
+    );
+    for (const clone of await this.tables.byIds(rows.map(({ id }) => id).filter((id) => !ids.has(id)))) {
+      // One that goes by tags may match other columns in the clone.
+      const bindsAlike = ({ id }: Policy): boolean =>
+        clone.policies.some((own) => own.id === id && tagKeysUsedBy(own).length === 0);
+      const source = clone.sources.find(
+        (each) =>
+          ids.has(each.securable.id) &&
+          each.policies.some((policy) => policyApplies(policy, each) && !bindsAlike(policy)),
+      );
+      if (source) {
+        throw new WeirError('IN_USE', `The policies on ${source.securable.fullName} protect a shallow clone of it`, {
+          suggestion: 'Drop the clone first, or those policies.',
+        });
+      }
+    }
   }
 
   private async requireSameReach(subject: Subject, table: RegisteredTable, schema: Securable): Promise<void> {

@@ -1,4 +1,4 @@
-import { rowsOf, selectConstants, type Column, type Lakehouse, type Rows } from '#lib/core';
+import { notComputable, rowsOf, selectConstants, type Column, type Lakehouse, type Rows } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import {
   assignTo,
@@ -6,6 +6,7 @@ import {
   call,
   check,
   column,
+  failureOf,
   formatName,
   literal,
   sameType,
@@ -88,8 +89,10 @@ export class ConstantRows {
     if (['struct', 'named_struct', 'map'].some((name) => argumentsOf(syntax, name)))
       throw misfit('a value with these parts');
 
-    const expr = this.compile(syntax);
-    const value = expr.kind === 'literal' ? expr.value : await this.computed(expr);
+    const written = this.compile(syntax);
+    if (await this.computed(failureOf(written))) throw notComputable(path);
+    const expr = simplify(written);
+    const value = await this.computed(expr);
     if (sameType(expr.type, type)) return value;
     const assigned = NESTED.includes(expr.type.kind)
       ? undefined
@@ -130,10 +133,11 @@ export class ConstantRows {
   }
 
   private compile(syntax: Syntax): Expr {
-    return simplify(bind(check(syntax, { fields: [] }), this.bindings));
+    return bind(check(syntax, { fields: [] }), this.bindings);
   }
 
   private async computed(expr: Expr): Promise<Value> {
+    if (expr.kind === 'literal') return expr.value;
     for await (const [row] of selectConstants(this.house, [{ name: 'value', expr }]).values())
       if (row) return row[0] ?? null;
     throw new Error('A constant gave no row');

@@ -6,7 +6,6 @@ import {
   checkPredicate,
   fieldAt,
   formatName,
-  simplify,
   simplifyPredicate,
   type Expr,
   type Field,
@@ -43,8 +42,9 @@ export class WriteExpressions {
     this.scope = { fields: target.fields, qualifiers: this.qualifiers };
   }
 
+  /** Not simplified, so that the write still sees a constant that overflows. */
   value(syntax: Syntax, scope = this.scope): Expr {
-    return simplify(this.bound(check(syntax, scope)));
+    return this.bound(check(syntax, scope));
   }
 
   condition(syntax: Syntax, scope = this.scope): Expr {

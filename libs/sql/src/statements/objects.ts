@@ -128,6 +128,7 @@ export const OBJECTS: Grammar = {
       target: { kind: 'METASTORE', name: [] },
       owner: principal(cursor),
     }),
+    'SHOW CREATE TABLE': (cursor) => ({ kind: 'showCreateTable', table: tableName(cursor) }),
     'SHOW COLUMNS IN': showColumns,
     'SHOW COLUMNS FROM': showColumns,
     'COMMENT ON': comment,

@@ -11,6 +11,7 @@ import {
   Volumes,
   type ColumnInfo,
   type SecurableInfo,
+  type TableOverview,
 } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { TagFollowing, Views } from '#lib/lineage';
@@ -29,6 +30,7 @@ import {
   time,
   type ResultColumn,
 } from '../listing.js';
+import { tableDefinition, viewDefinition } from './table-definition.js';
 import { viewColumns } from './views.js';
 
 const DEFAULT_SEARCH_LIMIT = 50;
@@ -75,7 +77,7 @@ export class BrowsingStatements {
   async showColumns({ table }: Statement<'showColumns'>, request: Request): Promise<Rows> {
     const view = await this.views.find(request.caller, request.session.table(table));
     if (view) return viewColumns(view);
-    const columns = await this.columnsOf(table, request);
+    const { columns } = await this.overviewOf(table, request);
     // Nested fields show in their column's type, and get a row only where they have something more to say.
     const shown = flattened(columns).filter(
       (column) => columns.includes(column) || column.tags.length > 0 || column.comment,
@@ -88,6 +90,13 @@ export class BrowsingStatements {
       tags: pairs((row) => tagPairs(row.tags)),
       masked: flag((row) => row.masked),
     });
+  }
+
+  async showCreateTable({ table }: Statement<'showCreateTable'>, request: Request): Promise<Rows> {
+    const name = request.session.table(table);
+    const view = await this.views.find(request.caller, name);
+    const definition = view ? viewDefinition(name, view) : tableDefinition(await this.overviewOf(table, request));
+    return listing([definition], { createtab_stmt: text((row) => row) });
   }
 
   async describe(statement: Statement<'describe'>, request: Request): Promise<Rows> {
@@ -105,7 +114,7 @@ export class BrowsingStatements {
 
   async showTags({ on }: Statement<'showTags'>, request: Request): Promise<Rows> {
     const { tags } = await this.browser.get(request.caller, request.session.target(on));
-    const columns = on.kind === 'TABLE' ? flattened(await this.columnsOf(on.name, request)) : [];
+    const columns = on.kind === 'TABLE' ? flattened((await this.overviewOf(on.name, request)).columns) : [];
     const rows = [
       ...tags.map((tag) => ({ ...tag, column: null })),
       ...columns.flatMap((column) =>
@@ -142,11 +151,11 @@ export class BrowsingStatements {
     });
   }
 
-  private async columnsOf(written: Name, { caller, session }: Request): Promise<readonly ColumnInfo[]> {
+  private async overviewOf(written: Name, { caller, session }: Request): Promise<TableOverview> {
     const name = session.table(written);
     const failure = await this.mirror.refreshIfReadable(caller, 'DESCRIBE', tableNamed(name));
     if (failure) session.warn([`These are the columns as last seen. ${failure}`]);
-    return (await this.tables.get(caller, name)).columns;
+    return this.tables.get(caller, name);
   }
 
   private async particularsOf(

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Registrar } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
+import { TableCreator } from '#lib/scan';
 import { CurrentCaller } from '../../http/authentication.js';
 import { JSON_TYPE, Repeatable, RepeatableReplies } from '../../http/repeatable-replies.js';
 import { Edits } from '../namespace/edits.js';
@@ -30,6 +31,7 @@ const CREATION = z.object({
 export class TablesController {
   constructor(
     private readonly registrar: Registrar,
+    private readonly creator: TableCreator,
     private readonly replies: TableReplies,
     private readonly listings: Listings,
     private readonly edits: Edits,
@@ -57,7 +59,7 @@ export class TablesController {
     const properties = new Map(Object.entries(given.properties ?? {}));
     const isNew =
       schema && properties.size > 0 && !(location && (await this.holdsATable(caller, name, location)));
-    await this.registrar.register(caller, isNew ? { ...creation, properties } : creation);
+    await this.creator.create({ caller }, isNew ? { ...creation, properties } : creation);
     return (await this.replies.one(caller, name)).json;
   }
 

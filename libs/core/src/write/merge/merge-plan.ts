@@ -81,7 +81,7 @@ export function planMerge(table: Definition, source: readonly Column[], options:
       given === '*' ? byName(definition, source, evolveSchema) : given,
       fields,
       scopeOf(sides),
-    ).map(({ path, value }) => ({ path, value: flat(value, sides) }));
+    ).map(({ path, value, failure }) => ({ path, value: flat(value, sides), failure: flat(failure, sides) }));
   const changing = (clauses: typeof matched, sides: readonly Side[]): PlannedClause<Edit>[] =>
     clauses.map((clause) => ({
       when: condition(clause.when, sides),

@@ -1,12 +1,12 @@
 import { WeirError } from '#lib/errors';
-import { assignTo, type Expr, type Field, formatName, type Scope, typeName } from '#lib/expr';
+import { assignTo, type Expr, failureOf, type Field, formatName, isFalse, type Scope, simplify, typeName } from '#lib/expr';
 import { parseName } from '#lib/sql';
 import { indexOfColumn, type Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { sqlCast, sqlField, sqlName } from '../../engine/sql-text.js';
 import { startsWith } from '../definition/leaves.js';
 import { convertedSql, noSuchColumn } from './conversion.js';
-import { type Expression, valueOf } from './expressions.js';
+import { type Expression, unsimplified } from './expressions.js';
 
 export interface Assignment {
   /** A column, or a path into a struct. */
@@ -21,6 +21,17 @@ export interface CheckedAssignment {
   /** As the schema spells it. */
   readonly path: readonly string[];
   readonly value: Expr;
+  /** TRUE where the value cannot be computed. */
+  readonly failure: Expr;
+}
+
+/** It quotes no value, as the writer may not know them all. */
+export function notComputable(path: readonly string[]): WeirError {
+  return new WeirError(
+    'INVALID_ARGUMENT',
+    `A value for the column ${formatName(path)} overflows, divides by zero or fails a cast`,
+    { suggestion: 'Compute in a wider type. To store NULL instead, use TRY_CAST or nullif.' },
+  );
 }
 
 export function listOf(given: Assignments): readonly Assignment[] {
@@ -39,14 +50,15 @@ export function checkedAssignments(
     if (checked.some((other) => startsWith(path, other.path) || startsWith(other.path, path))) {
       throw new WeirError('INVALID_ARGUMENT', `The column ${formatName(path)} is assigned twice`);
     }
-    const value = valueOf(assignment.value, scope);
+    const written = unsimplified(assignment.value, scope);
+    const value = simplify(written);
     // A constant is judged at once, and may be a text that spells a value.
     const fitted = value.kind === 'literal' ? assignTo(value, field.type) : value;
     if (!fitted) {
       const problem = `The column ${formatName(path)} is ${typeName(field.type)} and cannot take this ${typeName(value.type)}`;
       throw new WeirError('TYPE_MISMATCH', problem);
     }
-    checked.push({ path, value: fitted });
+    checked.push({ path, value: fitted, failure: failureOf(written) });
   }
   return checked;
 }
@@ -97,7 +109,9 @@ export function assignedSql(
   if (!first) return undefined;
   if (first.path.length === path.length || field.type.kind !== 'struct') {
     const { type } = first.value;
-    return convertedSql(session, sqlCast(layer.sql(first.value), type), type, field.type, path);
+    const value = convertedSql(session, sqlCast(layer.sql(first.value), type), type, field.type, path);
+    if (isFalse(first.failure)) return value;
+    return `CASE WHEN ${layer.sql(first.failure)} THEN ${session.raise(notComputable(path))} ELSE ${value} END`;
   }
   const values = field.type.fields.map((inner) => {
     const old = sqlField(before, inner.name);

@@ -15,10 +15,12 @@ import { bindWithoutReader } from '../../read/parse-filter.js';
 /** Text in Spark's SQL, or an expression that has been checked and bound. */
 export type Expression = Expr | string;
 
+export function unsimplified(given: Expression, scope: Scope): Expr {
+  return typeof given === 'string' ? bindWithoutReader(check(parseExpression(given), scope)) : given;
+}
+
 export function valueOf(given: Expression, scope: Scope): Expr {
-  return typeof given === 'string'
-    ? simplify(bindWithoutReader(check(parseExpression(given), scope)))
-    : given;
+  return simplify(unsimplified(given, scope));
 }
 
 export function conditionOf(given: Expression, scope: Scope): Expr {

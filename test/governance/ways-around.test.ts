@@ -338,7 +338,10 @@ describe('a log that names files outside its table', () => {
     await h.weir.sql(register);
     expect(await h.bo.rows(`SELECT id, email FROM ${c}.s.clone`)).toEqual([{ id: 3, email: '[REDACTED]' }]);
     expect(await codeOf(h.cy, `SELECT * FROM ${c}.s.clone`)).toBe('PERMISSION_DENIED');
-    await h.weir.sql(`DROP TABLE ${source.t}`);
+    expect(await codeOf(h.weir, `DROP TABLE ${source.t}`)).toBe('IN_USE');
+    await h.weir.sql(
+      `DROP ROW FILTER own ON ${source.t}; DROP COLUMN MASK m ON ${source.t}; DROP TABLE ${source.t}`,
+    );
     expect(await codeOf(h.bo, `SELECT * FROM ${c}.s.clone`)).toBe('FILE_OUTSIDE_TABLE');
   });
 

@@ -337,7 +337,7 @@ test('a propagating tag masks a new table and a new column from their first read
   ]);
 });
 
-test('a failed schema evolution leaves the tags that a concurrent one relies on', async () => {
+test('a new column is tagged before its commit, also where a concurrent evolution fails', async () => {
   const { c, t } = await writable(`
     CREATE TAG raced PROPAGATE; ALTER TABLE $ ALTER COLUMN email SET TAGS (raced = 'yes');
     CREATE TABLE $_copy (id BIGINT)`);
@@ -353,6 +353,13 @@ test('a failed schema evolution leaves the tags that a concurrent one relies on'
   onTestFinished(() => after.mockRestore());
   await h.bo.sql(copy);
   expect(await h.bo.rows(`SHOW TAGS ON ${t}_copy`)).toMatchObject([{ column: 'email', key: 'raced' }]);
+});
+
+test('a copy of a column that only an old version has gets its propagating tag', async () => {
+  const { t } = await writable(`
+    CREATE TAG former PROPAGATE; ALTER TABLE $ ALTER COLUMN email SET TAGS (former = 'yes');
+    CREATE OR REPLACE TABLE $ (id INT); CREATE TABLE $_old AS SELECT email FROM $ VERSION AS OF 1`);
+  expect(await h.bo.rows(`SHOW TAGS ON ${t}_old`)).toMatchObject([{ column: 'email', key: 'former' }]);
 });
 
 test("a source's masks hide a column of its clone everywhere, and cannot be dropped with the source", async () => {

@@ -275,12 +275,20 @@ test('GraphQL creates, alters, clones, restores and undrops a table', async () =
 });
 
 test('a value that cannot be computed refuses the write, by its column and not its value', async () => {
-  const t = await table('(id INT, n INT, v STRING)', "INSERT INTO $ VALUES (1, 2147483647, 'secret'), (2, 4, '7')");
+  const t = await table(
+    '(id INT, n INT, v STRING)',
+    "INSERT INTO $ VALUES (1, 2147483647, 'secret'), (2, 4, '7')",
+  );
   const merge = `MERGE INTO ${t} t USING (SELECT 1 AS id, 2147483647 AS big) s ON t.id = s.id`;
   for (const sql of [
-    ...['n + 1', 'coalesce(n * 2, 0)', 'CAST(v AS INT)', 'id % (id - 1)', '2147483647 + 1', 'abs(-n - 1)'].map(
-      (value) => `UPDATE ${t} SET n = ${value}`,
-    ),
+    ...[
+      'n + 1',
+      'coalesce(n * 2, 0)',
+      'CAST(v AS INT)',
+      'id % (id - 1)',
+      '2147483647 + 1',
+      'abs(-n - 1)',
+    ].map((value) => `UPDATE ${t} SET n = ${value}`),
     `${merge} WHEN MATCHED THEN UPDATE SET n = s.big + t.id`,
     `${merge} + 5 WHEN NOT MATCHED THEN INSERT (n) VALUES (big * 2)`,
     `INSERT INTO ${t} (n) VALUES (1), (2147483647 + 1)`,

@@ -108,7 +108,9 @@ class Checker {
         if (!canCast(operand.type, syntax.type))
           throw mismatch(`${typeName(operand.type)} cannot be cast to ${typeName(syntax.type)}`);
         const result = cast(operand, syntax.type);
-        return syntax.lenient && result !== operand && result.kind === 'cast' ? node({ ...result, lenient: true }) : result;
+        return syntax.lenient && result !== operand && result.kind === 'cast'
+          ? node({ ...result, lenient: true })
+          : result;
       }
       case 'call': {
         const args = syntax.args.map((arg) => this.check(arg));

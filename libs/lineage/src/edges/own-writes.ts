@@ -78,13 +78,12 @@ function inputsOf({ table, provenance, action }: Arrival): Input[] {
   const keyOf = (input: Arrival['provenance']['tables'][number]): string =>
     `${input.table.securable.id} ${input.version}`;
   return [...new Map(provenance.tables.map((input) => [keyOf(input), input]))].flatMap(([key, input]) => {
-    const source = datasetOf(input.table);
+    const source = datasetOf(input.table, input.fields);
     const isItself = source.id === target.id;
     const named = provenance.columns
       .filter((flow) => keyOf(flow.source.input) === key && !(isItself && flow.source.use === 'INDIRECT'))
-      .map(({ source: { columnId, path, use, masked }, target: written }) => ({
-        // An old version may have had another name for the column.
-        source: source.columns?.byId(columnId)?.path ?? path,
+      .map(({ source: { path, use, masked }, target: written }) => ({
+        source: path,
         target: written.length > 0 ? written : null,
         use: masked && use === 'COPY' ? ('DIRECT' as const) : use,
       }));

@@ -1,6 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { AuditTrail } from '#lib/audit';
-import { Authorizer, auditObjectOf, denied, DropGuards, Lake, TableStore, type RegisteredTable } from '#lib/catalog';
+import {
+  Authorizer,
+  auditObjectOf,
+  denied,
+  DropGuards,
+  Lake,
+  TableStore,
+  type RegisteredTable,
+} from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import {
   effectiveTagSetOf,
@@ -16,7 +24,7 @@ import {
 import type { StatementFields } from '#lib/sql';
 import { FileKeys } from './file-keys.js';
 import { Database } from '#lib/store';
-import { flowsInto, storedOrigins } from './origins.js';
+import { flowsInto, inputOf, storedOrigins } from './origins.js';
 import { TableCreator } from './table-creator.js';
 import { snapshotAt } from './upkeep.js';
 import { WriteAdmission } from './write-admission.js';
@@ -56,7 +64,7 @@ export class Clones {
       const snapshot = asOf ? await snapshotAt(original, asOf) : original.snapshot;
       const origins = storedOrigins({ table, snapshot });
       const provenance = {
-        tables: [{ table, version: snapshot.version }],
+        tables: [inputOf({ table, snapshot })],
         locations: [],
         columns: snapshot.fields.flatMap(({ name }) => flowsInto([name], origins([name]))),
       };
@@ -113,9 +121,13 @@ export class Clones {
           each.policies.some((policy) => policyApplies(policy, each) && !bindsAlike(policy)),
       );
       if (source) {
-        throw new WeirError('IN_USE', `The policies on ${source.securable.fullName} protect a shallow clone of it`, {
-          suggestion: 'Drop the clone first, or those policies.',
-        });
+        throw new WeirError(
+          'IN_USE',
+          `The policies on ${source.securable.fullName} protect a shallow clone of it`,
+          {
+            suggestion: 'Drop the clone first, or those policies.',
+          },
+        );
       }
     }
   }

@@ -11,7 +11,7 @@ const WEAKEST_LAST: readonly ColumnUse[] = ['COPY', 'DIRECT', 'INDIRECT'];
 type Read = Pick<GovernedScan, 'table' | 'snapshot'> & Partial<GovernedScan>;
 
 export function inputOf({ table, snapshot, access }: Read): TableInput {
-  return { table, version: snapshot.version, hidden: access?.visible === false };
+  return { table, version: snapshot.version, fields: snapshot.fields, hidden: access?.visible === false };
 }
 
 /** Of a table's own columns. Those that a change feed adds come from no column. */

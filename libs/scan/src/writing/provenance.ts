@@ -1,8 +1,11 @@
 import type { RegisteredTable } from '#lib/catalog';
+import type { Field } from '#lib/expr';
 import { displayUrl } from '#lib/core';
 import { formatName } from '#lib/sql';
 
 export interface TableInput {
+  /** Those of the version that was read, which the table may have lost since. */
+  readonly fields: readonly Field[];
   readonly table: RegisteredTable;
   readonly version: number;
   /** It was read through a view, and the writer may not know of it. */

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { WriteOptions, WriteResult } from '#lib/core';
 import type { Expr } from '#lib/expr';
 import type { StatementFields, WrittenExpression } from '#lib/sql';
-import { distinctFlows, flowsInto, originsOf, storedOrigins } from './origins.js';
+import { distinctFlows, flowsInto, inputOf, originsOf, storedOrigins } from './origins.js';
 import type { ColumnFlow, Provenance } from './provenance.js';
 import { Subqueries, type AnsweredCondition } from './subqueries.js';
 import type { WriteTarget } from './write-admission.js';
@@ -64,7 +64,7 @@ function provenanceOf(
   chosen?: AnsweredCondition,
 ): Provenance {
   return {
-    tables: [...(flows.length > 0 ? [{ table, version: snapshot.version }] : []), ...(chosen?.tables ?? [])],
+    tables: [...(flows.length > 0 ? [inputOf({ table, snapshot })] : []), ...(chosen?.tables ?? [])],
     locations: [],
     columns: distinctFlows([...flows, ...flowsInto([], chosen?.choosing ?? [])]),
   };

@@ -14,7 +14,7 @@ import { lookupAnswer, lookupQuery } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
 import { AuditedRows } from '../reading/audited-rows.js';
-import { originsOf, storedOrigins } from './origins.js';
+import { inputOf, originsOf, storedOrigins } from './origins.js';
 import type { ColumnOrigin, TableInput } from './provenance.js';
 import { Sources } from './sources.js';
 import { qualifiersOf, type WriteExpressions } from './write-expressions.js';
@@ -68,7 +68,7 @@ export class Subqueries {
       where: simplifyPredicate(
         rewrite(open, (node) => (node.kind === 'lookup' ? answers.get(node.lookup) : undefined)),
       ),
-      tables: [...scans.values()].map(({ table, snapshot }) => ({ table, version: snapshot.version })),
+      tables: [...scans.values()].map(inputOf),
       choosing,
     };
   }

@@ -22,7 +22,7 @@ export interface WriteAttempt {
 export interface Arrival {
   readonly caller: Caller;
   readonly action: string;
-  /** Its `columns` include those that the write adds. */
+  /** Its `columns` and its `shape` include those that the write adds. */
   readonly table: RegisteredTable;
   readonly provenance: Provenance;
 }

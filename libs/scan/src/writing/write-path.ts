@@ -115,10 +115,11 @@ export class WritePath {
       requirePoliciesStillBind(now.table, snapshot, next);
       if (provenance.columns.length > 0) {
         expected = await this.mirror.expectColumns(now.table, snapshot, next.fields);
+        const known = await this.reload(table);
         await this.hooks.beforeReadable({
           caller,
           action: intent.action,
-          table: await this.reload(table),
+          table: { ...known, shape: { ...known.shape, fields: next.fields } },
           provenance,
         });
       }

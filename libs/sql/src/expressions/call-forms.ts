@@ -46,7 +46,13 @@ export function call(cursor: Cursor, operands: Operands): Syntax {
     if (key === 'CAST' || key === 'TRY_CAST') {
       const operand = operands.expression();
       cursor.expect('AS');
-      return { kind: 'cast', operand, type: dataType(cursor), position, ...(key === 'TRY_CAST' && { lenient: true }) };
+      return {
+        kind: 'cast',
+        operand,
+        type: dataType(cursor),
+        position,
+        ...(key === 'TRY_CAST' && { lenient: true }),
+      };
     }
     if (key === 'EXTRACT') {
       const part = cursor.choose(EXTRACTED) ?? cursor.fail();

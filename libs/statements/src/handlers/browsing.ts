@@ -95,7 +95,9 @@ export class BrowsingStatements {
   async showCreateTable({ table }: Statement<'showCreateTable'>, request: Request): Promise<Rows> {
     const name = request.session.table(table);
     const view = await this.views.find(request.caller, name);
-    const definition = view ? viewDefinition(name, view) : tableDefinition(await this.overviewOf(table, request));
+    const definition = view
+      ? viewDefinition(name, view)
+      : tableDefinition(await this.overviewOf(table, request));
     return listing([definition], { createtab_stmt: text((row) => row) });
   }
 

@@ -1,5 +1,15 @@
 import { WeirError } from '#lib/errors';
-import { assignTo, type Expr, failureOf, type Field, formatName, isFalse, type Scope, simplify, typeName } from '#lib/expr';
+import {
+  assignTo,
+  type Expr,
+  failureOf,
+  type Field,
+  formatName,
+  isFalse,
+  type Scope,
+  simplify,
+  typeName,
+} from '#lib/expr';
 import { parseName } from '#lib/sql';
 import { indexOfColumn, type Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';

@@ -12,7 +12,7 @@ const LIBRARIES = {
 };
 LIBRARIES.catalog = Object.keys(LIBRARIES);
 LIBRARIES.scan = Object.keys(LIBRARIES);
-const CAPABILITIES = ['lineage', 'retention', 'sharing', 'policy-apply', 'stewardship'];
+const CAPABILITIES = ['lineage', 'retention', 'erasure', 'sharing', 'policy-apply', 'stewardship'];
 const BELOW_CAPABILITIES = Object.keys(LIBRARIES);
 for (const name of CAPABILITIES) LIBRARIES[name] = [...BELOW_CAPABILITIES, ...CAPABILITIES];
 LIBRARIES.statements = Object.keys(LIBRARIES);

@@ -13,6 +13,8 @@ import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
 import { Retention1798000001500 } from './1798000001500-retention.js';
 import { AccessKeys1798000001600 } from './1798000001600-access-keys.js';
+import { FileCaches1798000001550 } from './1798000001550-file-caches.js';
+import { Erasures1798000001560 } from './1798000001560-erasures.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -28,6 +30,8 @@ export const migrations = [
   ExpectedColumns1798000001220,
   Lineage1798000001300,
   PolicyFiles1798000001400,
+  FileCaches1798000001550,
+  Erasures1798000001560,
   Retention1798000001500,
   Stewardship1798000001800,
   AccessKeys1798000001600,

@@ -48,6 +48,7 @@ test.each([
   'views',
   'writing',
   'retention',
+  'erasure',
   'identity',
   'audit',
   'store',

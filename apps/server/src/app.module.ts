@@ -2,6 +2,7 @@ import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER, APP_GUARD } from '@nestjs/core';
 import { AuditModule } from '#lib/audit';
 import { CatalogModule } from '#lib/catalog';
+import { ErasureModule } from '#lib/erasure';
 import { IdentityModule } from '#lib/identity';
 import { LineageModule } from '#lib/lineage';
 import { PolicyApplyModule } from '#lib/policy-apply';
@@ -61,6 +62,7 @@ export class AppModule {
         SharingModule.forRoot(options),
         RetentionModule.forRoot(options),
         PolicyApplyModule,
+        ErasureModule,
         StatementsModule,
         StewardshipModule,
       ],

@@ -12,6 +12,7 @@ import type {
   OpenRead,
   ReadStart,
 } from './events.js';
+import { blankTexts, type Blanking } from './records/blank.js';
 import { composeRecord, type Occurrence } from './records/compose.js';
 import { RecordWriter } from './records/record-writer.js';
 import { searchRecords } from './records/search.js';
@@ -63,6 +64,11 @@ export class AuditTrail {
   /** Newest first. */
   query(filter: AuditFilter, page: PageRequest = {}): Promise<Page<AuditEntry>> {
     return searchRecords(this.database, filter, page);
+  }
+
+  /** Sets the texts that quote a value to NULL, which the chain allows. Resolves to how many records changed. */
+  blank(blanking: Blanking): Promise<number> {
+    return blankTexts(this.database, blanking);
   }
 
   /** Stands for the whole trail so far. Kept outside Weir, it lets `verify` notice a removed tail. */

@@ -9,6 +9,7 @@ import { LogFollower } from './following/log-follower.js';
 import { LogReading } from './following/log-reading.js';
 import { JobBoard } from './jobs/job-board.js';
 import { ExternalLocations } from './locations/external-locations.js';
+import { FileCaches } from './locations/file-caches.js';
 import { Lake } from './locations/lake.js';
 import { LocationGuard } from './locations/location-guard.js';
 import { StorageCredentials } from './locations/storage-credentials.js';
@@ -77,6 +78,7 @@ const FOR_LIBS = [
   ColumnFinder,
   Creator,
   DropGuards,
+  FileCaches,
   HashKeys,
   Lake,
   LocationGuard,

@@ -44,6 +44,7 @@ export { Authorizer, type StoredAccess } from './access/authorizer.js';
 export { denied, lacking, notFound, requireManage, requirePrivilege } from './access/refusals.js';
 export { LogFollower } from './following/log-follower.js';
 export type { LogListener, LogNews } from './following/log-listener.js';
+export { FileCaches } from './locations/file-caches.js';
 export { Lake } from './locations/lake.js';
 export { Creator } from './namespace/creator.js';
 export { LocationGuard } from './locations/location-guard.js';

@@ -95,6 +95,12 @@ export {
   type VacuumOptions,
 } from './retention/vacuum.js';
 
+export type { LogPlace, LogTrace } from './erasure/log-traces.js';
+export { Spellings } from './erasure/spellings.js';
+export { type SubjectFile, SubjectSearch, type Survey } from './erasure/subject-search.js';
+export type { DataSubject } from './erasure/subject.js';
+export { mergeRanges, type VersionRange } from './erasure/version-ranges.js';
+
 // What users of `weir/core` need from the libraries that the package does not export.
 export { type ErrorCode, WeirError } from '#lib/errors';
 export { type DataType, type Expr, type Field, Types, type Value } from '#lib/expr';

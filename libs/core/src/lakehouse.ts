@@ -33,7 +33,7 @@ export class Lakehouse {
   readonly engine: Engine;
   /** @internal Runs each statement on one thread, so that the files it writes are always the same. */
   readonly serialEngine: Engine;
-  /** @internal */
+  /** The local copies of remote data files. */
   readonly fileCache: FileCache;
   private readonly workspace: Workspace;
   private readonly defaultStorage = new DefaultStorage();

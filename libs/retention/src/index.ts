@@ -9,6 +9,7 @@ export { Floors, type NewFloor } from './protection/floors.js';
 export { LegalHolds } from './protection/legal-holds.js';
 
 // For other libs: no access is checked.
+export { rulesOf } from './enforcing/rules.js';
 export { describeFloor, describeHold } from './protection/protection.js';
 export type { LegalHold, Protection, RetentionFloor } from './protection/protection.js';
 export { Protections } from './protection/protections.js';

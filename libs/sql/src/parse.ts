@@ -8,6 +8,7 @@ import { AUDIT } from './statements/audit.js';
 import { CREATION } from './statements/creation.js';
 import { DROPPED } from './statements/dropped.js';
 import { GATEWAY } from './statements/gateway.js';
+import { ERASURE } from './statements/erasure.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { INSERTS } from './statements/inserts.js';
@@ -44,6 +45,7 @@ const TOPICS: readonly Grammar[] = [
   LINEAGE,
   VIEWS,
   AUDIT,
+  ERASURE,
   JOBS,
   KEYS,
 ];

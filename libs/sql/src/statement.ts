@@ -1,5 +1,6 @@
 import type { Position } from '#lib/errors';
 import type { Field, Syntax } from '#lib/expr';
+import type { ErasureStatementFields } from './erasure-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
@@ -94,7 +95,7 @@ interface CreatePolicy {
 
 /** Each statement's fields, under its kind. */
 export interface StatementFields
-  extends RetentionStatementFields, LineageStatementFields, WriteStatementFields {
+  extends ErasureStatementFields, RetentionStatementFields, LineageStatementFields, WriteStatementFields {
   select: { readonly select: Select };
   explain: { readonly select: Select; readonly principal?: string };
   planScan: { readonly table: Name; readonly principal: string };

@@ -1,6 +1,7 @@
 import { AccessResolver } from './access/access.resolver.js';
 import { ScanPlanResolver } from './access/scan-plan.resolver.js';
 import { AuditResolver } from './audit/audit.resolver.js';
+import { ErasureResolver } from './erasure/erasure.resolver.js';
 import { GrantResolver } from './grants/grant.resolver.js';
 import { PrincipalChangesResolver } from './identity/principal-changes.resolver.js';
 import { PrincipalResolver } from './identity/principal.resolver.js';
@@ -47,6 +48,7 @@ export const RESOLVERS = [
   CatalogResolver,
   CommitResolver,
   DroppedTableResolver,
+  ErasureResolver,
   ExternalLocationResolver,
   FindingResolver,
   GrantResolver,

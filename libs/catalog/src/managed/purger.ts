@@ -5,6 +5,7 @@ import { localPathOf } from '#lib/core';
 import { messageOf, WeirError } from '#lib/errors';
 import { formatName } from '#lib/sql';
 import { Database, Jobs } from '#lib/store';
+import { FileCaches } from '../locations/file-caches.js';
 import { Lake } from '../locations/lake.js';
 import { DropGuards } from './drop-guards.js';
 import { DroppedStore, type DroppedTable } from './dropped-store.js';
@@ -26,6 +27,7 @@ export class Purger {
   constructor(
     private readonly database: Database,
     private readonly lake: Lake,
+    private readonly caches: FileCaches,
     private readonly dropped: DroppedStore,
     private readonly guards: DropGuards,
     private readonly audit: AuditTrail,
@@ -94,6 +96,7 @@ export class Purger {
       if (batch.push(url) === FILES_PER_BATCH) await storage.delete(batch.splice(0));
     }
     await storage.delete(batch);
+    await this.caches.clear(0);
   }
 }
 

@@ -14,6 +14,8 @@ const DRAFT_SUFFIX = '.part';
 interface Entry {
   readonly size: number;
   pins: number;
+  /** It goes as soon as nobody reads it. */
+  isDoomed?: boolean;
   /** A check or a download under way, which everyone who wants the file shares. */
   fetching?: Promise<void> | undefined;
 }
@@ -32,6 +34,7 @@ export class FileCache {
   private opening: Promise<void> | undefined;
   private bytes = 0;
   private pinnedBytes = 0;
+  private doomed = 0;
 
   constructor(
     private readonly workspace: Workspace,
@@ -81,14 +84,29 @@ export class FileCache {
     };
   }
 
+  /** Deletes every copy, those of earlier processes too. One that is being read goes when its readers end. */
+  async clear(): Promise<void> {
+    await this.open();
+    for (const entry of this.entries.values()) entry.isDoomed = true;
+    this.doomed = this.entries.size;
+    this.evict();
+  }
+
+  /** Whether a copy from before the last `clear` is still on the disk. */
+  get isClearing(): boolean {
+    return this.doomed > 0;
+  }
+
   private evict(): void {
     for (const [name, entry] of this.entries) {
-      if (this.bytes <= this.capacity) return;
-      if (entry.pins > 0 || entry.fetching) continue;
+      const fits = this.bytes <= this.capacity;
+      if (fits && this.doomed === 0) return;
+      if (entry.pins > 0 || entry.fetching || (fits && !entry.isDoomed)) continue;
       // Synchronous, so that the removal cannot overtake a new download of the same file.
       rmSync(path.join(this.folder, name), { force: true });
       this.entries.delete(name);
       this.bytes -= entry.size;
+      if (entry.isDoomed) this.doomed--;
     }
   }
 

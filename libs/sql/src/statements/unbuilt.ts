@@ -2,7 +2,7 @@ import type { WeirError } from '#lib/errors';
 import type { Cursor } from '../reading/cursor.js';
 
 /** Statements that a user may expect, and that Weir does not run. */
-const STATEMENTS = ['ERASE', 'WITH'];
+const STATEMENTS = ['WITH'];
 
 export function unbuilt(cursor: Cursor, what: string): WeirError {
   return cursor.error('NOT_SUPPORTED', `${what} is not supported in this version of Weir`);

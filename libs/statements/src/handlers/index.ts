@@ -5,6 +5,7 @@ import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
 import { DroppedTableStatements } from './dropped.js';
 import { GatewayStatements } from './gateway.js';
+import { ErasureStatements } from './erasure.js';
 import { JobStatements } from './jobs.js';
 import { KeyStatements } from './keys.js';
 import { LineageReviewStatements } from './lineage-review.js';
@@ -27,6 +28,7 @@ export const HANDLER_CLASSES = [
   BrowsingStatements,
   DroppedTableStatements,
   GatewayStatements,
+  ErasureStatements,
   JobStatements,
   KeyStatements,
   LineageReviewStatements,

@@ -1,0 +1,94 @@
+import { readdir } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Inject, Injectable } from '@nestjs/common';
+import { Database, Periodic } from '#lib/store';
+import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
+import { Lake } from './lake.js';
+
+const SWEEP_INTERVAL_MS = 2000;
+const WAIT_MS = 15_000;
+const POLL_MS = 100;
+
+/**
+ * Empties every replica's cache of remote files. Each clearing begins an epoch, and each cache records the one
+ * that it has reached, so a server that was down catches up when it starts. It checks no access.
+ */
+@Injectable()
+export class FileCaches {
+  /** The host and folder of this replica's cache. */
+  private readonly place: [string, string];
+  /** The epoch at which the cache was last cleared, and the one that the database knows of. */
+  private cleared: number | undefined;
+  private confirmed: number | undefined;
+  private sweeping: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    @Inject(CATALOG_OPTIONS) { dataDirectory }: CatalogOptions,
+    private readonly database: Database,
+    private readonly lake: Lake,
+  ) {
+    this.place = [hostname(), path.resolve(dataDirectory, 'cache', 'files')];
+    const timer = new Periodic('Clearing the file cache', SWEEP_INTERVAL_MS, () => this.sweepInTurn());
+    database.beforeClose(async () => {
+      await timer.stop();
+      await this.leave();
+    });
+  }
+
+  /** Resolves to the hosts that may still hold copies, such as one that is down. */
+  async clear(waitMs = WAIT_MS): Promise<string[]> {
+    const [{ epoch } = { epoch: 0 }] = await this.database.query<{ epoch: number }>(
+      'UPDATE file_cache_epoch SET epoch = epoch + 1 RETURNING epoch',
+    );
+    for (const deadline = Date.now() + waitMs; ; await sleep(POLL_MS)) {
+      await this.sweepInTurn();
+      const behind = await this.database.query<{ host: string; running: boolean }>(
+        `SELECT host, running FROM file_caches WHERE epoch < $1 AND (running OR seen_at > now() - interval '30 days')`,
+        [epoch],
+      );
+      if (behind.some(({ running }) => running) && Date.now() < deadline) continue;
+      // The next clearing need not wait for a server that has died.
+      if (waitMs > 0)
+        await this.database.query(
+          'UPDATE file_caches SET running = false, seen_at = now() WHERE epoch < $1 AND running',
+          [epoch],
+        );
+      return [...new Set(behind.map(({ host }) => host))];
+    }
+  }
+
+  private sweepInTurn(): Promise<void> {
+    const turn = this.sweeping.then(() => this.sweep());
+    this.sweeping = turn.catch(() => undefined);
+    return turn;
+  }
+
+  private async sweep(): Promise<void> {
+    const [{ epoch, own } = { epoch: 0, own: 0 }] = await this.database.query<{ epoch: number; own: number }>(
+      `SELECT epoch, coalesce((SELECT c.epoch FROM file_caches c WHERE host = $1 AND folder = $2), 0) AS own
+       FROM file_cache_epoch`,
+      this.place,
+    );
+    const { fileCache } = this.lake.house;
+    if ((this.cleared ?? own) !== epoch) await fileCache.clear();
+    this.cleared = epoch;
+    if (this.confirmed === epoch || fileCache.isClearing) return;
+    await this.database.query(
+      `INSERT INTO file_caches VALUES ($1, $2, $3, true, now())
+       ON CONFLICT (host, folder) DO UPDATE SET epoch = $3, running = true, seen_at = now()`,
+      [...this.place, epoch],
+    );
+    this.confirmed = epoch;
+  }
+
+  private async leave(): Promise<void> {
+    const isEmpty = (await readdir(this.place[1]).catch(() => [])).length === 0;
+    const change = isEmpty
+      ? 'DELETE FROM file_caches'
+      : 'UPDATE file_caches SET running = false, seen_at = now()';
+    // A row that stays behind only makes one clearing wait.
+    await this.database.query(`${change} WHERE host = $1 AND folder = $2`, this.place).catch(() => undefined);
+  }
+}

@@ -1,0 +1,108 @@
+import { hasCode } from '#lib/errors';
+import { Types } from '#lib/expr';
+import { literalPaths, readParquetSql } from '../engine/parquet-paths.js';
+import type { Session } from '../engine/session.js';
+import { mapInParallel } from '../engine/slots.js';
+import type { Lakehouse } from '../lakehouse.js';
+import { blameRows } from '../read/blame.js';
+import { storedAt } from '../read/conform.js';
+import { type LaidOutFile, type Layout, withLayouts } from '../read/file-layout.js';
+import type { FoundFile, TableFiles } from '../read/table-files.js';
+import { localPathOf } from '../storage/location.js';
+import type { SubjectTest } from './subject.js';
+
+const MOST_FILES_IN_BATCH = 1000;
+const MOST_DOWNLOAD_BYTES_IN_BATCH = 512 * 2 ** 20;
+const DOWNLOADS_AT_ONCE = 8;
+const SMALLEST_PARQUET_FILE = 12;
+
+export type Verdict = 'holds' | 'clean' | 'undecodable';
+
+export interface Decoding {
+  readonly lakehouse: Lakehouse;
+  readonly tableFiles: TableFiles;
+  readonly test: SubjectTest;
+  readonly signal: AbortSignal | undefined;
+}
+
+const isRemote = ({ entry }: FoundFile): boolean => localPathOf(entry.url) === undefined;
+
+/** Judges every stored row, whatever the log, the schema and deletion vectors say of it. */
+export async function* decodeFiles(
+  decoding: Decoding,
+  files: readonly FoundFile[],
+): AsyncIterable<[FoundFile, Verdict]> {
+  const { fileCache } = decoding.lakehouse;
+  if (files.some(isRemote)) await fileCache.open();
+  let batch: FoundFile[] = [];
+  let bytes = 0;
+  for (const file of files) {
+    const { size } = file.entry;
+    if (size < SMALLEST_PARQUET_FILE) {
+      yield [file, 'clean'];
+      continue;
+    }
+    const room = isRemote(file) ? Math.min(fileCache.share, MOST_DOWNLOAD_BYTES_IN_BATCH) : Infinity;
+    if (batch.length === MOST_FILES_IN_BATCH || bytes + size > room) {
+      yield* judge(decoding, batch);
+      [batch, bytes] = [[], 0];
+    }
+    batch.push(file);
+    if (isRemote(file)) bytes += size;
+  }
+  yield* judge(decoding, batch);
+}
+
+/** Halves a batch until a damaged file stands alone, so that it does not hide the others. */
+async function* judge(decoding: Decoding, files: readonly FoundFile[]): AsyncIterable<[FoundFile, Verdict]> {
+  if (files.length === 0) return;
+  const { lakehouse, signal } = decoding;
+  const holders = await lakehouse.engine
+    .withSession(signal, (session) => holdersAmong(session, decoding, files))
+    .catch((error: unknown) => (hasCode(error, 'TABLE_DAMAGED') ? undefined : Promise.reject(error)));
+  if (holders || files.length === 1) {
+    for (const file of files) yield [file, !holders ? 'undecodable' : holders.has(file) ? 'holds' : 'clean'];
+    return;
+  }
+  yield* judge(decoding, files.slice(0, files.length >>> 1));
+  yield* judge(decoding, files.slice(files.length >>> 1));
+}
+
+async function holdersAmong(
+  session: Session,
+  { lakehouse, tableFiles, test }: Decoding,
+  files: readonly FoundFile[],
+): Promise<Set<FoundFile>> {
+  const pins = files.map((file) =>
+    isRemote(file) ? lakehouse.fileCache.pin(file.storage, file.entry) : undefined,
+  );
+  session.onClose(() => pins.forEach((pin) => pin?.release()));
+  const paths = await mapInParallel(files, DOWNLOADS_AT_ONCE, async (file, index) => {
+    session.assertOpen();
+    return localPathOf(file.entry.url) ?? tableFiles.using(file, pins[index]!.path());
+  });
+  const local = (await literalPaths(session, paths)).map((path, index) => ({
+    path,
+    data: files[index]!,
+    given: [],
+    except: undefined,
+    only: undefined,
+  }));
+  const byLayout = new Map<Layout, LaidOutFile[]>();
+  for (const file of await withLayouts(session, tableFiles, local)) {
+    if (!byLayout.get(file.layout)?.push(file)) byLayout.set(file.layout, [file]);
+  }
+
+  const holders = new Set<FoundFile>();
+  for (const [layout, alike] of byLayout) {
+    const alias = `parquet(${layout.map((_, index) => storedAt(index)).join(', ')})`;
+    const sqlOf = (some: readonly LaidOutFile[]): string =>
+      `SELECT DISTINCT CAST(file_index AS BIGINT) AS c0
+       FROM ${readParquetSql(some.map(({ path }) => path))} AS ${alias} WHERE ${test.sql(layout, storedAt)}`;
+    session.diagnose = () => blameRows(session, tableFiles, alike, sqlOf);
+    for (const [index] of await session.allRows(sqlOf(alike), [Types.long])) {
+      holders.add(alike[Number(index)]!.data);
+    }
+  }
+  return holders;
+}

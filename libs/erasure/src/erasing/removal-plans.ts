@@ -1,0 +1,77 @@
+import { Injectable } from '@nestjs/common';
+import { Lake, type RegisteredTable } from '#lib/catalog';
+import { ago, neededFiles, tableFiles, type SubjectFile, type Survey } from '#lib/core';
+import { CloneNeeds, describeFloor, Protections, Remover, type Footing } from '#lib/retention';
+
+const UNNAMED_FILE_DAYS = 7;
+const CLONE_REASONS = {
+  CLONE: 'A shallow clone that this erasure has not cleared needs files that hold the value',
+  FLOOR: 'A retention floor on a shallow clone keeps files that hold the value',
+  HOLD: 'A legal hold on a shallow clone keeps files that hold the value',
+};
+
+export interface RemovalPlan {
+  readonly files: readonly SubjectFile[];
+  /** Why the other files that hold the subject stay. */
+  readonly blockedBy: readonly string[];
+  readonly footing: Footing;
+}
+
+/** Decides which of a subject's files may be deleted. A doubt keeps the file. */
+@Injectable()
+export class RemovalPlans {
+  constructor(
+    private readonly lake: Lake,
+    private readonly protections: Protections,
+    private readonly clones: CloneNeeds,
+    private readonly remover: Remover,
+  ) {}
+
+  /** `cleared` are the tables whose history the erasure may end. A dry run takes live files for rewritten. */
+  async plan(
+    table: RegisteredTable,
+    { snapshot, files, live }: Survey,
+    cleared: ReadonlySet<string>,
+    dryRun: boolean,
+  ): Promise<RemovalPlan> {
+    const now = new Date();
+    const footing = await this.remover.footingOf(table.securable.id);
+    if (live.length > 0 && !dryRun)
+      return { files: [], blockedBy: ['The value was written again while the erasure ran'], footing };
+
+    const { floor } = await this.protections.of(table);
+    const floored =
+      footing.floorMillis > 0 ? await neededFiles(snapshot, ago(now, footing.floorMillis)) : undefined;
+    const yielding = footing.borrowers.filter(
+      ({ id, held, floorMillis }) => cleared.has(id) && !held && !floorMillis,
+    );
+    const needs = await this.clones.of(
+      table,
+      now,
+      footing.borrowers.filter((one) => !yielding.includes(one)),
+    );
+    for (const { id: cloneId, location } of dryRun ? [] : yielding) {
+      for (const { url } of (await this.lake.table(location).snapshot()).files())
+        if (!needs.has(url)) needs.set(url, { cloneId, because: 'CLONE' });
+    }
+    const ordinary = new Set((await tableFiles(snapshot)).map(({ url }) => url));
+
+    const obstacleTo = ({ url, isNamed, modifiedAt }: SubjectFile): string | undefined => {
+      if (floored && (floored.urls.has(url) || (!isNamed && !floored.complete)))
+        return `Files that hold the value are kept by ${floor ? describeFloor(floor) : 'a retention floor'}`;
+      const need = needs.get(url);
+      if (need) return CLONE_REASONS[need.because];
+      if (!ordinary.has(url))
+        return 'A file that holds the value has a hidden name or lies behind a link, and Weir deletes no such file';
+      if (isNamed || modifiedAt < now.getTime() - UNNAMED_FILE_DAYS * 86_400_000) return undefined;
+      return `A file that no commit names holds the value, and a writer may still commit it: it goes when it is ${UNNAMED_FILE_DAYS} days old`;
+    };
+    const own = files.filter(({ isBorrowed }) => !isBorrowed);
+    const obstacles = own.map(obstacleTo);
+    return {
+      files: own.filter((_, index) => obstacles[index] === undefined),
+      blockedBy: [...new Set(obstacles.filter((obstacle) => obstacle !== undefined))],
+      footing,
+    };
+  }
+}

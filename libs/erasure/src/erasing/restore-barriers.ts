@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import type { Snapshot } from '#lib/core';
+import { WeirError } from '#lib/errors';
+import { WriteHooks, type WriteAttempt } from '#lib/scan';
+import { Database } from '#lib/store';
+
+/** Refuses RESTORE to a version before an erasure. A barrier belongs to the log, so it outlasts a registration. */
+@Injectable()
+export class RestoreBarriers {
+  constructor(
+    private readonly database: Database,
+    hooks: WriteHooks,
+  ) {
+    hooks.register({ guard: (attempt) => this.guard(attempt) });
+  }
+
+  async raise({ table, id }: Snapshot, version: number, erasureId: string): Promise<void> {
+    await this.database.query(
+      `INSERT INTO restore_barriers VALUES ($1, $2, $3, $4) ON CONFLICT (location, delta_id)
+       DO UPDATE SET version = $3, erasure_id = $4 WHERE restore_barriers.version < $3`,
+      [table.location, JSON.stringify(id), version, erasureId],
+    );
+  }
+
+  private async guard({ existing, restoring }: WriteAttempt): Promise<void> {
+    if (!existing || !restoring) return;
+    const [barrier] = await this.database.query<{ version: string }>(
+      `SELECT version::text FROM restore_barriers b
+       WHERE location = $1 AND delta_id = ANY($2) AND b.version > $3 ORDER BY b.version DESC`,
+      [
+        restoring.table.location,
+        [existing.snapshot.id, restoring.id].map((id) => JSON.stringify(id)),
+        restoring.version,
+      ],
+    );
+    if (!barrier) return;
+    const problem = `Version ${restoring.version} of ${existing.table.securable.fullName} is from before an erasure, which restoring it could undo`;
+    throw new WeirError('VERSION_UNAVAILABLE', problem, {
+      suggestion: `Restore version ${barrier.version} or a later one.`,
+      refusal: { reason: problem },
+    });
+  }
+}

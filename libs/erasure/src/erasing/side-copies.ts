@@ -1,0 +1,71 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail } from '#lib/audit';
+import { FileCaches, TableStore } from '#lib/catalog';
+import { mapInParallel } from '#lib/core';
+import { Gatekeeper } from '#lib/identity';
+import { CommitTexts } from '#lib/lineage';
+import { isAdmin } from '#lib/policy';
+import { Protections } from '#lib/retention';
+import { RewriteCache } from '#lib/scan';
+import { Database } from '#lib/store';
+import { ERASE } from '../requests/erasure.js';
+import type { Run } from './table-erasure.js';
+
+const PURGES_AT_ONCE = 8;
+/** A shorter value, such as 42, stands in many texts that have nothing to do with the subject. */
+const SHORTEST_DISTINCT_VALUE = 6;
+
+/** What Weir itself keeps beside the tables: cached files, harvested commits and audit texts. */
+@Injectable()
+export class SideCopies {
+  constructor(
+    private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
+    private readonly tables: TableStore,
+    private readonly protections: Protections,
+    private readonly rewrites: RewriteCache,
+    private readonly files: FileCaches,
+    private readonly commits: CommitTexts,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /** Resolves to the hosts that did not confirm. */
+  async purgeCaches(tableIds: readonly string[]): Promise<string[]> {
+    if (tableIds.length === 0) return [];
+    const ids = await this.database.read(async () => {
+      const all = new Set(tableIds);
+      for (const id of tableIds)
+        for (const { securable } of await this.protections.clonesOf(id)) all.add(securable.id);
+      return [...all];
+    });
+    const holders = await mapInParallel(ids, PURGES_AT_ONCE, (id) => this.rewrites.purge(id));
+    return [...new Set([...holders.flat().map(({ host }) => host), ...(await this.files.clear())])];
+  }
+
+  /** A steward's erasure blanks what is about its tables, and an admin's everything. Holds are spared. */
+  async blankTexts(
+    { caller, values, spellings }: Run,
+    tableIds: readonly string[],
+  ): Promise<{ commits: number; records: number }> {
+    if (tableIds.length === 0) return { commits: 0, records: 0 };
+    const { everywhere, held, free } = await this.gatekeeper.read(caller, ERASE, async (subject) => {
+      const isWide = isAdmin(subject) && values.every(({ length }) => length >= SHORTEST_DISTINCT_VALUE);
+      const places = (await this.protections.allHolds()).map(({ on }) => on);
+      const under = new Set(places.map(({ id }) => id));
+      for (const place of places) for (const id of await this.tables.idsUnder(place)) under.add(id);
+      const ids = isWide
+        ? (await this.database.query<{ id: string }>('SELECT id FROM delta_tables')).map(({ id }) => id)
+        : tableIds;
+      return { everywhere: isWide, held: [...under], free: ids.filter((id) => !under.has(id)) };
+    });
+    const commits = await this.commits.blank(values, free);
+    const records = await this.audit.blank({
+      needles: spellings.needles,
+      quotes: (text) => spellings.areIn(text),
+      about: everywhere ? undefined : free,
+      sparedObjects: held,
+      sparedAction: ERASE,
+    });
+    return { commits, records };
+  }
+}

@@ -1,0 +1,9 @@
+export { ErasureModule } from './erasure.module.js';
+
+// For doors: each method takes the caller and checks its access.
+export { ERASURE_OUTCOMES, ERASURE_STATES } from './requests/erasure.js';
+export type { Certificate, Erasure, Remnant } from './requests/erasure.js';
+export { Erasures } from './requests/erasures.js';
+
+// It checks no access.
+export { ErasureJobs } from './erasing/erasure-jobs.js';

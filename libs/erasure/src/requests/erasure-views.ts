@@ -1,0 +1,64 @@
+import { Injectable } from '@nestjs/common';
+import { Authorizer, SecurableStore, type StoredAccess } from '#lib/catalog';
+import { isAdmin, type Subject } from '#lib/policy';
+import { ErasureStore } from './erasure-store.js';
+import { isWaiting, type Erasure, type StoredErasure } from './erasure.js';
+
+/** Who may know what of an erasure. Its methods run inside the Gatekeeper's read. */
+@Injectable()
+export class ErasureViews {
+  constructor(
+    private readonly authorizer: Authorizer,
+    private readonly securables: SecurableStore,
+    private readonly store: ErasureStore,
+  ) {}
+
+  async managedAmong(subject: Subject, ids: readonly string[]): Promise<string[]> {
+    return [...(await this.accessTo(subject, ids))].flatMap(([id, { manages }]) => (manages ? id : []));
+  }
+
+  async stewards(subject: Subject, { scopeId }: StoredErasure): Promise<boolean> {
+    return isAdmin(subject) || (await this.managedAmong(subject, [scopeId])).length > 0;
+  }
+
+  async shownTo(subject: Subject, stored: StoredErasure): Promise<Erasure> {
+    const { untagged, ...erasure } = stored;
+    const all = await this.store.certificatesOf(erasure.id);
+    const access = await this.accessTo(
+      subject,
+      [...all, ...untagged].map(({ tableId }) => tableId),
+    );
+    const certificates = all.filter(
+      ({ tableId, witnessId }) =>
+        isAdmin(subject) || witnessId === subject.id || access.get(tableId)?.manages,
+    );
+    // To anyone else, the number would show that hidden tables exist.
+    const isSteward = await this.stewards(subject, stored);
+    const hiddenTables = isSteward ? all.length - certificates.length : 0;
+    const untaggedColumns = untagged
+      .filter(({ tableId }) => access.get(tableId)?.visible)
+      .map(({ name }) => name);
+    const missed = certificates.filter((one) => one.outcome === 'UNREACHED' || isWaiting(one));
+    const warnings = [
+      missed.length > 0 && `The erasure is incomplete in ${listed(missed.map(({ table }) => table))}.`,
+      hiddenTables > 0 && `Tables that you may not see have such columns too: ${hiddenTables}.`,
+      !isSteward && `You do not manage ${erasure.scope}, so tables that you may not see go unreported.`,
+      erasure.state === 'PENDING' && `The request ${erasure.id} is pending, and runs again by itself.`,
+      untaggedColumns.length > 0 &&
+        `These columns derive from tagged ones and were not searched: ${listed(untaggedColumns)}. Tag those that identify the subject, and erase again.`,
+    ].filter((text) => typeof text === 'string');
+    return { ...erasure, certificates, hiddenTables, untaggedColumns, warnings };
+  }
+
+  private async accessTo(subject: Subject, ids: readonly string[]): Promise<Map<string, StoredAccess>> {
+    const each = await this.authorizer.accessToEach(subject, await this.securables.byIds([...new Set(ids)]));
+    return new Map(each.map((access) => [access.securable.id, access]));
+  }
+}
+
+const MOST_LISTED = 50;
+
+function listed(names: readonly string[]): string {
+  const more = names.length > MOST_LISTED ? ` and ${names.length - MOST_LISTED} more` : '';
+  return names.slice(0, MOST_LISTED).join(', ') + more;
+}

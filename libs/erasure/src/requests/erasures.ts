@@ -1,0 +1,146 @@
+import { Injectable } from '@nestjs/common';
+import { AuditTrail, type AuditObject, type Caller } from '#lib/audit';
+import { auditObjectOf, Authorizer } from '#lib/catalog';
+import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
+import { isAdmin, type Subject } from '#lib/policy';
+import type { TagPair, Target } from '#lib/sql';
+import { Jobs, type Page, type PageRequest } from '#lib/store';
+import { ErasureJobs } from '../erasing/erasure-jobs.js';
+import { TaggedColumns } from '../erasing/tagged-columns.js';
+import { ErasureStore } from './erasure-store.js';
+import { ErasureViews } from './erasure-views.js';
+import { ERASE, type Erasure, type StoredErasure } from './erasure.js';
+
+const MOST_VALUES = 1000;
+const LONGEST_VALUE = 1000;
+const UNSTORABLE = /[\0\p{Surrogate}]/u;
+
+export interface ErasureRequest {
+  readonly values: readonly string[];
+  /** Without a value, any value of the tag matches. */
+  readonly tag: TagPair;
+  readonly in: Target;
+  readonly dryRun?: boolean | undefined;
+  readonly async?: boolean | undefined;
+}
+
+/** Starts, shows, resumes and cancels erasures. */
+@Injectable()
+export class Erasures {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly authorizer: Authorizer,
+    private readonly audit: AuditTrail,
+    private readonly jobs: Jobs,
+    private readonly store: ErasureStore,
+    private readonly views: ErasureViews,
+    private readonly columns: TaggedColumns,
+    private readonly runs: ErasureJobs,
+  ) {}
+
+  async erase(caller: Caller, request: ErasureRequest): Promise<Erasure> {
+    requireSound(request);
+    const { principalId, principalName: principal } = caller;
+    const tag = { tag: request.tag.key.toLowerCase(), tagValue: request.tag.value };
+    const erasure = await this.gatekeeper.change(caller, ERASE, async (subject) => {
+      const { securable } = await this.authorizer.see(subject, request.in);
+      const wanted = { ...tag, scopeId: securable.id, scope: securable.fullName };
+      const { tables, dropped } = await this.columns.find(wanted);
+      const each = await this.authorizer.accessToEach(
+        subject,
+        tables.map(({ table }) => table.securable),
+      );
+      if (!each.some(({ visible }) => visible) && !(isAdmin(subject) && dropped.length > 0)) {
+        throw new WeirError('NOT_FOUND', `No column that you may see in ${wanted.scope} has that tag`, {
+          suggestion: 'Set it with ALTER TABLE … ALTER COLUMN … SET TAGS.',
+        });
+      }
+      const dryRun = request.dryRun ?? false;
+      const added = await this.store.add({ ...wanted, dryRun, principalId, principal }, [
+        ...new Set(request.values),
+      ]);
+      const after = { erasure: added.id, ...tag, dryRun, valueHashes: added.valueHashes };
+      await this.audit.recordChange(caller, { action: ERASE, object: auditObjectOf(securable), after });
+      return added;
+    });
+    if (!request.async) return this.run(caller, erasure);
+    const jobId = await this.runs.enqueue(erasure);
+    return { ...(await this.get(caller, erasure.id)), jobId };
+  }
+
+  /** Runs a pending request now, with the caller's own privileges. */
+  async resume(caller: Caller, id: string): Promise<Erasure> {
+    const action = 'RESUME ERASURE';
+    const erasure = await this.gatekeeper.read(caller, action, (subject) => this.findPending(subject, id));
+    await this.audit.record(caller, { action, object: objectOf(erasure), outcome: 'ALLOWED' });
+    return this.run(caller, erasure);
+  }
+
+  /** What has been erased stays so. */
+  async cancel(caller: Caller, id: string): Promise<Erasure> {
+    const action = 'CANCEL ERASURE';
+    await this.gatekeeper.change(caller, action, async (subject) => {
+      const erasure = await this.findPending(subject, id);
+      await this.store.end(id, 'CANCELLED');
+      await this.audit.recordChange(caller, { action, object: objectOf(erasure) });
+    });
+    const jobId = (await this.store.get(id))?.jobId;
+    if (jobId) await this.jobs.cancel(jobId);
+    return this.get(caller, id);
+  }
+
+  get(caller: Caller, id: string): Promise<Erasure> {
+    return this.gatekeeper.read(caller, 'SHOW ERASURE', async (subject) =>
+      this.views.shownTo(subject, await this.find(subject, id)),
+    );
+  }
+
+  /** Newest first: the caller's own, and those whose scope it manages. With a value, those that named it. */
+  async list(caller: Caller, value: string | undefined, request?: PageRequest): Promise<Page<Erasure>> {
+    const hashes = value === undefined ? undefined : await this.store.hashesOf(value);
+    return this.gatekeeper.read(caller, 'SHOW ERASURES', async (subject) => {
+      const principalId = isAdmin(subject) ? undefined : subject.id;
+      const scopeIds = principalId ? await this.views.managedAmong(subject, await this.store.scopeIds()) : [];
+      const page = await this.store.list({ principalId, scopeIds, hashes }, request);
+      const items: Erasure[] = [];
+      for (const erasure of page.items) items.push(await this.views.shownTo(subject, erasure));
+      return { ...page, items };
+    });
+  }
+
+  private async run(caller: Caller, erasure: StoredErasure): Promise<Erasure> {
+    await this.runs.runNow(caller, erasure);
+    return this.get({ ...caller, expiresAt: undefined }, erasure.id);
+  }
+
+  private async find(subject: Subject, id: string): Promise<StoredErasure> {
+    const erasure = await this.store.get(id);
+    if (erasure && (erasure.principalId === subject.id || (await this.views.stewards(subject, erasure))))
+      return erasure;
+    throw new WeirError('NOT_FOUND', 'The erasure does not exist, or you may not see it', {
+      refusal: erasure && { reason: `The erasure ${erasure.id} is another principal's` },
+    });
+  }
+
+  private async findPending(subject: Subject, id: string): Promise<StoredErasure> {
+    const erasure = await this.find(subject, id);
+    if (erasure.state === 'PENDING') return erasure;
+    throw new WeirError('INVALID_ARGUMENT', `The erasure has already ended: ${erasure.state}`);
+  }
+}
+
+const objectOf = ({ id, scope }: StoredErasure): AuditObject => ({ id, kind: 'ERASURE', name: scope });
+
+function requireSound({ values, tag, in: scope }: ErasureRequest): void {
+  if (!['CATALOG', 'SCHEMA', 'TABLE'].includes(scope.kind))
+    throw new WeirError('INVALID_ARGUMENT', 'An erasure is made in a catalog, a schema or a table');
+  if (values.length === 0 || values.some((value) => value.trim() === ''))
+    throw new WeirError('INVALID_ARGUMENT', 'An erasure needs values, and none may be blank');
+  if (values.length > MOST_VALUES || values.some(({ length }) => length > LONGEST_VALUE)) {
+    const problem = `An erasure takes at most ${MOST_VALUES} values of at most ${LONGEST_VALUE} characters`;
+    throw new WeirError('LIMIT_EXCEEDED', problem);
+  }
+  if ([...values, tag.key, tag.value ?? ''].some((text) => UNSTORABLE.test(text)))
+    throw new WeirError('INVALID_ARGUMENT', 'A value cannot hold a NUL character or an unpaired surrogate');
+}

@@ -1,0 +1,43 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { Database } from '#lib/store';
+import type { TestWeir } from '../support/weir.js';
+
+export function filesUnder(folder: string): string[] {
+  return (existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [])
+    .filter((entry) => entry.isFile())
+    .map((entry) => join(entry.parentPath, entry.name));
+}
+
+export const cacheOf = (weir: TestWeir): string => join(weir.options.dataDirectory, 'cache');
+
+/** The Parquet files, by any name, whose path or cells hold the text. A DuckDB of its own decodes them. */
+export async function tracesIn(folder: string, text: string): Promise<string[]> {
+  const settings = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };
+  const instance = await DuckDBInstance.create(':memory:', settings);
+  const connection = await instance.connect();
+  const found: string[] = [];
+  for (const file of filesUnder(folder)) {
+    if (readFileSync(file).subarray(0, 4).toString() !== 'PAR1') continue;
+    const sql = 'SELECT CAST(t AS VARCHAR) FROM read_parquet($1, hive_partitioning = false) t';
+    const rows = (await connection.runAndReadAll(sql, [file])).getRows();
+    if ([file, ...rows.flat()].some((cell) => String(cell).includes(text))) found.push(file);
+  }
+  connection.closeSync();
+  instance.closeSync();
+  return found;
+}
+
+/** The tables of Weir's own database that hold the text anywhere. */
+export async function tracesInStore(weir: TestWeir, text: string): Promise<string[]> {
+  const database = weir.server.service(Database);
+  const tables = await database.query<{ name: string }>(
+    `SELECT oid::regclass::text AS name FROM pg_class WHERE relkind = 'r'
+       AND relnamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)`,
+  );
+  const tests = tables.map(
+    ({ name }) => `(SELECT '${name}' AS name FROM ${name} r WHERE strpos(r::text, $1) > 0 LIMIT 1)`,
+  );
+  return (await database.query<{ name: string }>(tests.join(' UNION ALL '), [text])).map(({ name }) => name);
+}

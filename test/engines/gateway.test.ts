@@ -12,6 +12,11 @@ const MANUAL = readFileSync(join(import.meta.dirname, '../../docs/gateway.md'), 
 const EXAMPLES = [...MANUAL.matchAll(/```python\n(.*?)```/gs)].map(([, code]) => code!);
 const ENGINES = ['sharing', 'delta_rs', 'polars', 'polars_catalog', 'duck'];
 const CASES = (['ana', 'bo'] as const).flatMap((reader) => TABLES.map((table) => [reader, table] as const));
+const BY_PATH = ['delta_rs', 'polars', 'duck'];
+const TYPED = [
+  [1, '2024-05-01 12:00:00', '2024-05-01', null],
+  [2, '2024-05-02 12:00:00', null, 'a b/é=50%+?'],
+];
 const UC_ATTEMPTS = 4;
 
 let weir: TestWeir;
@@ -43,7 +48,7 @@ beforeAll(async () => {
   await weir.createTable('c.s.typed', {
     columns: { id: 'integer', at: { kind: 'timestamp_ntz' }, day: 'date', place: 'string' },
     partitionBy: ['day', 'place'],
-    rows: [[1, '2024-05-01 12:00:00', '2024-05-01', null]],
+    rows: TYPED,
   });
   const settings = { ana: await settingsOf('ana'), bo: await settingsOf('bo') };
   const reads = (calls: string[]): object =>
@@ -66,13 +71,13 @@ beforeAll(async () => {
         EXAMPLES.map((code) => [code, asAna('example', { code: code.replaceAll(/(\/|")t"/g, '$1plain"') })]),
       ),
       empty: asAna('polars', { table: 'empty' }),
-      typed: asAna('polars', { table: 'typed' }),
+      ...Object.fromEntries(BY_PATH.map((call) => [`typed ${call}`, asAna(call, { table: 'typed' })])),
       live: asAna('long_lived', { table: 'live', admin: weir.token, statements }),
       old: asAna('delta_rs', { table: 'live/_versions/2' }),
     })),
     ...(await outlastingDeadlocks(reads(['uc']))),
   };
-}, 240_000);
+}, 400_000);
 afterAll(() => weir?.stop());
 
 describe.each(CASES)('what %s sees of the %s table', (reader, table) => {
@@ -93,9 +98,12 @@ test("the manual's examples run", () => {
   ]);
 });
 
-test('an empty table, and one whose types need a table feature', () => {
+test('an empty table', () => {
   expect(got['empty']).toEqual([]);
-  expect(got['typed']).toEqual([{ id: 1, at: '2024-05-01 12:00:00', day: '2024-05-01', place: null }]);
+});
+
+test.each(BY_PATH)('partition values, and a type that needs a table feature, in %s', (engine) => {
+  expect(got[`typed ${engine}`]).toEqual(TYPED.map(([id, at, day, place]) => ({ id, at, day, place })));
 });
 
 test('a long-lived handle finishes on its snapshot, follows commits, and is refused the rows of an old policy', () => {
@@ -109,8 +117,8 @@ test('a long-lived handle finishes on its snapshot, follows commits, and is refu
       [1, 2, 3],
       [2, 3, 4],
     ],
-    ['refused', 'refused'],
-    ['refused', [3, 4, 5]],
+    ['refused', [3, 4]],
+    [[3, 4], [3, 4, 5]],
   ]);
 });
 

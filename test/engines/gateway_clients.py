@@ -117,8 +117,8 @@ def example(code, endpoint, keys, token, **_):
 
 def run(call, **step):
     # delta-rs copies its options into the environment, where the next client would find another's keys.
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        del os.environ[name]
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
+        os.unsetenv(name)
     os.environ.update(AWS_EC2_METADATA_DISABLED="true", AWS_METADATA_ENDPOINT=step["endpoint"])
     calls = (sharing, delta_rs, polars, polars_catalog, uc, duck, long_lived, example)
     return {each.__name__: each for each in calls}[call](**step)

@@ -1,10 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ListBucketsCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Tokens } from '#lib/identity';
 import { Database } from '#lib/store';
 import { startServer } from '#server';
+import { s3ClientOf } from '../gateway/client.fixture.js';
 import { runWeir } from '../support/command.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
@@ -76,7 +79,7 @@ test('serves HTTPS to a client that trusts the certificate', async () => {
   execFileSync('openssl', [...request.split(' '), '-out', tlsCertificate, '-keyout', tlsKey], {
     stdio: 'pipe',
   });
-  const secure = await startWeir({ tlsCertificate, tlsKey });
+  const secure = await startWeir({ tlsCertificate, tlsKey, gatewayPort: 0, requestsPerMinute: 2 });
   onTestFinished(() => secure.stop().finally(() => rm(folder, { recursive: true })));
 
   expect(secure.url).toMatch(/^https:/);
@@ -89,4 +92,14 @@ test('serves HTTPS to a client that trusts the certificate', async () => {
     status: 1,
     stderr: expect.stringContaining('certificate'),
   });
+
+  // The gateway shares the certificate, and the allowance that the query above has begun to spend.
+  const keys = await secure.service(Tokens).createAccessKey(await secure.caller());
+  const s3 = s3ClientOf(
+    secure,
+    { accessKeyId: keys.accessKeyId!, secretAccessKey: keys.token },
+    { requestHandler: { httpsAgent: { ca: await readFile(tlsCertificate) } } },
+  );
+  const outcomes = [1, 2, 3].map(() => s3.send(new ListBucketsCommand({})).then(() => 'served', ({ name }: Error) => name));
+  expect(new Set(await Promise.all(outcomes))).toEqual(new Set(['served', 'SlowDown']));
 });

@@ -100,9 +100,9 @@ export class BucketListing {
       await this.tables.admit(caller, root);
       return [{ key: LOG_FOLDER }, { key: DATA_FOLDER }];
     }
-    if (folder !== LOG_FOLDER && folder !== DATA_FOLDER) return [];
+    if (folder !== LOG_FOLDER && !folder.startsWith(DATA_FOLDER)) return [];
     const table = await this.tables.open(caller, root);
-    if (folder === DATA_FOLDER) return (await this.tables.logOf(caller, table)).data;
+    if (folder !== LOG_FOLDER) return (await this.tables.logOf(caller, table)).data;
     if (![checkpointKey(table.version), commitKey(table.version), HINT].some(isWanted)) return [];
     const { checkpoint, commit, hint } = await this.tables.logOf(caller, table);
     this.objects.announce(caller, table);

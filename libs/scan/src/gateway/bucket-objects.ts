@@ -33,7 +33,7 @@ export class BucketObjects {
     const place = splitKey(key);
     const wanted = place && parseTableKey(place.rest);
     if (!place || !wanted) return undefined;
-    return this.gatekeeper.attempt(caller, 'SELECT', () => this.findIn(caller, place.root, wanted));
+    return this.gatekeeper.attempt(caller, 'SELECT', () => this.findIn(caller, place, wanted));
   }
 
   /** A listing has told the caller of this version. */
@@ -44,7 +44,7 @@ export class BucketObjects {
 
   private async findIn(
     caller: KeyCaller,
-    root: TableRoot,
+    { root, rest }: { root: TableRoot; rest: string },
     wanted: TableKey,
   ): Promise<BucketObject | undefined> {
     if (wanted.kind === 'hint') {
@@ -58,7 +58,8 @@ export class BucketObjects {
       const { table, file } = await this.tables.file(caller, servable, wanted);
       const read: BucketObject['read'] = (range) =>
         this.records.audited(caller, table, () => file.read(range), file);
-      return { ...dataInfoOf(table, file), read };
+      const info = dataInfoOf(table, file);
+      return info.key === rest ? { ...info, read } : undefined;
     }
     const hinted =
       wanted.kind === 'commit' ? this.hinted.get(readerOf(caller, servable.table.securable.id)) : undefined;

@@ -1,5 +1,6 @@
 // The layout of the gateway's bucket.
 import type { Name } from '#lib/sql';
+import type { PartitionValues } from '../serving/served-schema.js';
 
 export const BUCKET = 'weir';
 export const LOG_FOLDER = '_delta_log/';
@@ -8,7 +9,7 @@ export const HINT = `${LOG_FOLDER}_last_checkpoint`;
 
 const IN_TABLE = /^([^/]+)\/([^/]+)\/([^/]+)\/(?:_versions\/(0|[1-9]\d{0,14})\/)?/;
 const LOG_FILE = /^_delta_log\/(0{5}\d{15})\.(json|checkpoint\.parquet)$/;
-const DATA_FILE = /^data\/(0|[1-9]\d{0,14})-([\da-f]{32})-([\da-f]{80})\.parquet$/;
+const DATA_FILE = /^data\/(?:[^/]+\/)*(0|[1-9]\d{0,14})-([\da-f]{32})-([\da-f]{80})\.parquet$/;
 
 /** A table's folder, or that of one of its versions. */
 export interface TableRoot {
@@ -47,8 +48,18 @@ export function parseTableKey(rest: string): TableKey | undefined {
 const logKey = (version: number): string => LOG_FOLDER + String(version).padStart(20, '0');
 export const commitKey = (version: number): string => `${logKey(version)}.json`;
 export const checkpointKey = (version: number): string => `${logKey(version)}.checkpoint.parquet`;
-export const dataKey = ({ version, view, id }: DataKey): string =>
-  `${DATA_FOLDER}${version}-${view}-${id}.parquet`;
+
+/** Polars takes partition values from the folders, as Hive names them, and not from the log. */
+export function dataKey({ version, view, id }: DataKey, partitionValues: PartitionValues = {}): string {
+  const folders = Object.entries(partitionValues).map(
+    ([name, value]) => `${escaped(name)}=${value ? escaped(value) : '__HIVE_DEFAULT_PARTITION__'}/`,
+  );
+  return `${DATA_FOLDER}${folders.join('')}${version}-${view}-${id}.parquet`;
+}
+
+function escaped(text: string): string {
+  return text.replaceAll(/[^\w.-]/gu, (mark) => Buffer.from(mark).toString('hex').toUpperCase().replaceAll(/../g, '%$&'));
+}
 
 /** S3's order, by UTF-8 bytes. */
 export const compareKeys = (a: string, b: string): number => Buffer.compare(Buffer.from(a), Buffer.from(b));

@@ -32,7 +32,7 @@ export async function virtualLogOf(table: ServedTable, files: readonly ServedFil
   const { version } = table;
   const data = files.map((file) => dataInfoOf(table, file));
   const adds = files.map(({ partitionValues, size, time, stats }, index) => ({
-    add: { path: data[index]!.key, partitionValues, size, modificationTime: time, dataChange: true, stats },
+    add: { path: encodeURI(data[index]!.key), partitionValues, size, modificationTime: time, dataChange: true, stats },
   }));
   const actions = [{ protocol: protocolOf(table) }, { metaData: metadataOf(table) }, ...adds];
   const bytes = await encodeCheckpoint(actions);
@@ -51,8 +51,8 @@ export function laterCommitOf(table: ServedTable): LogObject {
   return commitOf(table, [{ protocol: protocolWith(NOT_A_DIFFERENCE) }]);
 }
 
-export function dataInfoOf({ version, view }: ServedTable, { id, size, time }: ServedFile): ObjectInfo {
-  return { key: dataKey({ version, view, id }), size, modifiedAt: new Date(time), etag: id };
+export function dataInfoOf({ version, view }: ServedTable, { id, size, time, partitionValues }: ServedFile): ObjectInfo {
+  return { key: dataKey({ version, view, id }, partitionValues), size, modifiedAt: new Date(time), etag: id };
 }
 
 function commitOf(table: ServedTable, actions: readonly object[]): LogObject {

@@ -83,8 +83,8 @@ export async function withServer(work, { allowedPaths = [], ...options } = {}) {
       logLevel: 'error',
       ...options,
     });
-    const { service } = server;
-    return await work({ ...clientOf(server.url, adminToken), lake, service, database: service(Database) });
+    const { service, gatewayUrl } = server;
+    return await work({ ...clientOf(server.url, adminToken), gatewayUrl, lake, service, database: service(Database) });
   } finally {
     await server?.close();
     if (POSTGRES) await onPostgres(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`);

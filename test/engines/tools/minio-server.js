@@ -3,15 +3,13 @@ import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
-import { type AddressInfo, createServer } from 'node:net';
+import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { minioProgram } from './tools/minio.js';
+import { minioProgram } from './minio.js';
 
 const START_TIMEOUT_MS = 60_000;
-
-export type Minio = Awaited<ReturnType<typeof startMinio>>;
 
 /** Starts a MinIO of its own on loopback, with one empty bucket. */
 export async function startMinio(bucket = 'lake') {
@@ -74,7 +72,7 @@ export async function startMinio(bucket = 'lake') {
 async function freePort() {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
-  const { port } = server.address() as AddressInfo;
+  const { port } = server.address();
   await once(server.close(), 'close');
   return port;
 }

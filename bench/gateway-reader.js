@@ -1,0 +1,25 @@
+// What the gateway's benchmark shares with its worker.
+import { join } from 'node:path';
+import { runPython } from '../test/engines/tools/python.js';
+import { quoted } from './rows-tables.js';
+
+export const FILTER = `dept < 'D5'`;
+export const MASK = `concat('***', substring(email, 5))`;
+
+export const read = (request) => runPython(join(import.meta.dirname, 'gateway_client.py'), request);
+
+/** Registers the folder as the filtered, masked `c.s.governed`. The result names a table of `c.s` for `read`. */
+export async function govern({ sql, gatewayUrl }, folder) {
+  const [key] = await sql(`
+    CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.governed LOCATION ${quoted(folder)};
+    CREATE ROW FILTER f ON c.s.governed AS (${FILTER}); CREATE COLUMN MASK m ON c.s.governed COLUMN email AS (${MASK});
+    CREATE USER ana; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana; CREATE ACCESS KEY FOR ana`);
+  const options = {
+    AWS_ENDPOINT_URL: gatewayUrl,
+    AWS_REGION: 'us-east-1',
+    AWS_ACCESS_KEY_ID: key.access_key_id,
+    AWS_SECRET_ACCESS_KEY: key.secret_access_key,
+    AWS_ALLOW_HTTP: 'true',
+  };
+  return (table) => ({ url: `s3://weir/c/s/${table}`, options });
+}

@@ -1,0 +1,4 @@
+import { startMinio } from './tools/minio-server.js';
+
+export { startMinio };
+export type Minio = Awaited<ReturnType<typeof startMinio>>;

@@ -56,14 +56,21 @@ async function speed(server, minio, source) {
     bares.push((await timed(() => rewrite(source, join(lake, 'bare-')))).seconds);
   }
   const { rewrites } = cache.counts;
-  const sides = await read({ rounds: ROUNDS, tables: [direct, ...['governed', 'disk', 'remote'].map(served)] });
+  const sides = await read({
+    rounds: ROUNDS,
+    tables: [direct, ...['governed', 'disk', 'remote'].map(served)],
+  });
   for (const { digest } of sides) assert.deepEqual(digest, sides[0].digest);
   assert.equal(cache.counts.rewrites, rewrites);
 
   const [peer, cached, disk, remote] = sides.map(({ seconds }) => median(seconds));
   const beside = { peer, unit: 's', target: 1.2 };
   return [
-    { work: `Gateway: Polars reads cached rewrites of ${ROWS.toLocaleString('en-US')} rows`, weir: cached, ...beside },
+    {
+      work: `Gateway: Polars reads cached rewrites of ${ROWS.toLocaleString('en-US')} rows`,
+      weir: cached,
+      ...beside,
+    },
     { work: 'Gateway: Polars reads untouched files from a disk', weir: disk, ...beside },
     { work: 'Gateway: Polars reads untouched files from MinIO', weir: remote, ...beside },
     {

@@ -84,7 +84,13 @@ export async function withServer(work, { allowedPaths = [], ...options } = {}) {
       ...options,
     });
     const { service, gatewayUrl } = server;
-    return await work({ ...clientOf(server.url, adminToken), gatewayUrl, lake, service, database: service(Database) });
+    return await work({
+      ...clientOf(server.url, adminToken),
+      gatewayUrl,
+      lake,
+      service,
+      database: service(Database),
+    });
   } finally {
     await server?.close();
     if (POSTGRES) await onPostgres(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`);

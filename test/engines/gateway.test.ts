@@ -118,7 +118,10 @@ test('a long-lived handle finishes on its snapshot, follows commits, and is refu
       [2, 3, 4],
     ],
     ['refused', [3, 4]],
-    [[3, 4], [3, 4, 5]],
+    [
+      [3, 4],
+      [3, 4, 5],
+    ],
   ]);
 });
 

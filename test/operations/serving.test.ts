@@ -100,6 +100,11 @@ test('serves HTTPS to a client that trusts the certificate', async () => {
     { accessKeyId: keys.accessKeyId!, secretAccessKey: keys.token },
     { requestHandler: { httpsAgent: { ca: await readFile(tlsCertificate) } } },
   );
-  const outcomes = [1, 2, 3].map(() => s3.send(new ListBucketsCommand({})).then(() => 'served', ({ name }: Error) => name));
+  const outcomes = [1, 2, 3].map(() =>
+    s3.send(new ListBucketsCommand({})).then(
+      () => 'served',
+      ({ name }: Error) => name,
+    ),
+  );
   expect(new Set(await Promise.all(outcomes))).toEqual(new Set(['served', 'SlowDown']));
 });

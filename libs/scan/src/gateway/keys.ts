@@ -58,7 +58,9 @@ export function dataKey({ version, view, id }: DataKey, partitionValues: Partiti
 }
 
 function escaped(text: string): string {
-  return text.replaceAll(/[^\w.-]/gu, (mark) => Buffer.from(mark).toString('hex').toUpperCase().replaceAll(/../g, '%$&'));
+  return text.replaceAll(/[^\w.-]/gu, (mark) =>
+    Buffer.from(mark).toString('hex').toUpperCase().replaceAll(/../g, '%$&'),
+  );
 }
 
 /** S3's order, by UTF-8 bytes. */

@@ -32,7 +32,14 @@ export async function virtualLogOf(table: ServedTable, files: readonly ServedFil
   const { version } = table;
   const data = files.map((file) => dataInfoOf(table, file));
   const adds = files.map(({ partitionValues, size, time, stats }, index) => ({
-    add: { path: encodeURI(data[index]!.key), partitionValues, size, modificationTime: time, dataChange: true, stats },
+    add: {
+      path: encodeURI(data[index]!.key),
+      partitionValues,
+      size,
+      modificationTime: time,
+      dataChange: true,
+      stats,
+    },
   }));
   const actions = [{ protocol: protocolOf(table) }, { metaData: metadataOf(table) }, ...adds];
   const bytes = await encodeCheckpoint(actions);
@@ -51,7 +58,10 @@ export function laterCommitOf(table: ServedTable): LogObject {
   return commitOf(table, [{ protocol: protocolWith(NOT_A_DIFFERENCE) }]);
 }
 
-export function dataInfoOf({ version, view }: ServedTable, { id, size, time, partitionValues }: ServedFile): ObjectInfo {
+export function dataInfoOf(
+  { version, view }: ServedTable,
+  { id, size, time, partitionValues }: ServedFile,
+): ObjectInfo {
   return { key: dataKey({ version, view, id }, partitionValues), size, modifiedAt: new Date(time), etag: id };
 }
 

@@ -61,6 +61,7 @@ export function ReviewForm({
         onChange={({ currentTarget }) => {
           review.reset();
           saving.reset();
+          setTyped('');
           const form = currentTarget.closest('form');
           if (form) onEdit?.(new Values(form));
         }}

@@ -40,6 +40,13 @@ export type GrantEffect =
   | 'ALLOW'
   | 'DENY';
 
+export type JobState =
+  | 'CANCELLED'
+  | 'FAILED'
+  | 'QUEUED'
+  | 'RUNNING'
+  | 'SUCCEEDED';
+
 export type KeyValueInput = {
   key: string;
   value: string;
@@ -150,6 +157,29 @@ export type ProposedTags = {
   set?: Array<TagInput>;
   unset?: Array<string>;
 };
+
+export type RetentionKind =
+  | 'FILES'
+  | 'LOG'
+  | 'ROWS'
+  | 'TRANSACTIONS';
+
+export type RetentionMode =
+  | 'ENFORCE'
+  | 'REPORT';
+
+export type RetentionOutcome =
+  | 'BLOCKED'
+  | 'FAILED'
+  | 'REMOVED'
+  | 'REPORTED'
+  | 'RESTORED'
+  | 'WOULD_REMOVE';
+
+export type RetentionSource =
+  | 'DEFAULT'
+  | 'FLOOR'
+  | 'PROPERTY';
 
 /** FILTERED may still be all or none, depending on the data. */
 export type RowsSeen =
@@ -510,7 +540,7 @@ export type ColumnsQueryVariables = Exact<{
 }>;
 
 
-export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Array<string>, propagatedTags: Array<{ column: string, key: string, source: { name: string | null } }>, columns: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, fields: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }> } | null };
+export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Array<string>, propagatedTags: Array<{ column: string, key: string, source: { name: string | null } }>, allColumns: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }> } | null };
 
 export type ColumnFieldsFragment = { name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
@@ -831,6 +861,126 @@ export type WithdrawRequestMutationVariables = Exact<{
 
 export type WithdrawRequestMutation = { withdrawAccessRequest: { warnings: Array<string> } };
 
+export type ProtectionsQueryVariables = Exact<{
+  on: SecurableInput;
+}>;
+
+
+export type ProtectionsQuery = { securable:
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+   | null };
+
+export type HoldFragment = { name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string };
+
+export type FloorFragment = { name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> };
+
+export type RulesQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type RulesQuery = { table: { retention: { mode: RetentionMode, held: boolean, nextRun: string, rowColumn: string | null, rules: Array<{ kind: RetentionKind, property: string, duration: string | null, source: RetentionSource, floor: string | null, enforced: boolean, reason: string | null, problem: string | null }> } } | null };
+
+export type OutlookQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type OutlookQuery = { table: { retentionOutlook: { latestVersion: string, oldestReadableVersion: string | null, reclaimableFiles: string, reclaimableBytes: string, problem: string | null, versions: Array<{ version: string, timestamp: string, readable: boolean, keptUntil: string | null }> } | null } | null };
+
+export type VersionFragment = { version: string, timestamp: string, readable: boolean, keptUntil: string | null };
+
+export type RunsQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type RunsQuery = { table: { retentionRuns: { nodes: Array<{ id: string, action: string, principal: string, dryRun: boolean, startedAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type RunFragment = { id: string, action: string, principal: string, dryRun: boolean, startedAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> };
+
+export type JobsQueryVariables = Exact<{
+  on?: SecurableInput | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type JobsQuery = { jobs: { nodes: Array<{ id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, progress: { done: number | null, total: number | null, step: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type WorkFragment = { id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, progress: { done: number | null, total: number | null, step: string | null } | null };
+
+export type CancelJobMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type CancelJobMutation = { cancelJob: { warnings: Array<string> } };
+
+export type VacuumMutationVariables = Exact<{
+  name: string;
+  retain?: string | null | undefined;
+  dryRun?: boolean | null | undefined;
+  async?: boolean | null | undefined;
+}>;
+
+
+export type VacuumMutation = { vacuumTable: { warnings: Array<string>, run: { id: string, action: string, principal: string, dryRun: boolean, startedAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> } | null } };
+
+export type EnforceMutationVariables = Exact<{
+  name: string;
+  dryRun?: boolean | null | undefined;
+  async?: boolean | null | undefined;
+}>;
+
+
+export type EnforceMutation = { enforceRetention: { warnings: Array<string>, run: { id: string, action: string, principal: string, dryRun: boolean, startedAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> } | null } };
+
+export type PlaceHoldMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+  comment?: string | null | undefined;
+}>;
+
+
+export type PlaceHoldMutation = { createLegalHold: { warnings: Array<string> } };
+
+export type LiftHoldMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+}>;
+
+
+export type LiftHoldMutation = { dropLegalHold: { warnings: Array<string> } };
+
+export type CreateFloorMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+  keep: string;
+  withTags: Array<TagInput> | TagInput;
+  comment?: string | null | undefined;
+}>;
+
+
+export type CreateFloorMutation = { createRetentionFloor: { warnings: Array<string> } };
+
+export type DropFloorMutationVariables = Exact<{
+  name: string;
+  on: SecurableInput;
+}>;
+
+
+export type DropFloorMutation = { dropRetentionFloor: { warnings: Array<string> } };
+
 export type MeQueryVariables = Exact<{ [key: string]: never; }>;
 
 
@@ -886,7 +1036,7 @@ export const AcceptSuggestionMutation: Operation<AcceptSuggestionMutation, Accep
 
 export const DismissSuggestionMutation: Operation<DismissSuggestionMutation, DismissSuggestionMutationVariables> = "mutation DismissSuggestion($id:ID!){dismissTagSuggestion(id:$id){warnings}}";
 
-export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}columns{...ColumnFields fields{...ColumnFields fields{...ColumnFields fields{...ColumnFields fields{...ColumnFields}}}}}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
+export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}allColumns{...ColumnFields}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
 
 export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
 
@@ -957,5 +1107,29 @@ export const ApproveRequestMutation: Operation<ApproveRequestMutation, ApproveRe
 export const DeclineRequestMutation: Operation<DeclineRequestMutation, DeclineRequestMutationVariables> = "mutation DeclineRequest($id:ID!$note:String){declineAccessRequest(id:$id note:$note){warnings}}";
 
 export const WithdrawRequestMutation: Operation<WithdrawRequestMutation, WithdrawRequestMutationVariables> = "mutation WithdrawRequest($id:ID!){withdrawAccessRequest(id:$id){warnings}}";
+
+export const ProtectionsQuery: Operation<ProtectionsQuery, ProtectionsQueryVariables> = "query Protections($on:SecurableInput!){securable(securable:$on){legalHolds{...Hold}retentionFloors{...Floor}}}fragment Hold on LegalHold{name onKind onName comment createdBy createdAt}fragment Floor on RetentionFloor{name onKind onName keep comment withTags{key value}}";
+
+export const RulesQuery: Operation<RulesQuery, RulesQueryVariables> = "query Rules($name:String!){table(name:$name){retention{mode held nextRun rowColumn rules{kind property duration source floor enforced reason problem}}}}";
+
+export const OutlookQuery: Operation<OutlookQuery, OutlookQueryVariables> = "query Outlook($name:String!){table(name:$name){retentionOutlook{latestVersion oldestReadableVersion reclaimableFiles reclaimableBytes problem versions{...Version}}}}fragment Version on RetainedVersion{version timestamp readable keptUntil}";
+
+export const RunsQuery: Operation<RunsQuery, RunsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Runs($name:String!$after:String){table(name:$name){retentionRuns(first:10 after:$after){nodes{...Run}pageInfo{...Paging}}}}fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}";
+
+export const JobsQuery: Operation<JobsQuery, JobsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Jobs($on:SecurableInput$after:String){jobs(on:$on first:10 after:$after){nodes{...Work}pageInfo{...Paging}}}fragment Work on Job{id kind objectName principalName state createdAt finishedAt error progress{done total step}}";
+
+export const CancelJobMutation: Operation<CancelJobMutation, CancelJobMutationVariables> = "mutation CancelJob($id:ID!){cancelJob(id:$id){warnings}}";
+
+export const VacuumMutation: Operation<VacuumMutation, VacuumMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}mutation Vacuum($name:String!$retain:String$dryRun:Boolean$async:Boolean){vacuumTable(name:$name retain:$retain dryRun:$dryRun async:$async){run{...Run}warnings}}";
+
+export const EnforceMutation: Operation<EnforceMutation, EnforceMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}mutation Enforce($name:String!$dryRun:Boolean$async:Boolean){enforceRetention(name:$name dryRun:$dryRun async:$async){run{...Run}warnings}}";
+
+export const PlaceHoldMutation: Operation<PlaceHoldMutation, PlaceHoldMutationVariables> = "mutation PlaceHold($name:String!$on:SecurableInput!$comment:String){createLegalHold(name:$name on:$on comment:$comment){warnings}}";
+
+export const LiftHoldMutation: Operation<LiftHoldMutation, LiftHoldMutationVariables> = "mutation LiftHold($name:String!$on:SecurableInput!){dropLegalHold(name:$name on:$on){warnings}}";
+
+export const CreateFloorMutation: Operation<CreateFloorMutation, CreateFloorMutationVariables> = "mutation CreateFloor($name:String!$on:SecurableInput!$keep:String!$withTags:[TagInput!]!$comment:String){createRetentionFloor(name:$name on:$on keep:$keep withTags:$withTags comment:$comment){warnings}}";
+
+export const DropFloorMutation: Operation<DropFloorMutation, DropFloorMutationVariables> = "mutation DropFloor($name:String!$on:SecurableInput!){dropRetentionFloor(name:$name on:$on){warnings}}";
 
 export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";

@@ -54,7 +54,7 @@ export function usePaged<Data, Variables extends { after?: string | null | undef
   operation: Operation<Data, Variables>,
   variables: NoInfer<Variables>,
   pick: (data: Data) => Connection<Item> | null | undefined,
-  { enabled = true, steady = false, pollWhile }: PagingOptions<NoInfer<Item>> = {},
+  { enabled = true, steady = false, pollWhile }: PagingOptions<Item> = {},
 ): Paged<Item> {
   const itemsOf = (pages: Data[]): Item[] => pages.flatMap((page) => pick(page)?.nodes ?? []);
   const query = useInfiniteQuery({

@@ -1,13 +1,14 @@
 import { EyeOff } from 'lucide-react';
 import type { CSSProperties } from 'react';
-import { ColumnsQuery, type PolicyFieldsFragment } from '../api/generated';
+import { ColumnsQuery, type ColumnFieldsFragment, type PolicyFieldsFragment } from '../api/generated';
 import { useOperation } from '../api/hooks';
 import { usePolicies } from '../policies/policies-tab';
+import { partsOf } from '../shell/address';
 import { Callout, Empty, Loaded } from '../ui/states';
 import { More, Table } from '../ui/table';
 import { Badge } from '../ui/values';
-import { flatten, masksOn, type FlatColumn } from './columns';
 import { EditComment } from './comment';
+import { masksOn } from './masks';
 import { manages, mayTag, type About } from './subject';
 import { Suggestions } from './suggestions';
 import { EditTags, Tags } from './tags';
@@ -17,7 +18,7 @@ export function ColumnsTab({ subject }: About) {
   return (
     <Loaded query={useOperation(ColumnsQuery, { name: subject.fullName })}>
       {({ table }) => {
-        const propagatedTo = ({ path }: FlatColumn) =>
+        const propagatedTo = ({ path }: ColumnFieldsFragment) =>
           new Map(
             table?.propagatedTags
               .filter(({ column }) => column === path)
@@ -32,7 +33,7 @@ export function ColumnsTab({ subject }: About) {
             <div className="card">
               <Table
                 label="Columns"
-                items={flatten(table?.columns ?? [])}
+                items={table?.allColumns ?? []}
                 keyOf={({ path }) => path}
                 empty={<Empty title="No columns are known yet" />}
                 columns={[
@@ -76,16 +77,22 @@ export function ColumnsTab({ subject }: About) {
   );
 }
 
-function Name({ column, partitions }: { column: FlatColumn; partitions: readonly string[] }) {
+function Name({ column, partitions }: { column: ColumnFieldsFragment; partitions: readonly string[] }) {
   return (
-    <div className="row nested" style={{ '--depth': column.depth } as CSSProperties}>
+    <div className="row nested" style={{ '--depth': partsOf(column.path).length - 1 } as CSSProperties}>
       <strong>{column.name}</strong>
       {partitions.includes(column.path) && <Badge>partition</Badge>}
     </div>
   );
 }
 
-function Masks({ column, policies }: { column: FlatColumn; policies: readonly PolicyFieldsFragment[] }) {
+function Masks({
+  column,
+  policies,
+}: {
+  column: ColumnFieldsFragment;
+  policies: readonly PolicyFieldsFragment[];
+}) {
   const masks = masksOn(column, policies);
   return (
     <div className="row">

@@ -1,4 +1,3 @@
-import { SearchX } from 'lucide-react';
 import { Fragment, lazy, type ComponentType } from 'react';
 import { Link } from 'wouter';
 import { AccessTab } from '../access/access-tab';
@@ -11,13 +10,14 @@ import { SharedTables } from '../people/shares';
 import { PoliciesTab } from '../policies/policies-tab';
 import { PreviewTab } from '../policies/preview-tab';
 import { AskForAccess } from '../requests/ask';
+import { RetentionTab } from '../retention/retention-tab';
 import { addressOfObject, inputOf, partsOf, unquoted, useParams, type ObjectRef } from '../shell/address';
 import { Boundary } from '../ui/boundary';
 import { ChangeDialog } from '../ui/change';
 import { Field } from '../ui/form';
 import { inWords } from '../ui/format';
 import { chosen, Page, Tabs } from '../ui/page';
-import { Empty, Loaded } from '../ui/states';
+import { Loaded } from '../ui/states';
 import { Badge, KindIcon } from '../ui/values';
 import { ColumnsTab } from './columns-tab';
 import { EditComment } from './comment';
@@ -49,6 +49,7 @@ const TABS: readonly Tab[] = [
   { name: 'Policies', Content: PoliciesTab, kinds: GOVERNED },
   { name: 'Preview', Content: PreviewTab, kinds: ['TABLE'] },
   { name: 'Lineage', Content: lazy(() => import('../lineage/lineage-tab')), kinds: ['TABLE', 'VIEW'] },
+  { name: 'Retention', Content: RetentionTab, kinds: GOVERNED },
   { name: 'Audit', Content: AuditTab, kinds: NAMESPACE },
 ];
 
@@ -57,13 +58,7 @@ export function ObjectPage({ object }: { object: ObjectRef }) {
   if (query.data?.securable && !query.error) return <Found subject={query.data.securable} />;
   return (
     <Page title={object.fullName || inWords(object.kind)}>
-      <Loaded query={query}>
-        {() => (
-          <Empty title="Not found" icon={<SearchX />}>
-            It does not exist, or you may not see it.
-          </Empty>
-        )}
-      </Loaded>
+      <Loaded query={query}>{() => null}</Loaded>
     </Page>
   );
 }

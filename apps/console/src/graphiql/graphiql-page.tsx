@@ -2,9 +2,11 @@ import { GraphiQL } from 'graphiql';
 import 'graphiql/style.css';
 import { post } from '../api/client';
 import { useTheme } from '../shell/theme';
+import { keepAccessible } from './accessibility';
 import './graphiql.css';
 
-const EXAMPLE = `# Requests carry your token. Ctrl-Space completes, and Ctrl-Enter runs.
+const EXAMPLE = `# Requests carry your token.
+# Ctrl-Enter runs, and Escape leaves the editor.
 {
   catalogs(first: 10) {
     nodes {
@@ -19,7 +21,7 @@ const fetcher = async (body: unknown) => (await post('/graphql', body)).json();
 
 export default function GraphiqlPage() {
   return (
-    <main id="main" className="graphiql-page" tabIndex={-1}>
+    <main id="main" className="graphiql-page" ref={keepAccessible} tabIndex={-1}>
       <title>GraphiQL · Weir</title>
       <h1 className="unseen">GraphiQL</h1>
       {/* A query can hold a secret, so the history goes with the session. */}

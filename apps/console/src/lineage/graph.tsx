@@ -24,6 +24,7 @@ import './graph.css';
 
 /** A graph with more is not shown whole at first, and only its visible part is drawn. */
 const MOST_TO_FIT = 40;
+const MOST_IN_A_STRIP = 8;
 
 type DatasetNode = Node<{ box: Box; isStart: boolean }, 'dataset'>;
 
@@ -64,7 +65,7 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
   );
   const isLarge = nodes.length > MOST_TO_FIT;
   return (
-    <div className="graph">
+    <div className={nodes.length > MOST_IN_A_STRIP ? 'graph large' : 'graph'}>
       <ReactFlow
         key={`${nodes.length} ${edges.length}`}
         aria-label="Lineage graph"
@@ -73,7 +74,9 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
         nodeTypes={NODE_TYPES}
         forceColorMode={useTheme()}
         fitView
-        fitViewOptions={isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.6 } : { maxZoom: 1, padding: 0.05 }}
+        fitViewOptions={
+          isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.6 } : { maxZoom: 1, padding: '20px' }
+        }
         minZoom={0.05}
         onlyRenderVisibleElements={isLarge}
         nodesDraggable={false}
@@ -83,7 +86,7 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
         onEdgeClick={(_, { id }) => onSelect(id)}
         onPaneClick={() => onSelect(undefined)}
       >
-        <Background gap={20} />
+        <Background gap={20} size={1.5} />
         <Controls showInteractive={false} />
         {isLarge && <MiniMap pannable zoomable />}
       </ReactFlow>

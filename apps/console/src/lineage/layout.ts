@@ -1,7 +1,7 @@
 import dagre from '@dagrejs/dagre';
 import type { DatasetFragment, FlowFragment } from '../api/generated';
 
-export const BOX = { width: 196, height: 54 };
+export const BOX = { width: 176, height: 54 };
 /** Beyond this, reducing crossings takes longer than it is worth. */
 const MOST_EDGES_TO_UNTANGLE = 250;
 
@@ -51,7 +51,7 @@ export function layOut(
   graph.setGraph({
     rankdir: 'LR',
     nodesep: 20,
-    ranksep: 90,
+    ranksep: 84,
     ranker: isLarge ? 'tight-tree' : 'network-simplex',
   });
   for (const id of boxes.keys()) graph.setNode(id, { ...BOX });

@@ -9,7 +9,6 @@ import {
   type LineageDirection,
 } from '../api/generated';
 import { useOperation, usePaged } from '../api/hooks';
-import { flatten } from '../explore/columns';
 import type { About, Subject } from '../explore/subject';
 import { useParams } from '../shell/address';
 import { Check, Select } from '../ui/form';
@@ -114,7 +113,7 @@ function useColumnNames({ kind, fullName: name }: Subject): string[] {
   const view = useOperation(ViewDefinitionQuery, { name }, { enabled: kind === 'VIEW' }).data?.view;
   return (
     view?.definition?.columns.map((column) => column.name) ??
-    flatten(table?.columns ?? []).map(({ path }) => path)
+    (table?.allColumns ?? []).map(({ path }) => path)
   );
 }
 

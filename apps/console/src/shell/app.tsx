@@ -6,6 +6,7 @@ import { ExplorePage } from '../explore/explore-page';
 import { FindingsPage } from '../findings/findings';
 import { AccessPage } from '../people/access-page';
 import { RequestsPage } from '../requests/requests-page';
+import { RetentionPage } from '../retention/retention-page';
 import { meOf, MeContext } from '../session/me';
 import { session } from '../session/session';
 import { Callback, SignIn } from '../session/sign-in';
@@ -21,6 +22,7 @@ const VIEWS: readonly { id: string; label: string; Content: ComponentType }[] = 
   { id: 'explore', label: 'Explore', Content: ExplorePage },
   { id: 'access', label: 'Access', Content: AccessPage },
   { id: 'requests', label: 'Requests', Content: RequestsPage },
+  { id: 'retention', label: 'Retention', Content: RetentionPage },
   { id: 'findings', label: 'Findings', Content: FindingsPage },
   { id: 'audit', label: 'Audit', Content: AuditPage },
   { id: 'graphiql', label: 'GraphiQL', Content: lazy(() => import('../graphiql/graphiql-page')) },

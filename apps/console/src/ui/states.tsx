@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, Inbox, Info, Lock, TriangleAlert } from 'lucide-react';
+import { CircleAlert, CircleCheck, Inbox, Info, Lock, SearchX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { ApiError } from '../api/client';
 
@@ -59,6 +59,13 @@ export function Refused({ children }: { children: ReactNode }) {
 export function Failure({ error, retry }: { error: Error; retry: () => void }) {
   if (error instanceof ApiError && error.code === 'PERMISSION_DENIED')
     return <Refused>{error.message}</Refused>;
+  if (error instanceof ApiError && error.code === 'NOT_FOUND') {
+    return (
+      <Empty title="Not found" icon={<SearchX />}>
+        {error.message}
+      </Empty>
+    );
+  }
   return (
     <div className="state failed" role="alert">
       <CircleAlert />

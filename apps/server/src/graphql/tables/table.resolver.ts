@@ -10,6 +10,12 @@ import { Table } from '../namespace/securable.model.js';
 import { FULL_NAME, targetOf } from '../namespace/target.js';
 import { Column } from './column.model.js';
 
+type Columns = TableDescription['columns'];
+
+function flattened(columns: Columns): Columns {
+  return columns.flatMap((column) => [column, ...flattened(column.fields)]);
+}
+
 /** What the catalog knows of a table, without reading its log. */
 @Resolves(() => Table)
 export class TableResolver {
@@ -29,8 +35,13 @@ export class TableResolver {
   async columns(
     @CurrentCaller() caller: Caller,
     @Parent() table: SecurableInfo,
-  ): Promise<TableDescription['columns']> {
+  ): Promise<Columns> {
     return (await this.describe(caller, table)).columns;
+  }
+
+  @ResolveField(() => [Column], { description: 'Each column, followed by the fields nested in it at any depth.' })
+  async allColumns(@CurrentCaller() caller: Caller, @Parent() table: SecurableInfo): Promise<Columns> {
+    return flattened((await this.describe(caller, table)).columns);
   }
 
   @ResolveField(() => [String])

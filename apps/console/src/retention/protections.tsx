@@ -1,0 +1,161 @@
+import { request } from '../api/client';
+import {
+  CreateFloorMutation,
+  DropFloorMutation,
+  LiftHoldMutation,
+  PlaceHoldMutation,
+  type FloorFragment,
+  type HoldFragment,
+} from '../api/generated';
+import { manages, type About, type Subject } from '../explore/subject';
+import { inputOf } from '../shell/address';
+import { ChangeDialog } from '../ui/change';
+import { Field } from '../ui/form';
+import { pairText } from '../ui/format';
+import { Section } from '../ui/page';
+import { Empty } from '../ui/states';
+import { Table } from '../ui/table';
+import { ObjectLink, Time } from '../ui/values';
+
+function placeOf({ onKind: kind, onName: fullName }: HoldFragment | FloorFragment, subject: Subject) {
+  return kind === subject.kind ? 'Here' : <ObjectLink to={{ kind, fullName }} tab="retention" />;
+}
+
+export function Holds({ subject, holds }: About & { holds: readonly HoldFragment[] }) {
+  const on = inputOf(subject);
+  return (
+    <Section
+      title="Legal holds"
+      about="Under a hold, Weir deletes no file."
+      actions={
+        <ChangeDialog
+          title={`Place a hold on ${subject.fullName}`}
+          label="Place hold"
+          submit="Place hold"
+          done="The hold is placed"
+          change={(form) =>
+            request(PlaceHoldMutation, { on, name: form.text('name'), comment: form.optional('comment') })
+          }
+        >
+          <Field label="Name" name="name" required />
+          <Field label="Comment" name="comment" />
+        </ChangeDialog>
+      }
+    >
+      <Table
+        label="Legal holds"
+        items={holds}
+        empty={<Empty title="No hold" />}
+        columns={[
+          [
+            'Name',
+            ({ name, comment }) => (
+              <>
+                <strong>{name}</strong>
+                <small>{comment}</small>
+              </>
+            ),
+          ],
+          ['Set on', (hold) => placeOf(hold, subject)],
+          ['By', ({ createdBy }) => createdBy],
+          ['Since', ({ createdAt }) => <Time at={createdAt} />],
+          [
+            '',
+            ({ name, onKind }) =>
+              onKind === subject.kind && (
+                <ChangeDialog
+                  title={`Lift the hold ${name}`}
+                  label="Lift"
+                  look="quiet danger"
+                  submit="Lift"
+                  done="The hold is lifted"
+                  confirm={name}
+                  change={() => request(LiftHoldMutation, { on, name })}
+                >
+                  <p>
+                    What it kept can then be deleted for good, also by scheduled runs and waiting erasures.
+                  </p>
+                </ChangeDialog>
+              ),
+          ],
+        ]}
+      />
+    </Section>
+  );
+}
+
+export function Floors({ subject, floors }: About & { floors: readonly FloorFragment[] }) {
+  const on = inputOf(subject);
+  return (
+    <Section
+      title="Retention floors"
+      about="No table under a floor keeps its history for less."
+      actions={
+        manages(subject) && (
+          <ChangeDialog
+            title={`New floor on ${subject.fullName}`}
+            label="New floor"
+            submit="Create"
+            done="The floor is set"
+            change={(form) =>
+              request(CreateFloorMutation, {
+                on,
+                name: form.text('name'),
+                keep: form.text('keep'),
+                withTags: form.pairs('withTags'),
+                comment: form.optional('comment'),
+              })
+            }
+          >
+            <Field label="Name" name="name" required />
+            <Field label="Keep" name="keep" hint="Such as 365 days." required />
+            <Field
+              label="With tags"
+              name="withTags"
+              hint="Applies only where all match, such as domain=finance."
+            />
+            <Field label="Comment" name="comment" />
+          </ChangeDialog>
+        )
+      }
+    >
+      <Table
+        label="Retention floors"
+        items={floors}
+        empty={<Empty title="No floor" />}
+        columns={[
+          [
+            'Name',
+            ({ name, comment }) => (
+              <>
+                <strong>{name}</strong>
+                <small>{comment}</small>
+              </>
+            ),
+          ],
+          ['Keeps', ({ keep }) => keep],
+          ['With tags', ({ withTags }) => withTags.map(pairText).join(', ')],
+          ['Set on', (floor) => placeOf(floor, subject)],
+          [
+            '',
+            ({ name, onKind }) =>
+              manages(subject) &&
+              onKind === subject.kind && (
+                <ChangeDialog
+                  title={`Drop the floor ${name}`}
+                  label="Drop"
+                  look="quiet danger"
+                  submit="Drop"
+                  done="The floor is dropped"
+                  confirm={name}
+                  change={() => request(DropFloorMutation, { on, name })}
+                >
+                  <p>What only it kept can then be deleted for good, also by scheduled runs.</p>
+                </ChangeDialog>
+              ),
+          ],
+        ]}
+      />
+    </Section>
+  );
+}

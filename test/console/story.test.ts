@@ -1,0 +1,371 @@
+import { readFile } from 'node:fs/promises';
+import type { Browser } from 'playwright-core';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { TestWeir } from '../support/weir.js';
+import { expectText, launchBrowser, Tab } from './browser.fixture.js';
+import { PATIENTS, startHospital } from './hospital.fixture.js';
+
+let weir: TestWeir;
+let browser: Browser;
+let steward: Tab;
+
+beforeAll(async () => {
+  [weir, browser] = await Promise.all([startHospital(), launchBrowser()]);
+  steward = await Tab.signedIn(browser, weir);
+});
+
+afterAll(async () => {
+  await browser?.close();
+  await weir?.stop();
+});
+
+const firstRowOf = async (principal: string) =>
+  (await (await weir.as(principal)).rows(`SELECT * FROM ${PATIENTS} ORDER BY patient_id LIMIT 1`))[0];
+
+describe("a steward's story", () => {
+  test('finds a table by keyboard, despite a typing error', async () => {
+    const { page } = steward;
+    await steward.expectAccessible('explore');
+    await page.keyboard.press('/');
+    await page.keyboard.type('patiens');
+    await expectText(page.getByRole('table', { name: 'Results' }).getByRole('row').nth(1), PATIENTS);
+    await steward.expectAccessible('search');
+    await page.keyboard.press('Enter');
+    await page.keyboard.press('Enter');
+    await expectText(
+      page.getByRole('main'),
+      'One row for each registered patient.',
+      'inherited from hospital',
+    );
+    await expectText(
+      page.getByRole('navigation', { name: 'Catalogs' }).locator('[aria-current]'),
+      'patients',
+    );
+  });
+
+  test('tags one column by keyboard, and another from a suggestion', async () => {
+    const { page } = steward;
+    await page.getByRole('button', { name: 'Tag email' }).press('Enter');
+    await steward.dialog.waitFor();
+    await page.keyboard.type('pii_type');
+    await page.keyboard.press('Tab');
+    await page.keyboard.type('email');
+    await page.keyboard.press('Enter');
+    await expectText(steward.dialog, "Nobody's access changes");
+    await page.keyboard.press('Enter');
+    await expectText(steward.row('Columns', 'email'), 'pii_type=email');
+    await expect.poll(() => page.locator(':focus').getAttribute('aria-label')).toBe('Tag email');
+
+    await steward.press('Suggest tags');
+    await expectText(steward.row('Suggestions', 'phone'), '60 of 60');
+    await steward.expectAccessible('suggestions');
+    await steward.press('Accept', steward.row('Suggestions', 'phone'));
+    await steward.finish('Accept');
+    await expectText(steward.row('Columns', 'phone'), 'pii_type=phone');
+  });
+
+  test('sees errors while typing a filter, and saves nothing by it', async () => {
+    await steward.follow('Policies');
+    await steward.press('New row filter');
+    await steward.fill({ Expression: 'age > 17 AND dept_cod IS NOT NULL', 'With tags': 'unheard_of' });
+    await expectText(steward.dialog.getByRole('alert'), 'dept_code');
+    await expectText(steward.dialog.locator('mark'), 'dept_cod');
+    await steward.expectAccessible('editor');
+    await steward.fill({ Expression: 'age > 17' });
+    await expectText(steward.dialog, 'The policy is valid');
+    await steward.page.keyboard.press('Escape');
+    expect(
+      await weir.graphql(
+        `{ tags(like: "unheard_of") { nodes { name } } table(name: "${PATIENTS}") { policies { nodes { name } } } }`,
+      ),
+    ).toEqual({
+      tags: { nodes: [] },
+      table: { policies: { nodes: [{ name: 'own_department' }] } },
+    });
+  });
+
+  test('masks by tag, having seen who loses what', async () => {
+    await steward.visit('explore', { kind: 'catalog', name: 'hospital', tab: 'policies' });
+    await steward.press('New column mask');
+    await steward.fill({ Name: 'emails', 'With tags': 'pii_type=email' });
+    await steward.press('Review');
+    await expectText(steward.section('Who gains and loses'), 'admin');
+    await steward.fill({ Except: 'admins' });
+    expect(await steward.dialog.getByRole('button', { name: 'Save' }).count()).toBe(0);
+    await steward.press('Review');
+    await expectText(steward.row('Changes in access', 'ana'), PATIENTS, 'email');
+    await steward.expectAccessible('review');
+    expect((await firstRowOf('ana'))?.['email']).toContain('@');
+    await steward.finish('Save');
+    expect((await firstRowOf('ana'))?.['email']).not.toContain('@');
+
+    await steward.visitTable(PATIENTS, 'policies');
+    await expectText(steward.row('Column masks', 'emails'), 'REDACT', 'hospital');
+    await steward.expectAccessible('policies');
+    await steward.follow('Columns');
+    await expectText(steward.row('Columns', 'email'), 'REDACT', 'inherited from hospital');
+    await steward.expectAccessible('columns');
+    await steward.visitTable('hospital.silver.visits', 'columns');
+    await expectText(
+      steward.row('Columns', 'contact'),
+      'propagated from hospital.bronze.admissions',
+      'REDACT',
+    );
+  });
+
+  test('previews as two doctors, side by side, at a URL of its own', async () => {
+    await steward.visitTable(PATIENTS, 'preview');
+    await steward.fill({ 'Preview as': 'ana', Beside: 'ben' });
+    await steward.press('Preview');
+    await steward.page.reload();
+    await expectText(steward.section('As ana'), "dept_code = 'CARDIO'", '2 of 3 skipped', '202-555-0100');
+    await expectText(steward.section('As ben'), "dept_code = 'ONCO'", '202-555-0101');
+    expect(await steward.section('As ana').innerText()).not.toMatch(/ONCO|@example/);
+    await steward.expectAccessible('preview');
+    await steward.fill({ Where: 'true); CREATE USER smuggled; --' });
+    await steward.press('Preview');
+    await expectText(steward.section('As ana'), 'could not be loaded');
+    expect(await weir.graphql('{ principals(like: "smuggled") { nodes { name } } }')).toEqual({
+      principals: { nodes: [] },
+    });
+  });
+
+  test('traces lineage by level and by column', async () => {
+    const graph = steward.page.getByLabel('Lineage graph');
+    await steward.visitTable('hospital.silver.visits', 'lineage');
+    await expectText(graph, 'admissions', 'kafka://', 'busy_days');
+    expect(await graph.innerText()).not.toContain('dashboard://');
+    await steward.expectAccessible('lineage');
+    await steward.press('More levels downstream');
+    await expectText(graph, 'dashboard://capacity');
+    await graph
+      .locator('.react-flow__edge', { hasText: 'Declared' })
+      .locator('.react-flow__edge-textwrapper')
+      .click();
+    await expect.poll(() => steward.row('Edges', /./).count()).toBe(2);
+    await expectText(steward.section('Evidence'), 'Declared by a steward');
+
+    await steward.page.getByLabel('Trace').selectOption('dept_code');
+    await expectText(graph.locator('.dataset', { hasText: 'admissions' }), 'dept');
+    await expectText(steward.section('Impact'), 'retyping dept_code', 'hospital.gold.daily_load');
+    await graph.getByRole('link', { name: 'admissions' }).click();
+    await expectText(steward.page.getByRole('heading', { level: 1 }), 'admissions');
+  });
+
+  test('approves a request until a date', async () => {
+    const cleo = await weir.as('cleo');
+    const analyst = await Tab.signedIn(browser, cleo);
+    await analyst.visitTable('hospital.gold.daily_load', 'policies');
+    await expectText(analyst.page.getByRole('main'), 'Not allowed');
+    await analyst.expectAccessible('refused');
+    await analyst.press('Request access');
+    await analyst.fill({ Reason: 'Planning next winter’s beds' });
+    await analyst.finish('Send');
+
+    await steward.follow('Requests', 'Main');
+    await expectText(steward.row('Requests', 'cleo'), 'Planning next winter’s beds');
+    await steward.expectAccessible('requests');
+    await steward.press('Approve');
+    await steward.fill({ Until: '2999-01-31' });
+    await expectText(steward.row('Changes in access', 'cleo'), 'Gains SELECT');
+    expect((await cleo.refusal('SELECT * FROM hospital.gold.daily_load')).code).toBe('PERMISSION_DENIED');
+    await steward.finish('Approve');
+    expect(await cleo.rows('SELECT * FROM hospital.gold.daily_load')).toHaveLength(6);
+    await steward.visitTable('hospital.gold.daily_load', 'access');
+    await expectText(steward.row('Grants', 'SELECT'), 'cleo', 'until 31 Jan 2999');
+  });
+
+  test('denies, explains and revokes', async () => {
+    await steward.visitTable(PATIENTS, 'access');
+    await steward.press('Why ben');
+    await expectText(steward.section('Why'), 'ben can read this table', 'doctors');
+    await steward.expectAccessible('access');
+    await steward.press('Deny');
+    await steward.fill({ Principals: 'ben' });
+    await steward.dialog.getByLabel('SELECT').check();
+    await steward.press('Review');
+    await expectText(steward.row('Changes in access', 'ben'), 'Loses SELECT');
+    await steward.finish('Save');
+    await expectText(steward.section('Why'), 'ben cannot read this table');
+    await steward.press('Revoke', steward.row('Grants', 'Denied'));
+    await steward.press('Review');
+    await expectText(steward.row('Changes in access', 'ben'), 'Gains SELECT');
+    await steward.finish('Save');
+    expect(await firstRowOf('ben')).toMatchObject({ dept_code: 'ONCO' });
+  });
+
+  test('places a hold, which stops a vacuum until it is lifted by name', async () => {
+    const name = 'hospital.clinical.referrals';
+    await weir.sql(`
+      CREATE TABLE ${name} (id BIGINT);  INSERT INTO ${name} VALUES (1);  INSERT OVERWRITE ${name} VALUES (2);
+      ALTER TABLE ${name} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0 seconds')`);
+    const readOldVersion = () => weir.rows(`SELECT * FROM ${name} VERSION AS OF 1`);
+    await steward.visitTable(name, 'retention');
+    await expectText(steward.row('Versions', 'Latest'), 'v3');
+    await steward.expectAccessible('retention');
+    await steward.press('Place hold');
+    await steward.fill({ Name: 'inquiry' });
+    await steward.finish('Place hold');
+    await expectText(
+      steward.page.getByRole('main'),
+      'This table is under a legal hold',
+      'Not under the hold',
+    );
+    expect((await weir.refusal(`VACUUM ${name} RETAIN 0 HOURS FORCE`)).code).toBe('LEGAL_HOLD');
+
+    await steward.press('Lift');
+    await steward.fill({ 'Type inquiry to confirm': 'inquiry' });
+    await steward.finish('Lift');
+    await steward.press('Vacuum');
+    await steward.press('Dry run');
+    await expectText(steward.section('Dry run'), 'Would remove', '1 file');
+    await steward.fill({ 'Type referrals to confirm': 'referral' });
+    expect(await steward.dialog.getByRole('button', { name: 'Vacuum' }).isDisabled()).toBe(true);
+    await steward.expectAccessible('vacuum');
+    expect(await readOldVersion()).toEqual([{ id: 1 }]);
+    await steward.fill({ 'Type referrals to confirm': 'referrals' });
+    await steward.finish('Vacuum');
+    await expectText(steward.row('Jobs', 'Vacuum'), 'Succeeded');
+    await expectText(steward.section('Timeline'), 'No longer readable');
+    await expect(readOldVersion()).rejects.toMatchObject({ code: 'VERSION_UNAVAILABLE' });
+  });
+
+  test('reads the audit trail, and exports names as text', async () => {
+    await weir.sql('CREATE USER `=1+1`');
+    await (await weir.as('=1+1')).refusal('CREATE CATALOG mine');
+    await steward.follow('Audit', 'Main');
+    await steward.press('Verify the chain');
+    await expectText(steward.page.getByRole('main'), 'The chain is whole');
+    await steward.expectAccessible('audit');
+    await steward.fill({ Action: 'preview' });
+    await steward.press('Filter');
+    await expectText(steward.page.getByRole('table'), 'admin as ana', 'admin as ben');
+
+    await steward.visit('audit', { principal: '=1+1' });
+    const saved = steward.page.waitForEvent('download');
+    await steward.press('Export CSV');
+    const [header, ...lines] = (await readFile(await (await saved).path(), 'utf8')).trimEnd().split('\r\n');
+    expect(header).toContain('"time","principal"');
+    expect(lines).toEqual([expect.stringMatching(/^"[^"]+","'=1\+1",,"CREATE CATALOG",.*"DENIED"/)]);
+  });
+});
+
+describe('the other pages', () => {
+  test('show markup in a comment as text, and would not run it anyway', async () => {
+    const markup = '<img src=x onerror="document.title=`run`">';
+    await steward.visitTable('hospital.clinical.vitals', 'columns');
+    await steward.press('Comment on vitals');
+    await steward.fill({ Comment: markup });
+    await steward.finish('Save');
+    await expectText(steward.page.getByRole('main'), markup);
+    expect(await steward.page.locator('main img').count()).toBe(0);
+
+    const other = await Tab.signedIn(browser, weir);
+    await other.page.evaluate(`document.body.insertAdjacentHTML('beforeend', ${JSON.stringify(markup)})`);
+    await expect.poll(() => other.faults.join()).toContain('inline event handler');
+    expect(await other.page.title()).toBe('Explore · Weir');
+  });
+
+  test("show a table's history, health and snippets", async () => {
+    await steward.visitTable('hospital.silver.visits', 'history');
+    await expectText(steward.row('Commits', 'job clean'), 'upper(dept)');
+    await steward.page
+      .getByRole('img', { name: 'Files went from 0 at version 0 to 2 at version 2' })
+      .waitFor();
+    await steward.expectAccessible('history');
+    await steward.follow('Details');
+    await steward.press('Check now');
+    await expectText(steward.section('Health'), 'No damage');
+    await steward.press('Polars');
+    await steward.expectAccessible('details');
+    await steward.page.context().grantPermissions(['clipboard-read', 'clipboard-write']);
+    await steward.press('Copy the snippet for Polars');
+    await expect
+      .poll(() => steward.page.evaluate('navigator.clipboard.readText()'))
+      .toContain('"hospital", "silver", "visits"');
+  });
+
+  test('manage members, tokens and shares', async () => {
+    await steward.follow('Access', 'Main');
+    await expectText(steward.row('Users', 'ana'), 'dept=CARDIO');
+    await steward.expectAccessible('users');
+    await steward.visit('access', { principal: 'doctors' });
+    await steward.press('Add');
+    await steward.fill({ Principals: 'cleo' });
+    await steward.press('Review');
+    await expectText(steward.row('Changes in access', 'vitals'), 'cleo', 'Gains SELECT');
+    await steward.finish('Save');
+
+    await steward.row('Members', 'cleo').getByRole('link').click();
+    await steward.press('New token');
+    await steward.fill({ Comment: 'notebook' });
+    await steward.press('Create');
+    const token = await steward.dialog.locator('pre').innerText();
+    await steward.finish('Done');
+    expect((await weir.sql('SELECT current_user() AS me', token)).rows).toEqual([{ me: 'cleo' }]);
+    await steward.expectAccessible('principal');
+    await steward.press('Revoke', steward.row('Tokens', 'notebook'));
+    expect(await steward.dialog.getByRole('button', { name: 'Revoke' }).isDisabled()).toBe(true);
+    await steward.fill({ 'Type cleo to confirm': 'cleo' });
+    await steward.finish('Revoke');
+    await expect(weir.sql('SELECT 1', token)).rejects.toMatchObject({ status: 401 });
+
+    await steward.visit('access', { tab: 'shares' });
+    await steward.press('New share');
+    await steward.fill({ Name: 'research' });
+    await steward.finish('Create');
+    await steward.row('Shares', 'research').getByRole('link').click();
+    await steward.press('Add table');
+    await steward.fill({ Table: 'hospital.gold.daily_load' });
+    await steward.finish('Add');
+    await expectText(steward.row('Shared tables', 'daily_load'), 'Latest');
+    await steward.expectAccessible('share');
+  });
+
+  test('list findings', async () => {
+    await weir.sql(
+      `CREATE COLUMN MASK ids ON CATALOG hospital USING NULL WITH TAGS (pii_type = 'national_id')`,
+    );
+    await steward.visit('findings');
+    await expectText(steward.page.getByRole('table', { name: 'Findings' }), 'ids');
+    await steward.expectAccessible('findings');
+  });
+
+  test('name the commit of the policy files that manage an object', async () => {
+    await weir.sql('CREATE CATALOG finance');
+    const { exportPolicies } = await weir.graphql<{ exportPolicies: { path: string }[] }>(
+      '{ exportPolicies(name: "money", manages: ["finance"]) { path text } }',
+    );
+    const files = exportPolicies.filter(({ path }) => !path.endsWith('.json'));
+    await weir.graphql(
+      'mutation ($files: [PolicyFileInput!]!) { applyPolicies(files: $files, commit: "3f9c2ab71d04e5") { valid } }',
+      { files },
+    );
+    await steward.visit('explore', { kind: 'catalog', name: 'finance' });
+    await expectText(
+      steward.page.getByRole('main'),
+      'Managed by the policy files money at commit 3f9c2ab71d',
+    );
+    await steward.expectAccessible('managed');
+  });
+
+  test('run a query in GraphiQL', async () => {
+    await steward.follow('GraphiQL', 'Main');
+    await steward.page.locator('.graphiql-query-editor .CodeMirror').waitFor();
+    await steward.page.getByRole('button', { name: /^Execute query/ }).click();
+    await expectText(steward.section('Result Window'), '"hospital"');
+    await steward.expectAccessible('graphiql');
+  });
+
+  test('say when something is missing, and recover from an outage', async () => {
+    await steward.visitTable('hospital.clinical.nothing', 'columns');
+    await expectText(steward.page.getByRole('main'), 'Not found', 'does not exist, or you may not see it');
+    await steward.page.context().setOffline(true);
+    await steward.follow('Findings', 'Main');
+    await expectText(steward.page.getByRole('alert'), 'The server cannot be reached');
+    await steward.expectAccessible('failed');
+    await steward.page.context().setOffline(false);
+    await steward.press('Try again');
+    await expectText(steward.page.getByRole('table', { name: 'Findings' }), 'ids');
+  });
+});

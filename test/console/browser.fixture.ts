@@ -109,27 +109,8 @@ export class Tab {
       .filter({ hasText: text });
   }
 
-  /** The page, once it has loaded, has no serious violation in either theme. */
-  async expectAccessible(name: string): Promise<void> {
-    await expect.poll(() => this.page.getByRole('progressbar', { name: 'Loading' }).count()).toBe(0);
-    await this.page.evaluate(`globalThis.axe ?? void (() => { ${axe.source} })()`);
-    for (const colorScheme of ['dark', 'light'] as const) {
-      await this.page.emulateMedia({ colorScheme });
-      await this.page.locator(`html[data-theme=${colorScheme}]`).waitFor();
-      if (SCREENSHOTS) await this.page.screenshot({ path: join(SCREENSHOTS, `${name}-${colorScheme}.png`) });
-      // Only the colours differ between the themes.
-      const rules = colorScheme === 'dark' ? "runOnly: ['color-contrast', 'link-in-text-block']" : '';
-      const { violations } = await this.page.evaluate<axe.AxeResults>(
-        `axe.run({ preload: false, resultTypes: ['violations'], ${rules} })`,
-      );
-      const serious = violations
-        .filter(({ impact }) => impact === 'serious' || impact === 'critical')
-        .flatMap(({ id, nodes }) =>
-          nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 160)} ${failureSummary}`),
-        );
-      expect.soft(serious, `${name} in ${colorScheme}`).toEqual([]);
-    }
-    expect(this.faults).toEqual([]);
+  expectAccessible(name: string): Promise<void> {
+    return expectAccessible(this, name);
   }
 
   private async front(): Promise<Locator> {
@@ -140,4 +121,27 @@ export class Tab {
 export async function expectText(locator: Locator, ...texts: string[]): Promise<void> {
   for (const text of texts)
     await expect.poll(async () => (await locator.allInnerTexts()).join('\n')).toContain(text);
+}
+
+/** The page, once it has loaded, has no serious violation in either theme. */
+async function expectAccessible({ page, faults }: Tab, name: string): Promise<void> {
+  await expect.poll(() => page.getByRole('progressbar', { name: 'Loading' }).count()).toBe(0);
+  await page.evaluate(`globalThis.axe ?? void (() => { ${axe.source} })()`);
+  for (const colorScheme of ['dark', 'light'] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.locator(`html[data-theme=${colorScheme}]`).waitFor();
+    if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}-${colorScheme}.png`) });
+    // Only the colours differ between the themes.
+    const rules = colorScheme === 'dark' ? "runOnly: ['color-contrast', 'link-in-text-block']" : '';
+    const { violations } = await page.evaluate<axe.AxeResults>(
+      `axe.run({ preload: false, resultTypes: ['violations'], ${rules} })`,
+    );
+    const serious = violations
+      .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+      .flatMap(({ id, nodes }) =>
+        nodes.map(({ html, failureSummary }) => `${id}: ${html.slice(0, 160)} ${failureSummary}`),
+      );
+    expect.soft(serious, `${name} in ${colorScheme}`).toEqual([]);
+  }
+  expect(faults).toEqual([]);
 }

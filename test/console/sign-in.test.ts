@@ -28,6 +28,7 @@ async function serveProvider(servers: TestWeir[]) {
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
   const provider = new Provider(issuer, {
     jwks: { keys: [await exportJWK(privateKey)] },
+    ttl: { Interaction: 600, Grant: 600, Session: 600, AccessToken: 600, IdToken: 600 },
     cookies: { keys: ['test'] },
     clients: [
       {

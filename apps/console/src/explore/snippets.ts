@@ -6,7 +6,7 @@ export interface EngineSnippet {
   readonly text: string;
 }
 
-const DIRECT = 'Reads the files itself, so it is refused to anyone under a filter or a mask.';
+const DIRECT = 'Reads the files itself, so under a filter or a mask use the S3 gateway’s URL instead.';
 const GOVERNED = 'Gets filtered and masked rows.';
 
 // A JSON string is a Python string too.
@@ -43,6 +43,14 @@ export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
       engine: 'Spark',
       note: `${GOVERNED} It needs the delta-sharing-spark package, and a profile as for pandas.`,
       text: `frame = spark.read.format("deltaSharing").load(${python(`weir.share#${parts.join('.')}`)})`,
+    },
+    {
+      engine: 'DuckDB',
+      note: `${GOVERNED} It needs the S3 gateway, whose port may differ, and a key from CREATE ACCESS KEY.`,
+      text: lines(
+        `CREATE SECRET (TYPE s3, KEY_ID '…', SECRET '…', ENDPOINT '${new URL(origin).hostname}:8081', URL_STYLE 'path'${isPlain ? ', USE_SSL false' : ''});`,
+        `SELECT * FROM delta_scan('s3://weir/${parts.join('/').replaceAll("'", "''")}');`,
+      ),
     },
     {
       engine: 'Polars',

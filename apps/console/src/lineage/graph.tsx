@@ -75,7 +75,7 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
         forceColorMode={useTheme()}
         fitView
         fitViewOptions={
-          isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.6 } : { maxZoom: 1, padding: '20px' }
+          isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.7 } : { maxZoom: 1, padding: '20px' }
         }
         minZoom={0.05}
         onlyRenderVisibleElements={isLarge}

@@ -77,7 +77,7 @@ function Doorway({ children }: { children: ReactNode }) {
         <img src={logo} alt="" width={40} height={40} />
         <div>
           <h1>Sign in to Weir</h1>
-          <p className="muted">See, explain and change access to your Delta tables.</p>
+          <p className="muted">The console for data stewards.</p>
         </div>
         {children}
       </div>

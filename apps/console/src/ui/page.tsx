@@ -1,4 +1,4 @@
-import { useId, type ReactNode } from 'react';
+import { useEffect, useId, type ReactNode } from 'react';
 import { Link } from 'wouter';
 
 interface PageProps {
@@ -10,6 +10,7 @@ interface PageProps {
 }
 
 export function Page({ title, about, above, actions, children }: PageProps) {
+  useEffect(() => void scrollTo(0, 0), [title]);
   return (
     <main id="main" className="page" tabIndex={-1}>
       <title>{`${title} · Weir`}</title>

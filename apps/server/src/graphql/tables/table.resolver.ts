@@ -32,14 +32,13 @@ export class TableResolver {
   }
 
   @ResolveField(() => [Column])
-  async columns(
-    @CurrentCaller() caller: Caller,
-    @Parent() table: SecurableInfo,
-  ): Promise<Columns> {
+  async columns(@CurrentCaller() caller: Caller, @Parent() table: SecurableInfo): Promise<Columns> {
     return (await this.describe(caller, table)).columns;
   }
 
-  @ResolveField(() => [Column], { description: 'Each column, followed by the fields nested in it at any depth.' })
+  @ResolveField(() => [Column], {
+    description: 'Each column, followed by the fields nested in it at any depth.',
+  })
   async allColumns(@CurrentCaller() caller: Caller, @Parent() table: SecurableInfo): Promise<Columns> {
     return flattened((await this.describe(caller, table)).columns);
   }

@@ -11,6 +11,7 @@ import { startStorageRelay } from './storage-relay.fixture.js';
 /** A server in a process of its own, which comes back at the same address. */
 export class Replica {
   url = '';
+  gatewayUrl = '';
   /** Exits that no test asked for. */
   readonly crashes: string[] = [];
   private process: WeirProcess | undefined;
@@ -18,12 +19,11 @@ export class Replica {
   constructor(private readonly environment: Record<string, string>) {}
 
   async start() {
-    const started = new WeirProcess(
-      ['serve', '--port', this.url ? new URL(this.url).port : '0'],
-      this.environment,
-    );
+    const [port, gatewayPort] = [this.url, this.gatewayUrl].map((url) => (url ? new URL(url).port : '0'));
+    const started = new WeirProcess(['serve', '--port', port!, '--gateway-port', gatewayPort!], this.environment);
     this.process = started;
     this.url = await started.url();
+    this.gatewayUrl = /gateway is at (\S+)/.exec(started.stdout)![1]!;
     void started.finished.then(
       ({ stderr }) => this.process === started && this.crashes.push(stderr.slice(-2000)),
     );

@@ -1,9 +1,13 @@
+import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
+import type { Keys } from '../gateway/client.fixture.js';
 import { WeirClient } from '../support/client.js';
 import type { Replica } from './cluster.fixture.js';
 
 export interface Reader {
   readonly name: string;
   readonly token: string;
+  readonly keys: Keys;
   /** The file that Delta Sharing last gave. */
   keptUrl?: URL;
 }
@@ -44,6 +48,11 @@ export const AUDITED_DOORS: Record<string, Door> = {
 
 export const DOORS: Record<string, Door> = {
   ...AUDITED_DOORS,
+  async gateway({ gatewayUrl: endpoint }, { keys }) {
+    const client = new S3Client({ endpoint, region: 'us-east-1', forcePathStyle: true, credentials: { ...keys } });
+    const checkpoint = { Bucket: 'weir', Key: `c/s/secret/_delta_log/${'1'.padStart(20, '0')}.checkpoint.parquet` };
+    return served(fetch(await getSignedUrl(client, new GetObjectCommand(checkpoint))));
+  },
   'a kept file URL': async (replica, { keptUrl }) =>
     keptUrl && served(fetch(replica.url + keptUrl.pathname + keptUrl.search)),
 };

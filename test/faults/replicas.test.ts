@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { accessKeyFor } from '../gateway/client.fixture.js';
 import { Random } from '../properties/random.fixture.js';
 import { WeirClient } from '../support/client.js';
 import { startCluster, type Cluster } from './cluster.fixture.js';
@@ -78,6 +79,7 @@ beforeAll(async () => {
   const readers = ['steady', 'whole', 'filtered'].map(async (name) => ({
     name,
     token: (await admin.as(name)).token,
+    keys: await accessKeyFor(admin, name),
   }));
   const [first, ...others] = await Promise.all(readers);
   steady = first!;

@@ -1,4 +1,5 @@
 import { S3Client, type S3ClientConfig } from '@aws-sdk/client-s3';
+import type { WeirClient } from '../support/client.js';
 import type { TestWeir } from '../support/weir.js';
 
 export interface Keys {
@@ -7,7 +8,7 @@ export interface Keys {
   readonly sessionToken?: string;
 }
 
-export async function accessKeyFor(weir: TestWeir, principal: string, clauses = ''): Promise<Keys> {
+export async function accessKeyFor(weir: WeirClient, principal: string, clauses = ''): Promise<Keys> {
   const [row] = await weir.rows(`CREATE ACCESS KEY FOR ${principal} ${clauses}`);
   return { accessKeyId: String(row?.['access_key_id']), secretAccessKey: String(row?.['secret_access_key']) };
 }

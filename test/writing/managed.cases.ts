@@ -75,6 +75,14 @@ test("after its schema is dropped, only an admin brings a table back, not the na
   expect(await firstColumn(h.weir, `SHOW TABLES IN ${c}.s`)).toEqual(['t']);
 });
 
+test("a clone's owner cannot bring it back without its source", async () => {
+  const { c, t } = await managedTable();
+  await h.weir.sql(`
+    CREATE TABLE ${c}.s.twin SHALLOW CLONE ${t}; ALTER SCHEMA ${c}.s OWNER TO ana; DROP TABLE ${c}.s.twin; DROP TABLE ${t}`);
+  expect(await codeOf(h.ana, `UNDROP TABLE ${c}.s.twin`)).toBe('PERMISSION_DENIED');
+  await h.ana.sql(`UNDROP TABLE ${t}; UNDROP TABLE ${c}.s.twin`);
+});
+
 test("a dropped table's files cannot be reached under another name", async () => {
   const { c, t, root, path } = await managedTable();
   await symlink(path, join(h.weir.lake, 'shortcut'));

@@ -22,6 +22,8 @@ export interface DroppedTable {
   readonly purgeAfter: Date;
   /** Why the latest purge left its files. */
   readonly keptBecause: string | null;
+  /** For a shallow clone, the tables whose files it borrowed. */
+  readonly sourceIds: readonly string[];
 }
 
 type Row = Record<string, unknown>;
@@ -37,7 +39,8 @@ const GOVERNANCE: [table: string, idColumn: string][] = [
 ];
 
 const COLUMNS = `id, name, catalog_id AS "catalogId", schema_id AS "schemaId", owner_id AS "ownerId", location,
-  dropped_by AS "droppedBy", dropped_at AS "droppedAt", purge_after AS "purgeAfter", kept_because AS "keptBecause"`;
+  dropped_by AS "droppedBy", dropped_at AS "droppedAt", purge_after AS "purgeAfter", kept_because AS "keptBecause",
+  source_ids::text[] AS "sourceIds"`;
 
 /**
  * A dropped table leaves the catalog altogether, so that nothing can find it by mistake. Its rows are set

@@ -15,7 +15,7 @@ RUN ln -s /app/bin/weir.js /usr/local/bin/weir && install -d -o node -g node -m 
 ENV NODE_ENV=production WEIR_DATA_DIR=/data WEIR_HOST=0.0.0.0
 USER node
 VOLUME /data
-EXPOSE 8080
+EXPOSE 8080 8081
 HEALTHCHECK --start-period=30s CMD ["node", "-e", "fetch(`http://127.0.0.1:${process.env.WEIR_PORT || 8080}/health/ready`).then((reply) => process.exit(reply.ok ? 0 : 1))"]
 ENTRYPOINT ["weir"]
 CMD ["serve"]

@@ -9,7 +9,9 @@ services:
     stop_grace_period: 30s
     ports:
       - 127.0.0.1:8080:8080
+      - 127.0.0.1:8081:8081
     environment:
+      WEIR_GATEWAY_PORT: 8081
       WEIR_DATABASE_URL: postgres://weir:${WEIR_POSTGRES_PASSWORD:?set it in .env}@postgres:5432/weir
       WEIR_ADMIN_TOKEN: ${WEIR_ADMIN_TOKEN:?set it in .env}
       WEIR_MASTER_KEY: ${WEIR_MASTER_KEY:?set it in .env}

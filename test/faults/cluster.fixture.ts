@@ -20,7 +20,10 @@ export class Replica {
 
   async start() {
     const [port, gatewayPort] = [this.url, this.gatewayUrl].map((url) => (url ? new URL(url).port : '0'));
-    const started = new WeirProcess(['serve', '--port', port!, '--gateway-port', gatewayPort!], this.environment);
+    const started = new WeirProcess(
+      ['serve', '--port', port!, '--gateway-port', gatewayPort!],
+      this.environment,
+    );
     this.process = started;
     this.url = await started.url();
     this.gatewayUrl = /gateway is at (\S+)/.exec(started.stdout)![1]!;

@@ -49,8 +49,16 @@ export const AUDITED_DOORS: Record<string, Door> = {
 export const DOORS: Record<string, Door> = {
   ...AUDITED_DOORS,
   async gateway({ gatewayUrl: endpoint }, { keys }) {
-    const client = new S3Client({ endpoint, region: 'us-east-1', forcePathStyle: true, credentials: { ...keys } });
-    const checkpoint = { Bucket: 'weir', Key: `c/s/secret/_delta_log/${'1'.padStart(20, '0')}.checkpoint.parquet` };
+    const client = new S3Client({
+      endpoint,
+      region: 'us-east-1',
+      forcePathStyle: true,
+      credentials: { ...keys },
+    });
+    const checkpoint = {
+      Bucket: 'weir',
+      Key: `c/s/secret/_delta_log/${'1'.padStart(20, '0')}.checkpoint.parquet`,
+    };
     return served(fetch(await getSignedUrl(client, new GetObjectCommand(checkpoint))));
   },
   'a kept file URL': async (replica, { keptUrl }) =>

@@ -45,10 +45,17 @@ export class DroppedTables {
   undrop(caller: Caller, which: { readonly name: Name } | { readonly id: string }): Promise<Name> {
     return this.gatekeeper.change(caller, ACTION, async (subject) => {
       const table = await this.find(subject, which);
-      if (!isAdmin(subject) && (await this.securables.byIds(table.sourceIds)).length < table.sourceIds.length) {
-        throw new WeirError('PERMISSION_DENIED', "The clone's source has been dropped, and its policies with it", {
-          suggestion: 'Undrop the source first, or ask an admin.',
-        });
+      if (
+        !isAdmin(subject) &&
+        (await this.securables.byIds(table.sourceIds)).length < table.sourceIds.length
+      ) {
+        throw new WeirError(
+          'PERMISSION_DENIED',
+          "The clone's source has been dropped, and its policies with it",
+          {
+            suggestion: 'Undrop the source first, or ask an admin.',
+          },
+        );
       }
       const vacancy = await this.creator.vacancy(subject, 'TABLE', { name: table.name });
       if (!vacancy) throw new Error('A name that is taken was passed over');

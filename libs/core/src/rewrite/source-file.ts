@@ -5,11 +5,13 @@ import type { Field } from '#lib/expr';
 import { damagedFile, type FoundFile, TableFiles } from '../read/table-files.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { isWithin } from '../storage/location.js';
+import { readAhead } from '../storage/read-ahead.js';
 import type { ByteRange } from '../storage/storage.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 import { storesExactly } from './footer-match.js';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
+const CHUNKS_AT_ONCE = 2;
 const FOOTER_GUESS_BYTES = 64 * 2 ** 10;
 
 interface Footer {
@@ -61,14 +63,18 @@ export class SourceFile {
     return storesExactly(footer.schema, fields, optional) ? footer.rowCount : undefined;
   }
 
-  async *read({ start, end }: ByteRange): AsyncIterable<Uint8Array> {
+  read({ start, end }: ByteRange): AsyncIterable<Uint8Array> {
     const { storage, entry, url } = this.found;
-    for (let from = start; from < end; from += CHUNK_BYTES) {
+    const starts = Array.from(
+      { length: Math.ceil((end - start) / CHUNK_BYTES) },
+      (_, at) => start + at * CHUNK_BYTES,
+    );
+    return readAhead(starts, CHUNKS_AT_ONCE, async (from) => {
       const range = { start: from, end: Math.min(end, from + CHUNK_BYTES) };
       const chunk = await storage.read(entry.url, range);
       if (chunk.byteLength !== range.end - from) throw damagedFile(url, 'is cut short');
-      yield chunk;
-    }
+      return chunk;
+    });
   }
 
   /** Undefined where the storage signs no URLs. */

@@ -41,6 +41,12 @@ function integer(value: unknown, name: string): number {
   return Number(value);
 }
 
+function count(value: unknown, name: string): number {
+  const number = integer(value, name);
+  if (number < 0 || !Number.isSafeInteger(number)) throw new Error(`${name} is out of range`);
+  return number;
+}
+
 function texts(value: unknown, name: string): string[] {
   if (!Array.isArray(value)) throw invalid(name);
   return value.map((item) => text(item, name));
@@ -69,9 +75,9 @@ function deletionVector(value: unknown, name: string): DeletionVectorDescriptor 
   return {
     storageType,
     pathOrInlineDv: text(vector.pathOrInlineDv, `${name}.pathOrInlineDv`),
-    offset: optional(integer, vector.offset, `${name}.offset`),
-    sizeInBytes: integer(vector.sizeInBytes, `${name}.sizeInBytes`),
-    cardinality: integer(vector.cardinality, `${name}.cardinality`),
+    offset: optional(count, vector.offset, `${name}.offset`),
+    sizeInBytes: count(vector.sizeInBytes, `${name}.sizeInBytes`),
+    cardinality: count(vector.cardinality, `${name}.cardinality`),
   };
 }
 

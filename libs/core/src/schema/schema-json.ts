@@ -80,8 +80,12 @@ export function parseType(json: unknown, columnMapping: ColumnMapping = 'none'):
   if (typeof json === 'string') return parseTypeName(OTHER_SPELLINGS.get(json) ?? json);
   const type = objectOf(json);
   switch (type.type) {
-    case 'struct':
-      return { kind: 'struct', fields: parseFields(type, columnMapping) };
+    case 'struct': {
+      const fields = parseFields(type, columnMapping);
+      // Neither Parquet nor the engine has one.
+      if (fields.length === 0) throw unknownType('STRUCT<>');
+      return { kind: 'struct', fields };
+    }
     case 'array': {
       const element = parseType(type.elementType, columnMapping);
       return { kind: 'array', element, containsNull: type.containsNull !== false };

@@ -12,25 +12,6 @@ const POSTGRES = process.env.WEIR_BENCH_DATABASE_URL ?? process.env.WEIR_TEST_DA
 
 export const STORE = POSTGRES ? 'PostgreSQL' : 'embedded';
 
-/** A size at the scale that WEIR_BENCH_SCALE asks for. */
-export const scaled = (size) => Math.max(1, Math.round(size * Number(process.env.WEIR_BENCH_SCALE ?? 1)));
-
-export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
-
-/** The median milliseconds of each side. The sides take turns, so that other load falls on all of them. */
-export async function inTurns(rounds, sides, { warmUp = Math.ceil(rounds / 5) } = {}) {
-  const times = sides.map(() => []);
-  for (let round = 0; round < warmUp + rounds; round++) {
-    for (let turn = 0; turn < sides.length; turn++) {
-      const side = (round + turn) % sides.length;
-      const started = performance.now();
-      await sides[side](round);
-      if (round >= warmUp) times[side].push(performance.now() - started);
-    }
-  }
-  return times.map(median);
-}
-
 /** One principal's way in. Every method throws on a refusal. */
 function clientOf(url, token) {
   async function send(path, body, headers = {}) {

@@ -10,6 +10,9 @@ const text = (length: number) => 'a'.repeat(length);
 const nested = (levels: number, open: string, core: string, close: string) =>
   open.repeat(levels) + core + close.repeat(levels);
 
+/** YAML of about that many tokens, in the fewest characters. */
+export const packed = (tokens: number) => `x-a: [${'a,'.repeat(tokens / 2)}]`;
+
 const sending =
   (method: string, path: string, body: (size: number) => unknown): Probe =>
   async (weir, size) => {
@@ -18,7 +21,7 @@ const sending =
   };
 export const sql = (make: (size: number) => string) => sending('POST', '/api/sql', (size) => ({ sql: make(size) }));
 const graphql = (make: (size: number) => string) => sending('POST', '/graphql', (size) => ({ query: make(size) }));
-const folder = (make: (size: number) => string[]) =>
+export const folder = (make: (size: number) => string[]) =>
   sending('POST', '/graphql', (size) => ({
     query: 'query ($files: [PolicyFileInput!]!) { validatePolicies(files: $files) { problems { message } } }',
     variables: { files: make(size).map((content, index) => ({ path: `${index}.yaml`, text: content })) },
@@ -85,7 +88,7 @@ export const PROBES: Record<string, Probe> = {
   'Characters in all properties of a catalog or schema': sending('PATCH', `${UNITY}/catalogs/c`, (size) => ({
     properties: { k: text(size - 1) },
   })),
-  'Characters in a location': sql((size) => `CREATE TABLE c.s.far LOCATION 'file:///${text(size - 8)}'`),
+  'Characters in a location': sql((size) => `CREATE TABLE c.s.far LOCATION 's3://lake/${text(size - 10)}'`),
   "Characters in a tag's value": sql((size) => `ALTER CATALOG c SET TAGS (k = '${text(size)}')`),
   "Characters in an access request's reason": graphql(
     (size) => `mutation { requestAccess(on: { kind: CATALOG, name: "c" }, reason: "${text(size)}") { __typename } }`,
@@ -116,7 +119,7 @@ export const PROBES: Record<string, Probe> = {
   },
 
   'Characters in a document': graphql((size) => '{ __typename }'.padEnd(size)),
-  'Open brackets': graphql((size) => `{ table(name: ${nested(size - 2, '[', '1', ']')}) { name } }`),
+  'Open brackets': graphql((size) => `{ table(name: ${nested(size - 1, '[', '1', ']')}) { name } }`),
   'Levels of fields': graphql((size) => `{ __type(name: "Query") { ${nested(size - 2, 'ofType {', 'name', '}')} } }`),
   'Fields and spreads, with fragments expanded': graphql((size) => `{ ${times(size, (at) => `a${at}: __typename`)} }`),
   Fragments: graphql((size) => `{ __typename } ${times(size, (at) => `fragment f${at} on Query { __typename }`)}`),
@@ -140,6 +143,8 @@ export const PROBES: Record<string, Probe> = {
 
   'Files in a folder': folder((size) => times(size, () => '')),
   'Characters in a folder': folder((size) => ['#'.repeat(size)]),
+  'YAML tokens in a file: words, punctuation, spaces and line ends': folder((size) => [packed(size)]),
+  'YAML tokens in a folder': folder((size) => times(10, () => '\n'.repeat(Math.ceil(size / 10)))),
   'Levels of YAML': folder((size) => [nested(size, '[', 'a', ']')]),
   'Values that aliases expand to': folder((size) => [
     `x-a: &a [${times(999, () => 'a')}]\nx-b: [${times(Math.ceil(size / 1000), () => '*a')}]`,

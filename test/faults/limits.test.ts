@@ -5,7 +5,7 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WeirClient } from '../support/client.js';
 import { WeirProcess } from '../support/command.js';
-import { event, joining, type Probe, PROBES, sql, times } from './limit-probes.fixture.js';
+import { event, folder as policyFolder, joining, packed, type Probe, PROBES, sql, times } from './limit-probes.fixture.js';
 
 const HEAP_MB = 512;
 const TOKEN = 'a-token-for-the-limits-test';
@@ -95,8 +95,14 @@ test.each(STATED.filter(([name]) => process.env.WEIR_TEST_THOROUGH || !(name in 
   async (name, limit) => {
     const answer = await ALL[name]!(admin, limit + 1);
     expect(answer.slice(0, 2000).replaceAll(/(?<=\d),(?=\d{3})/g, '')).toMatch(
-      new RegExp(`(at most|limited to|limit of|more than|longer than|to|<=) ?${limit}\\b`),
+      new RegExp(`(at most|limited to|limit of|more than|longer than|and|to|<=) ?${limit}\\b`),
     );
     expect(await admin.rows('SELECT id FROM c.s.t')).toEqual([{ id: 1 }]);
   },
 );
+
+test('the densest policy files that are allowed fit in the heap', async () => {
+  const tokens = new Map(STATED).get('YAML tokens in a file: words, punctuation, spaces and line ends')! - 10;
+  const answer = await policyFolder(() => [packed(tokens), `[${','.repeat(tokens)}]`])(admin, 0);
+  expect(answer).toContain('This is not valid YAML');
+});

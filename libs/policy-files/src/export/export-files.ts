@@ -8,6 +8,7 @@ import type { Setting } from '../reading/resolve.js';
 import { declarationsIn } from '../state/declarations.js';
 import { compareTexts, grouped } from '../state/grouped.js';
 import { digestOf } from '../state/snapshot-file.js';
+import { FOLDER_LIMITS } from '../yaml/parse-files.js';
 import type { SourceFile } from '../yaml/problems.js';
 import { ValueReader } from '../yaml/values.js';
 import { bodyOf, retentionOf } from './bodies.js';
@@ -48,30 +49,20 @@ export function exportFiles({ world, viewer }: Setting, request: ExportRequest):
   const manages = claims.flatMap((id) =>
     world.has(id) && isScope(world.object(id)) ? world.object(id).fullName : [],
   );
-  const trees = new Map<string, Tree>([
-    [
-      'weir.yaml',
-      new Map<string, Tree>([
-        ['version', Number(FORMAT_VERSION)],
-        ['name', name],
-        ['manages', manages.sort()],
-      ]),
-    ],
+  const head = new Map<string, Tree>([
+    ['version', Number(FORMAT_VERSION)],
+    ['name', name],
+    ['manages', manages.sort()],
   ]);
-  for (const [path, own] of grouped(objects, (object) => object.path)) {
-    const sections = [...grouped(own, ({ section }) => section)].sort(([a], [b]) => compareTexts(a, b));
-    trees.set(
-      path,
-      record(
-        Object.fromEntries(
-          sections.map(([section, all]) => [section, sorted(all.map((each) => [each.name, each.body]))]),
-        ),
-      ),
-    );
-  }
-  const files = [...trees].map(([path, tree]) => ({
+  const parts = [...grouped(objects, (object) => object.path)].flatMap(([path, own]) =>
+    textsOf(own.toSorted((a, b) => compareTexts(a.name, b.name))).map((text, index) => ({
+      path: index === 0 ? path : path.replace(/\.yaml$/, `+${index + 1}.yaml`),
+      text,
+    })),
+  );
+  const files = [{ path: 'weir.yaml', text: yamlText(head) }, ...parts].map(({ path, text }) => ({
     path,
-    text: `# yaml-language-server: $schema=${'../'.repeat(path.split('/').length - 1)}${SCHEMA_FILE}\n${yamlText(tree)}`,
+    text: `# yaml-language-server: $schema=${'../'.repeat(path.split('/').length - 1)}${SCHEMA_FILE}\n${text}`,
   }));
   return [...files, { path: SCHEMA_FILE, text: schemaText() }].sort((a, b) => compareTexts(a.path, b.path));
 }
@@ -154,4 +145,19 @@ function scopeNamed(names: Names, name: string): Securable {
     throw new WeirError('NOT_FOUND', `The catalog or schema ${name} does not exist, or you may not see it`);
   names.requireManage(scope);
   return scope;
+}
+
+/** One text, or several where one might be more than a file may hold. A token has at least one character. */
+function textsOf(objects: readonly { section: string; name: string; body: Tree }[]): string[] {
+  const sections = [...grouped(objects, ({ section }) => section)].sort(([a], [b]) => compareTexts(a, b));
+  const text = yamlText(
+    record(
+      Object.fromEntries(
+        sections.map(([section, all]) => [section, sorted(all.map((each) => [each.name, each.body]))]),
+      ),
+    ),
+  );
+  if (text.length <= FOLDER_LIMITS.tokensInFile || objects.length === 1) return [text];
+  const half = objects.length >> 1;
+  return [...textsOf(objects.slice(0, half)), ...textsOf(objects.slice(half))];
 }

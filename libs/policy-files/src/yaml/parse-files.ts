@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import {
   Composer,
+  CST,
   isAlias,
   isScalar,
   isSeq,
   Lexer,
   Parser,
-  type CST,
   type ParsedNode,
   type YAMLError,
 } from 'yaml';
@@ -17,12 +17,21 @@ import { locate, type Problems, type SourceFile } from './problems.js';
 export const FOLDER_LIMITS = {
   files: 10_000,
   characters: 16_000_000,
+  /** Parsing takes hundreds of bytes for each, so characters alone do not bound the memory. */
+  tokensInFile: 500_000,
+  tokens: 4_000_000,
   /** Counted each time that an alias repeats them. */
   aliasedValues: 500_000,
   depth: 50,
 } as const;
 
 const LEXEMES_IN_TURN = 20_000;
+
+/** What is left of the folder's limits. */
+interface Budget {
+  aliasedValues: number;
+  tokens: number;
+}
 
 const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
@@ -41,7 +50,7 @@ export async function parseFiles(files: readonly SourceFile[], problems: Problem
       { suggestion: 'Split it by catalog or schema.' },
     );
   }
-  const budget = { aliasedValues: FOLDER_LIMITS.aliasedValues };
+  const budget = { aliasedValues: FOLDER_LIMITS.aliasedValues, tokens: FOLDER_LIMITS.tokens };
   const documents: YamlNode[] = [];
   for (const { path, text } of files.toSorted((a, b) => (a.path < b.path ? -1 : 1))) {
     const file = { path, text: text.replaceAll(/^\uFEFF/gm, '').replaceAll(/\r+\n|\r/g, '\n') };
@@ -51,20 +60,28 @@ export async function parseFiles(files: readonly SourceFile[], problems: Problem
 }
 
 /** In turns, since a server has other requests to answer while it parses a big file. */
-async function tokensOf(text: string): Promise<CST.Token[]> {
+async function tokensOf({ path, text }: SourceFile, budget: Budget): Promise<CST.Token[]> {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   let count = 0;
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) tokens.push(token);
+    if (lexeme === CST.SCALAR || lexeme === CST.DOCUMENT) continue;
     if (count++ % LEXEMES_IN_TURN === 0) await setImmediate();
+    if (count > FOLDER_LIMITS.tokensInFile || --budget.tokens < 0) {
+      throw new WeirError(
+        'LIMIT_EXCEEDED',
+        `A policy file holds at most ${FOLDER_LIMITS.tokensInFile} YAML tokens, and a folder at most ${FOLDER_LIMITS.tokens}`,
+        { suggestion: `${path} goes beyond that. Split the file, or the folder.` },
+      );
+    }
   }
   return [...tokens, ...parser.end()];
 }
 
 async function documentsOf(
   file: SourceFile,
-  budget: { aliasedValues: number },
+  budget: Budget,
   problems: Problems,
 ): Promise<YamlNode[]> {
   const odd = /^ *[\u00A0\u2000-\u200B\u3000]|[^\P{Cc}\t\n]/mu.exec(file.text);
@@ -76,7 +93,7 @@ async function documentsOf(
   }
   // The library's own checks for duplicate keys and aliases take quadratic time.
   const options = { schema: 'failsafe', uniqueKeys: false, merge: false } as const;
-  return [...new Composer(options).compose(await tokensOf(file.text), true, file.text.length)].flatMap(
+  return [...new Composer(options).compose(await tokensOf(file, budget), true, file.text.length)].flatMap(
     ({ errors, contents }) => {
       // Later errors mostly follow from the first.
       const causes = errors.filter(({ code }, index) => index === 0 || code === 'TAB_AS_INDENT');
@@ -103,7 +120,7 @@ class Converter {
 
   constructor(
     private readonly file: SourceFile,
-    private readonly budget: { aliasedValues: number },
+    private readonly budget: Budget,
     private readonly problems: Problems,
   ) {}
 

@@ -42,7 +42,7 @@ export class ScanTurns {
 
   private waitIn({ waiting }: Line, signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
-    if (waiting.size >= MAX_WAITING) throw this.refusal();
+    if (waiting.size >= MAX_WAITING) throw this.refusal(`At most ${MAX_WAITING} more may wait`);
     return new Promise((resolve, reject) => {
       const leave = (failure?: unknown): void => {
         waiting.delete(leave);
@@ -52,16 +52,16 @@ export class ScanTurns {
         else resolve();
       };
       const abort = (): void => leave(signal?.reason);
-      const timer = setTimeout(() => leave(this.refusal()), MAX_WAIT_MS);
+      const timer = setTimeout(() => leave(this.refusal('This one has waited a minute')), MAX_WAIT_MS);
       signal?.addEventListener('abort', abort);
       waiting.add(leave);
     });
   }
 
-  private refusal(): WeirError {
+  private refusal(why: string): WeirError {
     return new WeirError(
       'TOO_MANY_REQUESTS',
-      `A principal may run ${this.limit} scans at once, and yours are all busy`,
+      `A principal may run ${this.limit} scans at once, and yours are all busy. ${why}`,
       {
         suggestion: 'Try again when one has ended.',
       },

@@ -1,7 +1,8 @@
 // What access control costs in a large catalog, through GraphQL.
 import assert from 'node:assert/strict';
 import { seedCatalog, tableName } from './large-catalog.js';
-import { inTurns, median, scaled, STORE, withServer } from './server.js';
+import { inTurns, median, scaled } from './measuring.js';
+import { STORE, withServer } from './server.js';
 
 const ROUNDS = 400;
 const PAGE = 100;

@@ -6,7 +6,8 @@ import { pipeline } from 'node:stream/promises';
 import { Authenticator } from '#lib/identity';
 import { StatementRunner } from '#lib/statements';
 import { connect, ensureTables, FOLDER, quoted } from './rows-tables.js';
-import { median, scaled, withServer } from './server.js';
+import { median, scaled } from './measuring.js';
+import { withServer } from './server.js';
 
 const ROUNDS = Math.max(3, scaled(5));
 const DEPARTMENTS = "('D1', 'D3', 'D4', 'D6', 'D8')";

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { Lake } from '#lib/catalog';
 import { compareLog, normalizeLocation, positionOf } from '#lib/core';
 import { runPython } from '../test/engines/tools/python.js';
-import { median, scaled, STORE, withServer } from './server.js';
+import { median, scaled } from './measuring.js';
+import { STORE, withServer } from './server.js';
 
 const ROUNDS = 3;
 const FIELDS = [{ name: 'id', type: 'long', nullable: true, metadata: {} }];

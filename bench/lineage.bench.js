@@ -3,7 +3,8 @@ import assert from 'node:assert/strict';
 import { Authenticator } from '#lib/identity';
 import { Lineage, parseAddress } from '#lib/lineage';
 import { idSql, seedCatalog, tableName } from './large-catalog.js';
-import { inTurns, scaled, STORE, withServer } from './server.js';
+import { inTurns, scaled } from './measuring.js';
+import { STORE, withServer } from './server.js';
 
 const ROUNDS = 100;
 const DEPTH = 10;

@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ensureTables, FOLDER } from './rows-tables.js';
-import { inTurns, withServer } from './server.js';
+import { inTurns } from './measuring.js';
+import { withServer } from './server.js';
 
 const WEIR = join(import.meta.dirname, '../bin/weir.js');
 const LOOKUP = '{ table(name: "c.s.t") { name columns { name type } } }';

@@ -1,7 +1,8 @@
 // A plan for a one-line change, against an export of the same state. Both go through GraphQL, and a
 // change before each call empties the server's caches.
 import { seedCatalog } from './large-catalog.js';
-import { inTurns, scaled, STORE, withServer } from './server.js';
+import { inTurns, scaled } from './measuring.js';
+import { STORE, withServer } from './server.js';
 
 const EXPORT = '{ exportPolicies { path text } }';
 const PLAN = `query ($files: [PolicyFileInput!]!) {

@@ -3,7 +3,7 @@
 import assert from 'node:assert';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { inProcess, median, takingTurns } from './measuring.js';
+import { inProcess, medianOf, takingTurns } from './measuring.js';
 import { ensureTables, FOLDER, ROWS } from './rows-tables.js';
 
 const ROUNDS = 3;
@@ -40,7 +40,7 @@ export default async function run() {
     {
       work: 'Its peak memory at ten times the rows, against its own',
       weir: tenfold.megabytes,
-      peer: median(parquet.weir, 'megabytes'),
+      peer: medianOf(parquet.weir, 'megabytes'),
       unit: 'MiB',
       target: 1.2,
     },

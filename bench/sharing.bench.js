@@ -6,7 +6,8 @@ import { Lakehouse, readRows } from '#lib/core';
 import { RewriteCache } from '#lib/scan';
 import { runPython } from '../test/engines/tools/python.js';
 import { connect, ensureTables, FOLDER, quoted, ROWS, writeTable } from './rows-tables.js';
-import { median, withServer } from './server.js';
+import { median } from './measuring.js';
+import { withServer } from './server.js';
 
 const ROUNDS = 5;
 const FILTER = `dept < 'D5'`;

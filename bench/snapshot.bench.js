@@ -3,7 +3,7 @@
 import assert from 'node:assert';
 import { join } from 'node:path';
 import { pythonProgram } from '../test/engines/tools/python.js';
-import { inProcess, median, SCALE, takingTurns } from './measuring.js';
+import { inProcess, medianOf, SCALE, takingTurns } from './measuring.js';
 import { dayOf, snapshotTable } from './snapshot-table.js';
 
 const ROUNDS = 3;
@@ -32,7 +32,7 @@ function coldOpen(files) {
     { work: 'Its CPU time', ...runs.compared('cpuSeconds', 's') },
     { work: 'Its peak memory', ...runs.compared('megabytes', 'MiB'), target: 1.5 },
   ];
-  return { table, count, rows, seconds: median(runs.weir, 'seconds') };
+  return { table, count, rows, seconds: medianOf(runs.weir, 'seconds') };
 }
 
 /** Shows how much of a cold open is the start of threads and the compiling of code. */

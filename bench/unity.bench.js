@@ -3,7 +3,8 @@ import { fork } from 'node:child_process';
 import { devNull } from 'node:os';
 import { destination, pino } from 'pino';
 import { seedCatalog, tableName } from './large-catalog.js';
-import { median, scaled, STORE, withServer } from './server.js';
+import { median, scaled } from './measuring.js';
+import { STORE, withServer } from './server.js';
 
 const CONNECTIONS = 32;
 const ROUNDS = 5;

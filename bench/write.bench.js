@@ -7,17 +7,16 @@ import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Lakehouse, parseFilter } from '#lib/core';
 import { pythonProgram } from '../test/engines/tools/python.js';
+import { scaled, takingTurns } from './measuring.js';
 import { linkTable, writeTables } from './write-tables.js';
 
-const ROWS = Math.round(10_000 * Number(process.env.WEIR_BENCH_SCALE ?? 1)) * 1000;
+const ROWS = scaled(10_000) * 1000;
 const ROUNDS = 3;
 const FILE_BYTES = 256 * 2 ** 20;
 const SMALL_MEMORY = 384 * 2 ** 20;
 const TILES = 64;
 const PROBES = 200;
 const MILLIONS = `${ROWS / 1e6} M`;
-
-const median = (runs, key) => runs.map((run) => run[key]).sort((a, b) => a - b)[runs.length >> 1];
 
 function measure(folder, side, work, from, more = {}) {
   const table = join(folder, 'written');
@@ -29,18 +28,14 @@ function measure(folder, side, work, from, more = {}) {
   return JSON.parse(execFileSync(program, [join(import.meta.dirname, script), input], { encoding: 'utf8' }));
 }
 
-/** The two sides take turns, so that other load on the machine falls on both. */
 function sideBySide(folder, title, expectedCount, ...task) {
-  const pairs = Array.from({ length: ROUNDS }, () =>
-    ['weir', 'peer'].map((side) => measure(folder, side, ...task)),
-  );
-  for (const { count } of pairs.flat()) assert.equal(count, expectedCount);
-  const [weir, peer] = [0, 1].map((side) => pairs.map((pair) => pair[side]));
-  const of = (key) => ({ weir: median(weir, key), peer: median(peer, key) });
+  const sides = ['weir', 'peer'].map((side) => () => measure(folder, side, ...task));
+  const { weir, peer, compared } = takingTurns(ROUNDS, ...sides);
+  for (const { count } of [...weir, ...peer]) assert.equal(count, expectedCount);
   return [
-    { work: `${title}, against deltalake`, ...of('seconds'), unit: 's', target: 1 },
-    { work: 'Its CPU time', ...of('cpu'), unit: 's' },
-    { work: 'Its peak memory', ...of('megabytes'), unit: 'MiB' },
+    { work: `${title}, against deltalake`, ...compared('seconds', 's'), target: 1 },
+    { work: 'Its CPU time', ...compared('cpu', 's') },
+    { work: 'Its peak memory', ...compared('megabytes', 'MiB') },
   ];
 }
 

@@ -5,7 +5,11 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Lakehouse, parseFilter, readChanges, readRows, toObjects, Types } from '#lib/core';
 import { BitmapError, wordsOf } from '../../libs/core/src/deletion-vectors/bitmap.js';
-import { bitmapOf, inlineVector, storedVectors } from '../../libs/core/src/deletion-vectors/vectors.fixture.js';
+import {
+  bitmapOf,
+  inlineVector,
+  storedVectors,
+} from '../../libs/core/src/deletion-vectors/vectors.fixture.js';
 import { add, remove, struct, withFeatures } from '../../libs/core/src/log/test-table.fixture.js';
 import { fuzz, replaced, spliced, succeeds } from './mutations.fixture.js';
 
@@ -15,7 +19,22 @@ const byte = fc.oneof(fc.constantFrom(0, 1, 0x7f, 0xff), fc.nat(0xff));
 const noise = fc.oneof(
   fc.constantFrom<unknown>(undefined, null, true, [], {}, [null], { a: {} }),
   fc.constantFrom(0, -1, 0.5, 2 ** 31, 2 ** 53, 1e300, -1e300),
-  fc.constantFrom('', ' ', '%', '%00', '\0', '\ud800', "'", '..', 'a:b', '__proto__', 'id', 'u', 'p', 'array'),
+  fc.constantFrom(
+    '',
+    ' ',
+    '%',
+    '%00',
+    '\0',
+    '\ud800',
+    "'",
+    '..',
+    'a:b',
+    '__proto__',
+    'id',
+    'u',
+    'p',
+    'array',
+  ),
   fc.constantFrom('decimal(0,9)', 'date', '0000-00-00', '9'.repeat(400)),
 );
 const STATS = { numRecords: 3, minValues: { id: 0 }, maxValues: { id: 2 }, nullCount: { id: 0 } };
@@ -26,7 +45,10 @@ let tables = 0;
 
 beforeAll(async () => {
   const fields = [{ name: 'id', type: Types.long, nullable: true }];
-  const table = await lakehouse.createTable(join(folder, 'seed'), { fields, rows: [0, 1, 2].map((id) => ({ id })) });
+  const table = await lakehouse.createTable(join(folder, 'seed'), {
+    fields,
+    rows: [0, 1, 2].map((id) => ({ id })),
+  });
   const [file] = (await table.snapshot()).files();
   parquet = readFileSync(join(folder, 'seed', file!.path));
 });
@@ -42,7 +64,9 @@ function actionsWith(deletionVector: unknown): object[] {
   return [
     { commitInfo: { timestamp: 1, operation: 'WRITE', operationMetrics: { numFiles: '1' } } },
     { protocol: withFeatures(['deletionVectors'], ['domainMetadata']) },
-    { metaData: { id: 'one', createdTime: 1, schemaString: SCHEMA, partitionColumns: ['day'], configuration } },
+    {
+      metaData: { id: 'one', createdTime: 1, schemaString: SCHEMA, partitionColumns: ['day'], configuration },
+    },
     { add: { ...add('data.parquet', file).add, stats: STATS } },
     remove('old.parquet', { dataChange: false }),
     { txn: { appId: 'app', version: 1, lastUpdated: 1 } },
@@ -73,7 +97,9 @@ async function reads(log: string | Uint8Array): Promise<boolean> {
   await succeeds(async () => toObjects((await readChanges(table, { from: 0 })).read()));
   return succeeds(async () => {
     const snapshot = await table.snapshot();
-    return toObjects(readRows(snapshot, { where: parseFilter("id > 0 AND day > '2020-01-01'", snapshot.fields) }));
+    return toObjects(
+      readRows(snapshot, { where: parseFilter("id > 0 AND day > '2020-01-01'", snapshot.fields) }),
+    );
   });
 }
 

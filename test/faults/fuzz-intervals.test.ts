@@ -9,7 +9,23 @@ import { fuzz, spliced, succeeds } from './mutations.fixture.js';
 const NOW = new Date('2024-03-31T12:00:00Z');
 
 const noise = fc.oneof(
-  fc.constantFrom(' ', '\t', '\n', '\u00A0', '-', '+', '.', 'e9', '0', '٣', 's', 'ſ', '\u212A', "'", 'interval '),
+  fc.constantFrom(
+    ' ',
+    '\t',
+    '\n',
+    '\u00A0',
+    '-',
+    '+',
+    '.',
+    'e9',
+    '0',
+    '٣',
+    's',
+    'ſ',
+    '\u212A',
+    "'",
+    'interval ',
+  ),
   fc.constantFrom('year', 'month', 'WEEK', 'day', 'microsecond', 'nanosecond', 'constructor', '__proto__'),
   fc.constantFrom('9'.repeat(19), '9'.repeat(400)),
   // A pattern that backtracks does not get through these.

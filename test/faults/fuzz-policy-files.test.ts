@@ -48,15 +48,38 @@ invariants:
   Private: { nobody_outside: [privacy], may: see_unmasked, tagged: pii, in: c.s }
 `;
 
-const WORDS = ['__proto__', 'constructor', 'toString', 'c', 'c.s', 'c.s.people', 'c..', '`', 'staff', 'admins'];
-const VALUES = ['', '1e999', '-1', 'ALL PRIVILEGES', 'LAST(1e9)', 'REDACT(', '1 +', '(SELECT 1)', '\0', '\ud800'];
+const WORDS = [
+  '__proto__',
+  'constructor',
+  'toString',
+  'c',
+  'c.s',
+  'c.s.people',
+  'c..',
+  '`',
+  'staff',
+  'admins',
+];
+const VALUES = [
+  '',
+  '1e999',
+  '-1',
+  'ALL PRIVILEGES',
+  'LAST(1e9)',
+  'REDACT(',
+  '1 +',
+  '(SELECT 1)',
+  '\0',
+  '\ud800',
+];
 
 /** A fault in a file is a listed problem, so nothing at all may be thrown. */
 async function isValid(text: string): Promise<boolean> {
   const files = [{ path: 'weir.yaml', text }];
   const { valid, problems } = await validateFiles(files, { world: new World(OFFICE) });
   expect(problems.some(({ severity }) => severity === 'ERROR')).toBe(!valid);
-  if (valid) expect((await planOf(files)).problems).not.toContainEqual(expect.objectContaining({ severity: 'ERROR' }));
+  if (valid)
+    expect((await planOf(files)).problems).not.toContainEqual(expect.objectContaining({ severity: 'ERROR' }));
   return valid;
 }
 

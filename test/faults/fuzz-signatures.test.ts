@@ -62,7 +62,9 @@ test("any other page token of a table's files is refused", async () => {
 
 test('any cursor of a listing gives a page or is refused', async () => {
   const schemas = '/api/2.1/unity-catalog/schemas?catalog_name=c&max_results=1';
-  const { next_page_token: token } = (await (await weir.fetch(schemas)).json()) as { next_page_token: string };
+  const { next_page_token: token } = (await (await weir.fetch(schemas)).json()) as {
+    next_page_token: string;
+  };
   const wellFormed = spliced([...Buffer.from(token, 'base64url').toString()], noise).map((characters) =>
     Buffer.from(characters.join('')).toString('base64url'),
   );

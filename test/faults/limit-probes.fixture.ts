@@ -19,8 +19,10 @@ const sending =
     const headers = { 'content-type': 'application/json' };
     return (await weir.fetch(path, { method, headers, body: JSON.stringify(body(size)) })).text();
   };
-export const sql = (make: (size: number) => string) => sending('POST', '/api/sql', (size) => ({ sql: make(size) }));
-const graphql = (make: (size: number) => string) => sending('POST', '/graphql', (size) => ({ query: make(size) }));
+export const sql = (make: (size: number) => string) =>
+  sending('POST', '/api/sql', (size) => ({ sql: make(size) }));
+const graphql = (make: (size: number) => string) =>
+  sending('POST', '/graphql', (size) => ({ query: make(size) }));
 export const folder = (make: (size: number) => string[]) =>
   sending('POST', '/graphql', (size) => ({
     query: 'query ($files: [PolicyFileInput!]!) { validatePolicies(files: $files) { problems { message } } }',
@@ -55,7 +57,9 @@ export const PROBES: Record<string, Probe> = {
     (await weir.fetch('/api/sql', { method: 'POST', headers: JSON_TYPE, body: text(size) })).text(),
   'Bytes in a body once it is unzipped': async (weir, size) => {
     const headers = { ...JSON_TYPE, 'content-encoding': 'gzip' };
-    return (await weir.fetch('/api/v1/lineage', { method: 'POST', headers, body: gzipSync(text(size)) })).text();
+    return (
+      await weir.fetch('/api/v1/lineage', { method: 'POST', headers, body: gzipSync(text(size)) })
+    ).text();
   },
 
   'Characters in a script': sql((size) => 'SHOW CATALOGS;'.padEnd(size)),
@@ -65,11 +69,16 @@ export const PROBES: Record<string, Probe> = {
   'Parts of a name': sql((size) => `SELECT ${times(size, () => 'a').join('.')}`),
   'Characters in a search': sql((size) => `SEARCH '${text(size)}'`),
   'Views that rest on each other': sql((size) => {
-    const views = times(size, (at) => `CREATE VIEW c.s.v${at} AS SELECT id FROM c.s.${at ? `v${at - 1}` : 't'};`);
+    const views = times(
+      size,
+      (at) => `CREATE VIEW c.s.v${at} AS SELECT id FROM c.s.${at ? `v${at - 1}` : 't'};`,
+    );
     return `${views.join('')} SELECT * FROM c.s.v${size - 1}`;
   }),
 
-  'Levels of nesting, where each `+` or `-` of a chain is one': sql((size) => `SELECT ${nested(size, '(', '1', ')')}`),
+  'Levels of nesting, where each `+` or `-` of a chain is one': sql(
+    (size) => `SELECT ${nested(size, '(', '1', ')')}`,
+  ),
   'Levels of functions, casts and divisions, implicit ones included': sql(
     (size) => `SELECT ${nested(size, 'abs(', 'id', ')')} FROM c.s.t`,
   ),
@@ -83,7 +92,9 @@ export const PROBES: Record<string, Probe> = {
   'Years in an interval': sql((size) => `SELECT now() + INTERVAL ${size} YEARS`),
 
   "Characters in an object's name": sql((size) => `CREATE CATALOG ${text(size)}`),
-  'Characters in a shared name': sql((size) => `CREATE SHARE sh; ALTER SHARE sh ADD TABLE c.s.t AS ${text(size)}`),
+  'Characters in a shared name': sql(
+    (size) => `CREATE SHARE sh; ALTER SHARE sh ADD TABLE c.s.t AS ${text(size)}`,
+  ),
   'Characters in a comment': sql((size) => `COMMENT ON CATALOG c IS '${text(size)}'`),
   'Characters in all properties of a catalog or schema': sending('PATCH', `${UNITY}/catalogs/c`, (size) => ({
     properties: { k: text(size - 1) },
@@ -91,9 +102,12 @@ export const PROBES: Record<string, Probe> = {
   'Characters in a location': sql((size) => `CREATE TABLE c.s.far LOCATION 's3://lake/${text(size - 10)}'`),
   "Characters in a tag's value": sql((size) => `ALTER CATALOG c SET TAGS (k = '${text(size)}')`),
   "Characters in an access request's reason": graphql(
-    (size) => `mutation { requestAccess(on: { kind: CATALOG, name: "c" }, reason: "${text(size)}") { __typename } }`,
+    (size) =>
+      `mutation { requestAccess(on: { kind: CATALOG, name: "c" }, reason: "${text(size)}") { __typename } }`,
   ),
-  'Characters that `LAST` keeps': sql((size) => `CREATE COLUMN MASK m ON c.s.t COLUMN name USING LAST(${size})`),
+  'Characters that `LAST` keeps': sql(
+    (size) => `CREATE COLUMN MASK m ON c.s.t COLUMN name USING LAST(${size})`,
+  ),
 
   'Columns in `ZORDER BY`': sql((size) => {
     const columns = times(size, (index) => `z${index}`);
@@ -105,11 +119,15 @@ export const PROBES: Record<string, Probe> = {
   ),
 
   "Characters in a principal's name or an attribute's key": sql((size) => `CREATE USER ${text(size)}`),
-  'Attributes of a principal': sql((size) => `CREATE USER u WITH ATTRIBUTES (${times(size, (at) => `k${at} = ''`)})`),
+  'Attributes of a principal': sql(
+    (size) => `CREATE USER u WITH ATTRIBUTES (${times(size, (at) => `k${at} = ''`)})`,
+  ),
   'Characters in an attribute': sql((size) => `CREATE USER u WITH ATTRIBUTES (k = '${text(size)}')`),
   "Characters in a token's comment": sql((size) => `CREATE TOKEN FOR admin COMMENT '${text(size)}'`),
 
-  'Levels in a request': sending('POST', '/scim/v2/Users', (size) => JSON.parse(nested(size, '{"a":', '1', '}'))),
+  'Levels in a request': sending('POST', '/scim/v2/Users', (size) =>
+    JSON.parse(nested(size, '{"a":', '1', '}')),
+  ),
   'Characters in a filter': scimFilter((size) => `userName eq "${text(size - 14)}"`),
   'Levels in a filter': scimFilter((size) => nested(size, '(', 'userName pr', ')')),
   'Operations in a `PATCH`': async (weir, size) => {
@@ -120,9 +138,15 @@ export const PROBES: Record<string, Probe> = {
 
   'Characters in a document': graphql((size) => '{ __typename }'.padEnd(size)),
   'Open brackets': graphql((size) => `{ table(name: ${nested(size - 1, '[', '1', ']')}) { name } }`),
-  'Levels of fields': graphql((size) => `{ __type(name: "Query") { ${nested(size - 2, 'ofType {', 'name', '}')} } }`),
-  'Fields and spreads, with fragments expanded': graphql((size) => `{ ${times(size, (at) => `a${at}: __typename`)} }`),
-  Fragments: graphql((size) => `{ __typename } ${times(size, (at) => `fragment f${at} on Query { __typename }`)}`),
+  'Levels of fields': graphql(
+    (size) => `{ __type(name: "Query") { ${nested(size - 2, 'ofType {', 'name', '}')} } }`,
+  ),
+  'Fields and spreads, with fragments expanded': graphql(
+    (size) => `{ ${times(size, (at) => `a${at}: __typename`)} }`,
+  ),
+  Fragments: graphql(
+    (size) => `{ __typename } ${times(size, (at) => `fragment f${at} on Query { __typename }`)}`,
+  ),
   'Requests for one field': graphql((size) => `{ ${times(size, () => '__typename')} }`),
   'Points of [cost](graphql.md#errors-and-cost)': graphql(
     (size) => `{ ${times(Math.ceil(size / 50_000), (at) => `a${at}: verifyAudit { __typename }`)} }`,
@@ -138,13 +162,15 @@ export const PROBES: Record<string, Probe> = {
   'Column links in a run': event((size) => {
     const { inputs, outputs } = joining('in', 1, 'out', 1);
     const inputFields = times(size, (index) => ({ ...inputs[0], field: `f${index}` }));
-    return { inputs, outputs: [{ ...outputs[0], facets: { columnLineage: { fields: { sum: { inputFields } } } } }] };
+    return {
+      inputs,
+      outputs: [{ ...outputs[0], facets: { columnLineage: { fields: { sum: { inputFields } } } } }],
+    };
   }),
 
   'Files in a folder': folder((size) => times(size, () => '')),
   'Characters in a folder': folder((size) => ['#'.repeat(size)]),
   'YAML tokens in a file: words, punctuation, spaces and line ends': folder((size) => [packed(size)]),
-  'YAML tokens in a folder': folder((size) => times(10, () => '\n'.repeat(Math.ceil(size / 10)))),
   'Levels of YAML': folder((size) => [nested(size, '[', 'a', ']')]),
   'Values that aliases expand to': folder((size) => [
     `x-a: &a [${times(999, () => 'a')}]\nx-b: [${times(Math.ceil(size / 1000), () => '*a')}]`,

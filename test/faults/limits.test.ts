@@ -5,7 +5,16 @@ import { DuckDBInstance } from '@duckdb/node-api';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { WeirClient } from '../support/client.js';
 import { WeirProcess } from '../support/command.js';
-import { event, folder as policyFolder, joining, packed, type Probe, PROBES, sql, times } from './limit-probes.fixture.js';
+import {
+  event,
+  folder as policyFolder,
+  joining,
+  packed,
+  type Probe,
+  PROBES,
+  sql,
+  times,
+} from './limit-probes.fixture.js';
 
 const HEAP_MB = 512;
 const TOKEN = 'a-token-for-the-limits-test';
@@ -74,10 +83,12 @@ const SLOW: Record<string, Probe> = {
         CREATE ROW FILTER f ON c.s.mapped AS (id IN (SELECT id FROM ${table})); SELECT * FROM c.s.mapped`,
     )(weir, size);
   },
+  'YAML tokens in a folder': policyFolder((size) => times(10, () => '\n'.repeat(Math.ceil(size / 10)))),
   'Live tokens of a principal': sql((size) => `CREATE USER many; ${'CREATE TOKEN FOR many;'.repeat(size)}`),
   async 'Edges that a query follows'(weir, size) {
     const layers = Math.ceil(size / 10_000);
-    for (let at = 0; at < layers; at++) await event(() => joining(`l${at + 1}-`, 100, `l${at}-`, 100))(weir, size);
+    for (let at = 0; at < layers; at++)
+      await event(() => joining(`l${at + 1}-`, 100, `l${at}-`, 100))(weir, size);
     const outputs = [{ namespace: 'weir', name: 'c.s.t' }];
     await event(() => ({ ...joining('l0-', 100, '', 0), outputs }))(weir, size);
     return sql(() => 'SHOW LINEAGE UPSTREAM OF TABLE c.s.t')(weir, size);
@@ -95,7 +106,7 @@ test.each(STATED.filter(([name]) => process.env.WEIR_TEST_THOROUGH || !(name in 
   async (name, limit) => {
     const answer = await ALL[name]!(admin, limit + 1);
     expect(answer.slice(0, 2000).replaceAll(/(?<=\d),(?=\d{3})/g, '')).toMatch(
-      new RegExp(`(at most|limited to|limit of|more than|longer than|and|to|<=) ?${limit}\\b`),
+      new RegExp(`(at most|limited to|limit of|more than|longer than|and|to|<=) ?${limit}\\b`, 'i'),
     );
     expect(await admin.rows('SELECT id FROM c.s.t')).toEqual([{ id: 1 }]);
   },

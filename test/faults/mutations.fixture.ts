@@ -18,7 +18,10 @@ export function spliced<T>(original: readonly T[], noise: fc.Arbitrary<T>): fc.A
 
 function pathsIn(value: unknown): string[][] {
   if (typeof value !== 'object' || value === null) return [];
-  return Object.entries(value).flatMap(([key, item]) => [[key], ...pathsIn(item).map((path) => [key, ...path])]);
+  return Object.entries(value).flatMap(([key, item]) => [
+    [key],
+    ...pathsIn(item).map((path) => [key, ...path]),
+  ]);
 }
 
 function withValue(whole: unknown, [key, ...rest]: string[], value: unknown): unknown {

@@ -71,7 +71,11 @@ export function retentionSettingsOf({ properties, fields }: Described): Retentio
       ({ name, type }) => name.toLowerCase() === text.toLowerCase() && TIME_TYPES.includes(typeName(type)),
     ),
   );
-  const duration = read(names.duration, "a positive duration of at most 1000 years, such as '90 days' or '7 years'", parseDuration);
+  const duration = read(
+    names.duration,
+    "a positive duration of at most 1000 years, such as '90 days' or '7 years'",
+    parseDuration,
+  );
   const cleansLog = oneOf(names.cleansLog, 'true', 'false');
   for (const name of properties.keys()) {
     if (/^weir\.retention\b/i.test(name) && !KNOWN.has(name.toLowerCase()))

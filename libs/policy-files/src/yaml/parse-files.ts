@@ -7,6 +7,7 @@ import {
   isSeq,
   Lexer,
   Parser,
+  type Document,
   type ParsedNode,
   type YAMLError,
 } from 'yaml';
@@ -79,11 +80,20 @@ async function tokensOf({ path, text }: SourceFile, budget: Budget): Promise<CST
   return [...tokens, ...parser.end()];
 }
 
-async function documentsOf(
-  file: SourceFile,
-  budget: Budget,
-  problems: Problems,
-): Promise<YamlNode[]> {
+function composed(tokens: CST.Token[], length: number): Document.Parsed[] {
+  // The library's own checks for duplicate keys and aliases take quadratic time.
+  const options = { schema: 'failsafe', uniqueKeys: false, merge: false } as const;
+  // It makes an Error for each stray token, and their stacks would fill the heap.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return [...new Composer(options).compose(tokens, true, length)];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+async function documentsOf(file: SourceFile, budget: Budget, problems: Problems): Promise<YamlNode[]> {
   const odd = /^ *[\u00A0\u2000-\u200B\u3000]|[^\P{Cc}\t\n]/mu.exec(file.text);
   if (odd) {
     const offset = odd.index + odd[0].length - 1;
@@ -91,9 +101,7 @@ async function documentsOf(
     problems.error({ file, offset }, `The invisible character U+${code} stands here`, 'Use a plain space.');
     return [];
   }
-  // The library's own checks for duplicate keys and aliases take quadratic time.
-  const options = { schema: 'failsafe', uniqueKeys: false, merge: false } as const;
-  return [...new Composer(options).compose(await tokensOf(file, budget), true, file.text.length)].flatMap(
+  return composed(await tokensOf(file, budget), file.text.length).flatMap(
     ({ errors, contents }) => {
       // Later errors mostly follow from the first.
       const causes = errors.filter(({ code }, index) => index === 0 || code === 'TAB_AS_INDENT');

@@ -14,6 +14,6 @@ export { World } from './state/world.js';
 export type { TestReport, TestResult, Validation } from './testing/check.js';
 export { testFiles, validateFiles } from './testing/run-tests.js';
 export type { Engine } from './testing/samples.js';
-export { FOLDER_LIMITS } from './yaml/parse-files.js';
+export { FOLDER_LIMITS } from './yaml/limits.js';
 export type { Location, Problem, SourceFile } from './yaml/problems.js';
 export { ValueReader } from './yaml/values.js';

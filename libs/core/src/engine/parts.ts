@@ -28,7 +28,3 @@ export async function gather(session: Session, parts: Parts, enough = Infinity):
   }
   return `SELECT * FROM ${table}`;
 }
-
-export async function* onePart(sql: Promise<string> | string): Parts {
-  yield { sql: await sql, isLast: true };
-}

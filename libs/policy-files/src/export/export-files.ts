@@ -8,7 +8,7 @@ import type { Setting } from '../reading/resolve.js';
 import { declarationsIn } from '../state/declarations.js';
 import { compareTexts, grouped } from '../state/grouped.js';
 import { digestOf } from '../state/snapshot-file.js';
-import { FOLDER_LIMITS } from '../yaml/parse-files.js';
+import { FOLDER_LIMITS } from '../yaml/limits.js';
 import type { SourceFile } from '../yaml/problems.js';
 import { ValueReader } from '../yaml/values.js';
 import { bodyOf, retentionOf } from './bodies.js';

@@ -41,7 +41,7 @@ async function isAccepted(answer: Promise<Response>): Promise<boolean> {
   return response.ok;
 }
 
-function refusesAllBut(token: string, send: (token: string) => Promise<Response>): Promise<void> {
+function expectAllRefusedBut(token: string, send: (token: string) => Promise<Response>): Promise<void> {
   return fuzz(100, near(token), async (changed) => {
     const accepted = await isAccepted(send(changed));
     if (accepted) expect(contentOf(changed)).toBe(contentOf(token));
@@ -52,12 +52,12 @@ function refusesAllBut(token: string, send: (token: string) => Promise<Response>
 test('a file URL with any other signature is refused', async () => {
   const [file] = await partner.files('sh.s.t');
   const [address, signature] = file!.url.split('?sp=');
-  await refusesAllBut(signature!, (changed) => fetch(`${address}?sp=${encodeURIComponent(changed)}`));
+  await expectAllRefusedBut(signature!, (changed) => fetch(`${address}?sp=${encodeURIComponent(changed)}`));
 });
 
 test("any other page token of a table's files is refused", async () => {
   const token = (await partner.query('sh.s.t', { maxFiles: 1 })).at(-1)?.endStreamAction?.nextPageToken;
-  await refusesAllBut(token!, (pageToken) => partner.post(`${tablePath('sh.s.t')}/query`, { pageToken }));
+  await expectAllRefusedBut(token!, (pageToken) => partner.post(`${tablePath('sh.s.t')}/query`, { pageToken }));
 });
 
 test('any cursor of a listing gives a page or is refused', async () => {

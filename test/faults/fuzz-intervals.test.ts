@@ -40,8 +40,9 @@ const texts = fc
 test('an interval in a table property is a length of time, or is not understood', () =>
   fuzz(1500, texts, (text) => {
     const millis = intervalMillis(text);
-    if (millis !== undefined) expect(ago(NOW, millis).getTime()).toBeLessThanOrEqual(NOW.getTime());
-    return millis !== undefined;
+    if (millis === undefined) return false;
+    expect(ago(NOW, millis).getTime()).toBeLessThanOrEqual(NOW.getTime());
+    return true;
   }));
 
 test('a retention duration reaches into the past, and no further than it says', () =>

@@ -78,9 +78,9 @@ async function isValid(text: string): Promise<boolean> {
   const files = [{ path: 'weir.yaml', text }];
   const { valid, problems } = await validateFiles(files, { world: new World(OFFICE) });
   expect(problems.some(({ severity }) => severity === 'ERROR')).toBe(!valid);
-  if (valid)
-    expect((await planOf(files)).problems).not.toContainEqual(expect.objectContaining({ severity: 'ERROR' }));
-  return valid;
+  if (!valid) return false;
+  expect((await planOf(files)).problems).not.toContainEqual(expect.objectContaining({ severity: 'ERROR' }));
+  return true;
 }
 
 test('the folder that is mutated is valid', async () => {

@@ -43,9 +43,9 @@ async function isAccepted(answer: Promise<Response>): Promise<boolean> {
 
 function expectAllRefusedBut(token: string, send: (token: string) => Promise<Response>): Promise<void> {
   return fuzz(100, near(token), async (changed) => {
-    const accepted = await isAccepted(send(changed));
-    if (accepted) expect(contentOf(changed)).toBe(contentOf(token));
-    return accepted;
+    if (!(await isAccepted(send(changed)))) return false;
+    expect(contentOf(changed)).toBe(contentOf(token));
+    return true;
   });
 }
 
@@ -57,7 +57,9 @@ test('a file URL with any other signature is refused', async () => {
 
 test("any other page token of a table's files is refused", async () => {
   const token = (await partner.query('sh.s.t', { maxFiles: 1 })).at(-1)?.endStreamAction?.nextPageToken;
-  await expectAllRefusedBut(token!, (pageToken) => partner.post(`${tablePath('sh.s.t')}/query`, { pageToken }));
+  await expectAllRefusedBut(token!, (pageToken) =>
+    partner.post(`${tablePath('sh.s.t')}/query`, { pageToken }),
+  );
 });
 
 test('any cursor of a listing gives a page or is refused', async () => {

@@ -118,6 +118,11 @@ export const PROBES: Record<string, Probe> = {
     (size) => `ALTER TABLE c.s.t SET TBLPROPERTIES ('weir.retention.duration' = '${size} years')`,
   ),
 
+  'Values in an erasure': sql(
+    (size) => `ERASE ${times(size, (at) => `'v${at}'`)} BY TAG k IN CATALOG c DRY RUN`,
+  ),
+  'Characters in a value to erase': sql((size) => `ERASE '${text(size)}' BY TAG k IN CATALOG c DRY RUN`),
+
   "Characters in a principal's name or an attribute's key": sql((size) => `CREATE USER ${text(size)}`),
   'Attributes of a principal': sql(
     (size) => `CREATE USER u WITH ATTRIBUTES (${times(size, (at) => `k${at} = ''`)})`,

@@ -114,6 +114,9 @@ test.each(STATED.filter(([name]) => process.env.WEIR_TEST_THOROUGH || !(name in 
 
 test('the densest policy files that are allowed fit in the heap', async () => {
   const tokens = new Map(STATED).get('YAML tokens in a file: words, punctuation, spaces and line ends')! - 10;
-  const answer = await policyFolder(() => [packed(tokens), `[${','.repeat(tokens)}]`, '['.repeat(tokens)])(admin, 0);
+  const answer = await policyFolder(() => [packed(tokens), `[${','.repeat(tokens)}]`, '['.repeat(tokens)])(
+    admin,
+    0,
+  );
   expect(answer).toContain('This is not valid YAML');
 });

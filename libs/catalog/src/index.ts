@@ -14,14 +14,7 @@ export { ContainerProperties } from './namespace/container-properties.js';
 export type { Creation } from './namespace/creator.js';
 export { Namespace } from './namespace/namespace.js';
 export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
-export {
-  auditObjectOf,
-  MAX_NAME_LENGTH,
-  METASTORE,
-  pathNamedBy,
-  tableNamed,
-  targetOf,
-} from './namespace/target.js';
+export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
 export { Findings, type Finding } from './policies/findings.js';
 export { KeyRotation } from './policies/key-rotation.js';
 export { Policies, type PolicyName } from './policies/policies.js';

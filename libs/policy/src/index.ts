@@ -34,3 +34,4 @@ export * from './privileges/rules-sql.js';
 export * from './securable.js';
 export * from './subject.js';
 export * from './tags/tag-set.js';
+export * from './limits.js';

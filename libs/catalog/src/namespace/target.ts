@@ -1,11 +1,17 @@
 import type { AuditObject } from '#lib/audit';
 import { WeirError } from '#lib/errors';
-import { containersOf, labelOf, pathOf, type Securable, type SecurableKind } from '#lib/policy';
+import {
+  containersOf,
+  labelOf,
+  MAX_COMMENT_LENGTH,
+  MAX_NAME_LENGTH,
+  pathOf,
+  type Securable,
+  type SecurableKind,
+} from '#lib/policy';
 import { formatName, type Target } from '#lib/sql';
 
 export const METASTORE: Target = { kind: 'METASTORE', name: [] };
-export const MAX_NAME_LENGTH = 255;
-export const MAX_COMMENT_LENGTH = 65_536;
 
 export function tableNamed(name: readonly string[]): Target {
   return { kind: 'TABLE', name };

@@ -7,6 +7,7 @@ import { Directory } from '#lib/identity';
 import {
   bindNewExpression,
   groupsNamedIn,
+  MAX_LAST_COUNT,
   pathOf,
   tagKeysUsedBy,
   type ExpressionSetting,
@@ -42,8 +43,6 @@ export interface MaskCreation extends PolicyCreation {
   readonly column?: Name | undefined;
   readonly mask: MaskSyntax;
 }
-
-const MAX_LAST_COUNT = 1000;
 
 /** The mapping table that a filter names. A short name is looked for beside what the filter is attached to. */
 export function mappingTableOf({ syntax }: WrittenExpression, on: readonly string[]): Target | undefined {

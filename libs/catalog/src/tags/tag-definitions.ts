@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { AuditTrail, type Caller } from '#lib/audit';
 import { didYouMean, WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
-import { ADMINS_ID, type Securable, type TagCondition } from '#lib/policy';
+import { ADMINS_ID, MAX_TAG_VALUE_LENGTH, type Securable, type TagCondition } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store';
 import { In } from 'typeorm';
@@ -12,8 +12,6 @@ import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf, METASTORE, storedName } from '../namespace/target.js';
 import { TagHooks } from './tag-hooks.js';
 import { TagDefinitionEntity } from './tag.entities.js';
-
-export const MAX_TAG_VALUE_LENGTH = 1000;
 
 /** Tag keys, and for governed tags the values that they allow. */
 @Injectable()

@@ -55,6 +55,6 @@ export function skippingPredicate({ rowFilter = TRUE, where = TRUE, view }: Quer
   return and(rowFilter, ...overRaw);
 }
 
-function conjunctsOf(expr: Expr): Expr[] {
+export function conjunctsOf(expr: Expr): Expr[] {
   return expr.kind === 'and' ? expr.operands.flatMap(conjunctsOf) : [expr];
 }

@@ -1,7 +1,7 @@
-import { MAX_NAME_LENGTH } from '#lib/catalog';
 import { displayUrl, normalizeLocation } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { formatName, parseName, type Name } from '#lib/sql';
+import { MAX_NAME_LENGTH } from '#lib/policy';
 import { label, type OutsideKind } from './dataset.js';
 
 /** How someone refers to a dataset. It is the table at `location`, or else the one called `tableName`, if any is. */

@@ -1,5 +1,5 @@
 import { didYouMean } from '#lib/errors';
-import type { TagCondition } from '#lib/policy';
+import { MAX_COMMENT_LENGTH, MAX_TAG_VALUE_LENGTH, type TagCondition } from '#lib/policy';
 import { declarationOf, describe, type Declaration } from '../state/declarations.js';
 import type { List, RowOf } from '../state/sections.js';
 import type { TagRow } from '../state/state.js';
@@ -9,9 +9,6 @@ import { describePlace, type Place } from '../yaml/problems.js';
 import type { ValueReader } from '../yaml/values.js';
 import type { Names } from './names.js';
 import type { RetentionSetting } from './read-retention.js';
-
-const MAX_TAG_VALUE_LENGTH = 1000;
-const MAX_COMMENT_LENGTH = 65_536;
 
 export interface WrittenTag extends TagCondition {
   readonly place: Text;

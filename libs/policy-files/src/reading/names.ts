@@ -3,6 +3,7 @@ import { formatName } from '#lib/expr';
 import {
   containersOf,
   labelOf,
+  MAX_NAME_LENGTH,
   pathKey,
   type Securable,
   type SecurableKind,
@@ -15,7 +16,6 @@ import type { World } from '../state/world.js';
 import type { Text } from '../yaml/node.js';
 import type { ValueReader } from '../yaml/values.js';
 
-const MAX_NAME_LENGTH = 255;
 const LEVELS = ['CATALOG', 'SCHEMA', 'TABLE'] as const;
 
 /** As in SQL, but backticks are needed only around a part that holds a dot. */

@@ -1,5 +1,5 @@
 import { didYouMean } from '#lib/errors';
-import type { Securable } from '#lib/policy';
+import { MAX_LAST_COUNT, type Securable } from '#lib/policy';
 import { declarationOf } from '../state/declarations.js';
 import type { PolicyRow } from '../state/state.js';
 import { isEmpty, type Entry, type Text, type YamlNode } from '../yaml/node.js';
@@ -7,7 +7,6 @@ import { bindPolicy } from './bind-policy.js';
 import type { Draft } from './draft.js';
 import { FILTER, MASK } from './format.js';
 
-const MAX_LAST_COUNT = 1000;
 const BUILT_IN = ['HIDE', 'NULL', 'REDACT', 'HASH', 'LAST(4)'];
 
 type Common = Pick<PolicyRow, 'name' | 'withTags' | 'exceptIds' | 'comment' | 'names'>;

@@ -6,9 +6,7 @@ import { FOLDER_LIMITS, type Budget } from './limits.js';
 import { isEmpty, type YamlNode } from './node.js';
 import type { Problems, SourceFile } from './problems.js';
 
-
 const LEXEMES_IN_TURN = 20_000;
-
 
 const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',
@@ -45,7 +43,11 @@ async function tokensOf(file: SourceFile, budget: Budget, problems: Problems): P
     for (const token of parser.next(lexeme)) tokens.push(token);
     // The converter knows the exact depth. This keeps a far deeper file from filling the heap first.
     if (parser.stack.length > FOLDER_LIMITS.depth * 2) {
-      problems.error({ file, offset: parser.offset }, `Values nest more than ${FOLDER_LIMITS.depth} deep`, 'Flatten them.');
+      problems.error(
+        { file, offset: parser.offset },
+        `Values nest more than ${FOLDER_LIMITS.depth} deep`,
+        'Flatten them.',
+      );
       return [];
     }
     if (lexeme === CST.SCALAR || lexeme === CST.DOCUMENT) continue;
@@ -100,4 +102,3 @@ async function documentsOf(file: SourceFile, budget: Budget, problems: Problems)
     },
   );
 }
-

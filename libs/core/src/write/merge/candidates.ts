@@ -2,8 +2,8 @@ import { and, columnsOf, compare, type Expr, FALSE, literal, type Scalar } from 
 import { Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { columnAt } from '../../engine/sql-text.js';
+import { conjunctsOf } from '../../read/query.js';
 import { hasBounds } from '../files/bounds.js';
-import { conjunctsOf } from '../rows/expressions.js';
 import { isOfSource, type MergePlan } from './merge-plan.js';
 
 const readsOnlyTarget = (expr: Expr): boolean => !columnsOf(expr).some(isOfSource);

@@ -39,7 +39,3 @@ export function textOf(given: Expression): string {
 export function predicateParameter(given: Expression | undefined): string {
   return JSON.stringify(given === undefined ? [] : [textOf(given)]);
 }
-
-export function conjunctsOf(expr: Expr): Expr[] {
-  return expr.kind === 'and' ? expr.operands.flatMap(conjunctsOf) : [expr];
-}

@@ -1,12 +1,15 @@
 import { mkdtempSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { Authorizer, Purger, tableNamed } from '#lib/catalog';
 import { S3Storage } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import { FileServer } from '#lib/scan';
+import { startServer } from '#server';
 import { cacheOf, tracesIn, tracesInStore } from '../erasure/traces.fixture.js';
-import { startWeir, type TestWeir } from '../support/weir.js';
+import { startWeir, TestWeir } from '../support/weir.js';
 import { type Minio, startMinio } from './minio.fixture.js';
 import { runPython } from './tools/python.js';
 
@@ -96,3 +99,21 @@ test('a dropped table blocks an erasure until its purge, which clears the cache 
   await weir.sql(`RESUME ERASURE '${blocked?.['erasure_id']}'`);
   expect(await weir.rows("SHOW ERASURES OF 'm_dropped'")).toMatchObject([{ state: 'DONE' }]);
 });
+
+test.skipIf(!process.env['WEIR_TEST_DATABASE_URL'])(
+  "another replica's cache is cleared (needs PostgreSQL)",
+  async () => {
+    const options = { ...weir.options, dataDirectory: mkdtempSync(join(tmpdir(), 'weir-replica-')) };
+    const removeFolder = () => rm(options.dataDirectory, { recursive: true });
+    const other = new TestWeir(await startServer(options), options, weir.lake, removeFolder);
+    onTestFinished(() => other.stop());
+    await weir.sql(`
+    CREATE TABLE c.s.far AS SELECT 'm_far' AS who; ALTER TABLE c.s.far ALTER COLUMN who SET TAGS ('far' = 'id')`);
+    await other.sql('SELECT * FROM c.s.far');
+    expect(await tracesIn(cacheOf(other), 'm_far')).toHaveLength(1);
+    expect(await weir.rows("ERASE 'm_far' BY TAG far IN CATALOG c")).toMatchObject([
+      { outcome: 'ERASED', reason: null },
+    ]);
+    expect(await tracesIn(cacheOf(other), 'm_far')).toEqual([]);
+  },
+);

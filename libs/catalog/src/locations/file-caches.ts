@@ -2,7 +2,7 @@ import { readdir } from 'node:fs/promises';
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Inject, Injectable } from '@nestjs/common';
+import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Database, Periodic } from '#lib/store';
 import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
 import { Lake } from './lake.js';
@@ -16,7 +16,7 @@ const POLL_MS = 100;
  * that it has reached, so a server that was down catches up when it starts. It checks no access.
  */
 @Injectable()
-export class FileCaches {
+export class FileCaches implements OnApplicationBootstrap {
   /** The host and folder of this replica's cache. */
   private readonly place: [string, string];
   /** The epoch at which the cache was last cleared, and the one that the database knows of. */
@@ -35,6 +35,11 @@ export class FileCaches {
       await timer.stop();
       await this.leave();
     });
+  }
+
+  /** Before the first request, so that no clearing overlooks this replica. */
+  onApplicationBootstrap(): Promise<void> {
+    return this.sweepInTurn();
   }
 
   /** Resolves to the hosts that may still hold copies, such as one that is down. */

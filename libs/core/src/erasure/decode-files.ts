@@ -73,13 +73,15 @@ async function holdersAmong(
   { lakehouse, tableFiles, test }: Decoding,
   files: readonly FoundFile[],
 ): Promise<Set<FoundFile>> {
-  const pins = files.map((file) =>
-    isRemote(file) ? lakehouse.fileCache.pin(file.storage, file.entry) : undefined,
-  );
-  session.onClose(() => pins.forEach((pin) => pin?.release()));
-  const paths = await mapInParallel(files, DOWNLOADS_AT_ONCE, async (file, index) => {
+  const paths = await mapInParallel(files, DOWNLOADS_AT_ONCE, async (file) => {
+    const local = localPathOf(file.entry.url);
+    if (local !== undefined) return local;
+    // The cache knows a file by its `head`, whose time is coarser than a listing's.
+    const { storage, entry } = await tableFiles.find(file.url);
     session.assertOpen();
-    return localPathOf(file.entry.url) ?? tableFiles.using(file, pins[index]!.path());
+    const pin = lakehouse.fileCache.pin(storage, entry);
+    session.onClose(pin.release);
+    return tableFiles.using(file, pin.path());
   });
   const local = (await literalPaths(session, paths)).map((path, index) => ({
     path,

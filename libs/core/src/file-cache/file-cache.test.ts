@@ -42,7 +42,7 @@ async function setUp(directory = newPath(), source = newPath()) {
       .map((name) => readFileSync(join(files, name), 'utf8')[0])
       .sort()
       .join('');
-  return { directory, source, files, storage, pin, read, held };
+  return { cache, directory, source, files, storage, pin, read, held };
 }
 
 describe('the file cache', () => {
@@ -52,6 +52,18 @@ describe('the file cache', () => {
     expect(storage.downloads).toBe(1);
     writeFileSync(join(source, 'a'), 'z'.repeat(10));
     expect(await read('a')).toBe('z'.repeat(10));
+  });
+
+  it("clears an earlier process's files too, and a pinned one at its release", async () => {
+    const { directory, source, read } = await setUp();
+    await read('a');
+    const { cache, pin, held } = await setUp(directory, source);
+    const pinned = await pin('b');
+    await pinned.path();
+    await cache.clear();
+    expect([held(), cache.isClearing]).toEqual(['b', true]);
+    pinned.release();
+    expect([held(), cache.isClearing]).toEqual(['', false]);
   });
 
   it('drops the least recently used, but never a pinned file', async () => {

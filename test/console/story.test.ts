@@ -230,6 +230,35 @@ describe("a steward's story", () => {
     await expect(readOldVersion()).rejects.toMatchObject({ code: 'VERSION_UNAVAILABLE' });
   });
 
+  test('erases a subject after a dry run, and saves the certificate', async () => {
+    const name = 'hospital.staff.visitors';
+    await weir.sql(`
+      CREATE TABLE ${name} (badge STRING);  INSERT INTO ${name} VALUES ('visitor-17'), ('visitor-18');
+      ALTER TABLE ${name} ALTER COLUMN badge SET TAGS (subject_id = 'badge')`);
+    await steward.follow('Retention', 'Main');
+    await expectText(steward.row('Jobs', 'Vacuum'), 'referrals');
+    await steward.expectAccessible('jobs');
+    await steward.press('Erase');
+    await steward.fill({ Values: 'visitor-17', 'By tag': 'subject_id', In: 'hospital.staff' });
+    await steward.press('Dry run');
+    await expectText(steward.row('Certificates', name), 'Would erase', '1 row');
+    await steward.expectAccessible('erase');
+    expect(await weir.rows(`SELECT * FROM ${name}`)).toHaveLength(2);
+    await steward.fill({ 'Type hospital.staff to confirm': 'hospital.staff' });
+    await steward.finish('Erase');
+    await expectText(steward.page.getByRole('main'), 'Done', 'Erased');
+    await steward.expectAccessible('certificate');
+    expect(await weir.rows(`SELECT * FROM ${name}`)).toEqual([{ badge: 'visitor-18' }]);
+
+    const saved = steward.page.waitForEvent('download');
+    await steward.press('Save certificate');
+    const certificate = await readFile(await (await saved).path(), 'utf8');
+    expect(JSON.parse(certificate).certificates).toMatchObject([
+      { table: name, rowsRemoved: 1, filesLeft: 0 },
+    ]);
+    expect(certificate + steward.page.url()).not.toContain('visitor-17');
+  });
+
   test('reads the audit trail, and exports names as text', async () => {
     await weir.sql('CREATE USER `=1+1`');
     await (await weir.as('=1+1')).refusal('CREATE CATALOG mine');

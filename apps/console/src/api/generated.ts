@@ -31,6 +31,19 @@ export type ColumnUse =
   | 'DIRECT'
   | 'INDIRECT';
 
+export type ErasureOutcome =
+  | 'BLOCKED'
+  | 'ERASED'
+  | 'FAILED'
+  | 'NOT_FOUND'
+  | 'UNREACHED'
+  | 'WOULD_ERASE';
+
+export type ErasureState =
+  | 'CANCELLED'
+  | 'DONE'
+  | 'PENDING';
+
 /** Alternatives are joined by OR, and conditions by AND. */
 export type FilterRole =
   | 'ALTERNATIVE'
@@ -157,6 +170,13 @@ export type ProposedTags = {
   set?: Array<TagInput>;
   unset?: Array<string>;
 };
+
+export type RemnantPlace =
+  | 'CHECKPOINT'
+  | 'COMMIT_INFO'
+  | 'METADATA'
+  | 'PARTITION_VALUES'
+  | 'STATISTICS';
 
 export type RetentionKind =
   | 'FILES'
@@ -861,6 +881,52 @@ export type WithdrawRequestMutationVariables = Exact<{
 
 export type WithdrawRequestMutation = { withdrawAccessRequest: { warnings: Array<string> } };
 
+export type ErasuresQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type ErasuresQuery = { erasures: { nodes: Array<{ id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ErasureQueryVariables = Exact<{
+  id: string;
+}>;
+
+
+export type ErasureQuery = { erasure: { finishedAt: string | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } | null };
+
+export type ErasureHeadFragment = { id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string };
+
+export type ErasureReportFragment = { finishedAt: string | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> };
+
+export type CertificateFragment = { table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> };
+
+export type EraseMutationVariables = Exact<{
+  values: Array<string> | string;
+  tag: string;
+  tagValue?: string | null | undefined;
+  in: SecurableInput;
+  dryRun?: boolean | null | undefined;
+  async?: boolean | null | undefined;
+}>;
+
+
+export type EraseMutation = { erase: { warnings: Array<string>, erasure: { finishedAt: string | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } } };
+
+export type ResumeErasureMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type ResumeErasureMutation = { resumeErasure: { warnings: Array<string> } };
+
+export type CancelErasureMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type CancelErasureMutation = { cancelErasure: { warnings: Array<string> } };
+
 export type ProtectionsQueryVariables = Exact<{
   on: SecurableInput;
 }>;
@@ -1107,6 +1173,16 @@ export const ApproveRequestMutation: Operation<ApproveRequestMutation, ApproveRe
 export const DeclineRequestMutation: Operation<DeclineRequestMutation, DeclineRequestMutationVariables> = "mutation DeclineRequest($id:ID!$note:String){declineAccessRequest(id:$id note:$note){warnings}}";
 
 export const WithdrawRequestMutation: Operation<WithdrawRequestMutation, WithdrawRequestMutationVariables> = "mutation WithdrawRequest($id:ID!){withdrawAccessRequest(id:$id){warnings}}";
+
+export const ErasuresQuery: Operation<ErasuresQuery, ErasuresQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Erasures($after:String){erasures(first:10 after:$after){nodes{...ErasureHead}pageInfo{...Paging}}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}";
+
+export const ErasureQuery: Operation<ErasureQuery, ErasureQueryVariables> = "query Erasure($id:ID!){erasure(id:$id){...ErasureReport}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}";
+
+export const EraseMutation: Operation<EraseMutation, EraseMutationVariables> = "fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}mutation Erase($values:[String!]!$tag:String!$tagValue:String$in:SecurableInput!$dryRun:Boolean$async:Boolean){erase(values:$values tag:$tag tagValue:$tagValue in:$in dryRun:$dryRun async:$async){erasure{...ErasureReport}warnings}}";
+
+export const ResumeErasureMutation: Operation<ResumeErasureMutation, ResumeErasureMutationVariables> = "mutation ResumeErasure($id:ID!){resumeErasure(id:$id){warnings}}";
+
+export const CancelErasureMutation: Operation<CancelErasureMutation, CancelErasureMutationVariables> = "mutation CancelErasure($id:ID!){cancelErasure(id:$id){warnings}}";
 
 export const ProtectionsQuery: Operation<ProtectionsQuery, ProtectionsQueryVariables> = "query Protections($on:SecurableInput!){securable(securable:$on){legalHolds{...Hold}retentionFloors{...Floor}}}fragment Hold on LegalHold{name onKind onName comment createdBy createdAt}fragment Floor on RetentionFloor{name onKind onName keep comment withTags{key value}}";
 

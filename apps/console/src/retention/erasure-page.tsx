@@ -1,0 +1,115 @@
+import { Download } from 'lucide-react';
+import { Link } from 'wouter';
+import { request } from '../api/client';
+import {
+  CancelErasureMutation,
+  ErasureQuery,
+  ResumeErasureMutation,
+  type ErasureReportFragment,
+} from '../api/generated';
+import { useOperation } from '../api/hooks';
+import { addressOf } from '../shell/address';
+import { ChangeDialog } from '../ui/change';
+import { download } from '../ui/download';
+import { formatCount, pairText, shortList } from '../ui/format';
+import { Facts, Page } from '../ui/page';
+import { Empty, Loaded } from '../ui/states';
+import { Time } from '../ui/values';
+import { Certificates } from './certificates';
+import { State } from './erasures';
+
+const POLL_MS = 2000;
+
+export function ErasurePage({ id }: { id: string }) {
+  const query = useOperation(
+    ErasureQuery,
+    { id },
+    { refetchInterval: ({ state }) => state.data?.erasure?.state === 'PENDING' && POLL_MS },
+  );
+  return (
+    <Page
+      title="Erasure"
+      above={
+        <div className="crumbs">
+          <Link href={addressOf('retention')}>Retention</Link>/
+        </div>
+      }
+      actions={query.data?.erasure && <Actions erasure={query.data.erasure} />}
+    >
+      <Loaded query={query}>
+        {({ erasure }) =>
+          erasure ? <Report {...erasure} /> : <Empty title="It does not exist, or you may not see it" />
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function Report(erasure: ErasureReportFragment) {
+  return (
+    <>
+      <div className="card padded">
+        <Facts
+          facts={[
+            ['State', <State key="" {...erasure} />],
+            ['In', erasure.scope],
+            ['By tag', pairText({ key: erasure.tag, value: erasure.tagValue })],
+            [
+              'Asked',
+              <>
+                by {erasure.principal} on <Time at={erasure.createdAt} />
+              </>,
+            ],
+            ['Finished', erasure.finishedAt && <Time at={erasure.finishedAt} />],
+            ['Hashes of the values', <code key="">{shortList(erasure.valueHashes)}</code>],
+            [
+              'Texts blanked',
+              `${formatCount(erasure.blankedCommits, 'commit')} and ${formatCount(erasure.blankedAuditRecords, 'audit record')}`,
+            ],
+          ]}
+        />
+      </div>
+      <Certificates {...erasure} />
+    </>
+  );
+}
+
+function Actions({ erasure }: { erasure: ErasureReportFragment }) {
+  const { id, scope, state } = erasure;
+  return (
+    <>
+      {state === 'PENDING' && (
+        <>
+          <ChangeDialog
+            title="Cancel this erasure"
+            label="Cancel erasure"
+            look="danger"
+            submit="Cancel erasure"
+            done="The erasure is cancelled"
+            confirm={scope}
+            change={() => request(CancelErasureMutation, { id })}
+          >
+            <p>Weir forgets the values, and what is not yet erased stays.</p>
+          </ChangeDialog>
+          <ChangeDialog
+            title="Resume this erasure"
+            label="Resume"
+            submit="Resume"
+            confirm={scope}
+            change={() => request(ResumeErasureMutation, { id })}
+          >
+            <p>It runs now, with your privileges.</p>
+          </ChangeDialog>
+        </>
+      )}
+      <button
+        onClick={() =>
+          download(`weir-erasure-${id}.json`, 'application/json', [JSON.stringify(erasure, null, 2)])
+        }
+      >
+        <Download />
+        Save certificate
+      </button>
+    </>
+  );
+}

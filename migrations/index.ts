@@ -11,6 +11,7 @@ import { ExpectedColumns1798000001220 } from './1798000001220-expected-columns.j
 import { Lineage1798000001300 } from './1798000001300-lineage.js';
 import { PolicyFiles1798000001400 } from './1798000001400-policy-files.js';
 import { Stewardship1798000001800 } from './1798000001800-stewardship.js';
+import { FormerSources1798000001510 } from './1798000001510-former-sources.js';
 import { Retention1798000001500 } from './1798000001500-retention.js';
 import { AccessKeys1798000001600 } from './1798000001600-access-keys.js';
 import { FileCaches1798000001550 } from './1798000001550-file-caches.js';
@@ -33,6 +34,7 @@ export const migrations = [
   FileCaches1798000001550,
   Erasures1798000001560,
   Retention1798000001500,
+  FormerSources1798000001510,
   Stewardship1798000001800,
   AccessKeys1798000001600,
 ];

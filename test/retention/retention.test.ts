@@ -1,7 +1,8 @@
-import { rmSync, writeFileSync } from 'node:fs';
+import { renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Lake, Purger } from '#lib/catalog';
+import { WeirError } from '#lib/errors';
 import { Enforcement } from '#lib/retention';
 import { Jobs } from '#lib/store';
 import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
@@ -12,6 +13,7 @@ import { pathOf } from '../writing/writing.fixture.js';
 import { playRandomly } from './model.fixture.js';
 
 const FILES = 'delta.deletedFileRetentionDuration';
+const EXPIRING = "TBLPROPERTIES ('weir.retention.column' = 'day', 'weir.retention.duration' = '7 years')";
 const pass = useClock();
 let weir: TestWeir;
 let catalogs = 0;
@@ -123,9 +125,7 @@ test('a floor raises unset properties, puts a lowered one back, and outlasts a d
 });
 
 test('a hold stops vacuum, expiry, dropping, moving and write credentials', async () => {
-  const { c, t, path } = await table(
-    "TBLPROPERTIES ('weir.retention.column' = 'day', 'weir.retention.duration' = '7 years')",
-  );
+  const { c, t, path } = await table(EXPIRING);
   await weir.sql(`CREATE SCHEMA ${c}.other; CREATE LEGAL HOLD h ON SCHEMA ${c}.s COMMENT 'case 7'`);
   pass(40 * DAY, path);
   for (const sql of [
@@ -158,6 +158,68 @@ test('a hold that is placed during a run stops it before its next batch', async 
     { outcome: 'BLOCKED', num_files: 1000 },
   ]);
 });
+
+test('a floor on a clone keeps files of its source, also while the clone is dropped', async () => {
+  const { c, t, path } = await table();
+  const clone = `${c}.s.clone`;
+  await weir.sql(`CREATE TABLE ${clone} SHALLOW CLONE ${t} VERSION AS OF 1;
+    CREATE RETENTION FLOOR f ON TABLE ${clone} KEEP '30 days'; DELETE FROM ${clone}`);
+  const folders = [path, await pathOf(weir, clone)];
+  const vacuumedAfter = async (days: number) => {
+    pass(days * DAY, ...folders);
+    return (await weir.rows(`VACUUM ${t}`))[0]?.['num_files'];
+  };
+  expect(await vacuumedAfter(10)).toBe(0);
+  await weir.sql(`DROP TABLE ${clone}`);
+  expect(await vacuumedAfter(5)).toBe(0);
+  await weir.sql(`UNDROP TABLE ${clone}`);
+  expect(await weir.rows(`SELECT id FROM ${clone} VERSION AS OF 0`)).toEqual([{ id: 1 }]);
+  expect(await vacuumedAfter(16)).toBe(1);
+});
+
+test('clones keep their files when the source is dropped and registered again', async () => {
+  const { c, t, path } = await table(`LOCATION '${weir.lake}/again'`);
+  const clone = `${c}.s.clone`;
+  await weir.sql(`CREATE TABLE ${clone} SHALLOW CLONE ${t} VERSION AS OF 1;
+    DROP TABLE ${t}; CREATE TABLE ${t} LOCATION '${path}'`);
+  pass(8 * DAY, path);
+  expect(await weir.rows(`VACUUM ${t}`)).toMatchObject([{ num_files: 0 }]);
+  await weir.sql(`DROP TABLE ${clone}`);
+  expect(await weir.rows(`VACUUM ${t}`)).toMatchObject([{ num_files: 0 }]);
+  pass(8 * DAY, path);
+  await weir.service(Purger).purgeDue(new Date());
+  expect(await weir.rows(`VACUUM ${t}`)).toMatchObject([{ num_files: 1 }]);
+});
+
+test('rows do not expire through a link that has replaced the folder', async () => {
+  const held = await table(EXPIRING);
+  const { t, path } = await table(`LOCATION '${weir.lake}/swapped'`);
+  await weir.sql(`CREATE LEGAL HOLD h ON ${held.t}`);
+  renameSync(path, `${path}-moved`);
+  symlinkSync(held.path, path);
+  expect(await codeOf(`ENFORCE RETENTION ON TABLE ${t}`)).toBe('LOCATION_NOT_ALLOWED');
+  expect(await weir.rows(`SELECT id FROM ${held.t} ORDER BY id`)).toEqual([{ id: 2 }, { id: 3 }]);
+});
+
+test('a fault during row expiry loses nothing, and a run with ASYNC finishes it', async () => {
+  const { t, path } = await table(EXPIRING);
+  const ids = () => weir.rows(`SELECT id FROM ${t} ORDER BY id`);
+  const storage = await weir.service(Lake).table(path).storage();
+  const fault = vi
+    .spyOn(storage, 'putIfAbsent')
+    .mockRejectedValue(new WeirError('STORAGE_UNAVAILABLE', 'No disk'));
+  expect(await codeOf(`ENFORCE RETENTION ON TABLE ${t}`)).toBe('STORAGE_UNAVAILABLE');
+  fault.mockRestore();
+  expect(await weir.rows(`SHOW RETENTION RUNS ON ${t}`)).toMatchObject([{ kind: 'ROWS', outcome: 'FAILED' }]);
+  expect(await ids()).toEqual([{ id: 2 }, { id: 3 }]);
+
+  const [queued] = await weir.rows(`ENFORCE RETENTION ON TABLE ${t} ASYNC`);
+  const jobs = weir.service(Jobs);
+  const id = String(queued?.['job_id']);
+  while (!(await jobs.get(id))!.finishedAt) await new Promise((resolve) => setTimeout(resolve, 100));
+  expect(await jobs.get(id)).toMatchObject({ state: 'SUCCEEDED' });
+  expect(await ids()).toEqual([{ id: 3 }]);
+}, 60_000);
 
 test('faulty properties are refused through Weir, and are findings that stop all deleting otherwise', async () => {
   const { t, path } = await table();

@@ -117,6 +117,10 @@ test('a long window is found from the commits, and keeps untracked files where t
   for (const version of [0, 1, 2]) rmSync(join(path, logFile(version)));
   const longer = await table.vacuum({ retainMillis: 30 * DAY });
   expect(longer).toMatchObject({ files: 0, notes: [expect.stringContaining('does not reach back')] });
+  await table.alter([
+    { kind: 'setProperties', properties: { 'delta.deletedFileRetentionDuration': '3 days' } },
+  ]);
+  expect((await table.vacuum({ floorMillis: 3 * DAY })).files).toBe(0);
   expect((await table.vacuum()).files).toBe(1);
 });
 

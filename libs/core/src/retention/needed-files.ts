@@ -17,8 +17,8 @@ export interface Departure {
 export interface FileHistory {
   readonly live: Set<string>;
   readonly departed: ReadonlyMap<string, Departure>;
-  /** The log holds every commit since the time that was asked for. */
-  readonly complete: boolean;
+  /** Whether the log holds every commit since a time. */
+  reachesBackTo(time: Date): Promise<boolean>;
 }
 
 /** A data file, and the file of its deletion vector. */
@@ -61,7 +61,9 @@ export async function fileHistoryOf(snapshot: Snapshot, since: Date): Promise<Fi
       if (cdc) note(urlsNamedBy(location, cdc), time, time, cdc.size);
     }
   }
-  return { live, departed, complete: before >= 0 || timeline.commits[0]?.version === 0 };
+  const reachesBackTo = async (time: Date): Promise<boolean> =>
+    timeline.commits[0]?.version === 0 || (await timeline.lastAtOrBefore(time.getTime() - 1)) >= 0;
+  return { live, departed, reachesBackTo };
 }
 
 /** The data, vector and change files of every version that was the latest at or after a time. */
@@ -69,8 +71,8 @@ export async function neededFiles(
   snapshot: Snapshot,
   since: Date,
 ): Promise<{ urls: Set<string>; complete: boolean }> {
-  const { live: urls, departed, complete } = await fileHistoryOf(snapshot, since);
+  const { live: urls, departed, reachesBackTo } = await fileHistoryOf(snapshot, since);
   for (const [url, { removedAt, committedAt }] of departed)
     if (Math.max(removedAt, committedAt) >= since.getTime()) urls.add(url);
-  return { urls, complete };
+  return { urls, complete: await reachesBackTo(since) };
 }

@@ -53,10 +53,14 @@ export async function planVacuum(snapshot: Snapshot, rules: VacuumRules = {}): P
   const cutOff = ago(now, window);
   const floor = floorMillis > 0 ? ago(now, floorMillis).getTime() : Infinity;
   const since = ago(now, Math.max(window, WRITER_ALLOWANCE));
-  const [{ live, departed, complete }, listed] = await Promise.all([
+  const [{ live, departed, reachesBackTo }, listed] = await Promise.all([
     fileHistoryOf(snapshot, since),
     listTableFiles(snapshot),
   ]);
+  // The property may have been raised to the floor only after checkpoints had dropped tombstones.
+  const mayLackTombstones =
+    (window > own && !(await reachesBackTo(since))) ||
+    (floorMillis > 0 && !(await reachesBackTo(new Date(floor))));
 
   const needed = live;
   for (const [url, { removedAt, committedAt }] of departed)
@@ -79,7 +83,7 @@ export async function planVacuum(snapshot: Snapshot, rules: VacuumRules = {}): P
   for (const { url, size, modifiedAt } of await described(await snapshot.table.storage(), undescribed)) {
     if (departed.has(url)) files.push({ url, size });
     else if (modifiedAt === 0 || modifiedAt >= since.getTime()) kept.young++;
-    else if (!complete && window > own) kept.unknown++;
+    else if (mayLackTombstones) kept.unknown++;
     else files.push({ url, size });
   }
   const notes = [

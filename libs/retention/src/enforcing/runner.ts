@@ -7,6 +7,7 @@ import { hasCode, messageOf, WeirError } from '#lib/errors';
 import type { JobContext } from '#lib/store';
 import { describeFloor } from '../protection/protection.js';
 import { Protections } from '../protection/protections.js';
+import { Remover } from '../removal/remover.js';
 import { withoutPaths } from '../reporting/surveys.js';
 import { RETENTION_OPTIONS, type RetentionOptions } from '../retention-options.js';
 import { enforcedFrom, loweredOf, rulesOf, type RetentionKind } from './rules.js';
@@ -44,6 +45,7 @@ export class Runner {
     @Inject(RETENTION_OPTIONS) private readonly options: RetentionOptions,
     private readonly mirror: LogMirror,
     private readonly protections: Protections,
+    private readonly remover: Remover,
     private readonly steps: Steps,
     private readonly records: RunRecords,
     private readonly audit: AuditTrail,
@@ -149,6 +151,7 @@ export class Runner {
         let failure: string | undefined;
         try {
           if (job.signal.aborted) throw new WeirError('CANCELLED', 'The run was cancelled');
+          await this.remover.requireInPlace(table);
           const snapshot = await this.mirror.latest(table);
           await perform({
             table,

@@ -49,6 +49,7 @@ export class ProtectionGuards {
       for (const securable of doomed.filter(({ kind }) => ['CATALOG', 'SCHEMA', 'TABLE'].includes(kind)))
         await this.requireUnheld(securable, `dropping ${labelOf(named)}`);
     }
+    await this.rememberSources(doomed.filter((each) => each.kind === 'TABLE' && !isManaged(each)));
     const managed = doomed.filter(isManaged);
     if (managed.length === 0) return;
     await this.database.query('DELETE FROM floored_drops WHERE table_id = ANY($1::uuid[])', [
@@ -62,6 +63,16 @@ export class ProtectionGuards {
         await this.database.query(sql, [table.securable.id, id, millis]);
       }
     }
+  }
+
+  /** An external table may be registered again, and its clones then still need their files. */
+  private async rememberSources(external: readonly StoredSecurable[]): Promise<void> {
+    if (external.length === 0) return;
+    await this.database.query(
+      `INSERT INTO former_sources SELECT id, location FROM securables WHERE id = ANY($1::uuid[]) AND id IN (
+         SELECT unnest(source_ids) FROM delta_tables UNION ALL SELECT unnest(source_ids) FROM dropped_tables)`,
+      [external.map(({ id }) => id)],
+    );
   }
 
   private async reasonToKeep({

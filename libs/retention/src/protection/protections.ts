@@ -15,6 +15,10 @@ import {
 const COLUMNS =
   'id, securable_id AS "onId", name, comment, created_by AS "createdBy", created_at AS "createdAt"';
 
+/** Whether a clone's `source_ids` name the table $1, or an earlier registration of its folder. */
+export const BORROWS_FROM = `source_ids && ($1::uuid || ARRAY(
+  SELECT f.id FROM former_sources f JOIN securables s ON s.location = f.location WHERE s.id = $1::uuid))`;
+
 /** Which holds and floors apply. It checks no access. */
 @Injectable()
 export class Protections {
@@ -58,7 +62,7 @@ export class Protections {
   /** The registered shallow clones that may borrow the table's files. */
   clonesOf(tableId: string): Promise<RegisteredTable[]> {
     return this.database.cached(`clones:${tableId}`, async () => {
-      const sql = 'SELECT id FROM delta_tables WHERE $1 = ANY(source_ids)';
+      const sql = `SELECT id FROM delta_tables WHERE ${BORROWS_FROM}`;
       const rows = await this.database.query<{ id: string }>(sql, [tableId]);
       return this.tables.byIds(rows.map(({ id }) => id));
     });

@@ -3,7 +3,7 @@ import { Lake, type RegisteredTable } from '#lib/catalog';
 import { ago, isWithin, neededFiles, retentionSettingsOf } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Database } from '#lib/store';
-import { Protections } from '../protection/protections.js';
+import { BORROWS_FROM, Protections } from '../protection/protections.js';
 
 export interface CloneNeed {
   readonly cloneId: string;
@@ -37,7 +37,7 @@ export class CloneNeeds {
              (SELECT max(millis) FROM retention_floors
               WHERE securable_id IN (d.catalog_id, d.schema_id) AND with_tags = '[]')), 0) AS "floorMillis",
            EXISTS (SELECT FROM legal_holds WHERE securable_id IN (d.catalog_id, d.schema_id)) AS held
-         FROM dropped_tables d WHERE $1 = ANY(source_ids) AND NOT purging`,
+         FROM dropped_tables d WHERE ${BORROWS_FROM} AND NOT purging`,
         [tableId],
       );
       for (const clone of await this.protections.clonesOf(tableId)) {

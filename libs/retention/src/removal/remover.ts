@@ -33,10 +33,16 @@ export class Remover {
     });
   }
 
-  /** Throws if more is protected now than at `footing`. */
-  async confirm({ securable, location }: RegisteredTable, footing: Footing): Promise<void> {
+  /** Behind a link may lie another table, with holds and floors of its own. */
+  async requireInPlace({ location }: RegisteredTable): Promise<void> {
     if ((await this.lake.resolve(location)) !== location)
       throw new WeirError('LOCATION_NOT_ALLOWED', "The table's folder now leads to another place");
+  }
+
+  /** Throws if more is protected now than at `footing`. */
+  async confirm(table: RegisteredTable, footing: Footing): Promise<void> {
+    const { securable } = table;
+    await this.requireInPlace(table);
     await this.database.read(async () => {
       await this.protections.requireNoHold(securable.id);
       const { floorMillis, borrowers } = await this.footingOf(securable.id);

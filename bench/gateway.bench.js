@@ -8,7 +8,8 @@ import { startMinio } from '../test/engines/tools/minio-server.js';
 import { FILTER, govern, MASK, read } from './gateway-reader.js';
 import { inProcess, timed } from './measuring.js';
 import { connect, ensureTables, FOLDER, quoted, ROWS, writeTable } from './rows-tables.js';
-import { median, withServer } from './server.js';
+import { median } from './measuring.js';
+import { withServer } from './server.js';
 
 const ROUNDS = 7;
 const COLD_ROUNDS = 3;

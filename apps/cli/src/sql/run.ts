@@ -1,5 +1,6 @@
 import { WeirError } from '#lib/errors';
 import { intoFile, standardOutput, type Sink } from '../output/sink.js';
+import { tell } from '../output/messages.js';
 import { ServerClient } from '../client/server-client.js';
 import type { SqlFlags } from './command.js';
 import { formatOfFile } from './formats.js';
@@ -22,6 +23,8 @@ export async function runSqlCommand(statements: string | undefined, flags: SqlFl
     return runPrompt(client, format);
   }
   const sql = statements ?? (await readScript(file ?? '-'));
+  // An export or a pipe that failed leaves an empty script.
+  if (sql.trim() === '') tell('Warning: There are no statements to run.');
   const print = (sink: Sink): Promise<unknown> => printResult(client, { sql }, format, sink);
   await (output === undefined ? print(standardOutput) : intoFile(output, print));
 }

@@ -1,0 +1,3 @@
+# yaml-language-server: $schema=weir.schema.json
+groups:
+  doctors: [ana]

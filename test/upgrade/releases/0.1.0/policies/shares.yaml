@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=weir.schema.json
+shares:
+  sh:
+    tables:
+      c.s.t:
+    grants:
+      partner: [SELECT]

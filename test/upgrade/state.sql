@@ -1,0 +1,27 @@
+-- Something of every kind that a store can hold. {lake} is an allowed folder.
+CREATE CATALOG c COMMENT 'Kept across upgrades';
+CREATE SCHEMA c.s;
+CREATE VOLUME c.s.v;
+CREATE TABLE c.s.t (id INT, dept STRING, email STRING, day DATE) LOCATION '{lake}/t';
+INSERT INTO c.s.t VALUES (1, 'CARDIO', 'one@example.org', DATE '2024-03-01'), (2, 'ONCO', 'two@example.org', DATE '2024-03-02');
+ALTER TABLE c.s.t ALTER COLUMN email SET TAGS ('pii_type' = 'email');
+CREATE TABLE c.s.copy LOCATION '{lake}/copy' AS SELECT id, email FROM c.s.t;
+CREATE VIEW c.s.w AS SELECT id FROM c.s.t;
+CREATE STORAGE CREDENTIAL k WITH (access_key_id = 'unused', secret_access_key = 'unused', endpoint = 'http://127.0.0.1:1');
+CREATE USER ana WITH ATTRIBUTES (dept = 'CARDIO');
+CREATE SERVICE PRINCIPAL etl;
+CREATE GROUP doctors;
+ALTER GROUP doctors ADD ana;
+CREATE ACCESS KEY FOR ana;
+GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO doctors;
+DENY SELECT ON TABLE c.s.copy TO ana;
+CREATE ROW FILTER own ON c.s.t AS (dept = current_user_attribute('dept')) EXCEPT admins;
+CREATE COLUMN MASK m ON CATALOG c USING HASH WITH TAGS (pii_type = 'email') EXCEPT admins;
+ROTATE KEYS;
+CREATE SHARE sh;
+ALTER SHARE sh ADD TABLE c.s.t;
+CREATE RECIPIENT partner WITH ATTRIBUTES (dept = 'ONCO');
+GRANT SELECT ON SHARE sh TO RECIPIENT partner;
+CREATE RETENTION FLOOR f ON CATALOG c KEEP '365 days';
+CREATE LEGAL HOLD h ON TABLE c.s.t COMMENT 'A dispute';
+ERASE 'two@example.org' BY TAG pii_type IN CATALOG c;

@@ -1,6 +1,7 @@
 import { copyFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
+import { Lake } from '#lib/catalog';
 import { LocalStorage, WeirError } from '#lib/core';
 import { ErasureJobs } from '#lib/erasure';
 import { Database } from '#lib/store';
@@ -128,6 +129,24 @@ test('it needs MANAGE and an unrestricted SELECT, and a file that a writer may c
   await weir.sql(cancel);
   rmSync(stray);
   await expect(resume(kept)).rejects.toThrow('CANCELLED');
+});
+
+test("another engine's clone and a dropped copy are reported, and a hidden column is not named", async () => {
+  const { path, erase } = await setUp('outside');
+  const { house } = weir.service(Lake);
+  await house.cloneTable(await house.table(path).snapshot(), `${path}-twin`);
+  await weir.sql(`
+    CREATE TABLE outside.s.twin LOCATION '${path}-twin';
+    CREATE TABLE outside.s.copy AS SELECT who FROM outside.s.t; DROP TABLE outside.s.copy`);
+  const { rows, warnings } = await weir.sql(`${erase} DRY RUN`);
+  expect(warnings).toContainEqual(expect.stringContaining('outside.s.twin.who'));
+  expect(rows).toContainEqual(expect.objectContaining({ table: 'outside.s.copy', outcome: 'BLOCKED' }));
+
+  await weir.sql(`CREATE USER onlooker; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG outside TO onlooker;
+    CREATE COLUMN MASK m ON outside.s.t COLUMN who USING HIDE`);
+  const seen = await (await weir.as('onlooker')).sql(`${erase} DRY RUN`);
+  expect(seen.rows).toMatchObject([{ table: 'outside.s.t', outcome: 'UNREACHED', columns: [] }]);
+  expect(seen.warnings).toContainEqual(expect.stringContaining('outside.s.twin.*'));
 });
 
 test('GraphQL erases a list of values by a tag with its value, and bad input is refused unquoted', async () => {

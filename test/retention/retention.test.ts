@@ -92,6 +92,8 @@ test('RETAIN below the property needs FORCE and MANAGE, and is never below a flo
   expect(await codeOf(`VACUUM ${t} RETAIN 0 HOURS`)).toBe('INVALID_ARGUMENT');
   expect((await etl.refusal(`VACUUM ${t} RETAIN 0 HOURS FORCE`)).code).toBe('PERMISSION_DENIED');
   expect((await etl.refusal(`CREATE LEGAL HOLD h ON ${t}`)).code).toBe('PERMISSION_DENIED');
+  expect(await weir.rows(`VACUUM ${t} RETAIN 720 HOURS DRY RUN`)).toEqual([]);
+  expect(await weir.rows(`VACUUM ${t} RETAIN 2 DAYS FORCE`)).toMatchObject([{ num_files: 0 }]);
   await weir.sql(`CREATE RETENTION FLOOR f ON CATALOG ${c} KEEP '30 days' WITH TAGS (domain = 'finance')`);
   expect(await weir.rows(`VACUUM ${t} RETAIN 0 HOURS FORCE DRY RUN`)).toHaveLength(1);
   await weir.sql(`ALTER TABLE ${t} SET TAGS ('domain' = 'finance'); ALTER TABLE ${t} OWNER TO etl`);

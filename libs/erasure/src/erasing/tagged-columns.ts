@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TableStore, type RegisteredTable } from '#lib/catalog';
 import { ColumnCopies, type TableColumn } from '#lib/lineage';
+import { Protections } from '#lib/retention';
 import { formatName } from '#lib/sql';
 import { Database } from '#lib/store';
 import type { StoredErasure, UntaggedColumn } from '../requests/erasure.js';
@@ -10,7 +11,7 @@ export interface TaggedTable {
   readonly columns: RegisteredTable['columns'];
 }
 
-/** A managed table that had the tag, and whose files await their purge. */
+/** A managed table that had the tag or a copy of such a column, and whose files await their purge. */
 export interface DroppedHolder {
   readonly id: string;
   readonly name: string[];
@@ -32,6 +33,7 @@ export class TaggedColumns {
     private readonly database: Database,
     private readonly tables: TableStore,
     private readonly copies: ColumnCopies,
+    private readonly protections: Protections,
   ) {}
 
   async find({
@@ -55,11 +57,16 @@ export class TaggedColumns {
       ...set.filter(({ inScope }) => inScope),
       ...propagated.filter((one) => trusted.has(keyOf(one))),
     ];
-    const { copies, derived } = await this.copies.of(start);
+    const { copies, derived, formerTableIds } = await this.copies.of(start);
+    const cloned = await this.inClones([...start, ...copies]);
     const searched = new Set([...start, ...copies].map(keyOf));
-    const others = new Set([...derived, ...propagated].map(keyOf).filter((key) => !searched.has(key)));
+    const others = new Set(
+      [...derived, ...propagated, ...cloned].map(keyOf).filter((key) => !searched.has(key)),
+    );
 
-    const ids = new Set([...start, ...copies, ...derived, ...propagated].map(({ tableId }) => tableId));
+    const ids = new Set(
+      [...start, ...copies, ...derived, ...propagated, ...cloned].map(({ tableId }) => tableId),
+    );
     const all = await this.tables.byIds([...ids]);
     const among = (keys: ReadonlySet<string>): TaggedTable[] =>
       all
@@ -78,11 +85,21 @@ export class TaggedColumns {
     );
     const dropped = await this.database.query<DroppedHolder>(
       `SELECT id, name, owner_id AS "ownerId" FROM dropped_tables
-       WHERE $1::uuid IN (id, schema_id, catalog_id) AND EXISTS (
+       WHERE id::text = ANY($4) OR $1::uuid IN (id, schema_id, catalog_id) AND EXISTS (
          SELECT FROM json_array_elements(nullif(kept::json->>'tag_assignments', 'null')::json) a
          WHERE a->>'column_id' <> '' AND a->>'key' = $2 AND ($3::text IS NULL OR a->>'value' = $3))`,
-      parameters,
+      [...parameters, formerTableIds],
     );
     return { tables: among(searched), dropped, untagged };
+  }
+
+  /** A clone that another engine made has no column lineage, and may have rewritten the rows as its own. */
+  private async inClones(columns: readonly TableColumn[]): Promise<TableColumn[]> {
+    const found: TableColumn[] = [];
+    for (const { tableId, columnId } of columns) {
+      for (const { securable } of await this.protections.clonesOf(tableId))
+        found.push({ tableId: securable.id, columnId });
+    }
+    return found;
   }
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Authorizer, SecurableStore, type StoredAccess } from '#lib/catalog';
+import { Authorizer, isRestricted, SecurableStore, TableStore, type StoredAccess } from '#lib/catalog';
 import { isAdmin, type Subject } from '#lib/policy';
 import { ErasureStore } from './erasure-store.js';
 import { isWaiting, type Erasure, type StoredErasure } from './erasure.js';
@@ -10,6 +10,7 @@ export class ErasureViews {
   constructor(
     private readonly authorizer: Authorizer,
     private readonly securables: SecurableStore,
+    private readonly tables: TableStore,
     private readonly store: ErasureStore,
   ) {}
 
@@ -28,16 +29,20 @@ export class ErasureViews {
       subject,
       [...all, ...untagged].map(({ tableId }) => tableId),
     );
-    const certificates = all.filter(
-      ({ tableId, witnessId }) =>
-        isAdmin(subject) || witnessId === subject.id || access.get(tableId)?.manages,
-    );
+    const veiled = await this.veiledAmong(subject, [...access.values()]);
+    const certificates = all
+      .filter(
+        ({ tableId, witnessId }) =>
+          isAdmin(subject) || witnessId === subject.id || access.get(tableId)?.manages,
+      )
+      .map((one) => (veiled.has(one.tableId) ? { ...one, columns: [] } : one));
     // To anyone else, the number would show that hidden tables exist.
     const isSteward = await this.stewards(subject, stored);
     const hiddenTables = isSteward ? all.length - certificates.length : 0;
-    const untaggedColumns = untagged
+    const names = untagged
       .filter(({ tableId }) => access.get(tableId)?.visible)
-      .map(({ name }) => name);
+      .map(({ tableId, name }) => (veiled.has(tableId) ? `${veiled.get(tableId)}.*` : name));
+    const untaggedColumns = [...new Set(names)];
     const missed = certificates.filter((one) => one.outcome === 'UNREACHED' || isWaiting(one));
     const warnings = [
       missed.length > 0 && `The erasure is incomplete in ${listed(missed.map(({ table }) => table))}.`,
@@ -48,6 +53,18 @@ export class ErasureViews {
         `These columns derive from tagged ones and were not searched: ${listed(untaggedColumns)}. Tag those that identify the subject, and erase again.`,
     ].filter((text) => typeof text === 'string');
     return { ...erasure, certificates, hiddenTables, untaggedColumns, warnings };
+  }
+
+  /** By id, the names of the tables in which a mask may hide a column from the subject. */
+  private async veiledAmong(
+    subject: Subject,
+    accesses: readonly StoredAccess[],
+  ): Promise<Map<string, string>> {
+    const ids = accesses
+      .filter(({ visible, manages }) => visible && !manages)
+      .map(({ securable }) => securable.id);
+    const veiled = (await this.tables.byIds(ids)).filter((table) => isRestricted(subject, table));
+    return new Map(veiled.map(({ securable }) => [securable.id, securable.fullName]));
   }
 
   private async accessTo(subject: Subject, ids: readonly string[]): Promise<Map<string, StoredAccess>> {

@@ -13,6 +13,8 @@ export interface ColumnDescendants {
   readonly copies: TableColumn[];
   /** Computed from them, or copied on someone else's word. */
   readonly derived: TableColumn[];
+  /** What got such a copy and is not a registered table now. */
+  readonly formerTableIds: string[];
 }
 
 /** Where a column's values have gone. It checks no access. */
@@ -42,6 +44,7 @@ export class ColumnCopies {
       );
     return {
       copies: inTables(copies.values()),
+      formerTableIds: [...new Set([...copies.values()].map(({ id }) => id))].filter((id) => !known.has(id)),
       derived: inTables([...all].flatMap(([key, position]) => (copies.has(key) ? [] : position))),
     };
   }

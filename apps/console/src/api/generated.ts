@@ -907,11 +907,11 @@ export type EraseMutationVariables = Exact<{
   tagValue?: string | null | undefined;
   in: SecurableInput;
   dryRun?: boolean | null | undefined;
-  async?: boolean | null | undefined;
+  async: boolean;
 }>;
 
 
-export type EraseMutation = { erase: { warnings: Array<string>, erasure: { finishedAt: string | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } } };
+export type EraseMutation = { erase: { warnings?: Array<string>, erasure: { finishedAt: string | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } } };
 
 export type ResumeErasureMutationVariables = Exact<{
   id: string;
@@ -1178,7 +1178,7 @@ export const ErasuresQuery: Operation<ErasuresQuery, ErasuresQueryVariables> = "
 
 export const ErasureQuery: Operation<ErasureQuery, ErasureQueryVariables> = "query Erasure($id:ID!){erasure(id:$id){...ErasureReport}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}";
 
-export const EraseMutation: Operation<EraseMutation, EraseMutationVariables> = "fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}mutation Erase($values:[String!]!$tag:String!$tagValue:String$in:SecurableInput!$dryRun:Boolean$async:Boolean){erase(values:$values tag:$tag tagValue:$tagValue in:$in dryRun:$dryRun async:$async){erasure{...ErasureReport}warnings}}";
+export const EraseMutation: Operation<EraseMutation, EraseMutationVariables> = "fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}mutation Erase($values:[String!]!$tag:String!$tagValue:String$in:SecurableInput!$dryRun:Boolean$async:Boolean!){erase(values:$values tag:$tag tagValue:$tagValue in:$in dryRun:$dryRun async:$async){erasure{...ErasureReport}warnings@skip(if:$async)}}";
 
 export const ResumeErasureMutation: Operation<ResumeErasureMutation, ResumeErasureMutationVariables> = "mutation ResumeErasure($id:ID!){resumeErasure(id:$id){warnings}}";
 

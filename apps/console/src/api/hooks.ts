@@ -97,7 +97,7 @@ export function useChange<Input, Result>(
   });
 }
 
-function warningsIn(result: unknown): string[] {
+export function warningsIn(result: unknown): string[] {
   const payloads = Object.values(result ?? {}) as ({ warnings?: string[] } | null)[];
   return payloads.flatMap((payload) => payload?.warnings ?? []);
 }

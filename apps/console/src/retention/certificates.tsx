@@ -1,6 +1,6 @@
 import type { CertificateFragment, ErasureOutcome, ErasureReportFragment } from '../api/generated';
 import { formatBytes, formatCount, inWords, shortList } from '../ui/format';
-import { Callout, Empty } from '../ui/states';
+import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
 import { Badge, Time, type Tone } from '../ui/values';
 
@@ -16,69 +16,55 @@ const TONES: Record<ErasureOutcome, Tone> = {
 const rangesOf = (ranges: readonly { from: number; to: number }[]) =>
   shortList(ranges.map(({ from, to }) => (from === to ? `v${from}` : `v${from}–${to}`)));
 
-export function Certificates({
-  certificates,
-  hiddenTables,
-  untaggedColumns,
-  dryRun,
-  state,
-}: ErasureReportFragment) {
+export function Certificates({ certificates, dryRun, state }: ErasureReportFragment) {
   return (
-    <>
-      {untaggedColumns.length > 0 && (
-        <Callout tone="warning">
-          Derived from the tagged columns, and not searched until you tag them: {untaggedColumns.join(', ')}.
-        </Callout>
-      )}
-      {hiddenTables > 0 && (
-        <Callout>It also reaches {formatCount(hiddenTables, 'table')} that you may not see.</Callout>
-      )}
-      <div className="card">
-        <Table
-          label="Certificates"
-          items={certificates}
-          keyOf={({ table }) => table}
-          empty={
-            <Empty
-              title={state === 'PENDING' ? 'No table is done yet' : 'It reaches no table that you may see'}
-            />
-          }
-          columns={[
-            [
-              'Table',
-              ({ table, columns }) => (
-                <>
-                  <strong>{table}</strong>
-                  <small>{columns.join(', ')}</small>
-                </>
-              ),
-            ],
-            [
-              'Outcome',
-              ({ outcome, reason, blockedBy }) => (
-                <>
-                  <Badge tone={TONES[outcome]}>{inWords(outcome)}</Badge>
-                  <small>{reason ?? blockedBy.join('; ')}</small>
-                </>
-              ),
-            ],
-            [
-              dryRun ? 'Would remove' : 'Removed',
-              ({ rowsRemoved, filesRemoved, bytesRemoved, unreadableVersions }) => (
-                <>
-                  {formatCount(rowsRemoved, 'row')}, {formatCount(filesRemoved, 'file')},{' '}
-                  {formatBytes(bytesRemoved)}
-                  {unreadableVersions.length > 0 && (
-                    <small>Makes {rangesOf(unreadableVersions)} unreadable</small>
-                  )}
-                </>
-              ),
-            ],
-            ['Left', (certificate) => <Left {...certificate} />],
-          ]}
-        />
-      </div>
-    </>
+    <div className="card">
+      <Table
+        label="Certificates"
+        items={certificates}
+        keyOf={({ table }) => table}
+        empty={
+          <Empty
+            title={state === 'PENDING' ? 'No table is done yet' : 'It reaches no table that you may see'}
+          />
+        }
+        columns={[
+          [
+            'Table',
+            ({ table, columns }) => (
+              <>
+                <strong>{table}</strong>
+                <small>{columns.join(', ')}</small>
+              </>
+            ),
+          ],
+          [
+            'Outcome',
+            ({ outcome, reason, blockedBy }) => (
+              <>
+                <Badge tone={TONES[outcome]}>{inWords(outcome)}</Badge>
+                <small>{reason ?? blockedBy.join('; ')}</small>
+              </>
+            ),
+          ],
+          [
+            dryRun ? 'Would remove' : 'Removed',
+            ({ rowsRemoved, filesRemoved, bytesRemoved, unreadableVersions }) => (
+              <>
+                {formatCount(rowsRemoved, 'row')}, {formatCount(filesRemoved, 'file')},{' '}
+                {formatBytes(bytesRemoved)}
+                {unreadableVersions.length > 0 && (
+                  <small>Makes {rangesOf(unreadableVersions)} unreadable</small>
+                )}
+              </>
+            ),
+          ],
+          dryRun
+            ? ['Also in the log', ({ remnants }) => remnants.map(({ place }) => inWords(place)).join(', ')]
+            : ['Left', (certificate) => <Left {...certificate} />],
+        ]}
+      />
+    </div>
   );
 }
 

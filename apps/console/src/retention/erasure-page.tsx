@@ -13,7 +13,7 @@ import { ChangeDialog } from '../ui/change';
 import { download } from '../ui/download';
 import { formatCount, pairText, shortList } from '../ui/format';
 import { Facts, Page } from '../ui/page';
-import { Empty, Loaded } from '../ui/states';
+import { Callout, Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/values';
 import { Certificates } from './certificates';
 import { State } from './erasures';
@@ -46,6 +46,7 @@ export function ErasurePage({ id }: { id: string }) {
 }
 
 function Report(erasure: ErasureReportFragment) {
+  const { untaggedColumns, hiddenTables } = erasure;
   return (
     <>
       <div className="card padded">
@@ -69,6 +70,14 @@ function Report(erasure: ErasureReportFragment) {
           ]}
         />
       </div>
+      {untaggedColumns.length > 0 && (
+        <Callout tone="warning">
+          Derived from the tagged columns, and not searched until you tag them: {untaggedColumns.join(', ')}.
+        </Callout>
+      )}
+      {hiddenTables > 0 && (
+        <Callout>It also reaches {formatCount(hiddenTables, 'table')} that you may not see.</Callout>
+      )}
       <Certificates {...erasure} />
     </>
   );

@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import { useChange } from '../api/hooks';
+import { useChange, warningsIn } from '../api/hooks';
 import { Confirmation } from '../ui/change';
 import { Dialog, type TriggerProps } from '../ui/dialog';
 import { onSubmit, type Values } from '../ui/form';
@@ -64,6 +64,11 @@ function Rehearsal<Result>({
           <section className="card padded stack" aria-label="Dry run">
             <h3>The dry run deleted nothing. It found:</h3>
             {report(dry.data)}
+            {warningsIn(dry.data).map((warning) => (
+              <Callout key={warning} tone="warning">
+                {warning}
+              </Callout>
+            ))}
           </section>
           <Confirmation name={confirm(dry.data)} onChange={setTyped} />
         </>

@@ -60,6 +60,14 @@ test.each([
   for (const sql of examples(`docs/${page}.md`, 'sql')) await expect(weir.sql(sql)).resolves.toBeDefined();
 });
 
+test("the engine pages' SQL makes a trusted engine and plans a scan", async () => {
+  await weir.createTable('c.s.t', PATIENTS);
+  await weir.sql('CREATE USER ana; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana');
+  const [{ token } = {}] = await weir.rows(examples('docs/engines.md', 'sql').join(';'));
+  const { columns } = await weir.sql(examples('docs/engines/spark.md', 'sql').join(';'), String(token));
+  expect(columns).toEqual(['sql', 'version', 'revision', 'restricted']);
+});
+
 test('the SQL in docs/storage.md and docs/delta.md runs', async () => {
   await weir.writeTable('data/t', PATIENTS);
   await weir.sql('CREATE CATALOG c; CREATE SCHEMA c.s');

@@ -16,7 +16,7 @@ const VISITS: TableSpec = {
 };
 
 /** A mapping-table filter, a tag mask, a hidden column and a masked partition column. Admins are excepted. */
-export async function installPolicySet(weir: TestWeir): Promise<void> {
+export async function installPolicySet(weir: TestWeir, { inlineVectors = true } = {}): Promise<void> {
   await weir.createTable('c.s.plain', VISITS);
   const advanced = await weir.createTable('c.s.advanced', VISITS);
   await weir.createTable('c.sec.doctors', {
@@ -36,7 +36,7 @@ export async function installPolicySet(weir: TestWeir): Promise<void> {
     GRANT USE CATALOG ON CATALOG c TO doctors; GRANT USE SCHEMA, SELECT ON SCHEMA c.s TO doctors;
     CREATE TAG pii; ${perTable.join('')}
     CREATE COLUMN MASK emails ON CATALOG c USING LAST(13) WITH TAGS (pii = 'email') EXCEPT admins`);
-  await deleteFirstRows(advanced);
+  await deleteFirstRows(advanced, { inline: inlineVectors });
   await renameEmail(advanced);
 }
 

@@ -1,7 +1,7 @@
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Lakehouse, serializeSchema, type Snapshot } from '#lib/core';
-import { inlineVector } from '../../libs/core/src/deletion-vectors/vectors.fixture.js';
+import { inlineVector, storedVectors } from '../../libs/core/src/deletion-vectors/vectors.fixture.js';
 import type { TableSpec } from '../support/tables.js';
 import type { TestWeir } from '../support/weir.js';
 import { SharingClient } from './client.fixture.js';
@@ -69,16 +69,23 @@ const protocol = {
   writerFeatures: [...FEATURES, 'changeDataFeed'],
 };
 
+/** Named by a UUID, here the one of all zeros, which is twenty zeros in Z85. */
+function vectorInTable(table: string, rows: number[]): object {
+  const [stored] = storedVectors(
+    join(table, 'deletion_vector_00000000-0000-0000-0000-000000000000.bin'),
+    rows,
+  );
+  return { ...stored, storageType: 'u', pathOrInlineDv: '0'.repeat(20) };
+}
+
 /** Deletes the first two rows of each file with a deletion vector. */
-export function deleteFirstRows(path: string): Promise<void> {
+export function deleteFirstRows(path: string, { inline = true } = {}): Promise<void> {
+  const deletionVector = inline ? inlineVector([0, 1]) : vectorInTable(path, [0, 1]);
   return commit(path, (snapshot) => [
     { protocol },
     ...[...snapshot.files()].flatMap(({ path: name, partitionValues, size, modificationTime, stats }) => {
       const file = { path: name, partitionValues, size, dataChange: true };
-      return [
-        { remove: file },
-        { add: { ...file, modificationTime, stats, deletionVector: inlineVector([0, 1]) } },
-      ];
+      return [{ remove: file }, { add: { ...file, modificationTime, stats, deletionVector } }];
     }),
   ]);
 }

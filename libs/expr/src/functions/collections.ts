@@ -10,7 +10,7 @@ import {
 import type { DataType, Scalar, Value } from '../data-type.js';
 import type { Expr } from '../expr.js';
 import { comparisonSql } from '../operators/comparison.js';
-import { lambda, once, unlessZero } from '../print/idioms.js';
+import { lambda, once } from '../print/idioms.js';
 import { cast, literal, node } from '../tree/builders.js';
 import { isScalar, sameType, typeName, Types } from '../type-rules.js';
 import { compareScalars } from '../values/order.js';
@@ -18,6 +18,10 @@ import type { Arguments } from './arguments.js';
 import { sum, type FunctionTable } from './sql-function.js';
 
 const arrayOf = (element: DataType): DataType => ({ kind: 'array', element, containsNull: true });
+
+/** Spark fails on the index 0, and on the least integer. */
+const sparkIndex = (sql: string): string =>
+  once('spark', [sql], (n) => `CASE WHEN ${n} <> 0 AND ${n} >= -2147483647 THEN ${n} END`);
 
 function mapKey(args: Arguments, type: DataType): Expr {
   const given = args.any(1);
@@ -81,7 +85,7 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
       duckdb: ([items, key], { args }) =>
         `${args[0]!.type.kind === 'map' ? 'map_extract_value' : 'list_extract'}(${items}, ${key})`,
       spark: ([items, key], { args }) =>
-        `try_element_at(${items}, ${args[0]!.type.kind === 'map' ? key : unlessZero('spark', key)})`,
+        `try_element_at(${items}, ${args[0]!.type.kind === 'map' ? key : sparkIndex(key)})`,
       trino: ([items, key]) => `TRY(element_at(${items}, ${key}))`,
     },
   },

@@ -76,8 +76,9 @@ const LETTER_RUN = /([A-Za-z])\1*/g;
 
 const formatSql: CallSql = ([time, pattern], call, dialect) =>
   withinCalendar(dialect, Types.timestampNtz, time, (t) => {
-    if (dialect !== 'duckdb')
-      return `${dialect === 'spark' ? 'date_format' : 'format_datetime'}(${t}, ${pattern})`;
+    if (dialect === 'spark') return `date_format(${t}, ${pattern})`;
+    // Trino would round to the millisecond, and so into the next day.
+    if (dialect === 'trino') return `format_datetime(date_trunc('second', ${t}), ${pattern})`;
     const format = constantAt<string>(call, 1).replace(LETTER_RUN, (letters) => FORMAT_FIELDS[letters]![2]);
     return `strftime(${t}, ${quoteText(format, dialect)})`;
   });
@@ -112,6 +113,7 @@ export const DATE_PART_FUNCTIONS: FunctionTable = {
           date,
           (d) => `TRY(${dialect === 'duckdb' ? 'last_day' : 'last_day_of_month'}(${d}))`,
         ),
+      spark: ([date], { type }, dialect) => withinCalendar(dialect, type, date, (d) => `last_day(${d})`),
     },
   },
   date_format: {

@@ -50,8 +50,9 @@ export const DATE_FUNCTIONS: FunctionTable = {
     sql: calendarSql({
       duckdb: ([date, months]) =>
         `TRY(CAST(${dateWithinCalendar('duckdb', date)} + to_months(${months}) AS DATE))`,
-      spark: ([date, months]) => `try_add(${date}, try_multiply(INTERVAL '1' MONTH, ${months}))`,
-      trino: ([date, months]) => `TRY(date_add('month', ${months}, ${date}))`,
+      spark: ([date, months]) =>
+        `try_add(${dateWithinCalendar('spark', date)}, try_multiply(INTERVAL '1' MONTH, ${months}))`,
+      trino: ([date, months]) => `TRY(date_add('month', ${months}, ${dateWithinCalendar('trino', date)}))`,
     }),
   },
   datediff: {
@@ -94,6 +95,8 @@ export const DATE_FUNCTIONS: FunctionTable = {
           [`TRY(epoch_us(${time}))`],
           (n) => `(${n} // 1000000 - CAST(${n} % 1000000 < 0 AS BIGINT))`,
         ),
+      // Spark's own rounds a time before 1970 up.
+      spark: ([time]) => `unix_timestamp(date_trunc('second', ${time}))`,
       trino: ([time]) =>
         `date_diff('second', TIMESTAMP '1970-01-01 00:00:00', date_trunc('second', ${time}))`,
     },
@@ -110,8 +113,12 @@ export const DATE_FUNCTIONS: FunctionTable = {
       duckdb: ([time, months, micros]) => `TRY(${time} + to_months(${months}) + to_microseconds(${micros}))`,
       spark: ([time], call) =>
         `try_add(try_add(${time}, INTERVAL ${constantAt(call, 1)} MONTHS), INTERVAL ${constantAt(call, 2)} MICROSECONDS)`,
-      trino: ([time, months], call) =>
-        `TRY(date_add('millisecond', ${constantAt<bigint>(call, 2) / 1000n}, date_add('month', ${months}, ${time})))`,
+      trino([time, months], call) {
+        // Trino adds at most 2^31 of a unit, which in milliseconds is under 25 days.
+        const micros = constantAt<bigint>(call, 2);
+        const day = `date_add('day', ${micros / MICROS_PER_DAY}, date_add('month', ${months}, ${time}))`;
+        return `TRY(date_add('millisecond', ${(micros % MICROS_PER_DAY) / 1000n}, ${day}))`;
+      },
     }),
   },
 };

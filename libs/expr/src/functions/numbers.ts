@@ -37,7 +37,7 @@ function toWhole(name: 'floor' | 'ceil'): SqlFunction {
       return once(
         dialect,
         [value],
-        (n) => `CASE WHEN try_cast(${n} AS BIGINT) IS NOT NULL THEN ${name}(${n}) END`,
+        (n) => `CASE WHEN ${castSql(n, from, Types.long, dialect)} IS NOT NULL THEN ${name}(${n}) END`,
       );
     }
     return `TRY_CAST(${name}(${value}) AS ${printType(call.type, dialect)})`;
@@ -68,6 +68,12 @@ const roundSql: CallSql = ([value], call, dialect) => {
     scaleOf(from) === 0
       ? value
       : { duckdb: `trunc(${value})`, trino: `truncate(${value})`, spark: value }[dialect];
+  if (dialect === 'spark' && from.kind === 'decimal' && from.precision - from.scale === MAX_PRECISION) {
+    // Spark fails where the carry makes a 39th digit.
+    const carries = pow10(MAX_PRECISION) - pow10(Number(-digits)) / 2n;
+    const fitting = once(dialect, [value], (n) => `CASE WHEN abs(${n}) < ${carries}BD THEN ${n} END`);
+    return `try_cast(round(${fitting}, ${digits}) AS ${result})`;
+  }
   if (dialect === 'spark')
     return `try_cast(round(${isIntegral(from) ? `CAST(${value} AS DECIMAL(20,0))` : value}, ${digits}) AS ${result})`;
   return `TRY(CAST(CAST(round(CAST(${whole} AS DECIMAL(38,0)), ${digits}) AS VARCHAR) AS ${result}))`;
@@ -81,6 +87,14 @@ function approximate(arity: number, sql: SqlFunction['sql'] = {}): SqlFunction {
     sql,
   };
 }
+
+/** Java's power of 1 or -1 is NaN in some cases where C's is 1. */
+const javaPower: CallSql = (args, _, dialect) =>
+  once(dialect, args, (base, exponent) => {
+    const endless = `abs(${exponent}) = CAST('Infinity' AS DOUBLE)`;
+    const isOne = `(${base} = 1 AND ${exponent} IS NOT NULL) OR (${base} = -1 AND ${endless})`;
+    return `CASE WHEN ${isOne} THEN CAST(1 AS DOUBLE) ELSE power(${base}, ${exponent}) END`;
+  });
 
 function logarithm(name: string): SqlFunction {
   return approximate(1, {
@@ -169,7 +183,7 @@ export const NUMBER_FUNCTIONS: FunctionTable = {
   },
   sqrt: approximate(1, { duckdb: ([value]) => `TRY(sqrt(${value}))` }),
   exp: approximate(1),
-  power: approximate(2),
+  power: approximate(2, { spark: javaPower, trino: javaPower }),
   ln: logarithm('ln'),
   log10: logarithm('log10'),
 };

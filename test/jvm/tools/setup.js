@@ -1,0 +1,8 @@
+import { sparkFolder } from './spark.js';
+import { trinoFolder } from './trino.js';
+
+/** Vitest's global set-up: installs the engines once, before any test file asks for them. */
+export default function setup() {
+  sparkFolder();
+  trinoFolder();
+}

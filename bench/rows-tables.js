@@ -1,8 +1,8 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { SCALE } from './measuring.js';
+import { metaDataOf } from './table-metadata.js';
 
 const FILE_COUNT = 10;
 const FILE_ROWS = Math.ceil(1_000_000 * SCALE);
@@ -46,19 +46,7 @@ async function writeFiles(folder) {
 
 export function writeTable(folder, files) {
   mkdirSync(join(folder, '_delta_log'), { recursive: true });
-  const fields = Object.entries(COLUMNS).map(([name, type]) => ({
-    name,
-    type,
-    nullable: true,
-    metadata: {},
-  }));
-  const metaData = {
-    id: randomUUID(),
-    format: { provider: 'parquet', options: {} },
-    schemaString: JSON.stringify({ type: 'struct', fields }),
-    partitionColumns: [],
-    configuration: {},
-  };
+  const metaData = metaDataOf(COLUMNS);
   const adds = files.map((file, index) => {
     const path = `part-${index}.parquet`;
     linkSync(file, join(folder, path));

@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
+import { metaDataOf } from './table-metadata.js';
 
 const COMMITS = 10;
 const DAYS = 1000;
@@ -52,19 +53,7 @@ export function snapshotTable(files, writeCheckpoint) {
   if (!existsSync(path.join(log, '_last_checkpoint'))) {
     rmSync(table, { recursive: true, force: true });
     mkdirSync(log, { recursive: true });
-    const fields = Object.entries(COLUMNS).map(([name, type]) => ({
-      name,
-      type,
-      nullable: true,
-      metadata: {},
-    }));
-    const metaData = {
-      id: randomUUID(),
-      format: { provider: 'parquet', options: {} },
-      schemaString: JSON.stringify({ type: 'struct', fields }),
-      partitionColumns: ['day'],
-      configuration: {},
-    };
+    const metaData = metaDataOf(COLUMNS, ['day']);
     writeCommit(table, 0, [{ protocol: { minReaderVersion: 1, minWriterVersion: 2 } }, { metaData }]);
     const perCommit = files / COMMITS;
     for (let version = 1; version <= COMMITS; version++) {

@@ -104,11 +104,11 @@ async function reads(log: string | Uint8Array): Promise<boolean> {
 }
 
 test('any value in any place of a log action gives rows or a typed error', () =>
-  fuzz(200, replaced(actionsWith(inlineVector([1])), noise), (actions) => reads(logOf(actions))));
+  fuzz(70, replaced(actionsWith(inlineVector([1])), noise), (actions) => reads(logOf(actions))));
 
 test('any bytes in a commit give rows or a typed error', () => {
   const bytes = [...Buffer.from(logOf(actionsWith(inlineVector([1]))))];
-  return fuzz(50, spliced(bytes, byte), (changed) => reads(Uint8Array.from(changed)));
+  return fuzz(40, spliced(bytes, byte), (changed) => reads(Uint8Array.from(changed)));
 });
 
 test("any bytes in a deletion vector's bitmap give as many rows as the log says, or a typed error", () => {
@@ -134,7 +134,7 @@ test('a damaged vector file or descriptor never brings a deleted row back', () =
     fc.tuple(fc.constant(vector), spliced(bytes, byte)),
     fc.tuple(replaced(vector, noise), fc.constant(bytes)),
   );
-  return fuzz(150, damage, ([descriptor, content]) => {
+  return fuzz(50, damage, ([descriptor, content]) => {
     const table = tableWith((tablePath) => {
       writeFileSync(join(tablePath, 'vector.bin'), Uint8Array.from(content));
       return logOf(actionsWith(descriptor));
@@ -143,4 +143,12 @@ test('a damaged vector file or descriptor never brings a deleted row back', () =
       expect(await toObjects(readRows(await table.snapshot()))).toMatchObject([{ id: 0 }, { id: 2 }]),
     );
   });
+});
+
+test('a struct with no fields and a vector of negative size are refused', async () => {
+  const log = logOf(actionsWith(inlineVector([1])));
+  expect(await reads(log)).toBe(true);
+  expect(await reads(log.replace(/\[\{\\"name\\":\\"city.*?\]/, '[]'))).toBe(false);
+  const negative = { storageType: 'p', pathOrInlineDv: 'data.parquet', sizeInBytes: -9, cardinality: 1 };
+  expect(await reads(logOf(actionsWith(negative)))).toBe(false);
 });

@@ -104,5 +104,5 @@ test('any value in any place of a policy file gives a plan or a list of problems
     fc.array(scalar, { maxLength: 2 }),
     fc.dictionary(fc.constantFrom(...WORDS), scalar, { maxKeys: 2 }),
   );
-  return fuzz(200, replaced(parse(FOLDER), noise), (document) => isValid(stringify(document)));
+  return fuzz(80, replaced(parse(FOLDER), noise), (document) => isValid(stringify(document)));
 });

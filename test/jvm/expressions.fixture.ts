@@ -28,6 +28,14 @@ interface Case {
 
 const seed = Number(process.env.WEIR_TEST_SEED ?? 1);
 const effort = Number(process.env.WEIR_TEST_EFFORT ?? 1);
+/** Where an engine's own function is wrong in a way that few random expressions meet. */
+const EDGES = [
+  ...['huge', 'wide'].flatMap((name) => [`-${name}`, `abs(${name})`, `round(${name}, -1)`]),
+  'CAST(real AS BIGINT)',
+  'ceil(real)',
+  'unix_timestamp(at)',
+  "at - INTERVAL '30 days'",
+];
 const CASES_IN_A_QUERY = 16;
 
 /** The table of extreme values, numbered in `place`. */
@@ -43,6 +51,7 @@ export function nastyValues(engine: Engine): string {
 /** Each operator and function a few times, then nested expressions. They are simplified, as in a decision. */
 export function randomCases(): Case[] {
   const texts = [
+    ...EDGES,
     ...eachForm().flatMap((form, i) =>
       fc.sample(form, { seed: seed + i, numRuns: 4 * effort, unbiased: true }),
     ),

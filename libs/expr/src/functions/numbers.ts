@@ -3,6 +3,7 @@ import type { DataType } from '../data-type.js';
 import { castSql } from '../operators/cast-sql.js';
 import { castValue } from '../operators/cast.js';
 import { once, unlessZero } from '../print/idioms.js';
+import { printLiteral } from '../print/literals.js';
 import { printType } from '../print/type-names.js';
 import {
   decimalType,
@@ -22,10 +23,15 @@ const operandType = (call: Call): DataType => call.args[0]!.type;
 
 /** Spark has no try_ form of these, and only the least integer overflows. */
 function sparkUnary(name: string): CallSql {
-  return ([value], { type }, dialect) =>
-    isIntegral(type)
-      ? `${name}(${once(dialect, [value], (n) => `CASE WHEN ${n} > ${rangeOf(type)[0]} THEN ${n} END`)})`
-      : `${name}(${value})`;
+  return ([value], { type }, dialect) => {
+    if (isIntegral(type))
+      return `${name}(${once(dialect, [value], (n) => `CASE WHEN ${n} > ${rangeOf(type)[0]} THEN ${n} END`)})`;
+    if (type.kind !== 'decimal' || type.precision <= 34) return `${name}(${value})`;
+    // Spark negates a decimal to 34 digits, so the sign is changed in its text.
+    const text = `CAST(${value} AS STRING)`;
+    const signed = name === 'abs' ? `regexp_replace(${text}, '^-', '')` : `replace('-' || ${text}, '--', '')`;
+    return `try_cast(${signed} AS ${printType(type, dialect)})`;
+  };
 }
 
 function toWhole(name: 'floor' | 'ceil'): SqlFunction {
@@ -71,7 +77,8 @@ const roundSql: CallSql = ([value], call, dialect) => {
   if (dialect === 'spark' && from.kind === 'decimal' && from.precision - from.scale === MAX_PRECISION) {
     // Spark fails where the carry makes a 39th digit.
     const carries = pow10(MAX_PRECISION) - pow10(Number(-digits)) / 2n;
-    const fitting = once(dialect, [value], (n) => `CASE WHEN abs(${n}) < ${carries}BD THEN ${n} END`);
+    const [low, high] = [-carries, carries].map((bound) => printLiteral(from, bound, dialect));
+    const fitting = once(dialect, [value], (n) => `CASE WHEN ${n} > ${low} AND ${n} < ${high} THEN ${n} END`);
     return `try_cast(round(${fitting}, ${digits}) AS ${result})`;
   }
   if (dialect === 'spark')

@@ -61,7 +61,8 @@ test.each([
 });
 
 test("the engine pages' SQL makes a trusted engine and plans a scan", async () => {
-  await weir.createTable('c.s.t', PATIENTS);
+  const path = await weir.writeTable('engines', PATIENTS);
+  await weir.sql(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t LOCATION '${path}'`);
   await weir.sql('CREATE USER ana; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana');
   const [{ token } = {}] = await weir.rows(examples('docs/engines.md', 'sql').join(';'));
   const { columns } = await weir.sql(examples('docs/engines/spark.md', 'sql').join(';'), String(token));

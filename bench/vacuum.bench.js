@@ -72,12 +72,12 @@ async function measure(path, dryRun) {
     for (const [side, vacuum] of Object.entries(SIDES)) {
       const result = await vacuum(path, dryRun);
       assert.equal(result.files, EXPIRED.length);
-      runs[side].push(result);
+      runs[side].push(result.ms);
       if (!dryRun) for (const name of EXPIRED) writeOld(join(path, name), 'x');
     }
   }
   const work = `${dryRun ? 'Dry run' : 'Vacuum'} of ${NAMES.length.toLocaleString('en-US')} files, against delta-rs's full vacuum`;
-  return { work, weir: median(runs.weir, 'ms'), peer: median(runs.peer, 'ms'), unit: 'ms', target: 1 };
+  return { work, weir: median(runs.weir), peer: median(runs.peer), unit: 'ms', target: 1 };
 }
 
 export default async function run() {

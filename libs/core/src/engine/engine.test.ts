@@ -50,6 +50,28 @@ describe('the engine', () => {
     expect((await Promise.all(statements)).map(({ code }) => code)).toEqual(Array(6).fill('CANCELLED'));
   });
 
+  it('ends every write that fails or is cancelled midway', { timeout: 30_000 }, async () => {
+    const [source, target] = [newPath(), newPath()];
+    const rows = 'SELECT i, repeat(md5(i::VARCHAR), 2) AS s FROM range(100000) r(i)';
+    await engine.withSession(undefined, (session) =>
+      session.run(`COPY (${rows}) TO '${source}' (FORMAT parquet, ROW_GROUP_SIZE 4096)`),
+    );
+    const writeUpTo = (row: number, signal?: AbortSignal) =>
+      failureOf(
+        engine.withSession(signal, (session) =>
+          session.run(`COPY (SELECT if(i = ${row}, error('bad'), s) FROM read_parquet('${source}'))
+            TO '${target}' (FORMAT parquet, ROW_GROUP_SIZE 8192)`),
+        ),
+      );
+    // The deadlock that this guards against needs a write in flight, which about one try in fifty has.
+    for (let round = 0; round < 80; round++) {
+      expect((await writeUpTo(20_000 + ((round * 977) % 70_000))).code).toBe('INTERNAL');
+      expect((await writeUpTo(99_999, AbortSignal.timeout(2 + (round % 12)))).code).toMatch(
+        /CANCELLED|INTERNAL/,
+      );
+    }
+  });
+
   it('serves others while slow readers do not fetch, and never ends a cancelled stream as if whole', async () => {
     const t = handMade([ID]);
     await t.add('a.parquet', 'FROM range(50000) r(id)');

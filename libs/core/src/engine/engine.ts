@@ -22,6 +22,8 @@ const SETTINGS = {
   allow_persistent_secrets: 'false',
   // The operating system caches files already, and a second copy would grow with the table.
   enable_external_file_cache: 'false',
+  // DuckDB 2.0 can deadlock when a write fails or is cancelled while one of these threads is writing its file.
+  async_threads: '0',
   // Every join is written with its small side on the right. Swapping them would buffer the table.
   disabled_optimizers: 'join_order,build_side_probe_side',
 };

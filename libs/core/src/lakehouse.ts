@@ -1,6 +1,7 @@
 import { DeltaTable } from './delta-table.js';
 import { Engine, type EngineOptions } from './engine/engine.js';
 import { Workspace } from './engine/workspace.js';
+import { ByteRanges } from './file-cache/byte-ranges.js';
 import { FileCache } from './file-cache/file-cache.js';
 import type { Snapshot } from './snapshot/snapshot.js';
 import { Snapshots } from './snapshot/snapshots.js';
@@ -35,6 +36,8 @@ export class Lakehouse {
   readonly serialEngine: Engine;
   /** The local copies of remote data files. */
   readonly fileCache: FileCache;
+  /** @internal */
+  readonly byteRanges: ByteRanges;
   private readonly workspace: Workspace;
   private readonly defaultStorage = new DefaultStorage();
 
@@ -44,6 +47,7 @@ export class Lakehouse {
     this.engine = new Engine(this.workspace, options);
     this.serialEngine = new Engine(this.workspace, { ...options, threads: 1 });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
+    this.byteRanges = new ByteRanges(this.fileCache);
   }
 
   async storageFor(url: string): Promise<Storage> {

@@ -84,6 +84,16 @@ export class FileCache {
     };
   }
 
+  /** The file's copy, if there is one. It downloads nothing, and the handle outlives the copy's removal. */
+  async openCopy(file: FileEntry): Promise<fs.FileHandle | undefined> {
+    const name = nameOf(file);
+    const entry = this.entries.get(name);
+    if (entry?.size !== file.size || entry.isDoomed) return undefined;
+    this.entries.delete(name);
+    this.entries.set(name, entry);
+    return fs.open(path.join(this.folder, name), 'r').catch(() => undefined);
+  }
+
   /** Deletes every copy, those of earlier processes too. One that is being read goes when its readers end. */
   async clear(): Promise<void> {
     await this.open();
@@ -128,7 +138,7 @@ export class FileCache {
 }
 
 /** Differs once the object has been replaced. */
-function nameOf({ url, size, modifiedAt, etag }: FileEntry): string {
+export function nameOf({ url, size, modifiedAt, etag }: FileEntry): string {
   return createHash('sha256')
     .update(JSON.stringify([url, size, modifiedAt, etag]))
     .digest('hex');

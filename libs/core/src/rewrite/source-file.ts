@@ -2,16 +2,14 @@ import { parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet'
 import { LRUCache } from 'lru-cache';
 import { WeirError } from '#lib/errors';
 import type { Field } from '#lib/expr';
+import type { ByteRanges } from '../file-cache/byte-ranges.js';
 import { damagedFile, type FoundFile, TableFiles } from '../read/table-files.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { isWithin } from '../storage/location.js';
-import { readAhead } from '../storage/read-ahead.js';
 import type { ByteRange } from '../storage/storage.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 import { storesExactly } from './footer-match.js';
 
-const CHUNK_BYTES = 4 * 2 ** 20;
-const CHUNKS_AT_ONCE = 2;
 const FOOTER_GUESS_BYTES = 64 * 2 ** 10;
 
 interface Footer {
@@ -37,7 +35,11 @@ export async function sourceFinder(
   return async (slice) => {
     const found = await files.findIfThere(slice.url);
     if (!found) throw await scanOf(snapshot, slice).explainMissing(slice.url);
-    return new SourceFile(found, !isWithin(found.entry.url, snapshot.table.location));
+    return new SourceFile(
+      found,
+      snapshot.table.lakehouse.byteRanges,
+      !isWithin(found.entry.url, snapshot.table.location),
+    );
   };
 }
 
@@ -50,6 +52,7 @@ export class SourceFile {
   /** @internal */
   constructor(
     private readonly found: FoundFile,
+    private readonly ranges: ByteRanges,
     /** It lies, with every link followed, outside the table's own folder. */
     readonly isBorrowed: boolean,
   ) {
@@ -63,18 +66,8 @@ export class SourceFile {
     return storesExactly(footer.schema, fields, optional) ? footer.rowCount : undefined;
   }
 
-  read({ start, end }: ByteRange): AsyncIterable<Uint8Array> {
-    const { storage, entry, url } = this.found;
-    const starts = Array.from(
-      { length: Math.ceil((end - start) / CHUNK_BYTES) },
-      (_, at) => start + at * CHUNK_BYTES,
-    );
-    return readAhead(starts, CHUNKS_AT_ONCE, async (from) => {
-      const range = { start: from, end: Math.min(end, from + CHUNK_BYTES) };
-      const chunk = await storage.read(entry.url, range);
-      if (chunk.byteLength !== range.end - from) throw damagedFile(url, 'is cut short');
-      return chunk;
-    });
+  read(range: ByteRange): AsyncIterable<Uint8Array> {
+    return this.ranges.read(this.found, range);
   }
 
   /** Undefined where the storage signs no URLs. */

@@ -81,6 +81,21 @@ test('EXCEPT frees a pipeline, but not from a mask on a dropped column', async (
   );
 });
 
+test('a copy does not fail on a value that its writer cannot see', async () => {
+  const { c, t } = await writable(`
+    CREATE ROW FILTER f ON $ AS (id * 2 < 5); CREATE COLUMN MASK m ON $ COLUMN email AS ('7')`);
+  const copy = `${c}.s.copy`;
+  const select = `SELECT id, 6 DIV (3 - id) AS n, CAST(email AS INT) AS e FROM ${t}`;
+  await h.ana.sql(`
+    CREATE TABLE ${copy} AS ${select};
+    INSERT INTO ${copy} ${select} WHERE id = 3;
+    MERGE INTO ${copy} a USING (${select}) b ON a.n = b.n AND b.n > 3 WHEN MATCHED THEN DELETE`);
+  expect(await h.ana.rows(`SELECT id, e FROM ${copy}`)).toEqual([{ id: 1, e: 7 }]);
+  expect(await codeOf(h.ana, `INSERT INTO ${copy} (n) SELECT 6 DIV (2 - id) FROM ${t}`)).toBe(
+    'INVALID_ARGUMENT',
+  );
+});
+
 test('every kind of copy holds only what its writer sees', async () => {
   const { c, t } = await writable(`
     CREATE ROW FILTER f ON $ AS (dept = current_user_attribute('dept'));

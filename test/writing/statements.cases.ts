@@ -293,6 +293,12 @@ test('a value that cannot be computed refuses the write, by its column and not i
     `${merge} + 5 WHEN NOT MATCHED THEN INSERT (n) VALUES (big * 2)`,
     `INSERT INTO ${t} (n) VALUES (1), (2147483647 + 1)`,
     `INSERT INTO ${t} (n) VALUES (CAST('secret' AS INT))`,
+    `INSERT INTO ${t} (n) SELECT 2147483647 + 1`,
+    `INSERT INTO ${t} (n) SELECT n + 1 FROM ${t} ORDER BY id`,
+    `INSERT OVERWRITE ${t} SELECT id, CAST(v AS INT), v FROM ${t}`,
+    `CREATE OR REPLACE TABLE ${t} AS SELECT id DIV (id - 1) AS n FROM ${t}`,
+    `CREATE OR REPLACE VIEW ${t}_view AS SELECT n AS m FROM ${t}; INSERT INTO ${t} (n) SELECT m * 2 FROM ${t}_view`,
+    `MERGE INTO ${t} t USING (SELECT id, n + 1 AS n FROM ${t}) s ON t.id = s.id WHEN MATCHED THEN UPDATE SET n = s.n`,
   ]) {
     const { message } = await h.weir.refusal(sql);
     expect(message, sql).toContain('column n overflows');
@@ -303,11 +309,15 @@ test('a value that cannot be computed refuses the write, by its column and not i
   await h.weir.sql(`
     UPDATE ${t} SET n = n + 1 WHERE id = 2;
     UPDATE ${t} SET n = if(n < 100, n * 2, TRY_CAST(v AS INT) + 1), id = coalesce(id, n + 1);
-    INSERT INTO ${t} VALUES (3, TRY_CAST('x' AS INT) + NULL, NULL)`);
+    INSERT INTO ${t} VALUES (3, TRY_CAST('x' AS INT) + NULL, NULL);
+    INSERT INTO ${t} SELECT 4, TRY_CAST(v AS INT), NULL FROM ${t} WHERE id = 1;
+    INSERT INTO ${t} SELECT 5, CAST(v AS INT), NULL FROM ${t} WHERE id = 2`);
   expect(await all(t)).toEqual([
     [1, null, 'secret'],
     [2, 10, '7'],
     [3, null, null],
+    [4, null, null],
+    [5, 7, null],
   ]);
 });
 

@@ -104,4 +104,4 @@ export { mergeRanges, type VersionRange } from './erasure/version-ranges.js';
 // What users of `weir/core` need from the libraries that the package does not export.
 export { type ErrorCode, WeirError } from '#lib/errors';
 export { type DataType, type Expr, type Field, Types, type Value } from '#lib/expr';
-export { notComputable } from './write/rows/assignments.js';
+export { notComputable } from './read/select-list.js';

@@ -41,11 +41,6 @@ export class Layer {
     });
   }
 
-  /** A select list of columns c0, c1, … that have exactly the expressions' types. */
-  selectList(exprs: readonly Expr[]): string[] {
-    return exprs.map((expr, i) => `${sqlCast(this.sql(expr), expr.type)} AS ${columnAt(i)}`);
-  }
-
   /** What to put after FROM: the relation, and beside it the outcome of each test against a big set. */
   async from(session: Session, relation: string): Promise<string> {
     let source = `(${relation})`;

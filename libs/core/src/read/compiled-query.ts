@@ -5,6 +5,7 @@ import { gather, type Parts } from '../engine/parts.js';
 import type { Session } from '../engine/session.js';
 import { columnAt, columnList, sqlCast } from '../engine/sql-text.js';
 import { everyColumn, type NamedExpr, type Query } from './query.js';
+import { selectListOf } from './select-list.js';
 
 /** Up to this limit, it pays to open files a few at a time. */
 const SMALL_LIMIT = 1_000_000;
@@ -24,7 +25,7 @@ export class CompiledQuery {
   private readonly viewList: readonly string[];
   private readonly whereSql: string;
   /** The selected columns, and after them the sort keys. */
-  private readonly selectList: readonly string[];
+  private readonly selectList: (session: Session) => string[];
   private readonly width: number;
   private readonly orderSql: string;
 
@@ -44,7 +45,7 @@ export class CompiledQuery {
 
     this.viewed = new Layer(columnsOf(view), query.hashKey);
     this.whereSql = this.viewed.sql(query.where ?? TRUE);
-    this.selectList = this.viewed.selectList([...select, ...orderBy].map(({ expr }) => expr));
+    this.selectList = selectListOf(this.viewed, [...select, ...orderBy]);
     const keys = orderBy.map(
       ({ descending, nullsFirst }, i) =>
         `${columnAt(this.width + i)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`,
@@ -95,10 +96,10 @@ export class CompiledQuery {
   /** Each part is cut down to what can matter to the result before it is gathered. */
   private async *eachPart(session: Session, raw: Parts): Parts {
     const { countAs, distinct } = this.query;
+    const list = selecting(this.selectList(session));
     for await (const { sql, isLast } of raw) {
       const visible = `SELECT ${selecting(this.viewList)} FROM ${await this.raw.from(session, sql)} WHERE ${this.filterSql}`;
       const source = `FROM ${await this.viewed.from(session, visible)} WHERE ${this.whereSql}`;
-      const list = selecting(this.selectList);
       const top = Number.isFinite(this.lastRow) ? `${this.orderSql} LIMIT ${this.lastRow}` : '';
       if (distinct) yield { sql: `SELECT DISTINCT ${list} ${source}`, isLast };
       else if (countAs !== undefined) yield { sql: `SELECT count(*) AS c0 ${source}`, isLast };

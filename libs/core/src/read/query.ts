@@ -4,6 +4,8 @@ import { indexOfColumn } from '../engine/layer.js';
 export interface NamedExpr {
   readonly name: string;
   readonly expr: Expr;
+  /** In `select`, a row on which this is TRUE fails the query. A write thus refuses what a read gives as NULL. */
+  readonly failure?: Expr | undefined;
 }
 
 export interface SortKey {

@@ -9,6 +9,7 @@ import { CompiledQuery } from './compiled-query.js';
 import { type NamedExpr, type Query, skippingPredicate } from './query.js';
 import { scanParts } from './scan-parts.js';
 import { partitionValuesOf, type Scan, type ScanFile } from './scan.js';
+import { selectListOf } from './select-list.js';
 
 /** The files that `readRows` reads for this query. */
 export function planRead(snapshot: Snapshot, query: Query = {}): FilePlan {
@@ -47,7 +48,7 @@ export function selectConstants(lakehouse: Lakehouse, select: readonly NamedExpr
   const columns = select.map(({ name, expr }) => ({ name, type: expr.type }));
   return new EngineRows(lakehouse.engine, columns, async function* (session) {
     const layer = new Layer([]);
-    const list = layer.selectList(select.map(({ expr }) => expr));
+    const list = selectListOf(layer, select)(session);
     yield { sql: `SELECT ${list.join(', ')} FROM ${await layer.from(session, 'SELECT true')}`, isLast: true };
   });
 }

@@ -3,6 +3,7 @@ import { Layer, type Column } from '../engine/layer.js';
 import { columnAt } from '../engine/sql-text.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { EngineRows } from '../rows/engine-rows.js';
+import { selectListOf } from './select-list.js';
 
 /** The expressions' values on each of a few rows from memory, in the rows' order. */
 export async function selectOver(
@@ -14,7 +15,10 @@ export async function selectOver(
   const results = select.map(({ type }, index) => ({ name: `c${index}`, type }));
   const selected = new EngineRows(lakehouse.engine, results, async function* (session) {
     const layer = new Layer(columns);
-    const list = layer.selectList(select);
+    const list = selectListOf(
+      layer,
+      select.map((expr) => ({ expr })),
+    )(session);
     const types = [...columns.map(({ type }) => type), Types.long];
     const table = await session.load(types, [rows.map((row, index) => [...row, BigInt(index)])]);
     const numbered = `SELECT *, ${columnAt(columns.length)} AS place FROM ${table}`;

@@ -14,6 +14,7 @@ export function readRecordOf(
 ): ReadStart {
   const used = [
     ...query.select,
+    ...query.select.flatMap(({ failure }) => (failure ? [{ expr: failure }] : [])),
     ...(query.orderBy ?? []),
     ...(query.where ? [{ expr: query.where }] : []),
   ].flatMap(({ expr }) => columnsOf(expr));

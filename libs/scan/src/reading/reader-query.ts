@@ -1,10 +1,11 @@
-import type { Query } from '#lib/core';
+import type { NamedExpr, Query } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import {
   bind,
   check,
   checkPredicate,
   column,
+  failureOf,
   simplify,
   simplifyPredicate,
   type Bindings,
@@ -16,11 +17,12 @@ import {
 import type { Subject } from '#lib/policy';
 import type { Select, SelectItem } from '#lib/sql';
 
-type Output = { readonly name: string; readonly expr: Expr };
+/** A write refuses a selected value that cannot be computed, where a read gives NULL. */
+export type Purpose = 'read' | 'write';
 
 /** The reader's own part of a query. It is checked against the governed columns, and so knows no others. */
 export type ReaderQuery = Pick<Query, 'where' | 'countAs' | 'orderBy' | 'limit' | 'offset'> & {
-  readonly select: readonly Output[];
+  readonly select: readonly NamedExpr[];
 };
 
 export function bindingsOf({ userName, attributes, groups }: Subject, now: Date): Bindings {
@@ -42,10 +44,11 @@ export function compileSelect(
   fields: readonly Field[],
   subject: Subject,
   now: Date,
+  purpose: Purpose = 'read',
 ): ReaderQuery {
   const scope: Scope = { fields, qualifiers: qualifiersOf(select) };
   const bindings = bindingsOf(subject, now);
-  const compile = (syntax: Syntax): Expr => simplify(bind(check(syntax, scope), bindings));
+  const bound = (syntax: Syntax): Expr => bind(check(syntax, scope), bindings);
   const { items, limit, offset } = select;
   const where = select.where && simplifyPredicate(bind(checkPredicate(select.where, scope), bindings));
 
@@ -54,28 +57,40 @@ export function compileSelect(
     throw new WeirError('NOT_SUPPORTED', 'count(*) must be the only thing selected');
   if (count) return { where, select: [], countAs: count.alias ?? 'count(*)', limit, offset };
 
-  const outputs = items.flatMap((item) => outputsOf(item, fields, compile));
+  const outputs = items.flatMap((item) => outputsOf(item, fields, bound, purpose));
   requireDistinctNames(outputs);
   const orderBy = select.orderBy.map(({ expression, ...order }) => ({
     ...order,
-    expr: outputMeantBy(expression, outputs) ?? compile(expression),
+    expr: outputMeantBy(expression, outputs) ?? simplify(bound(expression)),
   }));
   return { where, select: outputs, orderBy, limit, offset };
 }
 
-function outputsOf(item: SelectItem, fields: readonly Field[], compile: (syntax: Syntax) => Expr): Output[] {
+function outputsOf(
+  item: SelectItem,
+  fields: readonly Field[],
+  bound: (syntax: Syntax) => Expr,
+  purpose: Purpose,
+): NamedExpr[] {
   if (item.kind !== 'expression') {
     if (fields.length === 0) throw new WeirError('INVALID_ARGUMENT', 'There are no columns for * to select');
     return fields.map(({ name, type }) => ({ name, expr: column([name], type) }));
   }
   const { syntax, text } = item.expression;
-  const expr = compile(syntax);
+  const written = bound(syntax);
+  const expr = simplify(written);
   const columnName = syntax.kind === 'name' && expr.kind === 'column' ? expr.path.at(-1) : undefined;
-  return [{ name: item.alias ?? columnName ?? text, expr }];
+  return [
+    {
+      name: item.alias ?? columnName ?? text,
+      expr,
+      ...(purpose === 'write' && { failure: failureOf(written) }),
+    },
+  ];
 }
 
 /** Rows are objects, in which a second column of one name would replace the first. */
-function requireDistinctNames(outputs: readonly Output[]): void {
+function requireDistinctNames(outputs: readonly NamedExpr[]): void {
   const seen = new Set<string>();
   for (const { name } of outputs) {
     if (seen.has(name.toLowerCase())) {
@@ -88,7 +103,7 @@ function requireDistinctNames(outputs: readonly Output[]): void {
 }
 
 /** ORDER BY may give a selected column by its name or its number. */
-function outputMeantBy(syntax: Syntax, outputs: readonly Output[]): Expr | undefined {
+function outputMeantBy(syntax: Syntax, outputs: readonly NamedExpr[]): Expr | undefined {
   if (syntax.kind === 'name' && syntax.parts.length === 1) {
     return outputs.find(({ name }) => name.toLowerCase() === syntax.parts[0]?.toLowerCase())?.expr;
   }

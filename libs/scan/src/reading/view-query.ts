@@ -3,7 +3,7 @@ import { and, column, fieldAt, rewrite, Types, type Expr, type Field } from '#li
 import type { Subject } from '#lib/policy';
 import { parseExpression, type Select, type SelectItem } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
-import { compileSelect, type ReaderQuery } from './reader-query.js';
+import { compileSelect, type Purpose, type ReaderQuery } from './reader-query.js';
 import type { ViewLayer } from './view-chain.js';
 
 type Compile = (select: Select, fields: readonly Field[]) => ReaderQuery;
@@ -19,7 +19,12 @@ export function fieldsOfSelect(select: Select, fields: readonly Field[], subject
 }
 
 /** Folds views into the reader's query. Like that query, they see only visible rows and masked values. */
-export function compileThrough(views: readonly ViewLayer[], select: Select, scan: GovernedScan): ReaderQuery {
+export function compileThrough(
+  views: readonly ViewLayer[],
+  select: Select,
+  scan: GovernedScan,
+  purpose?: Purpose,
+): ReaderQuery {
   const compile: Compile = (query, fields) => compileSelect(query, fields, scan.access.subject, scan.now);
   const hides = scan.decision.masks.some(({ outcome }) => outcome === 'hidden');
   let fields = scan.decision.view.map(({ field }) => field);
@@ -28,7 +33,7 @@ export function compileThrough(views: readonly ViewLayer[], select: Select, scan
     inner = folded(inner, compileView(view, fields, compile, hides));
     fields = fieldsOfQuery(inner);
   }
-  return folded(inner, compile(select, fields));
+  return folded(inner, compileSelect(select, fields, scan.access.subject, scan.now, purpose));
 }
 
 /** A column of the view that is made from a hidden one is absent too. */
@@ -105,7 +110,11 @@ function folded(inner: ReaderQuery | undefined, outer: ReaderQuery): ReaderQuery
   ];
   return {
     ...range,
-    select: outer.select.map(({ name, expr }) => ({ name, expr: inline(expr) })),
+    select: outer.select.map(({ name, expr, failure }) => ({
+      name,
+      expr: inline(expr),
+      failure: failure && inline(failure),
+    })),
     where: conditions.length > 0 ? and(...conditions) : undefined,
     ...(outer.countAs === undefined ? { orderBy } : { countAs: outer.countAs }),
   };

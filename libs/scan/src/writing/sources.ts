@@ -73,7 +73,7 @@ export class Sources {
     const from = { ...select.from, name: fullNameIn(request, select.from.name) };
     const base = await this.gatekeeper.read(caller, 'SELECT', (subject) => this.chain.admit(subject, from));
     const scan = await this.decider.decide(base.admitted, base.source);
-    const asked = compileThrough(base.views, { ...select, from }, scan);
+    const asked = compileThrough(base.views, { ...select, from }, scan, 'write');
     const query = asked.countAs
       ? { ...asked, countAs: fit([asked.countAs])[0]?.name }
       : { ...asked, select: fitted(asked.select, fit) };
@@ -126,7 +126,7 @@ export class Sources {
   }
 
   private constants(subject: Subject, select: Select, fit: Fit): Source {
-    const { select: outputs, ...rest } = compileSelect(select, [], subject, new Date());
+    const { select: outputs, ...rest } = compileSelect(select, [], subject, new Date(), 'write');
     if (rest.where || rest.countAs || rest.offset || rest.limit === 0)
       throw new WeirError('NOT_SUPPORTED', 'Without FROM, SELECT gives one row of expressions');
     return { ...OF_NO_TABLE, rows: selectConstants(this.lake.house, fitted(outputs, fit)) };
@@ -136,8 +136,8 @@ export class Sources {
 /** A constant that does not fit is left as it is, for the write to refuse by its column's name. */
 function fitted(outputs: readonly NamedExpr[], fit: Fit): NamedExpr[] {
   return fit(outputs.map(({ name }) => name)).map(({ name, type }, index) => {
-    const { expr } = outputs[index]!;
-    return { name, expr: (type && expr.kind === 'literal' && assignTo(expr, type)) || expr };
+    const { expr, failure } = outputs[index]!;
+    return { name, failure, expr: (type && expr.kind === 'literal' && assignTo(expr, type)) || expr };
   });
 }
 

@@ -14,6 +14,7 @@ import { parseName } from '#lib/sql';
 import { indexOfColumn, type Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { sqlCast, sqlField, sqlName } from '../../engine/sql-text.js';
+import { notComputable } from '../../read/select-list.js';
 import { startsWith } from '../definition/leaves.js';
 import { convertedSql, noSuchColumn } from './conversion.js';
 import { type Expression, unsimplified } from './expressions.js';
@@ -33,15 +34,6 @@ export interface CheckedAssignment {
   readonly value: Expr;
   /** TRUE where the value cannot be computed. */
   readonly failure: Expr;
-}
-
-/** It quotes no value, as the writer may not know them all. */
-export function notComputable(path: readonly string[]): WeirError {
-  return new WeirError(
-    'INVALID_ARGUMENT',
-    `A value for the column ${formatName(path)} overflows, divides by zero or fails a cast`,
-    { suggestion: 'Compute in a wider type. To store NULL instead, use TRY_CAST or nullif.' },
-  );
 }
 
 export function listOf(given: Assignments): readonly Assignment[] {

@@ -50,26 +50,29 @@ describe('the engine', () => {
     expect((await Promise.all(statements)).map(({ code }) => code)).toEqual(Array(6).fill('CANCELLED'));
   });
 
-  it('ends every write that fails or is cancelled midway', { timeout: 30_000 }, async () => {
-    const [source, target] = [newPath(), newPath()];
+  it('ends every write that fails or is cancelled midway', async () => {
+    const source = newPath();
     const rows = 'SELECT i, repeat(md5(i::VARCHAR), 2) AS s FROM range(100000) r(i)';
     await engine.withSession(undefined, (session) =>
       session.run(`COPY (${rows}) TO '${source}' (FORMAT parquet, ROW_GROUP_SIZE 4096)`),
     );
-    const writeUpTo = (row: number, signal?: AbortSignal) =>
+    const writeUpTo = (row: number, target: string, signal?: AbortSignal) =>
       failureOf(
         engine.withSession(signal, (session) =>
           session.run(`COPY (SELECT if(i = ${row}, error('bad'), s) FROM read_parquet('${source}'))
             TO '${target}' (FORMAT parquet, ROW_GROUP_SIZE 8192)`),
         ),
       );
-    // The deadlock that this guards against needs a write in flight, which about one try in fifty has.
-    for (let round = 0; round < 80; round++) {
-      expect((await writeUpTo(20_000 + ((round * 977) % 70_000))).code).toBe('INTERNAL');
-      expect((await writeUpTo(99_999, AbortSignal.timeout(2 + (round % 12)))).code).toMatch(
-        /CANCELLED|INTERNAL/,
-      );
-    }
+    // The deadlock that this guards against needs a write in flight, and so many tries on a busy machine.
+    const lanes = Array.from({ length: 3 }, async () => {
+      const target = newPath();
+      for (let round = 0; round < 60; round++) {
+        const signal = round % 4 === 0 ? AbortSignal.timeout(5 + round) : undefined;
+        const { code } = await writeUpTo(20_000 + round * 977, target, signal);
+        expect(signal ? ['INTERNAL', 'CANCELLED'] : ['INTERNAL']).toContain(code);
+      }
+    });
+    await Promise.all(lanes);
   });
 
   it('serves others while slow readers do not fetch, and never ends a cancelled stream as if whole', async () => {

@@ -8,5 +8,5 @@ from deltalake import DeltaTable
 
 table = DeltaTable(json.loads(sys.argv[1])["path"])
 started = time.perf_counter()
-commits = len(table.history())
+commits = len(list(table.history()))
 print(json.dumps({"ms": (time.perf_counter() - started) * 1000, "commits": commits}))

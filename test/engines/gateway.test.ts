@@ -17,7 +17,6 @@ const TYPED = [
   [1, '2024-05-01 12:00:00', '2024-05-01', null],
   [2, '2024-05-02 12:00:00', null, 'a b/é=50%+?'],
 ];
-const UC_ATTEMPTS = 4;
 
 let weir: TestWeir;
 let got: Record<string, unknown>;
@@ -31,13 +30,6 @@ async function settingsOf(reader: string): Promise<object> {
     profile: (await weir.rows(`CREATE PROFILE FOR ${reader}`))[0]?.['profile'],
     packages: duckdbPackages(),
   };
-}
-
-async function outlastingDeadlocks(steps: object, attempts = UC_ATTEMPTS): Promise<object> {
-  return runPython(SCRIPT, steps).catch((error: unknown) => {
-    if (attempts > 1 && String(error).includes('Timeout (')) return outlastingDeadlocks(steps, attempts - 1);
-    throw error;
-  });
 }
 
 beforeAll(async () => {
@@ -75,7 +67,7 @@ beforeAll(async () => {
       live: asAna('long_lived', { table: 'live', admin: weir.token, statements }),
       old: asAna('delta_rs', { table: 'live/_versions/2' }),
     })),
-    ...(await outlastingDeadlocks(reads(['uc']))),
+    ...(await runPython(SCRIPT, reads(['uc']))),
   };
 }, 400_000);
 afterAll(() => weir?.stop());
@@ -112,16 +104,16 @@ test('a long-lived handle finishes on its snapshot, follows commits, and is refu
     [
       [1, 2],
       [1, 2, 3],
+      [1, 2, 3],
     ],
     [
       [1, 2, 3],
       [2, 3, 4],
+      [2, 3, 4],
     ],
-    ['refused', [3, 4]],
-    [
-      [3, 4],
-      [3, 4, 5],
-    ],
+    // delta-rs reads the log again only where the version has moved.
+    ['refused', 'refused', [3, 4]],
+    ['refused', [3, 4, 5], [3, 4, 5]],
   ]);
 });
 

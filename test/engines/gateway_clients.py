@@ -1,7 +1,6 @@
 """The client side of gateway.test.ts. Takes one JSON argument and prints JSON."""
 
 import contextlib
-import faulthandler
 import json
 import os
 import sys
@@ -60,17 +59,13 @@ def polars_catalog(table, endpoint, url, token, **_):
 
 
 def uc(table, endpoint, token, **_):
-    """In some processes delta-rs 1.5 deadlocks on opening a uc:// table. Those exit here, to be run again."""
     os.environ.update(
         place(endpoint),
         DATABRICKS_WORKSPACE_URL=endpoint,
         DATABRICKS_ACCESS_TOKEN=token,
         UNITY_ALLOW_HTTP_URL="true",
     )
-    faulthandler.dump_traceback_later(10, exit=True)
-    opened = DeltaTable(f"uc://c.s.{table}")
-    faulthandler.cancel_dump_traceback_later()
-    return query(opened)
+    return query(DeltaTable(f"uc://c.s.{table}"))
 
 
 def duck(table, endpoint, keys, packages, **_):
@@ -89,23 +84,26 @@ def duck(table, endpoint, keys, packages, **_):
 
 
 def long_lived(table, endpoint, keys, url, admin, statements, **_):
-    """One handle's ids after each statement: on its snapshot, and once it has looked for a newer one."""
+    """The ids after each statement: on a handle's snapshot, after its update, and on a new handle."""
 
-    def ids():
+    def opened():
+        return DeltaTable(f"s3://weir/c/s/{table}", storage_options=storage(endpoint, keys))
+
+    def ids(handle):
         try:
             return [row["id"] for row in query(handle)]
         except Exception as error:  # noqa: BLE001
             return "refused" if "403" in str(error) else str(error)
 
-    handle = DeltaTable(f"s3://weir/c/s/{table}", storage_options=storage(endpoint, keys))
-    seen = [ids()]
+    handle = opened()
+    seen = [ids(handle)]
     for sql in statements:
         headers = {"authorization": f"Bearer {admin}", "content-type": "application/json"}
         request = urllib.request.Request(f"{url}/api/sql", json.dumps({"sql": sql}).encode(), headers)
         urllib.request.urlopen(request).read()
-        before = ids()
+        before = ids(handle)
         handle.update_incremental()
-        seen.append([before, ids()])
+        seen.append([before, ids(handle), ids(opened())])
     return seen
 
 

@@ -15,7 +15,7 @@ def read(location, storage, first=0):
         table = DeltaTable(location, version=version, storage_options=storage)
         rows = QueryBuilder().register("t", table).execute("SELECT * FROM t ORDER BY id").read_all()
         versions.append(pa.table(rows).to_pylist())
-    return {"versions": versions, "history": latest.history()[::-1]}
+    return {"versions": versions, "history": list(latest.history())[::-1]}
 
 
 if __name__ == "__main__":

@@ -24,16 +24,8 @@ let ana: WeirClient;
 /** Where S3 is, and no keys: clients must get those from Weir. */
 let storage: Record<string, string>;
 
-async function python(command: string, input: object, triesLeft = 8): Promise<unknown> {
-  try {
-    return await runPython(join(import.meta.dirname, 'unity_clients.py'), { command, ...input });
-  } catch (error) {
-    // Only for the client's own deadlock, before it has done anything: see open_once.
-    if (triesLeft === 1 || !/Timeout \(0:00:05\)!.* in open_once/s.test(String(error))) throw error;
-    console.warn(`delta-rs hung in ${command}, which starts again`);
-    return python(command, input, triesLeft - 1);
-  }
-}
+const python = (command: string, input: object): Promise<unknown> =>
+  runPython(join(import.meta.dirname, 'unity_clients.py'), { command, ...input });
 
 beforeAll(async () => {
   [minio, weir] = await Promise.all([startMinio(), startWeir()]);
@@ -223,8 +215,5 @@ test('the Python in docs/unity.md runs', async () => {
   const examples = [...page.matchAll(/```python\n(.*?)```/gs)].map(([, code = '']) =>
     code.replace('http://127.0.0.1:8080', weir.url),
   );
-  expect(await python('run_examples', { url: weir.url, examples, token: ana.token, storage })).toEqual([
-    '2',
-    '0',
-  ]);
+  expect(await python('run_examples', { examples, token: ana.token, storage })).toEqual(['2', '0']);
 });

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import faulthandler
 import io
 import json
 import os
@@ -174,22 +173,9 @@ def polars_catalog(url, token, storage, new_location):
     }
 
 
-def open_once(url, token, storage):
-    """In some processes delta-rs 1.5 deadlocks on opening a uc:// table. Those exit here, to be run again."""
-    os.environ.update(
-        storage, DATABRICKS_WORKSPACE_URL=url, DATABRICKS_ACCESS_TOKEN=token, UNITY_ALLOW_HTTP_URL="true"
-    )
-    faulthandler.dump_traceback_later(5, exit=True)
-    DeltaTable("uc://c.s.growing")
-    faulthandler.cancel_dump_traceback_later()
-    for name in ("DATABRICKS_WORKSPACE_URL", "DATABRICKS_ACCESS_TOKEN", "UNITY_ALLOW_HTTP_URL"):
-        del os.environ[name]
-
-
 def delta_rs(url, storage, steps):
     """Each step reads a table with a token, after appending the rows that it may have."""
-    open_once(url, steps[0]["token"], storage)
-    os.environ.update(DATABRICKS_WORKSPACE_URL=url, UNITY_ALLOW_HTTP_URL="true")
+    os.environ.update(storage, DATABRICKS_WORKSPACE_URL=url, UNITY_ALLOW_HTTP_URL="true")
 
     def run(token, table, rows=None):
         os.environ["DATABRICKS_ACCESS_TOKEN"] = token
@@ -203,8 +189,8 @@ def delta_rs(url, storage, steps):
     return [attempt(lambda step=step: run(**step)) for step in steps]
 
 
-def run_examples(url, examples, token, storage):
-    open_once(url, token, storage)
+def run_examples(examples, token, storage):
+    os.environ.update(storage)
     with contextlib.redirect_stdout(io.StringIO()) as printed:
         for example in examples:
             exec(example, {"token": token})  # noqa: S102

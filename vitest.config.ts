@@ -1,5 +1,14 @@
 import { defineConfig } from 'vitest/config';
 
+/** Left to `npm run test:long`, which keeps `npm test` under five minutes. Most start the command many times. */
+export const LONG_TESTS = [
+  'test/{operations,upgrade}/**/*.test.ts',
+  'test/e2e/{core-package,demo,docs,http,readme,table-command}.test.ts',
+  'test/lineage/harvest.test.ts',
+  'test/policy-files/{pairs,pull-request}.test.ts',
+  'test/store/crash.test.ts',
+];
+
 export default defineConfig({
   // Vite would pick graphql's ES build, a second copy beside the one that Node gives Nest and Apollo.
   resolve: { alias: [{ find: /^graphql$/, replacement: 'graphql/index.js' }] },
@@ -7,7 +16,7 @@ export default defineConfig({
   oxc: { decorator: { legacy: true, emitDecoratorMetadata: true } },
   test: {
     include: ['{apps,libs,migrations,test}/**/*.test.ts'],
-    exclude: ['test/{console,engines,faults,jvm,packaging}/**', '**/node_modules/**'],
+    exclude: ['test/{console,engines,faults,jvm,packaging}/**', ...LONG_TESTS, '**/node_modules/**'],
     env: { AWS_EC2_METADATA_DISABLED: 'true' },
     testTimeout: 120_000,
     hookTimeout: 120_000,

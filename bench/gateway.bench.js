@@ -3,12 +3,12 @@ import assert from 'node:assert';
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
+import { Lake } from '#lib/catalog';
 import { RewriteCache } from '#lib/scan';
 import { startMinio } from '../test/engines/tools/minio-server.js';
 import { FILTER, govern, MASK, read } from './gateway-reader.js';
-import { inProcess, timed } from './measuring.js';
+import { inProcess, median, timed } from './measuring.js';
 import { connect, ensureTables, FOLDER, quoted, ROWS, writeTable } from './rows-tables.js';
-import { median } from './measuring.js';
 import { withServer } from './server.js';
 
 const ROUNDS = 7;
@@ -56,6 +56,12 @@ async function speed(server, minio, source) {
     colds.push((await read({ rounds: 1, tables: [direct, served('governed')] }))[1].seconds[0]);
     bares.push((await timed(() => rewrite(source, join(lake, 'bare-')))).seconds);
   }
+  const { fileCache } = service(Lake).house;
+  const relays = [];
+  for (let round = 0; round < COLD_ROUNDS; round++) {
+    await fileCache.clear();
+    relays.push((await read({ rounds: 1, tables: [direct, served('remote')] }))[1].seconds[0]);
+  }
   const { rewrites } = cache.counts;
   const sides = await read({
     rounds: ROUNDS,
@@ -73,7 +79,12 @@ async function speed(server, minio, source) {
       ...beside,
     },
     { work: 'Gateway: Polars reads untouched files from a disk', weir: disk, ...beside },
-    { work: 'Gateway: Polars reads untouched files from MinIO', weir: remote, ...beside },
+    { work: 'Gateway: Polars reads untouched files from MinIO again', weir: remote, ...beside },
+    {
+      work: 'Gateway: Polars reads untouched files from MinIO, with no copy in the file cache',
+      weir: median(relays),
+      ...beside,
+    },
     {
       work: 'Gateway: a cold read, beside 1.2 direct reads and 1.25 bare rewrites',
       weir: median(colds),

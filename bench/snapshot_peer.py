@@ -18,7 +18,7 @@ def open_table(path):
 
 
 def prune(path, day):
-    return {"files": len(DeltaTable(path).file_uris(partition_filters=[("day", "=", day)]))}
+    return {"files": len(DeltaTable(path).file_uris(file_pruning_predicate=[("day", "=", day)]))}
 
 
 work = {"checkpoint": checkpoint, "open": open_table, "reopen": open_table, "prune": prune}[sys.argv[1]]

@@ -19,7 +19,7 @@ def source_rows():
 
 def append(table):
     write_deltalake(table, source_rows(), mode="append", writer_properties=SNAPPY)
-    return table.history(1)[0]["operationMetrics"]["num_added_rows"]
+    return next(table.history(1))["operationMetrics"]["num_added_rows"]
 
 
 def merge(table):

@@ -54,6 +54,17 @@ test('a queued job leaves its progress and its result or error, and not its inpu
   expect(await store.database.query('SELECT FROM jobs WHERE input IS NOT NULL')).toEqual([]);
 });
 
+test('a job that ends while the database refuses is recorded afterwards', async () => {
+  const id = await store.jobs.run({ kind: 'INLINE', key: 'outage' }, async (job) => {
+    await store.database.query('ALTER TABLE jobs RENAME TO away');
+    return job.id;
+  });
+  await store.database.query('ALTER TABLE away RENAME TO jobs');
+  await expect
+    .poll(() => store.jobs.get(id), { timeout: 20_000 })
+    .toMatchObject({ state: 'SUCCEEDED', result: id });
+});
+
 test('a schedule is kept by the queue, and its turn becomes a job', async () => {
   await store.jobs.enqueue({ kind: 'DOUBLE', key: 'start' }, 1);
   expect(await store.database.query('SELECT cron FROM pgboss.schedule')).toEqual([{ cron: '0 3 * * *' }]);

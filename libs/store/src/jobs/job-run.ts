@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Logger } from '@nestjs/common';
 import { messageOf, WeirError } from '#lib/errors';
 import { Periodic } from '../periodic.js';
@@ -34,7 +35,10 @@ export class JobRun {
     const end = async (ending: Ending): Promise<void> => {
       await heartbeat.stop();
       await this.ledger.end(this.lease, ending, this.progress).catch((error: unknown) => {
-        new Logger('Store').warn(`The end of ${this.lease.kind} could not be recorded: ${messageOf(error)}`);
+        new Logger('Store').warn(
+          `The end of ${this.lease.kind} could not be recorded yet: ${messageOf(error)}`,
+        );
+        void this.endLater(ending);
       });
     };
     try {
@@ -45,6 +49,18 @@ export class JobRun {
     } catch (error) {
       await end({ state: this.stateAfterFailure(retries), ...this.describe(error) });
       throw error;
+    }
+  }
+
+  /** Otherwise a short outage would keep the key taken for a whole lease, and then repeat the finished work. */
+  private async endLater(ending: Ending): Promise<void> {
+    for (let waited = 0; waited < LEASE_SECONDS * 1000; waited += HEARTBEAT_MS) {
+      await sleep(HEARTBEAT_MS, undefined, { ref: false });
+      try {
+        return await this.ledger.end(this.lease, ending, this.progress);
+      } catch {
+        // The lease runs out if no try gets through.
+      }
     }
   }
 

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import {
   Types,
   WeirError,
@@ -70,6 +70,21 @@ test("the tombstone's time counts, and a dry run deletes nothing", async () => {
   expect(await oldestReadableVersion(await table.snapshot())).toBe(0);
   await table.vacuum();
   expect(await oldestReadableVersion(await table.snapshot())).toBe(2);
+});
+
+test('a second run reads no commit again, unless it was replaced', async () => {
+  const { path, table } = replaced(3);
+  const snapshot = await table.snapshot();
+  const reads = vi.spyOn(LocalStorage.prototype, 'read');
+  async function commitsRead() {
+    reads.mockClear();
+    expect([(await table.vacuum()).files, await oldestReadableVersion(snapshot)]).toEqual([0, 0]);
+    return reads.mock.calls.filter(([url]) => url.endsWith('.json')).length;
+  }
+  expect(await commitsRead()).toBeGreaterThan(0);
+  expect(await commitsRead()).toBe(0);
+  writeFileSync(join(path, logFile(2)), JSON.stringify(remove('never-there.parquet')));
+  expect(await oldestReadableVersion(snapshot)).toBe(2);
 });
 
 test('hidden names, other tables, links, shared vectors and young files stay', async () => {

@@ -1,8 +1,8 @@
 import type { DeletionVectorDescriptor } from '../log/actions.js';
-import { readCommits } from '../log/history.js';
 import { vectorUrl } from '../log/vector-location.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { resolveLogPath } from '../storage/location.js';
+import { readDepartures } from './commit-departures.js';
 import { soundLogOf } from './sound-log.js';
 
 /** The last time that the table had use for a file. */
@@ -54,8 +54,8 @@ export async function fileHistoryOf(snapshot: Snapshot, since: Date): Promise<Fi
   }
 
   const before = await timeline.lastAtOrBefore(since.getTime() - 1);
-  for await (const { timestamp, actions } of readCommits(log, timeline, timeline.commits.slice(before + 1))) {
-    const time = timestamp.getTime();
+  for await (const { file, info, actions } of readDepartures(log, timeline.commits.slice(before + 1))) {
+    const time = (await timeline.timeOf(file, info)).getTime();
     for (const { remove, cdc } of actions) {
       if (remove) note(urlsNamedBy(location, remove), remove.deletionTimestamp || time, time, remove.size);
       if (cdc) note(urlsNamedBy(location, cdc), time, time, cdc.size);

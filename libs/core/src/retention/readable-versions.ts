@@ -1,13 +1,11 @@
 import { mapInParallel } from '../engine/slots.js';
-import { readActions } from '../log/history.js';
-import { commitUrl } from '../log/log-files.js';
+import { type CommitFile, commitUrl } from '../log/log-files.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { isWithin } from '../storage/location.js';
-import { readAhead } from '../storage/read-ahead.js';
+import { readDepartures } from './commit-departures.js';
 import { urlsNamedBy } from './needed-files.js';
 import { listTableFiles } from './table-files.js';
 
-const COMMITS_AT_ONCE = 8;
 const LOOKUPS_AT_ONCE = 16;
 
 /**
@@ -33,16 +31,27 @@ export async function oldestReadableVersion(
   if (await lacksAny([...snapshot.files()].flatMap((file) => urlsNamedBy(table.location, file))))
     return undefined;
 
-  const { oldestVersion } = await log.list(0, latest);
-  const versions = Array.from({ length: latest - oldestVersion }, (_, index) => latest - index);
-  const removals = readAhead(versions, COMMITS_AT_ONCE, async (version) => {
-    const actions = await readActions(log, commitUrl(table.location, version));
-    return {
-      version,
-      urls: actions.flatMap(({ remove }) => (remove ? urlsNamedBy(table.location, remove) : [])),
-    };
+  const { oldestVersion, commits } = await log.list(0, latest);
+  const newestFirst = Array.from({ length: latest - oldestVersion }, (_, index) => {
+    const version = latest - index;
+    return commits.get(version) ?? unlistedCommit(table.location, version);
   });
   // The version before a commit needs what that commit removes.
-  for await (const { version, urls } of removals) if (await lacksAny(urls)) return version;
+  for await (const { file, actions } of readDepartures(log, newestFirst)) {
+    if (await lacksAny(actions.flatMap(({ remove }) => (remove ? urlsNamedBy(table.location, remove) : []))))
+      return file.version;
+  }
   return oldestVersion;
+}
+
+/** A listing can miss a new commit. Reading it then finds it, or says that it is gone. */
+function unlistedCommit(tableUrl: string, version: number): CommitFile {
+  return {
+    url: commitUrl(tableUrl, version),
+    version,
+    lastVersion: version,
+    size: 0,
+    modifiedAt: 0,
+    isFolder: false,
+  };
 }

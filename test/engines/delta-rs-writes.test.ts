@@ -110,7 +110,7 @@ describe.for(['disk', 'MinIO'])('on %s', (store) => {
       ? { location: normalizeLocation(join(root, name)), storage: {} }
       : { location: `${minio.url}/${name}`, storage: minio.environment };
 
-  const COMMITS = THOROUGH ? 200 : 40;
+  const COMMITS = 200;
   it(`two delta-rs processes and two of Weir's writers lose and double none of ${COMMITS} commits`, async () => {
     const shared = place('shared');
     const table = await lakehouse.createTable(shared.location, { fields: [ID] });

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { Lakehouse } from '#lib/core';
 import { runPython } from '../test/engines/tools/python.js';
 import { median, SCALE } from './measuring.js';
+import { metaDataOf } from './table-metadata.js';
 
 const ROUNDS = 3;
 const LONG_AGO = new Date(Date.now() - 20 * 86_400_000);
@@ -32,13 +33,7 @@ async function writeTable(path) {
       actions.map((action) => JSON.stringify(action)).join('\n'),
     );
   const metaData = {
-    id: randomUUID(),
-    format: { provider: 'parquet', options: {} },
-    schemaString: JSON.stringify({
-      type: 'struct',
-      fields: [{ name: 'id', type: 'long', nullable: true, metadata: {} }],
-    }),
-    partitionColumns: [],
+    ...metaDataOf({ id: 'long' }),
     configuration: { 'delta.deletedFileRetentionDuration': 'interval 30 days' },
   };
   const file = { partitionValues: {}, size: 1, dataChange: true };

@@ -8,7 +8,7 @@ import { inWords } from '../ui/format';
 import { Section } from '../ui/page';
 import { Callout, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
-import { Badge, ObjectLink } from '../ui/values';
+import { Badge, Named, ObjectLink } from '../ui/values';
 
 export function Explanation({ subject }: About) {
   const [{ principal }, setParams] = useParams();
@@ -74,15 +74,7 @@ function Reasons({
         label="Policies that apply"
         items={policies ?? []}
         columns={[
-          [
-            'Policy',
-            ({ name, kind }) => (
-              <>
-                <strong>{name}</strong>
-                <small>{inWords(kind)}</small>
-              </>
-            ),
-          ],
+          ['Policy', ({ name, kind }) => <Named name={name} note={inWords(kind)} />],
           ['On', ({ on }) => <ObjectLink to={on} tab="policies" />],
           ['Effect', ({ excepted, effect }) => (excepted ? <Badge>Excepted</Badge> : <code>{effect}</code>)],
         ]}

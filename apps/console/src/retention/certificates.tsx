@@ -2,7 +2,7 @@ import type { CertificateFragment, ErasureOutcome, ErasureReportFragment } from 
 import { formatBytes, formatCount, inWords, shortList } from '../ui/format';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
-import { Badge, Time, type Tone } from '../ui/values';
+import { Badge, Named, Time, type Tone } from '../ui/values';
 
 const TONES: Record<ErasureOutcome, Tone> = {
   ERASED: 'good',
@@ -29,15 +29,7 @@ export function Certificates({ certificates, dryRun, state }: ErasureReportFragm
           />
         }
         columns={[
-          [
-            'Table',
-            ({ table, columns }) => (
-              <>
-                <strong>{table}</strong>
-                <small>{columns.join(', ')}</small>
-              </>
-            ),
-          ],
+          ['Table', ({ table, columns }) => <Named name={table} note={columns.join(', ')} />],
           [
             'Outcome',
             ({ outcome, reason, blockedBy }) => (

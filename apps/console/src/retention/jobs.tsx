@@ -14,7 +14,7 @@ import { inWords } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
-import { Badge, Time, type Tone } from '../ui/values';
+import { Badge, Named, Time, type Tone } from '../ui/values';
 
 const TONES: Record<JobState, Tone> = {
   QUEUED: 'plain',
@@ -42,15 +42,7 @@ export function Jobs({ on }: { on?: SecurableInput }) {
         keyOf={({ id }) => id}
         empty={<Empty title="No job in the last 30 days" />}
         columns={[
-          [
-            'Job',
-            ({ kind, objectName }) => (
-              <>
-                <strong>{inWords(kind)}</strong>
-                <small>{objectName}</small>
-              </>
-            ),
-          ],
+          ['Job', ({ kind, objectName }) => <Named name={inWords(kind)} note={objectName} />],
           ['By', ({ principalName }) => principalName ?? 'Weir'],
           ['Queued', ({ createdAt }) => <Time at={createdAt} />],
           ['State', ({ state }) => <Badge tone={TONES[state]}>{inWords(state)}</Badge>],

@@ -15,7 +15,7 @@ import { pairText } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
-import { ObjectLink, Time } from '../ui/values';
+import { Named, ObjectLink, Time } from '../ui/values';
 
 function placeOf({ onKind: kind, onName: fullName }: HoldFragment | FloorFragment, subject: Subject) {
   return kind === subject.kind ? 'Here' : <ObjectLink to={{ kind, fullName }} tab="retention" />;
@@ -47,15 +47,7 @@ export function Holds({ subject, holds }: About & { holds: readonly HoldFragment
         items={holds}
         empty={<Empty title="No hold" />}
         columns={[
-          [
-            'Name',
-            ({ name, comment }) => (
-              <>
-                <strong>{name}</strong>
-                <small>{comment}</small>
-              </>
-            ),
-          ],
+          ['Name', ({ name, comment }) => <Named name={name} note={comment} />],
           ['Set on', (hold) => placeOf(hold, subject)],
           ['By', ({ createdBy }) => createdBy],
           ['Since', ({ createdAt }) => <Time at={createdAt} />],
@@ -124,15 +116,7 @@ export function Floors({ subject, floors }: About & { floors: readonly FloorFrag
         items={floors}
         empty={<Empty title="No floor" />}
         columns={[
-          [
-            'Name',
-            ({ name, comment }) => (
-              <>
-                <strong>{name}</strong>
-                <small>{comment}</small>
-              </>
-            ),
-          ],
+          ['Name', ({ name, comment }) => <Named name={name} note={comment} />],
           ['Keeps', ({ keep }) => keep],
           ['With tags', ({ withTags }) => withTags.map(pairText).join(', ')],
           ['Set on', (floor) => placeOf(floor, subject)],

@@ -79,3 +79,13 @@ export function Snippet({ label, text }: { label: string; text: string }) {
     </div>
   );
 }
+
+/** A cell's name, with a line under it. */
+export function Named({ name, note }: { name: string; note: string | null | undefined }) {
+  return (
+    <>
+      <strong>{name}</strong>
+      <small>{note}</small>
+    </>
+  );
+}

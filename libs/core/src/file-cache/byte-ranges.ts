@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { damagedFile, type FoundFile } from '../read/table-files.js';
 import { localPathOf } from '../storage/location.js';
 import { readAhead } from '../storage/read-ahead.js';
-import type { ByteRange } from '../storage/storage.js';
-import { type FileCache, nameOf } from './file-cache.js';
+import { type ByteRange, identityOf } from '../storage/storage.js';
+import type { FileCache } from './file-cache.js';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 const CHUNKS_AT_ONCE = 2;
@@ -43,11 +43,11 @@ export class ByteRanges {
   }
 
   private countRelay(file: FoundFile, { start, end }: ByteRange): void {
-    const name = nameOf(file.entry);
-    const before = this.relayedBytes.get(name) ?? 0;
+    const key = identityOf(file.entry);
+    const before = this.relayedBytes.get(key) ?? 0;
     const isDue =
       before >= file.entry.size && file.entry.size <= this.cache.share && this.copying < COPIES_AT_ONCE;
-    this.relayedBytes.set(name, isDue ? 0 : before + end - start);
+    this.relayedBytes.set(key, isDue ? 0 : before + end - start);
     // A copy that fails is tried again when it is next due.
     if (isDue) this.copy(file).catch(() => undefined);
   }

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { WeirError } from '#lib/errors';
 import { diskFailure, type Workspace } from '../engine/workspace.js';
 import { displayUrl } from '../storage/location.js';
-import type { FileEntry, Storage } from '../storage/storage.js';
+import { type FileEntry, identityOf, type Storage } from '../storage/storage.js';
 
 const DEFAULT_CAPACITY = 4 * 2 ** 30;
 const ENTRY_NAME = /^[0-9a-f]{64}$/;
@@ -137,11 +137,8 @@ export class FileCache {
   }
 }
 
-/** Differs once the object has been replaced. */
-export function nameOf({ url, size, modifiedAt, etag }: FileEntry): string {
-  return createHash('sha256')
-    .update(JSON.stringify([url, size, modifiedAt, etag]))
-    .digest('hex');
+function nameOf(file: FileEntry): string {
+  return createHash('sha256').update(identityOf(file)).digest('hex');
 }
 
 async function fetchFile(storage: Storage, file: FileEntry, target: string): Promise<void> {

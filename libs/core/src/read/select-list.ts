@@ -13,20 +13,25 @@ export function notComputable(path: readonly string[]): WeirError {
   );
 }
 
-/** Columns c0, c1, … of exactly the expressions' types. They are printed at once, so the layer knows what they read. */
+/** `value`, or a refusal on a row where `failure` is TRUE. It is printed at once, so the layer knows what it reads. */
+export function refusingSql(
+  layer: Layer,
+  value: string,
+  failure: Expr,
+  path: readonly string[],
+): (session: Session) => string {
+  if (isFalse(failure)) return () => value;
+  const fails = layer.sql(failure);
+  return (session) => `CASE WHEN ${fails} THEN ${session.raise(notComputable(path))} ELSE ${value} END`;
+}
+
+/** Columns c0, c1, … of exactly the expressions' types. */
 export function selectListOf(
   layer: Layer,
   outputs: readonly { name?: string; expr: Expr; failure?: Expr | undefined }[],
 ): (session: Session) => string[] {
-  const printed = outputs.map(({ name = '', expr, failure = FALSE }) => ({
-    name,
-    value: sqlCast(layer.sql(expr), expr.type),
-    fails: isFalse(failure) ? undefined : layer.sql(failure),
-  }));
-  return (session) =>
-    printed.map(({ name, value, fails }, index) => {
-      const checked =
-        fails && `CASE WHEN ${fails} THEN ${session.raise(notComputable([name]))} ELSE ${value} END`;
-      return `${checked ?? value} AS ${columnAt(index)}`;
-    });
+  const values = outputs.map(({ name = '', expr, failure = FALSE }) =>
+    refusingSql(layer, sqlCast(layer.sql(expr), expr.type), failure, [name]),
+  );
+  return (session) => values.map((valueIn, index) => `${valueIn(session)} AS ${columnAt(index)}`);
 }

@@ -4,6 +4,7 @@ import type { DeltaLog } from '../log/delta-log.js';
 import { readActions } from '../log/history.js';
 import type { CommitFile } from '../log/log-files.js';
 import { readAhead } from '../storage/read-ahead.js';
+import { identityOf } from '../storage/storage.js';
 
 const COMMITS_AT_ONCE = 8;
 /** Counted in bytes of the commit files, of which only a part is kept. */
@@ -27,7 +28,7 @@ const known = new LRUCache<string, Departures>({
 /** Every run goes over the same commits, so each is read once. `files` come from a fresh listing, which shows a replaced one. */
 export function readDepartures(log: DeltaLog, files: readonly CommitFile[]): AsyncIterable<Departures> {
   return readAhead(files, COMMITS_AT_ONCE, async (file) => {
-    const key = JSON.stringify([file.url, file.size, file.modifiedAt, file.etag]);
+    const key = identityOf(file);
     const departures = known.get(key) ?? departuresIn(file, await readActions(log, file.url));
     if (file.etag !== undefined) known.set(key, departures);
     return departures;

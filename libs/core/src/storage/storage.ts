@@ -11,6 +11,11 @@ export interface FileEntry {
   readonly isLink?: boolean;
 }
 
+/** Differs once the file has been replaced. */
+export function identityOf({ url, size, modifiedAt, etag }: FileEntry): string {
+  return JSON.stringify([url, size, modifiedAt, etag]);
+}
+
 export type NamedEntry = Pick<FileEntry, 'url' | 'isFolder' | 'isLink'>;
 
 export interface ListOptions {

@@ -5,7 +5,6 @@ import {
   failureOf,
   type Field,
   formatName,
-  isFalse,
   type Scope,
   simplify,
   typeName,
@@ -14,7 +13,7 @@ import { parseName } from '#lib/sql';
 import { indexOfColumn, type Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { sqlCast, sqlField, sqlName } from '../../engine/sql-text.js';
-import { notComputable } from '../../read/select-list.js';
+import { refusingSql } from '../../read/select-list.js';
 import { startsWith } from '../definition/leaves.js';
 import { convertedSql, noSuchColumn } from './conversion.js';
 import { type Expression, unsimplified } from './expressions.js';
@@ -112,8 +111,7 @@ export function assignedSql(
   if (first.path.length === path.length || field.type.kind !== 'struct') {
     const { type } = first.value;
     const value = convertedSql(session, sqlCast(layer.sql(first.value), type), type, field.type, path);
-    if (isFalse(first.failure)) return value;
-    return `CASE WHEN ${layer.sql(first.failure)} THEN ${session.raise(notComputable(path))} ELSE ${value} END`;
+    return refusingSql(layer, value, first.failure, path)(session);
   }
   const values = field.type.fields.map((inner) => {
     const old = sqlField(before, inner.name);

@@ -7,6 +7,7 @@ export type { Store, StoreOptions } from './open-store.js';
 export { allPages, pageBounds, toPage, type Page, type PageRequest } from './paging.js';
 export { Periodic } from './periodic.js';
 export { StoredEntity } from './schema/entities.js';
+export { olderThan } from './schema/older-than.js';
 export { SETTINGS, SettingsModule } from './settings.module.js';
 export type { Records } from './snapshot/records.js';
 export { epochMs, isPlainKey, type SnapshotPart } from './snapshot/snapshot-part.js';

@@ -1,5 +1,6 @@
 import { WeirError } from '#lib/errors';
 import type { Database } from '#lib/store/internal';
+import { AuditLinkEntity } from '../audit.entities.js';
 
 export const LINK_PURPOSE = 'audit chain';
 
@@ -16,10 +17,8 @@ export function linkContent(previous: Link, record: { seq: string; signature: st
 }
 
 export async function lastLink(database: Database): Promise<Link> {
-  const [last] = await database.query<Link>(
-    'SELECT position::float8, hash FROM audit_chain ORDER BY audit_chain.position DESC LIMIT 1',
-  );
-  return last ?? CHAIN_START;
+  const [last] = await database.repository(AuditLinkEntity).find({ order: { position: 'DESC' }, take: 1 });
+  return last ? { position: Number(last.position), hash: last.hash } : CHAIN_START;
 }
 
 export function formatHead({ position, hash }: Link): string {

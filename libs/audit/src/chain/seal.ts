@@ -1,24 +1,22 @@
 import type { Database, Keyring } from '#lib/store/internal';
+import { UnsealedRecordEntity, type AuditRecordEntity } from '../audit.entities.js';
 import { lastLink, LINK_PURPOSE, linkContent } from './link.js';
 
 const BATCH_SIZE = 1000;
 
 /** Links every record that was committed before the call into the chain. Replicas take turns. */
 export async function sealRecords(database: Database, keyring: Keyring): Promise<void> {
-  const [waiting] = await database.query<{ last: string | null }>(
-    'SELECT max(seq) AS last FROM audit_unsealed',
-  );
-  const last = waiting?.last;
+  const [last] = await database.repository(UnsealedRecordEntity).find({ order: { seq: 'DESC' }, take: 1 });
   if (!last) return;
   let sealed: number;
-  do sealed = await database.transaction(() => sealBatch(database, keyring, last));
+  do sealed = await database.transaction(() => sealBatch(database, keyring, last.seq));
   while (sealed === BATCH_SIZE);
 }
 
 async function sealBatch(database: Database, keyring: Keyring, lastSeq: string): Promise<number> {
   await database.query(`SELECT pg_advisory_xact_lock(hashtext('weir.audit_chain'))`);
   // A record that has gone missing still gets its link, so that verification reports it.
-  const records = await database.query<{ seq: string; signature: string }>(
+  const records = await database.query<Pick<AuditRecordEntity, 'seq' | 'signature'>>(
     `WITH taken AS (
        DELETE FROM audit_unsealed
        WHERE seq IN (SELECT seq FROM audit_unsealed WHERE seq <= $1 ORDER BY seq LIMIT ${BATCH_SIZE}) RETURNING seq)

@@ -1,5 +1,7 @@
+import { Any } from 'typeorm';
 import type { Database } from '#lib/store/internal';
-import { TEXTS, type StoredRecord } from './record.js';
+import { AuditTextEntity } from '../audit.entities.js';
+import { TEXTS } from './record.js';
 
 const BATCH = 200;
 
@@ -13,8 +15,6 @@ export interface Blanking {
   readonly sparedObjects: readonly string[];
   readonly sparedAction: string;
 }
-
-type Texts = Pick<StoredRecord, 'id' | (typeof TEXTS)[number]>;
 
 export async function blankTexts(database: Database, blanking: Blanking): Promise<number> {
   const { about, sparedObjects, sparedAction } = blanking;
@@ -33,12 +33,10 @@ export async function blankTexts(database: Database, blanking: Blanking): Promis
   );
   let changed = 0;
   for (let start = 0; start < candidates.length; start += BATCH) {
-    const rows = await database.query<Texts>(
-      `SELECT record_id AS id, ${TEXTS.join(', ')} FROM audit_texts WHERE record_id = ANY($1::uuid[])`,
-      [candidates.slice(start, start + BATCH).map(({ id }) => id)],
-    );
+    const batch = candidates.slice(start, start + BATCH).map(({ id }) => id);
+    const rows = await database.repository(AuditTextEntity).findBy({ recordId: Any(batch) });
     const quoting = TEXTS.map((text) =>
-      rows.filter((row) => blanking.quotes(row[text] ?? '')).map(({ id }) => id),
+      rows.filter((row) => blanking.quotes(row[text] ?? '')).map(({ recordId }) => recordId),
     );
     const assignments = TEXTS.map(
       (text, i) => `${text} = CASE WHEN record_id <> ALL($${i + 1}::uuid[]) THEN ${text} END`,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { IsNull, LessThan, type Repository } from 'typeorm';
 import { violates } from '../connection/failures.js';
 import { pageBounds, toPage, type Page, type PageRequest } from '../paging.js';
+import { olderThan } from '../schema/older-than.js';
 import { JobEntity } from '../schema/store.entities.js';
 import type { Database } from '../transactions/database.js';
 import type { JobCount, JobFilter, JobProgress, JobRecord, JobRequest, JobState } from './job.js';
@@ -51,21 +52,19 @@ export class JobLedger {
 
   async add({ kind, key, object, caller }: JobRequest, queued?: { input: unknown }): Promise<string> {
     const id = randomUUID();
-    await this.database.query(
-      `INSERT INTO jobs (id, kind, key, object_id, object_name, principal_id, principal_name, in_queue, input, state, heartbeat_at)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'QUEUED', now())`,
-      [
-        id,
-        kind,
-        key,
-        object?.id,
-        object?.name,
-        caller?.principalId,
-        caller?.principalName,
-        !!queued,
-        json(queued?.input),
-      ],
-    );
+    await this.jobs.insert({
+      id,
+      kind,
+      key,
+      objectId: object?.id ?? null,
+      objectName: object?.name ?? null,
+      principalId: caller?.principalId ?? null,
+      principalName: caller?.principalName ?? null,
+      inQueue: !!queued,
+      input: JSON.parse(json(queued?.input) ?? 'null'),
+      state: 'QUEUED',
+      heartbeatAt: () => 'now()',
+    });
     return id;
   }
 
@@ -164,11 +163,17 @@ export class JobLedger {
   /** Forgets old jobs, and gives up on those that the queue has lost or stopped delivering. */
   async tidy(): Promise<void> {
     await this.releaseAbandoned();
-    await this.database.query(
-      `UPDATE jobs SET state = 'FAILED', error_code = 'INTERNAL', error = 'The job was not run within a day.', input = NULL, finished_at = now()
-       WHERE finished_at IS NULL AND state = 'QUEUED' AND heartbeat_at < now() - interval '1 day'`,
+    await this.jobs.update(
+      { finishedAt: IsNull(), state: 'QUEUED', heartbeatAt: olderThan('1 day') },
+      {
+        state: 'FAILED',
+        errorCode: 'INTERNAL',
+        error: 'The job was not run within a day.',
+        input: () => 'NULL',
+        finishedAt: () => 'now()',
+      },
     );
-    await this.database.query(`DELETE FROM jobs WHERE finished_at < now() - interval '${KEPT_DAYS} days'`);
+    await this.jobs.delete({ finishedAt: olderThan(`${KEPT_DAYS} days`) });
   }
 
   /**

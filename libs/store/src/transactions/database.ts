@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { EntityTarget, ObjectLiteral, Repository } from 'typeorm';
+import type { EntityTarget, FindOptionsWhere, ObjectLiteral, Repository } from 'typeorm';
 import type { Backend } from '../connection/pool.js';
 import type { Records } from '../snapshot/records.js';
 import { SnapshotFollower, type Confirmed } from '../snapshot/snapshot-follower.js';
@@ -76,6 +76,22 @@ export class Database {
       throw new Error('A repository cannot read the past; use query');
     }
     return repository;
+  }
+
+  /** The distinct values of one column in the matching rows, in order. Several conditions are alternatives. */
+  async distinct<Entity extends ObjectLiteral, Key extends keyof Entity & string>(
+    entity: new () => Entity,
+    key: Key,
+    where: FindOptionsWhere<NoInfer<Entity>> | FindOptionsWhere<NoInfer<Entity>>[] = {},
+  ): Promise<Entity[Key][]> {
+    const rows = await this.repository(entity)
+      .createQueryBuilder('entity')
+      .setFindOptions({ where })
+      .select(`entity.${key}`, 'found')
+      .distinct()
+      .orderBy('found')
+      .getRawMany<{ found: Entity[Key] }>();
+    return rows.map(({ found }) => found);
   }
 
   /** For writes on which no decision and no cached value depends. Nested calls join the outer one. */

@@ -18,3 +18,7 @@ export { LogMirror, shapeOf } from './tables/log-mirror.js';
 export { TableStore } from './tables/table-store.js';
 export { TagHooks } from './tags/tag-hooks.js';
 export { ViewStore } from './views/view-store.js';
+export { DroppedTableEntity } from './managed/dropped-table.entity.js';
+export { SecurableEntity } from './namespace/securable.entity.js';
+export { PolicyEntity } from './policies/policy.entity.js';
+export { TagAssignmentEntity } from './tags/tag.entities.js';

@@ -2,3 +2,4 @@
 export { KeySecrets } from './access-keys/key-secrets.js';
 export { Operator } from './operating/operator.js';
 export { Directory } from './principals/directory.js';
+export { PrincipalEntity } from './principals/principal.entity.js';

@@ -4,6 +4,7 @@ import { rejection } from '../authentication/rejection.js';
 import { nameKey } from '../principals/names.js';
 import { labelOf, PRINCIPAL_COLUMNS, type Principal } from '../principals/principal.js';
 import type { Claims } from './claims.js';
+import type { OidcAccountEntity } from './oidc-account.entity.js';
 import { isAnotherId } from './providers.js';
 
 type Candidate = Principal & { readonly externalId: string | null };
@@ -65,7 +66,7 @@ export async function signedInUserFor(
   database: Database,
   { name, externalId }: { readonly name: string; readonly externalId: string | null },
 ): Promise<string | undefined> {
-  const accounts = await database.query<{ id: string; userId: string | null }>(
+  const accounts = await database.query<Pick<Principal, 'id'> & Pick<OidcAccountEntity, 'userId'>>(
     `SELECT id, user_id AS "userId" FROM oidc_accounts JOIN principals ON id = principal_id
      WHERE source = 'OIDC' AND (user_id IN ($1, lower($1)) OR (user_id IS NULL AND subject = $1) OR logins @> ARRAY[$2])
      ORDER BY (coalesce(user_id, subject) IN ($1, lower($1))) IS TRUE DESC, claims_issued_at DESC`,

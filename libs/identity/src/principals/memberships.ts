@@ -5,6 +5,7 @@ import { WeirError } from '#lib/errors';
 import { EVERYONE_ID } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { WITH_PRINCIPALS_UNDER } from './directory.js';
+import type { GroupMemberEntity } from './group-member.entity.js';
 import { LastAdmin } from './last-admin.js';
 import { auditObjectOf, PRINCIPAL_COLUMNS, type Principal } from './principal.js';
 
@@ -49,7 +50,7 @@ export class Memberships {
 
   /** The direct members of each group that has any, by name. */
   async membersOf(groupIds: readonly string[]): Promise<Map<string, Principal[]>> {
-    const rows = await this.database.query<Principal & { groupId: string }>(
+    const rows = await this.database.query<Principal & Pick<GroupMemberEntity, 'groupId'>>(
       `SELECT group_id AS "groupId", ${PRINCIPAL_COLUMNS} FROM group_members JOIN principals ON id = member_id
        WHERE group_id = ANY($1) ORDER BY name_key`,
       [groupIds],
@@ -62,7 +63,7 @@ export class Memberships {
   }
 
   /** The groups that hold a principal directly. */
-  groupsOf(memberId: string): Promise<(Principal & { fromClaims: boolean })[]> {
+  groupsOf(memberId: string): Promise<(Principal & Pick<GroupMemberEntity, 'fromClaims'>)[]> {
     return this.database.query(
       `SELECT from_claims AS "fromClaims", ${PRINCIPAL_COLUMNS} FROM group_members JOIN principals ON id = group_id
        WHERE member_id = $1 ORDER BY name_key`,

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { And, Like, MoreThan } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { isAdmin, type PrincipalKind, type Subject } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
@@ -9,7 +10,8 @@ import { Directory } from './directory.js';
 import { Memberships } from './memberships.js';
 import { nameKey, type Attributes } from './names.js';
 import { PrincipalEditor } from './principal-editor.js';
-import { PRINCIPAL_COLUMNS, type Principal, type PrincipalDetails, type PrincipalName } from './principal.js';
+import { PrincipalEntity } from './principal.entity.js';
+import type { Principal, PrincipalDetails, PrincipalName } from './principal.js';
 
 interface NewPrincipal {
   readonly kind: PrincipalKind;
@@ -103,11 +105,12 @@ export class Principals {
       const { limit, after } = pageBounds(page);
       // A pattern cannot end with half an escape.
       const pattern = nameKey(like ?? '%').replace(/\\(.|$)/gs, (escape, next) => (next ? escape : '\\\\'));
-      const rows = await this.database.query<Principal>(
-        `SELECT ${PRINCIPAL_COLUMNS} FROM principals
-         WHERE kind = coalesce($1, kind) AND name_key LIKE $2 AND name_key > $3 ORDER BY name_key LIMIT $4`,
-        [kind, pattern, after ?? '', limit + 1],
-      );
+      const rows = await this.database.repository(PrincipalEntity).find({
+        select: { id: true, name: true, kind: true, active: true, source: true, createdAt: true },
+        where: { ...(kind && { kind }), nameKey: And(Like(pattern), MoreThan(after ?? '')) },
+        order: { nameKey: 'ASC' },
+        take: limit + 1,
+      });
       return toPage(rows, limit, ({ name }) => nameKey(name));
     });
   }

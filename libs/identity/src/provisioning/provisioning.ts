@@ -13,6 +13,7 @@ import { Directory } from '../principals/directory.js';
 import { Memberships } from '../principals/memberships.js';
 import { isUuid } from '../principals/names.js';
 import { PrincipalEditor } from '../principals/principal-editor.js';
+import { PrincipalEntity } from '../principals/principal.entity.js';
 import { auditObjectOf, type Principal } from '../principals/principal.js';
 import { findProvisioned } from './find-provisioned.js';
 import type { Provision, Provisioned, ProvisionedKind, ProvisionedQuery } from './provisioned.js';
@@ -118,14 +119,15 @@ export class Provisioning {
 
   /** Also adopts a user or group that a sign-in made. */
   private async saveProfile(caller: Caller, current: Provisioned, wanted: Provision): Promise<void> {
-    const profile = JSON.stringify(wanted.profile);
+    const { externalId, profile } = wanted;
     const before = { source: current.source, externalId: current.externalId, profile: current.profile };
-    const after = { source: 'SCIM', externalId: wanted.externalId, profile: JSON.parse(profile) as unknown };
+    const after = {
+      source: 'SCIM' as const,
+      externalId,
+      profile: JSON.parse(JSON.stringify(profile)) as object,
+    };
     if (isDeepStrictEqual(before, after)) return;
-    await this.database.query(
-      `UPDATE principals SET source = 'SCIM', external_id = $2, profile = $3 WHERE id = $1`,
-      [current.id, wanted.externalId, profile],
-    );
+    await this.database.repository(PrincipalEntity).update({ id: current.id }, after);
     await this.audit.recordChange(caller, {
       action: `ALTER ${current.kind}`,
       object: auditObjectOf(current),

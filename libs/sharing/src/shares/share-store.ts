@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { FindOptionsWhere } from 'typeorm';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { SharedTableEntity } from './shared-table.entity.js';
@@ -18,12 +19,11 @@ export class ShareStore {
   constructor(private readonly database: Database) {}
 
   byName(shareId: string, schema: string, name: string): Promise<ShareEntry | undefined> {
-    const names = [schema.toLowerCase(), name.toLowerCase()];
-    return this.one('share_id = $1 AND schema_name = $2 AND table_name = $3', [shareId, ...names]);
+    return this.one({ shareId, schemaName: schema.toLowerCase(), tableName: name.toLowerCase() });
   }
 
   byTable(shareId: string, tableId: string): Promise<ShareEntry | undefined> {
-    return this.one('share_id = $1 AND table_id = $2', [shareId, tableId]);
+    return this.one({ shareId, tableId });
   }
 
   async entries(shareId: string, schema: string | undefined, page: PageRequest): Promise<Page<ShareEntry>> {
@@ -58,10 +58,12 @@ export class ShareStore {
     await this.database.repository(SharedTableEntity).delete({ shareId, tableId });
   }
 
-  private one(condition: string, parameters: string[]): Promise<ShareEntry | undefined> {
-    return this.database.cached(`shared:${JSON.stringify(parameters)}`, async () => {
-      const sql = `SELECT ${COLUMNS} FROM shared_tables WHERE ${condition}`;
-      return (await this.database.query<ShareEntry>(sql, parameters))[0];
+  private one(where: FindOptionsWhere<SharedTableEntity>): Promise<ShareEntry | undefined> {
+    return this.database.cached(`shared:${JSON.stringify(where)}`, async () => {
+      const row = await this.database.repository(SharedTableEntity).findOneBy(where);
+      if (!row) return undefined;
+      const { schemaName, tableName, ...entry } = row;
+      return { ...entry, schema: schemaName, name: tableName };
     });
   }
 }

@@ -69,11 +69,8 @@ export class TagSuggestions {
         const isClear = sights.every((each) => each.showsValuesOf(path));
         const found = classify(path, (isClear ? sample?.get(pathKey(path)) : undefined) ?? []);
         if (!found) continue;
-        await this.database.query(
-          `INSERT INTO tag_suggestions (table_id, column_id, value, by_name, matched, sampled)
-           VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`,
-          [securable.id, id, found.value, found.byName, found.matched, found.sampled],
-        );
+        const suggestion = { ...found, tableId: securable.id, columnId: id };
+        await this.suggestions.createQueryBuilder().insert().values(suggestion).orIgnore().execute();
       }
       await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
       return [...new Set(sights.flatMap((each) => each.warnings(columns.map(({ path }) => path))))];

@@ -2,3 +2,4 @@
 export { ColumnCopies } from './erasure/column-copies.js';
 export { CommitTexts } from './erasure/commit-texts.js';
 export { Harvester } from './harvest/harvester.js';
+export { HarvestEntity } from './lineage.entities.js';

@@ -8,6 +8,7 @@ export { allPages, pageBounds, toPage, type Page, type PageRequest } from './pag
 export { Periodic } from './periodic.js';
 export { StoredEntity } from './schema/entities.js';
 export { olderThan } from './schema/older-than.js';
+export { UUID } from './schema/uuid.js';
 export { SETTINGS, SettingsModule } from './settings.module.js';
 export type { Records } from './snapshot/records.js';
 export { epochMs, isPlainKey, type SnapshotPart } from './snapshot/snapshot-part.js';

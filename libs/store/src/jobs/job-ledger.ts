@@ -4,13 +4,13 @@ import { violates } from '../connection/failures.js';
 import { pageBounds, toPage, type Page, type PageRequest } from '../paging.js';
 import { olderThan } from '../schema/older-than.js';
 import { JobEntity } from '../schema/store.entities.js';
+import { UUID } from '../schema/uuid.js';
 import type { Database } from '../transactions/database.js';
 import type { JobCount, JobFilter, JobProgress, JobRecord, JobRequest, JobState } from './job.js';
 
 /** A run whose server has been silent for this long no longer holds its key. */
 export const LEASE_SECONDS = 60;
 const KEPT_DAYS = 30;
-const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** Not the input, which may quote values. */
 const SHOWN = {

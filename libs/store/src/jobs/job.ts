@@ -1,3 +1,5 @@
+import type { JobEntity } from '../schema/store.entities.js';
+
 export type JobState = 'QUEUED' | 'RUNNING' | 'SUCCEEDED' | 'FAILED' | 'CANCELLED';
 
 export interface JobProgress {
@@ -35,24 +37,9 @@ export interface JobRequest {
   readonly caller?: { readonly principalId: string; readonly principalName: string } | undefined;
 }
 
-export interface JobRecord {
-  readonly id: string;
-  readonly kind: string;
-  readonly state: JobState;
-  readonly objectId: string | null;
-  /** The full name when the job was made. */
-  readonly objectName: string | null;
-  readonly principalId: string | null;
-  readonly principalName: string | null;
-  readonly progress: JobProgress | null;
-  readonly result: unknown;
-  readonly errorCode: string | null;
-  readonly error: string | null;
-  readonly attempts: number;
-  readonly createdAt: Date;
-  readonly startedAt: Date | null;
-  readonly finishedAt: Date | null;
-}
+export type JobRecord = Readonly<
+  Omit<JobEntity, 'position' | 'key' | 'inQueue' | 'input' | 'cancelRequested' | 'heartbeatAt'>
+>;
 
 export interface JobFilter {
   readonly kind?: string | undefined;

@@ -44,6 +44,7 @@ export class JobEntity {
   @Column('text') kind!: string;
   @Column('text') key!: string;
   @Column('uuid', { nullable: true }) objectId!: string | null;
+  /** The full name when the job was made. */
   @Column('text', { nullable: true }) objectName!: string | null;
   @Column('uuid', { nullable: true }) principalId!: string | null;
   @Column('text', { nullable: true }) principalName!: string | null;

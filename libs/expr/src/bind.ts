@@ -20,6 +20,7 @@ export interface Bindings {
   readonly attributes: ReadonlyMap<string, string>;
   /** Names are in lower case. */
   readonly groups: ReadonlySet<string>;
+  /** Read only for an expression that uses the clock. */
   readonly now: Date;
 }
 
@@ -27,7 +28,7 @@ export interface Bindings {
 export function bind(expr: Expr, bindings: Bindings): Expr {
   const bound = mapAllChildren(expr, (child) => bind(child, bindings));
   if (bound.kind !== 'call') return bound;
-  const now = BigInt(bindings.now.getTime()) * 1000n;
+  const now = (): bigint => BigInt(bindings.now.getTime()) * 1000n;
   switch (bound.name) {
     case 'current_user':
       return textOf(bindings.user);
@@ -39,9 +40,9 @@ export function bind(expr: Expr, bindings: Bindings): Expr {
     case 'is_member':
       return membership(simplify(bound.args[0]!), bindings.groups);
     case 'current_date':
-      return literal(Types.date, dayOf(now));
+      return literal(Types.date, dayOf(now()));
     case 'current_timestamp':
-      return literal(Types.timestamp, now);
+      return literal(Types.timestamp, now());
     default:
       return bound;
   }

@@ -44,22 +44,27 @@ export class ColumnTree {
   readonly roots: readonly Column[];
   /** Each column before those nested in it. */
   readonly all: readonly Column[];
-  private readonly ids: ReadonlyMap<string, Column>;
-  private readonly paths: ReadonlyMap<string, Column>;
+  #ids: ReadonlyMap<string, Column> | undefined;
+  #paths: ReadonlyMap<string, Column> | undefined;
 
   constructor(readonly fields: readonly Field[]) {
-    const flatten = (column: Column): Column[] => [column, ...column.children.flatMap(flatten)];
+    const all: Column[] = [];
+    const add = (column: Column): void => {
+      all.push(column);
+      column.children.forEach(add);
+    };
     this.roots = fields.map((field) => columnOf(field, [], [], false));
-    this.all = this.roots.flatMap(flatten);
-    this.ids = new Map(this.all.map((column) => [column.id, column]));
-    this.paths = new Map(this.all.map((column) => [pathKey(column.path), column]));
+    this.roots.forEach(add);
+    this.all = all;
   }
 
   byId(id: string): Column | undefined {
-    return this.ids.get(id);
+    this.#ids ??= new Map(this.all.map((column) => [column.id, column]));
+    return this.#ids.get(id);
   }
 
   byPath(path: readonly string[]): Column | undefined {
-    return this.paths.get(pathKey(path));
+    this.#paths ??= new Map(this.all.map((column) => [pathKey(column.path), column]));
+    return this.#paths.get(pathKey(path));
   }
 }

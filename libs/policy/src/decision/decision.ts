@@ -41,6 +41,8 @@ export class Decision {
     readonly view: readonly ViewColumn[],
     readonly parts: readonly PolicyPart[],
     readonly revision: number,
+    /** The same request at another time may be decided otherwise. */
+    readonly readsClock = false,
   ) {}
 
   get restricted(): boolean {
@@ -68,7 +70,8 @@ export class Decision {
     const answered = rewrite(this.predicate, (node) =>
       node.kind === 'lookup' ? answers.get(node.lookup) : undefined,
     );
-    return new Decision(simplifyPredicate(answered), this.masks, this.view, this.parts, this.revision);
+    const { masks, view, parts, revision, readsClock } = this;
+    return new Decision(simplifyPredicate(answered), masks, view, parts, revision, readsClock);
   }
 
   /** The view with NULL for what is hidden, so that every one of the table's `fields` keeps its place and its type. */
@@ -119,5 +122,6 @@ export function decide({ subject, viewer, tables, shape, now, revision }: Decisi
     governedView(tree, masks),
     drafts.flatMap((draft) => draft.parts),
     revision,
+    [...drafts, ...limits].some((draft) => draft.readsClock),
   );
 }

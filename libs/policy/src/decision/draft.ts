@@ -19,15 +19,25 @@ export interface Draft {
   readonly predicate: Expr;
   readonly masks: readonly CheckedMask[];
   readonly parts: readonly PolicyPart[];
+  readonly readsClock: boolean;
 }
 
-function bindingsFor(subject: Subject, policy: Policy, now: Date): Bindings {
-  const groups = new Set([...subject.groups.values()].map(({ name }) => name.toLowerCase()));
-  for (const [name, id] of expressionOf(policy)?.names.groups ?? []) {
-    if (subject.groups.has(id)) groups.add(name);
-    else groups.delete(name);
+const groupNames = new WeakMap<Subject, ReadonlySet<string>>();
+
+/** A group that the policy names is known by its id, whatever it is called today. */
+function groupNamesOf(subject: Subject, policy: Policy): ReadonlySet<string> {
+  let current = groupNames.get(subject);
+  if (!current) {
+    current = new Set([...subject.groups.values()].map(({ name }) => name.toLowerCase()));
+    groupNames.set(subject, current);
   }
-  return { user: subject.userName, attributes: subject.attributes, groups, now };
+  let corrected: Set<string> | undefined;
+  for (const [name, id] of expressionOf(policy)?.names.groups ?? []) {
+    if (subject.groups.has(id) === (corrected ?? current).has(name)) continue;
+    corrected ??= new Set(current);
+    if (!corrected.delete(name)) corrected.add(name);
+  }
+  return corrected ?? current;
 }
 
 /** A reader is told which policy stops the read, but nothing that quotes the policy's text. */
@@ -44,9 +54,18 @@ function refusal(policy: Policy, { table, shape }: TableVersion, error: WeirErro
 
 export function draftFor(subject: Subject, version: TableVersion, now: Date): Draft {
   const masks: CheckedMask[] = [];
+  let readsClock = false;
   const partOf = (policy: Policy): PolicyPart => {
     if (isExcepted(subject, policy)) return { policy, excepted: true };
-    const bindings = bindingsFor(subject, policy, now);
+    const bindings: Bindings = {
+      user: subject.userName,
+      attributes: subject.attributes,
+      groups: groupNamesOf(subject, policy),
+      get now() {
+        readsClock = true;
+        return now;
+      },
+    };
     if (policy.kind === 'ROW FILTER') {
       return { policy, excepted: false, predicate: bind(checkFilter(policy, version), bindings) };
     }
@@ -80,5 +99,6 @@ export function draftFor(subject: Subject, version: TableVersion, now: Date): Dr
     predicate: and(alternatives.length > 0 ? or(...alternatives) : TRUE, ...predicates(false)),
     masks: withGeneratedColumns(masks, version.tree),
     parts,
+    readsClock,
   };
 }

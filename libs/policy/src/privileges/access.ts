@@ -1,7 +1,7 @@
 import { containersOf, pathOf, type Securable, type SecurableKind } from '../securable.js';
 import { actsAs, isAdmin, type Subject } from '../subject.js';
 import { namesCovering, type Grant, type Privilege } from './privilege.js';
-import { RULES, type Standing } from './rules.js';
+import { privilegesHeldBy, type Standing } from './rules.js';
 import { visibility } from './visibility.js';
 
 /** A privilege that is needed on one securable. */
@@ -15,6 +15,7 @@ export class Access<Of extends Securable = Securable> {
   /** Those that reach the subject on the securable or its containers. */
   readonly grants: readonly Grant[];
   readonly standing: Standing;
+  #held: ReadonlySet<Privilege> | undefined;
 
   constructor(
     readonly subject: Subject,
@@ -45,7 +46,8 @@ export class Access<Of extends Securable = Securable> {
   }
 
   holds(privilege: Privilege): boolean {
-    return this.subject.active && RULES.can(privilege, this.standing);
+    this.#held ??= privilegesHeldBy(this.standing);
+    return this.subject.active && this.#held.has(privilege);
   }
 
   get manages(): boolean {

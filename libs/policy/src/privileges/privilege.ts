@@ -54,8 +54,12 @@ export function traitsOf(privilege: Privilege): PrivilegeTraits {
   return TRAITS[privilege];
 }
 
-export function privilegesOn(kind: SecurableKind): Privilege[] {
-  return PRIVILEGES.filter((privilege) => traitsOf(privilege).on.includes(kind));
+const BY_KIND = new Map<SecurableKind, Privilege[]>();
+for (const privilege of PRIVILEGES)
+  for (const kind of traitsOf(privilege).on) BY_KIND.set(kind, [...(BY_KIND.get(kind) ?? []), privilege]);
+
+export function privilegesOn(kind: SecurableKind): readonly Privilege[] {
+  return BY_KIND.get(kind) ?? [];
 }
 
 /** The names under which a grant or a deny covers the privilege. */

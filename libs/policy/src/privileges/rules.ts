@@ -1,4 +1,5 @@
 import { AbilityBuilder, createMongoAbility, type MongoAbility } from '@casl/ability';
+import { LRUCache } from 'lru-cache';
 import { namesCovering, PRIVILEGES, traitsOf, type GrantedPrivilege, type Privilege } from './privilege.js';
 
 /** How one principal stands to one securable, counting its groups and the securable's containers. */
@@ -31,3 +32,18 @@ function defineRules(): Rules {
 
 /** The one statement of who holds a privilege. Checks evaluate it and listings translate it to SQL. */
 export const RULES = defineRules();
+
+const listOf = (names: readonly string[]): string => [...new Set(names)].sort().join();
+const held = new LRUCache<string, ReadonlySet<Privilege>>({ max: 10_000 });
+
+/** Few standings differ, so the rules are evaluated once for each. */
+export function privilegesHeldBy(standing: Standing): ReadonlySet<Privilege> {
+  const { admin, owner, ownsContainer, granted, denied } = standing;
+  const key = `${admin} ${owner} ${ownsContainer} +${listOf(granted)} -${listOf(denied)}`;
+  let privileges = held.get(key);
+  if (!privileges) {
+    privileges = new Set(PRIVILEGES.filter((privilege) => RULES.can(privilege, standing)));
+    held.set(key, privileges);
+  }
+  return privileges;
+}

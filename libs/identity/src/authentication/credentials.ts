@@ -1,7 +1,7 @@
 import type { Caller } from '#lib/audit';
-import { epochMs, type SnapshotPart } from '#lib/store';
+import { andThen, epochMs, type Eventually, type SnapshotPart } from '#lib/store';
 import type { Database } from '#lib/store/internal';
-import { PRINCIPAL_RECORDS } from '../principals/principal-records.js';
+import { PRINCIPAL_RECORDS, type PrincipalRecord } from '../principals/principal-records.js';
 import { rejection } from './rejection.js';
 
 /** The only door that is open to recipients. */
@@ -28,27 +28,39 @@ export const TOKEN_RECORDS: SnapshotPart<TokenRecord> = {
 };
 
 /** Finds a token, valid or not, and who holds it. */
-export async function findToken(
+export function findToken(
   database: Database,
   field: 'hash' | 'accessKeyId',
   value: string,
-): Promise<{ token: TokenRecord; principalName: string } | undefined> {
-  const [token] = await database.lookUp(TOKEN_RECORDS, field, [value]);
-  if (!token) return undefined;
-  const [holder] = await database.lookUp(PRINCIPAL_RECORDS, 'id', [token.principalId]);
-  return holder && { token, principalName: holder.name };
+): Eventually<{ token: TokenRecord; principalName: string } | undefined> {
+  return andThen(
+    database.lookUp(TOKEN_RECORDS, field, [value]),
+    ([token]) =>
+      token &&
+      andThen(
+        database.lookUp(PRINCIPAL_RECORDS, 'id', [token.principalId]),
+        ([holder]) => holder && { token, principalName: holder.name },
+      ),
+  );
 }
 
 /** Inside a read or a change: throws unless the caller's principal and credential are still good. */
-export async function assertCredentialValid(database: Database, caller: Caller): Promise<void> {
-  const { principalId, tokenId, issuedAt, expiresAt } = caller;
-  const [principal] = await database.lookUp(PRINCIPAL_RECORDS, 'id', [principalId]);
+export function assertCredentialValid(database: Database, caller: Caller): Eventually<void> {
+  const { principalId, tokenId } = caller;
+  return andThen(database.lookUp(PRINCIPAL_RECORDS, 'id', [principalId]), ([principal]) =>
+    andThen(database.lookUp(TOKEN_RECORDS, 'id', tokenId === undefined ? [] : [tokenId]), ([token]) =>
+      assertValid(caller, principal, token),
+    ),
+  );
+}
+
+function assertValid(caller: Caller, principal?: PrincipalRecord, token?: TokenRecord): void {
+  const { tokenId, issuedAt, expiresAt } = caller;
   if (!principal) throw rejection('The principal was dropped');
   if (!principal.active) throw rejection('The principal is disabled', principal);
   if (principal.kind === 'RECIPIENT' && caller.door !== SHARING_DOOR)
     throw rejection("A recipient's token works only for Delta Sharing", principal);
 
-  const [token] = tokenId === undefined ? [] : await database.lookUp(TOKEN_RECORDS, 'id', [tokenId]);
   if (tokenId !== undefined && (token?.principalId !== principal.id || token.revoked))
     throw rejection(`The token ${tokenId} was revoked`, principal);
   // A rotation may have brought the token's end forward since the caller was authenticated.

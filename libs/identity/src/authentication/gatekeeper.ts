@@ -3,6 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { hasCode, messageOf, WeirError } from '#lib/errors';
 import type { Subject } from '#lib/policy';
+import { andThen, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Directory } from '../principals/directory.js';
 import { assertCredentialValid } from './credentials.js';
@@ -24,20 +25,25 @@ export class Gatekeeper {
     this.preparations.push(prepare);
   }
 
-  read<T>(caller: Caller, action: string, fn: (subject: Subject) => Promise<T>): Promise<T> {
+  read<T>(caller: Caller, action: string, fn: (subject: Subject) => Eventually<T>): Promise<T> {
     return this.attempt(caller, action, () =>
-      this.database.read(async () => fn(await this.admit(caller)), caller.requestId),
+      this.database.read(async () => andThen(this.admit(caller), fn), caller.requestId),
     );
   }
 
-  change<T>(caller: Caller, action: string, fn: (subject: Subject) => Promise<T>): Promise<T> {
-    return this.attempt(caller, action, () => this.database.change(async () => fn(await this.admit(caller))));
+  change<T>(caller: Caller, action: string, fn: (subject: Subject) => Eventually<T>): Promise<T> {
+    return this.attempt(caller, action, () =>
+      this.database.change(async () => andThen(this.admit(caller), fn)),
+    );
   }
 
   /** Only records a refusal: for work that mixes reads, storage and changes. */
   async attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
     try {
-      if (!this.database.inTransaction) for (const prepare of this.preparations) await prepare(caller);
+      for (const prepare of this.database.inTransaction ? [] : this.preparations) {
+        const preparing = prepare(caller);
+        if (preparing) await preparing;
+      }
       return await fn();
     } catch (error) {
       // A record made inside a transaction would be rolled back with it, so the outer call makes it.
@@ -46,9 +52,10 @@ export class Gatekeeper {
     }
   }
 
-  private async admit(caller: Caller): Promise<Subject> {
-    await assertCredentialValid(this.database, caller);
-    return this.directory.subject(caller.principalId);
+  private admit(caller: Caller): Eventually<Subject> {
+    return andThen(assertCredentialValid(this.database, caller), () =>
+      this.directory.subject(caller.principalId),
+    );
   }
 
   private async recordOnce(caller: Caller, action: string, error: WeirError): Promise<void> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
 import { EVERYONE_ID, type GroupMembership, type PrincipalKind, type Subject } from '#lib/policy';
-import { isPlainKey } from '#lib/store';
+import { isPlainKey, Memo, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { nameKey } from './names.js';
 import { PRINCIPAL_RECORDS, sortedByName, toPrincipal, type PrincipalRecord } from './principal-records.js';
@@ -21,28 +21,25 @@ const WITH_GROUPS_ABOVE = `
       SELECT unnest($1::uuid[]) UNION SELECT group_id FROM group_members JOIN above ON member_id = above.id)
     TABLE above))`;
 
-/** Subjects last until a principal or a membership changes. */
-const subjectsOf = new WeakMap<PrincipalsById, Map<string, Subject>>();
-
 /** Looks up principals for other libs, inside their read or change. It checks no access. */
 @Injectable()
 export class Directory {
+  private readonly known = new Memo<Subject>({
+    maxBytes: 32 * 2 ** 20,
+    bytesOf: ({ groups, attributes }) => 500 + 150 * (groups.size + attributes.size),
+  });
+
   constructor(private readonly database: Database) {
     database.keepInMemory(PRINCIPAL_RECORDS);
   }
 
-  async subject(principalId: string): Promise<Subject> {
-    const records = this.database.inMemory(PRINCIPAL_RECORDS);
-    const known = records && subjectsOf.get(records)?.get(principalId);
-    if (known) return known;
-    const [subject] = await this.subjects([principalId]);
-    if (!subject) throw new WeirError('NOT_FOUND', `No principal has the id ${principalId}`);
-    if (records)
-      subjectsOf.set(
-        records,
-        (subjectsOf.get(records) ?? new Map<string, Subject>()).set(principalId, subject),
-      );
-    return subject;
+  /** The same object until the principal or one of its groups changes. */
+  subject(principalId: string): Eventually<Subject> {
+    return this.database.memoized(this.known, { key: principalId }, async () => {
+      const [subject] = await this.subjects([principalId]);
+      if (!subject) throw new WeirError('NOT_FOUND', `No principal has the id ${principalId}`);
+      return subject;
+    });
   }
 
   /** In the order of their names. Unknown ids are left out. */

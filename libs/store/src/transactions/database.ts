@@ -1,7 +1,8 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { EntityTarget, FindOptionsWhere, ObjectLiteral, Repository } from 'typeorm';
 import type { Backend } from '../connection/pool.js';
-import type { Records } from '../snapshot/records.js';
+import type { Eventually } from '../snapshot/eventually.js';
+import { Dependencies, type Memo, type RecordLookup } from '../snapshot/memo.js';
 import { SnapshotFollower, type Confirmed } from '../snapshot/snapshot-follower.js';
 import { isPlainKey, type SnapshotPart, type SnapshotRecord } from '../snapshot/snapshot-part.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
@@ -10,7 +11,7 @@ import { ReadTransaction } from './read-transaction.js';
 import { RevisionCache } from './revision-cache.js';
 import { RevisionCheck } from './revision-check.js';
 import { onlyRevision, RAISE_REVISION, type Revision } from './revision.js';
-import { connectionOf, type Reading, type Scope, type Writing } from './scope.js';
+import { connectionOf, snapshotOf, type Reading, type Scope, type Writing } from './scope.js';
 
 /** More would push out what every request needs. */
 const MOST_CACHED_AT_ONCE = 4000;
@@ -40,6 +41,8 @@ export class Database {
   get revision(): number {
     const revision = this.scope?.work.revision;
     if (!revision) throw new Error('The revision is known only inside read or change');
+    // A result that holds the number is out of date after any change.
+    this.validUntil(0);
     return revision.number;
   }
 
@@ -140,9 +143,41 @@ export class Database {
    * The part as the current read sees it. Undefined where only the database knows: in a change, in the past,
    * while the snapshot is being loaded, and in a read that a change has overtaken.
    */
-  inMemory<Row extends SnapshotRecord>(part: SnapshotPart<Row>): Records<Row> | undefined {
+  inMemory<Row extends SnapshotRecord>(part: SnapshotPart<Row>): RecordLookup<Row> | undefined {
     const { scope } = this;
-    return scope?.work.kind === 'read' && !scope.asOf ? scope.work.snapshot?.recordsOf(part) : undefined;
+    const records = snapshotOf(scope)?.recordsOf(part);
+    return records && scope?.dependencies ? scope.dependencies.watch(part, records) : records;
+  }
+
+  /**
+   * Inside `read`, computes again only once a record that `compute` looked up has changed, or `argument` is another
+   * object. All else that it uses must be in `key`, or declared with `validUntil`. Nothing is kept of a read
+   * that has asked the database. The value is shared, so it must not be modified.
+   */
+  memoized<Value extends object>(
+    memo: Memo<Value>,
+    { key, argument }: { key: string; argument?: object },
+    compute: () => Promise<Value>,
+  ): Eventually<Value> {
+    const { scope } = this;
+    const snapshot = snapshotOf(scope);
+    // An outer computation must see the lookups of an inner one.
+    if (!snapshot || scope?.work.kind !== 'read' || scope.dependencies) return compute();
+    const known = memo.get(snapshot, key, argument);
+    if (known) return known;
+    const { work } = scope;
+    const dependencies = new Dependencies();
+    return this.scopes.run({ work, dependencies }, compute).then((value) => {
+      if (work.state === 'open' && !work.transaction.isUsed)
+        memo.set(snapshot, key, { value, argument, dependencies });
+      return value;
+    });
+  }
+
+  /** Inside `memoized`: the result must not be used from this time on. */
+  validUntil(epochMs: number): void {
+    const dependencies = this.scope?.dependencies;
+    if (dependencies) dependencies.until = Math.min(dependencies.until, epochMs);
   }
 
   /** The records with one of these keys in `id`, or in a field that has an index of its name. In no particular order. */
@@ -167,7 +202,7 @@ export class Database {
   /** For what the snapshot lacks. Inside `read`, loads once for each revision. The value is shared, so it must not be modified. */
   async cached<T>(key: string, load: () => Promise<T>): Promise<T> {
     const { scope } = this;
-    if (scope?.work.kind !== 'read' || scope.asOf) return load();
+    if (scope?.work.kind !== 'read' || scope.asOf || scope.dependencies) return load();
     const { work } = scope;
     const hit = this.cache.get(work.revision, key);
     if (hit) return hit.value as T;
@@ -186,7 +221,8 @@ export class Database {
     load: (missing: readonly string[]) => Promise<ReadonlyMap<string, T>>,
   ): Promise<ReadonlyMap<string, T>> {
     const { scope } = this;
-    if (scope?.work.kind !== 'read' || scope.asOf || keys.length > MOST_CACHED_AT_ONCE) return load(keys);
+    if (scope?.work.kind !== 'read' || scope.asOf || scope.dependencies || keys.length > MOST_CACHED_AT_ONCE)
+      return load(keys);
     const { work } = scope;
     const values = new Map<string, T>();
     const missing: string[] = [];

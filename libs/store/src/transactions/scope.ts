@@ -1,4 +1,5 @@
 import type { Connection } from '../connection/connection.js';
+import type { Dependencies } from '../snapshot/memo.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import type { ReadTransaction } from './read-transaction.js';
 import type { Revision } from './revision.js';
@@ -31,8 +32,14 @@ type State = 'open' | 'done' | 'failed';
 export interface Scope {
   readonly work: Reading | Writing;
   readonly asOf?: Date;
+  /** Set inside `memoized`. */
+  readonly dependencies?: Dependencies;
 }
 
 export function connectionOf({ work }: Scope): Connection {
   return work.kind === 'read' ? work.transaction.connection : work.connection;
+}
+
+export function snapshotOf(scope: Scope | undefined): Snapshot | undefined {
+  return scope?.work.kind === 'read' && !scope.asOf ? scope.work.snapshot : undefined;
 }

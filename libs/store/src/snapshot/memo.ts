@@ -1,0 +1,83 @@
+import { LRUCache } from 'lru-cache';
+import type { Records } from './records.js';
+import type { SnapshotPart, SnapshotRecord } from './snapshot-part.js';
+import type { Snapshot } from './snapshot.js';
+
+export type RecordLookup<Row extends SnapshotRecord> = Pick<Records<Row>, 'get' | 'where'>;
+
+interface Lookup {
+  readonly part: SnapshotPart;
+  /** Undefined for a lookup by id. */
+  readonly index: string | undefined;
+  readonly key: string;
+  readonly found: unknown;
+}
+
+/** All that one computation has looked up in the snapshot, with what it did not find. */
+export class Dependencies {
+  private readonly lookups: Lookup[] = [];
+  /** The time from which the result may differ although no record has changed. */
+  until = Infinity;
+
+  watch<Row extends SnapshotRecord>(part: SnapshotPart<Row>, records: Records<Row>): RecordLookup<Row> {
+    const note = <Found>(index: string | undefined, key: string, found: Found): Found => {
+      this.lookups.push({ part, index, key, found });
+      return found;
+    };
+    return {
+      get: (id) => note(undefined, id, records.get(id)),
+      where: (index, key) => note(index, key, records.where(index, key)),
+    };
+  }
+
+  get count(): number {
+    return this.lookups.length;
+  }
+
+  /** Records are immutable, so the same objects mean the same result. */
+  areUnchangedIn(snapshot: Snapshot): boolean {
+    return this.lookups.every(({ part, index, key, found }) => {
+      const records = snapshot.recordsOf(part);
+      return found === (index === undefined ? records?.get(key) : records?.where(index, key));
+    });
+  }
+}
+
+interface Entry<Value> {
+  readonly value: Value;
+  readonly argument: unknown;
+  readonly dependencies: Dependencies;
+  /** The revision at which the dependencies were last compared. */
+  revisionId: string;
+}
+
+const LOOKUP_BYTES = 100;
+
+/** Results of `Database.memoized`. Each lasts until a record that it was computed from changes. */
+export class Memo<Value extends object> {
+  private readonly entries: LRUCache<string, Entry<Value>>;
+
+  /** `bytesOf` is an estimate. */
+  constructor({ maxBytes, bytesOf }: { maxBytes: number; bytesOf: (value: Value) => number }) {
+    this.entries = new LRUCache({
+      maxSize: maxBytes,
+      sizeCalculation: ({ value, dependencies }) => bytesOf(value) + dependencies.count * LOOKUP_BYTES,
+    });
+  }
+
+  get(snapshot: Snapshot, key: string, argument: unknown): Value | undefined {
+    const entry = this.entries.get(key);
+    if (!entry || entry.argument !== argument || Date.now() >= entry.dependencies.until) return undefined;
+    if (entry.revisionId !== snapshot.revision.id) {
+      if (!entry.dependencies.areUnchangedIn(snapshot)) return undefined;
+      entry.revisionId = snapshot.revision.id;
+    }
+    return entry.value;
+  }
+
+  set(snapshot: Snapshot, key: string, entry: Omit<Entry<Value>, 'revisionId'>): void {
+    const { value, argument, dependencies } = entry;
+    if (Date.now() < dependencies.until)
+      this.entries.set(key, { value, argument, dependencies, revisionId: snapshot.revision.id });
+  }
+}

@@ -13,6 +13,7 @@ export const LONG_TESTS = [
   'test/retention/{outlook,retention}.test.ts',
   'test/store/crash.test.ts',
   'test/trino/door.test.ts',
+  'test/unity/lookups.test.ts',
   'test/writing/writing.test.ts',
 ];
 

@@ -36,6 +36,8 @@ export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): Fas
   const adapter = new FastifyAdapter({
     ...(tls && { https: tls }),
     ...commonOptions(logger),
+    // Weir has no Express middleware.
+    skipMiddie: true,
     bodyLimit: BODY_LIMIT_BYTES,
     requestTimeout: REQUEST_ARRIVAL_MS,
     // Node's limit on the request head is the only one, so that a long name is not taken for a missing route.

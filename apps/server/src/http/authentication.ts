@@ -28,10 +28,21 @@ export function authenticateRequests(
   expectCallers(fastify);
   fastify.addHook('onRequest', async (request, reply) => {
     if (isPublic(request)) return;
-    const signal = disconnectionOf(reply);
     const caller = await authenticator.authenticate(tokenOf(request), doorOf(request).name, request.id);
-    recognize(request, { ...caller, signal, origin: `${request.protocol}://${request.host}` }, rateLimit);
+    recognize(request, connected(caller, request, reply), rateLimit);
   });
+}
+
+/** A signal is costly to make and a lookup in memory needs none, so it is made on first use. */
+function connected(caller: Caller, request: FastifyRequest, reply: FastifyReply): Caller {
+  let signal: AbortSignal | undefined;
+  const connection = {
+    origin: `${request.protocol}://${request.host}`,
+    get signal() {
+      return (signal ??= disconnectionOf(reply));
+    },
+  };
+  return Object.assign(connection, caller);
 }
 
 function tokenOf(request: FastifyRequest): string | undefined {
@@ -85,8 +96,10 @@ function requestIn(context: ExecutionContext): FastifyRequest {
 
 export function disconnectionOf({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
-  raw.once('close', () => {
+  const onClose = (): void => {
     if (!raw.writableFinished) controller.abort(new WeirError('CANCELLED', 'The client disconnected'));
-  });
+  };
+  if (raw.destroyed) onClose();
+  else raw.once('close', onClose);
   return controller.signal;
 }

@@ -50,9 +50,7 @@ export class GrantLapses {
     const expiring =
       this.database.inMemory(GRANT_RECORDS)?.where('expiring', 'true') ??
       (await this.database.query<GrantsRecord>(grantsQuery('expires_at IS NOT NULL')));
-    return expiring
-      .flatMap(({ grants }) => grants)
-      .reduce((next, [, , , expiresAt]) => Math.min(next, expiresAt ?? Infinity), Infinity);
+    return nextExpiryIn(expiring);
   }
 
   private async removeExpired(): Promise<void> {
@@ -72,4 +70,11 @@ export class GrantLapses {
         await this.audit.recordChange(WEIR, { action: 'LAPSE', object: auditObjectOf(securable), before });
     }
   }
+}
+
+/** When the first of their grants ends, or has ended. Infinity where none does. */
+export function nextExpiryIn(records: readonly GrantsRecord[]): number {
+  let next = Infinity;
+  for (const { grants } of records) for (const grant of grants) next = Math.min(next, grant[3] ?? Infinity);
+  return next;
 }

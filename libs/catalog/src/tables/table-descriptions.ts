@@ -3,10 +3,13 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { typeName, type DataType, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import { ColumnTree, type Access, type Column, type TagCondition } from '#lib/policy';
+import { ColumnTree, pathOf, type Column, type Subject, type TagCondition } from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
+import { Memo } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
+import { nextExpiryIn } from '../access/grant-lapses.js';
+import { GRANT_RECORDS } from '../access/grant-records.js';
 import { isManaged } from '../managed/managed-location.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { infoOf as securableInfoOf, type SecurableInfo } from '../namespace/securable-info.js';
@@ -63,8 +66,11 @@ export function redactedProperties(properties: ReadonlyMap<string, string>): Map
   return new Map([...properties].filter(([key]) => !REVEALING_PROPERTY.test(key)));
 }
 
-function describe(access: Access, table: RegisteredTable): TableDescription {
-  const decision = decideFromCatalog(access.subject, table);
+function overviewOf(
+  access: StoredAccess,
+  table: RegisteredTable,
+  decision = decideFromCatalog(access.subject, table),
+): TableOverview {
   const tree = new ColumnTree(fieldsKnownTo(access, table, decision));
   const known = new Map(table.columns.map((column) => [column.id, column]));
   const infoOf = ({ id, path, field, children }: Column): ColumnInfo => ({
@@ -88,22 +94,25 @@ function describe(access: Access, table: RegisteredTable): TableDescription {
     managed: isManaged(table.securable),
     restricted,
     metadataVersion: table.shape.version,
+    info: securableInfoOf(access),
+    name: targetOf(table.securable).name,
+    storedFields: trusted ? table.shape.fields : null,
   };
 }
 
-function overviewOf(access: StoredAccess, table: RegisteredTable): TableOverview {
-  const description = describe(access, table);
-  return {
-    ...description,
-    info: securableInfoOf(access),
-    name: targetOf(table.securable).name,
-    managed: isManaged(table.securable),
-    storedFields: description.location === null ? null : table.shape.fields,
-  };
+/** Roughly, with the reply that a door may keep beside it. */
+function bytesOf({ columns, properties, info }: TableOverview): number {
+  const ofColumns = (each: readonly ColumnInfo[]): number =>
+    each.reduce((sum, { comment, fields }) => sum + 600 + 3 * (comment?.length ?? 0) + ofColumns(fields), 0);
+  const texts = [info.comment ?? '', ...properties.keys(), ...properties.values()];
+  return texts.reduce((sum, text) => sum + 2 * text.length, 2000 + ofColumns(columns));
 }
 
 @Injectable()
 export class TableDescriptions {
+  /** Engines look a table up for every query. */
+  private readonly overviews = new Memo<TableOverview>({ maxBytes: 32 * 2 ** 20, bytesOf });
+
   constructor(
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
@@ -114,11 +123,15 @@ export class TableDescriptions {
     private readonly audit: AuditTrail,
   ) {}
 
+  /** The same object for as long as nothing that it depends on has changed, so it must not be modified. */
   get(caller: Caller, name: Name): Promise<TableOverview> {
-    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
-      const access = await this.authorizer.see(subject, tableNamed(name));
-      return overviewOf(access, await this.tables.get(access.securable));
-    });
+    return this.gatekeeper.read(caller, 'DESCRIBE', (subject) =>
+      this.database.memoized(
+        this.overviews,
+        { key: subject.id + JSON.stringify(name), argument: subject },
+        () => this.describe(subject, name),
+      ),
+    );
   }
 
   /** By table id, for those that the caller may see. */
@@ -156,5 +169,15 @@ export class TableDescriptions {
         after: { column: formatName(column), comment },
       });
     });
+  }
+
+  private async describe(subject: Subject, name: Name): Promise<TableOverview> {
+    const access = await this.authorizer.see(subject, tableNamed(name));
+    const table = await this.tables.get(access.securable);
+    const decision = decideFromCatalog(subject, table);
+    const grants = this.database.inMemory(GRANT_RECORDS);
+    const records = pathOf(access.securable).flatMap(({ id }) => grants?.get(id) ?? []);
+    this.database.validUntil(decision?.readsClock === false ? nextExpiryIn(records) : 0);
+    return overviewOf(access, table, decision);
   }
 }

@@ -16,11 +16,17 @@ import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Browser, Namespace, Registrar } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
-import { FileVending, type StorageAccess, type StorageOperation, TableVending } from '#lib/governed-read';
+import {
+  type Destination,
+  FileVending,
+  type StorageAccess,
+  type StorageOperation,
+  TableVending,
+} from '#lib/governed-read';
 import type { Target } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { catalogManagedTables } from '../protocol/errors.js';
-import { destinationOf, mounted } from '../protocol/mounts.js';
+import { MountDestination, mounted } from '../protocol/mounts.js';
 import { parsed, TEXT } from '../protocol/requests.js';
 import { loadReplyOf } from './load-reply.js';
 
@@ -79,6 +85,7 @@ export class DeltaController {
   @HttpCode(200)
   async create(
     @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
     @Param('catalog') catalog: string,
     @Param('schema') schema: string,
     @Body() body: unknown,
@@ -87,7 +94,7 @@ export class DeltaController {
     if (type === 'MANAGED') throw catalogManagedTables();
     const name = [catalog, schema, table];
     await this.registrar.register(caller, { name, location, comment });
-    return this.load(caller, { kind: 'TABLE', name });
+    return this.load(caller, destination, { kind: 'TABLE', name });
   }
 
   @Head(TABLE)
@@ -97,8 +104,12 @@ export class DeltaController {
   }
 
   @Get(TABLE)
-  async load(@CurrentCaller() caller: Caller, @NamedTable() { name }: Target): Promise<object> {
-    const { table, location } = await this.tables.locate(caller, name, destinationOf(caller));
+  async load(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @NamedTable() { name }: Target,
+  ): Promise<object> {
+    const { table, location } = await this.tables.locate(caller, name, destination);
     return loadReplyOf(table, location);
   }
 
@@ -121,14 +132,12 @@ export class DeltaController {
   @Get(`${TABLE}/credentials`)
   async forTable(
     @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
     @NamedTable() { name }: Target,
     @Query() query: unknown,
   ): Promise<object> {
     const { operation } = parsed(FOR_TABLE, query);
-    return credentialsReplyOf(
-      await this.tables.vend(caller, { name }, operation, destinationOf(caller)),
-      operation,
-    );
+    return credentialsReplyOf(await this.tables.vend(caller, { name }, operation, destination), operation);
   }
 
   /** The protocol has this route for writing a new table's first commit. */

@@ -1,4 +1,5 @@
-import type { Caller } from '#lib/audit';
+import { createParamDecorator, type ExecutionContext } from '@nestjs/common';
+import type { FastifyRequest } from 'fastify';
 import type { Destination } from '#lib/governed-read';
 
 export const BASE_PATH = '/api/2.1/unity-catalog';
@@ -10,11 +11,13 @@ export const MOUNTS = [
   { door: 'unity-governed', prefix: GOVERNED_PATH + BASE_PATH, destination: 'gateway' },
 ] as const;
 
-export function destinationOf(caller: Caller): Destination {
-  const mount = MOUNTS.find(({ door }) => door === caller.door);
-  if (!mount) throw new Error(`${caller.door} is no mount of the Unity API`);
+/** The destination of the mount whose route took the request. */
+export const MountDestination = createParamDecorator((_: unknown, context: ExecutionContext): Destination => {
+  const route = context.switchToHttp().getRequest<FastifyRequest>().routeOptions.url;
+  const mount = MOUNTS.find(({ prefix }) => route?.startsWith(prefix));
+  if (!mount) throw new Error(`${route} is no route of the Unity API`);
   return mount.destination;
-}
+});
 
 /** A controller's path under every mount. */
 export function mounted(path = ''): string[] {

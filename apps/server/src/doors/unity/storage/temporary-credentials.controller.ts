@@ -1,9 +1,9 @@
 import { Body, Controller, HttpCode, Post } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { FileVending, type StorageAccess, TableVending } from '#lib/governed-read';
+import { type Destination, FileVending, type StorageAccess, TableVending } from '#lib/governed-read';
 import { CurrentCaller } from '../../../http/authentication.js';
-import { destinationOf, mounted } from '../protocol/mounts.js';
+import { MountDestination, mounted } from '../protocol/mounts.js';
 import { parsed } from '../protocol/requests.js';
 
 const ON_VOLUME = { READ_VOLUME: 'READ', WRITE_VOLUME: 'READ_WRITE' } as const;
@@ -29,9 +29,13 @@ export class TemporaryCredentialsController {
 
   @Post('temporary-table-credentials')
   @HttpCode(200)
-  async forTable(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<object> {
+  async forTable(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @Body() body: unknown,
+  ): Promise<object> {
     const { table_id: id, operation } = parsed(FOR_TABLE, body);
-    return replyOf(await this.tables.vend(caller, { id }, operation, destinationOf(caller)));
+    return replyOf(await this.tables.vend(caller, { id }, operation, destination));
   }
 
   @Post('temporary-volume-credentials')

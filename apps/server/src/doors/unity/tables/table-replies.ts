@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { type SecurableInfo, TableDescriptions, type TableOverview } from '#lib/catalog';
-import { TableVending } from '#lib/governed-read';
+import { type Destination, TableVending } from '#lib/governed-read';
 import type { Name } from '#lib/sql';
-import { destinationOf } from '../protocol/mounts.js';
 import { commonFields, placeFields } from '../protocol/replies.js';
 import { columnOf } from './columns.js';
 import { servedTable } from './served-table.js';
@@ -11,24 +10,34 @@ import { servedTable } from './served-table.js';
 /** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
 @Injectable()
 export class TableReplies {
+  private readonly texts: Record<Destination, WeakMap<TableOverview, string>> = {
+    storage: new WeakMap(),
+    gateway: new WeakMap(),
+  };
+
   constructor(
     private readonly descriptions: TableDescriptions,
     private readonly vending: TableVending,
   ) {}
 
-  async one(caller: Caller, name: Name): Promise<object> {
+  async jsonOf(caller: Caller, destination: Destination, name: Name): Promise<string> {
     const table = await this.descriptions.get(caller, name);
-    return tableInfoOf(table, this.vending.locationOf(table, destinationOf(caller)));
+    let json = this.texts[destination].get(table);
+    if (json === undefined) {
+      json = JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination)));
+      this.texts[destination].set(table, json);
+    }
+    return json;
   }
 
-  async each(caller: Caller, infos: readonly SecurableInfo[]): Promise<object[]> {
+  async each(caller: Caller, destination: Destination, infos: readonly SecurableInfo[]): Promise<object[]> {
     const tables = await this.descriptions.getEach(
       caller,
       infos.map(({ id }) => id),
     );
     return infos.flatMap(({ id }) => {
       const table = tables.get(id);
-      return table ? [tableInfoOf(table, this.vending.locationOf(table, destinationOf(caller)))] : [];
+      return table ? [tableInfoOf(table, this.vending.locationOf(table, destination))] : [];
     });
   }
 }

@@ -1,14 +1,15 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Registrar } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
+import type { Destination } from '#lib/governed-read';
 import { TableCreator } from '#lib/governed-write';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { Edits } from '../namespace/edits.js';
 import { catalogManagedTables, notSupported } from '../protocol/errors.js';
 import { Listings } from '../protocol/listings.js';
-import { mounted } from '../protocol/mounts.js';
+import { MountDestination, mounted } from '../protocol/mounts.js';
 import { optional, parsed, PROPERTIES, targetNamed, TEXT } from '../protocol/requests.js';
 import { COLUMN, schemaOf } from './columns.js';
 import { TableReplies } from './table-replies.js';
@@ -25,6 +26,8 @@ const CREATION = z.object({
   properties: PROPERTIES,
 });
 
+const SendsJsonText = (): MethodDecorator => Header('content-type', 'application/json; charset=utf-8');
+
 @Controller(mounted('tables'))
 export class TablesController {
   constructor(
@@ -37,7 +40,12 @@ export class TablesController {
 
   @Post()
   @HttpCode(200)
-  async create(@CurrentCaller() caller: Caller, @Body() body: unknown): Promise<object> {
+  @SendsJsonText()
+  async create(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @Body() body: unknown,
+  ): Promise<string> {
     const given = parsed(CREATION, body);
     const { table_type: type, data_source_format: format = 'DELTA' } = given;
     const location = given.storage_location || undefined;
@@ -56,19 +64,28 @@ export class TablesController {
     const isNew =
       schema && properties.size > 0 && !(location && (await this.holdsATable(caller, name, location)));
     await this.creator.create({ caller }, isNew ? { ...creation, properties } : creation);
-    return this.replies.one(caller, name);
+    return this.replies.jsonOf(caller, destination, name);
   }
 
   @Get()
-  list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
+  list(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @Query() query: unknown,
+  ): Promise<object> {
     return this.listings.page(caller, { kind: 'TABLE', key: 'tables', query }, (infos) =>
-      this.replies.each(caller, infos),
+      this.replies.each(caller, destination, infos),
     );
   }
 
   @Get(':name')
-  get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-    return this.replies.one(caller, targetNamed('TABLE', name).name);
+  @SendsJsonText()
+  get(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @Param('name') name: string,
+  ): Promise<string> {
+    return this.replies.jsonOf(caller, destination, targetNamed('TABLE', name).name);
   }
 
   @Delete(':name')

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
-import { getMetadataArgsStorage } from 'typeorm';
+import { Any, getMetadataArgsStorage } from 'typeorm';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
+import { PrincipalEntity } from '#lib/identity/internal';
 import { violates } from '#lib/store';
 import { Keyring, openStore, type Database } from '#lib/store/internal';
 import { migrations } from '#migrations';
@@ -35,6 +36,22 @@ const ids = async () =>
   (await database.query<{ id: number }>('SELECT id FROM notes ORDER BY id')).map(({ id }) => id);
 const textOf = async (id: number) =>
   (await database.query<{ text: string }>('SELECT text FROM notes WHERE id = $1', [id]))[0]?.text;
+
+describe('distinct', () => {
+  it('gives each value once, in order, from the rows that meet any condition', async () => {
+    expect(await database.distinct(PrincipalEntity, 'kind')).toEqual(['GROUP']);
+    const either = [{ nameKey: 'everyone' }, { nameKey: 'admins' }];
+    expect(await database.distinct(PrincipalEntity, 'name', either)).toEqual(['admins', 'everyone']);
+  });
+
+  it('does not take an empty list or a missing value for every row', async () => {
+    expect(await database.distinct(PrincipalEntity, 'id', { id: Any([]) })).toEqual([]);
+    for (const name of [undefined, null])
+      await expect(database.distinct(PrincipalEntity, 'id', { name } as object)).rejects.toThrow(
+        /value encountered/,
+      );
+  });
+});
 
 describe('transactions', () => {
   beforeEach(() => database.change(() => database.query('DELETE FROM notes')));

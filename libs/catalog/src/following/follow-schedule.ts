@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import { IsNull, Not, type Repository } from 'typeorm';
 import type { LogPosition } from '#lib/core';
 import { Database } from '#lib/store/internal';
+import { FollowedLogEntity } from './followed-log.entity.js';
 
 /** Each lane is served by itself, so a crowd of idle or broken tables cannot hold up the active ones. */
 export const LANES = ['active', 'idle', 'failing'] as const;
@@ -21,6 +23,7 @@ export interface DueTable {
 }
 
 export const HOLD_SECONDS = 30;
+const HOLD_END = `now() + interval '${HOLD_SECONDS} seconds'`;
 
 /** A table waits a tenth of the time since its last commit, from one second up to the longest wait. */
 const TAKE_DUE = `
@@ -59,23 +62,18 @@ export class FollowSchedule {
 
   /** Takes or renews the sole right to read a table's new commits. */
   async hold(tableId: string, holder: string): Promise<{ seen: Seen | null } | 'busy' | 'dropped'> {
-    const [held] = await this.database.query<{ seen: Seen | null }>(
-      `UPDATE followed_logs SET holder = $2, held_until = now() + interval '${HOLD_SECONDS} seconds'
+    const [held] = await this.database.query<Pick<FollowedLogEntity, 'seen'>>(
+      `UPDATE followed_logs SET holder = $2, held_until = ${HOLD_END}
        WHERE table_id = $1 AND (holder IS NULL OR holder = $2 OR held_until < now()) RETURNING seen`,
       [tableId, holder],
     );
     if (held) return held;
-    const rows = await this.database.query('SELECT FROM followed_logs WHERE table_id = $1', [tableId]);
-    return rows.length > 0 ? 'busy' : 'dropped';
+    return (await this.logs.existsBy({ tableId })) ? 'busy' : 'dropped';
   }
 
   async renew(tableId: string, holder: string): Promise<boolean> {
-    const rows = await this.database.query(
-      `UPDATE followed_logs SET held_until = now() + interval '${HOLD_SECONDS} seconds'
-       WHERE table_id = $1 AND holder = $2 RETURNING table_id`,
-      [tableId, holder],
-    );
-    return rows.length > 0;
+    const { affected } = await this.logs.update({ tableId, holder }, { heldUntil: () => HOLD_END });
+    return affected === 1;
   }
 
   async advance(tableId: string, holder: string, seen: Seen, lastCommitAt: Date): Promise<void> {
@@ -89,18 +87,19 @@ export class FollowSchedule {
   }
 
   async release(tableId: string, holder: string): Promise<void> {
-    await this.database.query('UPDATE followed_logs SET holder = NULL WHERE table_id = $1 AND holder = $2', [
-      tableId,
-      holder,
-    ]);
+    await this.logs.update({ tableId, holder }, { holder: null });
   }
 
   /** For a store with one server, at its start: whoever held a table has died. */
   async releaseAll(): Promise<void> {
-    await this.database.query('UPDATE followed_logs SET holder = NULL WHERE holder IS NOT NULL');
+    await this.logs.update({ holder: Not(IsNull()) }, { holder: null });
   }
 
   async moveTo(tableId: string, lane: Lane): Promise<void> {
-    await this.database.query('UPDATE followed_logs SET lane = $2 WHERE table_id = $1', [tableId, lane]);
+    await this.logs.update({ tableId }, { lane });
+  }
+
+  private get logs(): Repository<FollowedLogEntity> {
+    return this.database.repository(FollowedLogEntity);
   }
 }

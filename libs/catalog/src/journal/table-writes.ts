@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Any, type Repository } from 'typeorm';
+import { Any, In, IsNull, Not, type FindOptionsWhere, type Repository } from 'typeorm';
 import type { CommitAttempt, JournalEntry, OwnCommit, WriteJournal } from '#lib/core';
 import { WeirError } from '#lib/errors';
+import { olderThan } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { TableWriteEntity } from './table-write.entity.js';
 
@@ -13,9 +14,8 @@ export interface RecordedCommit
 }
 
 /** A stalled writer can overwrite a commit late, and a write that is silent for this long is dead. */
-const WATCHED = `interval '1 day'`;
-const IS_WATCHED = `state NOT IN ('REPLACED', 'SWEPT')`;
-const COLUMNS = `id, location, state, version::float8, delta_id AS "deltaId", operation, request_id AS "requestId", mark`;
+const WATCHED = '1 day';
+const UNWATCHED = ['REPLACED', 'SWEPT'] as const;
 
 /** The journal of Weir's writes to tables. It checks no access. */
 @Injectable()
@@ -62,35 +62,30 @@ export class TableWrites implements WriteJournal {
 
   /** Commits, and attempts whose outcome was never recorded. */
   commitsAt(location: string): Promise<RecordedCommit[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM table_writes
-       WHERE location = $1 AND version IS NOT NULL AND ${IS_WATCHED} ORDER BY version`,
-      [location],
-    );
+    return this.commits({ location, version: Not(IsNull()), state: Not(In(UNWATCHED)) });
   }
 
   replaced(): Promise<RecordedCommit[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM table_writes WHERE state = 'REPLACED' ORDER BY version`,
-    );
+    return this.commits({ state: 'REPLACED' });
   }
 
   /** With `dueOnly`, those with a commit that is new, and those with a write whose watch has ended. */
   async locations({ dueOnly = false } = {}): Promise<string[]> {
     const rows = await this.database.query<Pick<TableWriteEntity, 'location'>>(
-      `SELECT DISTINCT location FROM table_writes WHERE ${IS_WATCHED} AND (NOT $1
-         OR state = 'COMMITTED' AND changed_at > now() - interval '1 hour' OR changed_at < now() - ${WATCHED})`,
-      [dueOnly],
+      `SELECT DISTINCT location FROM table_writes WHERE state <> ALL($2) AND (NOT $1
+         OR state = 'COMMITTED' AND changed_at > now() - interval '1 hour' OR changed_at < now() - interval '${WATCHED}')`,
+      [dueOnly, UNWATCHED],
     );
     return rows.map(({ location }) => location);
   }
 
   /** Those whose watch has ended. */
   async endedAt(location: string): Promise<{ committed: string[]; failed: string[] }> {
-    const rows = await this.database.query<Pick<RecordedCommit, 'id' | 'state'>>(
-      `SELECT id, state FROM table_writes WHERE location = $1 AND ${IS_WATCHED} AND changed_at < now() - ${WATCHED}`,
-      [location],
-    );
+    const rows = await this.writes.findBy({
+      location,
+      state: Not(In(UNWATCHED)),
+      changedAt: olderThan(WATCHED),
+    });
     const idsWhere = (isCommitted: boolean): string[] =>
       rows.filter(({ state }) => (state === 'COMMITTED') === isCommitted).map(({ id }) => id);
     return { committed: idsWhere(true), failed: idsWhere(false) };
@@ -115,6 +110,17 @@ export class TableWrites implements WriteJournal {
       `DELETE FROM table_writes
        WHERE changed_at < now() - CASE state WHEN 'REPLACED' THEN interval '30 days' ELSE interval '7 days' END`,
     );
+  }
+
+  /** A write that has tried to commit has a version, a table's id and an operation. */
+  private async commits(where: FindOptionsWhere<TableWriteEntity>): Promise<RecordedCommit[]> {
+    const rows = await this.writes.find({ where, order: { version: 'ASC' } });
+    return rows.map((row) => ({
+      ...row,
+      version: Number(row.version),
+      deltaId: row.deltaId!,
+      operation: row.operation!,
+    }));
   }
 
   private async proceed({ id, location }: JournalEntry, attempt?: CommitAttempt): Promise<void> {

@@ -4,7 +4,7 @@ import { hostname } from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
-import { LessThan, type Repository } from 'typeorm';
+import { LessThan, Not, type Repository } from 'typeorm';
 import { CACHE_FOLDER, Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
@@ -44,11 +44,11 @@ export class FileCaches implements OnApplicationBootstrap {
 
   /** Before the first request, so that no clearing overlooks this replica. */
   async onApplicationBootstrap(): Promise<void> {
+    const [host, folder] = this.place;
     // An earlier server's copies can give way only once they are known. The first read reports a failure.
-    if (existsSync(this.place[1])) await this.lake.house.fileCache.open().catch(() => undefined);
+    if (existsSync(folder)) await this.lake.house.fileCache.open().catch(() => undefined);
     // An embedded store has one server, whose host's name may change, as a container's does.
-    if (this.database.isEmbedded)
-      await this.database.query('DELETE FROM file_caches WHERE (host, folder) <> ($1, $2)', this.place);
+    if (this.database.isEmbedded) await this.caches.delete([{ host: Not(host) }, { folder: Not(folder) }]);
     await this.sweepInTurn();
   }
 
@@ -86,11 +86,11 @@ export class FileCaches implements OnApplicationBootstrap {
     if ((this.cleared ?? own) !== epoch) await fileCache.clear();
     this.cleared = epoch;
     if (this.confirmed === epoch || fileCache.isClearing) return;
-    await this.database.query(
-      `INSERT INTO file_caches VALUES ($1, $2, $3, true, now())
-       ON CONFLICT (host, folder) DO UPDATE SET epoch = $3, running = true, seen_at = now()`,
-      [...this.place, epoch],
-    );
+    const [host, folder] = this.place;
+    await this.caches.upsert({ host, folder, epoch, running: true, seenAt: () => 'now()' }, [
+      'host',
+      'folder',
+    ]);
     this.confirmed = epoch;
   }
 

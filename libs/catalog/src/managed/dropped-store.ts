@@ -1,32 +1,20 @@
 import { Injectable } from '@nestjs/common';
+import { Any, IsNull, LessThanOrEqual, type Repository } from 'typeorm';
 import type { Caller } from '#lib/audit';
+import { PrincipalEntity } from '#lib/identity/internal';
 import type { KnownColumn } from '#lib/policy';
-import type { Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { folderOf, IS_BELOW } from '../locations/survey.js';
 import type { StoredSecurable } from '../namespace/securable-store.js';
 import { targetOf } from '../namespace/target.js';
+import { DroppedProtectionEntity } from '../returning/dropped-protection.entity.js';
 import { DropGuards } from './drop-guards.js';
+import { DroppedTableEntity } from './dropped-table.entity.js';
 
 export const UNDROP_DAYS = 7;
 
 /** A managed table whose files await their purge. */
-export interface DroppedTable {
-  readonly id: string;
-  /** The full name that it had. */
-  readonly name: Name;
-  readonly catalogId: string;
-  readonly schemaId: string;
-  readonly ownerId: string;
-  readonly location: string;
-  readonly droppedBy: string;
-  readonly droppedAt: Date;
-  readonly purgeAfter: Date;
-  /** Why the latest purge left its files. */
-  readonly keptBecause: string | null;
-  /** For a shallow clone, the tables whose files it borrowed. */
-  readonly sourceIds: readonly string[];
-}
+export type DroppedTable = Readonly<Omit<DroppedTableEntity, 'kept' | 'purging'>>;
 
 /** What a dropped table's files hold. */
 export interface DroppedContents extends Pick<DroppedTable, 'id' | 'name' | 'location'> {
@@ -69,14 +57,13 @@ export class DroppedStore {
     table: Pick<DroppedTable, 'id' | 'name' | 'location' | 'ownerId'>,
     schema: StoredSecurable,
   ): Promise<void> {
-    const now = new Date();
-    const purgeAfter = new Date(now.getTime() + UNDROP_DAYS * 86_400_000);
+    if (!schema.parent) throw new Error(`${schema.id} is not a schema`);
+    const droppedAt = new Date();
+    const purgeAfter = new Date(droppedAt.getTime() + UNDROP_DAYS * 86_400_000);
     const { id, name, location, ownerId } = table;
-    await this.database.query(
-      `INSERT INTO dropped_tables (id, name, catalog_id, schema_id, owner_id, location, dropped_by, dropped_at, purge_after)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-      [id, name, schema.parent?.id, schema.id, ownerId, location, caller.principalName, now, purgeAfter],
-    );
+    const place = { catalogId: schema.parent.id, schemaId: schema.id, location };
+    const dropping = { droppedBy: caller.principalName, droppedAt, purgeAfter };
+    await this.dropped.insert({ id, name, ownerId, ...place, ...dropping });
   }
 
   /** To be called inside the change that drops the table, before its rows go. */
@@ -101,11 +88,8 @@ export class DroppedStore {
       [id],
     );
     const grants = kept['grants'] ?? [];
-    const principals = await this.database.query<{ id: string }>(
-      'SELECT id FROM principals WHERE id = ANY($1::uuid[])',
-      [[ownerId, ...grants.map((grant) => grant['principal_id'])]],
-    );
-    const living = new Set<unknown>(principals.map((principal) => principal.id));
+    const named = [ownerId, ...grants.map((grant) => String(grant['principal_id']))];
+    const living = new Set<unknown>(await this.database.distinct(PrincipalEntity, 'id', { id: Any(named) }));
     const place = { parent_id: schemaId, owner_id: living.has(ownerId) ? ownerId : heirId };
     const rows: typeof kept = {
       ...kept,
@@ -156,38 +140,29 @@ export class DroppedStore {
 
   /** Newest first, since a clone must go before its source can. */
   due(now: Date): Promise<DroppedTable[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS} FROM dropped_tables WHERE purge_after <= $1 ORDER BY dropped_at DESC`,
-      [now],
-    );
+    return this.dropped.find({ where: { purgeAfter: LessThanOrEqual(now) }, order: { droppedAt: 'DESC' } });
   }
 
   /** With no reason to keep it, UNDROP no longer finds it. False where it was undropped meanwhile. */
   async settle({ id, droppedAt }: DroppedTable, keptBecause: string | undefined): Promise<boolean> {
-    const rows = await this.database.query(
-      `UPDATE dropped_tables SET kept_because = $3::text, purging = purging OR $3::text IS NULL
-       WHERE id = $1 AND dropped_at = $2 RETURNING id`,
-      [id, droppedAt, keptBecause ?? null],
-    );
-    return rows.length > 0;
+    const verdict = keptBecause === undefined ? { keptBecause: null, purging: true } : { keptBecause };
+    return (await this.dropped.update({ id, droppedAt }, verdict)).affected === 1;
   }
 
   /** False where its purge has begun. */
   async release(id: string): Promise<boolean> {
-    const sql = 'DELETE FROM dropped_tables WHERE id = $1 AND NOT purging RETURNING id';
-    return (await this.database.query(sql, [id])).length > 0;
+    return (await this.dropped.delete({ id, purging: false })).affected === 1;
   }
 
   /** Whether the folder was still only reserved. It can then no longer be released. */
   async abandon(id: string): Promise<boolean> {
-    const sql = 'UPDATE dropped_tables SET purging = true WHERE id = $1 AND kept IS NULL RETURNING id';
-    return (await this.database.query(sql, [id])).length > 0;
+    return (await this.dropped.update({ id, kept: IsNull() }, { purging: true })).affected === 1;
   }
 
   /** Its files are gone. */
   async forget(id: string): Promise<void> {
-    await this.database.query('DELETE FROM dropped_protections WHERE table_id = $1', [id]);
-    await this.database.query('DELETE FROM dropped_tables WHERE id = $1', [id]);
+    await this.database.repository(DroppedProtectionEntity).delete({ tableId: id });
+    await this.dropped.delete({ id });
   }
 
   async hasClones(id: string): Promise<boolean> {
@@ -211,5 +186,9 @@ export class DroppedStore {
       [urls, urls.map(folderOf)],
     );
     return rows.map(({ url }) => url);
+  }
+
+  private get dropped(): Repository<DroppedTableEntity> {
+    return this.database.repository(DroppedTableEntity);
   }
 }

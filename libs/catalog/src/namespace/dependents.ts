@@ -1,9 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { ArrayContains } from 'typeorm';
 import { type Subcode, WeirError } from '#lib/errors';
 import { labelOf, type Securable } from '#lib/policy';
 import { Database } from '#lib/store/internal';
+import { ExternalLocationEntity } from '../locations/location.entities.js';
 import { DroppedStore } from '../managed/dropped-store.js';
+import { PolicyEntity } from '../policies/policy.entity.js';
 import { SecurableStore, type StoredSecurable } from './securable-store.js';
+import { SecurableEntity } from './securable.entity.js';
 import { sentence } from './target.js';
 
 /** The ids of all that lies in the catalog or schema whose id is the first parameter. */
@@ -29,20 +33,21 @@ export class Dependents {
     const { id, kind, name, location } = securable;
     const inUse = (why: string, suggestion: string, subcode?: Subcode): WeirError =>
       new WeirError('IN_USE', `${sentence(labelOf(securable))} ${why}`, { suggestion, subcode });
-    const exists = async (from: string, parameter: string): Promise<boolean> =>
-      (await this.database.query(`SELECT FROM ${from} LIMIT 1`, [parameter])).length > 0;
 
-    if (!cascade && (await exists('securables WHERE parent_id = $1', id))) {
+    if (!cascade && (await this.database.repository(SecurableEntity).existsBy({ parentId: id }))) {
       throw inUse('is not empty', 'Add CASCADE to drop what it holds as well.', 'NOT_EMPTY');
     }
-    if (kind === 'TAG' && (await exists('policies WHERE $1 = ANY(tag_keys)', name))) {
+    const policies = this.database.repository(PolicyEntity);
+    if (kind === 'TAG' && (await policies.existsBy({ tagKeys: ArrayContains([name]) }))) {
       throw inUse('is used by a row filter or a column mask', 'Drop that policy first.');
     }
-    const inFloors = "retention_floors, jsonb_array_elements(with_tags) pair WHERE pair->>'key' = $1";
-    if (kind === 'TAG' && (await exists(inFloors, name))) {
+    const inFloors =
+      "SELECT FROM retention_floors, jsonb_array_elements(with_tags) pair WHERE pair->>'key' = $1";
+    if (kind === 'TAG' && (await this.database.query(inFloors, [name])).length > 0) {
       throw inUse('is used by a retention floor', 'Drop that floor first.');
     }
-    if (kind === 'STORAGE CREDENTIAL' && (await exists('external_locations WHERE credential_id = $1', id))) {
+    const locations = this.database.repository(ExternalLocationEntity);
+    if (kind === 'STORAGE CREDENTIAL' && (await locations.existsBy({ credentialId: id }))) {
       throw inUse('is used by an external location', 'Drop that location first.');
     }
     if (kind === 'EXTERNAL LOCATION' && location) {

@@ -28,11 +28,7 @@ export class RestrictedWriters {
 
   /** Their names. `tableIds` are the tables to which the policy applies; it binds their clones too. */
   async of(policy: Policy, tableIds: readonly string[]): Promise<string[]> {
-    const clones = await this.database.query<{ id: string }>(
-      'SELECT id FROM delta_tables WHERE source_ids && $1::uuid[]',
-      [tableIds],
-    );
-    const ids = [...new Set([...tableIds, ...clones.map(({ id }) => id)])];
+    const ids = [...new Set([...tableIds, ...(await this.tables.cloneIdsOf(tableIds))])];
     const restricted: string[] = [];
     const settled = new Set<string>();
     for (let start = 0; start < ids.length; start += BATCH_SIZE) {

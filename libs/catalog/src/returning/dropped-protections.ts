@@ -1,24 +1,21 @@
 import { Injectable } from '@nestjs/common';
 import { actsAs, isAdmin, type Policy, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
-import { Any } from 'typeorm';
+import { Any, type Repository } from 'typeorm';
 import { Authorizer } from '../access/authorizer.js';
+import { GrantEntity } from '../access/grant.entity.js';
 import { folderOf, IS_BELOW } from '../locations/survey.js';
 import { DropGuards } from '../managed/drop-guards.js';
 import { foldersDownTo, SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
+import type { SecurableEntity } from '../namespace/securable.entity.js';
 import { PolicyEntity } from '../policies/policy.entity.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagAssignmentEntity } from '../tags/tag.entities.js';
+import { DroppedProtectionEntity } from './dropped-protection.entity.js';
 import { inheritedTagsOf, keptPoliciesOf, type KeptPolicy, type Protection } from './protection.js';
 
-export interface DroppedProtection {
-  readonly tableId: string;
-  /** Null once another table lies there. */
-  readonly location: string | null;
-  readonly deltaId: string;
-  readonly protection: Protection;
-}
+export type DroppedProtection = Readonly<Omit<DroppedProtectionEntity, 'droppedAt'>>;
 
 const BATCH_SIZE = 500;
 const COLUMNS = 'table_id AS "tableId", location, delta_id AS "deltaId", protection';
@@ -70,10 +67,13 @@ export class DroppedProtections {
   async concerning<Table extends { location: string; deltaId: string }>(
     tables: readonly Table[],
   ): Promise<Table[]> {
-    const kept = await this.database.query<Pick<DroppedProtection, 'location' | 'deltaId'>>(
-      'SELECT location, delta_id AS "deltaId" FROM dropped_protections WHERE location = ANY($1) OR delta_id = ANY($2)',
-      [tables.map(({ location }) => location), tables.map(({ deltaId }) => deltaId)],
-    );
+    const kept = await this.kept.find({
+      select: { location: true, deltaId: true },
+      where: [
+        { location: Any(tables.map(({ location }) => location)) },
+        { deltaId: Any(tables.map(({ deltaId }) => deltaId)) },
+      ],
+    });
     return tables.filter(({ location, deltaId }) =>
       kept.some((each) => each.location === location || each.deltaId === deltaId),
     );
@@ -81,13 +81,8 @@ export class DroppedProtections {
 
   /** A table lies there again. What was kept for another one waits, in case its files turn up elsewhere. */
   async release(location: string, deltaId: string): Promise<void> {
-    await this.database.query('DELETE FROM dropped_protections WHERE location = $1 AND delta_id = $2', [
-      location,
-      deltaId,
-    ]);
-    await this.database.query('UPDATE dropped_protections SET location = NULL WHERE location = $1', [
-      location,
-    ]);
+    await this.kept.delete({ location, deltaId });
+    await this.kept.update({ location }, { location: null });
   }
 
   /** Whether the subject could lift the policy, had the table stayed. */
@@ -127,14 +122,14 @@ export class DroppedProtections {
       return row;
     };
     const assignments = await this.database.repository(TagAssignmentEntity).findBy({ securableId: Any(ids) });
-    const tags = await this.database.query<{ id: string; name: string }>(
+    const tags = await this.database.query<Pick<SecurableEntity, 'id' | 'name'>>(
       'SELECT id, name FROM tag_definitions JOIN securables USING (id)',
     );
     const tagIds = new Map(tags.map(({ id, name }) => [name, id]));
-    const denying = await this.database.query<{ id: string }>(
-      `SELECT securable_id AS id FROM grants WHERE effect = 'DENY' AND securable_id = ANY($1::uuid[])`,
-      [ids],
-    );
+    const denying = await this.database.distinct(GrantEntity, 'securableId', {
+      effect: 'DENY',
+      securableId: Any(ids),
+    });
 
     return tables.flatMap((table) => {
       const { id, ownerId } = table.securable;
@@ -146,11 +141,15 @@ export class DroppedProtections {
         ),
         policies: keptPoliciesOf(table, rowOf),
         sourceLocations: table.sources.map(({ location }) => location),
-        hadDenies: denying.some((deny) => deny.id === id),
+        hadDenies: denying.includes(id),
       };
       const lists = [protection.tags, protection.policies, protection.sourceLocations];
       if (!protection.hadDenies && lists.every(({ length }) => length === 0)) return [];
       return [{ tableId: id, location: table.location, deltaId: table.shape.deltaId, protection }];
     });
+  }
+
+  private get kept(): Repository<DroppedProtectionEntity> {
+    return this.database.repository(DroppedProtectionEntity);
   }
 }

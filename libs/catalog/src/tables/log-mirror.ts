@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { Any, Not } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import type { Snapshot } from '#lib/core';
 import type { Field } from '#lib/expr';
@@ -10,10 +11,11 @@ import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { FollowSchedule } from '../following/follow-schedule.js';
 import { Lake } from '../locations/lake.js';
+import { TagAssignmentEntity } from '../tags/tag.entities.js';
 import { withRedactedPaths, isAboutFiles } from './discretion.js';
 import type { RegisteredTable } from './registered-table.js';
 import { TableStore } from './table-store.js';
-import { DeltaTableEntity } from './table.entities.js';
+import { DeltaTableEntity, TableColumnEntity } from './table.entities.js';
 
 /** What the catalog keeps of a log. */
 export type LogCopy = Pick<
@@ -87,10 +89,10 @@ export class LogMirror {
         const { id } = table.securable;
         const { affected } = await this.database.repository(DeltaTableEntity).update(id, copyOf(snapshot));
         if (!affected) return;
-        await this.database.query(
-          'UPDATE table_columns SET dropped = true WHERE table_id = $1 AND column_id <> ALL($2)',
-          [id, new ColumnTree(snapshot.fields).all.map((column) => column.id)],
-        );
+        const present = new ColumnTree(snapshot.fields).all.map((column) => column.id);
+        await this.database
+          .repository(TableColumnEntity)
+          .update({ tableId: id, columnId: Not(Any(present)) }, { dropped: true });
         await this.copyColumns([{ id, copy: snapshot }]);
       });
     }
@@ -143,22 +145,15 @@ export class LogMirror {
     const snapshot = await this.lake.table(table.location).snapshot();
     const tree = new ColumnTree(snapshot.fields);
     await this.database.change(async () => {
-      const left = await this.database.query<{ id: string; writers: number | null }>(
-        `WITH released AS (
-           UPDATE table_columns SET expected_by = expected_by - 1 WHERE table_id = $1 AND column_id = ANY($2)
-           RETURNING column_id AS id, expected_by AS writers)
-         SELECT * FROM released`,
-        [table.securable.id, expected.filter((id) => !tree.byId(id))],
+      const tableId = table.securable.id;
+      const columns = this.database.repository(TableColumnEntity);
+      const released = { tableId, columnId: Any(expected.filter((id) => !tree.byId(id))) };
+      await columns.decrement(released, 'expectedBy', 1);
+      const columnId = Any(
+        await this.database.distinct(TableColumnEntity, 'columnId', { ...released, expectedBy: 0 }),
       );
-      const place = [table.securable.id, left.filter(({ writers }) => writers === 0).map(({ id }) => id)];
-      await this.database.query(
-        'DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = ANY($2)',
-        place,
-      );
-      await this.database.query(
-        'DELETE FROM table_columns WHERE table_id = $1 AND column_id = ANY($2)',
-        place,
-      );
+      await this.database.repository(TagAssignmentEntity).delete({ securableId: tableId, columnId });
+      await columns.delete({ tableId, columnId });
     });
   }
 

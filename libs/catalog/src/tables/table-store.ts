@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { ArrayOverlap } from 'typeorm';
 import { expressionOf, pathOf, type Policy, type Securable } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { IDS_INSIDE } from '../namespace/dependents.js';
@@ -8,6 +9,7 @@ import { hashKeyIdOf } from '../policies/hash-keys.js';
 import { PolicyStore } from '../policies/policy-store.js';
 import type { RegisteredTable } from './registered-table.js';
 import { detailsOf, TABLE_RECORDS } from './table-records.js';
+import { DeltaTableEntity } from './table.entities.js';
 
 type MappingTables = Pick<RegisteredTable, 'mappingFields' | 'mappingLocations'>;
 
@@ -51,6 +53,11 @@ export class TableStore {
       [scope.id, tagKey ?? null],
     );
     return rows.map(({ id }) => id);
+  }
+
+  /** The shallow clones that borrow files from any of these tables. */
+  cloneIdsOf(sourceIds: readonly string[]): Promise<string[]> {
+    return this.database.distinct(DeltaTableEntity, 'id', { sourceIds: ArrayOverlap(sourceIds) });
   }
 
   /** Keeps memory flat however many tables there are. */

@@ -1,17 +1,15 @@
 import { WeirError } from '#lib/errors';
 import { misleadingKey, tagSkeleton, type Likeness, type ValuesInUse } from '#lib/policy';
 import type { Database } from '#lib/store/internal';
+import { SecurableEntity } from '../namespace/securable.entity.js';
 
 export function refuse(likeness: Likeness | undefined): void {
   if (likeness)
     throw new WeirError('INVALID_ARGUMENT', likeness.problem, { suggestion: likeness.suggestion });
 }
 
-export async function tagKeys(database: Database): Promise<string[]> {
-  const rows = await database.query<{ name: string }>(
-    `SELECT name FROM securables WHERE kind = 'TAG' ORDER BY name`,
-  );
-  return rows.map(({ name }) => name);
+export function tagKeys(database: Database): Promise<string[]> {
+  return database.distinct(SecurableEntity, 'name', { kind: 'TAG' });
 }
 
 /** For a key that is about to be made, or to replace `formerKey`. */

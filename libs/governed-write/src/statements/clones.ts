@@ -16,7 +16,6 @@ import {
 } from '#lib/policy';
 import type { StatementFields } from '#lib/sql';
 import { FileKeys } from '../file-keys.js';
-import { Database } from '#lib/store/internal';
 import { flowsInto, inputOf, storedOrigins } from '../sources/origins.js';
 import { TableCreator } from './table-creator.js';
 import { snapshotAt } from './upkeep.js';
@@ -37,7 +36,6 @@ export class Clones {
     private readonly path: WritePath,
     private readonly audit: AuditTrail,
     private readonly keys: FileKeys,
-    private readonly database: Database,
     private readonly tables: TableStore,
     drops: DropGuards,
   ) {
@@ -100,11 +98,8 @@ export class Clones {
   private async requireNoCloneFreed(doomed: readonly Securable[]): Promise<void> {
     const ids = new Set(doomed.filter(({ kind }) => kind === 'TABLE').map(({ id }) => id));
     if (ids.size === 0) return;
-    const rows = await this.database.query<{ id: string }>(
-      'SELECT id FROM delta_tables WHERE source_ids && $1::uuid[]',
-      [[...ids]],
-    );
-    for (const clone of await this.tables.byIds(rows.map(({ id }) => id).filter((id) => !ids.has(id)))) {
+    const cloneIds = await this.tables.cloneIdsOf([...ids]);
+    for (const clone of await this.tables.byIds(cloneIds.filter((id) => !ids.has(id)))) {
       // A policy that matches tags may match other columns in the clone.
       const bindsAlike = ({ id }: Policy): boolean =>
         clone.policies.some((own) => own.id === id && tagKeysUsedBy(own).length === 0);

@@ -1,9 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { In, MoreThan } from 'typeorm';
 import type { Snapshot } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import type { WriteAttempt } from '#lib/governed-write';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { Database } from '#lib/store/internal';
+import { RestoreBarrierEntity } from '../requests/erasure.entities.js';
 
 /** Refuses RESTORE to a version before an erasure. A barrier belongs to the log, so it outlasts a registration. */
 @Injectable()
@@ -25,15 +27,14 @@ export class RestoreBarriers {
 
   private async guard({ existing, restoring }: WriteAttempt): Promise<void> {
     if (!existing || !restoring) return;
-    const [barrier] = await this.database.query<{ version: string }>(
-      `SELECT version::text FROM restore_barriers b
-       WHERE location = $1 AND delta_id = ANY($2) AND b.version > $3 ORDER BY b.version DESC`,
-      [
-        restoring.table.location,
-        [existing.snapshot.id, restoring.id].map((id) => JSON.stringify(id)),
-        restoring.version,
-      ],
-    );
+    const barrier = await this.database.repository(RestoreBarrierEntity).findOne({
+      where: {
+        location: restoring.table.location,
+        deltaId: In([existing.snapshot.id, restoring.id].map((id) => JSON.stringify(id))),
+        version: MoreThan(String(restoring.version)),
+      },
+      order: { version: 'DESC' },
+    });
     if (!barrier) return;
     const problem = `Version ${restoring.version} of ${existing.table.securable.fullName} is from before an erasure, which restoring it could undo`;
     throw new WeirError('VERSION_UNAVAILABLE', problem, {

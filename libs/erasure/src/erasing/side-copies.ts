@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import { AuditTrail } from '#lib/audit/internal';
-import { FileCaches, TableStore } from '#lib/catalog/internal';
+import { DroppedTableEntity, FileCaches, TableStore } from '#lib/catalog/internal';
 import { mapInParallel } from '#lib/core';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
-import { CommitTexts } from '#lib/lineage/internal';
+import { CommitTexts, HarvestEntity } from '#lib/lineage/internal';
 import { isAdmin } from '#lib/policy';
 import { Protections } from '#lib/retention/internal';
 import { Database } from '#lib/store/internal';
@@ -51,16 +52,13 @@ export class SideCopies {
       const places = (await this.protections.allHolds()).map(({ on }) => on);
       const under = new Set(places.map(({ id }) => id));
       for (const place of places) for (const id of await this.tables.idsUnder(place)) under.add(id);
-      const dropped = await this.database.query<{ id: string }>(
-        'SELECT id FROM dropped_tables WHERE schema_id = ANY($1::uuid[]) OR catalog_id = ANY($1::uuid[])',
-        [places.map(({ id }) => id)],
-      );
-      for (const { id } of dropped) under.add(id);
-      const ids = isWide
-        ? (await this.database.query<{ id: string }>('SELECT table_id AS id FROM harvests')).map(
-            ({ id }) => id,
-          )
-        : tableIds;
+      const placeId = Any(places.map(({ id }) => id));
+      const dropped = await this.database.distinct(DroppedTableEntity, 'id', [
+        { schemaId: placeId },
+        { catalogId: placeId },
+      ]);
+      for (const id of dropped) under.add(id);
+      const ids = isWide ? await this.database.distinct(HarvestEntity, 'tableId') : tableIds;
       return { everywhere: isWide, held: [...under], free: ids.filter((id) => !under.has(id)) };
     });
     const commits = await this.commits.blank(spellings, free);

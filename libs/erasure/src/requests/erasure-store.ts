@@ -1,18 +1,13 @@
 import { createHmac, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { Repository } from 'typeorm';
+import { Any, ArrayOverlap, LessThan, Raw, type Repository } from 'typeorm';
 import { canonicalValue, type Matching } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { pageBounds, toPage, UUID, type Page, type PageRequest } from '#lib/store';
 import { Database, Keyring } from '#lib/store/internal';
 import { CertificateEntity, ErasureEntity } from './erasure.entities.js';
 import { isSettled, reopened } from './erasure.js';
 import type { Certificate, ErasureState, StoredErasure, UntaggedColumn } from './erasure.js';
-
-const COLUMNS = `id, state, dry_run AS "dryRun", matching, tag, tag_value AS "tagValue", scope_id AS "scopeId", scope,
-  principal_id AS "principalId", principal, created_at AS "createdAt", finished_at AS "finishedAt",
-  value_hashes AS "valueHashes", blanked_commits AS "blankedCommits", blanked_audit_records AS "blankedAuditRecords",
-  untagged, job_id AS "jobId"`;
 
 const contextOf = (id: string): string => `erasure ${id}`;
 
@@ -36,24 +31,16 @@ export class ErasureStore {
 
   async add(erasure: NewErasure, values: readonly string[]): Promise<StoredErasure> {
     const id = randomUUID();
-    const { dryRun, matching, tag, tagValue, scopeId, scope, principalId, principal } = erasure;
-    const hashes = await Promise.all(
+    const valueHashes = await Promise.all(
       values.map((value) => this.hash(canonicalValue(value), this.keyring.currentVersion)),
     );
-    const sealed = await this.keyring.encrypt(JSON.stringify(values), contextOf(id));
-    const [added] = await this.database.query<StoredErasure>(
-      `INSERT INTO erasures (id, dry_run, tag, tag_value, scope_id, scope, principal_id, principal, value_hashes, sealed_values, matching)
-       VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) RETURNING ${COLUMNS}`,
-      [id, dryRun, tag, tagValue, scopeId, scope, principalId, principal, hashes, sealed, matching],
-    );
-    return added!;
+    const sealedValues = await this.keyring.encrypt(JSON.stringify(values), contextOf(id));
+    await this.erasures.insert({ ...erasure, id, valueHashes, sealedValues });
+    return this.erasures.findOneByOrFail({ id });
   }
 
   async get(id: string): Promise<StoredErasure | undefined> {
-    if (!/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(id)) return undefined;
-    return (
-      await this.database.query<StoredErasure>(`SELECT ${COLUMNS} FROM erasures WHERE id = $1`, [id])
-    )[0];
+    return (UUID.test(id) && (await this.erasures.findOneBy({ id }))) || undefined;
   }
 
   /** Newest first. Without a principal, everyone's. */
@@ -68,27 +55,33 @@ export class ErasureStore {
     const { limit, after } = pageBounds(request);
     if (after !== undefined && !/^\d{1,18}$/.test(after))
       throw new WeirError('INVALID_ARGUMENT', 'The cursor is not one that Weir gave out');
-    const rows = await this.database.query<StoredErasure & { position: string }>(
-      `SELECT ${COLUMNS}, seq::text AS position FROM erasures
-       WHERE ($1::uuid IS NULL OR principal_id = $1 OR scope_id = ANY($2::uuid[]))
-         AND ($3::text[] IS NULL OR value_hashes && $3) AND ($4::bigint IS NULL OR seq < $4)
-       ORDER BY seq DESC LIMIT ${limit + 1}`,
-      [filter.principalId, filter.scopeIds, filter.hashes, after],
-    );
-    return toPage(rows, limit, ({ position }) => position);
+    const { principalId, scopeIds, hashes } = filter;
+    const visible = principalId ? [{ principalId }, { scopeId: Any(scopeIds) }] : [{}];
+    const wanted = {
+      ...(hashes && { valueHashes: ArrayOverlap(hashes) }),
+      ...(after !== undefined && { seq: LessThan(after) }),
+    };
+    const rows = await this.erasures.find({
+      where: visible.map((each) => ({ ...each, ...wanted })),
+      order: { seq: 'DESC' },
+      take: limit + 1,
+    });
+    return toPage(rows, limit, ({ seq }) => seq);
   }
 
-  async scopeIds(): Promise<string[]> {
-    const rows = await this.database.query<Pick<ErasureEntity, 'id'>>(
-      'SELECT DISTINCT scope_id AS id FROM erasures',
-    );
-    return rows.map(({ id }) => id);
+  scopeIds(): Promise<string[]> {
+    return this.database.distinct(ErasureEntity, 'scopeId');
   }
 
-  pending(): Promise<(StoredErasure & { isDue: boolean })[]> {
-    return this.database.query(
-      `SELECT ${COLUMNS}, retry_at <= now() AS "isDue" FROM erasures WHERE state = 'PENDING' ORDER BY seq`,
+  async pending(): Promise<(StoredErasure & { isDue: boolean })[]> {
+    const due = new Set(
+      await this.database.distinct(ErasureEntity, 'id', {
+        state: 'PENDING',
+        retryAt: Raw((time) => `${time} <= now()`),
+      }),
     );
+    const rows = await this.erasures.find({ where: { state: 'PENDING' }, order: { seq: 'ASC' } });
+    return rows.map((row) => ({ ...row, isDue: due.has(row.id) }));
   }
 
   /** Under every version of the key, so that a rotation hides no record. Not inside a transaction. */
@@ -113,14 +106,14 @@ export class ErasureStore {
 
   /** Undefined where the request is no longer pending. A run that dies is tried again soon. */
   async begin(id: string, jobId: string): Promise<{ erasure: StoredErasure; values: string[] } | undefined> {
-    const [row] = await this.database.query<StoredErasure & { sealed: string }>(
+    const [row] = await this.database.query<{ sealed: string }>(
       `UPDATE erasures SET job_id = $2, retry_at = now() + interval '15 minutes', reopened_table_ids = '{}'
-       WHERE id = $1 AND state = 'PENDING' RETURNING ${COLUMNS}, sealed_values AS sealed`,
+       WHERE id = $1 AND state = 'PENDING' RETURNING sealed_values AS sealed`,
       [id, jobId],
     );
     if (!row) return undefined;
-    const { sealed, ...erasure } = row;
-    return { erasure, values: JSON.parse(await this.keyring.decrypt(sealed, contextOf(id))) };
+    const erasure = await this.erasures.findOneByOrFail({ id });
+    return { erasure, values: JSON.parse(await this.keyring.decrypt(row.sealed, contextOf(id))) };
   }
 
   /** Holds the request until the transaction ends. Gives the tables that were reopened since its run began. */
@@ -149,7 +142,7 @@ export class ErasureStore {
 
   /** Near matches may stand in the texts about any table, so ignoring case takes up the finished ones again. */
   async setMatching(id: string, matching: Matching): Promise<void> {
-    await this.database.repository(ErasureEntity).update({ id }, { matching, retryAt: () => 'now()' });
+    await this.erasures.update({ id }, { matching, retryAt: () => 'now()' });
     for (const one of matching === 'IGNORING_CASE' ? await this.certificatesOf(id) : [])
       if (isSettled(one))
         await this.certify(id, { ...one, outcome: 'FAILED', reason: 'The run has not finished.' });
@@ -227,5 +220,9 @@ export class ErasureStore {
 
   private get certificates(): Repository<CertificateEntity> {
     return this.database.repository(CertificateEntity);
+  }
+
+  private get erasures(): Repository<ErasureEntity> {
+    return this.database.repository(ErasureEntity);
   }
 }

@@ -17,15 +17,15 @@ export class ErasureEntity {
   @Column('uuid') principalId!: string;
   @Column('text') principal!: string;
   @Column('text', { array: true }) valueHashes!: readonly string[];
-  @Column('text', { nullable: true }) sealedValues!: string | null;
+  @Column('text', { nullable: true, select: false }) sealedValues?: string | null;
   @Column('integer') blankedCommits!: number;
   @Column('integer') blankedAuditRecords!: number;
   @Column('json') untagged!: readonly UntaggedColumn[];
-  @Column('uuid', { array: true }) reopenedTableIds!: string[];
+  @Column('uuid', { array: true, select: false }) reopenedTableIds?: string[];
   /** The job of its latest run. */
   @Column('uuid', { nullable: true }) jobId!: string | null;
   @Column('timestamptz') createdAt!: Date;
-  @Column('timestamptz') retryAt!: Date;
+  @Column('timestamptz', { select: false }) retryAt?: Date;
   @Column('timestamptz', { nullable: true }) finishedAt!: Date | null;
 }
 

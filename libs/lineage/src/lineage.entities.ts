@@ -1,5 +1,7 @@
 import { Column, PrimaryColumn } from 'typeorm';
+import type { Field } from '#lib/expr';
 import { StoredEntity } from '#lib/store';
+import type { ColumnLink } from './edges/edge.js';
 import type { RunReport } from './open-lineage/run-report.js';
 
 @StoredEntity('harvests')
@@ -8,7 +10,7 @@ export class HarvestEntity {
   @Column('integer') line!: number;
   @Column('text') deltaId!: string;
   @Column('bigint') version!: string;
-  @Column('json', { nullable: true }) fields!: unknown;
+  @Column('json', { nullable: true }) fields!: readonly Field[] | null;
 }
 
 @StoredEntity('harvested_commits')
@@ -49,7 +51,7 @@ export class LineageEdgeEntity {
   @Column('timestamptz') at!: Date;
   @Column('bigint', { nullable: true }) sourceVersion!: string | null;
   @Column('bigint', { nullable: true }) targetVersion!: string | null;
-  @Column('jsonb') columns!: unknown;
+  @Column('jsonb') columns!: readonly ColumnLink[];
 }
 
 /** Each time that data went along an edge. It has no key, but TypeORM needs one. */

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { Database } from '#lib/store/internal';
 import { StoredNames } from './datasets/stored-names.js';
-import { LineageUpgradeEntity } from './lineage.entities.js';
+import { LineageEdgeEntity, LineageUpgradeEntity } from './lineage.entities.js';
 import { Propagation } from './masks/propagation.js';
 
 const BATCH = 500;
@@ -21,11 +21,8 @@ export class LineageUpgrade implements OnModuleInit {
       // Another replica may have got there first.
       if (!(await this.database.repository(LineageUpgradeEntity).deleteAll()).affected) return;
       await this.names.resolveAll();
-      const sources = await this.database.query<{ id: string }>(
-        'SELECT DISTINCT source_id AS id FROM lineage_edges ORDER BY 1',
-      );
-      while (sources.length > 0)
-        await this.propagation.spreadFrom(sources.splice(0, BATCH).map(({ id }) => id));
+      const sources = await this.database.distinct(LineageEdgeEntity, 'sourceId');
+      while (sources.length > 0) await this.propagation.spreadFrom(sources.splice(0, BATCH));
     });
   }
 }

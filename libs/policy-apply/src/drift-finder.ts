@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import { isoTimeSql } from '#lib/catalog/internal';
 import {
   authorshipOf,
@@ -9,19 +10,15 @@ import {
   sectionOf,
   type Authorship,
   type Drift,
-  type List,
   type World,
 } from '#lib/policy-files';
 import { Database } from '#lib/store/internal';
+import { PolicyDeclarationEntity } from './ledger.entities.js';
 import { Ledger } from './ledger.js';
 
 const MAX_RECORDS = 10_000;
 
-interface Suspect {
-  readonly key: string;
-  readonly list: List;
-  readonly objectId: string;
-  readonly description: string;
+interface Suspect extends Pick<PolicyDeclarationEntity, 'key' | 'list' | 'objectId' | 'description'> {
   readonly mentions: readonly string[];
   readonly action: Drift['action'];
   readonly made?: Authorship | undefined;
@@ -72,11 +69,10 @@ export class DriftFinder {
 
   private async removed(folder: string, keys: string[]): Promise<Suspect[]> {
     if (keys.length === 0) return [];
-    return this.database.query(
-      `SELECT key, list, object_id AS "objectId", description, mentions, 'REMOVE' AS action
-       FROM policy_declarations WHERE folder = $1 AND key = ANY($2) ORDER BY key`,
-      [folder, keys],
-    );
+    const rows = await this.database
+      .repository(PolicyDeclarationEntity)
+      .find({ where: { folder, key: Any(keys) }, order: { key: 'ASC' } });
+    return rows.map((row) => ({ ...row, action: 'REMOVE' }));
   }
 
   /** Newest first. */

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { MoreThan } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import type { PolicyName } from '#lib/catalog';
 import { Authorizer, SecurableStore } from '#lib/catalog/internal';
@@ -7,7 +8,7 @@ import { isAdmin, pathOf } from '#lib/policy';
 import { declarationKey, SECTIONS } from '#lib/policy-files';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import type { PolicyDeclarationEntity } from './ledger.entities.js';
+import { PolicyDeclarationEntity } from './ledger.entities.js';
 
 const ACTION = 'SHOW POLICY SOURCE';
 const STAMP = 'commit, author, applied_by AS "appliedBy", applied_at AS "appliedAt"';
@@ -81,14 +82,15 @@ export class PolicySources {
   declarations(caller: Caller, id: string, page: PageRequest): Promise<Page<AppliedDeclaration>> {
     return this.gatekeeper.read(caller, ACTION, async () => {
       const { limit, after = '' } = pageBounds(page);
-      const folder = (await this.managing(caller, [id])).get(id)?.folder ?? null;
-      const rows = await this.database.query<
-        PolicySource & Pick<PolicyDeclarationEntity, 'key' | 'list' | 'description'>
-      >(
-        `SELECT key, list, description, folder, ${STAMP} FROM policy_declarations
-         WHERE folder = $1 AND object_id = $2 AND key > $3 ORDER BY key LIMIT $4`,
-        [folder, id, after, limit + 1],
-      );
+      const folder = (await this.managing(caller, [id])).get(id)?.folder;
+      const rows =
+        folder === undefined
+          ? []
+          : await this.database.repository(PolicyDeclarationEntity).find({
+              where: { folder, objectId: id, key: MoreThan(after) },
+              order: { key: 'ASC' },
+              take: limit + 1,
+            });
       const { items, ...paging } = toPage(rows, limit, ({ key }) => key);
       return {
         ...paging,

@@ -21,6 +21,7 @@ import { Authorizer } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';
 import { Creator, type Creation } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
+import type { SecurableEntity } from '../namespace/securable.entity.js';
 import { auditObjectOf, METASTORE, storedName } from '../namespace/target.js';
 import { TagHooks } from './tag-hooks.js';
 import { refuse, requirePlainKey, TagsInUse, valuesInUse } from './tag-spelling.js';
@@ -119,7 +120,7 @@ export class TagDefinitions {
   /** For the author of a mask that goes by tags which will not reach copies. */
   async warningsFor({ kind, withTags }: Policy): Promise<string[]> {
     if (kind !== 'COLUMN MASK' || withTags.length === 0) return [];
-    const stopped = await this.database.query<{ name: string }>(
+    const stopped = await this.database.query<Pick<SecurableEntity, 'name'>>(
       'SELECT name FROM securables JOIN tag_definitions USING (id) WHERE NOT propagates AND name = ANY($1) ORDER BY 1',
       [withTags.map(({ key }) => key)],
     );
@@ -211,7 +212,7 @@ export class TagDefinitions {
   }
 
   private async requireOnly(tag: Securable, allowed: string[]): Promise<void> {
-    const [used] = await this.database.query<{ value: string | null }>(
+    const [used] = await this.database.query<Pick<TagAssignmentEntity, 'value'>>(
       `SELECT value FROM tag_assignments WHERE key = $1 AND (value IS NULL OR value <> ALL($2))
        UNION ALL
        SELECT pair.value FROM (SELECT with_tags FROM policies UNION ALL SELECT with_tags FROM retention_floors) rules,

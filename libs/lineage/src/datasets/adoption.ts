@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#lib/store/internal';
 import type { ColumnLink } from '../edges/edge.js';
 import { EdgeStore } from '../edges/edge-store.js';
+import { LineageEdgeEntity, type LineageNodeEntity } from '../lineage.entities.js';
 import { Propagation } from '../masks/propagation.js';
 import { columnIdOf, type Dataset } from './dataset.js';
 import { Datasets } from './datasets.js';
@@ -25,7 +26,7 @@ export class Adoption {
   async adopt(dataset: Dataset): Promise<void> {
     const { id, name, location, deltaId } = dataset;
     const names = [name, ...(await this.datasets.sharedNamesOf(id))];
-    const earlier = (): Promise<{ id: string; kind: string }[]> =>
+    const earlier = (): Promise<Pick<LineageNodeEntity, 'id' | 'kind'>[]> =>
       this.database.query(EARLIER_NODES, [id, names, location, deltaId]);
     if ((await earlier()).length === 0) return;
     await this.database.change(async () => {
@@ -37,30 +38,20 @@ export class Adoption {
 
   /** Inside a change, once the dataset's node is saved. */
   async merge(oldId: string, dataset: Dataset, columnsAreNames: boolean): Promise<void> {
-    const edges = await this.database.query<{
-      id: string;
-      source: string;
-      target: string;
-      columns: ColumnLink[];
-    }>(
-      `SELECT id, source_id AS source, target_id AS target, columns FROM lineage_edges
-       WHERE source_id = $1 OR target_id = $1`,
-      [oldId],
-    );
+    const stored = this.database.repository(LineageEdgeEntity);
+    const edges = await stored.findBy([{ sourceId: oldId }, { targetId: oldId }]);
     const node = (id: string): string => (id === oldId ? dataset.id : id);
     const column = (nodeId: string, id: string): string =>
       (nodeId === oldId && columnsAreNames ? columnIdOf(dataset, JSON.parse(id)) : undefined) ?? id;
-    for (const { id, source, target, columns } of edges) {
-      const links = columns.map(([from, to, ...use]) => [
-        column(source, from),
-        to && column(target, to),
+    for (const { id, sourceId, targetId, columns } of edges) {
+      const links = columns.map(([from, to, ...use]): ColumnLink => [
+        column(sourceId, from),
+        to && column(targetId, to),
         ...use,
       ]);
       // An edge's id is made from its ends, and must be free in case the old node comes back.
-      await this.database.query(
-        'UPDATE lineage_edges SET id = gen_random_uuid(), source_id = $2, target_id = $3, columns = $4 WHERE id = $1',
-        [id, node(source), node(target), JSON.stringify(links)],
-      );
+      const ends = { sourceId: node(sourceId), targetId: node(targetId) };
+      await stored.update({ id }, { id: () => 'gen_random_uuid()', ...ends, columns: links });
     }
     await this.database.query(
       `WITH moved AS (DELETE FROM lineage_writers WHERE node_id = $1 RETURNING job),

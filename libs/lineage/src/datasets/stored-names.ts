@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { In } from 'typeorm';
 import { TableStore } from '#lib/catalog/internal';
 import type { CommitInfo } from '#lib/core';
 import { hasCode } from '#lib/errors';
@@ -7,6 +8,7 @@ import { Database } from '#lib/store/internal';
 import { EdgeStore } from '../edges/edge-store.js';
 import { claimOf } from '../harvest/commit-report.js';
 import { CommitSources } from '../harvest/commit-sources.js';
+import { LineageNodeEntity, type HarvestedCommitEntity } from '../lineage.entities.js';
 import { isUri, nameAddress, uriAddress, type Address } from './address.js';
 import { Adoption } from './adoption.js';
 import { datasetOf, Datasets } from './datasets.js';
@@ -22,13 +24,7 @@ const SHORT_NAMES = `
   WHERE short.kind = 'DATASET' AND short.table_name IS NULL
   GROUP BY short.id HAVING count(DISTINCT whole.name) = 1 AND bool_and(whole.name IS NOT NULL AND e.columns <> '[]')`;
 
-interface StoredCommit {
-  readonly tableId: string;
-  readonly version: number;
-  readonly at: Date;
-  readonly job: string | null;
-  readonly info: string;
-}
+type StoredCommit = Pick<HarvestedCommitEntity, 'tableId' | 'at' | 'job'> & { version: number; info: string };
 
 /** Joins to its table the lineage that release 0.1.0 kept under that table's other names. It runs inside a change. */
 @Injectable()
@@ -42,11 +38,11 @@ export class StoredNames {
   ) {}
 
   async resolveAll(): Promise<void> {
-    const outside = await this.database.query<{ id: string; name: string }>(
-      `SELECT id, name FROM lineage_nodes WHERE kind IN ('PATH', 'DATASET') ORDER BY id`,
-    );
+    const outside = await this.database
+      .repository(LineageNodeEntity)
+      .find({ where: { kind: In(['PATH', 'DATASET']) }, order: { id: 'ASC' } });
     for (const { id, name } of outside) await this.resolve(id, addressIn(name));
-    for (const { id, name } of await this.database.query<{ id: string; name: string }>(SHORT_NAMES))
+    for (const { id, name } of await this.database.query<Pick<LineageNodeEntity, 'id' | 'name'>>(SHORT_NAMES))
       await this.resolve(id, addressIn(name));
     await this.rereadProfiles();
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Database } from '#lib/store/internal';
 import { idOf, type Dataset } from '../datasets/dataset.js';
 import { Datasets, type Resolve } from '../datasets/datasets.js';
+import type { LineageEdgeEntity } from '../lineage.entities.js';
 import { Propagation } from '../masks/propagation.js';
 import type { Derivation } from './edge.js';
 
@@ -99,7 +100,7 @@ export class EdgeStore {
   /** Locks the known ones, so that none is removed before its flow is written. */
   private async unknownOf(edges: Map<string, Derivation>): Promise<Map<string, Derivation>> {
     if (edges.size === 0) return edges;
-    const known = await this.database.query<{ id: string }>(
+    const known = await this.database.query<Pick<LineageEdgeEntity, 'id'>>(
       'SELECT id FROM lineage_edges WHERE id = ANY($1::uuid[]) ORDER BY id FOR UPDATE',
       [[...edges.keys()]],
     );

@@ -9,6 +9,7 @@ import { ColumnTree } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
+import type { HarvestedCommitEntity } from '../lineage.entities.js';
 import { authorshipOf, claimOf, fieldsOf, wordOf } from './commit-report.js';
 import type { SchemaChange } from './schema-changes.js';
 
@@ -35,7 +36,7 @@ export interface HarvestedCommit {
 }
 
 type Row = Pick<HarvestedCommit, 'line' | 'version' | 'timestamp'> &
-  Record<'job' | 'info' | 'changes' | 'notes', string | null>;
+  Pick<HarvestedCommitEntity, 'job' | 'info' | 'notes'> & { changes: HarvestedCommitEntity['schemaChanges'] };
 
 interface Allowance {
   readonly readsAll: boolean;

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { MoreThanOrEqual } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { Registrar } from '#lib/catalog';
-import { Authorizer } from '#lib/catalog/internal';
+import { Authorizer, PolicyEntity } from '#lib/catalog/internal';
 import { Gatekeeper } from '#lib/identity';
 import { Database } from '#lib/store/internal';
 import type { Address } from '../datasets/address.js';
 import { Datasets } from '../datasets/datasets.js';
+import { HarvestEntity } from '../lineage.entities.js';
 import { Harvester } from './harvester.js';
 
 const PATIENCE_MS = 3000;
@@ -24,8 +26,8 @@ export class FirstHarvest {
   ) {
     // Its log or an earlier event may show that it is a copy, and then it must be masked before it is announced.
     registrar.afterRegistering.add(async (_, ids) => {
-      const masks = await database.query(`SELECT FROM policies WHERE kind = 'COLUMN MASK' LIMIT 1`);
-      if (masks.length > 0) for (const id of ids) await this.harvest(id);
+      if (await database.repository(PolicyEntity).existsBy({ kind: 'COLUMN MASK' }))
+        for (const id of ids) await this.harvest(id);
     });
   }
 
@@ -35,11 +37,10 @@ export class FirstHarvest {
       const table = await this.datasets.securableAt(address);
       if (table?.kind !== 'TABLE' || !(await this.authorizer.accessTo(subject, table)).visible)
         return undefined;
-      const harvested = await this.database.query(
-        'SELECT FROM harvests WHERE table_id = $1 AND version >= 0',
-        [table.id],
-      );
-      return harvested.length > 0 ? undefined : table.id;
+      const harvested = await this.database
+        .repository(HarvestEntity)
+        .existsBy({ tableId: table.id, version: MoreThanOrEqual('0') });
+      return harvested ? undefined : table.id;
     });
     if (id) await this.harvest(id);
     return id !== undefined;

@@ -5,6 +5,7 @@ import { LogMirror } from '#lib/catalog/internal';
 import type { Snapshot } from '#lib/core';
 import { Database } from '#lib/store/internal';
 import { label } from '../datasets/dataset.js';
+import { HarvestEntity } from '../lineage.entities.js';
 import { Harvester } from './harvester.js';
 
 const REMEMBERED_VERSIONS = 20_000;
@@ -52,11 +53,8 @@ export class HarvestOnRead {
 
   private async settle(table: RegisteredTable, snapshot: Snapshot): Promise<void> {
     const { id, fullName } = table.securable;
-    const harvested = await this.database.query(
-      'SELECT FROM harvests WHERE table_id = $1 AND delta_id = $2 AND version = $3',
-      [id, label(snapshot.id), snapshot.version],
-    );
-    if (harvested.length === 0) {
+    const reached = { tableId: id, deltaId: label(snapshot.id), version: String(snapshot.version) };
+    if (!(await this.database.repository(HarvestEntity).existsBy(reached))) {
       // The reader may be about to become restricted, and so is told of no file.
       await this.harvester.harvestNow(id).catch((error: unknown) => {
         throw redactPaths(error, table);

@@ -7,7 +7,7 @@ const SWEEP_MS = 10 * 60_000;
 const BATCH = 10_000;
 
 const ORPHANS = `
-  SELECT table_id FROM harvests h WHERE NOT EXISTS (SELECT FROM securables WHERE id = h.table_id)
+  SELECT table_id AS "tableId" FROM harvests h WHERE NOT EXISTS (SELECT FROM securables WHERE id = h.table_id)
     AND NOT EXISTS (SELECT FROM dropped_tables WHERE id = h.table_id)`;
 
 /** Deletes the commits of a dropped table once UNDROP can no longer bring it back. */
@@ -19,7 +19,7 @@ export class HarvestSweeper {
   }
 
   async sweep(): Promise<void> {
-    for (const { table_id: id } of await this.database.query<{ table_id: string }>(ORPHANS)) {
+    for (const { tableId: id } of await this.database.query<Pick<HarvestEntity, 'tableId'>>(ORPHANS)) {
       const deleteSome = (): Promise<unknown[]> =>
         this.database.query(
           `DELETE FROM harvested_commits WHERE ctid = ANY(ARRAY(

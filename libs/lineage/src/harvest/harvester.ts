@@ -8,6 +8,7 @@ import { label } from '../datasets/dataset.js';
 import { datasetOf, type Resolve } from '../datasets/datasets.js';
 import type { Derivation } from '../edges/edge.js';
 import { EdgeStore, type Recording } from '../edges/edge-store.js';
+import type { HarvestEntity } from '../lineage.entities.js';
 import { CommitSources } from './commit-sources.js';
 import { readCommit, type ReadCommit } from './stored-commit.js';
 
@@ -17,12 +18,7 @@ const BATCH_CHARACTERS = 4_000_000;
 const CHARACTERS_FOR_SQL = 40_000;
 
 /** How far a table has been harvested. Each recreation of the table starts a new line. */
-interface Progress {
-  readonly line: number;
-  readonly deltaId: string;
-  readonly version: number;
-  readonly fields: readonly Field[] | null;
-}
+type Progress = Readonly<Pick<HarvestEntity, 'line' | 'deltaId' | 'fields'> & { version: number }>;
 
 /** Stores every commit of every table, with the edges that it names. It checks no access. */
 @Injectable()

@@ -6,6 +6,7 @@ import { GraphMoves } from '../graph/moves.js';
 import { LineageVisibility, type LineageNode } from '../graph/sight.js';
 import { StartingPoints, type Endpoint } from '../graph/starting-points.js';
 import { MOST_DEPTH, walk, type Position } from '../graph/walk.js';
+import type { LineageEdgeEntity } from '../lineage.entities.js';
 import {
   Dependants,
   type AffectedDefinition,
@@ -101,12 +102,12 @@ export class Impacts {
         else whole.add(step.targetId);
       }
     }
-    const untraced = await this.database.query<{ source: string; target: string }>(
-      `SELECT source_id AS source, target_id AS target FROM lineage_edges WHERE source_id = ANY($1::uuid[])
+    const untraced = await this.database.query<Pick<LineageEdgeEntity, 'sourceId' | 'targetId'>>(
+      `SELECT source_id AS "sourceId", target_id AS "targetId" FROM lineage_edges WHERE source_id = ANY($1::uuid[])
          AND source_id <> target_id GROUP BY 1, 2 HAVING bool_and(columns = '[]')`,
       [[...reach.keys()]],
     );
-    for (const { source, target } of untraced) {
+    for (const { sourceId: source, targetId: target } of untraced) {
       if (!reach.has(target))
         reach.set(target, { depth: reach.get(source)!.depth + 1, columns: new Set(), certain: false });
       whole.add(target);

@@ -8,6 +8,7 @@ import { Database } from '#lib/store/internal';
 import { label } from '../datasets/dataset.js';
 import { LineageVisibility, type LineageNode } from '../graph/sight.js';
 import { authorshipOf, claimOf } from '../harvest/commit-report.js';
+import type { LineageEdgeEntity } from '../lineage.entities.js';
 import type { RunState } from '../open-lineage/run-report.js';
 import { SCAN_BATCH, visiblePage } from './visible-page.js';
 
@@ -110,14 +111,16 @@ export class PipelineJobs {
 
   private async visibleOf(subject: Subject, rows: readonly JobRow[]): Promise<Job[]> {
     const outputIds = rows.flatMap(({ outputs }) => outputs);
-    const edges = await this.database.query<{ job: string; source: string; target: string }>(
-      `SELECT DISTINCT job, source_id AS source, target_id AS target FROM lineage_edges
-       WHERE target_id = ANY($1::uuid[]) AND job = ANY($2) ORDER BY source`,
+    const edges = await this.database.query<
+      Pick<LineageEdgeEntity, 'sourceId' | 'targetId'> & { job: string }
+    >(
+      `SELECT DISTINCT job, source_id AS "sourceId", target_id AS "targetId" FROM lineage_edges
+       WHERE target_id = ANY($1::uuid[]) AND job = ANY($2) ORDER BY source_id`,
       [outputIds, rows.map(({ key }) => key)],
     );
-    const sight = await this.sights.of(subject, [...outputIds, ...edges.map(({ source }) => source)]);
+    const sight = await this.sights.of(subject, [...outputIds, ...edges.map(({ sourceId }) => sourceId)]);
     const inputs = new Map(rows.map(({ key }) => [key, new Set<string>()]));
-    for (const { job, source, target } of edges) if (sight.sees(target)) inputs.get(job)?.add(source);
+    for (const { job, sourceId, targetId } of edges) if (sight.sees(targetId)) inputs.get(job)?.add(sourceId);
     return rows.flatMap(({ key, outputs }) => {
       const seen = outputs.filter((id) => sight.sees(id));
       const nodes = (ids: Iterable<string>): LineageNode[] => [...ids].map((id) => sight.node(id));

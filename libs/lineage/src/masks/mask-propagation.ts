@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
-import { TableStore } from '#lib/catalog/internal';
+import { PolicyEntity, TableStore } from '#lib/catalog/internal';
 import { pathOf, propagatedMask, type MaskDefinition } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { idOf } from '../datasets/dataset.js';
 import { Descent } from '../graph/descent.js';
 import { GraphMoves } from '../graph/moves.js';
+import { MaskStopEntity } from '../lineage.entities.js';
 import { WEIR } from '../tags/tag-propagation.js';
 
 /** A mask at one of the columns that it covers, with the definition that its author wrote. */
@@ -79,28 +80,27 @@ export class MaskPropagation {
 
   /** Makes the copies of a mask what it is now: none, if it was dropped. */
   async renew(sourceId: string): Promise<void> {
-    const removed = await this.database.query<{ id: string; name: string }>(
-      'DELETE FROM policies WHERE source_id = $1 RETURNING securable_id AS id, name',
+    const removed = await this.database.query<Pick<PolicyEntity, 'securableId' | 'name'>>(
+      'DELETE FROM policies WHERE source_id = $1 RETURNING securable_id AS "securableId", name',
       [sourceId],
     );
-    for (const { securable } of await this.tables.byIds([...new Set(removed.map(({ id }) => id))])) {
-      const masks = removed.filter(({ id }) => id === securable.id).map(({ name }) => name);
+    for (const { securable } of await this.tables.byIds([
+      ...new Set(removed.map((row) => row.securableId)),
+    ])) {
+      const masks = removed.filter((row) => row.securableId === securable.id).map(({ name }) => name);
       await this.audit.recordChange(WEIR, {
         action: 'WITHDRAW MASK',
         object: auditObjectOf(securable),
         before: { masks },
       });
     }
-    const [source] = await this.database.query<{ id: string }>(
-      'SELECT securable_id AS id FROM policies WHERE id = $1',
-      [sourceId],
-    );
-    if (source) await this.spreadFrom([source.id]);
+    const source = await this.database.repository(PolicyEntity).findOneBy({ id: sourceId });
+    if (source) await this.spreadFrom([source.securableId]);
   }
 
   /** For tables that were dropped, and so missed any change to the masks that theirs were copied from. */
   async renewOn(tableIds: readonly string[]): Promise<void> {
-    const sources = await this.database.query<{ id: string }>(
+    const sources = await this.database.query<Pick<PolicyEntity, 'id'>>(
       `SELECT DISTINCT source.id FROM policies copy JOIN policies source ON source.id = copy.source_id
        WHERE copy.securable_id = ANY($1::uuid[]) ORDER BY 1`,
       [tableIds],
@@ -110,14 +110,16 @@ export class MaskPropagation {
 
   /** Keeps a mask from coming back to a column, and takes it off what was made from that column. */
   async stop(sourceId: string, tableId: string, columnId: string): Promise<void> {
-    await this.database.query('INSERT INTO mask_stops VALUES ($1, $2, $3) ON CONFLICT DO NOTHING', [
-      tableId,
-      columnId,
-      sourceId,
-    ]);
+    const stop = { tableId, columnId, maskId: sourceId };
+    await this.database
+      .repository(MaskStopEntity)
+      .createQueryBuilder()
+      .insert()
+      .values(stop)
+      .orIgnore()
+      .execute();
     // Without its source, the mask could not be put back on the other copies.
-    if ((await this.database.query('SELECT FROM policies WHERE id = $1', [sourceId])).length > 0)
-      await this.renew(sourceId);
+    if (await this.database.repository(PolicyEntity).existsBy({ id: sourceId })) await this.renew(sourceId);
   }
 
   /** After a write that was to add columns and failed. */

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import type { StoredPolicy } from '#lib/catalog';
 import { Database } from '#lib/store/internal';
+import { LineageEdgeEntity } from '../lineage.entities.js';
 import { TagPropagation } from '../tags/tag-propagation.js';
 import { MaskPropagation } from './mask-propagation.js';
 
@@ -22,11 +24,8 @@ export class Propagation {
   /** Into the nodes and on from them. */
   async spreadThrough(nodeIds: readonly string[]): Promise<void> {
     await this.masks.renewOn(nodeIds);
-    const sources = await this.database.query<{ id: string }>(
-      'SELECT DISTINCT source_id AS id FROM lineage_edges WHERE target_id = ANY($1::uuid[])',
-      [nodeIds],
-    );
-    await this.spreadFrom([...nodeIds, ...sources.map(({ id }) => id)]);
+    const sources = await this.database.distinct(LineageEdgeEntity, 'sourceId', { targetId: Any(nodeIds) });
+    await this.spreadFrom([...nodeIds, ...sources]);
   }
 
   /** After a mask was created, replaced or dropped. */

@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
+import { Any, IsNull, Not, type Repository } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, tableNamed, TAG_FOLLOWS, type ColumnTagChange } from '#lib/catalog';
-import { Authorizer, TableStore, TagHooks } from '#lib/catalog/internal';
+import { Authorizer, TableStore, TagAssignmentEntity, TagHooks } from '#lib/catalog/internal';
 import { Gatekeeper } from '#lib/identity';
 import { policyApplies, tagKeysUsedBy, type Subject } from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { LineageVisibility, type LineageNode } from '../graph/sight.js';
+import { LineageEdgeEntity } from '../lineage.entities.js';
 import { Propagation } from '../masks/propagation.js';
 import { TagPropagation, WEIR, type ColumnOfTable } from './tag-propagation.js';
 
@@ -19,8 +21,6 @@ export interface PropagatedTag {
   readonly source: LineageNode;
   readonly sourceColumn: string | null;
 }
-
-type Row = Omit<PropagatedTag, 'source' | 'sourceColumn'> & { sourceId: string; sourceColumn: string };
 
 const SET_STOPS = `
   WITH given AS (
@@ -56,23 +56,17 @@ export class TagFollowing {
   list(caller: Caller, table: Name): Promise<PropagatedTag[]> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
       const { id } = (await this.authorizer.see(subject, tableNamed(table))).securable;
-      const rows = await this.database.query<Row>(
-        `SELECT column_id AS column, key, value, source_table_id AS "sourceId", source_column_id AS "sourceColumn"
-         FROM tag_assignments WHERE securable_id = $1 AND source_table_id IS NOT NULL ORDER BY 1, 2`,
-        [id],
-      );
+      const rows = await this.assignments.find({
+        where: { securableId: id, sourceTableId: Not(IsNull()) },
+        order: { columnId: 'ASC', key: 'ASC' },
+      });
       if (rows.length === 0) return [];
-      const sight = await this.sights.withColumns(subject, [id, ...rows.map(({ sourceId }) => sourceId)]);
-      return rows.flatMap(({ key, value, sourceId, ...row }) => {
-        const column = sight.column(id, row.column);
+      const sight = await this.sights.withColumns(subject, [id, ...rows.map((row) => row.sourceTableId!)]);
+      return rows.flatMap(({ key, value, columnId, sourceTableId, sourceColumnId }) => {
+        const column = sight.column(id, columnId);
         if (column === null) return [];
-        return {
-          column,
-          key,
-          value,
-          source: sight.node(sourceId),
-          sourceColumn: sight.column(sourceId, row.sourceColumn),
-        };
+        const sourceColumn = sight.column(sourceTableId!, sourceColumnId!);
+        return { column, key, value, source: sight.node(sourceTableId!), sourceColumn };
       });
     });
   }
@@ -104,11 +98,9 @@ export class TagFollowing {
     await this.database.query(SET_STOPS, [JSON.stringify([...stops.values()])]);
 
     const changed = [...new Set(uses.map(({ table }) => table.id))];
-    const rows = await this.database.query<{ id: string }>(
-      'SELECT DISTINCT source_table_id AS id FROM tag_assignments WHERE source_table_id = ANY($1::uuid[])',
-      [changed],
+    const copied = new Set(
+      await this.database.distinct(TagAssignmentEntity, 'sourceTableId', { sourceTableId: Any(changed) }),
     );
-    const copied = new Set(rows.map(({ id }) => id));
     const touched = new Set<string>();
     const warnings: string[] = [];
     for (const {
@@ -128,11 +120,10 @@ export class TagFollowing {
       for (const id of lost) if (id !== table.id) touched.add(id);
     }
     // A column that lost a tag may still be due it from another source.
-    const sources = await this.database.query<{ id: string }>(
-      'SELECT DISTINCT source_id AS id FROM lineage_edges WHERE target_id = ANY($1::uuid[])',
-      [[...touched]],
-    );
-    await this.propagation.spreadFrom([...changed, ...sources.map(({ id }) => id)]);
+    const sources = await this.database.distinct(LineageEdgeEntity, 'sourceId', {
+      targetId: Any([...touched]),
+    });
+    await this.propagation.spreadFrom([...changed, ...sources]);
     return warnings;
   }
 
@@ -145,12 +136,13 @@ export class TagFollowing {
   ): Promise<boolean> {
     let complete = true;
     for (const origin of origins) {
-      const copies = await this.database.query<ColumnOfTable>(
-        `SELECT securable_id AS id, column_id AS column FROM tag_assignments
-         WHERE source_table_id = $1 AND source_column_id = $2 AND key = $3`,
-        [origin.id, origin.column, key],
-      );
-      for (const copy of copies) {
+      const copies = await this.assignments.findBy({
+        sourceTableId: origin.id,
+        sourceColumnId: origin.column,
+        key,
+      });
+      for (const { securableId, columnId } of copies) {
+        const copy = { id: securableId, column: columnId };
         if (await this.remove(subject, copy, key)) {
           origins.push(copy);
           touched.add(copy.id);
@@ -172,10 +164,7 @@ export class TagFollowing {
     );
     if (!accesses.every((access, index) => access.manages && access.managesAt(relying[index]?.managedAtId)))
       return false;
-    await this.database.query(
-      'DELETE FROM tag_assignments WHERE securable_id = $1 AND column_id = $2 AND key = $3',
-      [id, column, key],
-    );
+    await this.assignments.delete({ securableId: id, columnId: column, key });
     const known = table.columns.find((each) => each.id === column);
     await this.audit.recordChange(WEIR, {
       action: 'WITHDRAW TAG',
@@ -183,5 +172,9 @@ export class TagFollowing {
       before: { column: known && formatName(known.path), tags: { [key]: known?.tags.get(key) } },
     });
     return true;
+  }
+
+  private get assignments(): Repository<TagAssignmentEntity> {
+    return this.database.repository(TagAssignmentEntity);
   }
 }

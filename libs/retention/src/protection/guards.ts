@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import {
   denied,
   type DroppedTable,
@@ -13,6 +14,7 @@ import type { WriteAttempt } from '#lib/governed-write';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { isUnder, labelOf, pathOf, type Securable, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
+import { FlooredDropEntity } from './protection.entities.js';
 import { belowFloor, describeFloor, floorMatches, stoppedByHold, type RetentionFloor } from './protection.js';
 import { Protections } from './protections.js';
 
@@ -60,16 +62,13 @@ export class ProtectionGuards {
     await this.rememberSources(doomed.filter((each) => each.kind === 'TABLE' && !isManaged(each)));
     const managed = doomed.filter(isManaged);
     if (managed.length === 0) return;
-    await this.database.query('DELETE FROM floored_drops WHERE table_id = ANY($1::uuid[])', [
-      managed.map(({ id }) => id),
-    ]);
+    const drops = this.database.repository(FlooredDropEntity);
+    await drops.delete({ tableId: Any(managed.map(({ id }) => id)) });
     if ((await this.protections.allFloors()).length === 0) return;
     // The floors may go with their schema, and the tags go with the table.
     for (const table of await this.tables.getEach(managed)) {
-      for (const { id, millis } of await this.protections.floorsOf(table)) {
-        const sql = 'INSERT INTO floored_drops (table_id, floor_id, millis) VALUES ($1, $2, $3)';
-        await this.database.query(sql, [table.securable.id, id, millis]);
-      }
+      for (const { id, millis } of await this.protections.floorsOf(table))
+        await drops.insert({ tableId: table.securable.id, floorId: id, millis });
     }
   }
 
@@ -89,7 +88,7 @@ export class ProtectionGuards {
     const until = new Date(droppedAt.getTime() + floorMillis);
     if (floorMillis > 0 && until > new Date())
       return `A retention floor keeps it until ${until.toISOString()}`;
-    await this.database.query('DELETE FROM floored_drops WHERE table_id = $1', [id]);
+    await this.database.repository(FlooredDropEntity).delete({ tableId: id });
     return undefined;
   }
 

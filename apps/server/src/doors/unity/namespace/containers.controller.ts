@@ -1,27 +1,16 @@
-import {
-  Body,
-  Controller,
-  Delete,
-  Get,
-  HttpCode,
-  Param,
-  Patch,
-  Post,
-  Query,
-  type Type,
-} from '@nestjs/common';
+import { Body, Controller, HttpCode, Param, Patch, Post, type Type } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { Browser, ContainerProperties, Namespace, type SecurableInfo } from '#lib/catalog';
+import { ContainerProperties, Namespace, type SecurableInfo } from '#lib/catalog';
 import { Gatekeeper } from '#lib/identity';
 import type { Target } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { notSupported } from '../protocol/errors.js';
-import { Listings } from '../protocol/listings.js';
 import { mounted } from '../protocol/mounts.js';
 import { commonFields, placeFields } from '../protocol/replies.js';
 import { parsed, PROPERTIES, targetNamed, TEXT } from '../protocol/requests.js';
-import { COMMON_UPDATES, Edits } from './edits.js';
+import { COMMON_UPDATES } from './edits.js';
+import { SecurablesController } from './securables.controller.js';
 
 const CREATION = z.object({ name: z.string(), comment: TEXT, properties: PROPERTIES, storage_root: TEXT });
 const IN_CATALOG = z.object({ catalog_name: z.string() });
@@ -32,15 +21,17 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
   const key = `${kind.toLowerCase()}s`;
 
   @Controller(mounted(key))
-  class ContainersController {
+  class ContainersController extends SecurablesController {
+    protected readonly kind = kind;
+    protected readonly key = key;
+
     constructor(
       private readonly gatekeeper: Gatekeeper,
-      private readonly browser: Browser,
       private readonly namespace: Namespace,
       private readonly properties: ContainerProperties,
-      private readonly listings: Listings,
-      private readonly edits: Edits,
-    ) {}
+    ) {
+      super();
+    }
 
     @Post()
     @HttpCode(200)
@@ -56,22 +47,6 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
         if (Object.keys(properties).length > 0) await this.properties.replace(caller, target, properties);
         return this.describe(caller, await this.browser.get(caller, target));
       });
-    }
-
-    @Get()
-    list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
-      return this.listings.page(caller, { kind, key, query }, async (infos) => {
-        const properties = await this.properties.getEach(
-          caller,
-          infos.map(({ id }) => id),
-        );
-        return infos.map((info) => replyOf(info, properties.get(info.id)));
-      });
-    }
-
-    @Get(':name')
-    async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-      return this.describe(caller, await this.browser.get(caller, targetNamed(kind, name)));
     }
 
     @Patch(':name')
@@ -92,16 +67,15 @@ export function containersController(kind: 'CATALOG' | 'SCHEMA'): Type {
       });
     }
 
-    @Delete(':name')
-    delete(
-      @CurrentCaller() caller: Caller,
-      @Param('name') name: string,
-      @Query() query: unknown,
-    ): Promise<object> {
-      return this.edits.delete(caller, targetNamed(kind, name), query);
+    protected override async describeEach(caller: Caller, infos: SecurableInfo[]): Promise<object[]> {
+      const properties = await this.properties.getEach(
+        caller,
+        infos.map(({ id }) => id),
+      );
+      return infos.map((info) => replyOf(info, properties.get(info.id)));
     }
 
-    private async describe(caller: Caller, info: SecurableInfo): Promise<object> {
+    protected async describe(caller: Caller, info: SecurableInfo): Promise<object> {
       return replyOf(info, (await this.properties.getEach(caller, [info.id])).get(info.id));
     }
   }

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Browser, type Listing, type SecurableInfo } from '#lib/catalog';
-import { hasCode } from '#lib/errors';
 import { containersOf } from '#lib/policy';
 import { parsed } from './requests.js';
 
@@ -48,19 +47,4 @@ export class Listings {
     }
     return { [key]: items, next_page_token: after };
   }
-}
-
-/** Describes one at a time, and passes over what was dropped since it was listed. */
-export function oneByOne(describe: (info: SecurableInfo) => Promise<object>) {
-  return async (infos: SecurableInfo[]): Promise<object[]> => {
-    const described: object[] = [];
-    for (const info of infos) {
-      try {
-        described.push(await describe(info));
-      } catch (error) {
-        if (!hasCode(error, 'NOT_FOUND')) throw error;
-      }
-    }
-    return described;
-  };
 }

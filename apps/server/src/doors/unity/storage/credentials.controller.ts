@@ -1,10 +1,10 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } from '@nestjs/common';
+import { Body, Controller, Get, HttpCode, Param, Patch, Post, Query } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { Browser, StorageCredentials, type SecurableInfo } from '#lib/catalog';
+import { StorageCredentials, type SecurableInfo } from '#lib/catalog';
 import { CurrentCaller } from '../../../http/authentication.js';
-import { COMMON_UPDATES, Edits } from '../namespace/edits.js';
-import { Listings, oneByOne } from '../protocol/listings.js';
+import { COMMON_UPDATES } from '../namespace/edits.js';
+import { SecurablesController } from '../namespace/securables.controller.js';
 import { mounted } from '../protocol/mounts.js';
 import { commonFields } from '../protocol/replies.js';
 import { optional, parsed, targetNamed, TEXT } from '../protocol/requests.js';
@@ -17,13 +17,13 @@ const CREATION = PURPOSE.extend({ name: z.string(), comment: TEXT, aws_iam_role:
 const UPDATE = COMMON_UPDATES.extend({ aws_iam_role: optional(ROLE) });
 
 @Controller(mounted('credentials'))
-export class CredentialsController {
-  constructor(
-    private readonly browser: Browser,
-    private readonly credentials: StorageCredentials,
-    private readonly listings: Listings,
-    private readonly edits: Edits,
-  ) {}
+export class CredentialsController extends SecurablesController {
+  protected readonly kind = kind;
+  protected readonly key = 'credentials';
+
+  constructor(private readonly credentials: StorageCredentials) {
+    super();
+  }
 
   @Post()
   @HttpCode(200)
@@ -34,18 +34,9 @@ export class CredentialsController {
   }
 
   @Get()
-  list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
+  override list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
     parsed(PURPOSE, query);
-    return this.listings.page(
-      caller,
-      { kind, key: 'credentials', query },
-      oneByOne((info) => this.describe(caller, info)),
-    );
-  }
-
-  @Get(':name')
-  async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-    return this.describe(caller, await this.browser.get(caller, targetNamed(kind, name)));
+    return super.list(caller, query);
   }
 
   @Patch(':name')
@@ -61,16 +52,7 @@ export class CredentialsController {
     });
   }
 
-  @Delete(':name')
-  delete(
-    @CurrentCaller() caller: Caller,
-    @Param('name') name: string,
-    @Query() query: unknown,
-  ): Promise<object> {
-    return this.edits.delete(caller, targetNamed(kind, name), query);
-  }
-
-  private async describe(caller: Caller, info: SecurableInfo): Promise<object> {
+  protected async describe(caller: Caller, info: SecurableInfo): Promise<object> {
     const { roleArn } = await this.credentials.describe(caller, [info.name]);
     return {
       ...commonFields(info),

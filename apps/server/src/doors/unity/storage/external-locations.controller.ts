@@ -1,10 +1,10 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } from '@nestjs/common';
+import { Body, Controller, HttpCode, Param, Patch, Post } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { Browser, ExternalLocations, type SecurableInfo } from '#lib/catalog';
+import { ExternalLocations, type SecurableInfo } from '#lib/catalog';
 import { CurrentCaller } from '../../../http/authentication.js';
-import { COMMON_UPDATES, Edits } from '../namespace/edits.js';
-import { Listings, oneByOne } from '../protocol/listings.js';
+import { COMMON_UPDATES } from '../namespace/edits.js';
+import { SecurablesController } from '../namespace/securables.controller.js';
 import { mounted } from '../protocol/mounts.js';
 import { commonFields } from '../protocol/replies.js';
 import { parsed, targetNamed, TEXT } from '../protocol/requests.js';
@@ -15,13 +15,13 @@ const CREATION = z.object({ name: z.string(), url: z.string(), credential_name: 
 const UPDATE = COMMON_UPDATES.extend({ url: TEXT, credential_name: TEXT });
 
 @Controller(mounted('external-locations'))
-export class ExternalLocationsController {
-  constructor(
-    private readonly browser: Browser,
-    private readonly locations: ExternalLocations,
-    private readonly listings: Listings,
-    private readonly edits: Edits,
-  ) {}
+export class ExternalLocationsController extends SecurablesController {
+  protected readonly kind = kind;
+  protected readonly key = 'external_locations';
+
+  constructor(private readonly locations: ExternalLocations) {
+    super();
+  }
 
   @Post()
   @HttpCode(200)
@@ -29,20 +29,6 @@ export class ExternalLocationsController {
     const { name, url, credential_name: credential, comment } = parsed(CREATION, body);
     await this.locations.create(caller, { name: [name], url, credential: credential || undefined, comment });
     return this.get(caller, name);
-  }
-
-  @Get()
-  list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
-    return this.listings.page(
-      caller,
-      { kind, key: 'external_locations', query },
-      oneByOne((info) => this.describe(caller, info)),
-    );
-  }
-
-  @Get(':name')
-  async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-    return this.describe(caller, await this.browser.get(caller, targetNamed(kind, name)));
   }
 
   @Patch(':name')
@@ -61,16 +47,7 @@ export class ExternalLocationsController {
     });
   }
 
-  @Delete(':name')
-  delete(
-    @CurrentCaller() caller: Caller,
-    @Param('name') name: string,
-    @Query() query: unknown,
-  ): Promise<object> {
-    return this.edits.delete(caller, targetNamed(kind, name), query);
-  }
-
-  private async describe(caller: Caller, info: SecurableInfo): Promise<object> {
+  protected async describe(caller: Caller, info: SecurableInfo): Promise<object> {
     const { url, credential, credentialId } = await this.locations.describe(caller, [info.name]);
     return {
       ...commonFields(info),

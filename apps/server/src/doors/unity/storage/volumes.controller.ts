@@ -1,12 +1,12 @@
-import { Body, Controller, Delete, Get, HttpCode, Param, Patch, Post, Query } from '@nestjs/common';
+import { Body, Controller, HttpCode, Param, Patch, Post } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { Browser, Volumes, type SecurableInfo } from '#lib/catalog';
+import { Volumes, type SecurableInfo } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { parseName } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
-import { COMMON_UPDATES, Edits } from '../namespace/edits.js';
-import { Listings, oneByOne } from '../protocol/listings.js';
+import { COMMON_UPDATES } from '../namespace/edits.js';
+import { SecurablesController } from '../namespace/securables.controller.js';
 import { mounted } from '../protocol/mounts.js';
 import { commonFields, placeFields } from '../protocol/replies.js';
 import { parsed, targetNamed, TEXT } from '../protocol/requests.js';
@@ -23,13 +23,13 @@ const CREATION = z.object({
 });
 
 @Controller(mounted('volumes'))
-export class VolumesController {
-  constructor(
-    private readonly browser: Browser,
-    private readonly volumes: Volumes,
-    private readonly listings: Listings,
-    private readonly edits: Edits,
-  ) {}
+export class VolumesController extends SecurablesController {
+  protected readonly kind = kind;
+  protected readonly key = 'volumes';
+
+  constructor(private readonly volumes: Volumes) {
+    super();
+  }
 
   @Post()
   @HttpCode(200)
@@ -46,20 +46,6 @@ export class VolumesController {
     return this.describe(caller, await this.browser.get(caller, { kind, name }));
   }
 
-  @Get()
-  list(@CurrentCaller() caller: Caller, @Query() query: unknown): Promise<object> {
-    return this.listings.page(
-      caller,
-      { kind, key: 'volumes', query },
-      oneByOne((info) => this.describe(caller, info)),
-    );
-  }
-
-  @Get(':name')
-  async get(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-    return this.describe(caller, await this.browser.get(caller, targetNamed(kind, name)));
-  }
-
   @Patch(':name')
   update(
     @CurrentCaller() caller: Caller,
@@ -71,12 +57,7 @@ export class VolumesController {
     });
   }
 
-  @Delete(':name')
-  delete(@CurrentCaller() caller: Caller, @Param('name') name: string): Promise<object> {
-    return this.edits.delete(caller, targetNamed(kind, name));
-  }
-
-  private async describe(caller: Caller, info: SecurableInfo): Promise<object> {
+  protected async describe(caller: Caller, info: SecurableInfo): Promise<object> {
     const { location, managed } = await this.volumes.describe(caller, parseName(info.fullName));
     return {
       ...commonFields(info),

@@ -2,6 +2,8 @@ import { afterEach, describe, expect, test, vi } from 'vitest';
 import type { Caller } from '#lib/audit';
 import { TableDescriptions } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
+import { PRINCIPAL_RECORDS } from '#lib/identity';
+import { Memo } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { PATIENTS, useHospital } from '../governance/hospital.fixture.js';
 import { unity } from './unity.fixture.js';
@@ -151,5 +153,39 @@ describe('a repeated lookup', () => {
     vi.setSystemTime(Date.now() + 2 * DAY_MS);
     // Expired grants are removed only outside a read.
     expect(await database.read(lookUp)).toBe('NOT_FOUND');
+  });
+});
+
+describe('a memo', () => {
+  type Compute = (database: Database) => unknown;
+  const newMemo = () => new Memo<object>({ maxBytes: 1e6, bytesOf: () => 1 });
+  function remembering(compute: Compute) {
+    const [database, memo] = [hospital.weir.service(Database), newMemo()];
+    const boxed = async () => ({ value: await compute(database) });
+    return () => database.read(() => database.memoized(memo, { key: 'only' }, boxed));
+  }
+
+  test.each<[string, Compute]>([
+    ['a query', (database) => database.query('SELECT 1')],
+    ['a cached query', (database) => database.cached('one', () => database.query('SELECT 1'))],
+    ['the revision', (database) => database.revision],
+  ])('keeps nothing that rests on %s', async (_, compute) => {
+    const database = hospital.weir.service(Database);
+    await database.read(() => compute(database));
+    const ask = remembering(compute);
+    expect(await ask()).not.toBe(await ask());
+  });
+
+  test('depends on what an inner one looked up and did not find', async () => {
+    const [database, inner] = [hospital.weir.service(Database), newMemo()];
+    const find = () =>
+      database.memoized(inner, { key: 'late' }, async () =>
+        database.lookUp(PRINCIPAL_RECORDS, 'nameKey', ['late']),
+      );
+    await database.read(find);
+    const ask = remembering(find);
+    expect(await ask()).toBe(await ask());
+    await hospital.weir.sql('CREATE USER late');
+    expect(await ask()).toMatchObject({ value: [{ name: 'late' }] });
   });
 });

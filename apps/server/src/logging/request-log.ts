@@ -6,7 +6,7 @@ export function logRequests(fastify: FastifyInstance): void {
   fastify.addHook('onRequest', (request, reply, done) => {
     const startedAt = performance.now();
     reply.raw.setHeader('x-request-id', request.id);
-    reply.raw.once('close', () => {
+    reply.raw.on('close', () => {
       const route = request.routeOptions.url;
       const { statusCode, headersSent, writableFinished } = reply.raw;
       const entry = {

@@ -59,7 +59,7 @@ export class Metrics {
     fastify.addHook('onRequest', (request, { raw }, done) => {
       const startedAt = performance.now();
       this.running.inc();
-      raw.once('close', () => {
+      raw.on('close', () => {
         this.running.dec();
         const route = request.routeOptions.url ?? 'none';
         const status = raw.writableFinished ? raw.statusCode : 'broken';

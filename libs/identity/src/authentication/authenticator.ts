@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { hasCode, WeirError } from '#lib/errors';
+import { andThen, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { OidcSignIn } from '../oidc/oidc-sign-in.js';
 import { hashSecret } from '../tokens/secret.js';
@@ -37,20 +38,20 @@ export class Authenticator {
     }
   }
 
-  private async callerWith(secret: string, door: string, requestId: string | undefined): Promise<Caller> {
-    const found = await findToken(this.database, 'hash', hashSecret(secret));
-    if (!found) throw rejection('The token is unknown');
-    const { token, principalName } = found;
-    const expiresAt = token.expiresAt === null ? undefined : new Date(token.expiresAt);
-    const caller = {
-      tokenId: token.id,
-      principalId: token.principalId,
-      principalName,
-      expiresAt,
-      door,
-      requestId,
-    };
-    await assertCredentialValid(this.database, caller);
-    return caller;
+  private callerWith(secret: string, door: string, requestId: string | undefined): Eventually<Caller> {
+    return andThen(findToken(this.database, 'hash', hashSecret(secret)), (found) => {
+      if (!found) throw rejection('The token is unknown');
+      const { token, principalName } = found;
+      const expiresAt = token.expiresAt === null ? undefined : new Date(token.expiresAt);
+      const caller = {
+        tokenId: token.id,
+        principalId: token.principalId,
+        principalName,
+        expiresAt,
+        door,
+        requestId,
+      };
+      return andThen(assertCredentialValid(this.database, caller), () => caller);
+    });
   }
 }

@@ -27,7 +27,7 @@ export class Gatekeeper {
 
   read<T>(caller: Caller, action: string, fn: (subject: Subject) => Eventually<T>): Promise<T> {
     return this.attempt(caller, action, () =>
-      this.database.read(async () => andThen(this.admit(caller), fn), caller.requestId),
+      this.database.read(() => andThen(this.admit(caller), fn), caller.requestId),
     );
   }
 

@@ -116,12 +116,12 @@ export class Database {
    * It runs again if a change lands before its first statement, so it must have no side effects.
    * A request that names itself saves the check where it comes straight from `readFirst`.
    */
-  read<T>(fn: () => Promise<T>, requestId?: string): Promise<T> {
+  read<T>(fn: () => Eventually<T>, requestId?: string): Promise<T> {
     return this.readAt(() => this.revisionCheck.current(requestId), fn);
   }
 
   /** The read that authenticates a request, before it has done anything else. */
-  readFirst<T>(fn: () => Promise<T>, requestId: string | undefined): Promise<T> {
+  readFirst<T>(fn: () => Eventually<T>, requestId: string | undefined): Promise<T> {
     return this.readAt(() => this.revisionCheck.firstOf(requestId), fn);
   }
 
@@ -265,7 +265,7 @@ export class Database {
     return scope?.work.state === 'open' ? scope : undefined;
   }
 
-  private async readAt<T>(confirm: () => Confirmed | Promise<Confirmed>, fn: () => Promise<T>): Promise<T> {
+  private async readAt<T>(confirm: () => Eventually<Confirmed>, fn: () => Eventually<T>): Promise<T> {
     if (this.scope) return fn();
     const { revision, snapshot } = await confirm();
     const transaction = new ReadTransaction(revision, () => this.backend.pool.connection());
@@ -286,7 +286,7 @@ export class Database {
   private readIn<T>(
     transaction: ReadTransaction,
     snapshot: Snapshot | undefined,
-    fn: () => Promise<T>,
+    fn: () => Eventually<T>,
   ): Promise<T> {
     const { revision } = transaction;
     this.cache.moveTo(revision);
@@ -322,9 +322,10 @@ export class Database {
     work.revision = onlyRevision(await work.connection.rows<Revision>(RAISE_REVISION));
   }
 
-  private async run<T>(work: Reading | Writing, fn: () => Promise<T>): Promise<T> {
+  private async run<T>(work: Reading | Writing, fn: () => Eventually<T>): Promise<T> {
     try {
-      const result = await this.scopes.run({ work }, fn);
+      const running = this.scopes.run({ work }, fn);
+      const result = running instanceof Promise ? await running : running;
       work.state = work.kind === 'read' && work.transaction.overtaken ? 'failed' : 'done';
       return result;
     } catch (error) {

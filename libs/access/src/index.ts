@@ -5,7 +5,6 @@ export {
   AccessExplainer,
   type AccessExplanation,
   type PolicyExplanation,
-  type PrivilegeExplanation,
 } from './reports/access-explainer.js';
 export { AccessReport, type ReaderInfo } from './reports/access-report.js';
 export { explainMask, type MaskExplanation } from './reports/mask-explanation.js';

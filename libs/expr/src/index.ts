@@ -38,7 +38,7 @@ export {
   TRUE,
 } from './tree/builders.js';
 export { subqueriesOf, walkSyntax } from './tree/syntax-traversal.js';
-export { columnsOf, mapChildren, rewrite, walk } from './tree/traversal.js';
+export { columnsOf, rewrite, walk } from './tree/traversal.js';
 export { fieldAt, sameType, typeName, Types } from './type-rules.js';
 export { formatScalar } from './values/format.js';
 export { compareScalars } from './values/order.js';

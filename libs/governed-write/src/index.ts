@@ -2,7 +2,7 @@ export { GovernedWriteModule } from './governed-write.module.js';
 
 export { upkeepKeyOf } from './file-keys.js';
 export { LooseFiles } from './sources/loose-files.js';
-export type { ColumnFlow, ColumnOrigin, ColumnUse, Provenance, TableInput } from './sources/provenance.js';
+export type { ColumnUse } from './sources/provenance.js';
 export { Alterations } from './statements/alterations.js';
 export { Clones } from './statements/clones.js';
 export { Inserts } from './statements/inserts.js';
@@ -12,5 +12,4 @@ export { TableCreator, type TableDefinition } from './statements/table-creator.j
 export { Upkeep } from './statements/upkeep.js';
 export type { WriteTarget } from './write-admission.js';
 export type { Arrival, WriteAttempt, WriteHook } from './write-hooks.js';
-export type { WritePlan } from './write-path.js';
 export type { WriteRequest } from './write-request.js';

@@ -1,7 +1,7 @@
 export { LineageModule } from './lineage.module.js';
 
 // For doors: each method takes the caller and checks its access.
-export { nameAddress, parseAddress, type Address } from './datasets/address.js';
+export { nameAddress, parseAddress } from './datasets/address.js';
 export { EVIDENCE, type Direction, type Evidence } from './edges/edge.js';
 export { toDot, toMermaid } from './graph/diagrams.js';
 export { nodesOf, type LineageEdge } from './graph/lineage-edge.js';
@@ -21,4 +21,4 @@ export { TagFollowing, type PropagatedTag } from './tags/tag-following.js';
 export { Views, type ViewInfo } from './views/views.js';
 
 // Types and helpers for other libraries.
-export type { ColumnDescendants, TableColumn } from './erasure/column-copies.js';
+export type { TableColumn } from './erasure/column-copies.js';

@@ -1,10 +1,10 @@
 export { ColumnTree, pathKey, pathsOverlap, type Column } from './columns/column.js';
 export { generatedFrom } from './columns/generated.js';
-export { decide, Decision, type DecisionRequest } from './decision/decision.js';
+export { decide, Decision } from './decision/decision.js';
 export type { PolicyPart } from './decision/draft.js';
 export type { ViewColumn } from './decision/governed-view.js';
 export { lookupAnswer, lookupQuery } from './decision/lookup.js';
-export { maskedValueOf, type MaskProblem, type ResolvedMask } from './decision/mask-resolution.js';
+export { maskedValueOf, type ResolvedMask } from './decision/mask-resolution.js';
 export { restrictingPolicies, rowRestrictionsIn } from './decision/restrictions.js';
 export { describeMaskProblem, findingsOn, type PolicyFinding } from './findings.js';
 export { checkMask, columnsReadBy } from './policies/checked-policy.js';

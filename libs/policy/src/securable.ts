@@ -3,7 +3,7 @@ import type { TagSet } from './tags/tag-set.js';
 export const METASTORE_ID = '00000000-0000-4000-8000-000000000000';
 
 /** For each kind of securable, the containers that it inherits from, outermost first. */
-export const CONTAINERS = {
+const CONTAINERS = {
   METASTORE: [],
   CATALOG: [],
   SCHEMA: ['CATALOG'],

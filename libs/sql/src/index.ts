@@ -5,6 +5,6 @@ export { formatName } from '#lib/expr';
 export { SQL_LIMITS } from './limits.js';
 export { parseDataType, parseExpression, parseName, parseStatements } from './parse.js';
 export type { FlowStatement, TableReference } from './data-flow/flow-syntax.js';
-export { parseDataFlow, type FlowScript } from './data-flow/read-script.js';
+export { parseDataFlow } from './data-flow/read-script.js';
 export { revealsValues, type ColumnUse, type Origin } from './data-flow/relation.js';
 export { traceDataFlow, type DataFlow } from './data-flow/trace-statement.js';

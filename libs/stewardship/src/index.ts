@@ -1,4 +1,4 @@
-export { AccessRequests, type Approval } from './requests/access-requests.js';
+export { AccessRequests } from './requests/access-requests.js';
 export type { AccessRequest, RequestState } from './requests/request-store.js';
 export { StewardshipModule } from './stewardship.module.js';
 export { TagSuggestions, type TagSuggestion } from './suggestions/tag-suggestions.js';

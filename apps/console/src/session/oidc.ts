@@ -1,7 +1,7 @@
 import { getPublic } from '../api/client';
 
 const ATTEMPT = 'weir.sign-in';
-export const CALLBACK_PATH = '/console/callback';
+const CALLBACK_PATH = '/console/callback';
 
 interface Provider {
   readonly issuer: string;

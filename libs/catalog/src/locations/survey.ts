@@ -34,7 +34,7 @@ export async function survey(
   };
 }
 
-export function isBelow(location: string, url: string): boolean {
+function isBelow(location: string, url: string): boolean {
   return location !== url && location.startsWith(`${folderOf(url)}/`);
 }
 

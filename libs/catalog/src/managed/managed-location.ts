@@ -2,7 +2,7 @@ import { childUrl } from '#lib/storage';
 import type { StoredSecurable } from '../namespace/securable-store.js';
 
 /** Only Weir puts anything into a folder of this name, so what lies there is Weir's to delete. */
-export const MANAGED_FOLDER = '_weir_tables';
+const MANAGED_FOLDER = '_weir_tables';
 
 /** Under the schema's managed location, or else the catalog's, or else the warehouse. */
 export function managedLocationOf(schema: StoredSecurable, tableId: string, warehouse: string): string {

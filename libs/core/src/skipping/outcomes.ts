@@ -21,7 +21,7 @@ export function outcomeOf(value: unknown): number {
   return value ? MAY_BE_TRUE : MAY_BE_FALSE;
 }
 
-export function truthTable(operator: (left: Truth, right: Truth) => Truth): TruthTable {
+function truthTable(operator: (left: Truth, right: Truth) => Truth): TruthTable {
   const members = (set: number): Truth[] => TRUTHS.filter((truth) => set & outcomeOf(truth));
   return new Uint8Array(64).map((_, index) => {
     const results = members(index >> 3).flatMap((left) =>

@@ -1,7 +1,7 @@
 import { unreachable } from '#lib/errors';
 import type { SubquerySyntax, Syntax } from '../syntax.js';
 
-export function syntaxChildren(syntax: Syntax): readonly Syntax[] {
+function syntaxChildren(syntax: Syntax): readonly Syntax[] {
   return partsOf(syntax).filter((part) => part !== undefined);
 }
 

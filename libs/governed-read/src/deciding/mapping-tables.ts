@@ -24,7 +24,7 @@ interface Answer {
   readonly rowCount: number;
 }
 
-export const MAX_MAPPING_ROWS = 5_000_000;
+const MAX_MAPPING_ROWS = 5_000_000;
 const CACHED_ROWS = 5_000_000;
 
 /** Reads mapping tables with the policy's authority, so that subqueries become plain predicates. */

@@ -19,7 +19,7 @@ import { Sources } from './sources.js';
 import { qualifiersOf, type WriteExpressions } from '../write-expressions.js';
 import { fullNameIn, type WriteRequest } from '../write-request.js';
 
-export const MAX_SUBQUERY_ROWS = 1_000_000;
+const MAX_SUBQUERY_ROWS = 1_000_000;
 
 export interface AnsweredCondition {
   readonly where: Expr;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { WeirError } from '#lib/errors';
 
-export const MOST_DATASETS = 1000;
+const MOST_DATASETS = 1000;
 
 const name = z.string().max(2000);
 const identity = z.object({ namespace: name, name: name.min(1) });

@@ -7,7 +7,7 @@ import { expressionOf, type ColumnMask, type Policy, type RowFilter } from './po
 type Tagged = Pick<GovernedTable, 'securable' | 'columns'>;
 
 /** Dropped columns count, so that dropping a tagged column does not lift a filter. */
-export function filterApplies(filter: RowFilter, { securable, columns }: Tagged): boolean {
+function filterApplies(filter: RowFilter, { securable, columns }: Tagged): boolean {
   const tagSets = [effectiveTagSetOf(securable), ...columns.map((column) => column.tags)];
   return filter.withTags.every((condition) => tagSets.some((tags) => hasTag(tags, condition)));
 }

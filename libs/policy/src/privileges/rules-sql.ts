@@ -24,7 +24,7 @@ function join(parts: readonly Condition[], operator: 'AND' | 'OR'): Condition {
 
 export const allOf = (parts: readonly Condition[]): Condition => join(parts, 'AND');
 export const anyOf = (parts: readonly Condition[]): Condition => join(parts, 'OR');
-export const noneOf = (part: Condition): Condition => (typeof part === 'boolean' ? !part : `NOT (${part})`);
+const noneOf = (part: Condition): Condition => (typeof part === 'boolean' ? !part : `NOT (${part})`);
 
 function matches(conditions: object, standing: StandingConditions): Condition {
   const tests = Object.entries(conditions) as [keyof Standing, { $in: GrantedPrivilege[] }][];

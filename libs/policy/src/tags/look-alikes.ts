@@ -25,8 +25,7 @@ const codeOf = (character: string): string =>
   `U+${(character.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}`;
 
 /** Quoted, with what cannot be seen spelled out. */
-export const shownTag = (text: string): string =>
-  `'${text.replaceAll(INVISIBLE, (found) => `<${codeOf(found)}>`)}'`;
+const shownTag = (text: string): string => `'${text.replaceAll(INVISIBLE, (found) => `<${codeOf(found)}>`)}'`;
 
 const plain = (text: string): string =>
   text.normalize('NFKC').replaceAll(/\s+/g, ' ').replaceAll(INVISIBLE, '').trim();

@@ -35,7 +35,7 @@ export interface SharedTableInfo extends Pick<ShareEntry, 'history' | 'addedBy' 
   readonly table: string | null;
 }
 
-export const shareNamed = (name: Name): Target => ({ kind: 'SHARE', name });
+const shareNamed = (name: Name): Target => ({ kind: 'SHARE', name });
 
 /** Creates shares and changes what they hold. The rest is as for any securable. */
 @Injectable()

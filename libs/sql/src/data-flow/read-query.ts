@@ -23,7 +23,7 @@ import {
 
 const JOIN_WORDS = ['NATURAL', 'INNER', 'CROSS', 'LEFT', 'RIGHT', 'FULL', 'OUTER', 'SEMI', 'ANTI'];
 
-export function selectAll(source: FlowSource): FlowSelect {
+function selectAll(source: FlowSource): FlowSelect {
   const items = [{ kind: 'star', qualifier: [], except: [] }] as const;
   return { kind: 'select', items, from: [source], conditions: [], keys: [] };
 }

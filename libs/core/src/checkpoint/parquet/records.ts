@@ -9,7 +9,7 @@ export type ValueReader = (column: Column) => (value: number) => unknown;
 type Read = () => unknown;
 
 /** Text, Booleans and numbers, as JSON.parse would give them, but with a bigint where a number would round. */
-export const plainValues: ValueReader = (column) => {
+const plainValues: ValueReader = (column) => {
   switch (column.leaf.element.type) {
     case 'BOOLEAN':
       return (value) => column.bytes[column.starts[value]!] === 1;

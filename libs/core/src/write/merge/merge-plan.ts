@@ -39,7 +39,7 @@ export interface MergePlan {
 }
 
 /** A source column's name in the flat list. The target's keep theirs. */
-export const sourceName = (name: string): string => `\0${name}`;
+const sourceName = (name: string): string => `\0${name}`;
 export const isOfSource = ([name = '']: readonly string[]): boolean => name.startsWith('\0');
 
 /** The number, counted from `first`, of the clause that applies to a row, or NULL. */

@@ -1,6 +1,6 @@
 import { WeirError } from '#lib/errors';
 
-export const GRAPHQL_LIMITS = {
+const GRAPHQL_LIMITS = {
   /** Characters in a document. Long values belong in variables. */
   size: 200_000,
   /** Brackets open at once, which the parser follows by recursion. */

@@ -20,7 +20,7 @@ export const Evidences = enumOf(
   EVIDENCE,
   'What an edge rests on. Only WEIR is first-hand.',
 );
-export const ColumnUses = enumOf(
+const ColumnUses = enumOf(
   'ColumnUse',
   ['COPY', 'DIRECT', 'INDIRECT'],
   'COPY: the value as it is. DIRECT: computed from it. INDIRECT: it only filtered, joined, grouped or ordered.',

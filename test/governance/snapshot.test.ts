@@ -2,8 +2,10 @@ import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Authenticator, PRINCIPAL_RECORDS } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
 import { Browser } from '#lib/catalog';
-import { Authorizer, SecurableStore, TableStore } from '#lib/catalog/internal';
+import { Authorizer, SecurableStore, TableStore, ViewStore } from '#lib/catalog/internal';
+import { allPages } from '#lib/store';
 import { Database } from '#lib/store/internal';
+import { ShareStore } from '../../libs/sharing/src/shares/share-store.js';
 import { Coverage, Random, seeds } from '../properties/random.fixture.js';
 import { Refusal } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
@@ -32,6 +34,7 @@ beforeAll(async () => {
     ),
   );
   await weir.sql('GRANT USE CATALOG, USE SCHEMA ON CATALOG c TO everyone; GRANT SELECT ON c.r.map TO admin');
+  await weir.sql('GRANT SELECT ON SCHEMA c.s TO admin; CREATE SHARE offer');
 });
 afterAll(() => weir.stop());
 
@@ -51,8 +54,26 @@ async function answers() {
   for (const name of [...USERS, ...GROUPS]) said.push(await directory.find(name));
   for (const name of TABLES) said.push(await securables.byName({ kind: 'TABLE', name: ['c', 's', name] }));
   for (const path of locations) said.push(await securables.containing(`file://${path}/part`, ['TABLE']));
-  for (const parent of objects.filter(({ kind }) => kind === 'SCHEMA'))
-    said.push(await securables.childrenOf(parent, 'TABLE', { after: 't', limit: 2 }));
+  for (const parent of objects.filter(({ kind }) => kind === 'SCHEMA')) {
+    const batches = [
+      { after: 't', limit: 2 },
+      ...[['_'], ['%u', '\uff5a%'], ['__', '\\\\', '']].map((patterns) => ({
+        after: '',
+        limit: 9,
+        patterns,
+      })),
+    ];
+    for (const batch of batches) {
+      const { records, convert, next } = await securables.childrenOf(parent, 'TABLE', batch);
+      said.push(records.map(convert), next);
+    }
+  }
+  said.push(byId(await weir.service(ViewStore).byIds([...seen.securables])));
+  const shares = weir.service(ShareStore);
+  for (const { id } of objects.filter(({ kind }) => kind === 'SHARE')) {
+    said.push(await shares.entries(id, undefined, {}), await shares.byName(id, 'S', 'one'));
+    for (const table of objects) said.push(await shares.byTable(id, table.id));
+  }
   return said;
 }
 
@@ -89,6 +110,8 @@ function randomChanges(random: Random, tables: string[]) {
     filter: `CREATE OR REPLACE ROW FILTER f ON ${object} AS (${random.pick(['age > 40', 'dept IN (SELECT dept FROM c.r.map)'])}) EXCEPT admin`,
     mask: `CREATE OR REPLACE COLUMN MASK m ON ${table} COLUMN email USING ${random.pick(['NULL', 'HIDE'])} EXCEPT admin`,
     lift: `DROP ROW FILTER IF EXISTS f ON ${object}`,
+    view: `CREATE OR REPLACE VIEW c.r.v AS SELECT ${random.pick(['id', 'age'])} FROM c.r.map`,
+    share: `ALTER SHARE offer ADD TABLE ${table} AS s.${random.pick(['one', 'two'])}`,
     token: `CREATE TOKEN FOR ${user}`,
   };
 }
@@ -118,7 +141,7 @@ test('after random changes the snapshot answers as the database does', { timeout
   const coverage = new Coverage(kinds);
   for (const seed of seeds(1, 20)) {
     const random = new Random(seed);
-    for (let step = 0; step < 85; step++) {
+    for (let step = 0; step < 95; step++) {
       const tables = (await weir.rows('SHOW TABLES IN c.s')).map(({ name }) => String(name));
       const kind = random.chance(0.2) ? random.pick(kinds) : kinds[step % kinds.length]!;
       const sql = randomChanges(random, tables)[kind];
@@ -213,4 +236,48 @@ describe('the snapshot is loaded anew', () => {
       await subjects(),
     ]);
   });
+});
+
+test('a listing of thousands shows what single lookups show, also after a grant changes', async () => {
+  await weir.sql(
+    'CREATE CATALOG many; CREATE USER lister; CREATE GROUP listers; ALTER GROUP listers ADD lister',
+  );
+  const principal = (name: string) => `(SELECT id FROM principals WHERE name = '${name}')`;
+  // Nothing in the second thousand is the lister's.
+  await database.change(() =>
+    database.query(`
+      INSERT INTO securables (id, kind, parent_id, name, owner_id, created_by, created_at, updated_at)
+      SELECT md5('s' || n)::uuid, 'SCHEMA', id, 's' || n, CASE WHEN n IN (1999, 3000) THEN ${principal('lister')} ELSE owner_id END,
+        'admin', now(), now()
+      FROM securables, generate_series(1000, 3100) n WHERE name = 'many'`),
+  );
+  await weir.sql(`
+    GRANT USE CATALOG ON CATALOG many TO lister; GRANT BROWSE ON SCHEMA many.s1000 TO listers;
+    GRANT USE SCHEMA ON SCHEMA many.s3100 TO lister; GRANT BROWSE ON SCHEMA many.s2500 TO ana;
+    GRANT BROWSE ON SCHEMA many.s1500 TO listers; DENY BROWSE ON SCHEMA many.s1500 TO lister`);
+  const caller = await weir.service(Authenticator).authenticate((await weir.as('lister')).token, 'test');
+  const browser = weir.service(Browser);
+  const listed = async (like?: string, first = 1) => {
+    const list = () =>
+      allPages(({ after }) =>
+        browser.list(caller, { kind: 'SCHEMA', parent: ['many'], like }, { first, after }),
+      );
+    const infos = await list();
+    expect(await isInMemory()).toBe(true);
+    expect(infos).toEqual(await database.transaction(list));
+    expect(infos.at(-1)).toEqual(
+      await browser.get(caller, { kind: 'SCHEMA', name: ['many', infos.at(-1)!.name] }),
+    );
+    return infos.map(({ name }) => name);
+  };
+  expect(await listed()).toEqual(['s1000', 's1999', 's3000', 's3100']);
+  expect(await listed('s_0*|S31%')).toEqual(['s1000', 's3000', 's3100']);
+  expect(await listed(`${'x|'.repeat(60)}*99`)).toEqual(['s1999']);
+  await weir.sql(
+    'GRANT BROWSE ON SCHEMA many.s2000 TO lister; REVOKE BROWSE ON SCHEMA many.s1000 FROM listers',
+  );
+  expect(await listed()).toEqual(['s1999', 's2000', 's3000', 's3100']);
+  await weir.sql('GRANT BROWSE ON CATALOG many TO listers');
+  const all = await listed(undefined, 700);
+  expect([all.length, all.includes('s1500')]).toEqual([2100, false]);
 });

@@ -13,6 +13,7 @@ export { intervalMillis, portableInterval } from './interval.js';
 export { digest, toJson, type Json } from './json.js';
 export { EXPRESSION_LIMITS } from './limits.js';
 export { formatName, RESERVED_WORDS } from './names.js';
+export { likeAny } from './operators/like.js';
 export { describe } from './print/describe.js';
 export { printLiteral } from './print/literals.js';
 export { print, type PrintOptions } from './print/print.js';

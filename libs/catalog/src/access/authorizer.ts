@@ -2,23 +2,31 @@ import { Injectable } from '@nestjs/common';
 import {
   Access,
   actsAs,
+  containersOf,
   type Grant,
   pathOf,
   principalIdsOf,
+  type Privilege,
   type Securable,
+  type SecurableKind,
   type Subject,
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { normalizeLocation } from '#lib/storage';
 import { Database } from '#lib/store/internal';
-import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
+import { infoWith, privilegesHeld, type SecurableInfo } from '../namespace/securable-info.js';
+import {
+  SecurableStore,
+  type ChildrenRequest,
+  type Siblings,
+  type StoredSecurable,
+} from '../namespace/securable-store.js';
 import { pathNamedBy } from '../namespace/target.js';
-import { GRANT_RECORDS, grantsIn, grantsQuery, type GrantsRecord } from './grant-records.js';
+import { GRANT_RECORDS, grantsIn, grantsQuery, grantsReaching, type GrantsRecord } from './grant-records.js';
 import { notFound, requireManage } from './refusals.js';
+import { withOwnRights } from './sibling-index.js';
 
 export type StoredAccess = Access<StoredSecurable>;
-
-type GrantsOn = (securable: Securable, options?: { inherited: boolean }) => readonly Grant[];
 
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
@@ -69,25 +77,48 @@ export class Authorizer {
     return securables.map((securable) => new Access(subject, securable, grantsOn(securable)));
   }
 
-  /** The access to those that the subject may see, of securables with one kind and one container. */
-  async visibleSiblings<Of extends Securable>(
+  /** Where the container alone shows the subject no child of that kind, a listing can skip to those it has rights on. */
+  narrowingIn({ subject, securable, grants }: StoredAccess, kind: SecurableKind): ChildrenRequest['narrow'] {
+    const records = this.database.inMemory(GRANT_RECORDS);
+    const parent = containersOf(kind).length > 0 ? securable : undefined;
+    const anyChild: Securable = {
+      id: '',
+      kind,
+      name: '',
+      fullName: '',
+      ownerId: '',
+      tags: new Map(),
+      parent,
+    };
+    if (!records || new Access(subject, anyChild, grants).visible) return undefined;
+    return (block) => withOwnRights(block, records, subject);
+  }
+
+  /** The first of them that the subject may see. */
+  async visibleSiblings(
     subject: Subject,
-    siblings: readonly Of[],
+    { records, convert }: Siblings,
     limit: number,
-  ): Promise<Access<Of>[]> {
-    const grantsOn = await this.grantsTo(subject, siblings);
-    const visible: Access<Of>[] = [];
+  ): Promise<SecurableInfo[]> {
+    const grants =
+      this.database.inMemory(GRANT_RECORDS) ?? (await this.queryGrantsTo(subject, records.map(convert)));
+    const { own, inherited } = grantsReaching(subject, grants);
+    const visible: SecurableInfo[] = [];
     // Siblings that the subject has the same rights on get the same answer, and most have none of their own.
-    const answers = new Map<string, boolean>();
-    for (const sibling of siblings) {
+    const answers = new Map<string, readonly Privilege[] | 'hidden'>();
+    for (const record of records) {
       if (visible.length === limit) break;
-      let rights = actsAs(subject, sibling.ownerId) ? 'owner' : '';
-      for (const { effect, privilege } of grantsOn(sibling, { inherited: false }))
-        rights += `,${effect} ${privilege}`;
-      if (answers.get(rights) === false) continue;
-      const access = new Access(subject, sibling, grantsOn(sibling));
-      if (!answers.has(rights)) answers.set(rights, access.visible);
-      if (answers.get(rights)) visible.push(access);
+      const direct = own(record.id);
+      let rights = actsAs(subject, record.ownerId) ? 'owner' : '';
+      for (const { effect, privilege } of direct) rights += `,${effect} ${privilege}`;
+      let answer = answers.get(rights);
+      if (!answer) {
+        const sibling = convert(record);
+        const access = new Access(subject, sibling, inherited(sibling).concat(direct));
+        answer = access.visible ? privilegesHeld(access) : 'hidden';
+        answers.set(rights, answer);
+      }
+      if (answer !== 'hidden') visible.push(infoWith(convert(record), answer));
     }
     return visible;
   }
@@ -99,19 +130,12 @@ export class Authorizer {
   }
 
   /** Gives the grants that reach the subject on any of these securables. */
-  private async grantsTo(subject: Subject, securables: readonly Securable[]): Promise<GrantsOn> {
+  private async grantsTo(
+    subject: Subject,
+    securables: readonly Securable[],
+  ): Promise<(securable: Securable) => readonly Grant[]> {
     const records = this.database.inMemory(GRANT_RECORDS) ?? (await this.queryGrantsTo(subject, securables));
-    const reachesSubject = (principalId: string): boolean => actsAs(subject, principalId);
-    const onContainers = new Map<string, readonly Grant[]>();
-    const grantsOn: GrantsOn = ({ id, parent }, options) => {
-      const record = records.get(id);
-      const own = record ? grantsIn(record, reachesSubject) : [];
-      if (!parent || options?.inherited === false) return own;
-      const inherited = onContainers.get(parent.id) ?? grantsOn(parent);
-      onContainers.set(parent.id, inherited);
-      return inherited.concat(own);
-    };
-    return grantsOn;
+    return grantsReaching(subject, records).all;
   }
 
   /** Leaves out other principals' grants, of which a container can have thousands. */

@@ -1,4 +1,4 @@
-import type { Grant } from '#lib/policy';
+import { actsAs, type Grant, type Securable, type Subject } from '#lib/policy';
 import { epochMs, type SnapshotPart } from '#lib/store';
 
 export type GrantEntry = readonly [
@@ -34,4 +34,34 @@ export function grantsIn({ id, grants }: GrantsRecord, isWanted: (principalId: s
   return grants
     .filter((entry) => isWanted(entry[0]) && (entry[3] === null || entry[3] > Date.now()))
     .map(([principalId, privilege, effect]) => ({ securableId: id, principalId, privilege, effect }));
+}
+
+/** The grants and denies that reach one subject. */
+interface SubjectGrants {
+  readonly own: (securableId: string) => readonly Grant[];
+  readonly inherited: (securable: Securable) => readonly Grant[];
+  readonly all: (securable: Securable) => readonly Grant[];
+}
+
+const NO_GRANTS: readonly Grant[] = [];
+
+/** Each container's grants are collected once. */
+export function grantsReaching(
+  subject: Subject,
+  records: { get(id: string): GrantsRecord | undefined },
+): SubjectGrants {
+  const reaches = (principalId: string): boolean => actsAs(subject, principalId);
+  const onContainers = new Map<string, readonly Grant[]>();
+  const own: SubjectGrants['own'] = (id) => {
+    const record = records.get(id);
+    return record?.grants.some((entry) => reaches(entry[0])) ? grantsIn(record, reaches) : NO_GRANTS;
+  };
+  const inherited: SubjectGrants['inherited'] = ({ parent }) => {
+    if (!parent) return NO_GRANTS;
+    const grants = onContainers.get(parent.id) ?? all(parent);
+    onContainers.set(parent.id, grants);
+    return grants;
+  };
+  const all: SubjectGrants['all'] = (securable) => inherited(securable).concat(own(securable.id));
+  return { own, inherited, all };
 }

@@ -5,7 +5,7 @@ import { Gatekeeper } from '#lib/identity';
 import type { SecurableKind } from '#lib/policy';
 import type { Name, Target } from '#lib/sql';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
-import { Authorizer, type StoredAccess } from '../access/authorizer.js';
+import { Authorizer } from '../access/authorizer.js';
 import { infoOf, type SecurableInfo } from './securable-info.js';
 import { SecurableStore } from './securable-store.js';
 import { parentOf } from './target.js';
@@ -18,7 +18,7 @@ export interface Listing {
   readonly like?: string | undefined;
 }
 
-const LARGEST_BATCH = 2000;
+const LARGEST_BATCH = 1000;
 
 /** Finds and lists the securables that a caller may see. */
 @Injectable()
@@ -45,18 +45,22 @@ export class Browser {
       const parent = await this.authorizer.see(subject, parentOf({ kind, name: [...parentName, ''] }));
       const { limit, after: start = '' } = pageBounds(page);
       const patterns = like === undefined ? undefined : likePatterns(like);
-      const listed: StoredAccess[] = [];
+      const narrow = this.authorizer.narrowingIn(parent, kind);
+      const listed: SecurableInfo[] = [];
       let batch = { after: start, limit: limit + 1 };
       while (listed.length <= limit) {
-        const children = await this.securables.childrenOf(parent.securable, kind, { ...batch, patterns });
+        const children = await this.securables.childrenOf(parent.securable, kind, {
+          ...batch,
+          patterns,
+          narrow,
+        });
         listed.push(...(await this.authorizer.visibleSiblings(subject, children, limit + 1 - listed.length)));
-        const last = children[batch.limit - 1];
-        if (!last) break;
+        if (children.next === undefined) break;
         // A long search for visible children must not hold up other requests.
         if (batch.limit === LARGEST_BATCH && listed.length <= limit) await endOfTurn();
-        batch = { after: last.name, limit: LARGEST_BATCH };
+        batch = { after: children.next, limit: LARGEST_BATCH };
       }
-      return toPage(listed.map(infoOf), limit, ({ name }) => name);
+      return toPage(listed, limit, ({ name }) => name);
     });
   }
 }

@@ -1,5 +1,6 @@
 import { effectiveTagsOf, privilegesOn, type Privilege, type SecurableKind } from '#lib/policy';
 import type { StoredAccess } from '../access/authorizer.js';
+import type { StoredSecurable } from './securable-records.js';
 
 export interface TagInfo {
   readonly key: string;
@@ -25,22 +26,19 @@ export interface SecurableInfo {
 }
 
 export function infoOf(access: StoredAccess): SecurableInfo {
-  const {
-    id,
-    kind,
-    name,
-    fullName,
-    ownerName: owner,
-    comment,
-    createdBy,
-    createdAt,
-    updatedAt,
-  } = access.securable;
-  const tags = effectiveTagsOf(access.securable).map(({ key, value, setOn }) => ({
+  return infoWith(access.securable, privilegesHeld(access));
+}
+
+export function privilegesHeld(access: StoredAccess): Privilege[] {
+  return privilegesOn(access.securable.kind).filter((privilege) => access.holds(privilege));
+}
+
+export function infoWith(securable: StoredSecurable, privileges: readonly Privilege[]): SecurableInfo {
+  const { id, kind, name, fullName, ownerName: owner, comment, createdBy, createdAt, updatedAt } = securable;
+  const tags = effectiveTagsOf(securable).map(({ key, value, setOn }) => ({
     key,
     value,
     inheritedFrom: setOn.id === id ? null : setOn.fullName,
   }));
-  const privileges = privilegesOn(kind).filter((privilege) => access.holds(privilege));
   return { id, kind, name, fullName, owner, comment, tags, privileges, createdBy, createdAt, updatedAt };
 }

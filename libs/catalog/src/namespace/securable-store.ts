@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { compareScalars, Types } from '#lib/expr';
+import { compareScalars, likeAny, Types } from '#lib/expr';
 import { PRINCIPAL_RECORDS } from '#lib/identity';
 import { containersOf, METASTORE_ID, type Securable, type SecurableKind } from '#lib/policy';
 import type { Target } from '#lib/sql';
@@ -22,8 +22,30 @@ interface InMemory {
   readonly convert: (record: SecurableRecord) => StoredSecurable;
 }
 
+/** Securables of one kind in one container, in order of name. A listing converts only those that it shows. */
+export interface Siblings {
+  readonly records: readonly SecurableRecord[];
+  readonly convert: (record: SecurableRecord) => StoredSecurable;
+  /** The name after which more may follow. */
+  readonly next: string | undefined;
+}
+
+export interface ChildrenRequest {
+  readonly after: string;
+  readonly limit: number;
+  readonly patterns?: readonly string[] | undefined;
+  /** Leaves out of a block in memory what the caller would discard. A block keeps its identity until it changes. */
+  readonly narrow?: ((block: Block) => Block) | undefined;
+}
+
+type Block = readonly SecurableRecord[];
+
+const BLOCK_SIZE = 1000;
+/** Longer patterns can be costly, so they are not matched on the event loop. */
+const LONGEST_LIKE_IN_MEMORY = 100;
+
 const compareNames = (a: string, b: string): number => compareScalars(Types.string, a, b);
-const sortedChildren = new WeakMap<readonly SecurableRecord[], readonly SecurableRecord[]>();
+const sortedBlocks = new WeakMap<readonly SecurableRecord[], readonly Block[]>();
 
 /** Loads securables with their containers. It checks no access. */
 @Injectable()
@@ -72,25 +94,39 @@ export class SecurableStore {
     return [...new Set(ids)].flatMap((id) => memory.records.get(id) ?? []).map(memory.convert);
   }
 
-  /** The first children of that kind whose names come after `after`, in order of name. */
+  /** At most `limit` children of that kind whose names come after `after`. There may be fewer, and still a `next`. */
   async childrenOf(
     parent: Securable,
     kind: SecurableKind,
-    { after, limit, patterns }: { after: string; limit: number; patterns?: readonly string[] | undefined },
-  ): Promise<StoredSecurable[]> {
-    const memory = this.inMemory('name', [after]);
-    // A caller's LIKE patterns can be costly, so they are not matched on the event loop.
-    if (!memory || patterns) {
+    { after, limit, patterns, narrow }: ChildrenRequest,
+  ): Promise<Siblings> {
+    const like = patterns?.join('|') ?? '';
+    const memory = this.inMemory('name', [after, like]);
+    if (!memory || like.length > LONGEST_LIKE_IN_MEMORY) {
       const condition = `parent_id = $1 AND kind = $2 AND name > $3 AND ($5::text[] IS NULL OR name LIKE ANY($5))
         ORDER BY name LIMIT $4`;
-      const found = await this.where(condition, [parent.id, kind, after, limit, patterns ?? null]);
-      return found.sort((a, b) => compareNames(a.name, b.name));
+      const { records, convert } = await this.query(condition, [
+        parent.id,
+        kind,
+        after,
+        limit,
+        patterns ?? null,
+      ]);
+      records.sort((a, b) => compareNames(a.name, b.name));
+      return { records, convert, next: records[limit - 1]?.name };
     }
-    const children = memory.records.where('children', childrenKey(parent.id, kind));
-    const sorted = sortedChildren.get(children) ?? children.toSorted((a, b) => compareNames(a.name, b.name));
-    sortedChildren.set(children, sorted);
+    const blocks = blocksOf(memory.records.where('children', childrenKey(parent.id, kind)));
+    const block = blocks.find((each) => compareNames(each.at(-1)!.name, after) > 0);
+    if (!block) return { records: [], convert: memory.convert, next: undefined };
+    const sorted = narrow?.(block) ?? block;
     const start = firstAfter(sorted, after);
-    return sorted.slice(start, start + limit).map(memory.convert);
+    const batch = sorted.slice(start, start + limit);
+    const matches = patterns && likeAny(patterns);
+    return {
+      records: matches ? batch.filter(({ name }) => matches(name)) : batch,
+      convert: memory.convert,
+      next: (batch[limit - 1] ?? (block === blocks.at(-1) ? undefined : block.at(-1)))?.name,
+    };
   }
 
   /** Those of the given kinds whose location is the URL or a folder above it. */
@@ -129,6 +165,14 @@ export class SecurableStore {
   }
 
   private async where(condition: string, parameters: unknown[]): Promise<StoredSecurable[]> {
+    const { records, convert } = await this.query(condition, parameters);
+    return records.map(convert);
+  }
+
+  private async query(
+    condition: string,
+    parameters: unknown[],
+  ): Promise<{ records: SecurableRecord[]; convert: Siblings['convert'] }> {
     const rows = await this.database.query<SecurableRecord & { ownerName: string; wanted: boolean }>(
       `WITH wanted AS (SELECT id, parent_id FROM securables WHERE ${condition}),
             needed AS (SELECT id, true AS wanted FROM wanted
@@ -143,8 +187,19 @@ export class SecurableStore {
       record: (id) => byId.get(id),
       ownerName: ({ id }) => byId.get(id)?.ownerName,
     });
-    return rows.filter(({ wanted }) => wanted).map(convert);
+    return { records: rows.filter(({ wanted }) => wanted), convert };
   }
+}
+
+function blocksOf(children: readonly SecurableRecord[]): readonly Block[] {
+  const known = sortedBlocks.get(children);
+  if (known) return known;
+  const sorted = children.toSorted((a, b) => compareNames(a.name, b.name));
+  const blocks = Array.from({ length: Math.ceil(sorted.length / BLOCK_SIZE) }, (_, index) =>
+    sorted.slice(index * BLOCK_SIZE, (index + 1) * BLOCK_SIZE),
+  );
+  sortedBlocks.set(children, blocks);
+  return blocks;
 }
 
 function firstAfter(sorted: readonly SecurableRecord[], name: string): number {

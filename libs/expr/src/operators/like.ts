@@ -26,10 +26,21 @@ function piecesOf(pattern: string): Piece[] {
   });
 }
 
-/** Goes back only to the latest %, so the time is at most the product of the two lengths. */
 export function matchesLike(text: string, pattern: string): boolean {
-  const characters = Array.from(text);
-  const pieces = piecesOf(pattern);
+  return matchesPieces(Array.from(text), piecesOf(pattern));
+}
+
+/** Tests whether a text matches any of the patterns, which are parsed once. */
+export function likeAny(patterns: readonly string[]): (text: string) => boolean {
+  const parsed = patterns.map(piecesOf);
+  return (text) => {
+    const characters = Array.from(text);
+    return parsed.some((pieces) => matchesPieces(characters, pieces));
+  };
+}
+
+/** Goes back only to the latest %, so the time is at most the product of the two lengths. */
+function matchesPieces(characters: readonly string[], pieces: readonly Piece[]): boolean {
   let [at, piece, retryAt, retryPiece] = [0, 0, 0, -1];
   while (at < characters.length) {
     if (pieces[piece] === ANY_TEXT) [retryAt, retryPiece] = [at, ++piece];

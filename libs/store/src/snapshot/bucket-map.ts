@@ -1,15 +1,20 @@
 const BUCKETS = 4096;
 
-/** An immutable map. A changed copy shares all buckets but those of the changed keys. */
+/** A map that is immutable once it is shared. A changed copy shares all buckets but those of the changed keys. */
 export class BucketMap<Value> {
   constructor(
-    private readonly buckets: readonly (ReadonlyMap<string, Value> | undefined)[] = Array.from({
+    private readonly buckets: (Map<string, Value> | undefined)[] = Array.from({
       length: BUCKETS,
     }),
   ) {}
 
   get(key: string): Value | undefined {
     return this.buckets[bucketOf(key)]?.get(key);
+  }
+
+  /** Only for a map that nobody else holds yet, nor an earlier copy of it. */
+  setInPlace(key: string, value: Value): void {
+    (this.buckets[bucketOf(key)] ??= new Map()).set(key, value);
   }
 
   /** An undefined value removes its key. */

@@ -8,7 +8,9 @@ export class Records<Row extends SnapshotRecord> {
   constructor(
     private readonly part: SnapshotPart<Row>,
     private readonly byId = new BucketMap<Row>(),
-    private readonly indexes: ReadonlyMap<string, BucketMap<readonly Row[]>> = new Map(),
+    private readonly indexes: ReadonlyMap<string, BucketMap<Row[]>> = new Map(
+      Object.keys(part.indexes ?? {}).map((name) => [name, new BucketMap()]),
+    ),
   ) {}
 
   get(id: string): Row | undefined {
@@ -19,6 +21,19 @@ export class Records<Row extends SnapshotRecord> {
   where(index: string, key: string): readonly Row[] {
     if (!this.part.indexes?.[index]) throw new Error(`The ${this.part.name} have no index ${index}`);
     return this.indexes.get(index)?.get(key) ?? NONE;
+  }
+
+  /** Adds those that it lacks, without a copy. Only while the snapshot is being loaded, and so has no reader. */
+  fill(records: readonly Row[]): void {
+    const missing = records.filter(({ id }) => !this.get(id));
+    for (const record of missing) this.byId.setInPlace(record.id, record);
+    for (const [name, { keyOf }] of Object.entries(this.part.indexes ?? {})) {
+      const index = this.indexes.get(name)!;
+      for (const record of missing) {
+        const key = keyOf(record);
+        if (key !== null && !index.get(key)?.push(record)) index.setInPlace(key, [record]);
+      }
+    }
   }
 
   /** A copy without the records that have these ids, and with the given ones. */
@@ -34,14 +49,14 @@ export class Records<Row extends SnapshotRecord> {
         const key = keyOf(record);
         if (!additions.get(key)?.push(record)) additions.set(key, [record]);
       }
-      const entries: [string, readonly Row[] | undefined][] = [];
+      const entries: [string, Row[] | undefined][] = [];
       for (const [key, records] of additions) {
         if (key === null) continue;
         const before = this.where(name, key);
         const kept = removed.size === 0 ? before : before.filter((record) => !removed.has(record));
         entries.push([key, kept.length + records.length > 0 ? kept.concat(records) : undefined]);
       }
-      return [name, (this.indexes.get(name) ?? new BucketMap<readonly Row[]>()).with(entries)] as const;
+      return [name, this.indexes.get(name)!.with(entries)] as const;
     });
     return new Records(this.part, this.byId.with(changed), new Map(indexes));
   }

@@ -53,11 +53,9 @@ export class SnapshotFollower {
   /** The current state, in one statement. Calls must not overlap. */
   async confirm(): Promise<Confirmed> {
     const known = this.latest;
-    const row = onlyRevision(
-      await (known
-        ? this.pool.rows<ChangesRow>(`SELECT ${CHANGES} FROM revision`, parametersOf(known))
-        : this.pool.rows<ChangesRow>(SELECT_REVISION)),
-    );
+    const row = known
+      ? await this.changesSince(known)
+      : onlyRevision(await this.pool.rows<ChangesRow>(SELECT_REVISION));
     const snapshot = known && advance(known, row);
     if (this.latest === known) this.latest = snapshot;
     if (!this.latest && this.running && performance.now() >= this.retryAt) void this.reload();
@@ -83,34 +81,44 @@ export class SnapshotFollower {
   }
 
   /**
-   * Each page comes with the changes since the page before. So all that is loaded is of one revision, and no
-   * transaction keeps requests waiting. Undefined where the log could not be followed.
+   * Each round loads a page of every part, side by side, and then applies the changes since the round before,
+   * which replace whatever a page saw of them. So all that is loaded is of one revision, and no transaction keeps
+   * requests waiting. Undefined where the log could not be followed.
    */
   private async load(): Promise<Snapshot | undefined> {
     const parts = [...this.parts.values()];
     let snapshot = Snapshot.empty(onlyRevision(await this.pool.rows<Revision>(SELECT_REVISION)), parts);
-    for (const { name, query } of parts) {
-      for (let after: string | undefined = NIL_UUID; after !== undefined;) {
-        const row: ChangesRow & { page: SnapshotRecord[] | null } = onlyRevision(
-          await this.pool.rows(
-            `SELECT ${CHANGES}, (SELECT json_agg(page ORDER BY id) FROM (
-               SELECT * FROM (${query}) r WHERE id > $4 ORDER BY id LIMIT ${PAGE_SIZE}) page) AS page
-             FROM revision`,
-            [...parametersOf(snapshot), after],
-          ),
-        );
-        const advanced = advance(snapshot, row);
-        if (!advanced || !this.running) return undefined;
-        snapshot = advanced.with(advanced.revision, [{ part: name, ids: [], records: row.page }]);
-        after = row.page?.[PAGE_SIZE - 1]?.id;
-      }
+    const cursors = new Map(parts.map((part) => [part, NIL_UUID]));
+    while (cursors.size > 0) {
+      const loading = snapshot;
+      await Promise.all(
+        [...cursors].map(async ([part, after]) => {
+          const page = await this.page(part, after);
+          loading.recordsOf(part)!.fill(page);
+          if (page.length < PAGE_SIZE) cursors.delete(part);
+          else cursors.set(part, page.at(-1)!.id);
+        }),
+      );
+      const advanced = advance(loading, await this.changesSince(loading));
+      if (!advanced || !this.running) return undefined;
+      snapshot = advanced;
     }
     return snapshot;
   }
-}
 
-function parametersOf({ revision, queries }: Snapshot): unknown[] {
-  return [revision.number, revision.id, queries];
+  private async page({ query }: SnapshotPart, after: string): Promise<SnapshotRecord[]> {
+    const [row] = await this.pool.rows<{ page: SnapshotRecord[] | null }>(
+      `SELECT json_agg(page ORDER BY id) AS page
+       FROM (SELECT * FROM (${query}) r WHERE id > $1 ORDER BY id LIMIT ${PAGE_SIZE}) page`,
+      [after],
+    );
+    return row?.page ?? [];
+  }
+
+  private async changesSince({ revision, queries }: Snapshot): Promise<ChangesRow> {
+    const parameters = [revision.number, revision.id, queries];
+    return onlyRevision(await this.pool.rows<ChangesRow>(`SELECT ${CHANGES} FROM revision`, parameters));
+  }
 }
 
 /** Undefined after a restore, or where the log was pruned or has grown too much. */

@@ -1,4 +1,5 @@
 import type { Direction, Evidence } from '../edges/edge.js';
+import { MOST_DEPTH, type Step } from './walk.js';
 
 // Each query's parameters are the frontier, the evidence and, where it has IN_TIME, since and until.
 
@@ -39,6 +40,55 @@ export function edgesOf(node: string, filter: EdgeFilter, more = ''): string {
       ${flow}.target_version::float8 AS "targetVersion" ${more}
     FROM lineage_edges e ${isTimed ? latestFlow : ''}
     WHERE e.${near}_id = ${node} AND e.evidence = ANY($2) OFFSET 0`;
+}
+
+/**
+ * At most `limit` edges within `depth` steps of the frontier. They come as one row with a list for each column,
+ * which takes far less time to send and parse than a row for each edge.
+ */
+export function edgesWithin(depth: number, limit: number, filter: EdgeFilter): string {
+  const [, far] = sidesOf(filter.direction);
+  // Without a depth to tell them apart, UNION drops the rows that a cycle would repeat.
+  const [union, stride] = depth < MOST_DEPTH ? ['UNION ALL', 1] : ['UNION', 0];
+  // Ids need no escaping, so joining them is quicker than `to_json`.
+  const uuids = (column: string): string => `('["' || string_agg(${column}::text, '","') || '"]')::json`;
+  // DISTINCT leaves each node once for each level, however many edges lead to it.
+  return `
+    WITH RECURSIVE reached AS (
+      SELECT 1 AS depth, edge.* FROM unnest($1::uuid[]) node, LATERAL (${edgesOf('node', filter)}) edge
+      ${union} SELECT depth + ${stride}, edge.*
+      FROM (SELECT DISTINCT depth, "${far}Id" AS id FROM reached WHERE depth < ${depth}) node,
+        LATERAL (${edgesOf('node.id', filter)}) edge)
+    SELECT ${uuids('"sourceId"')} AS "sourceIds", ${uuids('"targetId"')} AS "targetIds",
+      to_json(array_agg(evidence)) AS evidence, to_json(array_agg(job)) AS jobs,
+      to_json(array_agg("reportedBy")) AS reporters, to_json(array_agg(at::int8)) AS times,
+      to_json(array_agg("sourceVersion"::int8)) AS "sourceVersions", to_json(array_agg("targetVersion"::int8)) AS "targetVersions"
+    FROM (TABLE reached LIMIT ${limit}) edges HAVING count(*) > 0`;
+}
+
+/** The row of `edgesWithin`. */
+export interface EdgeLists {
+  readonly sourceIds: readonly string[];
+  readonly targetIds: readonly string[];
+  readonly evidence: readonly Evidence[];
+  readonly jobs: readonly (string | null)[];
+  readonly reporters: readonly (string | null)[];
+  readonly times: readonly number[];
+  readonly sourceVersions: readonly (number | null)[];
+  readonly targetVersions: readonly (number | null)[];
+}
+
+export function stepsIn(lists: EdgeLists): Step[] {
+  return lists.sourceIds.map((sourceId, index) => ({
+    sourceId,
+    targetId: lists.targetIds[index]!,
+    evidence: lists.evidence[index]!,
+    job: lists.jobs[index] ?? null,
+    reportedBy: lists.reporters[index] ?? null,
+    at: lists.times[index]!,
+    sourceVersion: lists.sourceVersions[index] ?? null,
+    targetVersion: lists.targetVersions[index] ?? null,
+  }));
 }
 
 /** The flows that met each position's version: by their own word, by their time, or through a view. */

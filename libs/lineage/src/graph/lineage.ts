@@ -112,8 +112,8 @@ export class Lineage {
     start: Position,
     found: readonly Found[],
   ): Promise<Omit<LineageGraph, 'pageInfo'>> {
-    const ids = new Set([start.id]);
-    for (const { step } of found) ids.add(step.sourceId).add(step.targetId);
+    const ids = [start.id];
+    for (const { step } of found) ids.push(step.sourceId, step.targetId);
     const sight = await (start.column ? this.sights.withColumns(subject, ids) : this.sights.of(subject, ids));
     return { start: sight.node(start.id), edges: found.map(({ step, depth }) => edgeOf(step, depth, sight)) };
   }

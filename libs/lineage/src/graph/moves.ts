@@ -3,7 +3,16 @@ import { revealsValues } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { EVIDENCE, linksAt, type ColumnLink, type Direction, type Evidence } from '../edges/edge.js';
 import type { Hop } from './descent.js';
-import { edgesOf, IN_TIME, sidesOf, versionMoves, type EdgeFilter } from './edge-sql.js';
+import {
+  edgesOf,
+  edgesWithin,
+  IN_TIME,
+  sidesOf,
+  stepsIn,
+  versionMoves,
+  type EdgeFilter,
+  type EdgeLists,
+} from './edge-sql.js';
 import {
   MOST_DEPTH,
   MOST_EDGES,
@@ -42,9 +51,9 @@ export class GraphMoves {
     let whole: Promise<Map<string, Step[]> | undefined> | undefined;
     return async (frontier) => {
       const known = await (whole ??= this.smallGraph(frontier, filter, depth));
-      const steps = known
-        ? frontier.flatMap(({ id }) => known.get(id) ?? [])
-        : await this.edgesAt<Step>(frontier, filter, '');
+      const steps: Step[] = known ? [] : await this.edgesAt<Step>(frontier, filter, '');
+      // A loop, since flatMap takes several times as long.
+      if (known) for (const { id } of frontier) steps.push(...(known.get(id) ?? []));
       return steps.map((step) => ({
         key: [step.sourceId, step.targetId, step.evidence].join(),
         step,
@@ -125,18 +134,10 @@ export class GraphMoves {
     filter: EdgeFilter,
     depth: number,
   ): Promise<Map<string, Step[]> | undefined> {
-    const [near, far] = sidesOf(filter.direction);
-    // Without a depth to tell them apart, UNION drops the rows that a cycle would repeat.
-    const stride = depth < MOST_DEPTH ? 1 : 0;
-    const steps = await this.rows<Step>(
-      `WITH RECURSIVE reached AS (
-         SELECT 1 AS depth, edge.* FROM unnest($1::uuid[]) node, LATERAL (${edgesOf('node', filter)}) edge
-         UNION SELECT depth + ${stride}, edge.* FROM reached, LATERAL (${edgesOf(`reached."${far}Id"`, filter)}) edge
-         WHERE depth < ${depth})
-       SELECT * FROM reached LIMIT ${MOST_IN_SMALL_GRAPH + 1}`,
-      idsOf(start),
-      filter,
-    );
+    const [near] = sidesOf(filter.direction);
+    const sql = edgesWithin(depth, MOST_IN_SMALL_GRAPH + 1, filter);
+    const [lists] = await this.rows<EdgeLists>(sql, idsOf(start), filter);
+    const steps = lists ? stepsIn(lists) : [];
     if (steps.length > MOST_IN_SMALL_GRAPH) return undefined;
     const byNode = new Map<string, Step[]>();
     const side = `${near}Id` as const;

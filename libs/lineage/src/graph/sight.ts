@@ -76,6 +76,7 @@ export class LineageVisibility {
       const kind = securable.kind === 'VIEW' ? 'VIEW' : 'TABLE';
       nodes.set(id, { id, kind, name: securable.fullName, owner: securable.ownerName });
     }
+    if (accesses.size === wanted.length) return new Sight(nodes, accesses);
     const rows = await this.rowsOf(wanted.filter((id) => !accesses.has(id)));
     const outside = rows.filter(({ kind }) => kind !== 'TABLE' && kind !== 'VIEW');
     // Admins see every table, so for them a node without one is a dropped table.
@@ -112,7 +113,7 @@ export class LineageVisibility {
   }
 
   visible(subject: Subject, ids: readonly string[]): Promise<ReadonlyMap<string, StoredAccess>> {
-    return this.database.cachedEach(`visible:${subject.id}:`, ids, async (missing) => {
+    return this.database.cachedEach(`visible:${subject.id}`, ids, async (missing) => {
       const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(missing));
       return new Map(
         accesses.filter(({ visible }) => visible).map((access) => [access.securable.id, access]),

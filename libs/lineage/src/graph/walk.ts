@@ -67,13 +67,11 @@ export async function* walk(start: readonly Position[], moves: Moves, depth: num
       if (!crossed.has(move.key) && move.step.at > (latest.get(move.key)?.step.at ?? -Infinity))
         latest.set(move.key, move);
     }
-    const found = [...latest.keys()].sort().map((key) => latest.get(key)!);
+    const found = [...latest.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
     const next: Position[] = [];
     for (const { key, to } of found) {
       if (crossed.add(key).size > MOST_EDGES) throw tooManyEdges();
-      if (!to || visited.has(positionKey(to))) continue;
-      visited.add(positionKey(to));
-      next.push(to);
+      if (to && visited.size < visited.add(positionKey(to)).size) next.push(to);
     }
     yield found;
     frontier = next;

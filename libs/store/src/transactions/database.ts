@@ -216,7 +216,7 @@ export class Database {
 
   /** Like `cached` for many keys, of which the missing ones are loaded together. Keys without a value are left out. */
   async cachedEach<T>(
-    prefix: string,
+    name: string,
     keys: readonly string[],
     load: (missing: readonly string[]) => Promise<ReadonlyMap<string, T>>,
   ): Promise<ReadonlyMap<string, T>> {
@@ -224,17 +224,23 @@ export class Database {
     if (scope?.work.kind !== 'read' || scope.asOf || scope.dependencies || keys.length > MOST_CACHED_AT_ONCE)
       return load(keys);
     const { work } = scope;
+    const known = this.cache.get(work.revision, name)?.value as
+      ReadonlyMap<string, T | undefined> | undefined;
     const values = new Map<string, T>();
     const missing: string[] = [];
     for (const key of keys) {
-      const hit = this.cache.get(work.revision, prefix + key);
-      if (!hit) missing.push(key);
-      else if (hit.value !== undefined) values.set(key, hit.value as T);
+      const value = known?.get(key);
+      if (value !== undefined) values.set(key, value);
+      else if (!known?.has(key)) missing.push(key);
     }
     if (missing.length === 0) return values;
     const loaded = await load(missing);
-    if (work.state === 'open' && !work.transaction.overtaken)
-      for (const key of missing) this.cache.set(work.revision, prefix + key, loaded.get(key));
+    if (work.state === 'open' && !work.transaction.overtaken) {
+      const fits = (known?.size ?? 0) + missing.length <= MOST_CACHED_AT_ONCE;
+      const all = new Map<string, T | undefined>(fits ? known : values);
+      for (const key of missing) all.set(key, loaded.get(key));
+      this.cache.set(work.revision, name, all, all.size);
+    }
     return new Map([...values, ...loaded]);
   }
 

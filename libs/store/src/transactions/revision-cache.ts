@@ -5,7 +5,7 @@ const MAX_ENTRIES = 20_000;
 
 /** Values that were loaded under one revision, for other reads under the same revision. */
 export class RevisionCache {
-  private readonly entries = new LRUCache<string, { value: unknown }>({ max: MAX_ENTRIES });
+  private readonly entries = new LRUCache<string, { value: unknown }>({ maxSize: MAX_ENTRIES });
   private revisionId: string | undefined;
 
   /** Drops everything if the revision has changed. */
@@ -19,7 +19,8 @@ export class RevisionCache {
     return revision.id === this.revisionId ? this.entries.get(key) : undefined;
   }
 
-  set(revision: Revision, key: string, value: unknown): void {
-    if (revision.id === this.revisionId) this.entries.set(key, { value });
+  /** A value that holds many counts as `size` entries. */
+  set(revision: Revision, key: string, value: unknown, size = 1): void {
+    if (revision.id === this.revisionId) this.entries.set(key, { value }, { size });
   }
 }

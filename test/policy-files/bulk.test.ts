@@ -1,6 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import type { Caller } from '#lib/audit';
 import { Grants, tableNamed, Tags, type TagChange } from '#lib/catalog';
+import { Gatekeeper } from '#lib/identity';
 import { PolicyFolders } from '#lib/policy-apply';
 import { Database } from '#lib/store/internal';
 import { SHARED_CHECKS, statementsOf } from '../support/statements.js';
@@ -80,6 +81,48 @@ describe("under someone else's mask, an apply sends a fixed number of statements
     expect(counts[1]).toBeLessThanOrEqual(counts[0]! + SHARED_CHECKS);
     expect(counts[1]).toBeLessThanOrEqual(100);
   });
+});
+
+describe('an apply that another change overtakes', () => {
+  /** Runs each statement just before one of the apply's changes begins. */
+  async function overtaken(statements: string[], schema: string): Promise<void> {
+    const gatekeeper = weir.service(Gatekeeper);
+    const change = gatekeeper.change.bind(gatekeeper);
+    const spy = vi.spyOn(gatekeeper, 'change').mockImplementation(async (caller, action, fn) => {
+      const statement = action === 'APPLY POLICIES' && statements.shift();
+      if (statement) await weir.sql(statement);
+      return change(caller, action, fn);
+    });
+    const table = `c.${schema}.t0: {grants: {ana: SELECT}, tags: {team: amber}}`;
+    await apply(steward, schema, [table]).finally(() => spy.mockRestore());
+  }
+
+  test.each([1, 3])('%i times starts from the new state', async (times) => {
+    const schema = `raced${times}`;
+    await schemaWith(schema, 1);
+    const tagging = numbers(times).map((n) => `ALTER TABLE c.${schema}.t0 SET TAGS ('team' = 'v${n}')`);
+    await overtaken(tagging, schema);
+    expect((await recordsOn(`c.${schema}.t0`)).slice(times)).toMatchObject([
+      { action: 'GRANT' },
+      { before: { tags: { team: `v${times - 1}` } }, after: { tags: { team: 'amber' } } },
+    ]);
+  });
+
+  test('writes nothing once its caller has lost MANAGE', async () => {
+    await schemaWith('lost', 1);
+    const revoking = ['REVOKE MANAGE ON SCHEMA c.lost FROM steward'];
+    await expect(overtaken(revoking, 'lost')).rejects.toThrow('Nothing was applied');
+    expect(await recordsOn('c.lost.t0')).toEqual([]);
+  });
+});
+
+test('a batch of many changes has a record of each, in their order', async () => {
+  await schemaWith('many', 1);
+  const values = numbers(450).map((n) => `v${n}`);
+  const target = tableNamed(['c', 'many', 't0']);
+  const changes = values.map((value) => ({ target, set: [{ key: 'region', value }] }));
+  await weir.service(Tags).changeEach(admin, changes);
+  expect(await recordsOn('c.many.t0')).toMatchObject(values.map((region) => ({ after: { tags: { region } } })));
 });
 
 describe('a batch does what its changes do one at a time', () => {

@@ -4,6 +4,9 @@ import { WeirError } from '#lib/errors';
 /** Gives the error to throw for the change at that place in a batch. */
 export type Blame = (error: WeirError, index: number) => WeirError;
 
+/** Writes a batch that has been checked, inside a change. Resolves to warnings. */
+export type Save = () => Promise<string[]>;
+
 export async function blaming<T>(
   blame: Blame | undefined,
   index: number,

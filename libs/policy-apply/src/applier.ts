@@ -16,6 +16,7 @@ import {
   type State,
 } from '#lib/policy-files';
 import { Database } from '#lib/store/internal';
+import { batchesOf, type Batch } from './batches.js';
 import { Ledger, type Origin } from './ledger.js';
 import { StepRunner } from './step-runner.js';
 import { stepsOf } from './steps.js';
@@ -31,15 +32,22 @@ export class Applier {
     private readonly runner: StepRunner,
   ) {}
 
-  /** Inside the change. */
+  /** Before the change. */
+  prepare(caller: Caller, subject: Subject, resolution: Resolution): Promise<Batch[]> {
+    const steps = stepsOf(resolution.edits, resolution.current, subject);
+    return this.runner.prepare(caller, subject, steps, resolution);
+  }
+
+  /** Inside the change. `prepared` must be of the revision just before it. */
   async apply(
     caller: Caller,
     subject: Subject,
     plan: Plan,
     resolution: Resolution,
     origin: Origin,
+    prepared?: readonly Batch[],
   ): Promise<Plan> {
-    await this.run(caller, subject, resolution);
+    await this.run(caller, subject, resolution, prepared);
     // This gives what was created its ids, and proves that the steps led where the plan said.
     const [world, yaml] = [await this.reloaded(resolution.current), new ValueReader()];
     const settled = resolve(resolution.folder, { world, allowEmpty: true }, yaml);
@@ -80,8 +88,13 @@ export class Applier {
     return new World({ ...state, ...lists, revision: this.database.revision });
   }
 
-  private run(caller: Caller, subject: Subject, { edits, current, target }: Resolution): Promise<void> {
-    return this.runner.run(caller, stepsOf(edits, current, subject), target);
+  private run(
+    caller: Caller,
+    subject: Subject,
+    { edits, current, target }: Resolution,
+    prepared?: readonly Batch[],
+  ): Promise<void> {
+    return this.runner.run(caller, prepared ?? batchesOf(stepsOf(edits, current, subject)), target);
   }
 }
 

@@ -19,7 +19,7 @@ const MAX_NAMED = 20;
 export class DriftGuard {
   constructor(private readonly ledger: Ledger) {}
 
-  /** Inside the change, before its first step. */
+  /** Inside a read or a change that sees the state that was planned on. */
   async check(plan: Plan, resolution: Resolution): Promise<void> {
     const name = resolution.folder.name.text;
     const undoing = await this.undoing(name, resolution);

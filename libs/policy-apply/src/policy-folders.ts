@@ -5,7 +5,7 @@ import { Lake, loadWorld } from '#lib/catalog/internal';
 import { selectOver } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper, requireAdmin } from '#lib/identity';
-import { METASTORE_ID } from '#lib/policy';
+import { METASTORE_ID, type Subject } from '#lib/policy';
 import {
   exportFiles,
   mayTakeOver,
@@ -24,12 +24,17 @@ import {
 } from '#lib/policy-files';
 import { Database } from '#lib/store/internal';
 import { Applier } from './applier.js';
+import type { Batch } from './batches.js';
 import { DriftFinder } from './drift-finder.js';
 import { DriftGuard } from './drift-guard.js';
 import { Ledger, type Origin } from './ledger.js';
 import { RetentionWriter } from './retention-writer.js';
+import { tried } from './trial.js';
 
+const APPLY = 'APPLY POLICIES';
 const MAX_ORIGIN_LENGTH = 1000;
+/** After these an apply plans under the lock on all changes, so that it ends however busy the store is. */
+const TRIES_BEFORE_LOCKING = 2;
 
 export interface FolderRequest {
   readonly files: readonly SourceFile[];
@@ -39,6 +44,11 @@ export interface FolderRequest {
 export interface ApplyRequest extends FolderRequest, Origin {
   /** Of the plan that was reviewed. Without it, drift is undone only where that widens no access. */
   readonly fingerprint?: string | undefined;
+}
+
+interface Accepted {
+  readonly plan: Plan;
+  readonly resolution: Resolution;
 }
 
 const folderObject = (name: string): AuditObject => ({ id: METASTORE_ID, kind: 'POLICY FOLDER', name });
@@ -95,7 +105,6 @@ export class PolicyFolders {
 
   /** All or nothing, but for retention settings, which follow. Resolves to the plan that was carried out. */
   async apply(caller: Caller, request: ApplyRequest): Promise<Plan> {
-    const action = 'APPLY POLICIES';
     if (
       [request.commit, request.author].some(
         (text) => text && (text.length > MAX_ORIGIN_LENGTH || /[\p{Cc}\p{Cs}]/u.test(text)),
@@ -106,32 +115,14 @@ export class PolicyFolders {
         `A commit and an author are each one line of at most ${MAX_ORIGIN_LENGTH} characters`,
       );
 
-    // The plan is made before the lock on all changes is taken, and again only if one has come between.
-    const early = accepted(await this.planned(caller, action, request), request);
-    const { edits, current } = early.resolution;
-    const isRecorded =
-      edits.length === 0 && (await this.database.read(() => this.ledger.holds(early.resolution)));
-    const done = isRecorded
-      ? early
-      : await this.gatekeeper.change(caller, action, async (subject) => {
-          const isFresh = this.database.revision === current.state.revision + 1;
-          const { plan, resolution } = isFresh
-            ? early
-            : accepted(await this.planned(caller, action, request), request);
-          if (request.fingerprint === undefined) await this.guard.check(plan, resolution);
-          const applied = await this.applier.apply(caller, subject, plan, resolution, request);
-          await this.audit.recordChange(caller, {
-            action,
-            object: folderObject(resolution.folder.name.text),
-            after: {
-              commit: request.commit,
-              author: request.author,
-              changes: plan.changes.length,
-              widens: applied.widens,
-            },
-          });
-          return { plan: applied, resolution };
-        });
+    let done: Accepted | undefined;
+    for (let tries = 0; !done && tries < TRIES_BEFORE_LOCKING; tries++)
+      done = await this.applyUnlessOvertaken(caller, request);
+    done ??= await this.gatekeeper.change(caller, APPLY, async (subject) => {
+      const planned = accepted(await this.planned(caller, APPLY, request), request);
+      await this.checkDrift(planned, request);
+      return this.carryOut(caller, subject, planned, request);
+    });
     await this.retention.write(caller, done.resolution);
     return done.plan;
   }
@@ -150,6 +141,55 @@ export class PolicyFolders {
       await this.ledger.forget(name);
       await this.audit.recordChange(caller, { action, object: folderObject(name) });
     });
+  }
+
+  /** Plans and checks before the change, which then only writes. Undefined where another change came between. */
+  private async applyUnlessOvertaken(caller: Caller, request: ApplyRequest): Promise<Accepted | undefined> {
+    const planned = accepted(await this.planned(caller, APPLY, request), request);
+    const { resolution } = planned;
+    const { revision } = resolution.current.state;
+    if (resolution.edits.length === 0 && (await this.database.read(() => this.ledger.holds(resolution))))
+      return planned;
+    const planner = await this.gatekeeper.read(caller, APPLY, async (subject) => {
+      if (this.database.revision !== revision) return undefined;
+      await this.checkDrift(planned, request);
+      return subject;
+    });
+    if (!planner) return undefined;
+    const prepared = await this.applier.prepare(caller, planner, resolution);
+    return tried<Accepted | undefined>((rollBack) =>
+      this.gatekeeper.change(caller, APPLY, async (subject) =>
+        this.database.revision === revision + 1
+          ? this.carryOut(caller, subject, planned, request, prepared)
+          : rollBack(undefined),
+      ),
+    );
+  }
+
+  private async checkDrift({ plan, resolution }: Accepted, { fingerprint }: ApplyRequest): Promise<void> {
+    if (fingerprint === undefined) await this.guard.check(plan, resolution);
+  }
+
+  /** Inside the change. */
+  private async carryOut(
+    caller: Caller,
+    subject: Subject,
+    { plan, resolution }: Accepted,
+    origin: Origin,
+    prepared?: readonly Batch[],
+  ): Promise<Accepted> {
+    const applied = await this.applier.apply(caller, subject, plan, resolution, origin, prepared);
+    await this.audit.recordChange(caller, {
+      action: APPLY,
+      object: folderObject(resolution.folder.name.text),
+      after: {
+        commit: origin.commit,
+        author: origin.author,
+        changes: plan.changes.length,
+        widens: applied.widens,
+      },
+    });
+    return { plan: applied, resolution };
   }
 
   private planned(caller: Caller, action: string, request: FolderRequest): ReturnType<typeof planFiles> {
@@ -182,7 +222,7 @@ export class PolicyFolders {
 function accepted(
   { plan, resolution }: Awaited<ReturnType<typeof planFiles>>,
   { fingerprint }: ApplyRequest,
-): { plan: Plan; resolution: Resolution } {
+): Accepted {
   if (!resolution) {
     const errors = plan.problems.filter(({ severity }) => severity === 'ERROR');
     const { location, message = '' } = errors[0] ?? {};

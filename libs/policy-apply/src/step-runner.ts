@@ -12,10 +12,13 @@ import {
 } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { Principals } from '#lib/identity';
-import { describe, type PolicyRow, type TagRow, type World } from '#lib/policy-files';
+import type { Subject } from '#lib/policy';
+import type { PolicyRow, Resolution, TagRow, World } from '#lib/policy-files';
 import { Floors } from '#lib/retention';
 import { Shares } from '#lib/sharing';
 import { parseExpression, type MaskSyntax, type Name, type Target, type WrittenExpression } from '#lib/sql';
+import { Database } from '#lib/store/internal';
+import { batchesOf, blameIn, isCheckableAhead, type Batch } from './batches.js';
 import type { Step } from './steps.js';
 
 /** No storage is read inside the transaction: the catalog's copy of each schema is what the plan was made from. */
@@ -25,6 +28,7 @@ export const FROM_CATALOG = { refreshLog: false } as const;
 @Injectable()
 export class StepRunner {
   constructor(
+    private readonly database: Database,
     private readonly principals: Principals,
     private readonly namespace: Namespace,
     private readonly definitions: TagDefinitions,
@@ -35,27 +39,48 @@ export class StepRunner {
     private readonly shares: Shares,
   ) {}
 
-  /** Inside the change. `world` is the target, which knows every name. */
-  async run(caller: Caller, steps: readonly Step[], world: World): Promise<void> {
-    for (const batch of batchesOf(steps)) {
-      caller.signal?.throwIfAborted();
-      const blame = (error: WeirError, index: number): WeirError => {
-        const { does, declaration } = batch[index]!;
-        const deed = `${does === 'remove' ? 'remove' : 'make'} ${describe(declaration, world)}`;
-        return new WeirError(error.code, `Nothing was applied. Cannot ${deed}: ${error.problem}`, {
-          suggestion: error.suggestion,
-          refusal: error.refusal,
-        });
-      };
-      const grants = batch.flatMap((step) => grantChangeOf(step, world) ?? []);
-      const tags = batch.flatMap((step) => tagChangeOf(step, world) ?? []);
-      if (grants.length > 0) await this.grants.changeEach(caller, grants, { blame });
-      else if (tags.length > 0) await this.tags.changeEach(caller, tags, { blame });
-      else
-        await this.make(caller, batch[0], world).catch((error: unknown) => {
-          throw error instanceof WeirError ? blame(error, 0) : error;
-        });
+  /** Before the change: checks what it can, so that the change holds the database for less long. */
+  async prepare(
+    caller: Caller,
+    subject: Subject,
+    steps: readonly Step[],
+    { current, target }: Resolution,
+  ): Promise<Batch[]> {
+    const batches = batchesOf(steps);
+    for (const [index, batch] of batches.entries()) {
+      if (!isCheckableAhead(batches, index, current)) continue;
+      const { grants, tags } = changesIn(batch, target);
+      const preparing = this.database.read(async () => {
+        if (this.database.revision !== current.state.revision) return undefined;
+        return grants.length > 0
+          ? this.grants.prepare(caller, subject, grants)
+          : this.tags.prepare(caller, subject, tags, { blame: blameIn(batch, target) });
+      });
+      // An earlier step may supply what is missing, such as a group. The change then checks the batch itself.
+      batch.save = await preparing.catch((error: unknown) => {
+        if (error instanceof WeirError && error.status < 500) return undefined;
+        throw error;
+      });
     }
+    return batches;
+  }
+
+  /** Inside the change. `world` is the target, which knows every name. */
+  async run(caller: Caller, batches: readonly Batch[], world: World): Promise<void> {
+    for (const batch of batches) {
+      caller.signal?.throwIfAborted();
+      await (batch.save ? batch.save() : this.checkAndSave(caller, batch, world));
+    }
+  }
+
+  private checkAndSave(caller: Caller, batch: Batch, world: World): Promise<unknown> {
+    const blame = blameIn(batch, world);
+    const { grants, tags } = changesIn(batch, world);
+    if (grants.length > 0) return this.grants.changeEach(caller, grants, { blame });
+    if (tags.length > 0) return this.tags.changeEach(caller, tags, { blame });
+    return this.make(caller, batch.steps[0], world).catch((error: unknown) => {
+      throw error instanceof WeirError ? blame(error, 0) : error;
+    });
   }
 
   /** Removing a tag's old form lifts its list of values, until the new form sets one. */
@@ -139,15 +164,11 @@ export class StepRunner {
   }
 }
 
-/** Grants that follow each other are made together, and so are tags. Any other step is alone. */
-function batchesOf(steps: readonly Step[]): [Step, ...Step[]][] {
-  const batches: [Step, ...Step[]][] = [];
-  for (const step of steps) {
-    const [last, { list }] = [batches.at(-1), step.declaration];
-    if (last?.[0].declaration.list === list && (list === 'grants' || list === 'assignments')) last.push(step);
-    else batches.push([step]);
-  }
-  return batches;
+function changesIn({ steps }: Batch, world: World): { grants: GrantChange[]; tags: TagChange[] } {
+  return {
+    grants: steps.flatMap((step) => grantChangeOf(step, world) ?? []),
+    tags: steps.flatMap((step) => tagChangeOf(step, world) ?? []),
+  };
 }
 
 function grantChangeOf({ does, declaration }: Step, world: World): GrantChange | undefined {

@@ -4,9 +4,9 @@ class Rollback<Outcome> extends Error {
   }
 }
 
-/** Runs a transaction that ends by calling `rollBack`, and resolves to what it passed. */
+/** Runs a transaction that may end by calling `rollBack`, and then resolves to what it passed. */
 export async function tried<Outcome>(
-  transaction: (rollBack: (outcome: Outcome) => never) => Promise<never>,
+  transaction: (rollBack: (outcome: Outcome) => never) => Promise<Outcome>,
 ): Promise<Outcome> {
   try {
     return await transaction((outcome) => {

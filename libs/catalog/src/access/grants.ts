@@ -12,11 +12,12 @@ import {
   type Grant,
   type GrantedPrivilege,
   type Securable,
+  type Subject,
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import { blaming, type Blame } from '../batch.js';
+import { blaming, type Blame, type Save } from '../batch.js';
 import { findEach } from '../namespace/find-each.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
@@ -43,6 +44,7 @@ export interface GrantChange {
 
 type Mark = Pick<GrantChange, 'origin' | 'until'>;
 type UnmarkedChange = Omit<GrantChange, keyof Mark>;
+type BatchOptions = Mark & { blame?: Blame };
 
 export interface GrantInfo extends Pick<
   GrantEntity,
@@ -71,37 +73,46 @@ export class Grants {
   }
 
   /** All or nothing. Each change is checked against the state that those before it left. */
-  changeEach(
-    caller: Caller,
-    changes: readonly UnmarkedChange[],
-    { origin, until, blame }: Mark & { blame?: Blame } = {},
-  ): Promise<string[]> {
+  changeEach(caller: Caller, changes: readonly UnmarkedChange[], options?: BatchOptions): Promise<string[]> {
     return this.gatekeeper.change(caller, changes[0]?.change ?? 'GRANT', async (subject) => {
-      const found = await findEach(
-        this.database,
-        this.securables,
-        changes.map(({ on }) => on),
-      );
-      const securables: Securable[] = [];
-      for (const [index, { on }] of changes.entries()) {
-        const see = (): Promise<StoredAccess> => this.authorizer.see(subject, on, { orView: true });
-        securables.push(found(on) ?? (await blaming(blame, index, see)).securable);
-      }
-      const known = await this.principalsNamed(changes.flatMap(({ principals }) => principals));
-      const ids = [...known.values()].map(({ id }) => id);
-      const batch = await GrantBatch.load(this.database, subject, securables, ids);
+      const save = await this.prepare(caller, subject, changes, options);
+      return save();
+    });
+  }
 
-      const warnings: string[] = [];
-      const records: AuditChange[] = [];
-      for (const [index, change] of changes.entries()) {
-        const made = await blaming(blame, index, () => this.make(batch, change, securables[index]!, known));
-        warnings.push(...made.warnings);
-        records.push(...made.records);
-      }
+  /** The checks of `changeEach`. They may run in a read, if nothing that they saw changes before the save. */
+  async prepare(
+    caller: Caller,
+    subject: Subject,
+    changes: readonly UnmarkedChange[],
+    { origin, until, blame }: BatchOptions = {},
+  ): Promise<Save> {
+    const found = await findEach(
+      this.database,
+      this.securables,
+      changes.map(({ on }) => on),
+    );
+    const securables: Securable[] = [];
+    for (const [index, { on }] of changes.entries()) {
+      const see = (): Promise<StoredAccess> => this.authorizer.see(subject, on, { orView: true });
+      securables.push(found(on) ?? (await blaming(blame, index, see)).securable);
+    }
+    const known = await this.principalsNamed(changes.flatMap(({ principals }) => principals));
+    const ids = [...known.values()].map(({ id }) => id);
+    const batch = await GrantBatch.load(this.database, subject, securables, ids);
+
+    const warnings: string[] = [];
+    const records: AuditChange[] = [];
+    for (const [index, change] of changes.entries()) {
+      const made = await blaming(blame, index, () => this.make(batch, change, securables[index]!, known));
+      warnings.push(...made.warnings);
+      records.push(...made.records);
+    }
+    return async () => {
       await batch.save(caller.principalName, origin, until);
       await this.audit.recordChanges(caller, records);
       return warnings;
-    });
+    };
   }
 
   /** A steward sees all grants. Anyone else sees those that reach themselves. */
@@ -172,7 +183,7 @@ export class Grants {
     known: ReadonlyMap<string, Principal>,
   ): Promise<{ warnings: string[]; records: AuditChange[] }> {
     const access = batch.accessTo(securable);
-    if (!access.visible) throw notFound(on, securable);
+    if (!access.manages && !access.visible) throw notFound(on, securable);
     requireManage(access);
     const privileges = [...new Set(written.map((text) => parsePrivilege(text, securable.kind)))];
     if (privileges.length === 0 || names.length === 0) {

@@ -1,6 +1,7 @@
 import { containersOf, METASTORE_ID } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import type { Database } from '#lib/store/internal';
+import { SECURABLE_RECORDS } from './securable-records.js';
 import type { SecurableStore, StoredSecurable } from './securable-store.js';
 import { targetOf } from './target.js';
 
@@ -23,6 +24,14 @@ export async function findEach(
   const wanted = [...new Map(targets.map((target) => [keyOf(target), target])).values()].filter(
     ({ kind, name }) => kind !== 'METASTORE' && name.length === containersOf(kind).length + 1,
   );
+  const found = database.inMemory(SECURABLE_RECORDS)
+    ? (await Promise.all(wanted.map((target) => securables.byName(target)))).flatMap((one) => one ?? [])
+    : await securables.byIds(await idsOf(database, wanted));
+  const byKey = new Map(found.map((securable) => [keyOf(targetOf(securable)), securable]));
+  return (target) => byKey.get(keyOf(target));
+}
+
+async function idsOf(database: Database, wanted: readonly Target[]): Promise<string[]> {
   const names = wanted.map(({ name }) => name.map((part) => part.toLowerCase()));
   const rows = await database.query<{ id: string | null }>(IDS, [
     METASTORE_ID,
@@ -30,7 +39,5 @@ export async function findEach(
     names.map((name) => name.at(-1)),
     ...[0, 1].map((level) => names.map((name) => name.slice(0, -1)[level] ?? null)),
   ]);
-  const found = await securables.byIds(rows.flatMap(({ id }) => id ?? []));
-  const byKey = new Map(found.map((securable) => [keyOf(targetOf(securable)), securable]));
-  return (target) => byKey.get(keyOf(target));
+  return rows.flatMap(({ id }) => id ?? []);
 }

@@ -8,7 +8,7 @@ import { formatName, type Name, type Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { notFound, requirePrivilegeOrManage } from '../access/refusals.js';
-import { blaming, runsOf, type Blame } from '../batch.js';
+import { blaming, runsOf, type Blame, type Save } from '../batch.js';
 import { findEach } from '../namespace/find-each.js';
 import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
@@ -72,13 +72,32 @@ export class Tags {
   ): Promise<string[]> {
     const done = await this.gatekeeper.change(caller, actionOf(changes[0] ?? {}), async (subject) => {
       const located = await this.locate(subject, changes, blame);
-      const warnings: string[] = [];
-      for (const run of await this.independentRuns(located))
-        warnings.push(...(await this.make(caller, subject, run, blame)));
+      const warnings = await this.makeRuns(caller, subject, await this.independentRuns(located), blame);
       return { ids: new Set(located.map(({ access }) => access.securable.id)), warnings };
     });
     for (const id of done.ids) await this.reach.announce(caller, id);
     return done.warnings;
+  }
+
+  /**
+   * The checks of `changeEach`, for a read: nothing that they saw may change before the save, and every key must be
+   * defined. The caller does the work of the ReachGuard's listeners.
+   */
+  async prepare(
+    caller: Caller,
+    subject: Subject,
+    changes: readonly TagChange[],
+    { blame }: { blame?: Blame } = {},
+  ): Promise<Save> {
+    const located = await this.locate(subject, changes, blame);
+    const [first = []] = await this.independentRuns(located);
+    const saveFirst = await this.prepareRun(caller, subject, first, blame);
+    return async () => {
+      // Lineage can grow without a new revision.
+      const runs = await this.independentRuns(located);
+      if (runs[0]?.length !== first.length) return this.makeRuns(caller, subject, runs, blame);
+      return [...(await saveFirst()), ...(await this.makeRuns(caller, subject, runs.slice(1), blame))];
+    };
   }
 
   private async locate(subject: Subject, changes: readonly TagChange[], blame?: Blame): Promise<Located[]> {
@@ -97,7 +116,7 @@ export class Tags {
         const { target } = change;
         requireTaggable(change);
         const access = accesses.get(found(target)) ?? (await this.authorizer.see(subject, target));
-        if (!access.visible) throw notFound(target, access.securable);
+        if (!access.manages && !access.visible) throw notFound(target, access.securable);
         requirePrivilegeOrManage(access, 'APPLY TAG');
         located.push({ ...change, index, access });
       });
@@ -128,12 +147,26 @@ export class Tags {
   }
 
   /** Resolves to warnings. */
-  private async make(
+  private async makeRuns(
+    caller: Caller,
+    subject: Subject,
+    runs: readonly (readonly Located[])[],
+    blame?: Blame,
+  ): Promise<string[]> {
+    const warnings: string[] = [];
+    for (const run of runs) {
+      const save = await this.prepareRun(caller, subject, run, blame);
+      warnings.push(...(await save()));
+    }
+    return warnings;
+  }
+
+  private async prepareRun(
     caller: Caller,
     subject: Subject,
     changes: readonly Located[],
     blame?: Blame,
-  ): Promise<string[]> {
+  ): Promise<Save> {
     const batch = await TagBatch.load(
       this.database,
       changes.map(({ access }) => access.securable.id),
@@ -196,11 +229,13 @@ export class Tags {
           if (!Object.hasOwn(before, key)) warnings.push(`The tag ${key} was not set on ${place}.`);
       });
     }
-    await new TagWriter(this.database, this.reach, subject, blame).write(edits);
-    await this.audit.recordChanges(caller, records);
-    for (const hook of columnChanges.length > 0 ? this.hooks.registered : [])
-      warnings.push(...(await hook.columnsChanged(subject, columnChanges)));
-    return warnings;
+    return async () => {
+      await new TagWriter(this.database, this.reach, subject, blame).write(edits);
+      await this.audit.recordChanges(caller, records);
+      for (const hook of columnChanges.length > 0 ? this.hooks.registered : [])
+        warnings.push(...(await hook.columnsChanged(subject, columnChanges)));
+      return warnings;
+    };
   }
 }
 

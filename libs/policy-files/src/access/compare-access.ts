@@ -15,7 +15,7 @@ import { Readings } from './readings.js';
 import { readingSignature } from './signatures.js';
 
 const ALWAYS_SENSITIVE = ['pii_type', 'classification'];
-const TURN_MS = 20;
+const TURN_MS = 5;
 
 export interface Comparison extends Clearance {
   readonly before: World;

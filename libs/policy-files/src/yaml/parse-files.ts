@@ -6,7 +6,7 @@ import { FOLDER_LIMITS, type Budget } from './limits.js';
 import { isEmpty, type YamlNode } from './node.js';
 import type { Problems, SourceFile } from './problems.js';
 
-const LEXEMES_IN_TURN = 20_000;
+const LEXEMES_IN_TURN = 2000;
 
 const ADVICE: Partial<Record<YAMLError['code'], string>> = {
   TAB_AS_INDENT: 'Indent with spaces.',

@@ -120,24 +120,24 @@ export class Eraser {
       const ids = reach.tables.map(({ target }) => target.securable.id);
       const visible = await this.views.visibleAmong(subject, ids);
       const all: TableErasure[] = [];
+      const moves: [fromId: string, toId: string][] = [];
       for (const { target, columns } of reach.tables) {
         const { id, fullName } = target.securable;
         if (run.cleared.has(id)) continue;
-        const before =
-          earlier.get(id) ?? [...earlier.values()].find(({ location }) => location === target.location);
+        const former = [...earlier.values()].find(
+          (one) => one.location === target.location && one.tableId !== id,
+        );
+        if (former) moves.push([former.tableId, id]);
+        const before = earlier.get(id) ?? former;
         const work = new TableErasure(target, columns, run.values, before ?? blankCertificate(id, fullName));
         work.note({ witnessId: visible.has(id) ? subject.id : (before?.witnessId ?? null) });
         all.push(work);
       }
-      return { reach, all };
+      return { reach, all, moves };
     });
-    for (const work of prepared.all) {
-      const former = [...earlier.values()].find(
-        (one) => one.location === work.table.location && one.tableId !== work.id,
-      );
-      if (!former) continue;
-      await this.store.moveCertificate(run.erasure.id, former.tableId, work.id);
-      earlier.delete(former.tableId);
+    for (const [fromId, toId] of prepared.moves) {
+      await this.store.moveCertificate(run.erasure.id, fromId, toId);
+      earlier.delete(fromId);
     }
     return prepared;
   }

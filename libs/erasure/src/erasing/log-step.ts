@@ -29,17 +29,6 @@ export class LogStep {
     await this.operations.deleteVersions(run, work, oldVersions.ofLog, footing);
   }
 
-  /** When a floor lets go of the versions that quote the subject. Null where no floor keeps them, or for long yet. */
-  async floorEnd(work: TableErasure, { snapshot, log }: Survey): Promise<number | null> {
-    const { floor } = await work.table.protection();
-    if (!floor || log.cleanFrom === undefined) return null;
-    const since =
-      log.cleanFrom > snapshot.version
-        ? new Date()
-        : (await snapshot.table.snapshot({ version: log.cleanFrom })).timestamp;
-    return since.getTime() + floor.millis;
-  }
-
   private async advance(run: Run, work: TableErasure, survey: Survey, footing: Footing): Promise<void> {
     const { snapshot, log } = survey;
     const { cleanFrom } = log;
@@ -72,7 +61,7 @@ export class LogStep {
       return;
     }
     const { floor } = await work.table.protection();
-    if (floor && (await this.floorEnd(work, survey))! > Date.now())
+    if (floor && (await floorEnd(floor, survey))! > Date.now())
       return work.block(`Log entries that hold the value are kept by ${floor.label}`);
     if (hasFiles) return;
 
@@ -91,7 +80,23 @@ export class LogStep {
   }
 }
 
-function hasFilesLeft({ erasure, removed }: Run, { files, oldVersions }: Survey): boolean {
-  if (erasure.dryRun) return files.some(({ url }) => !removed.has(url));
-  return files.length + oldVersions.ofData.length > 0 || oldVersions.lacking !== undefined;
+/** When the floor lets go of the versions that quote the subject. Null where no floor keeps them, or for long yet. */
+export async function floorEnd(
+  floor: { readonly millis: number } | null | undefined,
+  { snapshot, log }: Survey,
+): Promise<number | null> {
+  if (!floor || log.cleanFrom === undefined) return null;
+  const since =
+    log.cleanFrom > snapshot.version
+      ? new Date()
+      : (await snapshot.table.snapshot({ version: log.cleanFrom })).timestamp;
+  return since.getTime() + floor.millis;
+}
+
+/** A file that cannot be decoded may hold the subject, so it counts. */
+function hasFilesLeft({ erasure, removed }: Run, { files, undecodable, oldVersions }: Survey): boolean {
+  const left = [...files, ...undecodable];
+  if (oldVersions.undecodable > 0) return true;
+  if (erasure.dryRun) return left.some(({ url }) => !removed.has(url));
+  return left.length + oldVersions.ofData.length > 0 || oldVersions.lacking !== undefined;
 }

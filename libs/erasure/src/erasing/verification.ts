@@ -4,17 +4,14 @@ import type { Survey } from '#lib/core';
 import { vanishedColumns } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { wasFound, type Certificate } from '../requests/erasure.js';
-import { LogStep } from './log-step.js';
+import { floorEnd } from './log-step.js';
 import { holdsSubject, type Run, type TableErasure } from './table-erasure.js';
 import { TableOperations } from './table-operations.js';
 
 /** Looks at what is left in a table, and gives it its outcome. */
 @Injectable()
 export class Verification {
-  constructor(
-    private readonly operations: TableOperations,
-    private readonly log: LogStep,
-  ) {}
+  constructor(private readonly operations: TableOperations) {}
 
   async verify(run: Run, work: TableErasure): Promise<void> {
     const { dryRun } = run.erasure;
@@ -36,7 +33,7 @@ export class Verification {
     if (lacking)
       work.block(`Old object versions may hold the value: the storage credential lacks ${lacking}`);
 
-    const expiresAt = await this.log.floorEnd(work, survey);
+    const expiresAt = await floorEnd((await work.table.protection()).floor, survey);
     work.note({
       filesChecked: survey.filesChecked,
       filesLeft: left.length,

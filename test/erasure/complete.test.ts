@@ -1,4 +1,5 @@
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -282,6 +283,23 @@ describe('reach', () => {
     expect(await resume(first)).toMatchObject([{ outcome: 'NOT_FOUND' }]);
   });
 
+  test('the log outlasts a file that cannot be decoded, so the file can still be deleted', async () => {
+    const properties = { 'delta.deletedFileRetentionDuration': 'interval 0 seconds' };
+    const { path, erase } = await setUp('garbled', ['a', 'k_garbled', 'z'], { properties });
+    const file = join(
+      path,
+      readdirSync(path).find((name) => name.endsWith('.parquet'))!,
+    );
+    const whole = readFileSync(file);
+    await weir.sql('DELETE FROM garbled.s.t WHERE id = 0');
+    writeFileSync(file, whole.subarray(0, 20));
+    const [first] = await erase('k_garbled');
+    expect(first).toMatchObject({ outcome: 'BLOCKED', blocked_by: [expect.stringContaining('decoded')] });
+    writeFileSync(file, whole);
+    expect(await resume(first)).toMatchObject([{ outcome: 'ERASED', files_removed: 2 }]);
+    expect(await anyTraceIn(path, 'k_garbled')).toEqual([]);
+  });
+
   test("another engine's copy that got the tag is searched, and a computed column is not", async () => {
     await weir.sql('CREATE TAG carried; ALTER TAG carried SET PROPAGATE');
     await setUp('copies', ['a', 'k_copied', 'z']);
@@ -436,5 +454,55 @@ describe("Weir's own writes", () => {
     await query("UPDATE table_writes SET changed_at = now() - interval '25 hours'");
     expect(await sweep()).toEqual([0, 0]);
     expect(await idsIn('swept.s.t')).toEqual([0, 2]);
+  });
+
+  describe('in a folder that is no registered table', () => {
+    const dataIn = (path: string) => readdirSync(path).filter((name) => name.endsWith('.parquet'));
+    const sweepAfterADay = async () => {
+      await query("UPDATE table_writes SET changed_at = now() - interval '25 hours'");
+      await weir.service(WriteWatch).checkDue();
+    };
+    /** Leaves what a crash before the commit would. */
+    async function crash(statement: string): Promise<void> {
+      for (const method of ['putIfAbsent', 'delete'] as const)
+        vi.spyOn(LocalStorage.prototype, method).mockRejectedValue(
+          new WeirError('STORAGE_DENIED', 'Refused'),
+        );
+      await weir.refusal(statement);
+      vi.restoreAllMocks();
+    }
+    async function crashCreating(c: string): Promise<string> {
+      const path = `${(await setUp(c, ['a'])).path}-copy`;
+      await crash(`CREATE TABLE ${c}.s.u LOCATION '${path}' AS SELECT * FROM ${c}.s.t`);
+      expect(dataIn(path)).toHaveLength(1);
+      return path;
+    }
+
+    test('the files of a crashed CREATE TABLE AS go after a day, and no others', async () => {
+      const path = await crashCreating('unborn');
+      const foreign = `part-00000-${randomUUID()}.snappy.parquet`;
+      writeFileSync(join(path, foreign), 'theirs');
+      await weir.service(WriteWatch).checkDue();
+      expect(dataIn(path)).toHaveLength(2);
+      await sweepAfterADay();
+      expect(dataIn(path)).toEqual([foreign]);
+    });
+
+    test('files that a table has adopted stay', async () => {
+      const path = await crashCreating('adopted');
+      await weir.sql(`CONVERT TO DELTA parquet.\`${path}\``);
+      await sweepAfterADay();
+      expect(dataIn(path)).toHaveLength(1);
+    });
+
+    test("a dropped table loses a failed write's files and keeps its own", async () => {
+      const { path } = await setUp('unlisted', ['a']);
+      const own = dataIn(path);
+      await crash("INSERT INTO unlisted.s.t VALUES (9, 'b')");
+      await weir.sql('DROP TABLE unlisted.s.t');
+      expect(dataIn(path)).toHaveLength(2);
+      await sweepAfterADay();
+      expect(dataIn(path)).toEqual(own);
+    });
   });
 });

@@ -17,6 +17,7 @@ import { ProtectionGuards } from './protection/guards.js';
 import { LegalHolds } from './protection/legal-holds.js';
 import { Protections } from './protection/protections.js';
 import { CloneNeeds } from './removal/clone-needs.js';
+import { FailedWrites } from './removal/failed-writes.js';
 import { Remover } from './removal/remover.js';
 import { Forecasts } from './reporting/forecasts.js';
 import { WriteWatch } from './removal/write-watch.js';
@@ -44,6 +45,7 @@ const INTERNAL = [
   RunRecords,
   Steps,
   Surveys,
+  FailedWrites,
   WriteWatch,
 ];
 

@@ -49,8 +49,8 @@ export interface Finding {
   readonly message: string;
 }
 
-/** Another library's findings on what the subject manages within the scope. It runs inside the read. */
-type FindingSource = (subject: Subject, scope: Securable | undefined) => Promise<Finding[]>;
+/** Another service's work on what the subject manages within the scope. No scope stands for the metastore. */
+type InScope<Result> = (subject: Subject, scope: Securable | undefined) => Promise<Result>;
 
 const ACTION = 'SHOW FINDINGS';
 const LOGS_AT_ONCE = 8;
@@ -75,8 +75,10 @@ function finding(
 @Injectable()
 export class Findings {
   /** Run before the sources and outside any transaction, so they may look at storage. */
-  readonly preparations: ((caller: Caller, on: Target | undefined) => Promise<void>)[] = [];
-  private readonly sources: FindingSource[] = [];
+  readonly preparations: InScope<void>[] = [];
+  /** Each runs inside a read, and names more tables whose logs are to be read first. */
+  readonly tablesToRefresh: InScope<RegisteredTable[]>[] = [];
+  private readonly sources: InScope<Finding[]>[] = [];
 
   constructor(
     private readonly database: Database,
@@ -89,21 +91,16 @@ export class Findings {
     private readonly mirror: LogMirror,
   ) {}
 
-  contribute(source: FindingSource): void {
+  /** The source runs inside the read. */
+  contribute(source: InScope<Finding[]>): void {
     this.sources.push(source);
   }
 
   /** Reads the log of each table that a policy reaches, so that a schema changed by an engine shows at once. */
   async list(caller: Caller, on?: Target): Promise<Finding[]> {
-    const { tables } = await this.gatekeeper.read(caller, ACTION, (subject) => this.survey(subject, on));
-    const mappingIds = tables.flatMap((table) => [...table.mappingLocations.keys()]);
-    const mappings = await this.database.read(() => this.tables.byIds([...new Set(mappingIds)]));
-    await this.refresh(mappings);
-    for (const prepare of this.preparations) await prepare(caller, on);
-    const unreadable = await this.refresh(tables);
-
-    return this.gatekeeper.read(caller, ACTION, async (subject) => {
-      const current = await this.survey(subject, on);
+    const unreadable = await this.prepare(caller, on);
+    return this.inScope(caller, on, async (subject, scope) => {
+      const current = await this.survey(subject, scope);
       const found = current.tables.flatMap((table) => [
         ...(unreadable.has(table.securable.id)
           ? [
@@ -140,20 +137,37 @@ export class Findings {
           );
         }
       }
-      const scope =
-        on && on.kind !== 'METASTORE' ? (await this.authorizer.manage(subject, on)).securable : undefined;
       for (const source of this.sources) found.push(...(await source(subject, scope)));
       return found;
     });
   }
 
+  private inScope<T>(caller: Caller, on: Target | undefined, work: InScope<T>): Promise<T> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const access = on && on.kind !== 'METASTORE' ? await this.authorizer.manage(subject, on) : undefined;
+      return work(subject, access?.securable);
+    });
+  }
+
+  /** Reads each log once, and runs the preparations. Resolves to the ids of the tables whose log cannot be read. */
+  private async prepare(caller: Caller, on: Target | undefined): Promise<Set<string>> {
+    const { subject, scope, tables } = await this.inScope(caller, on, async (subject, scope) => {
+      const { tables: reached } = await this.survey(subject, scope);
+      const mappingIds = new Set(reached.flatMap((table) => [...table.mappingLocations.keys()]));
+      const lists = [await this.tables.byIds([...mappingIds]), reached];
+      for (const more of this.tablesToRefresh) lists.push(await more(subject, scope));
+      return { subject, scope, tables: new Map(lists.flat().map((table) => [table.securable.id, table])) };
+    });
+    const unreadable = await this.refresh([...tables.values()]);
+    for (const prepare of this.preparations) await prepare(subject, scope);
+    return unreadable;
+  }
+
   /** The managed policies within the scope, the managed tables that any policy reaches, and which policies match. */
   private async survey(
     subject: Subject,
-    on?: Target,
+    scope: Securable | undefined,
   ): Promise<{ policies: Policy[]; tables: RegisteredTable[]; matched: Set<string> }> {
-    const scope =
-      on && on.kind !== 'METASTORE' ? (await this.authorizer.manage(subject, on)).securable : undefined;
     const all = scope ? await this.policies.around(scope) : await this.everyPolicy();
     const ids = new Set<string>();
     for (const policy of all) {
@@ -189,8 +203,7 @@ export class Findings {
       .sort((a, b) => securableOf(a).fullName.localeCompare(securableOf(b).fullName));
   }
 
-  /** Reads the tables' logs. Resolves to the ids of those whose log cannot be read. */
-  async refresh(tables: readonly RegisteredTable[]): Promise<Set<string>> {
+  private async refresh(tables: readonly RegisteredTable[]): Promise<Set<string>> {
     const unreadable = new Set<string>();
     const queue = tables.values();
     const work = async (): Promise<void> => {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { Gatekeeper } from '#lib/identity';
 import { vanishedColumns, type Securable, type Subject, type TagCondition } from '#lib/policy';
-import { formatName, type Name, type Target } from '#lib/sql';
+import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { tableNamed } from '../namespace/target.js';
@@ -23,9 +23,9 @@ export class VanishedTags {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    private readonly findings: Findings,
+    findings: Findings,
   ) {
-    findings.preparations.push((caller, on) => this.refresh(caller, on));
+    findings.tablesToRefresh.push((subject, scope) => this.taggedTables(subject, scope, false));
     findings.contribute((subject, scope) => this.findingsIn(subject, scope));
   }
 
@@ -39,15 +39,6 @@ export class VanishedTags {
           [...tags].map(([key, value]) => ({ column: formatName(path), key, value })),
         );
     });
-  }
-
-  private async refresh(caller: Caller, on: Target | undefined): Promise<void> {
-    const tables = await this.gatekeeper.read(caller, 'SHOW FINDINGS', async (subject) => {
-      const scope =
-        on && on.kind !== 'METASTORE' ? (await this.authorizer.manage(subject, on)).securable : undefined;
-      return this.taggedTables(subject, scope, false);
-    });
-    await this.findings.refresh(tables);
   }
 
   private async findingsIn(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {

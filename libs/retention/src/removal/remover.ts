@@ -37,7 +37,7 @@ export class Remover {
   }
 
   /** Behind a link may lie another table, with holds and floors of its own. */
-  async requireInPlace({ location }: TableFolder): Promise<void> {
+  async requireInPlace({ location }: Pick<TableFolder, 'location'>): Promise<void> {
     if ((await this.lake.resolve(location)) !== location)
       throw new WeirError('LOCATION_NOT_ALLOWED', "The table's folder now leads to another place");
   }

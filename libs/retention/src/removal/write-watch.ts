@@ -1,39 +1,32 @@
 import { Injectable, Logger } from '@nestjs/common';
-import type { Caller } from '#lib/audit';
 import { Findings, type Finding, type StoredSecurable } from '#lib/catalog';
 import {
   Authorizer,
   CommitChecks,
   describeReplacement,
-  Lake,
   SecurableStore,
   TableWrites,
 } from '#lib/catalog/internal';
-import { neededFiles, writeIdOf, type SizedFile } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { Gatekeeper } from '#lib/identity';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
-import type { Target } from '#lib/sql';
 import { Database, Jobs } from '#lib/store/internal';
-import { Remover } from './remover.js';
+import { FailedWrites } from './failed-writes.js';
 
 /** Looks after Weir's recent writes: reports commits that were replaced, and deletes the files of dead writers. */
 @Injectable()
 export class WriteWatch {
   constructor(
     private readonly database: Database,
-    private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly securables: SecurableStore,
-    private readonly lake: Lake,
     private readonly writes: TableWrites,
     private readonly commits: CommitChecks,
-    private readonly remover: Remover,
+    private readonly failedWrites: FailedWrites,
     findings: Findings,
     jobs: Jobs,
   ) {
     jobs.define('CHECK WRITES', { schedule: '*/5 * * * *', run: (_, { signal }) => this.checkDue(signal) });
-    findings.preparations.push((caller, on) => this.checkManaged(caller, on));
+    findings.preparations.push((subject, scope) => this.checkManaged(subject, scope));
     findings.contribute((subject, scope) => this.findings(subject, scope));
   }
 
@@ -44,36 +37,15 @@ export class WriteWatch {
         const { committed, failed } = await this.writes.endedAt(location);
         await this.commits.check(location);
         await this.writes.forget(committed);
-        if (failed.length > 0) await this.removeFilesOf(location, failed, signal);
+        if (failed.length > 0) await this.failedWrites.sweep(location, failed, signal);
       });
     }
     await this.writes.forgetOld();
   }
 
-  private async removeFilesOf(
-    location: string,
-    ids: string[],
-    signal: AbortSignal | undefined,
-  ): Promise<void> {
-    const [securable] = await this.database.read(() => this.securables.containing(location, ['TABLE']));
-    if (securable?.location !== location) return;
-    const dead = await this.writes.abandon(location, ids, Number.MAX_SAFE_INTEGER);
-    const snapshot = await this.lake.table(location).snapshot();
-    const { urls: named } = await neededFiles(snapshot, new Date(0));
-    const files: SizedFile[] = [];
-    for await (const file of (await snapshot.table.storage()).list(location, { recursive: true }))
-      if (dead.has(writeIdOf(file.url) ?? '') && !file.isLink && !named.has(file.url)) files.push(file);
-    await this.remover.remove({ securable, location }, files, { snapshot, signal });
-    await this.writes.swept([...dead]);
-  }
-
-  private async checkManaged(caller: Caller, on: Target | undefined): Promise<void> {
+  private async checkManaged(subject: Subject, scope: Securable | undefined): Promise<void> {
     const locations = await this.writes.locations();
-    const tables = await this.gatekeeper.read(caller, 'SHOW FINDINGS', async (subject) => {
-      const scope =
-        on && on.kind !== 'METASTORE' ? (await this.authorizer.manage(subject, on)).securable : undefined;
-      return this.managedAt(subject, scope, locations);
-    });
+    const tables = await this.database.read(() => this.managedAt(subject, scope, locations));
     for (const location of tables.keys()) await this.tolerating(() => this.commits.check(location));
   }
 

@@ -1,11 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { Caller } from '#lib/audit';
 import { Findings, type Finding, type RegisteredTable } from '#lib/catalog';
 import { Authorizer, TableStore } from '#lib/catalog/internal';
 import { retentionSettingsOf } from '#lib/core';
-import { Gatekeeper } from '#lib/identity';
 import type { Securable, Subject } from '#lib/policy';
-import type { Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { mendsOf } from '../enforcing/mends.js';
 import { Protections } from '../protection/protections.js';
@@ -16,7 +13,6 @@ import { Surveys, type StoredFinding } from './surveys.js';
 export class RetentionFindings {
   constructor(
     private readonly database: Database,
-    private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly protections: Protections,
@@ -24,15 +20,13 @@ export class RetentionFindings {
     findings: Findings,
   ) {
     findings.contribute((subject, scope) => this.within(subject, scope));
-    findings.preparations.push((caller, on) => this.surveyIfOne(caller, on));
+    findings.preparations.push((_, scope) => this.surveyIfOne(scope));
   }
 
-  private async surveyIfOne(caller: Caller, on: Target | undefined): Promise<void> {
-    if (on?.kind !== 'TABLE') return;
-    const table = await this.gatekeeper.read(caller, 'SHOW FINDINGS', async (subject) =>
-      this.tables.get((await this.authorizer.manage(subject, on)).securable),
-    );
-    await this.surveys.renew(table);
+  private async surveyIfOne(scope: Securable | undefined): Promise<void> {
+    if (scope?.kind !== 'TABLE') return;
+    const [table] = await this.database.read(() => this.tables.byIds([scope.id]));
+    if (table) await this.surveys.renew(table);
   }
 
   private async within(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {

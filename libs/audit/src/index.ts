@@ -14,3 +14,4 @@ export type {
   ReadEnd,
   ReadStart,
 } from './events.js';
+export { JOB_ACTOR } from './job-actor.js';

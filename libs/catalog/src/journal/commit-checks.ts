@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor } from '#lib/audit';
+import { JOB_ACTOR } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { checkCommits } from '#lib/core';
 import { hasCode } from '#lib/errors';
@@ -8,8 +8,6 @@ import { Lake } from '../locations/lake.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
 import { type RecordedCommit, TableWrites } from './table-writes.js';
-
-const WEIR: Actor = { principalName: 'weir', door: 'job' };
 
 /** Finds commits of Weir's that another writer has overwritten. It checks no access. */
 @Injectable()
@@ -66,7 +64,7 @@ export class CommitChecks {
     const [table] = await this.database.read(() => this.securables.containing(commit.location, ['TABLE']));
     await this.database.transaction(async () => {
       await this.writes.mark(commit.id, 'REPLACED');
-      await this.audit.record(WEIR, {
+      await this.audit.record(JOB_ACTOR, {
         action: 'CHECK COMMIT',
         object: table && auditObjectOf(table),
         outcome: 'FAILED',

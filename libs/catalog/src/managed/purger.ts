@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { Injectable } from '@nestjs/common';
-import type { Actor, AuditObject } from '#lib/audit';
+import { JOB_ACTOR, type AuditObject } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { versioningNotes } from '#lib/core';
 import { messageOf, WeirError } from '#lib/errors';
@@ -20,7 +20,6 @@ export interface PurgeReport {
 }
 
 const ACTION = 'PURGE TABLE';
-const WEIR: Actor = { principalName: 'weir', door: 'job' };
 const FILES_PER_BATCH = 1000;
 
 /** Deletes the files of managed tables once the time for UNDROP is over. */
@@ -51,7 +50,7 @@ export class Purger {
         signal?.throwIfAborted();
         report.failed++;
         const failure = { outcome: 'FAILED', reason: messageOf(error) } as const;
-        await this.audit.record(WEIR, { action: ACTION, object: objectOf(table), ...failure });
+        await this.audit.record(JOB_ACTOR, { action: ACTION, object: objectOf(table), ...failure });
       }
     }
     return report;
@@ -76,7 +75,12 @@ export class Purger {
     const [reason] = await versioningNotes(this.lake.table(table.location));
     await this.database.transaction(async () => {
       await this.dropped.forget(table.id);
-      await this.audit.record(WEIR, { action: ACTION, object: objectOf(table), outcome: 'ALLOWED', reason });
+      await this.audit.record(JOB_ACTOR, {
+        action: ACTION,
+        object: objectOf(table),
+        outcome: 'ALLOWED',
+        reason,
+      });
     });
     return 'purged';
   }

@@ -3,13 +3,13 @@ import path from 'node:path';
 import { hasCode } from '#lib/errors';
 import { Types } from '#lib/expr';
 import type { ByteRange } from '#lib/storage';
+import { PARQUET_MAGIC } from '../engine/parquet-magic.js';
 import { readParquetSql } from '../engine/parquet-paths.js';
 import { sqlString } from '../engine/sql-text.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { damagedLogFile } from '../log/damage.js';
 import { type LogTest, parseOrUndefined } from './log-test.js';
 
-const PARQUET_MAGIC = 'PAR1';
 /** The first bytes of gzip, zip, Zstandard, bzip2, xz, LZ4, Snappy, 7z, Avro and ORC files, in hex. */
 const COMPRESSED = /^(1f8b|504b0304|28b52ffd|425a683|fd377a58|04224d18|ff060000|377abcaf|4f626a01|4f5243)/;
 const CHUNK_BYTES = 8 * 2 ** 20;

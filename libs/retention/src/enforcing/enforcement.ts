@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Actor, Caller } from '#lib/audit';
+import { JOB_ACTOR, type Caller } from '#lib/audit';
 import { type RegisteredTable, requireManage } from '#lib/catalog';
 import { CommitChecks, TableStore } from '#lib/catalog/internal';
 import {
@@ -47,7 +47,6 @@ interface CleanupJob extends Omit<Cleanup, 'table'> {
 
 const SCHEDULED = 'SCHEDULED RETENTION';
 const REPEATED = 'REPEAT ROW EXPIRY';
-const WEIR: Actor = { principalName: 'weir', door: 'job' };
 
 /** VACUUM, ENFORCE RETENTION and the daily run. Each holds the table's key, and plans afresh when it is resumed. */
 @Injectable()
@@ -111,7 +110,7 @@ export class Enforcement {
   private async onSchedule(id: string, job: JobContext): Promise<RetentionRun | undefined> {
     const [table] = await this.database.read(() => this.tables.byIds([id]));
     if (!table) return undefined;
-    const occasion = { table, actor: WEIR, action: SCHEDULED, dryRun: false, job };
+    const occasion = { table, actor: JOB_ACTOR, action: SCHEDULED, dryRun: false, job };
     return this.runner.enforce(occasion, { scheduled: true }).finally(() => this.surveys.renew(table));
   }
 
@@ -131,7 +130,7 @@ export class Enforcement {
     const [table] = id === undefined ? [] : await this.database.read(() => this.tables.byIds([id]));
     if (!table) return undefined;
     return this.runner.enforce(
-      { table, actor: WEIR, action: REPEATED, dryRun: false, job },
+      { table, actor: JOB_ACTOR, action: REPEATED, dryRun: false, job },
       { only: 'ROWS' },
     );
   }

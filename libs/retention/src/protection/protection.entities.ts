@@ -2,8 +2,8 @@ import { Column, PrimaryColumn } from 'typeorm';
 import type { TagCondition } from '#lib/policy';
 import { StoredEntity } from '#lib/store';
 
-@StoredEntity('legal_holds')
-export class LegalHoldEntity {
+/** The columns that holds and floors share. */
+abstract class AttachmentEntity {
   @PrimaryColumn('uuid') id!: string;
   @Column('uuid') securableId!: string;
   @Column('text') name!: string;
@@ -12,14 +12,11 @@ export class LegalHoldEntity {
   @Column('timestamptz') createdAt!: Date;
 }
 
+@StoredEntity('legal_holds')
+export class LegalHoldEntity extends AttachmentEntity {}
+
 @StoredEntity('retention_floors')
-export class RetentionFloorEntity {
-  @PrimaryColumn('uuid') id!: string;
-  @Column('uuid') securableId!: string;
-  @Column('text') name!: string;
-  @Column('text', { nullable: true }) comment!: string | null;
-  @Column('text') createdBy!: string;
-  @Column('timestamptz') createdAt!: Date;
+export class RetentionFloorEntity extends AttachmentEntity {
   /** As it was written. */
   @Column('text') keep!: string;
   @Column('float8') millis!: number;

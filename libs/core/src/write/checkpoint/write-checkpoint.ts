@@ -1,5 +1,6 @@
 import { WeirError } from '#lib/errors';
 import { intervalMillis } from '#lib/expr';
+import { PARQUET_MAGIC } from '../../engine/parquet-magic.js';
 import { versionPrefix } from '../../log/log-files.js';
 import { assertWritable, supports } from '../../protocol/features.js';
 import { partitionValueOf } from '../../schema/partition-value.js';
@@ -12,7 +13,6 @@ import { encodeRows } from './encode.js';
 import { parsedStatsType, parseStats } from './parsed-statistics.js';
 
 const DEFAULT_INTERVAL = 10;
-const PARQUET_MAGIC = 'PAR1';
 
 export interface CheckpointResult {
   readonly version: number;

@@ -24,6 +24,7 @@ import { ViewHistory1799000000700 } from './1799000000700-view-history.js';
 import { ProviderUserIds1799000000851 } from './1799000000851-provider-user-ids.js';
 import { DroppedProtections1799000000500 } from './1799000000500-dropped-protections.js';
 import { ChangeLog1799000001100 } from './1799000001100-change-log.js';
+import { LogViewsAndShares1799000001210 } from './1799000001210-log-views-and-shares.js';
 import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
 
 /** Oldest first. A released migration is never edited. */
@@ -54,5 +55,6 @@ export const migrations = [
   ProviderUserIds1799000000851,
   DroppedProtections1799000000500,
   ChangeLog1799000001100,
+  LogViewsAndShares1799000001210,
   BulkChangeLog1799000001220,
 ];

@@ -25,6 +25,10 @@ beforeAll(async () => {
     CREATE USER ana; CREATE USER bo; CREATE GROUP staff; ALTER GROUP staff ADD ana;
     GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO staff;
     CREATE ROW FILTER f ON c.s.t AS (age > 40); CREATE COLUMN MASK m ON c.s.t COLUMN email USING HIDE`);
+  await weir.sql(`
+    GRANT SELECT ON c.s.t TO admin; CREATE VIEW c.s.v AS SELECT dept, email FROM c.s.t;
+    CREATE SHARE offer; ALTER SHARE offer ADD TABLE c.s.t AS public.patients;
+    CREATE RECIPIENT lab; GRANT SELECT ON SHARE offer TO lab`);
   readers.Weir = await weir.as('ana');
   readers.OIDC = new WeirClient(weir.url, await provider.sign({ sub: 'olga', groups: ['staff'] }));
   for (const reader of [readers.Weir, readers.OIDC, readers.OIDC]) await reader.sql('SELECT id FROM c.s.t');
@@ -60,6 +64,9 @@ const METADATA: Record<string, (reader: WeirClient) => Promise<unknown>> = {
   'a GraphQL lookup': (reader) => reader.graphql('{ table(name: "c.s.t") { owner columns { name } } }'),
   'a GraphQL listing': (reader) =>
     reader.graphql('{ schema(name: "c.s") { tables { nodes { columns { name } } } } }'),
+  'a listing with LIKE': (reader) =>
+    reader.graphql('{ schema(name: "c.s") { tables(like: "x*|_") { nodes { columns { name } } } } }'),
+  "a view's columns": (reader) => reader.rows('DESCRIBE c.s.v'),
 };
 
 describe.each(['Weir', 'OIDC'] as const)('with a token from %s, under a policy', (kind) => {
@@ -70,6 +77,20 @@ describe.each(['Weir', 'OIDC'] as const)('with a token from %s, under a policy',
     });
     expect(statements).toEqual([expect.stringContaining('changes_since')]);
   });
+});
+
+test.each([
+  ['', 'offer'],
+  ['/offer/schemas', 'public'],
+  ['/offer/schemas/public/tables', 'patients'],
+  ['/offer/all-tables', 'patients'],
+])("a recipient's listing of shares%s costs one statement", async (path, name) => {
+  const recipient = await weir.as('lab');
+  const statements = await statementsOf(async () => {
+    const response = await recipient.fetch(`/delta-sharing/shares${path}`);
+    expect(await response.json()).toMatchObject({ items: [{ name }] });
+  });
+  expect(statements).toEqual([expect.stringContaining('changes_since')]);
 });
 
 test('a read of data adds its start and finish records', async () => {

@@ -1,27 +1,30 @@
 import { Injectable } from '@nestjs/common';
+import type { SnapshotPart } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { ViewEntity } from './view.entity.js';
 
 export type ViewDefinition = Readonly<ViewEntity>;
 
+const VIEW_RECORDS: SnapshotPart<ViewDefinition> = {
+  name: 'views',
+  query: 'SELECT id, sql, fields, base_id AS "baseId", selected FROM views',
+};
+
 /** Loads and saves what views consist of. It checks no access. */
 @Injectable()
 export class ViewStore {
-  constructor(private readonly database: Database) {}
+  constructor(private readonly database: Database) {
+    database.keepInMemory(VIEW_RECORDS);
+  }
 
   async get(id: string): Promise<ViewDefinition> {
-    const [view] = await this.database.cached(`view:${id}`, () => this.byIds([id]));
+    const [view] = await this.byIds([id]);
     if (!view) throw new Error(`${id} is not a view`);
     return view;
   }
 
   async byIds(ids: readonly string[]): Promise<ViewDefinition[]> {
-    if (ids.length === 0) return [];
-    // A repository cannot read the past.
-    return this.database.query(
-      'SELECT id, sql, fields, base_id AS "baseId", selected FROM views WHERE id = ANY($1::uuid[])',
-      [ids],
-    );
+    return this.database.lookUp(VIEW_RECORDS, 'id', ids);
   }
 
   async save(view: ViewDefinition): Promise<void> {

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { LogFollower } from '#lib/catalog';
+import { TableRefresh } from '#lib/catalog';
+import { LogFollower } from '#lib/catalog/internal';
 import { Spellings, SubjectValues } from '#lib/core';
 import { CommitTexts } from '#lib/lineage/internal';
 import { Database } from '#lib/store/internal';
@@ -69,7 +70,7 @@ test('each commit is stored once, through failures and on several replicas', asy
   });
   for (let n = 0; n < 20; n++) commit(lake.path('t'), { lineage: { inputs: [`src@${n}`] } });
   await weir
-    .service(LogFollower)
+    .service(TableRefresh)
     .refresh(await weir.caller(), { kind: 'TABLE', name: ['b', 's', 't'] })
     .catch(String);
   stopFailing();

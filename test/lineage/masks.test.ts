@@ -1,8 +1,7 @@
 import { rmSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AccessReport } from '#lib/access';
-import { LogFollower } from '#lib/catalog';
-import { LogMirror } from '#lib/catalog/internal';
+import { LogFollower, LogMirror } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { Database } from '#lib/store/internal';

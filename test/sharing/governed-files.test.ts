@@ -5,9 +5,11 @@ import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vite
 import { AuditTrail } from '#lib/audit/internal';
 import { Browser } from '#lib/catalog';
 import { serializeSchema } from '#lib/core';
+import { WeirError } from '#lib/errors';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { Database } from '#lib/store/internal';
 import { Session } from '../../libs/core/src/engine/session.js';
+import { LocalStorage } from '../../libs/storage/src/local/local-storage.js';
 import { appendRows } from '../support/tables.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import {
@@ -217,6 +219,25 @@ describe('the bytes served', () => {
     await expect(cardio.query('sh.s.broken')).rejects.toThrow(
       /^403 .*A policy on sh\.s\.broken cannot be applied/,
     );
+  });
+
+  test('a DENY names the table by its shared name, and the trail by its own', async () => {
+    await shareTable(weir, 'denied', 'DENY SELECT ON TABLE c.s.denied TO cardio');
+    await expect(cardio.query('sh.s.denied')).rejects.toThrow(/^403 (?!.*c\.s\.).*sh\.s\.denied/);
+    const { items } = await weir.service(AuditTrail).query({ objectName: 'c.s.denied', principal: 'cardio' });
+    expect(items).toMatchObject([{ outcome: 'DENIED', reason: 'cardio is denied c.s.denied' }]);
+  });
+
+  test('so does a failure to read the bytes of a file', async () => {
+    await shareTable(weir, 'unread');
+    const [file] = await cardio.files('sh.s.unread');
+    const lost = new WeirError('PATH_NOT_FOUND', '/lake/site=north/part.parquet does not exist');
+    const { read } = LocalStorage.prototype;
+    vi.spyOn(LocalStorage.prototype, 'read').mockImplementation(function (this: LocalStorage, url, range) {
+      return range?.start === 7 ? Promise.reject(lost) : read.call(this, url, range);
+    });
+    const reply = await fetch(file!.url, { headers: { range: 'bytes=7-20' } });
+    expect(await reply.text()).toContain('Weir cannot read sh.s.unread: its files are missing');
   });
 });
 

@@ -1,7 +1,7 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { LogFollower, type LogListener } from '#lib/catalog';
-import { Lake } from '#lib/catalog/internal';
+import { TableRefresh, type LogListener } from '#lib/catalog';
+import { Lake, LogFollower } from '#lib/catalog/internal';
 import { normalizeLocation } from '#lib/storage';
 import { Database } from '#lib/store/internal';
 import { appendRows, writeTable } from '../support/tables.js';
@@ -90,7 +90,7 @@ test('REFRESH TABLE runs the listeners, repeats what one of them failed at, and 
   failing = true;
   await appendRows(path, [[2]]);
   const target = { kind: 'TABLE', name: ['c', 's', 't'] } as const;
-  await expect(weir.service(LogFollower).refresh(await weir.caller(), target)).rejects.toThrow('listener');
+  await expect(weir.service(TableRefresh).refresh(await weir.caller(), target)).rejects.toThrow('listener');
   await appendRows(path, [[3]]);
   failing = false;
   await weir.sql('REFRESH TABLE c.s.t; REFRESH TABLE c.s.t');

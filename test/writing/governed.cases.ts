@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { symlink } from 'node:fs/promises';
+import { mkdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Purger } from '#lib/catalog/internal';
@@ -148,6 +148,45 @@ test("an appender learns nothing of hidden columns, constraints' texts or locati
   const { code, message } = await h.ana.refusal(`CREATE TABLE ${c}.s.copy AS SELECT * FROM ${t}`);
   expect([code, message.includes(h.weir.lake)]).toEqual(['TABLE_DAMAGED', false]);
 });
+
+test('an appender is told of the columns that it sees, whatever the hidden ones are called', async () => {
+  const { t } = await writable(`
+    ALTER TABLE $ ADD COLUMN a STRING; ALTER TABLE $ ALTER COLUMN id SET NOT NULL;
+    CREATE COLUMN MASK h ON $ COLUMN a USING HIDE EXCEPT admin`);
+  expect((await h.ana.refusal(`INSERT INTO ${t} (age) VALUES (6)`)).message).toBe(
+    'The column id is NOT NULL, and a row has no value for it.',
+  );
+});
+
+test('a checkpoint that fails after an append names no file to a restricted appender', async () => {
+  const { t, path } = await writable(`
+    ALTER TABLE $ SET TBLPROPERTIES ('delta.checkpointInterval' = '2');
+    CREATE ROW FILTER f ON $ AS (age > 40) EXCEPT admin`);
+  await rm(join(path, '_delta_log', '_last_checkpoint'), { force: true });
+  await mkdir(join(path, '_delta_log', '_last_checkpoint', 'in the way'), { recursive: true });
+  const twice = `INSERT INTO ${t} (id) VALUES (6); INSERT INTO ${t} (id) VALUES (7)`;
+  expect((await h.ana.sql(twice)).warnings).toEqual([expect.stringMatching(/checkpoint failed[^/]*$/)]);
+  expect((await h.weir.sql(twice)).warnings).toEqual([expect.stringContaining(path)]);
+});
+
+test.each(['missing', 'damaged'])(
+  'a %s source file is named only to a writer who may see its storage',
+  async (fault) => {
+    const filter = 'CREATE ROW FILTER f ON $ AS (age > 0) EXCEPT admin';
+    const [open, closed, target] = [await writable(), await writable(filter), await writable(filter)];
+    for (const { path } of [open, closed]) {
+      const file = join(path, (await actionsOf(path)).find(({ add }) => add).add.path);
+      await (fault === 'missing' ? rm(file) : writeParquet(h.weir, 'SELECT nonsense', file));
+    }
+    const copy = async (from: string) =>
+      (await h.ana.refusal(`INSERT INTO ${target.t} SELECT * FROM ${from}`)).message;
+    expect(await copy(open.t)).toContain(open.path);
+    expect(await copy(closed.t)).toMatch(new RegExp(`^Weir cannot read ${closed.t}: [^/]*$`));
+    expect(await h.weir.rows(`SHOW AUDIT FOR TABLE ${closed.t}`)).toContainEqual(
+      expect.objectContaining({ outcome: 'FAILED', reason: expect.stringContaining(closed.path) }),
+    );
+  },
+);
 
 test('COPY INTO and CONVERT reach no table, by any spelling, and need privileges on the place', async () => {
   const { c, t, path } = await writable();

@@ -10,6 +10,7 @@ import { CATALOG_OPTIONS } from './catalog-options.js';
 import { FollowSchedule } from './following/follow-schedule.js';
 import { LogFollower } from './following/log-follower.js';
 import { LogReading } from './following/log-reading.js';
+import { TableRefresh } from './following/table-refresh.js';
 import { JobBoard } from './jobs/job-board.js';
 import { CommitChecks } from './journal/commit-checks.js';
 import { TableWrites } from './journal/table-writes.js';
@@ -67,6 +68,7 @@ const FOR_DOORS = [
   Findings,
   Grants,
   LogFollower,
+  TableRefresh,
   JobBoard,
   KeyRotation,
   Namespace,

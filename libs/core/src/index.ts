@@ -40,6 +40,7 @@ export type { NamedExpr, Query, SortKey } from './read/query.js';
 export { planRead, readRows, selectConstants } from './read/read-rows.js';
 export { selectOver } from './read/select-over.js';
 export { rowsOf } from './rows/memory-rows.js';
+export { withMappedErrors } from './rows/mapped-errors.js';
 export type { Format, Rows } from './rows/rows.js';
 export { writeRows } from './rows/write-rows.js';
 export { toObjects } from './rows/to-objects.js';
@@ -72,6 +73,7 @@ export type { OptimizeOptions } from './write/optimize/optimize.js';
 export { type AppendInput, renamed } from './write/rows/append-input.js';
 export type { Assignment, Assignments } from './write/rows/assignments.js';
 export type { Expression } from './write/rows/expressions.js';
+export { RowMismatch } from './write/rows/row-mismatch.js';
 export { UnknownOutcome } from './write/transaction/commit.js';
 export {
   checkCommits,

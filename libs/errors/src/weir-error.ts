@@ -24,6 +24,8 @@ export interface WeirErrorOptions {
   readonly refusal?: Refusal | undefined;
   /** The message names no location or file, although others with its code may. */
   readonly public?: boolean;
+  /** The message names a location or a file, although others with its code do not. */
+  readonly publicText?: string | undefined;
   readonly cause?: unknown;
 }
 
@@ -41,7 +43,7 @@ export class WeirError extends Error {
   constructor(
     readonly code: ErrorCode,
     readonly problem: string,
-    { subcode, position, suggestion, refusal, cause, public: isPublic }: WeirErrorOptions = {},
+    { subcode, position, suggestion, refusal, cause, public: isPublic, publicText }: WeirErrorOptions = {},
   ) {
     const place = position ? ` (line ${position.line}, column ${position.column})` : '';
     super(`${problem}${place}.${suggestion ? ` ${suggestion}` : ''}`, { cause });
@@ -49,12 +51,19 @@ export class WeirError extends Error {
     this.position = position;
     this.suggestion = suggestion;
     this.refusal = refusal;
-    this.publicText = isPublic ? undefined : PUBLIC_TEXTS[code];
+    this.publicText = isPublic ? undefined : (publicText ?? PUBLIC_TEXTS[code]);
   }
 
   get status(): number {
     return ERROR_STATUS[this.code];
   }
+}
+
+/** The same error, for someone who is known to be allowed its private text. */
+export function asPublic(error: unknown): unknown {
+  if (!(error instanceof WeirError) || error.publicText === undefined) return error;
+  const { code, problem, subcode, position, suggestion, refusal, cause } = error;
+  return new WeirError(code, problem, { subcode, position, suggestion, refusal, cause, public: true });
 }
 
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is WeirError {

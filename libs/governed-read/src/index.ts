@@ -39,7 +39,7 @@ export type {
 } from './files/served-file.js';
 export type { ServedSchema } from './files/served-schema.js';
 export type { ServedTable } from './files/served-table.js';
-export type { GovernedRead, WriteInput, WriteTerms } from './open/governed-read.js';
+export type { GovernedRead, WriteInput } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';
 export { Reader } from './rows/reader.js';
 export { timeOf } from './time.js';

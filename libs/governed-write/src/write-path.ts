@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { Injectable, Logger } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, LogFollower, type RegisteredTable } from '#lib/catalog';
-import { LogMirror, TableStore } from '#lib/catalog/internal';
+import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
+import { LogFollower, LogMirror, TableStore } from '#lib/catalog/internal';
 import { type Snapshot, UnknownOutcome, type WriteOptions, type WriteResult } from '#lib/core';
 import { messageOf } from '#lib/errors';
 import type { Totals } from '#lib/governed-read';
@@ -14,7 +14,7 @@ import { Database } from '#lib/store/internal';
 import { requirePoliciesStillBind } from './lasting-policies.js';
 import { hasSource, NO_SOURCE, type Provenance } from './sources/provenance.js';
 import { WriteAdmission, type WriteIntent, type WriteTarget } from './write-admission.js';
-import { redactForWriter } from './write-failures.js';
+import { describeForWriter, redactForWriter } from './write-failures.js';
 import { WriteHooks, type Arrival, type WriteAttempt } from './write-hooks.js';
 import { commitInfoOf, fullNameIn, type WriteRequest } from './write-request.js';
 
@@ -138,6 +138,7 @@ export class WritePath {
       commitInfo: commitInfoOf(request, provenance),
       outsideRoots: table.sources.map(({ location }) => location),
       signal: caller.signal,
+      describeFailure: (error) => describeForWriter(error, target),
       beforeCommit: (next) => (confirmed ??= confirm(next)),
     };
     const abandon = async (): Promise<void> => {

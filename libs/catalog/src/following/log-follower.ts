@@ -2,17 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, Logger, type OnApplicationBootstrap } from '@nestjs/common';
 import PQueue from 'p-queue';
-import type { Caller } from '#lib/audit';
 import { compareLog } from '#lib/core';
-import { messageOf, WeirError } from '#lib/errors';
-import { Gatekeeper } from '#lib/identity';
-import type { Target } from '#lib/sql';
+import { messageOf } from '#lib/errors';
 import { Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import { Authorizer } from '../access/authorizer.js';
 import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
 import { Lake } from '../locations/lake.js';
-import { withRedactedPaths, redactPaths } from '../tables/discretion.js';
+import { redactPaths } from '../tables/discretion.js';
 import { TableStore } from '../tables/table-store.js';
 import { FollowSchedule, LANES, type DueTable, type Lane } from './follow-schedule.js';
 import type { LogListener } from './log-listener.js';
@@ -28,7 +24,7 @@ const SLOW_READ_MS = 2000;
 const STOP_GRACE_MS = 3000;
 const BUSY_RETRY_MS = 50;
 
-/** Watches every table's log in the background, for the catalog's copy and for whoever listens. */
+/** Watches every table's log in the background, for the catalog's copy and for whoever listens. It checks no access. */
 @Injectable()
 export class LogFollower implements OnApplicationBootstrap {
   private readonly stopping = new AbortController();
@@ -41,8 +37,6 @@ export class LogFollower implements OnApplicationBootstrap {
   constructor(
     @Inject(CATALOG_OPTIONS) private readonly options: CatalogOptions,
     private readonly database: Database,
-    private readonly gatekeeper: Gatekeeper,
-    private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly lake: Lake,
     private readonly schedule: FollowSchedule,
@@ -72,33 +66,18 @@ export class LogFollower implements OnApplicationBootstrap {
     return () => this.reading.listeners.delete(listener);
   }
 
-  /** For a table that is being written, or is about to be: looks at it soon and often. It checks no access. */
+  /** For a table that is being written, or is about to be: looks at it soon and often. */
   expectCommits(tableId: string): Promise<void> {
     return this.schedule.wake(tableId);
   }
 
-  /** Resolves to the latest version once the listeners know of it; undefined if the table is gone. It checks no access. */
+  /** Resolves to the latest version once the listeners know of it; undefined if the table is gone. */
   async catchUp(tableId: string, signal: AbortSignal = this.stopping.signal): Promise<number | undefined> {
     for (;;) {
       const outcome = await this.reading.catchUp(tableId, signal);
       if (outcome !== 'busy') return outcome === 'dropped' ? undefined : outcome;
       await sleep(BUSY_RETRY_MS);
     }
-  }
-
-  /** REFRESH TABLE: `catchUp` for a table that the caller may see. */
-  refresh(caller: Caller, target: Target): Promise<number> {
-    const action = 'REFRESH TABLE';
-    return this.gatekeeper.attempt(caller, action, async () => {
-      const { access, table } = await this.gatekeeper.read(caller, action, async (subject) => {
-        const seen = await this.authorizer.see(subject, target);
-        return { access: seen, table: await this.tables.get(seen.securable) };
-      });
-      const { id, fullName } = table.securable;
-      const version = await withRedactedPaths(access, table, () => this.catchUp(id, caller.signal));
-      if (version === undefined) throw new WeirError('NOT_FOUND', `The table ${fullName} was dropped`);
-      return version;
-    });
   }
 
   private async startDue(longestWaitSeconds: number): Promise<void> {

@@ -63,6 +63,7 @@ export function assertWritable(
     throw new WeirError(
       'UNSUPPORTED_FEATURE',
       `Weir cannot write tables of writer version ${minWriterVersion}`,
+      { public: true },
     );
   }
   const unwritable = featuresOf(table.protocol).filter((name) => {
@@ -74,6 +75,7 @@ export function assertWritable(
     throw new WeirError(
       'UNSUPPORTED_FEATURE',
       `Weir cannot write tables with ${listed('writer', unwritable)}`,
+      { public: true },
     );
   }
 }
@@ -83,7 +85,9 @@ export function assertMayDeleteFiles(protocol: ProtocolAction): void {
   const unknown = featuresOf(protocol).filter((name) => !FEATURES.has(name));
   if (unknown.length === 0 && protocol.minWriterVersion <= WRITER_VERSION_WITH_FEATURES) return;
   const what = unknown.length > 0 ? listed('writer', unknown) : `writer version ${protocol.minWriterVersion}`;
-  throw new WeirError('UNSUPPORTED_FEATURE', `Weir deletes nothing from tables with ${what}`);
+  throw new WeirError('UNSUPPORTED_FEATURE', `Weir deletes nothing from tables with ${what}`, {
+    public: true,
+  });
 }
 
 const LOWEST: ProtocolAction = { minReaderVersion: 1, minWriterVersion: 2 };

@@ -31,6 +31,7 @@ export async function soundLogOf(snapshot: Snapshot): Promise<SoundLog> {
   for (const { message, remedy } of gaps(listing))
     throw new WeirError('TABLE_DAMAGED', `Nothing is deleted: ${message.slice(0, -1)}`, {
       suggestion: remedy,
+      public: true,
     });
   if (listing.latestVersion !== snapshot.version)
     throw new WeirError('COMMIT_CONFLICT', `The log no longer holds version ${snapshot.version}`);

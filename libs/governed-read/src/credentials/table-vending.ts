@@ -4,7 +4,6 @@ import { Admission } from '#lib/access/internal';
 import type { Caller, ReadStart } from '#lib/audit';
 import {
   denied,
-  LogFollower,
   mayKnowStorage,
   type RegisteredTable,
   requirePrivilege,
@@ -12,7 +11,7 @@ import {
   tableNamed,
   type TableOverview,
 } from '#lib/catalog';
-import { Authorizer, SecurableStore } from '#lib/catalog/internal';
+import { Authorizer, LogFollower, SecurableStore } from '#lib/catalog/internal';
 import type { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';

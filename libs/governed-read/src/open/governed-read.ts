@@ -1,7 +1,8 @@
 import type { Caller, ReadStart } from '#lib/audit';
 import type { AuditTrail } from '#lib/audit/internal';
 import { redactPaths } from '#lib/catalog';
-import type { Rows } from '#lib/core';
+import { type Rows, withMappedErrors } from '#lib/core';
+import { asPublic } from '#lib/errors';
 import { column, type Field } from '#lib/expr';
 import type { ReaderQuery } from '#lib/select';
 import { type Decided, type GovernedScan, maySeeStorage } from '../deciding/decider.js';
@@ -13,13 +14,7 @@ import { readStartOf } from './read-start.js';
 /** Rows that go into a write. They never leave the engine, so the record spans the whole write. */
 export interface WriteInput {
   readonly columns: Rows['columns'];
-  use<T>(write: (rows: Rows) => Promise<T>, terms: WriteTerms<NoInfer<T>>): Promise<T>;
-}
-
-export interface WriteTerms<T> {
-  rowsRead(result: T): number;
-  /** Such a failure is the write's to redact. */
-  isAboutTarget(error: unknown): boolean;
+  use<T>(write: (rows: Rows) => Promise<T>, rowsRead: (result: NoInfer<T>) => number): Promise<T>;
 }
 
 interface Context {
@@ -49,21 +44,18 @@ export class GovernedRead {
     );
   }
 
+  /** Failures to read the rows come out fit for the reader, and all others are the write's to redact. */
   writeInput(query: ReaderQuery): WriteInput {
-    const rows = this.#unaudited(query);
+    const rows = withMappedErrors(this.#unaudited(query), (error) => asPublic(this.redact(error)));
     return {
       columns: rows.columns,
-      use: async (write, { rowsRead, isAboutTarget }) => {
+      use: async (write, rowsRead) => {
         const record = await this.start(query);
-        return record
-          .around(
-            () => write(rows),
-            (result) => ({ rows: rowsRead(result), bytes: 0 }),
-            { commits: true },
-          )
-          .catch((error: unknown) => {
-            throw isAboutTarget(error) ? error : this.redact(error);
-          });
+        return record.around(
+          () => write(rows),
+          (result) => ({ rows: rowsRead(result), bytes: 0 }),
+          { commits: true },
+        );
       },
     };
   }

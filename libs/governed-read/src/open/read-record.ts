@@ -16,7 +16,8 @@ export class ReadRecord {
 
   /** The trail keeps the private text. */
   fail(error: unknown): void {
-    const reason = error instanceof WeirError ? error.message : 'An internal error';
+    const reason =
+      error instanceof WeirError ? (error.refusal?.reason ?? error.message) : 'An internal error';
     this.failure = { outcome: hasCode(error, 'CANCELLED') ? 'CANCELLED' : 'FAILED', reason };
   }
 

@@ -3,7 +3,7 @@ import type { WriteResult } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { and, fieldAt, formatName, type Expr, type Field } from '#lib/expr';
 import type { RowSource, StatementFields } from '#lib/sql';
-import { writingTo } from '../sources/source-read.js';
+import { sourceRowsOf } from '../sources/source-read.js';
 import { provenanceOf, Sources, type Fit } from '../sources/sources.js';
 import type { WriteTarget } from '../write-admission.js';
 import { unknownColumn, WriteExpressions } from '../write-expressions.js';
@@ -40,7 +40,7 @@ export class Inserts {
               overwrite
                 ? delta.overwrite(rows, { ...options, evolveSchema, where })
                 : delta.append(rows, { ...options, evolveSchema }),
-            writingTo(target.table.location),
+            sourceRowsOf,
           ),
       };
     });

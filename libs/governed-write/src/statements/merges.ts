@@ -5,7 +5,7 @@ import type { MergeClause, StatementFields } from '#lib/sql';
 import { wrongWidth } from './inserts.js';
 import { distinctFlows, flowsInto, originsOf, storedOrigins, type Origins } from '../sources/origins.js';
 import type { ColumnFlow } from '../sources/provenance.js';
-import { writingTo } from '../sources/source-read.js';
+import { sourceRowsOf } from '../sources/source-read.js';
 import { Sources, type Fit, type Source } from '../sources/sources.js';
 import type { WriteTarget } from '../write-admission.js';
 import { qualifiersOf, WriteExpressions } from '../write-expressions.js';
@@ -45,7 +45,7 @@ export class Merges {
                 source: rows,
                 evolveSchema: merge.evolve,
               }),
-            writingTo(target.table.location),
+            sourceRowsOf,
           ),
       };
     });

@@ -16,7 +16,7 @@ import type { Name, StatementFields } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
 import { splitClassification } from './classification.js';
 import { hasSource, NO_SOURCE, type Provenance } from '../sources/provenance.js';
-import { writingTo } from '../sources/source-read.js';
+import { sourceRowsOf } from '../sources/source-read.js';
 import { provenanceOf, Sources, type Source } from '../sources/sources.js';
 import { WriteHooks, type Arrival } from '../write-hooks.js';
 import { WritePath } from '../write-path.js';
@@ -156,7 +156,7 @@ export class TableCreator {
       const metrics = latest?.commitInfo?.['operationMetrics'] as Record<string, string> | undefined;
       return { snapshot: await written.snapshot(), rowCount: Number(metrics?.['numOutputRows'] ?? 0) };
     };
-    return source ? source.rows.use(write, writingTo(location)) : write();
+    return source ? source.rows.use(write, sourceRowsOf) : write();
   }
 
   private isVisible({ caller }: WriteRequest, name: Name): Promise<boolean> {

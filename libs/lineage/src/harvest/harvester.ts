@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { LogFollower, type LogNews, type RegisteredTable } from '#lib/catalog';
+import type { LogNews, RegisteredTable } from '#lib/catalog';
+import { LogFollower } from '#lib/catalog/internal';
 import { hasCode } from '#lib/errors';
 import type { Field } from '#lib/expr';
 import { Database } from '#lib/store/internal';

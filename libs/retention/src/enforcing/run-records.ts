@@ -21,9 +21,10 @@ export interface RetentionStep {
 export type RetentionRun = Omit<RetentionRunEntity, 'tableId'>;
 
 /** Stewards may be restricted, and the names of files hold partition values. */
-export function withoutPaths(error: unknown): string {
-  if (error instanceof WeirError && !error.message.includes('/')) return error.message;
-  return `It failed with ${error instanceof WeirError ? error.code : 'INTERNAL'}. The audit trail has the details.`;
+export function publicReasonOf(error: unknown): string {
+  if (error instanceof WeirError && error.publicText === undefined) return error.message;
+  const cause = error instanceof WeirError ? `${error.code}: ${error.publicText}` : 'INTERNAL';
+  return `It failed with ${cause}. The audit trail has the details.`;
 }
 
 const RUNS_KEPT_WITHOUT_REMOVALS = 30;

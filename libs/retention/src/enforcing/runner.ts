@@ -13,7 +13,7 @@ import { RETENTION_OPTIONS, type RetentionOptions } from '../retention-options.j
 import { Mender } from './mender.js';
 import { mendsOf, reasonToDefer, type Mend } from './mends.js';
 import { enforcedFrom, nextDeletingRun, verdictOf, type RetentionKind, type StepKind } from './rules.js';
-import { RunRecords, withoutPaths, type RetentionRun, type RetentionStep } from './run-records.js';
+import { RunRecords, publicReasonOf, type RetentionRun, type RetentionStep } from './run-records.js';
 import { Steps, type StepContext, type Trail } from './steps.js';
 
 export interface Occasion {
@@ -185,7 +185,7 @@ export class Runner {
         } catch (error) {
           Object.assign(step, {
             outcome: isRefusal(error) ? 'BLOCKED' : 'FAILED',
-            reason: withoutPaths(error),
+            reason: publicReasonOf(error),
           });
           failure = messageOf(error);
           throw error;

@@ -11,7 +11,7 @@ import {
 import { WeirError } from '#lib/errors';
 import { Plans, type PlanRequest } from '../enforcing/plans.js';
 import { nextDeletingRun, runAfter, verdictOf } from '../enforcing/rules.js';
-import { withoutPaths } from '../enforcing/run-records.js';
+import { publicReasonOf } from '../enforcing/run-records.js';
 import { Protections } from '../protection/protections.js';
 import { Remover } from '../removal/remover.js';
 import { RETENTION_OPTIONS, type RetentionOptions } from '../retention-options.js';
@@ -59,7 +59,7 @@ export class Forecasts {
         return { plan: await plan({ table, snapshot, now, retainMillis }), problem: null };
       } catch (error) {
         if (!(error instanceof WeirError) || error.code === 'STORAGE_UNAVAILABLE') throw error;
-        return { problem: withoutPaths(error) };
+        return { problem: publicReasonOf(error) };
       }
     };
     const { plan: vacuum, problem } = await planFor('FILES', (request) => this.plans.files(request));

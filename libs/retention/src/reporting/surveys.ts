@@ -70,13 +70,23 @@ export class Surveys {
   }
 }
 
+/** The messages of other kinds are kept from stewards, who may be restricted. */
+const NAMING_NO_FILE = new Set<HealthFinding['kind']>([
+  'log-gap',
+  'missing-feature',
+  'conflicting-property',
+  'wrong-commit-time',
+  'small-files',
+  'overdue-checkpoint',
+]);
+
 function summarized(findings: readonly HealthFinding[], { sources }: RegisteredTable): StoredFinding[] {
   const kinds = new Set(findings.map(({ kind }) => kind));
   return [...kinds].flatMap((kind) => {
     const all = findings.filter((finding) => finding.kind === kind);
-    const { message, remedy, url, severity } = all[0]!;
+    const { message, remedy, severity } = all[0]!;
     if (kind === 'outside-file' && severity === 'warning' && sources.length > 0) return [];
-    const isPlain = all.length === 1 && url === undefined && !message.includes('/');
+    const isPlain = all.length === 1 && NAMING_NO_FILE.has(kind);
     const summary = `${all.length} finding(s) of the kind ${kind}, which \`weir table check\` lists.`;
     return { kind, message: `${isPlain ? message : summary} ${remedy}` };
   });

@@ -10,6 +10,7 @@ import { formatName } from '#lib/sql';
 import { FileLinks, URL_LIFETIME_MS, type LinkedFile, type Pinned } from './file-links.js';
 import { compileHints, type Hints } from './hints.js';
 import { isRecipient, Offers, type OfferedTable, type SharedName } from './offers.js';
+import { forRecipient } from './recipient-errors.js';
 import { badToken } from './share-browser.js';
 import { Tickets } from './tickets.js';
 
@@ -21,6 +22,13 @@ export interface TableQuery extends Hints, Omit<ServingRequest, 'now'> {
   readonly pageToken?: string | undefined;
   readonly includeRefreshToken?: boolean | undefined;
   readonly refreshToken?: string | undefined;
+}
+
+interface Wording {
+  /** The error as the caller may have it. */
+  reword(error: unknown): unknown;
+  /** Marks a refusal that is fit for a recipient as it is. */
+  keep(refusal: WeirError): WeirError;
 }
 
 export interface SharedTable {
@@ -135,11 +143,25 @@ export class ShareReader {
     const caller = { ...holder, ...request, issuedAt, door: SHARING_DOOR };
     try {
       // No slot: a cluster fetches hundreds of ranges at once, and rewrites have a limit of their own.
-      return await this.withOffer(name, pinned, (admit) =>
-        this.files.open(caller, { action: FETCH, admit, slot: 'none' }, requestOf(pinned), (table) =>
-          table.listedFile(listed),
-        ),
-      );
+      return await this.withOffer(name, pinned, async (admit, { reword, keep }) => {
+        // Once the table is open, refusals are about the file and name no table.
+        const ofFile = (error: unknown): unknown =>
+          hasCode(error, 'PERMISSION_DENIED') ? keep(error) : error;
+        const file = await this.files.open(
+          caller,
+          { action: FETCH, admit, slot: 'none' },
+          requestOf(pinned),
+          (table) => table.listedFile(listed).catch((error: unknown) => Promise.reject(ofFile(error))),
+        );
+        const read: ReadableFile['read'] = async function* (range) {
+          try {
+            yield* file.read(range);
+          } catch (error) {
+            throw reword(ofFile(error));
+          }
+        };
+        return { ...file, read };
+      });
     } catch (error) {
       if (!hasCode(error, 'UNAUTHENTICATED', 'NOT_FOUND')) throw error;
       const refusal = { reason: error.problem };
@@ -158,24 +180,26 @@ export class ShareReader {
   private async withOffer<T>(
     name: SharedName,
     { historic, tableId }: { historic: boolean; tableId?: string },
-    work: (admit: (subject: Subject) => Promise<OfferedTable>) => Promise<T>,
+    work: (admit: (subject: Subject) => Promise<OfferedTable>, wording: Wording) => Promise<T>,
   ): Promise<T> {
-    let hiddenName: string | undefined;
+    let toRecipient = false;
+    let ownRefusal: WeirError | undefined;
+    const reword = (error: unknown): unknown =>
+      toRecipient && error !== ownRefusal ? forRecipient(error, nameOf(name)) : error;
+    const keep = (refusal: WeirError): WeirError => (ownRefusal = refusal);
+    const admit = async (subject: Subject): Promise<OfferedTable> => {
+      toRecipient = isRecipient(subject);
+      const offer = await this.offers.table(subject, name);
+      const { securable } = offer.admitted.table;
+      const refuse = (why: string): WeirError => keep(denied(securable, `${nameOf(name)} ${why}`));
+      if (historic && !offer.history) throw refuse('is shared without its history');
+      if (tableId !== undefined && securable.id !== tableId) throw refuse('is another table now');
+      return offer;
+    };
     try {
-      return await work(async (subject) => {
-        const offer = await this.offers.table(subject, name);
-        const { securable } = offer.admitted.table;
-        if (isRecipient(subject)) hiddenName = securable.fullName;
-        if (historic && !offer.history)
-          throw denied(securable, `${nameOf(name)} is shared without its history`);
-        if (tableId !== undefined && securable.id !== tableId)
-          throw denied(securable, `${securable.fullName} is another table now`);
-        return offer;
-      });
+      return await work(admit, { reword, keep });
     } catch (error) {
-      throw hiddenName !== undefined && error instanceof WeirError
-        ? forRecipient(error, hiddenName, nameOf(name))
-        : error;
+      throw reword(error);
     }
   }
 }
@@ -192,18 +216,4 @@ function requestOf({ version, changes, now }: Pinned): ServingRequest {
     changes: changes && { from: { version: changes.from }, feed: changes.feed },
     now: new Date(now),
   };
-}
-
-/** A recipient is told neither the table's own name nor what its policies are. */
-function forRecipient(error: WeirError, fullName: string, sharedName: string): WeirError {
-  const { code, problem, suggestion, refusal } = error;
-  return code === 'POLICY_UNBOUND'
-    ? new WeirError(code, `A policy on ${sharedName} cannot be applied to this version`, {
-        suggestion: 'Ask its provider.',
-      })
-    : new WeirError(
-        code,
-        problem.replaceAll(fullName, () => sharedName),
-        { suggestion, refusal, cause: error },
-      );
 }

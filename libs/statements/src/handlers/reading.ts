@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { LogFollower, tableNamed } from '#lib/catalog';
+import { tableNamed, TableRefresh } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { Reader, ScanPlanner, TableHistory, TrustedEngines } from '#lib/governed-read';
 import { Views } from '#lib/lineage';
@@ -16,7 +16,7 @@ export class ReadingStatements {
     private readonly planner: ScanPlanner,
     private readonly engines: TrustedEngines,
     private readonly history: TableHistory,
-    private readonly follower: LogFollower,
+    private readonly tableRefresh: TableRefresh,
     private readonly views: Views,
     private readonly retention: RetentionReports,
   ) {}
@@ -109,7 +109,7 @@ export class ReadingStatements {
   }
 
   async refreshTable({ table }: Statement<'refreshTable'>, { caller, session }: Request): Promise<Rows> {
-    const version = await this.follower.refresh(caller, tableNamed(session.table(table)));
+    const version = await this.tableRefresh.refresh(caller, tableNamed(session.table(table)));
     return listing([version], { version: count((row) => row) });
   }
 }

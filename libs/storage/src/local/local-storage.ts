@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { constants, type Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { messageOf, WeirError } from '#lib/errors';
+import { messageOf, PUBLIC_TEXTS, WeirError } from '#lib/errors';
 import { childUrl, displayUrl, localPathOf, normalizeLocation } from '../location.js';
 import type { ByteRange, FileEntry, ListOptions, NamedEntry, Storage } from '../storage.js';
 
@@ -197,7 +197,10 @@ function ifMissing<T>(fallback: T): (error: unknown) => T {
 
 async function attempt<T>(verb: string, url: string, work: (file: string) => Promise<T>): Promise<T> {
   const file = localPathOf(url);
-  if (file === undefined) throw new WeirError('INVALID_ARGUMENT', `${url} is not a local location`);
+  if (file === undefined)
+    throw new WeirError('INVALID_ARGUMENT', `${url} is not a local location`, {
+      publicText: PUBLIC_TEXTS.FILE_OUTSIDE_TABLE,
+    });
   try {
     return await work(file);
   } catch (cause) {

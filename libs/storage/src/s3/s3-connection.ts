@@ -1,5 +1,5 @@
 import type { S3Client } from '@aws-sdk/client-s3';
-import { WeirError } from '#lib/errors';
+import { PUBLIC_TEXTS, WeirError } from '#lib/errors';
 import { regionOf, s3EndpointOf } from './aws-endpoints.js';
 import { decodePath, displayUrl } from '../location.js';
 import { connect, DEFAULT_TIMEOUT_MS, type S3Clients, type S3Options, type S3Sdk } from './s3-client.js';
@@ -92,6 +92,9 @@ export class S3Connection {
 
 export function objectAt(url: string): Call['object'] {
   const [, Bucket, key = ''] = /^s3:\/\/([^/]+)\/?(.*)$/s.exec(url) ?? [];
-  if (!Bucket) throw new WeirError('INVALID_ARGUMENT', `${displayUrl(url)} is not an S3 location`);
+  if (!Bucket)
+    throw new WeirError('INVALID_ARGUMENT', `${displayUrl(url)} is not an S3 location`, {
+      publicText: PUBLIC_TEXTS.FILE_OUTSIDE_TABLE,
+    });
   return { Bucket, Key: decodePath(key) };
 }

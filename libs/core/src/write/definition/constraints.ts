@@ -10,6 +10,8 @@ export const CONSTRAINT_PREFIX = 'delta.constraints.';
 export interface Constraint {
   /** For messages, such as `CHECK constraint positive (id > 0)`. */
   readonly title: string;
+  /** Of a CHECK constraint. */
+  readonly name?: string;
   readonly condition: Expr;
 }
 
@@ -19,7 +21,7 @@ export interface Generation {
 }
 
 export function checkConstraint(fields: readonly Field[], name: string, text: string): Constraint {
-  return { title: `CHECK constraint ${name} (${text})`, condition: conditionOf(text, { fields }) };
+  return { title: `CHECK constraint ${name} (${text})`, name, condition: conditionOf(text, { fields }) };
 }
 
 export function constraintsOf({ fields, properties }: TableSchema): Constraint[] {

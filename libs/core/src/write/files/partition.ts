@@ -1,9 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { WeirError } from '#lib/errors';
 import { type Field, formatName, type Scalar, type Value } from '#lib/expr';
 import type { StringMap } from '../../log/actions.js';
 import { formatPartitionValue } from '../../schema/partition-value.js';
 import { physicalNameOf } from '../../schema/schema-json.js';
+import { columnOf, RowMismatch } from '../rows/row-mismatch.js';
 
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 /** File systems allow 255 bytes. Readers take values from the log, so a folder's name may be cut. */
@@ -23,7 +23,7 @@ export function partitionOf(fields: readonly Field[], row: readonly Value[]): Pa
     const value = row[index] as Scalar;
     if (value instanceof Uint8Array && !isUtf8(value)) {
       const problem = `A value of the partition column ${formatName([name])} is not UTF-8, so the log cannot hold it`;
-      throw new WeirError('INVALID_ARGUMENT', problem);
+      throw new RowMismatch('INVALID_ARGUMENT', problem, columnOf([name]));
     }
     return [physicalNameOf(field), formatPartitionValue(type, value)] as const;
   });

@@ -6,12 +6,13 @@ import type { DeltaTable } from '../../delta-table.js';
 import { indexOfColumn } from '../../engine/layer.js';
 import { columnList } from '../../engine/sql-text.js';
 import { EngineRows } from '../../rows/engine-rows.js';
+import { withMappedErrors } from '../../rows/mapped-errors.js';
 import { admit, type AppendOptions, outputMetrics, writeInput } from '../operations/append.js';
 import { transact } from '../transaction/transact.js';
 import type { Transaction } from '../transaction/transaction.js';
 import type { WriteResult } from '../transaction/write-options.js';
 import { listParquetFiles, type ParquetFile, partitionNamesOf, partitionValuesIn } from './parquet-folder.js';
-import { type Alike, blamingInput, ParquetSource } from './parquet-source.js';
+import { type Alike, blamingInput, inputFailure, ParquetSource } from './parquet-source.js';
 
 export interface CopyOptions extends AppendOptions {
   /** Loads files that were loaded before. */
@@ -31,7 +32,9 @@ export function copyInto(table: DeltaTable, from: string, options: CopyOptions):
     if (isWithin(location, table.location)) {
       throw new WeirError('INVALID_ARGUMENT', `${displayUrl(location)} lies within the table itself`);
     }
-    const all = await listParquetFiles(await table.lakehouse.storageFor(location), location);
+    const all = await blamingInput(
+      table.lakehouse.storageFor(location).then((storage) => listParquetFiles(storage, location)),
+    );
     for (const { url } of all) await options.admit?.(url);
     const loadedAt = (file: ParquetFile): bigint | undefined =>
       options.force ? undefined : tx.snapshot.transactions.get(appIdOf(file))?.version;
@@ -43,9 +46,11 @@ export function copyInto(table: DeltaTable, from: string, options: CopyOptions):
     const source = new ParquetSource(table.lakehouse, location);
     const groups = await blamingInput(tx.withSession((session) => source.bySchema(session, files)));
     // The schema is settled before the first file is written.
-    const inputs = groups.map((alike) => admit(tx, rowsOf(tx, source, alike), options));
+    const inputs = groups.map((alike) =>
+      admit(tx, withMappedErrors(rowsOf(tx, source, alike), inputFailure), options),
+    );
     let rowCount = 0;
-    for (const input of inputs) rowCount += await blamingInput(writeInput(tx, input));
+    for (const input of inputs) rowCount += await writeInput(tx, input);
     for (const file of files)
       tx.applications.push({ appId: appIdOf(file), version: BigInt(file.modifiedAt) });
     return {

@@ -1,4 +1,4 @@
-import { hasCode, WeirError } from '#lib/errors';
+import { asPublic, hasCode, WeirError } from '#lib/errors';
 import { type Field, type Scalar, Types } from '#lib/expr';
 import { displayUrl, localPathOf, type Pin } from '#lib/storage';
 import { literalPaths } from '../../engine/parquet-paths.js';
@@ -98,13 +98,13 @@ export class ParquetSource {
   }
 }
 
-/** A file that does not read is the caller's input, and no damage to a table. */
-export async function blamingInput<T>(work: Promise<T>): Promise<T> {
-  try {
-    return await work;
-  } catch (error) {
-    throw hasCode(error, 'TABLE_DAMAGED') ? new WeirError('INVALID_ARGUMENT', error.problem) : error;
-  }
+/** A file that does not read is the caller's input: no damage to a table, and no secret. */
+export function inputFailure(error: unknown): unknown {
+  return hasCode(error, 'TABLE_DAMAGED') ? new WeirError('INVALID_ARGUMENT', error.problem) : asPublic(error);
+}
+
+export function blamingInput<T>(work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => Promise.reject(inputFailure(error)));
 }
 
 async function hasInt96(session: Session, path: string): Promise<boolean> {

@@ -12,6 +12,7 @@ import {
 import { type Column, indexOfColumn } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { columnAt, sqlCast, sqlField, sqlStruct } from '../../engine/sql-text.js';
+import { columnOf, RowMismatch } from './row-mismatch.js';
 
 /** The source's rows in the table's columns and types. */
 export function convertedRowsSql(
@@ -57,14 +58,15 @@ export function convertedSql(
   const name = formatName(path);
   const assigned = assignTo(column(['value'], from), to);
   if (!assigned) {
-    throw new WeirError(
+    throw new RowMismatch(
       'TYPE_MISMATCH',
       `The column ${name} is ${typeName(to)} and cannot take ${typeName(from)}`,
+      columnOf(path),
     );
   }
   const value = sqlCast(print(assigned, 'duckdb', { column: () => sql }), to);
   const misfit = session.raise(
-    new WeirError('TYPE_MISMATCH', `A value of ${name} does not fit ${typeName(to)}`),
+    new RowMismatch('TYPE_MISMATCH', `A value of ${name} does not fit ${typeName(to)}`, columnOf(path)),
   );
   return `CASE WHEN ${sql} IS NOT NULL AND ${value} IS NULL THEN ${misfit} ELSE ${value} END`;
 }
@@ -97,5 +99,10 @@ export function noSuchColumn(siblings: readonly Column[], path: readonly string[
     path.at(-1) ?? '',
     siblings.map(({ name }) => name),
   );
-  return new WeirError('UNKNOWN_COLUMN', `The table has no column ${formatName(path)}`, { suggestion });
+  return new RowMismatch(
+    'UNKNOWN_COLUMN',
+    `The table has no column ${formatName(path)}`,
+    columnOf(path.slice(0, -1)),
+    suggestion,
+  );
 }

@@ -1,4 +1,3 @@
-import { WeirError } from '#lib/errors';
 import { type DataType, type Field, formatName } from '#lib/expr';
 import { Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
@@ -6,6 +5,7 @@ import { columnAt, columnList, sqlCast, sqlField } from '../../engine/sql-text.j
 import type { TableSchema } from '../../schema/table-schema.js';
 import { type Constraint, constraintsOf, generationsOf } from '../definition/constraints.js';
 import { storedFieldsOf } from '../files/stored-columns.js';
+import { columnOf, type Disclosure, RowMismatch } from './row-mismatch.js';
 
 const BOUNDED_STRING = /^(?:var)?char\((\d+)\)$/;
 
@@ -18,6 +18,7 @@ export interface RuleOptions {
 }
 
 type Violation = readonly [condition: string, problem: string];
+type Rule = readonly [...Violation, discloses: Disclosure];
 
 /** Fills in generated columns. A row that breaks one of the table's rules then fails the statement. */
 export async function checkedRowsSql(
@@ -29,23 +30,30 @@ export async function checkedRowsSql(
   const { fields } = table;
   const completed = await completedSql(session, table, rows, isNew, carried);
   const layer = new Layer(fields);
-  const violations: Violation[] = [
-    ...fields.flatMap((field, i) => violationsOf(columnAt(i), field, [field.name])),
-    ...generationsOf(table).map(({ field, value }): Violation => [
+  const violations: Rule[] = [
+    ...fields.flatMap((field, i) =>
+      violationsOf(columnAt(i), field, [field.name]).map((violation): Rule => [
+        ...violation,
+        columnOf([field.name]),
+      ]),
+    ),
+    ...generationsOf(table).map(({ field, value }): Rule => [
       `${columnAt(fields.indexOf(field))} IS DISTINCT FROM ${asStored(table, field, layer.sql(value))}`,
       `A value of ${formatName([field.name])} differs from what the column is generated as`,
+      columnOf([field.name]),
     ]),
-    ...[...constraintsOf(table), ...extraConstraints].map(({ title, condition }): Violation => [
+    ...[...constraintsOf(table), ...extraConstraints].map(({ title, name, condition }): Rule => [
       `${layer.sql(condition)} IS NOT TRUE`,
       `A row violates the ${title}`,
+      { kind: 'rule', name },
     ]),
   ];
   if (violations.length === 0) return completed;
 
   // The checks ride on a column that is written. As a filter they could be moved below the source's own.
   const guarded = columnAt(fields.indexOf(storedFieldsOf(table)[0]!));
-  const branches = violations.map(([violated, problem]) => {
-    const error = new WeirError('CONSTRAINT_VIOLATED', problem);
+  const branches = violations.map(([violated, problem, discloses]) => {
+    const error = new RowMismatch('CONSTRAINT_VIOLATED', problem, discloses);
     return `WHEN ${isNew} AND ${violated} THEN ${session.raise(error)}`;
   });
   const list = columnList(fields.length).map((name) =>

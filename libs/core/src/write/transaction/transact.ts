@@ -45,7 +45,7 @@ export async function transact(
   });
   const { rowCount = 0, metrics = {}, warnings = [] } = summary;
   if (version === undefined) return { ...unchanged, metrics, warnings };
-  const troubles = isCheckpointDue(tx.definition, version) ? await checkpointAt(table, version) : [];
+  const troubles = isCheckpointDue(tx.definition, version) ? await checkpointAt(table, version, options) : [];
   return { version, committed: true, rowCount, metrics, warnings: [...warnings, ...troubles] };
 }
 
@@ -114,12 +114,16 @@ async function attempt(
 }
 
 /** The commit stands whatever happens here, so a failure is only a warning. */
-async function checkpointAt(table: DeltaTable, version: number): Promise<string[]> {
+async function checkpointAt(
+  table: DeltaTable,
+  version: number,
+  { describeFailure = messageOf }: WriteOptions,
+): Promise<string[]> {
   try {
     await writeCheckpoint(await table.snapshot({ version }));
     return [];
   } catch (error) {
-    return [`Version ${version} is committed, but its checkpoint failed: ${messageOf(error)}`];
+    return [`Version ${version} is committed, but its checkpoint failed: ${describeFailure(error)}`];
   }
 }
 

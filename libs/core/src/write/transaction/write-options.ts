@@ -23,6 +23,8 @@ export interface WriteOptions extends CommitOptions {
   readonly txn?: { readonly appId: string; readonly version: bigint | number } | undefined;
   /** Folders outside the table from which its log may name files, as a shallow clone's does. */
   readonly outsideRoots?: readonly string[] | undefined;
+  /** Words a failure after the commit, which is only a warning. Default: its message, which may name files. */
+  readonly describeFailure?: ((error: unknown) => string) | undefined;
 }
 
 export interface WriteResult {

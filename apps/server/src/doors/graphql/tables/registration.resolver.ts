@@ -2,9 +2,9 @@ import { Args, ArgsType, Field, Mutation, ObjectType, registerEnumType } from '@
 import type { Caller } from '#lib/audit';
 import {
   Browser,
-  LogFollower,
   Registrar,
   SchemaSync,
+  TableRefresh,
   type SecurableInfo,
   type SyncOutcome,
 } from '#lib/catalog';
@@ -57,7 +57,7 @@ export class RegistrationResolver {
     private readonly browser: Browser,
     private readonly registrar: Registrar,
     private readonly sync: SchemaSync,
-    private readonly follower: LogFollower,
+    private readonly tableRefresh: TableRefresh,
     private readonly retention: RetentionReports,
   ) {}
 
@@ -106,7 +106,7 @@ export class RegistrationResolver {
     @Args('table', FULL_NAME) name: string,
   ): Promise<Outcome<SecurableInfo>> {
     const target = targetOf({ kind: 'TABLE', name });
-    await this.follower.refresh(caller, target);
+    await this.tableRefresh.refresh(caller, target);
     return { load: () => this.browser.get(caller, target) };
   }
 }

@@ -1,5 +1,5 @@
 import { principalIdsOf, type Subject } from '#lib/policy';
-import type { Records } from '#lib/store';
+import type { RecordLookup } from '#lib/store';
 import type { SecurableRecord } from '../namespace/securable-records.js';
 import type { GrantsRecord } from './grant-records.js';
 
@@ -9,10 +9,10 @@ type Block = readonly SecurableRecord[];
 type Positions = ReadonlyMap<string, readonly number[]>;
 
 /** A block is indexed when it is first listed, and again after it or any grant has changed. */
-const indexes = new WeakMap<Records<GrantsRecord>, WeakMap<Block, Positions>>();
+const indexes = new WeakMap<RecordLookup<GrantsRecord>, WeakMap<Block, Positions>>();
 
 /** Those that the subject owns or has a grant or deny on, in their order. Expired grants count too. */
-export function withOwnRights(block: Block, grants: Records<GrantsRecord>, subject: Subject): Block {
+export function withOwnRights(block: Block, grants: RecordLookup<GrantsRecord>, subject: Subject): Block {
   const ofGrants = indexes.get(grants) ?? new WeakMap<Block, Positions>();
   const positions = ofGrants.get(block) ?? positionsIn(block, grants);
   indexes.set(grants, ofGrants.set(block, positions));
@@ -22,7 +22,7 @@ export function withOwnRights(block: Block, grants: Records<GrantsRecord>, subje
   return block.filter((_, position) => chosen[position]);
 }
 
-function positionsIn(block: Block, grants: Records<GrantsRecord>): Positions {
+function positionsIn(block: Block, grants: RecordLookup<GrantsRecord>): Positions {
   const positions = new Map<string, number[]>();
   const add = (principalId: string, position: number): void => {
     if (!positions.get(principalId)?.push(position)) positions.set(principalId, [position]);

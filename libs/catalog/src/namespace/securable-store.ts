@@ -3,7 +3,7 @@ import { compareScalars, likeAny, Types } from '#lib/expr';
 import { PRINCIPAL_RECORDS } from '#lib/identity';
 import { containersOf, METASTORE_ID, type Securable, type SecurableKind } from '#lib/policy';
 import type { Target } from '#lib/sql';
-import { isPlainKey, type Records } from '#lib/store';
+import { isPlainKey, type RecordLookup } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import {
   childrenKey,
@@ -18,7 +18,7 @@ import { requireFullName } from './target.js';
 export type { StoredSecurable };
 
 interface InMemory {
-  readonly records: Records<SecurableRecord>;
+  readonly records: RecordLookup<SecurableRecord>;
   readonly convert: (record: SecurableRecord) => StoredSecurable;
 }
 

@@ -3,7 +3,9 @@ import { once } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
 import pg from 'pg';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { AuditTrail } from '#lib/audit/internal';
 import { oidcOptionsFrom } from '#lib/identity';
+import { Database } from '#lib/store/internal';
 import { AUDIENCE, startProvider, type TestProvider } from '../identity/provider.fixture.js';
 import { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
@@ -48,6 +50,7 @@ async function statementsOf(ask: () => Promise<unknown>): Promise<string[]> {
     await weir.as('bo');
     // Long enough for the search for expired grants to be due.
     vi.setSystemTime(Date.now() + 1000);
+    await weir.service(AuditTrail).flush();
     sent.mockClear();
     await ask();
     rounds.push(sent.mock.calls.map(([sql]) => String(sql).trim().slice(0, 80)));
@@ -93,16 +96,31 @@ test.each([
   expect(statements).toEqual([expect.stringContaining('changes_since')]);
 });
 
-test('a read of data adds its start and finish records', async () => {
-  const statements = await statementsOf(async () => {
-    expect(await readers.Weir.rows('SELECT id FROM c.s.t')).toHaveLength(2);
-  });
+describe('a read of data', () => {
   const [check, audit] = ['changes_since', 'INSERT INTO audit_records'].map((text) =>
     expect.stringContaining(text),
   );
-  // Once it has read the table's log, it looks for tags that another replica set on new columns meanwhile.
-  const again = process.env['WEIR_TEST_DATABASE_URL'] ? [check] : [];
-  expect(statements).toEqual([check, ...again, audit, audit]);
+  const read = async (reader: WeirClient) =>
+    expect(await reader.rows('SELECT id FROM c.s.t')).toHaveLength(2);
+
+  test.each(['Weir', 'OIDC'] as const)(
+    'with a token from %s adds the commit of its start record',
+    async (kind) => {
+      expect(await statementsOf(() => read(readers[kind]))).toEqual([check, audit]);
+    },
+  );
+
+  test('shows its end in the trail as soon as it is answered', async () => {
+    await read(readers.Weir);
+    expect(await weir.rows('SHOW AUDIT BY ana LIMIT 1')).toMatchObject([{ action: 'SELECT', rows: 2 }]);
+  });
+
+  test('has its end committed although nothing follows', async () => {
+    const unfinished = `SELECT id FROM audit_records r WHERE action = 'SELECT' AND start_id IS NULL
+      AND NOT EXISTS (SELECT FROM audit_records WHERE start_id = r.id)`;
+    await read(readers.Weir);
+    await vi.waitFor(async () => expect(await weir.service(Database).query(unfinished)).toEqual([]), 30_000);
+  });
 });
 
 test('a request whose body arrives after a revocation is refused', async () => {

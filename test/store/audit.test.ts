@@ -53,6 +53,7 @@ describe('records', () => {
     expect((await audit.query({})).items).toMatchObject([{ outcome: 'ALLOWED', finishedAt: undefined }]);
     await read.finish({ rows: 5, bytes: 90, outcome: 'CANCELLED', reason: 'gone' });
     await read.finish({ rows: 6, bytes: 99, outcome: 'ALLOWED' });
+    read.finishSoon({ rows: 7, bytes: 99, outcome: 'ALLOWED' });
     expect((await audit.query({})).items).toEqual([
       {
         ...ana,
@@ -66,6 +67,18 @@ describe('records', () => {
         finishedAt: expect.any(Date),
       },
     ]);
+  });
+
+  it('that end a read share the commit of the next, and reach the trail before it is searched', async () => {
+    const end = { rows: 5, bytes: 90, outcome: 'ALLOWED' } as const;
+    vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], shouldClearNativeTimers: true });
+    try {
+      for (let n = 0; n < 3; n++) (await audit.startRead(ana, vitals)).finishSoon(end);
+      expect((await audit.query({})).items).toMatchObject([end, end, end]);
+    } finally {
+      vi.useRealTimers();
+    }
+    expect(await database.query('SELECT DISTINCT xmin::text FROM audit_records')).toHaveLength(4);
   });
 
   it('commit with their change or not at all', async () => {

@@ -1,4 +1,5 @@
-import { Injectable } from '@nestjs/common';
+import { Injectable, Logger } from '@nestjs/common';
+import { messageOf } from '#lib/errors';
 import { Periodic, type Page, type PageRequest } from '#lib/store';
 import { Database, Keyring } from '#lib/store/internal';
 import { formatHead, lastLink, parseHead } from './chain/link.js';
@@ -11,6 +12,7 @@ import type {
   AuditEvent,
   AuditFilter,
   OpenRead,
+  ReadEnd,
   ReadStart,
 } from './events.js';
 import { blankTexts, type Blanking } from './records/blank.js';
@@ -25,6 +27,8 @@ const RECORDS_AT_ONCE = 1000;
 @Injectable()
 export class AuditTrail {
   private readonly writer: RecordWriter;
+  /** Ends of reads that are not durable yet, each with the moment at which it reaches the writer. */
+  private readonly ending = new Map<Promise<unknown>, Promise<unknown>>();
 
   constructor(
     private readonly database: Database,
@@ -34,6 +38,7 @@ export class AuditTrail {
     const sealing = new Periodic('Sealing the audit trail', SEAL_INTERVAL_MS, () => this.seal());
     database.beforeClose(async () => {
       await sealing.stop();
+      await this.flush();
       await this.writer.idle();
       await this.seal();
     });
@@ -64,17 +69,35 @@ export class AuditTrail {
   async startRead(actor: Actor, read: ReadStart): Promise<OpenRead> {
     const startId = await this.write(actor, { ...read, outcome: 'ALLOWED' });
     const { principalId, principalName, door } = actor;
-    let finished: Promise<string> | undefined;
+    const reader = { principalId, principalName, door };
+    const { action, object } = read;
+    const endOf = ({ rows, bytes, outcome, reason }: ReadEnd): Occurrence => ({
+      action,
+      object,
+      startId,
+      rows,
+      bytes,
+      outcome,
+      reason,
+    });
+    let finished: Promise<unknown> | undefined;
     return {
-      finish: async ({ rows, bytes, outcome, reason }) => {
-        const end = { action: read.action, object: read.object, startId, rows, bytes, outcome, reason };
-        await (finished ??= this.write({ principalId, principalName, door }, end));
-      },
+      finish: async (end) => void (await (finished ??= this.write(reader, endOf(end)))),
+      finishSoon: (end) => void (finished ??= this.writeSoon(reader, endOf(end))),
     };
   }
 
-  /** Newest first. */
-  query(filter: AuditFilter, page: PageRequest = {}): Promise<Page<AuditEntry>> {
+  /** Waits for the records of the reads that have ended on this replica. No transaction may be open. */
+  async flush(): Promise<void> {
+    const ending = [...this.ending];
+    await Promise.allSettled(ending.map(([, queued]) => queued));
+    this.writer.flush();
+    await Promise.all(ending.map(([written]) => written));
+  }
+
+  /** Newest first. Whoever calls it in a transaction calls `flush` before that. */
+  async query(filter: AuditFilter, page: PageRequest = {}): Promise<Page<AuditEntry>> {
+    if (!this.database.inTransaction) await this.flush();
     return searchRecords(this.database, filter, page);
   }
 
@@ -85,12 +108,14 @@ export class AuditTrail {
 
   /** Stands for the whole trail so far. Kept outside Weir, it lets `verify` notice a removed tail. */
   async head(): Promise<string> {
+    await this.flush();
     await this.seal();
     return formatHead(await lastLink(this.database));
   }
 
   async verify(head?: string): Promise<Verification> {
     const expected = head === undefined ? undefined : parseHead(head);
+    await this.flush();
     await this.seal();
     return verifyChain(this.database, this.keyring, expected);
   }
@@ -101,6 +126,19 @@ export class AuditTrail {
     if (this.database.inTransaction) await this.database.transaction(() => this.writer.insert([record]));
     else await this.writer.commit(record);
     return record.id;
+  }
+
+  /** Never rejects, as nobody waits for it. */
+  private writeSoon(actor: Actor, occurrence: Occurrence): Promise<void> {
+    const composed = this.database.detached(() => composeRecord(this.keyring, actor, occurrence));
+    const written: Promise<void> = composed
+      .then((record) => this.writer.commitWithNext(record))
+      .catch((error: unknown) =>
+        new Logger('Audit').error(`The end of a read could not be recorded: ${messageOf(error)}`),
+      )
+      .finally(() => this.ending.delete(written));
+    this.ending.set(written, composed);
+    return written;
   }
 
   private async seal(): Promise<void> {

@@ -76,8 +76,10 @@ export interface ReadEnd {
 }
 
 export interface OpenRead {
-  /** Only the first call counts. */
+  /** Durable on return. Only the first end counts. */
   finish(end: ReadEnd): Promise<void>;
+  /** The record shares the next commit, which the caller does not wait for. */
+  finishSoon(end: ReadEnd): void;
 }
 
 /** A change, a refusal or a whole read. A read that has no `finishedAt` is under way, or its server died. */

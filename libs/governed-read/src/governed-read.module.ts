@@ -10,6 +10,7 @@ import { KeyIssuer } from './credentials/key-issuer.js';
 import { VendingHooks } from './credentials/storage-access.js';
 import { TableVending } from './credentials/table-vending.js';
 import { Decider } from './deciding/decider.js';
+import { LateTags } from './deciding/late-tags.js';
 import { MappingTables } from './deciding/mapping-tables.js';
 import { AccessRuleExporter } from './engine-plans/access-rules.js';
 import { PlanningLedger } from './engine-plans/planning-ledger.js';
@@ -55,6 +56,7 @@ const INTERNAL = [
   Decider,
   GatewayVending,
   KeyIssuer,
+  LateTags,
   MappingTables,
   PlanningLedger,
   ReadRecords,

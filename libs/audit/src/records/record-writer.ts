@@ -2,6 +2,8 @@ import type { Database } from '#lib/store/internal';
 import { SIGNED_COLUMNS, type StoredRecord } from './record.js';
 
 const MAX_BATCH = 200;
+/** How long a record that nobody waits for may wait for another's commit. */
+const LINGER_MS = 100;
 const COLUMNS = [...SIGNED_COLUMNS, 'signature'].join(', ');
 
 const INSERT = `
@@ -24,6 +26,7 @@ interface Waiting {
 export class RecordWriter {
   private readonly queue: Waiting[] = [];
   private draining: Promise<void> | undefined;
+  private lingering: NodeJS.Timeout | undefined;
 
   constructor(private readonly database: Database) {}
 
@@ -36,8 +39,23 @@ export class RecordWriter {
   commit(record: StoredRecord): Promise<void> {
     return new Promise((resolve, reject) => {
       this.queue.push({ record, resolve, reject });
-      this.draining ??= this.database.detached(() => this.drain());
+      this.flush();
     });
+  }
+
+  /** Like `commit`, but it starts no commit of its own unless no other comes soon. */
+  commitWithNext(record: StoredRecord): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.queue.push({ record, resolve, reject });
+      this.lingering ??= setTimeout(() => this.flush(), LINGER_MS);
+    });
+  }
+
+  /** Starts to commit whatever is queued. */
+  flush(): void {
+    clearTimeout(this.lingering);
+    this.lingering = undefined;
+    if (this.queue.length > 0) this.draining ??= this.database.detached(() => this.drain());
   }
 
   async idle(): Promise<void> {

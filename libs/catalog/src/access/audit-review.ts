@@ -28,11 +28,12 @@ export class AuditReview {
   ) {}
 
   /** Newest first. */
-  query(
+  async query(
     caller: Caller,
     { on, principal, ...filter }: AuditQuery,
     page: PageRequest,
   ): Promise<Page<AuditEntry>> {
+    await this.audit.flush();
     return this.gatekeeper.read(caller, 'SHOW AUDIT', async (subject) => {
       const { withTexts, ...object } = await this.scopeOf(subject, on ?? METASTORE);
       const known = principal === undefined ? undefined : await this.directory.find(principal);

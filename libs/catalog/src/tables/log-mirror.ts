@@ -101,15 +101,16 @@ export class LogMirror {
 
   /**
    * Waits for the tags that a version's lineage brings, where one could restrict a reader. Call it before
-   * the version is read, and load the table's tags after it.
+   * the version is read, and load the table's tags after it. False if none could.
    */
-  async awaitTags(table: RegisteredTable, snapshot: Snapshot, readers: readonly Subject[]): Promise<void> {
+  async awaitTags(table: RegisteredTable, snapshot: Snapshot, readers: readonly Subject[]): Promise<boolean> {
     const couldRestrict = [table, ...table.sources]
       .flatMap(({ policies }) => policies)
       .some(
         (policy) => readers.some((reader) => !isExcepted(reader, policy)) && tagKeysUsedBy(policy).length > 0,
       );
     if (couldRestrict) for (const source of this.tagSources) await source(table, snapshot);
+    return couldRestrict;
   }
 
   /** Makes the first copies, inside the change that registers the tables. */

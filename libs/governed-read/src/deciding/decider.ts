@@ -7,15 +7,14 @@ import {
   type StoredAccess,
   redactPaths,
 } from '#lib/catalog';
-import { HashKeys, Lake, LogMirror, shapeOf, TableStore } from '#lib/catalog/internal';
+import { HashKeys, Lake, LogMirror, shapeOf } from '#lib/catalog/internal';
 import { type Query, readChanges, readRows, type Rows, type Snapshot } from '#lib/core';
 import type { Field } from '#lib/expr';
 import { decide, type Decision, policyApplies, type Subject } from '#lib/policy';
 import type { PointInTime, SelectSource } from '#lib/sql';
-import { Database } from '#lib/store/internal';
 import { timeOf } from '../time.js';
 import { requireFaithfulClone } from './borrowed-files.js';
-import { withLateTags } from './late-tags.js';
+import { LateTags } from './late-tags.js';
 import { MappingTables } from './mapping-tables.js';
 import { requireNoOwnProbe } from './own-filters.js';
 import { previewWarnings } from './preview-warnings.js';
@@ -72,10 +71,9 @@ interface Opened {
 @Injectable()
 export class Decider {
   constructor(
-    private readonly database: Database,
-    private readonly tables: TableStore,
     private readonly lake: Lake,
     private readonly mirror: LogMirror,
+    private readonly lateTags: LateTags,
     private readonly mappingTables: MappingTables,
     private readonly hashKeys: HashKeys,
   ) {}
@@ -88,8 +86,7 @@ export class Decider {
       return { source: resolved, ...(await this.open(admitted.table, resolved, now)) };
     });
     const readers = viewer ? [access.subject, viewer] : [access.subject];
-    await this.mirror.awaitTags(admitted.table, snapshot, readers);
-    const table = await this.taggedAsNow(admitted);
+    const table = await this.lateTags.addTo(admitted, snapshot, readers);
     const mappings = await this.mappingTables.open(table, readers);
     const mappingFields = new Map([...mappings].map(([id, mapping]) => [id, mapping.fields]));
     const shape = shapeOf(snapshot);
@@ -127,14 +124,6 @@ export class Decider {
       enforcement,
     };
     return { scan, read: (query) => read({ ...query, ...enforcement }) };
-  }
-
-  private taggedAsNow({ table, revision }: Admitted): Promise<RegisteredTable> {
-    return this.database.read(async () => {
-      const [later] =
-        this.database.revision === revision ? [] : await this.tables.byIds([table.securable.id]);
-      return later ? withLateTags(table, later) : table;
-    });
   }
 
   private async open(table: RegisteredTable, source: SelectSource, now: Date): Promise<Opened> {

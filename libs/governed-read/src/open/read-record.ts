@@ -21,12 +21,17 @@ export class ReadRecord {
     this.failure = { outcome: hasCode(error, 'CANCELLED') ? 'CANCELLED' : 'FAILED', reason };
   }
 
-  /** `complete` is false where the reader left before the end. */
-  finish(totals: Totals, complete = true): Promise<void> {
-    return this.started.finish({ ...totals, outcome: complete ? 'ALLOWED' : 'CANCELLED', ...this.failure });
+  /**
+   * `complete` is false where the reader left before the end. A read that went well does not wait for its record.
+   * One that failed does, since its error may point to the trail.
+   */
+  async finish(totals: Totals, complete = true): Promise<void> {
+    const end: ReadEnd = { ...totals, outcome: complete ? 'ALLOWED' : 'CANCELLED', ...this.failure };
+    if (end.outcome === 'ALLOWED') this.started.finishSoon(end);
+    else await this.started.finish(end);
   }
 
-  /** Finishes however `work` ends. Work that `commits` does not fail with the trail, or its client would repeat it. */
+  /** Finishes however `work` ends. Work that `commits` waits for its record, but does not fail with it, or its client would repeat it. */
   async around<T>(
     work: () => Promise<T>,
     totalsOf: (result: T) => Totals,
@@ -37,9 +42,9 @@ export class ReadRecord {
       await this.finish({ rows: 0, bytes: 0 });
       throw error;
     });
-    await this.finish(totalsOf(result)).catch((error: unknown) => {
-      if (!commits) throw error;
-    });
+    const totals = totalsOf(result);
+    if (commits) await this.started.finish({ ...totals, outcome: 'ALLOWED' }).catch(() => undefined);
+    else await this.finish(totals);
     return result;
   }
 }

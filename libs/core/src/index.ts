@@ -58,7 +58,7 @@ export { encodeCheckpoint } from './write/checkpoint/encode-checkpoint.js';
 export type { CheckpointResult } from './write/checkpoint/write-checkpoint.js';
 export { fieldsFor } from './write/definition/evolution.js';
 export { holdsProperty, respellingsOf } from './write/definition/property-spelling.js';
-export { type Properties, propertyWarnings } from './write/definition/table-properties.js';
+export { isOn, type Properties, propertyWarnings } from './write/definition/table-properties.js';
 export type { ConvertOptions } from './write/import/convert.js';
 export type { CopyOptions } from './write/import/copy-into.js';
 export type { MergeOptions } from './write/merge/merge-options.js';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Survey } from '#lib/core';
+import { isOn, type Survey } from '#lib/core';
 import { hasCode } from '#lib/errors';
 import { Remover } from '#lib/retention/internal';
 import { ErasureStore } from '../requests/erasure-store.js';
@@ -28,7 +28,7 @@ export class FileSteps {
       const { holds } = await work.table.protection();
       work.block(...holds.map((hold) => `The table is under ${hold}`));
       if (holds.length > 0) return;
-      if (isAppendOnly(survey) && (await survey.countRows()) > 0)
+      if (isOn(survey.snapshot.properties, 'delta.appendOnly') && (await survey.countRows()) > 0)
         return work.block('The table is append-only: set delta.appendOnly to false');
     }
     if (run.erasure.dryRun) work.note({ rowsRemoved: await survey.countRows() });
@@ -93,10 +93,4 @@ export class FileSteps {
     work.noteCommits([...work.certificate.commits, { version, rows: rowCount }]);
     await this.store.certify(run.erasure.id, work.certificate);
   }
-}
-
-function isAppendOnly({ snapshot }: Survey): boolean {
-  return [...snapshot.properties].some(
-    ([name, value]) => name.toLowerCase() === 'delta.appendonly' && value.toLowerCase() === 'true',
-  );
 }

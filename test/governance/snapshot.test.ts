@@ -1,8 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { Authenticator, PRINCIPAL_RECORDS } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
-import { Browser } from '#lib/catalog';
+import { Browser, TableDescriptions } from '#lib/catalog';
 import { Authorizer, SecurableStore, TableStore, ViewStore } from '#lib/catalog/internal';
+import { messageOf } from '#lib/errors';
 import { allPages } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { ShareStore } from '../../libs/sharing/src/shares/share-store.js';
@@ -127,6 +128,10 @@ async function expectSameForEachToken(context: string) {
     const caller = await signIn(token);
     expect(caller, context).toEqual(await database.transaction(() => signIn(token)));
     if (!caller) continue;
+    for (const name of TABLES) {
+      const lookUp = () => weir.service(TableDescriptions).get(caller, ['c', 's', name]).catch(messageOf);
+      expect(await lookUp(), context).toEqual(await database.transaction(lookUp));
+    }
     const browser = weir.service(Browser);
     const listed = await browser.list(caller, { kind: 'TABLE', parent: ['c', 's'] }, {});
     const found = [];

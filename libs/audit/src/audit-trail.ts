@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { Injectable, Logger } from '@nestjs/common';
 import { messageOf } from '#lib/errors';
 import { Periodic, type Page, type PageRequest } from '#lib/store';
@@ -18,10 +19,11 @@ import type {
 import { blankTexts, type Blanking } from './records/blank.js';
 import { composeRecord, type Occurrence } from './records/compose.js';
 import { RecordWriter } from './records/record-writer.js';
+import type { StoredRecord } from './records/record.js';
 import { searchRecords } from './records/search.js';
 
 const SEAL_INTERVAL_MS = 1000;
-const RECORDS_AT_ONCE = 1000;
+const RECORDS_AT_ONCE = 200;
 
 /** Writes, seals and searches the audit trail. It checks no access. */
 @Injectable()
@@ -52,12 +54,17 @@ export class AuditTrail {
   /** One record for each, in their order. */
   async recordChanges(actor: Actor, changes: readonly AuditChange[]): Promise<void> {
     const { revision } = this.database;
-    for (let start = 0; start < changes.length; start += RECORDS_AT_ONCE) {
-      const records = changes
-        .slice(start, start + RECORDS_AT_ONCE)
-        .map((change) => composeRecord(this.keyring, actor, { ...change, outcome: 'ALLOWED', revision }));
-      await this.writer.insert(await Promise.all(records));
-    }
+    const composeFrom = (start: number): Promise<StoredRecord[]> =>
+      Promise.all(
+        changes
+          .slice(start, start + RECORDS_AT_ONCE)
+          .map((change) => composeRecord(this.keyring, actor, { ...change, outcome: 'ALLOWED', revision })),
+      );
+    let records = await composeFrom(0);
+    // The next records are signed while the database writes these.
+    for (let next = RECORDS_AT_ONCE; next < changes.length; next += RECORDS_AT_ONCE)
+      [, records] = await Promise.all([this.writer.insert(records), setImmediate(next).then(composeFrom)]);
+    if (records.length > 0) await this.writer.insert(records);
   }
 
   /** Durable on return. Inside a change it commits with the change; inside a read it cannot be called. */

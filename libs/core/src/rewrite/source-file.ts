@@ -1,30 +1,13 @@
-import { parquetMetadataAsync, parquetSchema, type SchemaTree } from 'hyparquet';
-import { LRUCache } from 'lru-cache';
-import { WeirError } from '#lib/errors';
+import { type FileMetaData, parquetSchema } from 'hyparquet';
 import type { Field } from '#lib/expr';
 import { type ByteRange, isWithin } from '#lib/storage';
 import type { ByteRanges } from '../read/byte-ranges.js';
+import { footerOf } from '../read/footer.js';
 import type { LoggedFile } from '../read/scan.js';
-import { damagedFile, type FoundFile, TableFiles } from '../read/table-files.js';
+import { type FoundFile, TableFiles } from '../read/table-files.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 import { storesExactly } from './footer-match.js';
-
-const FOOTER_GUESS_BYTES = 64 * 2 ** 10;
-
-interface Footer {
-  readonly schema: SchemaTree;
-  readonly rowCount: number;
-}
-
-const schemas = new LRUCache<string, SchemaTree>({
-  maxSize: 8 * 2 ** 20,
-  sizeCalculation: (_, key) => key.length,
-});
-const footers = new LRUCache<string, Footer>({
-  maxSize: 32 * 2 ** 20,
-  sizeCalculation: (_, key) => key.length,
-});
 
 /** Finds the files of a snapshot's slices, and refuses those outside the table and these other folders. */
 export async function sourceFinder(
@@ -64,10 +47,16 @@ export class SourceFile {
 
   /** Its number of rows, if it is as the log says and stores exactly these fields, with or without the `optional` ones. */
   async rowsIfStoring(fields: readonly Field[], optional: readonly Field[]): Promise<number | undefined> {
-    const footer = footers.get(this.identity) ?? (await this.readFooter());
-    const { size = this.size, numRecords = footer.rowCount } = this.logged ?? {};
-    const isAsLogged = size === this.size && numRecords === footer.rowCount;
-    return isAsLogged && storesExactly(footer.schema, fields, optional) ? footer.rowCount : undefined;
+    const footer = await this.footer();
+    const rowCount = Number(footer.num_rows);
+    const { size = this.size, numRecords = rowCount } = this.logged ?? {};
+    const isAsLogged = size === this.size && numRecords === rowCount;
+    return isAsLogged && storesExactly(parquetSchema(footer), fields, optional) ? rowCount : undefined;
+  }
+
+  /** The file's Parquet metadata. Callers share the object, and must not change it. */
+  footer(): Promise<FileMetaData> {
+    return footerOf(this.found);
   }
 
   read(range: ByteRange): AsyncIterable<Uint8Array> {
@@ -77,30 +66,5 @@ export class SourceFile {
   /** Undefined where the storage signs no URLs. */
   async signedUrl(seconds: number): Promise<{ url: string; expiresAt: Date } | undefined> {
     return this.found.storage.signedUrl?.(this.found.entry.url, seconds);
-  }
-
-  private async readFooter(): Promise<Footer> {
-    const { storage, entry, url } = this.found;
-    const slice = async (start: number, end = this.size): Promise<ArrayBuffer> =>
-      new Uint8Array(await storage.read(entry.url, { start, end })).buffer;
-    try {
-      if (this.size === 0) throw new Error('It is empty, or no regular file');
-      const file = { byteLength: this.size, slice };
-      const metadata = await parquetMetadataAsync(file, {
-        initialFetchSize: FOOTER_GUESS_BYTES,
-        geoparquet: false,
-      });
-      const text = JSON.stringify(metadata.schema);
-      const footer = {
-        schema: schemas.get(text) ?? parquetSchema(metadata),
-        rowCount: Number(metadata.num_rows),
-      };
-      schemas.set(text, footer.schema);
-      footers.set(this.identity, footer);
-      return footer;
-    } catch (error) {
-      if (error instanceof WeirError) throw error;
-      throw damagedFile(url, 'is cut short or is no Parquet file: its footer cannot be read');
-    }
   }
 }

@@ -33,7 +33,7 @@ async function settingsOf(reader: string): Promise<object> {
 }
 
 beforeAll(async () => {
-  weir = await startWeir({ gatewayPort: 0 });
+  weir = await startWeir();
   await installPolicySet(weir);
   await weir.createTable('c.s.live', { columns: { id: 'integer' }, rows: [[1], [2]] });
   await weir.createTable('c.s.empty', { columns: { id: 'integer' } });

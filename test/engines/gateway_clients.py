@@ -61,7 +61,7 @@ def polars_catalog(table, endpoint, url, token, **_):
 def uc(table, endpoint, token, **_):
     os.environ.update(
         place(endpoint),
-        DATABRICKS_WORKSPACE_URL=endpoint,
+        DATABRICKS_WORKSPACE_URL=f"{endpoint}/governed",
         DATABRICKS_ACCESS_TOKEN=token,
         UNITY_ALLOW_HTTP_URL="true",
     )
@@ -109,7 +109,7 @@ def long_lived(table, endpoint, keys, url, admin, statements, **_):
 
 def example(code, endpoint, keys, token, **_):
     names = {"key_id": keys["accessKeyId"], "secret": keys["secretAccessKey"], "token": token}
-    exec(code.replace("http://127.0.0.1:8081", endpoint), names)  # noqa: S102
+    exec(code.replace("http://127.0.0.1:8080", endpoint), names)  # noqa: S102
     return records(names["frame"])
 
 

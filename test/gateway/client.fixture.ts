@@ -13,11 +13,7 @@ export async function accessKeyFor(weir: WeirClient, principal: string, clauses 
   return { accessKeyId: String(row?.['access_key_id']), secretAccessKey: String(row?.['secret_access_key']) };
 }
 
-/** The server must have been started with `gatewayPort: 0`. */
-export function gatewayUrlOf({ server: { gatewayUrl } }: TestWeir): string {
-  if (!gatewayUrl) throw new Error('The gateway is off');
-  return gatewayUrl;
-}
+export const gatewayUrlOf = ({ server }: TestWeir): string => server.gatewayUrl;
 
 export function s3ClientOf(weir: TestWeir, credentials: Keys, config: S3ClientConfig = {}): S3Client {
   const place = { endpoint: gatewayUrlOf(weir), region: 'us-east-1', forcePathStyle: true };

@@ -31,7 +31,7 @@ let keys: Keys;
 let ana: S3Client;
 
 beforeAll(async () => {
-  weir = await startWeir({ gatewayPort: 0, gatewayRewriteBytes: 20_000 });
+  weir = await startWeir();
   await installPolicySet(weir);
   keys = await accessKeyFor(weir, 'ana');
   ana = s3ClientOf(weir, keys);
@@ -271,24 +271,29 @@ test('a slow first read is told to retry while the work goes on', async () => {
   expect(rewriting).toHaveBeenCalledOnce();
 });
 
-test('too much rewriting is refused before it starts, and passing files through is not', async () => {
-  await weir.createTable('c.s.big', {
-    columns: { id: 'integer' },
-    rows: Array.from({ length: 20_000 }, (_, id) => [(id * 2_654_435) % 2 ** 31]),
-  });
-  expect(await list('c/s/big/data/')).toHaveLength(1);
-  await weir.sql('CREATE ROW FILTER f ON c.s.big AS (id % 2 = 0)');
-  const { rewrites } = weir.service(RewriteCache).counts;
-  await expect(list('c/s/big/data/')).rejects.toMatchObject({
-    name: 'InvalidRequest',
-    message: expect.stringContaining('trusted engine'),
-  });
-  expect(weir.service(RewriteCache).counts.rewrites).toBe(rewrites);
+test("the server's port tells S3's requests from those of the other doors", async () => {
+  const kindOf = async (path: string, headers = {}) =>
+    (await fetch(weir.url + path, { headers })).headers.has('x-amz-request-id') ? 's3' : 'other';
+  const others = [
+    '/',
+    '/?weir',
+    '/weirs',
+    '/console/weir',
+    '/health/ready',
+    '/graphql?X-Amz-Signature=0',
+    '/%zz',
+  ];
+  for (const path of others) expect(await kindOf(path, { authorization: 'Bearer AWS4' }), path).toBe('other');
+  for (const path of ['/weir', '/weir?list-type=2', '/weir/', '/?a=b&X-Amz-Signature=0'])
+    expect(await kindOf(path), path).toBe('s3');
+  expect(await kindOf('/api/sql', { authorization: 'AWS4-HMAC-SHA256 x' })).toBe('s3');
+  expect(await (await fetch(`${weir.url}/weir/%zz`)).text()).toContain('<Code>InvalidURI</Code>');
+  expect(weir.server.routes.filter((route) => /^\w+ \/(weir\b|[:*])/.test(route))).toEqual([]);
 });
 
 test('the governed Unity mode vends a brief key to one table, and reads are audited', async () => {
   const reader = await weir.as('ana');
-  const catalog = new WeirClient(gatewayUrlOf(weir), reader.token);
+  const catalog = new WeirClient(`${weir.url}/governed`, reader.token);
   const table = (await (await catalog.fetch(`${UNITY}/tables/c.s.plain`)).json()) as Record<string, string>;
   expect(table['storage_location']).toBe('s3://weir/c/s/plain');
   const vend = (client: WeirClient, operation: string) =>

@@ -149,6 +149,9 @@ describe('keys to a table', () => {
     const governed = (client: WeirClient) => new WeirClient(`${weir.url}/governed`, client.token);
     const table = await ok(governed(ana), 'GET tables/c.s.served');
     expect([table['storage_location'], table['properties']]).toEqual([url, {}]);
+    expect(await ok(new WeirClient(weir.server.gatewayUrl, ana.token), 'GET tables/c.s.served')).toEqual(
+      table,
+    );
     expect(await ok(governed(ana), `GET ${deltaTable('c.s.served')}`)).toMatchObject({
       metadata: { location: url },
     });

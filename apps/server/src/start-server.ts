@@ -25,8 +25,8 @@ const DRAIN_MS = 10_000;
 
 export interface RunningServer {
   readonly url: string;
-  /** The S3 endpoint, where the gateway is on. */
-  readonly gatewayUrl: string | undefined;
+  /** The S3 endpoint, which is `url` unless the gateway has a port of its own. */
+  readonly gatewayUrl: string;
   /** Every route, such as `POST /api/sql`. */
   readonly routes: readonly string[];
   service<T>(type: Type<T>): T;
@@ -37,7 +37,8 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
   const options = await preflight(given);
   const logger = options.logger ?? createLogger(options.logLevel);
   const tls = await loadTls(options);
-  const adapter = createAdapter(logger, tls);
+  let gateway: FastifyInstance | undefined;
+  const adapter = createAdapter(logger, tls, (request, response) => gateway?.routing(request, response));
   const fastify = adapter.getInstance();
   const routes: string[] = [];
   fastify.addHook('onRoute', ({ method, url }) => {
@@ -52,18 +53,17 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
   const addressFile = join(options.dataDirectory, ADDRESS_FILE);
   const scheme = tls ? 'https' : 'http';
   let url: string;
-  let gateway: FastifyInstance | undefined;
   try {
-    app.get(Metrics).watch(fastify);
-    const rateLimit = app.get(RateLimit);
+    const [metrics, rateLimit] = [app.get(Metrics), app.get(RateLimit)];
+    metrics.watch(fastify);
     authenticateRequests(fastify, app.get(Authenticator), rateLimit);
     await app.init();
+    gateway = createGatewayServer({ main: fastify, door: app.get(S3Door), metrics, logger, tls, rateLimit });
+    await gateway.ready();
     await app.listen(options.port, options.host).catch((cause: unknown) => {
       throw listenFailure(options, 'port', cause);
     });
     if (options.gatewayPort !== undefined) {
-      const [door, metrics] = [app.get(S3Door), app.get(Metrics)];
-      gateway = createGatewayServer({ main: fastify, door, metrics, logger, tls, rateLimit });
       await gateway.listen({ port: options.gatewayPort, host: options.host }).catch((cause: unknown) => {
         throw listenFailure(options, 'gatewayPort', cause);
       });
@@ -76,13 +76,13 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
     throw error;
   }
 
+  const ports = gateway.server.listening ? [fastify, gateway] : [fastify];
   return {
     url,
-    gatewayUrl: gateway && urlOf(gateway.server.address() as AddressInfo, scheme),
+    gatewayUrl: gateway.server.listening ? urlOf(gateway.server.address() as AddressInfo, scheme) : url,
     routes,
     service: (type) => app.get(type),
     close: async () => {
-      const ports = gateway ? [fastify, gateway] : [fastify];
       const deadline = setTimeout(
         () => ports.forEach(({ server }) => server.closeAllConnections()),
         DRAIN_MS,

@@ -9,8 +9,6 @@ export interface CatalogOptions {
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
   readonly rewriteCacheBytes?: number | undefined;
-  readonly gatewayPort?: number | undefined;
-  readonly gatewayRewriteBytes?: number | undefined;
   readonly gatewayWaitSeconds?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;
 }

@@ -25,7 +25,6 @@ export async function runDemo(flags: SettingValues): Promise<void> {
   const dataDirectory = join(folder, 'server');
   const options = {
     ...configured,
-    gatewayPort: configured.gatewayPort ?? 0,
     adminToken,
     dataDirectory,
     allowedPaths: [lake],

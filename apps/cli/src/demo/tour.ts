@@ -33,7 +33,7 @@ const TO_TRY = [
 
 export interface Demo {
   readonly url: string;
-  readonly gatewayUrl: string | undefined;
+  readonly gatewayUrl: string;
   readonly lake: string;
   readonly adminToken: string;
   /** False where the user set the token, which may then be a real secret. */

@@ -13,7 +13,7 @@ export function registerServeCommand(program: Command): void {
     const options = readConfiguration(flagValues(), process.env);
     await serveUntilSignal(async () => {
       const server = await startServer(options);
-      if (server.gatewayUrl) console.log(`The S3 gateway is at ${server.gatewayUrl}`);
+      if (server.gatewayUrl !== server.url) console.log(`The S3 gateway is at ${server.gatewayUrl}`);
       console.log(`Weir is serving at ${server.url}`);
       return server;
     });

@@ -6,7 +6,6 @@ export interface EngineSnippet {
   readonly text: string;
 }
 
-const DIRECT = 'Reads the files itself, so under a filter or a mask use the S3 gateway’s URL instead.';
 const GOVERNED = 'Gets filtered and masked rows.';
 
 // A JSON string is a Python string too.
@@ -18,6 +17,7 @@ export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
   const parts = partsOf(fullName).map(unquoted);
   const select = `SELECT * FROM ${fullName} LIMIT 10`;
   const isPlain = origin.startsWith('http:');
+  const governed = python(`${origin}/governed`);
   const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join('\n');
   return [
     { engine: 'Weir', note: GOVERNED, text: `WEIR_URL=${shell(origin)} weir sql ${shell(select)}` },
@@ -46,33 +46,35 @@ export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
     },
     {
       engine: 'DuckDB',
-      note: `${GOVERNED} It needs the S3 gateway, whose port may differ, and a key from CREATE ACCESS KEY.`,
+      note: `${GOVERNED} It needs a key from CREATE ACCESS KEY.`,
       text: lines(
-        `CREATE SECRET (TYPE s3, KEY_ID '…', SECRET '…', ENDPOINT '${new URL(origin).hostname}:8081', URL_STYLE 'path'${isPlain ? ', USE_SSL false' : ''});`,
+        `CREATE SECRET (TYPE s3, KEY_ID '…', SECRET '…', ENDPOINT '${new URL(origin).host}', URL_STYLE 'path'${isPlain ? ', USE_SSL false' : ''});`,
         `SELECT * FROM delta_scan('s3://weir/${parts.join('/').replaceAll("'", "''")}');`,
       ),
     },
     {
       engine: 'Polars',
-      note: DIRECT,
+      note: GOVERNED,
       text: lines(
         'import os',
         'from polars.catalog.unity import Catalog',
         '',
-        `catalog = Catalog(${python(origin)}, bearer_token=os.environ["WEIR_TOKEN"]${isPlain ? ', require_https=False' : ''})`,
-        `frame = catalog.scan_table(${parts.map(python).join(', ')}).collect()`,
+        `catalog = Catalog(${governed}, bearer_token=os.environ["WEIR_TOKEN"]${isPlain ? ', require_https=False' : ''})`,
+        `options = {"endpoint_url": ${python(origin)}, "region": "us-east-1"${isPlain ? ', "allow_http": "true"' : ''}}`,
+        `frame = catalog.scan_table(${parts.map(python).join(', ')}, storage_options=options).collect()`,
       ),
     },
     {
       engine: 'delta-rs',
-      note: `${DIRECT} It opens only tables on S3 this way.`,
+      note: GOVERNED,
       text: lines(
         'import os',
         'from deltalake import DeltaTable',
         '',
-        `os.environ["DATABRICKS_WORKSPACE_URL"] = ${python(origin)}`,
+        `os.environ["DATABRICKS_WORKSPACE_URL"] = ${governed}`,
         'os.environ["DATABRICKS_ACCESS_TOKEN"] = os.environ["WEIR_TOKEN"]',
-        isPlain && 'os.environ["UNITY_ALLOW_HTTP_URL"] = "true"',
+        `os.environ.update(AWS_ENDPOINT_URL=${python(origin)}, AWS_REGION="us-east-1")`,
+        isPlain && 'os.environ.update(UNITY_ALLOW_HTTP_URL="true", AWS_ALLOW_HTTP="true")',
         `table = DeltaTable(${python(`uc://${parts.join('.')}`)})`,
       ),
     },

@@ -25,7 +25,6 @@ const SCHEMA = z.object({
   host: text,
   port,
   gatewayPort: port.optional(),
-  gatewayRewriteBytes: size.optional(),
   gatewayWaitSeconds: z
     .string()
     .regex(/^\d{1,4}$/, 'must be a whole number of seconds')

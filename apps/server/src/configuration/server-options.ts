@@ -6,9 +6,8 @@ export interface ServerOptions {
   readonly host: string;
   /** 0 takes a free port. */
   readonly port: number;
-  /** Without a port the gateway is off. */
+  /** A second port, for the gateway alone. */
   readonly gatewayPort?: number | undefined;
-  readonly gatewayRewriteBytes?: number | undefined;
   readonly gatewayWaitSeconds?: number | undefined;
   readonly allowedPaths: readonly string[];
   readonly tlsCertificate?: string | undefined;

@@ -38,17 +38,12 @@ export const SETTINGS = {
   gatewayPort: {
     variable: 'WEIR_GATEWAY_PORT',
     flag: '--gateway-port <port>',
-    help: 'the port of the S3 gateway, which is off without one; 0 takes a free one',
-  },
-  gatewayRewriteBytes: {
-    variable: 'WEIR_GATEWAY_REWRITE_LIMIT',
-    flag: '--gateway-rewrite-limit <size>',
-    help: "the most of a table's files that the gateway rewrites for a reader, 5GB by default",
+    help: 'a port for the S3 gateway alone, which also answers on --port; 0 takes a free one',
   },
   gatewayWaitSeconds: {
     variable: 'WEIR_GATEWAY_WAIT',
     flag: '--gateway-wait <seconds>',
-    help: 'how long a request waits for rewrites before it is told to retry, 20 by default',
+    help: 'how long a request waits for a table or a file before it is told to retry, 20 by default',
   },
   allowedPaths: {
     variable: 'WEIR_ALLOW_PATH',

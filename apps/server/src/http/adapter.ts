@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
-import { maxHeaderSize } from 'node:http';
+import { maxHeaderSize, type RequestListener } from 'node:http';
 import { BadRequestException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import {
@@ -13,13 +13,15 @@ import {
 import type { Logger } from 'pino';
 import type { TlsIdentity } from '../configuration/tls.js';
 import { WeirError } from '#lib/errors';
+import { isS3Request } from '../doors/gateway/is-s3-request.js';
 import { logRequests } from '../logging/request-log.js';
 import { unzipped } from './gzip.js';
 import { sendError } from './error.filter.js';
 
 /** Fits the longest SQL script even if JSON escapes every character of it. */
 const BODY_LIMIT_BYTES = 32 * 2 ** 20;
-export const REQUEST_ARRIVAL_MS = 120_000;
+/** An idle connection is kept longer than S3 clients keep theirs, so that they close it first. */
+export const TIMEOUTS = { requestTimeout: 120_000, keepAliveTimeout: 120_000 };
 
 /** What each of the server's ports is made with. */
 export function commonOptions(
@@ -32,18 +34,25 @@ export function commonOptions(
   };
 }
 
-export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): FastifyAdapter {
+/** S3's requests go to `answerS3` before any other hook sees them. */
+export function createAdapter(
+  logger: Logger,
+  tls: TlsIdentity | undefined,
+  answerS3: RequestListener,
+): FastifyAdapter {
   const adapter = new FastifyAdapter({
     ...(tls && { https: tls }),
     ...commonOptions(logger),
     // Weir has no Express middleware.
     skipMiddie: true,
     bodyLimit: BODY_LIMIT_BYTES,
-    requestTimeout: REQUEST_ARRIVAL_MS,
+    ...TIMEOUTS,
     // Node's limit on the request head is the only one, so that a long name is not taken for a missing route.
     routerOptions: { maxParamLength: maxHeaderSize },
     frameworkErrors: (_: unknown, request: FastifyRequest, reply: FastifyReply) =>
-      sendError(new WeirError('INVALID_ARGUMENT', 'The URL is malformed'), request, reply),
+      isS3Request(request.raw)
+        ? answerS3(request.raw, reply.hijack().raw)
+        : sendError(new WeirError('INVALID_ARGUMENT', 'The URL is malformed'), request, reply),
   });
   const fastify = adapter.getInstance();
   const parseJson = fastify.getDefaultJsonParser('error', 'error');
@@ -62,8 +71,9 @@ export function createAdapter(logger: Logger, tls: TlsIdentity | undefined): Fas
       else unzipped(body, request.routeOptions.bodyLimit).then(parse, done);
     },
   );
-  fastify.addHook('onRequest', (_, { raw }, done) => {
-    raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+  fastify.addHook('onRequest', (request, reply, done) => {
+    if (isS3Request(request.raw)) return answerS3(request.raw, reply.hijack().raw);
+    reply.raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
     done();
   });
   logRequests(fastify);

@@ -1,9 +1,8 @@
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import type { Admitted } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, CATALOG_OPTIONS, type CatalogOptions, denied, targetOf } from '#lib/catalog';
-import { WeirError } from '#lib/errors';
+import { auditObjectOf, denied, targetOf } from '#lib/catalog';
 import { KeySecrets } from '#lib/identity/internal';
 import type { Name } from '#lib/sql';
 import { BUCKET } from '../files/gateway/keys.js';
@@ -15,7 +14,6 @@ const LIFETIME_MS = 3_600_000;
 @Injectable()
 export class GatewayVending {
   constructor(
-    @Inject(CATALOG_OPTIONS) private readonly options: CatalogOptions,
     private readonly secrets: KeySecrets,
     private readonly audit: AuditTrail,
   ) {}
@@ -44,11 +42,6 @@ export class GatewayVending {
   }
 
   urlOf(name: Name): string {
-    if (this.options.gatewayPort === undefined) {
-      throw new WeirError('NOT_SUPPORTED', 'The governed mode needs the S3 gateway, which is off', {
-        suggestion: 'Start the server with --gateway-port.',
-      });
-    }
     return `s3://${BUCKET}/${name.join('/')}`;
   }
 }

@@ -3,7 +3,7 @@ import { createServer as createTlsServer } from 'node:https';
 import { fastify, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { TlsIdentity } from '../../configuration/tls.js';
-import { commonOptions, REQUEST_ARRIVAL_MS } from '../../http/adapter.js';
+import { commonOptions, TIMEOUTS } from '../../http/adapter.js';
 import { expectCallers } from '../../http/authentication.js';
 import type { RateLimit } from '../../http/rate-limit.js';
 import { logRequests } from '../../logging/request-log.js';
@@ -12,9 +12,6 @@ import { BASE_PATH, GOVERNED_PATH } from '../unity/protocol/mounts.js';
 import { GATEWAY_DOOR, type S3Door } from './s3-door.js';
 import { sendS3Error } from './s3-error.js';
 import { invalidUri } from './s3-request.js';
-
-/** Longer than S3 clients keep an idle connection, so that they close it first. */
-const KEEP_ALIVE_MS = 120_000;
 
 export interface GatewayParts {
   readonly main: FastifyInstance;
@@ -25,7 +22,10 @@ export interface GatewayParts {
   readonly rateLimit: RateLimit;
 }
 
-/** The gateway's own port: S3, and the Unity API's governed mode for clients that drop the path of a base URL. */
+/**
+ * Answers the S3 requests that the server's port hands over. On a port of its own it also has the Unity API's
+ * governed mode, for clients that drop the path of a base URL.
+ */
 export function createGatewayServer({
   main,
   door,
@@ -40,8 +40,7 @@ export function createGatewayServer({
       request.url = GOVERNED_PATH + request.url;
       main.routing(request, response);
     };
-    const limits = { requestTimeout: REQUEST_ARRIVAL_MS, keepAliveTimeout: KEEP_ALIVE_MS };
-    return tls ? createTlsServer({ ...tls, ...limits }, route) : createServer(limits, route);
+    return tls ? createTlsServer({ ...tls, ...TIMEOUTS }, route) : createServer(TIMEOUTS, route);
   };
   const gateway: FastifyInstance = fastify({
     ...commonOptions(logger),

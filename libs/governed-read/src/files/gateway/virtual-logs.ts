@@ -1,15 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import { Inject, Injectable } from '@nestjs/common';
+import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Caller } from '#lib/audit';
-import { CATALOG_OPTIONS, type CatalogOptions } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { Database } from '#lib/store/internal';
 import { FileServer, type Servable } from '../file-server.js';
 import type { ServedTable } from '../served-table.js';
 import { virtualLogOf, type VirtualLog } from './virtual-log.js';
 
-const DEFAULT_REWRITE_LIMIT = 5 * 2 ** 30;
 const CACHE_BYTES = 256 * 2 ** 20;
 const LISTED_FILE_BYTES = 500;
 const IDLE_MS = 600_000;
@@ -36,14 +34,11 @@ export class VirtualLogs {
     ttl: FAILURE_KEPT_MS,
   });
   private readonly closing = new AbortController();
-  private readonly rewriteLimit: number;
 
   constructor(
-    @Inject(CATALOG_OPTIONS) options: CatalogOptions,
     database: Database,
     private readonly files: FileServer,
   ) {
-    this.rewriteLimit = options.gatewayRewriteBytes ?? DEFAULT_REWRITE_LIMIT;
     setMaxListeners(0, this.closing.signal);
     database.beforeClose(async () => {
       this.closing.abort(new WeirError('STORAGE_UNAVAILABLE', 'The server is stopping', { public: true }));
@@ -89,7 +84,7 @@ export class VirtualLogs {
       const problem = `Weir prepares at most ${BUILDS_PER_PRINCIPAL} tables at once for a principal`;
       throw new WeirError('TOO_MANY_REQUESTS', problem, { suggestion: 'Try again shortly.' });
     }
-    const log = table.prepare(this.rewriteLimit).then((files) => virtualLogOf(table, files));
+    const log = table.prepare(Infinity).then((files) => virtualLogOf(table, files));
     this.building.set(key, { principalId, log });
     void log
       .then(

@@ -149,6 +149,16 @@ export class Session {
     return folder;
   }
 
+  /** A path for one file, which costs less than a folder. */
+  async newFilePath(): Promise<string> {
+    // Refuses where the disk's reserve has been touched.
+    await this.options.disk.write(0, async () => undefined);
+    const file = path.join(this.options.scratch, randomUUID());
+    this.hasFiles = true;
+    this.onClose(() => fs.rm(file, { force: true }));
+    return file;
+  }
+
   /** Runs at once if the session has closed already. */
   onClose(cleanUp: () => void | Promise<void>): void {
     if (this.closing) void this.closing.then(cleanUp, cleanUp).catch(() => undefined);

@@ -16,7 +16,7 @@ export function storesExactly(
   );
 }
 
-function isOfType(node: SchemaTree | undefined, type: DataType | undefined): boolean {
+export function isOfType(node: SchemaTree | undefined, type: DataType | undefined): boolean {
   if (!node || !type || node.element.repetition_type === 'REPEATED') return false;
   const annotation = node.element.logical_type?.type ?? node.element.converted_type;
   const [repeated, ...others] = node.children;

@@ -25,12 +25,6 @@ export interface RewrittenFile {
   readonly checksum: string;
 }
 
-/** Whatever shapes a rewritten file's bytes besides its rows. */
-export async function writerVersion(): Promise<string> {
-  const { version } = await import('@duckdb/node-api');
-  return `${version()} ${OPTIONS}`;
-}
-
 /**
  * Writes the slice's filtered rows, in the view's columns, to a path in the lakehouse's scratch folder.
  * It runs on one thread, so the same input gives the same bytes. Without rows there is no file.

@@ -1,0 +1,92 @@
+import { randomUUID } from 'node:crypto';
+import { column, type Field, TRUE, Types, walk } from '#lib/expr';
+import { gather } from '../engine/parts.js';
+import type { Session } from '../engine/session.js';
+import { columnAt, columnList, sqlString } from '../engine/sql-text.js';
+import { CompiledQuery } from '../read/compiled-query.js';
+import type { NamedExpr, Query } from '../read/query.js';
+import { scanParts } from '../read/scan-parts.js';
+import { scanOf } from './file-slice.js';
+import type { FileSpec } from './file-spec.js';
+import type { SplicePlan } from './splice-plan.js';
+
+/** In a file of which nothing is spliced. */
+export const ROWS_IN_GROUP = 122_880;
+/** With at least so many rows for each of its values, a dictionary is smaller than the plain values. */
+const ROWS_PER_DICTIONARY_VALUE = 5;
+/** No table's column can have this name. */
+const ROW_INDEX: Field = { name: randomUUID(), type: Types.long, nullable: false };
+
+/** Tried in turn until the file fits. The last never exceeds a true bound. */
+export const COMPRESSIONS = [
+  { codec: 'snappy', hasDictionary: true },
+  { codec: 'zstd, COMPRESSION_LEVEL 9', hasDictionary: true },
+  { codec: 'zstd, COMPRESSION_LEVEL 9', hasDictionary: false },
+] as const;
+
+export type ReadOptions = Pick<Query, 'hashKey' | 'outsideRoots' | 'signal'>;
+
+/** The rows of one Parquet file to be written. */
+export interface Batch {
+  readonly sql: string;
+  readonly rowsInGroup: number;
+}
+
+/** The built columns: one batch for each row group that they must match, or one for all rows. */
+export async function batchesOf(
+  session: Session,
+  { snapshot, slice, shape, visible }: FileSpec,
+  { isWhole, groups }: SplicePlan,
+  built: readonly NamedExpr[],
+  { hashKey, outsideRoots = [] }: ReadOptions,
+): Promise<Batch[]> {
+  const plain = scanOf(snapshot, slice);
+  const scan = { ...plain, fields: [...plain.fields, ROW_INDEX], rowIndex: ROW_INDEX };
+  const rowIndex = { name: ROW_INDEX.name, expr: column([ROW_INDEX.name], ROW_INDEX.type) };
+  const query = new CompiledQuery(scan.fields, {
+    rowFilter: isWhole ? TRUE : shape.rowFilter,
+    view: groups ? [...built, rowIndex] : built,
+    hashKey,
+  });
+  const options = { used: query.rawColumns, outsideRoots, mayStopEarly: false };
+  const rows = await gather(session, query.parts(session, scanParts(session, scan, [slice], options)));
+  if (!groups) return [{ sql: rows, rowsInGroup: Math.min(visible.rowCount, ROWS_IN_GROUP) }];
+
+  const list = columnList(built.length).join(', ');
+  const position = columnAt(built.length);
+  const ordered = `(${rows}) ${needsJoin(built, snapshot.partitionColumns) ? `ORDER BY ${position}` : ''}`;
+  if (groups.length === 1) return [{ sql: `SELECT ${list} FROM ${ordered}`, rowsInGroup: visible.rowCount }];
+
+  // DuckDB cannot be told where row groups end, so each is written by itself. The source is read only once.
+  const table = session.newTableName();
+  await session.run(`CREATE TEMP TABLE ${table} AS SELECT * FROM ${ordered}`);
+  let end = 0;
+  return groups.map(({ rowCount }) => {
+    end += rowCount;
+    const sql = `SELECT ${list} FROM ${table} WHERE ${position} >= ${end - rowCount} AND ${position} < ${end}`;
+    return { sql, rowsInGroup: rowCount };
+  });
+}
+
+/** DuckDB keeps the order of rows, except through a join, as with partition values and large sets. */
+function needsJoin(columns: readonly NamedExpr[], partitionColumns: readonly string[]): boolean {
+  let found = false;
+  for (const { expr } of columns) {
+    walk(expr, (node) => {
+      found ||= node.kind === 'inSet' || (node.kind === 'column' && partitionColumns.includes(node.path[0]!));
+    });
+  }
+  return found;
+}
+
+export async function writeBatch(
+  session: Session,
+  { sql, rowsInGroup }: Batch,
+  { codec, hasDictionary }: (typeof COMPRESSIONS)[number],
+  file: string,
+): Promise<void> {
+  const dictionarySize = Math.floor(Math.min(rowsInGroup, ROWS_IN_GROUP) / ROWS_PER_DICTIONARY_VALUE);
+  await session.run(`COPY (${sql}) TO ${sqlString(file)} (FORMAT parquet, PARQUET_VERSION V1,
+    COMPRESSION ${codec}, ROW_GROUP_SIZE ${Math.max(rowsInGroup, ROWS_IN_GROUP)},
+    DICTIONARY_SIZE_LIMIT ${hasDictionary ? dictionarySize : 0}, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)`);
+}

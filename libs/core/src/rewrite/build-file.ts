@@ -1,0 +1,144 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { isDeepStrictEqual } from 'node:util';
+import { parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
+import { diskFailure } from '#lib/storage';
+import { damagedFile } from '../read/table-files.js';
+import { batchesOf, COMPRESSIONS, type ReadOptions } from './build-columns.js';
+import type { BuiltLayout } from './built-layout.js';
+import { type BuiltPart, writeParts } from './built-parts.js';
+import { type ChunkStatistics, chunkStatisticsOf } from './chunk-statistics.js';
+import { leafPositionsOf } from './column-chunks.js';
+import type { FileSpec } from './file-spec.js';
+import { calendarMarkersOf, CREATED_BY, layOut, type ServedChunk } from './served-footer.js';
+import { planSplice, type SplicePlan, TRAILER_BYTES } from './splice-plan.js';
+
+export interface BuildOptions extends ReadOptions {
+  /** The size that was declared for the file, if any. */
+  readonly maxSize?: number | undefined;
+}
+
+export type BuildOutcome =
+  | { readonly kind: 'built'; readonly layout: BuiltLayout }
+  /** Even compressed harder it exceeds `maxSize`, and nothing was written. */
+  | { readonly kind: 'overflow' };
+
+/** Whatever decides a served file's bytes and declared size, besides its spec. */
+export async function writerVersion(): Promise<string> {
+  const { version } = await import('@duckdb/node-api');
+  return `${version()} ${CREATED_BY}`;
+}
+
+/**
+ * Writes the columns that cannot be spliced to `target`, which must be on the file system of the lakehouse's cache.
+ * It runs on one thread, so the same spec and `maxSize` give the same bytes.
+ */
+export async function buildFile(
+  spec: FileSpec,
+  target: string,
+  options: BuildOptions = {},
+): Promise<BuildOutcome> {
+  const { maxSize = Infinity, signal } = options;
+  const plan = await planSplice(spec);
+  const statistics = plan.groups && (await sourceStatistics(spec, plan));
+  const built = spec.shape.view.filter((_, index) => !plan.spliced[index]);
+  if (built.length === 0) {
+    const layout = layoutOf(spec, plan, statistics, []);
+    return layout.size <= maxSize ? { kind: 'built', layout } : { kind: 'overflow' };
+  }
+  return spec.snapshot.table.lakehouse.serialEngine.withSession(signal, async (session) => {
+    const batches = await batchesOf(session, spec, plan, built, options);
+    const draft = await session.newFilePath();
+    for (const compression of COMPRESSIONS) {
+      const layout = layoutOf(spec, plan, statistics, await writeParts(session, batches, compression, draft));
+      if (layout.size > maxSize) continue;
+      await fs
+        .mkdir(path.dirname(target), { recursive: true })
+        .then(() => fs.rename(draft, target))
+        .catch((error: unknown) => Promise.reject(diskFailure(error)));
+      return { kind: 'built', layout };
+    }
+    return { kind: 'overflow' };
+  });
+}
+
+async function sourceStatistics({ source }: FileSpec, { footer }: SplicePlan): Promise<ChunkStatistics> {
+  const end = source.size - TRAILER_BYTES;
+  return chunkStatisticsOf(await buffer(source.read({ start: end - footer.metadata_length, end })));
+}
+
+function layoutOf(
+  spec: FileSpec,
+  plan: SplicePlan,
+  statistics: ChunkStatistics | undefined,
+  parts: readonly BuiltPart[],
+): BuiltLayout {
+  const builtGroups = parts.flatMap((part) =>
+    part.footer.row_groups.map(({ num_rows }, index) => ({ part, index, rowCount: Number(num_rows) })),
+  );
+  if (parts.length > 0) assertAligned(spec, plan, parts, builtGroups);
+  const builtSchema = parts[0] && parquetSchema(parts[0].footer);
+  let builtCount = 0;
+
+  const columns = spec.shape.view.map(({ name, expr }, at) => {
+    const spliced = plan.spliced[at];
+    if (spliced) {
+      const chunksIn = (group: number): ServedChunk[] => {
+        const { index } = plan.groups![group]!;
+        return spliced.positions.map((position) => ({
+          from: 'source',
+          base: 0,
+          metadata: plan.footer.row_groups[index]!.columns[position]!.meta_data!,
+          statistics: statistics?.(index, position),
+        }));
+      };
+      return { elements: spliced.elements, chunksIn };
+    }
+    const node = builtSchema!.children[builtCount++]!;
+    const positions = leafPositionsOf(builtSchema!, node);
+    const isMasked = expr.kind !== 'column';
+    const chunksIn = (group: number): ServedChunk[] => {
+      const { part, index } = builtGroups[group]!;
+      return positions.map((position) => ({
+        from: 'built',
+        base: part.start,
+        metadata: part.footer.row_groups[index]!.columns[position]!.meta_data!,
+        statistics: isMasked ? undefined : part.statistics(index, position),
+      }));
+    };
+    return { elements: [{ ...node.element, name }, ...node.children.flatMap(elementsOf)], chunksIn };
+  });
+
+  const layout = layOut(
+    columns.map(({ elements }) => elements),
+    (plan.groups ?? builtGroups).map(({ rowCount }, group) => ({
+      rowCount,
+      chunks: columns.flatMap(({ chunksIn }) => chunksIn(group)),
+    })),
+    calendarMarkersOf(plan.footer.key_value_metadata),
+  );
+  return { ...layout, builtBytes: parts.at(-1)?.end ?? 0 };
+}
+
+const elementsOf = ({ element, children }: SchemaTree): SchemaElement[] => [
+  element,
+  ...children.flatMap(elementsOf),
+];
+
+/** Otherwise a reader would get the values of one row beside those of another. */
+function assertAligned(
+  { slice, visible }: FileSpec,
+  plan: SplicePlan,
+  parts: readonly BuiltPart[],
+  builtGroups: readonly { readonly rowCount: number }[],
+): void {
+  const counts = builtGroups.map(({ rowCount }) => rowCount);
+  if (counts.reduce((sum, count) => sum + count, 0) !== visible.rowCount) {
+    throw damagedFile(slice.url, 'does not have the rows that were counted in it');
+  }
+  const isAligned =
+    isDeepStrictEqual(counts, plan.groups?.map(({ rowCount }) => rowCount) ?? counts) &&
+    parts.every(({ footer }) => isDeepStrictEqual(footer.schema, parts[0]!.footer.schema));
+  if (!isAligned) throw new Error("The built columns do not match the source's row groups");
+}

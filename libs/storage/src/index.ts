@@ -1,3 +1,4 @@
+export { mergeRanges } from './byte-range.js';
 export { DiskSpace } from './cache/disk-space.js';
 export { FileCache, type Pin } from './cache/file-cache.js';
 export { diskFailure, Workspace } from './cache/workspace.js';

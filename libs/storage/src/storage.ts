@@ -31,6 +31,9 @@ export interface ByteRange {
   readonly end: number;
 }
 
+/** Takes a range's bytes in order. After a broken transfer it is called again, from the range's start. */
+export type RangeConsumer<T> = (chunks: AsyncIterable<Uint8Array>) => Promise<T>;
+
 export interface ObjectVersion {
   /** Ends with a slash for the empty object that some writers make to stand for a folder. */
   readonly url: string;
@@ -73,6 +76,16 @@ export interface Storage {
   listNames?(folderUrl: string): Promise<NamedEntry[]>;
   head(url: string): Promise<FileEntry | undefined>;
   read(url: string, range?: ByteRange): Promise<Uint8Array>;
+  /**
+   * Exactly these bytes, at least one, of the file as `head` described it. It fails if the file has been replaced
+   * since, and with the signal's reason once that aborts.
+   */
+  streamRange<T>(
+    file: FileEntry,
+    range: ByteRange,
+    consume: RangeConsumer<T>,
+    signal?: AbortSignal,
+  ): Promise<T>;
   /** A whole file, in memory that other threads can read. Absent where that would take a copy anyway. */
   readShared?(url: string): Promise<Uint8Array>;
   download(url: string, localPath: string): Promise<void>;

@@ -1,7 +1,7 @@
 import { type Field, Types } from '#lib/expr';
 import type { Session } from '../engine/session.js';
 import { columnAt, sqlCast } from '../engine/sql-text.js';
-import { conformedSql } from './conform.js';
+import { conformedSql, indexOfField, type Origin } from './conform.js';
 import { byLayout, type LaidOutFile, storedRowsSql } from './file-layout.js';
 import type { Scan } from './scan.js';
 import type { TableFiles } from './table-files.js';
@@ -64,25 +64,41 @@ export class BatchSql {
 
   /** The stored columns of the files, which are numbered in the order of `byLayout`. */
   stored(files: readonly LaidOutFile[]): string {
-    const fromFiles = this.wanted.filter(
-      ({ field }) =>
-        field !== this.scan.rowIndex && (this.givenIndex(field) < 0 || field === this.scan.storedToo),
-    );
-    const matchesById = this.scan.snapshot.columnMapping === 'id';
+    const fromFiles = this.wanted.filter(({ field }) => this.isStored(field));
     let firstNumber = 0;
     const branches = byLayout(files).map((alike) => {
-      const { layout, data } = alike[0]!;
+      const [{ layout }, origin] = [alike[0]!, this.originOf(alike[0]!)];
       const columns = [
         `CAST(file_index AS BIGINT) + ${firstNumber} AS file_number`,
         'file_row_number AS row_index',
-        ...fromFiles.map(
-          ({ field, name }) => `${conformedSql(field, layout, { url: data.url, matchesById })} AS ${name}`,
-        ),
+        ...fromFiles.map(({ field, name }) => `${conformedSql(field, layout, origin)} AS ${name}`),
       ];
       firstNumber += alike.length;
       return `SELECT ${columns.join(', ')} FROM ${storedRowsSql(alike)}`;
     });
     return branches.join(' UNION ALL ');
+  }
+
+  /** Whether the statement reads every field that files store. */
+  get readsAllStored(): boolean {
+    const wanted = new Set(this.wanted.map(({ field }) => field));
+    return this.scan.fields.every((field) => wanted.has(field) || !this.isStored(field));
+  }
+
+  /** The positions in the file's layout of the columns that the statement reads. */
+  columnsOf(file: LaidOutFile): number[] {
+    return this.wanted
+      .filter(({ field }) => this.isStored(field))
+      .map(({ field }) => indexOfField(field, file.layout, this.originOf(file)))
+      .filter((index) => index >= 0);
+  }
+
+  private isStored(field: Field): boolean {
+    return field !== this.scan.rowIndex && (this.givenIndex(field) < 0 || field === this.scan.storedToo);
+  }
+
+  private originOf({ data }: LaidOutFile): Origin {
+    return { url: data.url, matchesById: this.scan.snapshot.columnMapping === 'id' };
   }
 
   private givenIndex({ name }: Field): number {

@@ -35,9 +35,19 @@ export class FileAgreement {
       this.assertPartitionValues(file);
     }
     for (const alike of byLayout(files)) {
-      const strays = this.straysOf(alike[0]!).filter((stray) => this.isRewrite || stray.mayBeMisread);
-      for (const stray of await neverDropped(this.snapshot, strays)) await this.assertAllNull(alike, stray);
+      for (const stray of await this.suspectsOf(alike[0]!)) await this.assertAllNull(alike, stray);
     }
+  }
+
+  /** The positions in the file's layout of the columns that `assertOf` reads. */
+  async columnsOf(file: LaidOutFile): Promise<number[]> {
+    return (await this.suspectsOf(file)).map(({ path }) => file.layout.indexOf(path[0]!));
+  }
+
+  /** The columns that must hold only NULL. */
+  private suspectsOf(file: LaidOutFile): Promise<StrayColumn[]> {
+    const strays = this.straysOf(file).filter((stray) => this.isRewrite || stray.mayBeMisread);
+    return neverDropped(this.snapshot, strays);
   }
 
   private originOf({ data }: LaidOutFile): Origin {

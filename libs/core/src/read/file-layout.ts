@@ -16,6 +16,8 @@ export type Layout = readonly StoredField[];
 
 export interface LaidOutFile extends LocalFile {
   readonly layout: Layout;
+  /** Of a sparse copy, the positions in the layout of the columns that it is sure to hold. */
+  readonly fetched?: ReadonlySet<number>;
 }
 
 export function byLayout(files: readonly LaidOutFile[]): LaidOutFile[][] {
@@ -28,7 +30,10 @@ export function byLayout(files: readonly LaidOutFile[]): LaidOutFile[][] {
 
 /** The rows of files of one layout. The alias also keeps a column named file_index from standing in for DuckDB's own. */
 export function storedRowsSql(alike: readonly LaidOutFile[]): string {
-  const names = alike[0]!.layout.map((_, index) => storedAt(index));
+  // A hole could read as zeros, so a statement that names a column which was not fetched must not bind.
+  const names = alike[0]!.layout.map((_, index) =>
+    alike.every(({ fetched }) => fetched?.has(index) ?? true) ? storedAt(index) : `not_fetched${index}`,
+  );
   return `${readParquetSql(alike.map(({ path }) => path))} AS parquet(${names.join(', ')})`;
 }
 

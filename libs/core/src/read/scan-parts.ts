@@ -1,5 +1,4 @@
-import { type FileCache, localPathOf, type Pin } from '#lib/storage';
-import { literalPaths } from '../engine/parquet-paths.js';
+import type { FileCache } from '#lib/storage';
 import type { Parts } from '../engine/parts.js';
 import type { Session } from '../engine/session.js';
 import { mapInParallel } from '../engine/slots.js';
@@ -7,8 +6,8 @@ import { vectorUrl } from '../log/vector-location.js';
 import { BatchSql } from './batch-sql.js';
 import { blameRows } from './blame.js';
 import { FileAgreement } from './file-agreement.js';
-import { withLayouts } from './file-layout.js';
-import type { LocalFile, LocatedFile } from './local-file.js';
+import { type ColumnChoice, isRemote, LocalBatch } from './local-batch.js';
+import type { LocatedFile } from './local-file.js';
 import type { Scan, ScanFile } from './scan.js';
 import { damagedFile, type FoundFile, TableFiles } from './table-files.js';
 
@@ -16,7 +15,6 @@ const MOST_FILES_IN_BATCH = 20_000;
 /** Bounds the wait for the first row. */
 const MOST_DOWNLOAD_BYTES_IN_BATCH = 512 * 2 ** 20;
 const LOOKUPS_AT_ONCE = 16;
-const DOWNLOADS_AT_ONCE = 8;
 const FIRST_WINDOW = 4;
 const WINDOW_GROWTH = 4;
 /** Two magic numbers and the footer's length. Devices and pipes, which could block a thread, have size 0. */
@@ -40,29 +38,28 @@ export async function* scanParts(
   { used, outsideRoots, mayStopEarly, isRewrite = false }: ScanOptions,
 ): Parts {
   const tableFiles = await TableFiles.open(scan, outsideRoots);
-  const { fileCache } = scan.snapshot.table.lakehouse;
+  const { lakehouse } = scan.snapshot.table;
+  const { fileCache } = lakehouse;
   const batchSql = new BatchSql(session, scan, tableFiles, used);
   const agreement =
     'metadata' in scan.snapshot
       ? new FileAgreement(session, scan.snapshot, tableFiles, isRewrite)
       : undefined;
+  const choose: ColumnChoice | undefined = batchSql.readsAllStored
+    ? undefined
+    : async (file) => new Set([...batchSql.columnsOf(file), ...((await agreement?.columnsOf(file)) ?? [])]);
 
   for (const window of windowsOf(files, mayStopEarly ? FIRST_WINDOW : Infinity)) {
     const located = await locate(session, scan, tableFiles, window.files);
     if (!located.every(isLocal)) await fileCache.open();
     else if (located.length > MOST_FILES_IN_BATCH) {
       // A damaged footer in a later batch should not wait until rows have gone out.
-      await withLayouts(session, tableFiles, await makeLocal(session, tableFiles, located, []));
+      await new LocalBatch(session, lakehouse, tableFiles, located).fetch();
     }
     do {
-      const batch = located.splice(0, batchLength(located, fileCache));
-      const pins = batch.map(({ data }) =>
-        isRemote(data) ? fileCache.pin(data.storage, data.entry) : undefined,
-      );
-      const release = (): void => pins.splice(0).forEach((pin) => pin?.release());
-      session.onClose(release);
-
-      const local = await withLayouts(session, tableFiles, await makeLocal(session, tableFiles, batch, pins));
+      const next = located.splice(0, batchLength(located, fileCache));
+      const batch = new LocalBatch(session, lakehouse, tableFiles, next);
+      const local = await batch.fetch(choose);
       const { sql, tables } = await batchSql.of(local);
       await agreement?.assertOf(local);
       const isLast = window.isLast && located.length === 0;
@@ -71,13 +68,12 @@ export async function* scanParts(
       if (isLast) return;
 
       session.diagnose = undefined;
-      release();
+      batch.release();
       for (const table of tables) await session.run(`DROP TABLE ${table}`);
     } while (located.length > 0);
   }
 }
 
-const isRemote = ({ entry }: FoundFile): boolean => localPathOf(entry.url) === undefined;
 const isLocal = ({ data }: LocatedFile): boolean => !isRemote(data);
 
 function* windowsOf(
@@ -127,18 +123,4 @@ function batchLength(files: readonly LocatedFile[], cache: FileCache): number {
     ({ data }, index) => index === MOST_FILES_IN_BATCH || (isRemote(data) && (room -= data.entry.size) < 0),
   );
   return tooMany < 0 ? files.length : Math.max(1, tooMany);
-}
-
-async function makeLocal(
-  session: Session,
-  tableFiles: TableFiles,
-  files: readonly LocatedFile[],
-  pins: readonly (Pin | undefined)[],
-): Promise<LocalFile[]> {
-  const paths = await mapInParallel(files, DOWNLOADS_AT_ONCE, async ({ data }, index) => {
-    session.assertOpen();
-    return localPathOf(data.entry.url) ?? tableFiles.using(data, pins[index]!.path());
-  });
-  const literal = await literalPaths(session, paths);
-  return files.map((file, index) => ({ ...file, path: literal[index]! }));
 }

@@ -56,11 +56,11 @@ export class SourceFile {
 
   /** The file's Parquet metadata. Callers share the object, and must not change it. */
   footer(): Promise<FileMetaData> {
-    return footerOf(this.found);
+    return footerOf(this.found, this.ranges);
   }
 
-  read(range: ByteRange): AsyncIterable<Uint8Array> {
-    return this.ranges.read(this.found, range);
+  read(range: ByteRange, signal?: AbortSignal): AsyncIterable<Uint8Array> {
+    return this.ranges.read(this.found, range, signal);
   }
 
   /** Undefined where the storage signs no URLs. */

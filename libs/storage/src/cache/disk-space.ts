@@ -38,9 +38,14 @@ export class DiskSpace {
     }
   }
 
+  /** Like `makeRoom`, beside the writes that are under way. */
+  fits(bytes: number): boolean {
+    return this.makeRoom(this.promisedBytes + bytes);
+  }
+
   /** Runs a write of a known size, unless it would touch the reserve. */
   async write<T>(bytes: number, work: () => Promise<T>): Promise<T> {
-    if (!this.makeRoom(this.promisedBytes + bytes)) throw this.noRoom();
+    if (!this.fits(bytes)) throw this.noRoom();
     this.promisedBytes += bytes;
     try {
       return await work();

@@ -1,47 +1,65 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { rmSync } from 'node:fs';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { WeirError } from '#lib/errors';
-import type { DiskSpace } from './disk-space.js';
+import { lengthOf } from '../byte-range.js';
+import { collect, readAhead } from '../read-ahead.js';
+import { type ByteRange, type FileEntry, identityOf, type Storage } from '../storage.js';
+import { type CopyHost, RECORD_SUFFIX, SparseCopy } from './sparse-copy.js';
 import { diskFailure, type Workspace } from './workspace.js';
-import { displayUrl } from '../location.js';
-import { type FileEntry, identityOf, type Storage } from '../storage.js';
 
 const DEFAULT_CAPACITY = 4 * 2 ** 30;
-const ENTRY_NAME = /^[0-9a-f]{64}$/;
-const DRAFT_SUFFIX = '.part';
+/** Whatever any release has written in the folder begins with the hash of an object's identity. */
+const OWN_FILE = /^[0-9a-f]{64}/;
+const COPY_FILE = /^([0-9a-f]{64})\.[0-9a-f]{16}$/;
+const LOADS_AT_ONCE = 16;
+const RELEASED = new WeirError('CANCELLED', 'The read was cancelled');
 
 interface Entry {
-  readonly size: number;
+  readonly name: string;
+  readonly copy: SparseCopy;
+  /** Pins, and fetches and reads under way. It stays while there are any. */
+  users: number;
   pins: number;
-  /** It goes as soon as nobody reads it. */
-  isDoomed?: boolean;
-  /** A check or a download under way, which everyone who wants the file shares. */
-  fetching?: Promise<void> | undefined;
 }
 
 export interface Pin {
-  /** Downloads the file unless it is there, and gives its path. */
+  /** Aborts at `release`. */
+  readonly signal: AbortSignal;
+  readonly isWhole: boolean;
+  /** Fetches what is missing of the whole file, and gives its path. */
   path(): Promise<string>;
+  /** Fetches what is missing of these ranges. The rest of the file at the path may read as zeros. */
+  sparsePath(ranges: readonly ByteRange[]): Promise<string>;
+  /** Also stops this pin's fetches. */
   release(): void;
 }
 
-/** Local copies of remote files. The least recently used go first, and none while it is pinned. */
+/** The parts of remote files that were read. The least recently used files go first, and none while in use. */
 export class FileCache {
   /** Least recently used first. */
   private readonly entries = new Map<string, Entry>();
+  /** Cleared or damaged while in use. They get no new users, and go with their last one. */
+  private readonly retired = new Set<Entry>();
+  private readonly host: CopyHost;
   private folder = '';
   private opening: Promise<void> | undefined;
   private bytes = 0;
+  /** What the pinned files would take if they were fetched whole. */
   private pinnedBytes = 0;
-  private doomed = 0;
 
   constructor(
     private readonly workspace: Workspace,
     private readonly capacity = DEFAULT_CAPACITY,
   ) {
     workspace.disk.addCache(() => this.evictOne());
+    this.host = {
+      disk: workspace.disk,
+      grow: (bytes) => {
+        this.bytes += bytes;
+        this.evict();
+      },
+    };
   }
 
   /** How much one reader may pin now. It leaves as much again for the others. */
@@ -61,122 +79,137 @@ export class FileCache {
 
   /** `file` comes from a fresh `head`, which proves both the caller's access and the object's identity. */
   pin(storage: Storage, file: FileEntry): Pin {
-    const name = nameOf(file);
-    const entry = this.entries.get(name) ?? { size: file.size, pins: 0 };
-    if (!this.entries.delete(name)) this.bytes += entry.size;
-    this.entries.set(name, entry);
-    if (entry.pins++ === 0) this.pinnedBytes += entry.size;
-    this.evict();
-
-    const target = path.join(this.folder, name);
-    let isReleased = false;
+    const entry = this.use(file);
+    if (entry.pins++ === 0) this.pinnedBytes += file.size;
+    const controller = new AbortController();
+    const { signal } = controller;
+    const whole = [{ start: 0, end: file.size }];
+    const sparsePath = async (ranges: readonly ByteRange[]): Promise<string> => {
+      signal.throwIfAborted();
+      entry.users++;
+      await entry.copy.fill({ storage, file, signal }, ranges).finally(() => this.leave(entry));
+      return entry.copy.path;
+    };
     return {
-      path: async () => {
-        entry.fetching ??= fetchFile(storage, file, target, this.workspace.disk).finally(() => {
-          entry.fetching = undefined;
-          this.evict();
-        });
-        await entry.fetching;
-        return target;
+      signal,
+      get isWhole() {
+        return entry.copy.missing(whole).length === 0;
       },
+      path: () => sparsePath(whole),
+      sparsePath,
       release: () => {
-        if (isReleased) return;
-        isReleased = true;
-        if (--entry.pins === 0) this.pinnedBytes -= entry.size;
-        this.evict();
+        if (signal.aborted) return;
+        controller.abort(RELEASED);
+        if (--entry.pins === 0) this.pinnedBytes -= file.size;
+        this.leave(entry);
       },
     };
   }
 
-  /** The file's copy, if there is one. It downloads nothing, and the handle outlives the copy's removal. */
-  async openCopy(file: FileEntry): Promise<fs.FileHandle | undefined> {
-    const name = nameOf(file);
-    const entry = this.entries.get(name);
-    if (entry?.size !== file.size || entry.isDoomed) return undefined;
-    this.entries.delete(name);
-    this.entries.set(name, entry);
-    return fs.open(path.join(this.folder, name), 'r').catch(() => undefined);
+  /** A range that fits in memory. Where the cache has no room for it, it comes straight from the storage. */
+  async read(storage: Storage, file: FileEntry, range: ByteRange, signal: AbortSignal): Promise<Uint8Array> {
+    const relay = async (): Promise<Uint8Array> =>
+      Buffer.concat(await storage.streamRange(file, range, collect, signal));
+    try {
+      await this.open();
+    } catch {
+      return relay();
+    }
+    const entry = this.use(file);
+    try {
+      const { copy } = entry;
+      const needed = lengthOf(copy.missing([range]));
+      if (needed > 0) {
+        // A file that is read without a pause is never idle, so eviction alone would not bound it.
+        const fits = this.bytes <= this.capacity && copy.bytes + needed <= this.share;
+        if (!fits || !this.workspace.disk.fits(needed)) return await relay();
+        await copy.fill({ storage, file, signal }, [range]);
+      }
+      return await copy.read(range);
+    } finally {
+      this.leave(entry);
+    }
   }
 
   /** Deletes every copy, those of earlier processes too. One that is being read goes when its readers end. */
   async clear(): Promise<void> {
     await this.open();
-    for (const entry of this.entries.values()) entry.isDoomed = true;
-    this.doomed = this.entries.size;
-    this.evict();
+    for (const entry of this.entries.values()) this.retire(entry);
   }
 
   /** Whether a copy from before the last `clear` is still on the disk. */
   get isClearing(): boolean {
-    return this.doomed > 0;
+    return this.retired.size > 0;
+  }
+
+  private use(file: FileEntry): Entry {
+    const name = createHash('sha256').update(identityOf(file)).digest('hex');
+    const known = this.entries.get(name);
+    if (known && !(known.copy.size === file.size && known.copy.isIntact)) this.retire(known);
+    const entry = this.entries.get(name) ?? {
+      name,
+      copy: SparseCopy.empty(path.join(this.folder, name), file.size, this.host),
+      users: 0,
+      pins: 0,
+    };
+    this.entries.delete(name);
+    this.entries.set(name, entry);
+    entry.users++;
+    return entry;
+  }
+
+  private leave(entry: Entry): void {
+    if (--entry.users === 0 && (this.retired.has(entry) || entry.copy.isEmpty)) this.remove(entry);
+    this.evict();
+  }
+
+  private retire(entry: Entry): void {
+    if (entry.users === 0) return this.remove(entry);
+    this.entries.delete(entry.name);
+    this.retired.add(entry);
   }
 
   private evict(): void {
-    for (const [name, entry] of this.entries) {
-      const fits = this.bytes <= this.capacity;
-      if (fits && this.doomed === 0) return;
-      if (isIdle(entry) && (!fits || entry.isDoomed)) this.remove(name, entry);
-    }
+    while (this.bytes > this.capacity && this.evictOne());
   }
 
   private evictOne(): boolean {
-    for (const [name, entry] of this.entries) {
-      if (!isIdle(entry)) continue;
-      this.remove(name, entry);
+    for (const entry of this.entries.values()) {
+      if (entry.users > 0) continue;
+      this.remove(entry);
       return true;
     }
     return false;
   }
 
-  /** Synchronous, so that the removal cannot overtake a new download of the same file. */
-  private remove(name: string, entry: Entry): void {
-    rmSync(path.join(this.folder, name), { force: true });
-    this.entries.delete(name);
-    this.bytes -= entry.size;
-    if (entry.isDoomed) this.doomed--;
+  /** Synchronous, so that the room is free when the caller goes on to write. */
+  private remove(entry: Entry): void {
+    entry.copy.remove();
+    if (!this.retired.delete(entry)) this.entries.delete(entry.name);
+    this.bytes -= entry.copy.bytes;
   }
 
+  /** Deletes what has no record, which includes the whole copies of release 0.1.0. */
   private async adopt(): Promise<void> {
     this.folder = await this.workspace.downloads();
-    const found: { name: string; size: number; time: number }[] = [];
-    for (const name of await fs.readdir(this.folder)) {
-      const file = path.join(this.folder, name);
-      if (name.endsWith(DRAFT_SUFFIX)) await fs.rm(file, { force: true });
-      const stats = ENTRY_NAME.test(name) ? await fs.stat(file).catch(() => undefined) : undefined;
-      if (stats) found.push({ name, size: stats.size, time: stats.mtimeMs });
+    const files = (await fs.readdir(this.folder)).filter((file) => OWN_FILE.test(file));
+    const load = async (file: string): Promise<{ name: string; copy: SparseCopy; writtenAt: number }[]> => {
+      const name = COPY_FILE.exec(file)?.[1];
+      const loaded = name && (await SparseCopy.load(path.join(this.folder, file), this.host));
+      return loaded ? [{ name, ...loaded }] : [];
+    };
+    const found = (await collect(readAhead(files, LOADS_AT_ONCE, load))).flat();
+    found.sort((a, b) => a.writtenAt - b.writtenAt);
+    const copies = new Map(found.map(({ name, copy }) => [name, copy]));
+
+    const kept = new Set([...copies.values()].flatMap((copy) => [copy.path, copy.path + RECORD_SUFFIX]));
+    for (const file of files.map((one) => path.join(this.folder, one))) {
+      if (!kept.has(file)) await fs.rm(file, { force: true });
     }
-    for (const { name, size } of found.sort((a, b) => a.time - b.time)) {
-      this.entries.set(name, { size, pins: 0 });
-      this.bytes += size;
+    for (const [name, copy] of copies) {
+      this.entries.set(name, { name, copy, users: 0, pins: 0 });
+      this.bytes += copy.bytes;
     }
     this.evict();
-  }
-}
-
-function isIdle({ pins, fetching }: Entry): boolean {
-  return pins === 0 && !fetching;
-}
-
-function nameOf(file: FileEntry): string {
-  return createHash('sha256').update(identityOf(file)).digest('hex');
-}
-
-async function fetchFile(storage: Storage, file: FileEntry, target: string, disk: DiskSpace): Promise<void> {
-  if ((await fs.stat(target).catch(() => undefined))?.size === file.size) return;
-  const draft = `${target}.${randomUUID()}${DRAFT_SUFFIX}`;
-  try {
-    await disk.write(file.size, () => storage.download(file.url, draft));
-    const [{ size }, now] = await Promise.all([fs.stat(draft), storage.head(file.url)]);
-    if (size !== file.size || (now && nameOf(now) !== nameOf(file))) {
-      const problem = `${displayUrl(file.url)} changed or was cut short while it was downloaded`;
-      throw new WeirError('STORAGE_UNAVAILABLE', problem, { suggestion: 'Try again.' });
-    }
-    // A crash must not leave a file of the right name and size whose content never reached the disk.
-    const handle = await fs.open(draft, 'r');
-    await handle.sync().finally(() => handle.close());
-    await fs.rename(draft, target);
-  } catch (error) {
-    await fs.rm(draft, { force: true });
-    throw diskFailure(error);
   }
 }

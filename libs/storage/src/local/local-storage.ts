@@ -4,9 +4,11 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { messageOf, PUBLIC_TEXTS, WeirError } from '#lib/errors';
 import { childUrl, displayUrl, localPathOf, normalizeLocation } from '../location.js';
-import type { ByteRange, FileEntry, ListOptions, NamedEntry, Storage } from '../storage.js';
+import { exactly, replacedWhileRead } from '../pinned-read.js';
+import type { ByteRange, FileEntry, ListOptions, NamedEntry, RangeConsumer, Storage } from '../storage.js';
 
 const CALLS_AT_ONCE = 64;
+const CHUNK_BYTES = 2 ** 20;
 /** A temporary file begins with its target's name, so that a leftover can be traced after a crash. */
 const DRAFT_NAME_LENGTH = 70;
 
@@ -44,6 +46,28 @@ export class LocalStorage implements Storage {
 
   read(url: string, range?: ByteRange): Promise<Uint8Array> {
     return readFile(url, range, (size) => Buffer.allocUnsafeSlow(size));
+  }
+
+  streamRange<T>(
+    file: FileEntry,
+    range: ByteRange,
+    consume: RangeConsumer<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    return consume(exactly(file.url, range, this.chunksOf(file, range, signal)));
+  }
+
+  private async *chunksOf(
+    file: FileEntry,
+    range: ByteRange,
+    signal?: AbortSignal,
+  ): AsyncIterable<Uint8Array> {
+    for (let start = range.start; start < range.end; start += CHUNK_BYTES) {
+      signal?.throwIfAborted();
+      const chunk = await this.read(file.url, { start, end: Math.min(range.end, start + CHUNK_BYTES) });
+      if ((await this.head(file.url))?.etag !== file.etag) throw replacedWhileRead(file.url);
+      yield chunk;
+    }
   }
 
   readShared(url: string): Promise<Uint8Array> {

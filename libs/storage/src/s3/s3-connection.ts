@@ -11,7 +11,7 @@ export interface Call extends Attempt {
   readonly object: { readonly Bucket: string; readonly Key: string; readonly VersionId?: string };
 }
 
-export interface CallOptions extends Pick<Action, 'permission'> {
+export interface CallOptions extends Pick<Action, 'permission' | 'signal'> {
   readonly versionId?: string;
   /** The SDK reports no progress while it sends, so each megabyte sent adds a tenth of the time-out. */
   readonly sentBytes?: number;
@@ -34,12 +34,12 @@ export class S3Connection {
     verb: string,
     url: string,
     send: (call: Call) => Promise<T>,
-    { permission, versionId, sentBytes = 0 }: CallOptions = {},
+    { permission, signal, versionId, sentBytes = 0 }: CallOptions = {},
   ): Promise<T> {
     const object = { ...objectAt(url), VersionId: versionId };
     const clients = await (this.#clients ??= connect(this.#options));
     const timeoutMs = Math.round((this.#options.timeoutMs ?? DEFAULT_TIMEOUT_MS) * (1 + sentBytes / 1e7));
-    const action = { verb, url, timeoutMs, permission };
+    const action = { verb, url, timeoutMs, permission, signal };
     let region = (await this.bucketRegion(clients, { verb, url, timeoutMs })) ?? regionOf(this.#options);
     return withRetries(action, async (attempt) => {
       const sendNow = (): Promise<T> =>

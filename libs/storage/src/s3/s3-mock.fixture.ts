@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import http from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -18,6 +19,8 @@ export const failWith =
     response
       .writeHead(status)
       .end(`<Error><Code>${code}</Code><Message>Signed with ${SECRET}</Message></Error>`);
+
+export const etagOf = (object: Buffer): string => `"${createHash('md5').update(object).digest('hex')}"`;
 
 /** As much of S3 and STS as the tests need, on loopback, with the one bucket `lake`. */
 export async function mockS3(options: S3Options = {}) {
@@ -47,7 +50,7 @@ export async function mockS3(options: S3Options = {}) {
   function answer(
     { method, url = '', headers }: http.IncomingMessage,
     body: Buffer,
-  ): [number, string | Buffer] {
+  ): [number, string | Buffer, http.OutgoingHttpHeaders?] {
     const { pathname, searchParams: query } = new URL(url, 'http://mock');
     const key = decodeURIComponent(pathname.replace(/^\/lake\/?/, ''));
     if (body.includes('Action=AssumeRole')) {
@@ -71,8 +74,18 @@ export async function mockS3(options: S3Options = {}) {
       return [200, ''];
     }
     const object = objects.get(key);
-    const [start = 0, last = Infinity] = headers.range?.match(/\d+/g)?.map(Number) ?? [];
-    return object ? [200, object.subarray(start, last + 1)] : [404, '<Error><Code>NoSuchKey</Code></Error>'];
+    if (!object) return [404, '<Error><Code>NoSuchKey</Code></Error>'];
+    const etag = etagOf(object);
+    if ((headers['if-match'] ?? etag) !== etag)
+      return [412, '<Error><Code>PreconditionFailed</Code></Error>'];
+    if (!headers.range) return [200, object, { etag }];
+    const [start = 0, last = Infinity] = headers.range.match(/\d+/g)?.map(Number) ?? [];
+    const part = object.subarray(start, last + 1);
+    return [
+      206,
+      part,
+      { etag, 'content-range': `bytes ${start}-${start + part.length - 1}/${object.length}` },
+    ];
   }
 
   const server = http.createServer(async (request, response) => {
@@ -80,8 +93,8 @@ export async function mockS3(options: S3Options = {}) {
     requests.push(request);
     const fault = faults.shift();
     if (fault) return fault(response, () => answer(request, body));
-    const [status, reply] = answer(request, body);
-    response.writeHead(status, { 'content-length': Buffer.byteLength(reply) }).end(reply);
+    const [status, reply, headers] = answer(request, body);
+    response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(reply) }).end(reply);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

@@ -4,10 +4,11 @@ import { addAbortSignal, type Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { hasCode, WeirError } from '#lib/errors';
 import { decodePath, displayUrl } from '../location.js';
+import { exactly, replacedWhileRead, wrongRange } from '../pinned-read.js';
 import { collect } from '../read-ahead.js';
 import { type Call, type CallOptions, objectAt, type S3Connection } from './s3-connection.js';
 import { statusOf } from './s3-requests.js';
-import type { ByteRange } from '../storage.js';
+import type { ByteRange, FileEntry, RangeConsumer } from '../storage.js';
 
 // Operations shared by objects and their versions.
 
@@ -33,6 +34,36 @@ export async function readObject(
     }
   };
   return s3.call('read', target.url, read, optionsFor('GetObject', target));
+}
+
+export function streamObjectRange<T>(
+  s3: S3Connection,
+  file: FileEntry,
+  range: ByteRange,
+  consume: RangeConsumer<T>,
+  signal: AbortSignal | undefined,
+): Promise<T> {
+  const stream = async (call: Call): Promise<T> => {
+    const { sdk, client, object, abortSignal } = call;
+    const command = new sdk.GetObjectCommand({ ...object, Range: rangeHeader(range), IfMatch: file.etag });
+    const reply = await client.send(command, { abortSignal }).catch((error: unknown) => {
+      throw [412, 416].includes(statusOf(error) ?? 0) ? replacedWhileRead(file.url) : error;
+    });
+    const body = reply.Body as Readable;
+    try {
+      // Some compatible stores ignore If-Match or Range, so the answer is checked too.
+      const isSame = file.etag
+        ? (reply.ETag ?? file.etag) === file.etag
+        : (reply.LastModified?.getTime() ?? 0) === file.modifiedAt;
+      if (!isSame) throw replacedWhileRead(file.url);
+      if (Number(/\d+/.exec(reply.ContentRange ?? '0')?.[0]) !== range.start) throw wrongRange(file.url);
+      return await consume(exactly(file.url, range, chunksOfBody(call, body)));
+    } finally {
+      // A body that nobody reads would hold its connection.
+      body.destroy();
+    }
+  };
+  return s3.call('read', file.url, stream, { signal });
 }
 
 export async function downloadObject(s3: S3Connection, target: Target, localPath: string): Promise<void> {
@@ -102,10 +133,18 @@ function optionsFor(operation: 'GetObject' | 'DeleteObject', { versionId }: Targ
 
 async function* chunksOf(call: Call, range?: ByteRange): AsyncIterable<Buffer> {
   const { sdk, client, object, abortSignal } = call;
-  const Range = range && `bytes=${range.start}-${Number.isFinite(range.end) ? range.end - 1 : ''}`;
+  const Range = range && rangeHeader(range);
   const { Body } = await client.send(new sdk.GetObjectCommand({ ...object, Range }), { abortSignal });
-  for await (const chunk of addAbortSignal(abortSignal, Body as Readable)) {
+  yield* chunksOfBody(call, Body as Readable);
+}
+
+async function* chunksOfBody(call: Call, body: Readable): AsyncIterable<Buffer> {
+  for await (const chunk of addAbortSignal(call.abortSignal, body)) {
     call.progress();
     yield chunk as Buffer;
   }
+}
+
+function rangeHeader({ start, end }: ByteRange): string {
+  return `bytes=${start}-${Number.isFinite(end) ? end - 1 : ''}`;
 }

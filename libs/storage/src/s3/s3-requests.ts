@@ -18,6 +18,8 @@ export interface Action {
   readonly timeoutMs: number;
   /** The IAM action to name in a refusal. */
   readonly permission?: string;
+  /** Ends the request, which then fails with the signal's reason. */
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface Attempt {
@@ -60,8 +62,11 @@ export function isNoSuchKey(error: unknown): boolean {
 /** Runs one request under a time-out, and repeats it with backoff while its failure is transient. */
 export async function withRetries<T>(action: Action, request: (attempt: Attempt) => Promise<T>): Promise<T> {
   for (let attempts = 1, timeouts = 0; ; attempts++) {
+    action.signal?.throwIfAborted();
     const controller = new AbortController();
-    const timer = setTimeout(() => controller.abort(), action.timeoutMs);
+    const abort = (): void => controller.abort();
+    const timer = setTimeout(abort, action.timeoutMs);
+    action.signal?.addEventListener('abort', abort);
     const aborted = new Promise<never>((_, reject) => controller.signal.addEventListener('abort', reject));
     try {
       const attempt = {
@@ -71,6 +76,7 @@ export async function withRetries<T>(action: Action, request: (attempt: Attempt)
       };
       return await Promise.race([request(attempt), aborted]);
     } catch (error) {
+      action.signal?.throwIfAborted();
       if (error instanceof WeirError) throw error;
       const timedOut = controller.signal.aborted;
       if (timedOut) timeouts++;
@@ -89,6 +95,7 @@ export async function withRetries<T>(action: Action, request: (attempt: Attempt)
       }
     } finally {
       clearTimeout(timer);
+      action.signal?.removeEventListener('abort', abort);
     }
     await sleep(FIRST_PAUSE_MS * 2 ** (attempts - 1) * (0.5 + Math.random() / 2));
   }

@@ -5,10 +5,24 @@ import { encodePath, folderPrefix, normalizeLocation } from '../location.js';
 import { collect, readAhead } from '../read-ahead.js';
 import { assertValidOptions, type S3Options } from './s3-client.js';
 import { type Call, objectAt, S3Connection } from './s3-connection.js';
-import { assertContinues, deleteObjects, downloadObject, listedKey, readObject } from './s3-objects.js';
+import {
+  assertContinues,
+  deleteObjects,
+  downloadObject,
+  listedKey,
+  readObject,
+  streamObjectRange,
+} from './s3-objects.js';
 import { isNoSuchKey, statusOf } from './s3-requests.js';
 import { S3Versions } from './s3-versions.js';
-import type { ByteRange, FileEntry, ListOptions, Storage, VersionedStorage } from '../storage.js';
+import type {
+  ByteRange,
+  FileEntry,
+  ListOptions,
+  RangeConsumer,
+  Storage,
+  VersionedStorage,
+} from '../storage.js';
 
 const PART_BYTES = 16 * 1024 * 1024;
 const PARTS_AT_ONCE = 4;
@@ -72,6 +86,15 @@ export class S3Storage implements Storage {
 
   read(url: string, range?: ByteRange): Promise<Uint8Array> {
     return readObject(this.s3, { url }, range);
+  }
+
+  streamRange<T>(
+    file: FileEntry,
+    range: ByteRange,
+    consume: RangeConsumer<T>,
+    signal?: AbortSignal,
+  ): Promise<T> {
+    return streamObjectRange(this.s3, file, range, consume, signal);
   }
 
   signedUrl(url: string, seconds: number): Promise<{ url: string; expiresAt: Date }> {

@@ -1,0 +1,207 @@
+import { randomBytes } from 'node:crypto';
+import { createWriteStream, rmSync, statSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { lengthOf, mergeRanges, subtractRanges } from '../byte-range.js';
+import type { ByteRange, FileEntry, Storage } from '../storage.js';
+import type { DiskSpace } from './disk-space.js';
+import { diskFailure } from './workspace.js';
+
+export const RECORD_SUFFIX = '.ranges';
+/** The brackets keep a record that a crash cut short from reading as another range. */
+const RECORDED_RANGE = /\[(\d+),(\d+)\]/g;
+/** How much is fetched between two flushes, and so the largest request. */
+const ROUND_BYTES = 64 * 2 ** 20;
+const REQUESTS_AT_ONCE = 4;
+const WRITE_BUFFER_BYTES = 2 ** 20;
+const BLOCK_BYTES = 4096;
+
+export interface Source {
+  readonly storage: Storage;
+  readonly file: FileEntry;
+  readonly signal: AbortSignal;
+}
+
+export interface CopyHost {
+  readonly disk: DiskSpace;
+  /** Called before a copy takes that many more bytes. */
+  grow(bytes: number): void;
+}
+
+interface Round {
+  readonly ranges: readonly ByteRange[];
+  readonly ended: Promise<unknown>;
+}
+
+/**
+ * A sparse file of an object's length, beside a record of the ranges that it holds. A range is recorded only
+ * after its bytes have reached the disk, and is never written again.
+ */
+export class SparseCopy {
+  private present: readonly ByteRange[] = [];
+  private readonly rounds = new Set<Round>();
+  private creating: Promise<void> | undefined;
+  private dataBytes = 0;
+  private recordBytes = 0;
+
+  private constructor(
+    readonly path: string,
+    readonly size: number,
+    private readonly host: CopyHost,
+  ) {}
+
+  /** Each copy gets a new name, so that the record of an earlier one can never describe it. */
+  static empty(pathPrefix: string, size: number, host: CopyHost): SparseCopy {
+    return new SparseCopy(`${pathPrefix}.${randomBytes(8).toString('hex')}`, size, host);
+  }
+
+  /** What an earlier process left, unless it holds nothing. */
+  static async load(
+    path: string,
+    host: CopyHost,
+  ): Promise<{ copy: SparseCopy; writtenAt: number } | undefined> {
+    const found = await Promise.all([fs.stat(path), fs.readFile(path + RECORD_SUFFIX, 'latin1')]).catch(
+      () => undefined,
+    );
+    if (!found) return undefined;
+    const [stats, record] = found;
+    const copy = new SparseCopy(path, stats.size, host);
+    copy.present = mergeRanges(
+      [...record.matchAll(RECORDED_RANGE)].map(([, start, end]) => ({
+        start: Number(start),
+        end: Number(end),
+      })),
+    );
+    copy.creating = Promise.resolve();
+    // The blocks also count what was written and never recorded.
+    copy.dataBytes = Math.min(stats.size, Math.max(stats.blocks * 512, lengthOf(copy.present)));
+    copy.recordBytes = record.length;
+    return copy.isEmpty ? undefined : { copy, writtenAt: stats.mtimeMs };
+  }
+
+  /** The most that it takes on the disk. */
+  get bytes(): number {
+    return this.dataBytes + this.recordBytes;
+  }
+
+  get isEmpty(): boolean {
+    return this.present.length === 0;
+  }
+
+  /** False once someone else has deleted or cut the file. */
+  get isIntact(): boolean {
+    return this.isEmpty || statSync(this.path, { throwIfNoEntry: false })?.size === this.size;
+  }
+
+  missing(ranges: readonly ByteRange[]): ByteRange[] {
+    return subtractRanges(mergeRanges(ranges), this.present);
+  }
+
+  /** Fetches what is missing. It waits for ranges that others are fetching, and takes over where they fail. */
+  async fill(source: Source, ranges: readonly ByteRange[]): Promise<void> {
+    for (;;) {
+      source.signal.throwIfAborted();
+      const missing = this.missing(ranges);
+      if (missing.length === 0) return this.create();
+      const others = [...this.rounds];
+      const free = subtractRanges(missing, mergeRanges(others.flatMap((round) => round.ranges)));
+      if (free.length > 0) await this.startRound(source, firstBytesOf(free, ROUND_BYTES));
+      else await Promise.race(others.map(({ ended }) => ended));
+    }
+  }
+
+  async read(range: ByteRange): Promise<Uint8Array> {
+    try {
+      if (this.missing([range]).length > 0) throw new Error('a range was read before it was fetched');
+      const bytes = Buffer.allocUnsafeSlow(range.end - range.start);
+      const handle = await fs.open(this.path, 'r');
+      const { bytesRead } = await handle.read(bytes, { position: range.start }).finally(() => handle.close());
+      if (bytesRead !== bytes.length) throw new Error('a copy is cut short');
+      return bytes;
+    } catch (error) {
+      throw diskFailure(error);
+    }
+  }
+
+  remove(): void {
+    rmSync(this.path + RECORD_SUFFIX, { force: true });
+    rmSync(this.path, { force: true });
+  }
+
+  private create(): Promise<void> {
+    this.creating ??= fs
+      .open(this.path, 'w')
+      .then((handle) => handle.truncate(this.size).finally(() => handle.close()))
+      .catch((error: unknown) => {
+        this.creating = undefined;
+        throw diskFailure(error);
+      });
+    return this.creating;
+  }
+
+  private startRound(source: Source, ranges: readonly ByteRange[]): Promise<void> {
+    const work = this.host.disk
+      .write(lengthOf(ranges), () => this.fetch(source, ranges))
+      .catch((error: unknown) => {
+        source.signal.throwIfAborted();
+        throw diskFailure(error);
+      })
+      .finally(() => this.rounds.delete(round));
+    const round: Round = { ranges, ended: work.catch(() => undefined) };
+    this.rounds.add(round);
+    return work;
+  }
+
+  private async fetch(source: Source, ranges: readonly ByteRange[]): Promise<void> {
+    const record = ranges.map(({ start, end }) => `[${start},${end}]\n`).join('');
+    const added = Math.min(this.size - this.dataBytes, lengthOf(ranges) + ranges.length * BLOCK_BYTES);
+    this.dataBytes += added;
+    this.recordBytes += record.length;
+    this.host.grow(added + record.length);
+
+    await this.create();
+    // Opened before the writes, so that its flush reports any of them that failed.
+    const handle = await fs.open(this.path, 'r+');
+    try {
+      await this.download(source, ranges);
+      await handle.datasync();
+    } finally {
+      await handle.close();
+    }
+    await fs.appendFile(this.path + RECORD_SUFFIX, record);
+    this.present = mergeRanges([...this.present, ...ranges]);
+  }
+
+  /** After a failure no request starts, and those under way are awaited. */
+  private async download({ storage, file, signal }: Source, ranges: readonly ByteRange[]): Promise<void> {
+    const waiting = [...ranges];
+    const failures: unknown[] = [];
+    const work = async (): Promise<void> => {
+      while (waiting.length > 0 && failures.length === 0) {
+        const range = waiting.shift()!;
+        const options = { flags: 'r+', start: range.start, highWaterMark: WRITE_BUFFER_BYTES };
+        await storage
+          .streamRange(
+            file,
+            range,
+            (chunks) => pipeline(chunks, createWriteStream(this.path, options)),
+            signal,
+          )
+          .catch((error: unknown) => failures.push(error));
+      }
+    };
+    await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
+    if (failures.length > 0) throw failures[0];
+  }
+}
+
+function firstBytesOf(ranges: readonly ByteRange[], bytes: number): ByteRange[] {
+  const first: ByteRange[] = [];
+  let left = bytes;
+  for (const { start, end } of ranges) {
+    if (left <= 0) break;
+    first.push({ start, end: Math.min(end, start + left) });
+    left -= end - start;
+  }
+  return first;
+}

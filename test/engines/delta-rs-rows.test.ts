@@ -1,7 +1,8 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { parquetMetadata } from 'hyparquet';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import {
   Lakehouse,
   type LakehouseOptions,
@@ -14,7 +15,7 @@ import {
   Types,
 } from '#lib/core';
 import { column } from '#lib/expr';
-import { LocalStorage, S3Storage } from '#lib/storage';
+import { collect, LocalStorage, S3Storage } from '#lib/storage';
 import { type ParquetJudge, startParquetJudge } from '../support/parquet-judge.js';
 import { type Minio, startMinio } from './minio.fixture.js';
 import { runPython } from './tools/python.js';
@@ -136,6 +137,43 @@ it('reads INT96 times exactly, from year 1 to year 9999', async () => {
 });
 
 describe('a table on MinIO', () => {
+  it('gives one column of thirty for a fraction of its bytes, and again for none', async () => {
+    const location = `${minio.url}/wide`;
+    const { value } = await python('write_wide', { location, storage: minio.environment });
+    const snapshot = await lakehouse.table(location).snapshot();
+    const streamed = vi.spyOn(s3, 'streamRange');
+    onTestFinished(() => streamed.mockRestore());
+    async function read(name: string, where: string) {
+      streamed.mockClear();
+      const { type } = snapshot.fields.find((one) => one.name === name)!;
+      const query = {
+        select: [{ name, expr: column([name], type) }],
+        where: parseFilter(where, snapshot.fields),
+      };
+      const rows = await toObjects(readRows(snapshot, query));
+      const bytes = streamed.mock.calls.reduce((sum, [, { start, end }]) => sum + end - start, 0);
+      return { rows, share: bytes / snapshot.sizeInBytes };
+    }
+
+    const first = await read('c7', `c7 = ${value}`);
+    expect(first.rows).toHaveLength(2);
+    expect(first.share).toBeGreaterThan(0.02);
+    expect(first.share).toBeLessThan(0.15);
+    expect(await read('c7', `c7 = ${value}`)).toEqual({ rows: first.rows, share: 0 });
+    const point = { x: 12_345, tags: ['12345'] };
+    expect((await read('point', `c7 = ${value}`)).rows).toEqual([{ point }, { point }]);
+
+    const [file] = streamed.mock.calls[0]!;
+    const bytes = await s3.read(file.url);
+    expect(parquetMetadata(new Uint8Array(bytes).buffer).row_groups[0]!.columns[7]).toMatchObject({
+      column_index_offset: expect.any(BigInt),
+      meta_data: { bloom_filter_offset: expect.any(BigInt) },
+    });
+    await s3.put(file.url, Buffer.from(bytes).fill(1, 100, 200));
+    await expect(read('c8', 'true')).resolves.toMatchObject({ rows: { length: 80_000 } });
+    await expect(s3.streamRange(file, { start: 0, end: 10 }, collect)).rejects.toThrow('was replaced');
+  });
+
   it('reads whole, sorted and counted through a cache a fifth of its size', async () => {
     const fields = [ID, { ...ID, name: 'part' }];
     const location = `${minio.url}/big`;

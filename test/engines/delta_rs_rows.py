@@ -9,7 +9,14 @@ from pathlib import Path
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from deltalake import (
+    BloomFilterProperties,
+    ColumnProperties,
+    DeltaTable,
+    QueryBuilder,
+    WriterProperties,
+    write_deltalake,
+)
 
 UTC = dt.timezone.utc
 PERSON = pa.struct([("name", pa.string()), ("tags", pa.list_(pa.string()))])
@@ -96,6 +103,18 @@ def write_int96(location, times):
     return pq.ParquetFile(path).schema.column(0).physical_type
 
 
+def write_wide(location, storage):
+    """Thirty columns in files with page indexes, bloom filters and several row groups."""
+    ids = range(40_000)
+    columns = {f"c{at}": [(i * 2_654_435_761 * (2 * at + 1)) % 2**61 for i in ids] for at in range(29)}
+    rows = pa.table({**columns, "point": [{"x": i, "tags": [str(i)]} for i in ids]})
+    bloom = ColumnProperties(bloom_filter_properties=BloomFilterProperties(True, fpp=0.05, ndv=10_000))
+    properties = WriterProperties(max_row_group_size=10_000, default_column_properties=bloom)
+    for _ in range(2):
+        write_deltalake(location, rows, mode="append", storage_options=storage, writer_properties=properties)
+    return {"value": str(columns["c7"][12_345])}
+
+
 def append_ids(location, storage, ids):
     for value in ids:
         rows = pa.table({"id": pa.array([value], pa.int64())})
@@ -104,5 +123,7 @@ def append_ids(location, storage, ids):
 
 if __name__ == "__main__":
     arguments = json.loads(sys.argv[1])
-    commands = {f.__name__: f for f in (write_history, write_sample, read, write_int96, append_ids)}
+    commands = {
+        f.__name__: f for f in (write_history, write_sample, read, write_int96, write_wide, append_ids)
+    }
     print(json.dumps(commands[arguments.pop("command")](**arguments)), flush=True)

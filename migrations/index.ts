@@ -25,6 +25,7 @@ import { ProviderUserIds1799000000851 } from './1799000000851-provider-user-ids.
 import { DroppedProtections1799000000500 } from './1799000000500-dropped-protections.js';
 import { ChangeLog1799000001100 } from './1799000001100-change-log.js';
 import { LogViewsAndShares1799000001210 } from './1799000001210-log-views-and-shares.js';
+import { LastingRewrites1799000001320 } from './1799000001320-lasting-rewrites.js';
 import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
 
 /** Oldest first. A released migration is never edited. */
@@ -57,4 +58,5 @@ export const migrations = [
   ChangeLog1799000001100,
   LogViewsAndShares1799000001210,
   BulkChangeLog1799000001220,
+  LastingRewrites1799000001320,
 ];

@@ -106,8 +106,11 @@ export function renameEmail(path: string): Promise<void> {
   });
 }
 
-export async function cachedRewrites({ options }: TestWeir): Promise<string[]> {
+/** The built files on a server's disk, or with `counts` its counts. */
+export async function cachedRewrites({ options }: TestWeir, kind = 'parquet'): Promise<string[]> {
   const cache = join(options.dataDirectory, 'cache');
   const names = await readdir(cache, { recursive: true });
-  return names.filter((name) => /rewritten-.*\.parquet$/.test(name)).map((name) => join(cache, name));
+  return names
+    .filter((name) => name.includes('rewritten-') && name.endsWith(`.${kind}`))
+    .map((name) => join(cache, name));
 }

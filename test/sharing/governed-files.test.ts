@@ -302,7 +302,9 @@ describe('the rewrite cache', () => {
     const [files = [], ...others] = await Promise.all(
       [cardio, onco, cardio, onco].map((reader) => reader.files('sh.s.big')),
     );
-    expect(rewrites() - before).toBe(6);
+    expect(rewrites()).toBe(before);
+    await Promise.all([files, ...others].map(([file]) => download(file!)));
+    expect(rewrites() - before).toBe(1);
     expect(others.map((list) => list.map(({ id }) => id))).toEqual(
       others.map(() => files.map(({ id }) => id)),
     );
@@ -316,15 +318,17 @@ describe('the rewrite cache', () => {
     );
   });
 
-  test('refuses a rebuild that differs, and a file that cannot fit', async () => {
-    await shareTable(weir, 'differs', ownDepartment('differs'));
-    const [file] = await onco.files('sh.s.differs');
-    for (const path of await cachedRewrites(weir)) await rm(path);
-    onCopy((run, sql) => run(sql.replace('COMPRESSION snappy', 'COMPRESSION gzip')));
-    await expect(download(file!)).rejects.toThrow(/^403 .*byte for byte/);
-    vi.restoreAllMocks();
+  test('serves a file that is larger than all of it, in ranges, from one build', async () => {
     await shareTable(weir, 'huge', hashed('huge'), wide(1, 3000));
-    await expect(onco.query('sh.s.huge')).rejects.toThrow(/^400 .*larger than the whole rewrite cache/);
+    const [file] = await onco.files('sh.s.huge');
+    const before = rewrites();
+    const whole = Buffer.from(await download(file!));
+    expect(weir.service(RewriteCache).bytes).toBeGreaterThan(CACHE_BYTES);
+    const tail = await fetch(file!.url, { headers: { range: 'bytes=150000-' } });
+    expect(Buffer.from(await tail.arrayBuffer()).equals(whole.subarray(150_000))).toBe(true);
+    expect([(await rowsIn([file!])).length, rewrites() - before]).toEqual([3000, 1]);
+    await onco.ids('sh.s.big');
+    expect(weir.service(RewriteCache).bytes).toBeLessThanOrEqual(CACHE_BYTES);
   });
 
   test('fails only the request that finds the disk full', async () => {
@@ -336,7 +340,7 @@ describe('the rewrite cache', () => {
       );
       return sql.startsWith('COPY') ? Promise.reject(full) : run.call(this, sql);
     });
-    await expect(onco.query('sh.s.full')).rejects.toThrow(/^503 .*the disk is full/);
+    await expect(onco.ids('sh.s.full')).rejects.toThrow(/^503 .*the disk is full/);
     expect(await onco.ids('sh.s.north')).toEqual([1, 2, 3, 4]);
     vi.restoreAllMocks();
     expect(await onco.ids('sh.s.full')).toEqual([2, 4, 6, 8]);
@@ -352,15 +356,14 @@ describe('the rewrite cache', () => {
       leaving.abort();
       return running;
     });
-    await expect(onco.post(`${tablePath('sh.s.left')}/query`, {}, {}, leaving.signal)).rejects.toThrow(
-      /abort/,
-    );
+    const [file] = await onco.files('sh.s.left');
+    await expect(fetch(file!.url, { signal: leaving.signal })).rejects.toThrow(/abort/);
     await expect(endless[0]).rejects.toMatchObject({ code: 'CANCELLED' });
     vi.restoreAllMocks();
     expect(await onco.ids('sh.s.left')).toEqual([2, 4, 6, 8]);
   });
 
-  test('a purge removes the files and ends their URLs, also on a replica that rebuilt them', async () => {
+  test('a purge removes the files and ends their URLs, also on a replica that shares its folder', async () => {
     await shareTable(weir, 'erased', ownDepartment('erased'));
     const id = await idOf('erased');
     const held = async () => (await cachedRewrites(weir)).filter((path) => path.includes(id));
@@ -369,7 +372,7 @@ describe('the rewrite cache', () => {
     try {
       const there = { url: file!.url.replace(weir.url, (replica ?? weir).url) };
       expect(await download(there)).toEqual(await download(file!));
-      expect(await held()).toHaveLength(replica ? 3 : 2);
+      expect(await held()).toHaveLength(1);
       expect(await weir.service(RewriteCache).purge(id)).toEqual([]);
       expect(await held()).toEqual([]);
       await expect(download(there)).rejects.toThrow(/^403/);
@@ -392,11 +395,9 @@ describe('the rewrite cache', () => {
     const id = await idOf('erased');
     await weir
       .service(Database)
-      .query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache')`, [id]);
+      .query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache', true, '2020-01-01')`, [id]);
     expect(await weir.service(RewriteCache).purge(id, 0), 'a host that is long gone').toEqual([]);
-    await weir
-      .service(Database)
-      .query(`INSERT INTO file_caches VALUES ('elsewhere', '/files', 0, false, now())`);
+    await weir.service(Database).query(`UPDATE rewrite_holders SET seen_at = now() WHERE host = 'elsewhere'`);
     expect(await weir.service(RewriteCache).purge(id, 0)).toEqual([{ host: 'elsewhere', folder: '/cache' }]);
   });
 });

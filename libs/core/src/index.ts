@@ -47,6 +47,15 @@ export { toObjects } from './rows/to-objects.js';
 export { mapInParallel, Slots } from './engine/slots.js';
 export { buildFile, type BuildOptions, type BuildOutcome, writerVersion } from './rewrite/build-file.js';
 export { type BuiltLayout, readBuilt } from './rewrite/built-layout.js';
+export { loggedStatistics } from './rewrite/logged-statistics.js';
+export {
+  isWhole,
+  type CountedFile,
+  sizeFiles,
+  type Sizing,
+  type UncountedFile,
+} from './rewrite/size-files.js';
+export { skippingColumns } from './rewrite/skipping-columns.js';
 export { declaredSize } from './rewrite/declared-size.js';
 export type { FileShape, FileSpec, VisibleRows } from './rewrite/file-spec.js';
 export { mayHoldForeignValues } from './rewrite/splice-plan.js';

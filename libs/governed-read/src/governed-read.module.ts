@@ -20,6 +20,7 @@ import { Trust } from './engine-plans/trust.js';
 import { TrustedEngines } from './engine-plans/trusted-engines.js';
 import { ScanPlanner } from './explain/scan-planner.js';
 import { TableHistory } from './explain/table-history.js';
+import { CountStore } from './files/count-store.js';
 import { FileServer } from './files/file-server.js';
 import { BucketListing } from './files/gateway/bucket-listing.js';
 import { BucketObjects } from './files/gateway/bucket-objects.js';
@@ -28,6 +29,7 @@ import { ReadRecords } from './files/gateway/read-records.js';
 import { TablePreparer } from './files/gateway/table-preparer.js';
 import { VirtualLogs } from './files/gateway/virtual-logs.js';
 import { RewriteCache } from './files/rewrite-cache.js';
+import { RewriteFolder } from './files/rewrite-folder.js';
 import { RewriteHolders } from './files/rewrite-holders.js';
 import { GovernedReads } from './open/governed-reads.js';
 import { ScanSlots } from './open/scan-slots.js';
@@ -53,6 +55,7 @@ const EXPORTED = [
 ];
 const INTERNAL = [
   BucketTables,
+  CountStore,
   Decider,
   GatewayVending,
   KeyIssuer,
@@ -60,6 +63,7 @@ const INTERNAL = [
   MappingTables,
   PlanningLedger,
   ReadRecords,
+  RewriteFolder,
   RewriteHolders,
   SchemaHistory,
   Trust,

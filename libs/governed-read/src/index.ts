@@ -36,9 +36,10 @@ export type {
   ListedId,
   ReadableFile,
   ServedFile,
+  TableSize,
 } from './files/served-file.js';
 export type { ServedSchema } from './files/served-schema.js';
-export type { ServedTable } from './files/served-table.js';
+export type { AuditedTable as ServedTable } from './files/served-table.js';
 export type { GovernedRead, WriteInput } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';
 export { Reader } from './rows/reader.js';

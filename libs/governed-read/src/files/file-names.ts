@@ -3,7 +3,7 @@ import type { FileSlice } from '#lib/core';
 
 const ID = /^([\da-f]{32})([\da-f]{32})([\da-f]{16})$/;
 
-/** The parts of a served file's id: the source rows, the rewrite and its checksum. */
+/** The parts of a served file's id: the source rows, how they are served, and at what size. */
 export interface FileId {
   readonly locator: string;
   readonly recipe: string;
@@ -37,9 +37,8 @@ export class FileNames {
     return this.digest(32, ['recipe', ...ingredients]);
   }
 
-  /** A file that passes untouched has no checksum. */
-  id(locator: string, recipe: string, checksum = ''): string {
-    return locator + recipe + this.digest(16, ['content', recipe, checksum]);
+  id(locator: string, recipe: string, size: number): string {
+    return locator + recipe + this.digest(16, ['content', recipe, size]);
   }
 
   private digest(digits: number, parts: readonly unknown[]): string {

@@ -14,18 +14,18 @@ import { LATEST, type ReadTarget } from '../deciding/decider.js';
 import type { GovernedRead } from '../open/governed-read.js';
 import { GovernedReads, type ReadRequest } from '../open/governed-reads.js';
 import { candidatesOf, type Candidates, type ServedChanges } from './candidates.js';
+import { CountStore } from './count-store.js';
 import { FileNames } from './file-names.js';
 import { ReadRecords } from './gateway/read-records.js';
 import { RewriteCache } from './rewrite-cache.js';
-import { RewriteHolders } from './rewrite-holders.js';
+import { RewriteHolders, type ServingState } from './rewrite-holders.js';
 import { ServedSchema } from './served-schema.js';
 import { ServedTable } from './served-table.js';
 
 const CACHED_CANDIDATES = 500_000;
 
-export interface Servable {
+export interface Servable extends ServingState {
   readonly admitted: Admitted;
-  readonly epoch: number;
 }
 
 export interface ServingRequest {
@@ -53,15 +53,16 @@ export class FileServer {
     private readonly keyring: Keyring,
     private readonly holders: RewriteHolders,
     private readonly cache: RewriteCache,
+    private readonly counts: CountStore,
     private readonly records: ReadRecords,
   ) {}
 
   async admit(access: StoredAccess): Promise<Servable> {
-    return this.withEpoch(await this.admission.admit(access));
+    return this.withState(await this.admission.admit(access));
   }
 
   async admitThrough(share: StoredAccess, table: StoredSecurable): Promise<Servable> {
-    return this.withEpoch(await this.admission.admitThrough(share, table));
+    return this.withState(await this.admission.admitThrough(share, table));
   }
 
   /** The latest version, or the first at or after a time. It reads no mapping table and no data. */
@@ -100,7 +101,7 @@ export class FileServer {
   private async serve(
     caller: Caller,
     read: GovernedRead,
-    { admitted: { table }, epoch }: Servable,
+    { admitted: { table }, epoch, measured }: Servable,
     changes: ServedChanges | undefined,
   ): Promise<ServedTable> {
     const { scan } = read;
@@ -120,11 +121,13 @@ export class FileServer {
       scan,
       changes,
       epoch,
+      measured,
       names,
       schema: new ServedSchema(scan),
       // A clone's log is checked against its source only for the files of a snapshot.
       outsideRoots: changes ? [] : scan.enforcement.outsideRoots,
       cache: this.cache,
+      counts: this.counts,
       read,
       records: this.records,
       candidates: () =>
@@ -156,7 +159,7 @@ export class FileServer {
     return { version, changes: { from, feed: changes.feed } };
   }
 
-  private async withEpoch(admitted: Admitted): Promise<Servable> {
-    return { admitted, epoch: await this.holders.epochOf(admitted.table.securable.id) };
+  private async withState(admitted: Admitted): Promise<Servable> {
+    return { admitted, ...(await this.holders.stateOf(admitted.table.securable.id)) };
   }
 }

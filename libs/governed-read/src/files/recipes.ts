@@ -1,85 +1,94 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import {
   extraFieldsOf,
-  rewriteSlice,
+  isWhole,
+  mayHoldForeignValues,
   sourceFinder,
   writerVersion,
   type FileSlice,
   type SourceFile,
+  type UncountedFile,
 } from '#lib/core';
 import { column, digest, isTrue, TRUE, type Expr } from '#lib/expr';
 import type { GovernedScan } from '../deciding/decider.js';
 import type { Candidate } from './candidates.js';
 import type { FileNames } from './file-names.js';
-import type { RewriteJob } from './rewrite-cache.js';
+import type { ServingState } from './rewrite-holders.js';
 import type { ServedSchema } from './served-schema.js';
 
 /** How one source file is served. */
-export type Recipe = { readonly name: string; readonly source: SourceFile } & (
-  | { readonly kind: 'pass'; readonly rowCount: number }
-  | { readonly kind: 'rewrite'; readonly job: RewriteJob }
-);
+export interface Recipe {
+  /** A digest of everything that decides the served file's size and bytes. */
+  readonly name: string;
+  readonly candidate: Candidate;
+  readonly file: UncountedFile;
+  /** The number of its rows, where the source passes untouched. */
+  readonly passedRows?: number;
+}
 
-export interface RecipeTerms {
+export interface RecipeTerms extends ServingState {
   readonly scan: GovernedScan;
   readonly schema: ServedSchema;
   readonly names: FileNames;
-  readonly epoch: number;
   readonly outsideRoots: readonly string[];
 }
 
-/** Decides for each file whether it passes untouched, and otherwise names everything that shapes its rewrite. */
+/** Decides for each file whether it passes untouched, and otherwise names everything that shapes its build. */
 export class Recipes {
   private readonly digests = new Map<Expr, string>();
 
   private constructor(
     private readonly terms: RecipeTerms,
-    private readonly find: (slice: FileSlice) => Promise<SourceFile>,
+    readonly sourceOf: (slice: FileSlice) => Promise<SourceFile>,
     private readonly shape: string,
   ) {}
 
   static async of(terms: RecipeTerms): Promise<Recipes> {
-    const { snapshot } = terms.scan;
+    const { snapshot, decision } = terms.scan;
     const shape = JSON.stringify([
       await writerVersion(),
       snapshot.metadata.schemaString,
       snapshot.columnMapping,
       snapshot.partitionColumns,
       terms.schema.storedView.map(({ name, expr }) => [name, digest(expr)]),
+      isTrue(decision.predicate),
+      terms.measured,
     ]);
-    const find = await sourceFinder(snapshot, terms.outsideRoots);
-    return new Recipes(terms, find, createHash('sha256').update(shape).digest('hex'));
+    return new Recipes(terms, await sourceFinder(snapshot, terms.outsideRoots), hash('sha256', shape));
   }
 
-  async for({ slice, locator, filter, always }: Candidate): Promise<Recipe> {
-    const { scan, schema, names, epoch, outsideRoots } = this.terms;
-    const { snapshot, decision, enforcement, table } = scan;
-    const source = await this.find(slice);
+  /** The same for all readers with this filter and these masks, at every version with this schema. */
+  get viewName(): string {
+    const { names, scan } = this.terms;
+    return names.recipe(['counts', this.digestOf(scan.decision.predicate), this.shape]);
+  }
+
+  async for(candidate: Candidate): Promise<Recipe> {
+    const { slice, locator, filter, always } = candidate;
+    const { scan, schema, names, epoch } = this.terms;
+    const { snapshot, decision } = scan;
+    const source = await this.sourceOf(slice);
     // A shallow clone's statistics cannot be trusted.
     const rowFilter = always && !source.isBorrowed ? TRUE : filter;
     const extra = extraFieldsOf(slice);
-    const origin = [epoch, locator, source.identity];
-
-    const isWhole = isTrue(rowFilter) && !slice.except && !slice.only;
-    if (isWhole && decision.masks.length === 0 && snapshot.columnMapping === 'none') {
-      const rowCount = await source.rowsIfStoring([...schema.storedFields, ...extra], schema.partitionFields);
-      if (rowCount !== undefined) return { kind: 'pass', name: names.recipe(origin), source, rowCount };
-    }
-
-    const given = slice.given.map((value) => (value === null ? null : String(value)));
-    const name = names.recipe([...origin, given, this.digestOf(rowFilter), this.shape]);
     const view = [
       ...schema.storedView,
       ...extra.map((field) => ({ name: field.name, expr: column([field.name], field.type) })),
     ];
-    const write: RewriteJob['write'] = (target, signal) =>
-      rewriteSlice(
-        snapshot,
-        slice,
-        { rowFilter, view, hashKey: enforcement.hashKey, outsideRoots, signal },
-        target,
+    const hidesRows = !isTrue(decision.predicate);
+    const file = { snapshot, slice, source, shape: { rowFilter, view, hidesRows } };
+    const origin = [epoch, locator, source.identity];
+
+    if (isWhole(file) && decision.masks.length === 0 && snapshot.columnMapping === 'none') {
+      const passedRows = await source.rowsIfStoring(
+        [...schema.storedFields, ...extra],
+        schema.partitionFields,
       );
-    return { kind: 'rewrite', name, source, job: { name, tableId: table.securable.id, epoch, write } };
+      if (passedRows !== undefined && !(hidesRows && mayHoldForeignValues(await source.footer())))
+        return { name: names.recipe(origin), candidate, file, passedRows };
+    }
+    const given = slice.given.map((value) => (value === null ? null : String(value)));
+    return { name: names.recipe([...origin, given, this.digestOf(rowFilter), this.shape]), candidate, file };
   }
 
   private digestOf(filter: Expr): string {

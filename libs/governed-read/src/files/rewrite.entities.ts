@@ -5,6 +5,7 @@ import { StoredEntity } from '#lib/store';
 export class RewriteEpochEntity {
   @PrimaryColumn('uuid') tableId!: string;
   @Column('integer') epoch!: number;
+  @Column('boolean') measured!: boolean;
 }
 
 @StoredEntity('rewrite_holders')
@@ -13,4 +14,6 @@ export class RewriteHolderEntity {
   @PrimaryColumn('integer') epoch!: number;
   @PrimaryColumn('text') host!: string;
   @PrimaryColumn('text') folder!: string;
+  @Column('boolean') running!: boolean;
+  @Column('timestamptz') seenAt!: Date;
 }

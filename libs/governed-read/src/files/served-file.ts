@@ -14,12 +14,13 @@ export interface ServedFile {
   readonly id: string;
   readonly size: number;
   readonly rowCount: number;
-  /** Of the rows in this file, as a Delta log spells them. */
+  /** Of the rows in this file, as a Delta log spells them. Only a listing gives more than their number. */
   readonly stats: string;
   readonly partitionValues: PartitionValues;
   /** Milliseconds since 1970: when its source was added, or its change committed. */
   readonly time: number;
   readonly change: FileSlice['change'];
+  /** It is built for the reader, and `size` includes padding. */
   readonly rewritten: boolean;
   /** A listing can go on after this. */
   readonly position: string;
@@ -43,6 +44,12 @@ export interface FileRequest {
   readonly maxFiles?: number | undefined;
   /** A file's position. */
   readonly after?: string | undefined;
+}
+
+/** Of all the files that a listing would hold. */
+export interface TableSize {
+  readonly files: number;
+  readonly bytes: number;
 }
 
 export interface FileListing {

@@ -13,6 +13,8 @@ export class ServedSchema {
   /** What each file holds. */
   readonly storedFields: readonly Field[];
   readonly storedView: readonly NamedExpr[];
+  /** The stored columns that the reader sees as they are, with the source's metadata. */
+  readonly unmaskedFields: readonly Field[];
   private readonly sourcePartitions: readonly string[];
 
   constructor({ decision: { view }, snapshot, table }: GovernedScan) {
@@ -31,6 +33,8 @@ export class ServedSchema {
     this.partitionFields = given.map(({ field }) => plainField(field));
     this.storedFields = stored.map(({ field }) => plainField(field));
     this.storedView = stored.map(({ field, expr }) => ({ name: field.name, expr }));
+    const unmasked = new Set(stored.filter(({ masked }) => !masked).map(({ field }) => field.name));
+    this.unmaskedFields = snapshot.fields.filter(({ name }) => unmasked.has(name));
   }
 
   /** The Delta table features that the types need. */

@@ -1,18 +1,19 @@
 import { setMaxListeners } from 'node:events';
 import type { Caller } from '#lib/audit';
-import { auditObjectOf, denied, isRestricted, type StoredSecurable } from '#lib/catalog';
+import { denied, isRestricted } from '#lib/catalog';
 import { mapInParallel } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { TRUE } from '#lib/expr';
 import type { ByteRange } from '#lib/storage';
 import { type GovernedRead, selecting } from '../open/governed-read.js';
 import type { ReadRecord, Totals } from '../open/read-record.js';
-import type { Candidate, Candidates, ServedChanges } from './candidates.js';
+import type { Candidate, ServedChanges } from './candidates.js';
+import { FileDescriber, type Described, type DescriberTerms } from './file-describer.js';
 import { parseFileId } from './file-names.js';
 import type { ReadRecords } from './gateway/read-records.js';
 import { hintTest } from './hint-test.js';
-import { Recipes, type Recipe, type RecipeTerms } from './recipes.js';
-import { rebuildDiffers, REWRITES_AT_ONCE, type RewriteCache } from './rewrite-cache.js';
+import { Overflow, type RewriteCache } from './rewrite-cache.js';
+import { REWRITES_AT_ONCE } from './rewrite-folder.js';
 import type {
   FileListing,
   FileRequest,
@@ -20,31 +21,35 @@ import type {
   ListedId,
   ReadableFile,
   ServedFile,
+  TableSize,
 } from './served-file.js';
 import type { ServedSchema } from './served-schema.js';
+import type { Waiter } from './shared-work.js';
 
-const FILES_AT_ONCE = Math.max(16, 2 * REWRITES_AT_ONCE);
-
-interface Terms extends RecipeTerms {
+interface Terms extends DescriberTerms {
   readonly caller: Caller;
   readonly changes: ServedChanges | undefined;
   readonly cache: RewriteCache;
   readonly read: GovernedRead;
   readonly records: ReadRecords;
-  candidates(): Promise<Candidates>;
-}
-
-/** Has the bytes, unaudited. It never leaves this class. */
-interface OpenFile {
-  readonly file: ServedFile;
-  read: ReadableFile['read'];
-  storageUrl: ListedFile['storageUrl'];
 }
 
 /** A file that no listing's record covers. Reading it starts a record, or joins the caller's current one. */
 export interface RecordedFile extends ServedFile {
+  /** Resolves once its bytes are ready. Reading builds it too. */
+  build(signal: AbortSignal): Promise<void>;
   readAs(caller: Caller, range: ByteRange): AsyncIterable<Uint8Array>;
 }
+
+export interface Watching {
+  /** Default: that of the caller who opened the table. */
+  readonly signal?: AbortSignal | undefined;
+  /** In files. It counts only those with visible rows, so while they are being found the total grows too. */
+  readonly onProgress?: ((done: number, total: number) => void) | undefined;
+}
+
+/** What other libraries may do with a table. Every way to its bytes, statistics and counts is audited. */
+export type AuditedTable = Omit<ServedTable, 'prepare' | 'buildAll'>;
 
 /** One version of a table, or its changes up to one, as files for one principal. It lasts for one request. */
 export class ServedTable {
@@ -80,8 +85,8 @@ export class ServedTable {
 
   /** Equal only while the same files would be listed. It is safe to show. */
   get fingerprint(): string {
-    const { names, epoch, scan, changes } = this.terms;
-    return names.recipe([epoch, scan.snapshot.id, this.version, changes, this.decided]);
+    const { names, epoch, measured, scan, changes } = this.terms;
+    return names.recipe([epoch, measured, scan.snapshot.id, this.version, changes, this.decided]);
   }
 
   /** Identifies the principal and what its policies let it see, whatever the version. It is safe to show. */
@@ -95,75 +100,84 @@ export class ServedTable {
     return this.terms.read.start(selecting(this.schema.fields), caller);
   }
 
-  /** Describes every file. Before any rewrite, it refuses where the files to rewrite hold more than `limit` bytes. */
-  async prepare(limit: number): Promise<ServedFile[]> {
-    const { caller, scan } = this.terms;
-    try {
-      const recipes = await Recipes.of(this.terms);
-      const candidates = [...(await this.terms.candidates()).values()];
-      let bytes = 0;
-      const planned = await mapInParallel(candidates, FILES_AT_ONCE, async (candidate) => {
-        caller.signal?.throwIfAborted();
-        const recipe = await recipes.for(candidate);
-        if (recipe.kind === 'rewrite' && (bytes += recipe.source.size) > limit)
-          throw tooMuchToRewrite(scan.table.securable, limit);
-        return { candidate, recipe };
-      });
-      const files = await mapInParallel(planned, REWRITES_AT_ONCE, ({ candidate, recipe }) =>
-        this.serve(candidate, recipe, caller.signal),
-      );
-      return files.flatMap((open) => open?.file ?? []);
-    } catch (error) {
-      throw this.terms.read.redact(error);
-    }
+  /** Describes every file, and builds none. Only for the gateway's log, whose bytes are audited as they leave. */
+  async prepare(watching: Watching = {}): Promise<ServedFile[]> {
+    const all = await this.redacting(this.describeAll(this.terms, watching));
+    return all.map(({ file }) => file);
   }
 
-  /** Rewrites what has to be, so that sizes are exact. It is audited as a read of every column of these files. */
+  /** Builds every file ahead of its first read. Gives the number of files, and of those that need building. */
+  buildAll(watching: Watching = {}): Promise<{ total: number; rewritten: number }> {
+    const again = (error: unknown): ReturnType<ServedTable['buildAll']> =>
+      error instanceof Overflow
+        ? this.build({ ...this.terms, measured: true }, watching)
+        : Promise.reject(error);
+    return this.redacting(this.build(this.terms, watching).catch(again));
+  }
+
+  /** It builds nothing, and is audited as a read of every column of these files. */
   async list(request: FileRequest = {}): Promise<FileListing> {
     const record = await this.startRead(this.terms.caller);
     const totalsOf = ({ files }: FileListing): Totals => ({
       rows: files.reduce((sum, { rowCount }) => sum + rowCount, 0),
       bytes: files.reduce((sum, { size }) => sum + size, 0),
     });
-    return record
-      .around(() => this.collect(request), totalsOf)
-      .catch((error: unknown) => {
-        throw this.terms.read.redact(error);
-      });
+    return this.redacting(record.around(() => this.collect(request), totalsOf));
+  }
+
+  /** For planning. Files that an unrestricted reader gets whole count with their logged sizes. */
+  async size(): Promise<TableSize> {
+    const { read, candidates } = this.terms;
+    const measure = async (): Promise<TableSize> => {
+      const sizes: number[] = [];
+      const others: Candidate[] = [];
+      for (const candidate of (await candidates()).values()) {
+        const { logged, except } = candidate.slice;
+        if (this.restricted || except || logged?.size === undefined) others.push(candidate);
+        else if (logged.numRecords !== 0) sizes.push(logged.size);
+      }
+      for (const { file } of await this.describeAll(this.terms, {}, others)) sizes.push(file.size);
+      return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
+    };
+    const record = await read.start(selecting([]));
+    return this.redacting(record.around(measure, () => ({ rows: 0, bytes: 0 })));
   }
 
   /** The record of the listing covers its bytes. */
   async listedFile(id: ListedId): Promise<ReadableFile> {
-    const { file, read } = await this.find(id);
-    return { ...file, read: (range) => this.redacted(read(range)) };
+    const found = await this.redacting(this.find(id));
+    return { ...found.file, read: (range) => this.redacted(this.bytesOf(found, range, this.terms.caller)) };
   }
 
   async recordedFile(id: string): Promise<RecordedFile> {
-    const { file, read } = await this.find(id);
+    const { cache, records, caller: opener } = this.terms;
+    const found = await this.redacting(this.find(id));
+    const { file, job } = found;
     return {
       ...file,
+      build: async (signal) => job && this.redacting(cache.build(job, { ...opener, signal })),
       readAs: (caller, range) =>
-        this.redacted(this.terms.records.audited(caller, this, () => read(range), file)),
+        this.redacted(records.audited(caller, this, () => this.bytesOf(found, range, caller), file)),
     };
   }
 
-  /** Refused unless a listing would hold the very same file now. */
-  private async find(id: string): Promise<OpenFile> {
+  private bytesOf({ job, recipe }: Described, range: ByteRange, waiter: Waiter): AsyncIterable<Uint8Array> {
+    return job ? this.terms.cache.read(job, range, waiter) : recipe.file.source.read(range, waiter.signal);
+  }
+
+  /** Refused unless a listing would hold the very same file now, or did until the table's sizes were measured. */
+  private async find(id: string): Promise<Described> {
     const { scan, caller } = this.terms;
     const wanted = parseFileId(id);
-    try {
-      const candidate = wanted && (await this.terms.candidates()).get(wanted.locator);
-      const recipe = candidate && (await (await Recipes.of(this.terms)).for(candidate));
-      if (!candidate || !recipe || recipe.name !== wanted.recipe) {
-        const problem = `The file is not part of the table as ${caller.principalName} may see it now`;
-        throw denied(scan.table.securable, problem, 'Query the table again.');
-      }
-      const open = await this.serve(candidate, recipe, caller.signal);
-      if (open?.file.id !== id) throw rebuildDiffers();
-      return open;
-    } catch (error) {
-      throw this.terms.read.redact(error);
+    const candidate = wanted && (await this.terms.candidates()).get(wanted.locator);
+    for (const measured of this.terms.measured ? [true, false] : [false]) {
+      if (!candidate) break;
+      const describer = await FileDescriber.of({ ...this.terms, measured }, caller);
+      const found = await describer.one(candidate, wanted.recipe);
+      if (found?.file.id === id) return found;
     }
+    const problem = `The file is not part of the table as ${caller.principalName} may see it now`;
+    throw denied(scan.table.securable, problem, 'Query the table again.');
   }
 
   private async collect({
@@ -176,83 +190,76 @@ export class ServedTable {
     const wanted = [...(await this.terms.candidates()).values()].filter(
       (each) => each.position > after && test(each) !== 'never',
     );
-    const recipes = await Recipes.of(this.terms);
-    const ending = new AbortController();
-    const signal = AbortSignal.any([
-      ending.signal,
-      ...(this.terms.caller.signal ? [this.terms.caller.signal] : []),
-    ]);
-    setMaxListeners(0, signal);
-    const pending: Promise<OpenFile | undefined>[] = [];
     const files: ListedFile[] = [];
-    try {
-      for (let index = 0, rows = 0; index < wanted.length && rows < rowLimit; index++) {
-        signal.throwIfAborted();
-        // Under a limit the first file is often enough, so work ahead begins slowly.
-        const ahead = rowLimit === Infinity ? FILES_AT_ONCE : Math.min(FILES_AT_ONCE, index + 1);
-        for (const next of wanted.slice(index + pending.length, index + ahead)) {
-          const serving = recipes.for(next).then((recipe) => this.serve(next, recipe, signal));
-          serving.catch(() => undefined);
-          pending.push(serving);
-        }
-        const open = await pending.shift();
-        if (!open) continue;
+    if (rowLimit <= 0) return { files, hasMore: false };
+    return this.asWaiter(this.terms.caller.signal, async (waiter) => {
+      const describer = await FileDescriber.of(this.terms, waiter);
+      let rows = 0;
+      // Under a limit the first file is often enough.
+      for await (const { file, recipe, job } of describer.all(
+        wanted,
+        rowLimit < Infinity ? 1 : maxFiles + 1,
+      )) {
         if (files.length === maxFiles) return { files, hasMore: true };
-        const { file, storageUrl } = open;
+        const storageUrl: ListedFile['storageUrl'] = async (seconds) =>
+          !job && this.isUnrestricted ? recipe.file.source.signedUrl(seconds) : undefined;
         files.push({ ...file, id: file.id as ListedId, storageUrl });
-        if (test(wanted[index]!) === 'always') rows += file.rowCount;
+        if (test(recipe.candidate) === 'always') rows += file.rowCount;
+        if (rows >= rowLimit) break;
       }
       return { files, hasMore: false };
+    });
+  }
+
+  private describeAll(
+    terms: Terms,
+    { signal = terms.caller.signal, onProgress }: Watching,
+    only?: readonly Candidate[],
+  ): Promise<Described[]> {
+    return this.asWaiter(signal, async (waiter) => {
+      const describer = await FileDescriber.of(terms, waiter);
+      const all: Described[] = [];
+      const candidates = only ?? [...(await terms.candidates()).values()];
+      for await (const each of describer.all(candidates)) {
+        all.push(each);
+        onProgress?.(all.length, this.restricted ? all.length : candidates.length);
+      }
+      return all;
+    });
+  }
+
+  private async build(
+    terms: Terms,
+    { signal = terms.caller.signal, onProgress }: Watching,
+  ): ReturnType<ServedTable['buildAll']> {
+    const all = await this.describeAll(terms, { signal });
+    const jobs = all.flatMap(({ job }) => job ?? []);
+    let done = 0;
+    onProgress?.(done, jobs.length);
+    await this.asWaiter(signal, (waiter) =>
+      mapInParallel(jobs, REWRITES_AT_ONCE, async (job) => {
+        waiter.signal?.throwIfAborted();
+        await terms.cache.build(job, waiter);
+        done++;
+        onProgress?.(done, jobs.length);
+      }),
+    );
+    return { total: all.length, rewritten: jobs.length };
+  }
+
+  /** What `work` has started ahead of its need ends with it. */
+  private async asWaiter<T>(
+    outer: AbortSignal | undefined,
+    work: (waiter: Waiter) => Promise<T>,
+  ): Promise<T> {
+    const ending = new AbortController();
+    const signal = AbortSignal.any([ending.signal, ...(outer ? [outer] : [])]);
+    setMaxListeners(0, signal);
+    try {
+      return await work({ principalId: this.terms.caller.principalId, signal });
     } finally {
       ending.abort(new WeirError('CANCELLED', 'The listing has ended'));
     }
-  }
-
-  /** Undefined where no row is left. */
-  private async serve(
-    { slice, locator, position }: Candidate,
-    recipe: Recipe,
-    signal: AbortSignal | undefined,
-  ): Promise<OpenFile | undefined> {
-    const { names, cache, caller } = this.terms;
-    const { source } = recipe;
-    const common = {
-      partitionValues: this.schema.partitionValuesOf(slice),
-      time: slice.time,
-      change: slice.change,
-      position,
-    };
-    if (recipe.kind === 'pass') {
-      const { rowCount } = recipe;
-      if (rowCount === 0) return undefined;
-      return {
-        file: {
-          ...common,
-          id: names.id(locator, recipe.name),
-          size: source.size,
-          rowCount,
-          stats: slice.stats ?? JSON.stringify({ numRecords: rowCount }),
-          rewritten: false,
-        },
-        read: (range) => source.read(range),
-        storageUrl: async (seconds) => (this.isUnrestricted ? source.signedUrl(seconds) : undefined),
-      };
-    }
-    const made = await cache.describe(recipe.job, signal);
-    return (
-      made && {
-        file: {
-          ...common,
-          id: names.id(locator, recipe.name, made.checksum),
-          size: made.size,
-          rowCount: made.rowCount,
-          stats: made.stats,
-          rewritten: true,
-        },
-        read: (range) => cache.read(recipe.job, made, range, caller.signal),
-        storageUrl: async () => undefined,
-      }
-    );
   }
 
   private get decided(): string {
@@ -265,6 +272,10 @@ export class ServedTable {
     return (this.unrestricted ??= !this.restricted && !isRestricted(access.subject, table));
   }
 
+  private redacting<T>(work: Promise<T>): Promise<T> {
+    return work.catch((error: unknown) => Promise.reject(this.terms.read.redact(error)));
+  }
+
   private async *redacted(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     try {
       yield* chunks;
@@ -272,13 +283,4 @@ export class ServedTable {
       throw this.terms.read.redact(error);
     }
   }
-}
-
-function tooMuchToRewrite(table: StoredSecurable, limit: number): WeirError {
-  const problem = `Serving ${table.fullName} would rewrite more than ${limit} bytes of its files`;
-  return new WeirError('LIMIT_EXCEEDED', problem, {
-    suggestion:
-      'Read it with a trusted engine, which applies the compiled policies itself, or have an operator raise WEIR_GATEWAY_REWRITE_LIMIT.',
-    refusal: { reason: problem, object: auditObjectOf(table) },
-  });
 }

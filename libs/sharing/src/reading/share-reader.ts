@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { denied } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
-import type { ReadableFile, ServedTable, ServingRequest } from '#lib/governed-read';
+import type { ReadableFile, ServedTable, ServingRequest, TableSize } from '#lib/governed-read';
 import { FileServer } from '#lib/governed-read/internal';
 import { Gatekeeper, SHARING_DOOR } from '#lib/identity';
 import type { Subject } from '#lib/policy';
@@ -38,6 +38,10 @@ export interface SharedTable {
   readonly history: boolean;
 }
 
+export interface TableMetadata extends SharedTable {
+  readonly size: TableSize;
+}
+
 export interface QueryResult extends SharedTable {
   readonly files: readonly LinkedFile[];
   readonly nextPageToken: string | undefined;
@@ -69,9 +73,13 @@ export class ShareReader {
     );
   }
 
-  metadata(caller: Caller, name: SharedName, at?: ServingRequest['at']): Promise<SharedTable> {
+  metadata(caller: Caller, name: SharedName, at?: ServingRequest['at']): Promise<TableMetadata> {
+    const describe = async (table: ServedTable, offer: OfferedTable): Promise<TableMetadata> => ({
+      ...sharedTableOf(table, offer),
+      size: await table.size(),
+    });
     return this.withOffer(name, { historic: at !== undefined }, (admit) =>
-      this.files.open(caller, { action: 'DESCRIBE', admit, slot: 'none' }, { at }, sharedTableOf),
+      this.files.open(caller, { action: 'DESCRIBE', admit, slot: 'take' }, { at }, describe),
     );
   }
 
@@ -142,7 +150,7 @@ export class ShareReader {
     const issuedAt = holder.issuedAt === undefined ? undefined : new Date(holder.issuedAt);
     const caller = { ...holder, ...request, issuedAt, door: SHARING_DOOR };
     try {
-      // No slot: a cluster fetches hundreds of ranges at once, and rewrites have a limit of their own.
+      // No slot: a cluster fetches hundreds of ranges at once, and builds have a limit of their own.
       return await this.withOffer(name, pinned, async (admit, { reword, keep }) => {
         // Once the table is open, refusals are about the file and name no table.
         const ofFile = (error: unknown): unknown =>

@@ -1,12 +1,12 @@
 import { serializeSchema } from '#lib/core/schema-json';
-import type { LinkedFile, SharedTable } from '#lib/sharing';
+import type { LinkedFile, SharedTable, TableMetadata } from '#lib/sharing';
 import type { Format } from './requests.js';
 
 /** The lines of a reply, in one of the protocol's two formats. */
 interface ActionFormat {
   protocol(shared: SharedTable): unknown;
   /** `version` is given where the request named one. */
-  metadata(shared: SharedTable, version: number | undefined): unknown;
+  metadata(shared: SharedTable & Partial<TableMetadata>, version: number | undefined): unknown;
   file(linked: LinkedFile, stamp: Stamp | undefined): unknown;
 }
 
@@ -28,11 +28,16 @@ function metadataOf(shared: SharedTable, feedProperty: string): object {
   };
 }
 
+/** Without a size, Spark lists every file to plan a query. */
+const sizeOf = ({ size }: Partial<TableMetadata>): object => ({ size: size?.bytes, numFiles: size?.files });
+
 const PARQUET_ACTIONS = { insert: 'add', delete: 'remove', feed: 'cdf' } as const;
 
 const parquet: ActionFormat = {
   protocol: () => ({ protocol: { minReaderVersion: 1 } }),
-  metadata: (shared, version) => ({ metaData: { ...metadataOf(shared, 'enableChangeDataFeed'), version } }),
+  metadata: (shared, version) => ({
+    metaData: { ...metadataOf(shared, 'enableChangeDataFeed'), version, ...sizeOf(shared) },
+  }),
   file({ file: { id, partitionValues, size, stats, change }, url, expiresAt }, stamp) {
     const action = change ? PARQUET_ACTIONS[change.type] : 'file';
     const measured = (action === 'file' || action === 'add') && { stats };
@@ -53,7 +58,7 @@ const delta: ActionFormat = {
     return { protocol: { deltaProtocol } };
   },
   metadata: (shared, version) => ({
-    metaData: { version, deltaMetadata: metadataOf(shared, 'delta.enableChangeDataFeed') },
+    metaData: { version, ...sizeOf(shared), deltaMetadata: metadataOf(shared, 'delta.enableChangeDataFeed') },
   }),
   file({ file: { id, partitionValues, size, stats, change, time }, url, expiresAt }, stamp) {
     const common = { path: url, partitionValues, size };

@@ -1,4 +1,4 @@
-import type { QueryResult, SharedTable } from '#lib/sharing';
+import type { QueryResult, SharedTable, TableMetadata } from '#lib/sharing';
 import type { StreamedReply } from '../../http/stream-reply.js';
 import { FORMATS } from './actions.js';
 import type { Capabilities } from './requests.js';
@@ -13,7 +13,10 @@ interface Asked extends Capabilities {
 }
 
 /** The reply to `metadata`, `query` or `changes`. */
-export function tableReply(result: SharedTable & Partial<QueryResult>, asked: Asked): StreamedReply {
+export function tableReply(
+  result: SharedTable & Partial<QueryResult & TableMetadata>,
+  asked: Asked,
+): StreamedReply {
   const { table, files = [], nextPageToken, refreshToken } = result;
   // Every client reads the parquet format, but not with types that need a table feature.
   const preferred = table.schema.features.length > 0 ? 'delta' : 'parquet';

@@ -84,7 +84,7 @@ export class VirtualLogs {
       const problem = `Weir prepares at most ${BUILDS_PER_PRINCIPAL} tables at once for a principal`;
       throw new WeirError('TOO_MANY_REQUESTS', problem, { suggestion: 'Try again shortly.' });
     }
-    const log = table.prepare(Infinity).then((files) => virtualLogOf(table, files));
+    const log = table.prepare().then((files) => virtualLogOf(table, files));
     this.building.set(key, { principalId, log });
     void log
       .then(

@@ -54,7 +54,7 @@ export class Lakehouse {
     this.snapshots = new Snapshots(options.snapshotCacheBytes ?? DEFAULT_SNAPSHOT_CACHE_BYTES);
     this.workspace = new Workspace(options.cacheDirectory, options.reservedDiskBytes);
     this.engine = new Engine(this.workspace, options);
-    this.serialEngine = new Engine(this.workspace, { ...options, threads: 1 });
+    this.serialEngine = new Engine(this.workspace, { ...options, isSerial: true });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
     this.byteRanges = new ByteRanges(this.fileCache);
   }

@@ -29,6 +29,13 @@ const SETTINGS = {
   disabled_optimizers: 'join_order,build_side_probe_side',
 };
 
+/** What a statement writes then depends on the rows that it selects, and on nothing else. */
+const SERIAL_SETTINGS = {
+  threads: '1',
+  // With it, a column is written as REQUIRED where the source has no NULL, which tells of rows that were left out.
+  disabled_optimizers: `${SETTINGS.disabled_optimizers},statistics_propagation`,
+};
+
 /** An embedded DuckDB, which is loaded and started by the first session. */
 export class Engine {
   private instance: Promise<DuckDBInstance> | undefined;
@@ -38,7 +45,7 @@ export class Engine {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly options: EngineOptions & { readonly threads?: number } = {},
+    private readonly options: EngineOptions & { readonly isSerial?: boolean } = {},
   ) {}
 
   /** The caller closes the session. The signal closes it too. */
@@ -102,7 +109,7 @@ export class Engine {
     this.spillFolder = path.join(scratch, `spill-${randomUUID()}`);
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
-      ...(this.options.threads && { threads: String(this.options.threads) }),
+      ...(this.options.isSerial && SERIAL_SETTINGS),
       memory_limit: `${Math.floor(memoryLimitBytes)}B`,
       temp_directory: this.spillFolder,
     });

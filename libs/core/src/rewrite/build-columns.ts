@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { column, type Field, TRUE, Types, walk } from '#lib/expr';
+import { Layer } from '../engine/layer.js';
 import { gather } from '../engine/parts.js';
 import type { Session } from '../engine/session.js';
-import { columnAt, columnList, sqlString } from '../engine/sql-text.js';
-import { CompiledQuery } from '../read/compiled-query.js';
+import { sqlCast, sqlString } from '../engine/sql-text.js';
 import type { NamedExpr, Query } from '../read/query.js';
 import { scanParts } from '../read/scan-parts.js';
 import { scanOf } from './file-slice.js';
@@ -42,28 +42,30 @@ export async function batchesOf(
 ): Promise<Batch[]> {
   const plain = scanOf(snapshot, slice);
   const scan = { ...plain, fields: [...plain.fields, ROW_INDEX], rowIndex: ROW_INDEX };
-  const rowIndex = { name: ROW_INDEX.name, expr: column([ROW_INDEX.name], ROW_INDEX.type) };
-  const query = new CompiledQuery(scan.fields, {
-    rowFilter: isWhole ? TRUE : shape.rowFilter,
-    view: groups ? [...built, rowIndex] : built,
-    hashKey,
+  // One SELECT with few casts, since parsing a wide statement costs more than reading a small file.
+  const layer = new Layer(scan.fields, hashKey);
+  const list = built.map(({ expr }, index) => {
+    const value = layer.sql(expr);
+    return `${expr.kind === 'column' ? value : sqlCast(value, expr.type)} AS built${index}`;
   });
-  const options = { used: query.rawColumns, outsideRoots, mayStopEarly: false };
-  const rows = await gather(session, query.parts(session, scanParts(session, scan, [slice], options)));
-  if (!groups) return [{ sql: rows, rowsInGroup: Math.min(visible.rowCount, ROWS_IN_GROUP) }];
-
-  const list = columnList(built.length).join(', ');
-  const position = columnAt(built.length);
-  const ordered = `(${rows}) ${needsJoin(built, snapshot.partitionColumns) ? `ORDER BY ${position}` : ''}`;
-  if (groups.length === 1) return [{ sql: `SELECT ${list} FROM ${ordered}`, rowsInGroup: visible.rowCount }];
+  const filter = layer.sql(isWhole ? TRUE : shape.rowFilter);
+  const position = groups && layer.sql(column([ROW_INDEX.name], ROW_INDEX.type));
+  const options = { used: layer.used, outsideRoots, mayStopEarly: false };
+  const stored = await gather(session, scanParts(session, scan, [slice], options));
+  const order = position && needsJoin(built, snapshot.partitionColumns) ? `ORDER BY ${position}` : '';
+  const rows = `FROM ${await layer.from(session, stored)} WHERE ${filter} ${order}`;
+  if (!groups || groups.length === 1) {
+    const rowsInGroup = groups ? visible.rowCount : Math.min(visible.rowCount, ROWS_IN_GROUP);
+    return [{ sql: `SELECT ${list.join(', ')} ${rows}`, rowsInGroup }];
+  }
 
   // DuckDB cannot be told where row groups end, so each is written by itself. The source is read only once.
   const table = session.newTableName();
-  await session.run(`CREATE TEMP TABLE ${table} AS SELECT * FROM ${ordered}`);
+  await session.run(`CREATE TEMP TABLE ${table} AS SELECT ${position} AS place, ${list.join(', ')} ${rows}`);
   let end = 0;
   return groups.map(({ rowCount }) => {
     end += rowCount;
-    const sql = `SELECT ${list} FROM ${table} WHERE ${position} >= ${end - rowCount} AND ${position} < ${end}`;
+    const sql = `SELECT * EXCLUDE (place) FROM ${table} WHERE place >= ${end - rowCount} AND place < ${end}`;
     return { sql, rowsInGroup: rowCount };
   });
 }

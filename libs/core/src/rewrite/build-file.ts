@@ -1,9 +1,9 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import { isDeepStrictEqual } from 'node:util';
 import { parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
-import { diskFailure } from '#lib/storage';
+import { collect, diskFailure } from '#lib/storage';
+import { footerRange } from '../read/footer.js';
 import { damagedFile } from '../read/table-files.js';
 import { batchesOf, COMPRESSIONS, type ReadOptions } from './build-columns.js';
 import type { BuiltLayout } from './built-layout.js';
@@ -12,7 +12,7 @@ import { type ChunkStatistics, chunkStatisticsOf } from './chunk-statistics.js';
 import { leafPositionsOf } from './column-chunks.js';
 import type { FileSpec } from './file-spec.js';
 import { calendarMarkersOf, CREATED_BY, layOut, type ServedChunk } from './served-footer.js';
-import { planSplice, type SplicePlan, TRAILER_BYTES } from './splice-plan.js';
+import { planSplice, type SplicePlan } from './splice-plan.js';
 
 export interface BuildOptions extends ReadOptions {
   /** The size that was declared for the file, if any. */
@@ -64,8 +64,7 @@ export async function buildFile(
 }
 
 async function sourceStatistics({ source }: FileSpec, { footer }: SplicePlan): Promise<ChunkStatistics> {
-  const end = source.size - TRAILER_BYTES;
-  return chunkStatisticsOf(await buffer(source.read({ start: end - footer.metadata_length, end })));
+  return chunkStatisticsOf(Buffer.concat(await collect(source.read(footerRange(footer, source.size)))));
 }
 
 function layoutOf(

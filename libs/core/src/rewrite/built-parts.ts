@@ -5,8 +5,9 @@ import { diskFailure } from '#lib/storage';
 import type { Session } from '../engine/session.js';
 import { type Batch, type COMPRESSIONS, writeBatch } from './build-columns.js';
 import { type ChunkStatistics, chunkStatisticsOf } from './chunk-statistics.js';
-import { TRAILER_BYTES } from './splice-plan.js';
 
+/** The footer's length and the closing magic number. */
+const TRAILER_BYTES = 8;
 const FOOTER_GUESS_BYTES = 32 * 2 ** 10;
 
 /** One of the Parquet files that lie end to end in a built file. */

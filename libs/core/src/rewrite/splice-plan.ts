@@ -7,6 +7,7 @@ import {
 } from 'hyparquet';
 import type { Expr, Field } from '#lib/expr';
 import { PARQUET_MAGIC } from '../engine/parquet-magic.js';
+import { footerRange } from '../read/footer.js';
 import type { NamedExpr } from '../read/query.js';
 import { chunksAt, leafCountOf, leafPositionsOf, rangeOf, usesDictionary } from './column-chunks.js';
 import { extraFieldsOf } from './file-slice.js';
@@ -19,8 +20,6 @@ const COMMON_ENCODING = /^(PLAIN|RLE|BIT_PACKED|\w+_DICTIONARY|DELTA_\w+)$/;
 const OWN_DICTIONARY_WRITER = /^(parquet-mr|parquet-rs|delta-rs|DuckDB)\b/;
 /** DuckDB holds a row group in memory while it writes it. */
 const MOST_ROWS_IN_BUILT_GROUP = 2 ** 23;
-/** The footer's length and the closing magic number. */
-export const TRAILER_BYTES = 8;
 
 /** A column of the source that is served byte for byte. */
 export interface SplicedColumn {
@@ -131,7 +130,7 @@ function isConsistent(footer: FileMetaData, schema: SchemaTree, size: number): b
   const ranges = groups
     .flatMap(({ columns }) => columns.map((column) => rangeOf(column.meta_data!)))
     .sort((a, b) => a.start - b.start);
-  const dataEnd = size - TRAILER_BYTES - footer.metadata_length;
+  const dataEnd = footerRange(footer, size).start;
   return ranges.every(
     ({ start, end }, at) =>
       start >= PARQUET_MAGIC.length && start < end && end <= (ranges[at + 1]?.start ?? dataEnd),

@@ -8,12 +8,11 @@ export const MASK = `concat('***', substring(email, 5))`;
 
 export const read = (request) => runPython(join(import.meta.dirname, 'gateway_client.py'), request);
 
-/** Registers the folder as the filtered, masked `c.s.governed`. The result names a table of `c.s` for `read`. */
-export async function govern({ sql, gatewayUrl }, folder) {
+/** Makes a user who may read the catalog `c`. The result names a table of `c.s` for `read`. */
+export async function addReader({ sql, gatewayUrl }, name, dept = 'D0') {
   const [key] = await sql(`
-    CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.governed LOCATION ${quoted(folder)};
-    CREATE ROW FILTER f ON c.s.governed AS (${FILTER}); CREATE COLUMN MASK m ON c.s.governed COLUMN email AS (${MASK});
-    CREATE USER ana; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana; CREATE ACCESS KEY FOR ana`);
+    CREATE USER ${name} WITH ATTRIBUTES (dept = '${dept}');
+    GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ${name}; CREATE ACCESS KEY FOR ${name}`);
   const options = {
     AWS_ENDPOINT_URL: gatewayUrl,
     AWS_REGION: 'us-east-1',
@@ -22,4 +21,12 @@ export async function govern({ sql, gatewayUrl }, folder) {
     AWS_ALLOW_HTTP: 'true',
   };
   return (table) => ({ url: `s3://weir/c/s/${table}`, options });
+}
+
+/** Registers the folder as the filtered, masked `c.s.governed`, and adds its reader. */
+export async function govern(server, folder) {
+  await server.sql(`
+    CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.governed LOCATION ${quoted(folder)};
+    CREATE ROW FILTER f ON c.s.governed AS (${FILTER}); CREATE COLUMN MASK m ON c.s.governed COLUMN email AS (${MASK})`);
+  return addReader(server, 'ana');
 }

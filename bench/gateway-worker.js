@@ -9,6 +9,6 @@ const [{ digest }] = await withServer(
     const served = await govern(server, process.argv[2]);
     return read({ rounds: 1, streaming: true, tables: [served('governed')] });
   },
-  { allowedPaths: [FOLDER], gatewayPort: 0 },
+  { allowedPaths: [FOLDER] },
 );
 report({ rows: digest[0] });

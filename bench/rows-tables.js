@@ -8,7 +8,7 @@ const FILE_COUNT = 10;
 const FILE_ROWS = Math.ceil(1_000_000 * SCALE);
 export const ROWS = FILE_COUNT * FILE_ROWS;
 export const FOLDER = join(import.meta.dirname, `../.cache/bench/rows-${ROWS}`);
-const COLUMNS = { id: 'long', dept: 'string', email: 'string', reading: 'double', taken: 'timestamp' };
+export const COLUMNS = { id: 'long', dept: 'string', email: 'string', reading: 'double', taken: 'timestamp' };
 
 export async function connect() {
   const settings = { autoinstall_known_extensions: 'false', autoload_known_extensions: 'false' };

@@ -2,7 +2,7 @@ import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -12,9 +12,10 @@ import { minioProgram } from './minio.js';
 
 const START_TIMEOUT_MS = 60_000;
 
-/** Starts a MinIO of its own on loopback, with one empty bucket. */
-export async function startMinio(bucket = 'lake') {
-  const folder = await mkdtemp(join(tmpdir(), 'weir-minio-'));
+/** Starts a MinIO of its own on loopback, with one bucket. It is empty unless `keptFolder` has an earlier run's. */
+export async function startMinio(bucket = 'lake', keptFolder = undefined) {
+  const folder = keptFolder ?? (await mkdtemp(join(tmpdir(), 'weir-minio-')));
+  await mkdir(folder, { recursive: true });
   const address = `127.0.0.1:${await freePort()}`;
   const endpoint = `http://${address}`;
   const credentials = { accessKeyId: 'weir-test', secretAccessKey: randomBytes(16).toString('hex') };
@@ -39,7 +40,7 @@ export async function startMinio(bucket = 'lake') {
     client.destroy();
     server.kill('SIGKILL');
     await exited;
-    await rm(folder, { recursive: true, force: true });
+    if (!keptFolder) await rm(folder, { recursive: true, force: true });
   }
 
   for (const deadline = Date.now() + START_TIMEOUT_MS; ; await sleep(100)) {
@@ -47,6 +48,7 @@ export async function startMinio(bucket = 'lake') {
       await client.send(new CreateBucketCommand({ Bucket: bucket }));
       break;
     } catch (error) {
+      if (error.name === 'BucketAlreadyOwnedByYou') break;
       if (server.exitCode === null && Date.now() < deadline) continue;
       await stop();
       throw new Error('MinIO did not start', { cause: error });

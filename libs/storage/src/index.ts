@@ -2,6 +2,7 @@ export { mergeRanges } from './byte-range.js';
 export { DiskSpace } from './cache/disk-space.js';
 export { FileCache, type Pin } from './cache/file-cache.js';
 export { diskFailure, Workspace } from './cache/workspace.js';
+export { returnChunk, takeChunk } from './chunk-pool.js';
 export { DefaultStorage } from './default-storage.js';
 export { LocalStorage } from './local/local-storage.js';
 export { withSmallContents } from './local/small-files.js';

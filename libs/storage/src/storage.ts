@@ -75,7 +75,8 @@ export interface Storage {
   /** One folder in no order, without sizes and times. Absent where that would be no faster than `list`. */
   listNames?(folderUrl: string): Promise<NamedEntry[]>;
   head(url: string): Promise<FileEntry | undefined>;
-  read(url: string, range?: ByteRange): Promise<Uint8Array>;
+  /** A storage that reads straight into a buffer takes it from `allocate`. */
+  read(url: string, range?: ByteRange, allocate?: (size: number) => Uint8Array): Promise<Uint8Array>;
   /**
    * Exactly these bytes, at least one, of the file as `head` described it. It fails if the file has been replaced
    * since, and with the signal's reason once that aborts.

@@ -1,8 +1,11 @@
-import { type ByteRange, type FileCache, localPathOf, readAhead } from '#lib/storage';
+import { WeirError } from '#lib/errors';
+import { type ByteRange, type FileCache, localPathOf, readAhead, takeChunk } from '#lib/storage';
 import { damagedFile, type FoundFile } from './table-files.js';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 const CHUNKS_AT_ONCE = 2;
+/** Made once, since an error's stack costs as much as a small read. */
+const LEFT = new WeirError('CANCELLED', 'The read was cancelled');
 
 /** Reads parts of data files. Those of a remote file come from the file cache, and fill it. */
 export class ByteRanges {
@@ -24,7 +27,7 @@ export class ByteRanges {
       );
     } finally {
       signal?.removeEventListener('abort', cancel);
-      reading.abort();
+      reading.abort(LEFT);
     }
   }
 
@@ -33,7 +36,7 @@ export class ByteRanges {
     signal.throwIfAborted();
     if (range.end > entry.size) throw damagedFile(url, 'is cut short');
     if (localPathOf(entry.url) === undefined) return this.cache.read(storage, entry, range, signal);
-    const chunk = await storage.read(entry.url, range);
+    const chunk = await storage.read(entry.url, range, takeChunk);
     if (chunk.byteLength !== range.end - range.start) throw damagedFile(url, 'is cut short');
     return chunk;
   }

@@ -2,7 +2,7 @@ import { closeSync, fstatSync, openSync, read, readSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { promisify } from 'node:util';
 import type { BuiltLayout } from '#lib/core';
-import { type ByteRange, diskFailure } from '#lib/storage';
+import { type ByteRange, diskFailure, takeChunk } from '#lib/storage';
 
 const LENGTH_BYTES = 4;
 const CHUNK_BYTES = 2 ** 20;
@@ -44,7 +44,7 @@ export class BuiltFile {
 
   async *read({ start, end }: ByteRange): AsyncIterable<Uint8Array> {
     for (let position = start; position < end; position += CHUNK_BYTES) {
-      const chunk = Buffer.allocUnsafeSlow(Math.min(CHUNK_BYTES, end - position));
+      const chunk = takeChunk(Math.min(CHUNK_BYTES, end - position));
       const { bytesRead } = await readAt(this.descriptor, chunk, 0, chunk.length, position);
       if (bytesRead < chunk.length) throw diskFailure(new Error('a built file was cut short'));
       yield chunk;

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { createWriteStream, rmSync, statSync } from 'node:fs';
+import { closeSync, createWriteStream, openSync, read, rmSync, statSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
 import { lengthOf, mergeRanges, subtractRanges } from '../byte-range.js';
+import { takeChunk } from '../chunk-pool.js';
 import type { ByteRange, FileEntry, Storage } from '../storage.js';
 import type { DiskSpace } from './disk-space.js';
 import { diskFailure } from './workspace.js';
@@ -15,6 +17,7 @@ const ROUND_BYTES = 64 * 2 ** 20;
 const REQUESTS_AT_ONCE = 4;
 const WRITE_BUFFER_BYTES = 2 ** 20;
 const BLOCK_BYTES = 4096;
+const readAt = promisify(read);
 
 export interface Source {
   readonly storage: Storage;
@@ -113,9 +116,12 @@ export class SparseCopy {
   async read(range: ByteRange): Promise<Uint8Array> {
     try {
       if (this.missing([range]).length > 0) throw new Error('a range was read before it was fetched');
-      const bytes = Buffer.allocUnsafeSlow(range.end - range.start);
-      const handle = await fs.open(this.path, 'r');
-      const { bytesRead } = await handle.read(bytes, { position: range.start }).finally(() => handle.close());
+      const bytes = takeChunk(range.end - range.start);
+      // Opening and closing cost less than handing them to a thread.
+      const descriptor = openSync(this.path, 'r');
+      const { bytesRead } = await readAt(descriptor, bytes, 0, bytes.length, range.start).finally(() =>
+        closeSync(descriptor),
+      );
       if (bytesRead !== bytes.length) throw new Error('a copy is cut short');
       return bytes;
     } catch (error) {

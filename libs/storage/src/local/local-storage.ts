@@ -44,8 +44,12 @@ export class LocalStorage implements Storage {
     return describe(url, fs.stat);
   }
 
-  read(url: string, range?: ByteRange): Promise<Uint8Array> {
-    return readFile(url, range, (size) => Buffer.allocUnsafeSlow(size));
+  read(
+    url: string,
+    range?: ByteRange,
+    allocate: (size: number) => Uint8Array = Buffer.allocUnsafeSlow,
+  ): Promise<Uint8Array> {
+    return readFile(url, range, allocate);
   }
 
   streamRange<T>(
@@ -164,7 +168,7 @@ async function fill(bytes: Uint8Array, handle: fs.FileHandle, start: number): Pr
     if (bytesRead === 0) break;
     filled += bytesRead;
   }
-  return bytes.subarray(0, filled);
+  return filled === bytes.length ? bytes : bytes.subarray(0, filled);
 }
 
 /** Writes a hidden draft and gives it its name only once it is whole and on disk. */

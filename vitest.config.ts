@@ -5,6 +5,7 @@ export const LONG_TESTS = [
   'test/{operations,upgrade}/**/*.test.ts',
   'test/e2e/{core-package,demo,docs,http,main-job,readme,table-command}.test.ts',
   'test/erasure/{complete,crash}.test.ts',
+  'test/gateway/background.test.ts',
   'test/governance/returning.test.ts',
   'test/identity/providers.test.ts',
   'test/lineage/{graph,harvest,masks}.test.ts',

@@ -90,7 +90,9 @@ async function putTable({ client, bucket }, name, files, { types, count = files.
   const actions = [
     { protocol: { minReaderVersion: 1, minWriterVersion: 2 } },
     { metaData: metaDataOf(types, filesPerDay ? ['day'] : []) },
-    ...objects.map(({ path, size, partitionValues }) => ({ add: { path, size, partitionValues, modificationTime: 0, dataChange: true } })),
+    ...objects.map(({ path, size, partitionValues }) => ({
+      add: { path, size, partitionValues, modificationTime: 0, dataChange: true },
+    })),
   ];
   const commit = actions.map((action) => `${JSON.stringify(action)}\n`).join('');
   await put(`${name}/_delta_log/${'0'.repeat(20)}.json`, commit);

@@ -250,27 +250,6 @@ test('a file under a policy that reads the clock holds for one more step', async
   expect(await outcomeOf(get(file))).toBe('403 AccessDenied');
 });
 
-test('a slow first read is told to retry while the work goes on', async () => {
-  await weir.createTable('c.s.slow', NUMBERS);
-  await weir.sql('CREATE ROW FILTER f ON c.s.slow AS (id <> 2)');
-  const cache = weir.service(RewriteCache);
-  const describe = cache.describe.bind(cache);
-  let release!: () => void;
-  const held = new Promise<void>((resolve) => (release = resolve));
-  const rewriting = vi
-    .spyOn(cache, 'describe')
-    .mockImplementation((job, signal) => held.then(() => describe(job, signal)));
-  const wait = globalThis.setTimeout;
-  const timers = vi
-    .spyOn(globalThis, 'setTimeout')
-    .mockImplementation((work, ms, ...rest) => wait(work, ms === 20_000 ? 0 : ms, ...rest));
-  expect(await outcomeOf(list('c/s/slow/_delta_log/'))).toBe('503 SlowDown');
-  timers.mockRestore();
-  release();
-  expect(await list('c/s/slow/data/')).toHaveLength(1);
-  expect(rewriting).toHaveBeenCalledOnce();
-});
-
 test("the server's port tells S3's requests from those of the other doors", async () => {
   const kindOf = async (path: string, headers = {}) =>
     (await fetch(weir.url + path, { headers })).headers.has('x-amz-request-id') ? 's3' : 'other';

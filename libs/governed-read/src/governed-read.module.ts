@@ -22,6 +22,7 @@ import { ScanPlanner } from './explain/scan-planner.js';
 import { TableHistory } from './explain/table-history.js';
 import { CountStore } from './files/count-store.js';
 import { FileServer } from './files/file-server.js';
+import { BucketFiles } from './files/gateway/bucket-files.js';
 import { BucketListing } from './files/gateway/bucket-listing.js';
 import { BucketObjects } from './files/gateway/bucket-objects.js';
 import { BucketTables } from './files/gateway/bucket-tables.js';
@@ -54,6 +55,7 @@ const EXPORTED = [
   VendingHooks,
 ];
 const INTERNAL = [
+  BucketFiles,
   BucketTables,
   CountStore,
   Decider,

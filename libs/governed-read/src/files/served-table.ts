@@ -44,7 +44,7 @@ export interface RecordedFile extends ServedFile {
 export interface Watching {
   /** Default: that of the caller who opened the table. */
   readonly signal?: AbortSignal | undefined;
-  /** In files. It counts only those with visible rows, so while they are being found the total grows too. */
+  /** In files. While counting they include those with no visible row, so show only a coarse share. */
   readonly onProgress?: ((done: number, total: number) => void) | undefined;
 }
 
@@ -220,9 +220,11 @@ export class ServedTable {
       const describer = await FileDescriber.of(terms, waiter);
       const all: Described[] = [];
       const candidates = only ?? [...(await terms.candidates()).values()];
+      let done = 0;
       for await (const each of describer.all(candidates)) {
         all.push(each);
-        onProgress?.(all.length, this.restricted ? all.length : candidates.length);
+        done = candidates.indexOf(each.recipe.candidate, done) + 1;
+        onProgress?.(done, candidates.length);
       }
       return all;
     });

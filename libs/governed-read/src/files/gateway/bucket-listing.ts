@@ -30,6 +30,19 @@ export interface ListingRequest {
 /** An object, or a prefix that stands for all the keys that begin with it. */
 export type ListedEntry = ObjectInfo | { readonly key: string };
 
+/** Gives sorted entries their full keys, one at a time, so that a page of a large table costs no more than its keys. */
+function* entriesAfter(base: string, entries: readonly ListedEntry[], after: string): Iterable<ListedEntry> {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (compareKeys(base + entries[middle]!.key, after) > 0) high = middle;
+    else low = middle + 1;
+  }
+  // The one before may be the folder that the last page ended in.
+  for (let index = Math.max(0, low - 1); index < entries.length; index++)
+    yield { ...entries[index], key: base + entries[index]!.key };
+}
+
 /** Lists the gateway's bucket. A table is prepared only when the listing reaches its files. */
 @Injectable()
 export class BucketListing {
@@ -65,7 +78,7 @@ export class BucketListing {
     const isWanted = (key: string): boolean =>
       key.startsWith(prefix) && (compareKeys(key, after) > 0 || (key.endsWith('/') && after.startsWith(key)));
     const children = await this.gatekeeper
-      .attempt(caller, 'SELECT', () => this.childrenOf(caller, folder, isWanted))
+      .attempt(caller, 'SELECT', () => this.childrenOf(caller, folder, after, isWanted))
       .catch((error: unknown) => {
         const isOnTheWay = folder.length > prefix.length;
         if (hasCode(error, 'NOT_FOUND') || (isOnTheWay && hasCode(error, 'PERMISSION_DENIED'))) return [];
@@ -81,13 +94,14 @@ export class BucketListing {
   private async childrenOf(
     caller: KeyCaller,
     folder: string,
+    after: string,
     isWanted: (key: string) => boolean,
-  ): Promise<ListedEntry[]> {
+  ): Promise<Iterable<ListedEntry>> {
     const place = splitKey(folder);
     if (!place) return this.containersIn(caller, folder);
     const base = folder.slice(0, folder.length - place.rest.length);
     const entries = await this.inTable(caller, place.root, place.rest, (key) => isWanted(base + key));
-    return entries.map((entry) => ({ ...entry, key: base + entry.key }));
+    return entriesAfter(base, entries, after);
   }
 
   private async inTable(
@@ -102,9 +116,9 @@ export class BucketListing {
     }
     if (folder !== LOG_FOLDER && !folder.startsWith(DATA_FOLDER)) return [];
     const table = await this.tables.open(caller, root);
-    if (folder !== LOG_FOLDER) return (await this.tables.logOf(caller, table)).data;
+    if (folder !== LOG_FOLDER) return (await this.tables.logOf(caller, root, table)).data;
     if (![checkpointKey(table.version), commitKey(table.version), HINT].some(isWanted)) return [];
-    const { checkpoint, commit, hint } = await this.tables.logOf(caller, table);
+    const { checkpoint, commit, hint } = await this.tables.logOf(caller, root, table);
     this.objects.announce(caller, table);
     return [checkpoint, commit, hint].map(({ bytes: _bytes, ...info }) => info);
   }

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { Gatekeeper, type KeyCaller } from '#lib/identity';
 import type { ByteRange } from '#lib/storage';
 import type { ServedTable } from '../served-table.js';
+import { BucketFiles } from './bucket-files.js';
 import { BucketTables } from './bucket-tables.js';
 import { parseTableKey, splitKey, type TableKey, type TableRoot } from './keys.js';
 import { ReadRecords } from './read-records.js';
@@ -26,6 +27,7 @@ export class BucketObjects {
   constructor(
     private readonly gatekeeper: Gatekeeper,
     private readonly tables: BucketTables,
+    private readonly files: BucketFiles,
     private readonly records: ReadRecords,
   ) {}
 
@@ -49,15 +51,17 @@ export class BucketObjects {
   ): Promise<BucketObject | undefined> {
     if (wanted.kind === 'hint') {
       const table = await this.tables.open(caller, root);
-      const { hint } = await this.tables.logOf(caller, table);
+      const { hint } = await this.tables.logOf(caller, root, table);
       if (root.version === undefined) this.hinted.set(readerOf(caller, table.tableId), table.version);
       return this.fromLog(caller, table, hint);
     }
     const servable = await this.tables.admit(caller, root);
     if (wanted.kind === 'data') {
-      const { table, file } = await this.tables.file(caller, servable, wanted);
-      const info = dataInfoOf(table, file);
-      return info.key === rest ? { ...info, read: (range) => file.readAs(caller, range) } : undefined;
+      const found = await this.files.find(caller, servable, wanted);
+      const info = dataInfoOf(found.table, found.file);
+      return info.key === rest
+        ? { ...info, read: (range) => this.files.read(caller, root, found, range) }
+        : undefined;
     }
     const hinted =
       wanted.kind === 'commit'
@@ -69,7 +73,7 @@ export class BucketObjects {
     if (!table) return undefined;
     if (wanted.kind === 'commit' && table.version > 0)
       return this.fromLog(caller, table, laterCommitOf(table));
-    return this.fromLog(caller, table, (await this.tables.logOf(caller, table))[wanted.kind]);
+    return this.fromLog(caller, table, (await this.tables.logOf(caller, root, table))[wanted.kind]);
   }
 
   private fromLog(caller: KeyCaller, table: ServedTable, { bytes, ...info }: LogObject): BucketObject {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
+import { AuditTrail } from '#lib/audit/internal';
 import { Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import type { ReadRecord } from '../../open/read-record.js';
@@ -26,11 +27,15 @@ export class ReadRecords {
   private readonly joinable = new Map<string, Burst>();
   private readonly unfinished = new Set<Burst>();
 
-  constructor(database: Database) {
+  constructor(database: Database, audit: AuditTrail) {
     const sweeping = new Periodic('Finishing the records of gateway reads', SWEEP_MS, () =>
       this.finish(IDLE_MS),
     );
-    database.beforeClose(() => sweeping.stop().then(() => this.finish(0)));
+    database.beforeClose(async () => {
+      await sweeping.stop();
+      await this.finish(0);
+      await audit.flush();
+    });
   }
 
   /** Lets no byte out before the record is durable. */

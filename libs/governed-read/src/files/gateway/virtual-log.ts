@@ -24,7 +24,6 @@ export interface VirtualLog {
   readonly commit: LogObject;
   readonly hint: LogObject;
   readonly data: readonly ObjectInfo[];
-  readonly rewrittenCount: number;
 }
 
 /** The same bytes on every replica. */
@@ -49,7 +48,6 @@ export async function virtualLogOf(table: ServedTable, files: readonly ServedFil
     commit: version === 0 ? commitOf(table, actions) : laterCommitOf(table),
     hint: logObject(table, HINT, Buffer.from(JSON.stringify(hint))),
     data: data.toSorted((a, b) => (a.key < b.key ? -1 : 1)),
-    rewrittenCount: files.filter(({ rewritten }) => rewritten).length,
   };
 }
 
@@ -72,8 +70,9 @@ function commitOf(table: ServedTable, actions: readonly object[]): LogObject {
     operationParameters: {},
     engineInfo: 'Weir gateway',
   };
-  const lines = [{ commitInfo }, ...actions].map((action) => `${JSON.stringify(action)}\n`);
-  return logObject(table, commitKey(table.version), Buffer.from(lines.join('')));
+  // Not joined as text, which a large table's commit is too long for.
+  const lines = [{ commitInfo }, ...actions].map((action) => Buffer.from(`${JSON.stringify(action)}\n`));
+  return logObject(table, commitKey(table.version), Buffer.concat(lines));
 }
 
 function logObject({ timestamp, view }: ServedTable, key: string, bytes: Uint8Array): LogObject {

@@ -1,5 +1,8 @@
 import { createHash } from 'node:crypto';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { parquetReadObjects } from 'hyparquet';
+import { compressors } from 'hyparquet-compressors';
 import { expect, test } from 'vitest';
 import { AccessExplainer, AccessReport } from '#lib/access';
 import type { Caller } from '#lib/audit';
@@ -7,6 +10,8 @@ import { Browser, Search, tableNamed } from '#lib/catalog';
 import { HashKeys, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { hasCode } from '#lib/errors';
 import { Database } from '#lib/store/internal';
+import { accessKeyFor, s3ClientOf } from '../gateway/client.fixture.js';
+import { downloadTable } from '../gateway/download.fixture.js';
 import { truthOf } from '../reference/evaluate.js';
 import { referencesOf, sqlOf, type Condition } from '../reference/expression.js';
 import { masksFor } from '../reference/masking.js';
@@ -15,7 +20,10 @@ import { filtersOn, isAlternative, isExcepted } from '../reference/reach.js';
 import { viewOf, type View } from '../reference/view.js';
 import { cellAt, childrenOf, flatten, tablesOf } from '../reference/world.js';
 import type { Row, Scalar, Table, User, World } from '../reference/world.js';
+import { download, filesOf, linesOf, tablePath } from '../sharing/client.fixture.js';
+import { dissect } from '../support/parquet-judge.js';
 import { Stage } from './installed-world.fixture.js';
+import { markersIn, plantedTable } from './planted-table.fixture.js';
 import { RandomExpressions } from './random-expressions.fixture.js';
 import { COMMON_WORD, namesIn, randomWorld } from './random-world.fixture.js';
 import { Coverage, Random, seeds } from './random.fixture.js';
@@ -267,6 +275,82 @@ test('nothing that a reader gets changes with what is kept from them', { timeout
         changed.commits.flat().length !== table.commits.flat().length,
       );
     });
+  }
+  expect(coverage.missed).toEqual([]);
+});
+
+test('no served byte holds what is kept from the reader', { timeout: TIMEOUT_MS }, async () => {
+  const { weir } = stage;
+  const coverage = new Coverage([
+    'spliced',
+    'built whole',
+    'padded',
+    'column mapping',
+    'deleted rows',
+    'foreign dictionary',
+  ]);
+  await weir.sql('CREATE CATALOG planted; CREATE SCHEMA planted.s');
+  const s3 = s3ClientOf(weir, await accessKeyFor(weir, 'admin'));
+  for (const seed of seeds(8, 200)) {
+    const name = `planted.s.t${seed}`;
+    const table = plantedTable(new Random(seed), name, join(weir.lake, name));
+    for (const source of table.sources) expect(markersIn(dissect(source).decoded)).not.toEqual([]);
+    await weir.sql(table.statements);
+
+    const lines = await linesOf(weir.post(`${tablePath(name)}/query`, {}));
+    const shared = filesOf(lines).map(async (file) => ({
+      size: file.size,
+      bytes: Buffer.from(await download(file)),
+    }));
+    const { listing, log, files } = await downloadTable(s3, name);
+    const described = [JSON.stringify(lines), listing].map((text) => Buffer.from(text));
+    for (const [key, bytes] of log) described.push(key.endsWith('.parquet') ? dissect(bytes).decoded : bytes);
+    expect(described.flatMap(markersIn), `seed ${seed}: listings`).toEqual([]);
+
+    for (const [door, served] of Object.entries({ sharing: await Promise.all(shared), gateway: files })) {
+      const about = `seed ${seed}, through ${door}`;
+      const rows: Record<string, unknown>[] = [];
+      for (const { size, bytes } of served) {
+        const { footer, chunks, decoded, hasOtherBytes } = dissect(bytes);
+        expect(markersIn(decoded), about).toEqual([]);
+        expect([bytes.length, hasOtherBytes, footer.key_value_metadata], about).toEqual([
+          size,
+          false,
+          undefined,
+        ]);
+        const indexes = chunks.flatMap(
+          (chunk) =>
+            chunk.meta_data!.bloom_filter_offset ??
+            chunk.column_index_offset ??
+            chunk.offset_index_offset ??
+            [],
+        );
+        expect(indexes, about).toEqual([]);
+        const withStatistics = chunks.flatMap(({ meta_data: chunk }) =>
+          chunk!.statistics ? chunk!.path_in_schema[0] : [],
+        );
+        expect(
+          ['id', 'email', 'who'].filter((column) => withStatistics.includes(column)),
+          about,
+        ).toEqual(['id']);
+        rows.push(...(await parquetReadObjects({ file: new Uint8Array(bytes).buffer, compressors })));
+        // Only the sources have this encoding.
+        const isSpliced = chunks.some((chunk) => chunk.meta_data!.encodings.includes('DELTA_BINARY_PACKED'));
+        coverage.note(isSpliced ? 'spliced' : 'built whole', true);
+        coverage.note(
+          'padded',
+          bytes
+            .subarray(0, -8 - footer.metadata_length)
+            .subarray(-64)
+            .every((byte) => byte === 0),
+        );
+      }
+      expect(
+        rows.sort((a, b) => Number(a['id']) - Number(b['id'])),
+        about,
+      ).toEqual(table.visibleRows);
+    }
+    for (const met of table.cases) coverage.note(met, true);
   }
   expect(coverage.missed).toEqual([]);
 });

@@ -1,6 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
+import { buffer } from 'node:stream/consumers';
 import { join } from 'node:path';
 import { CreateBucketCommand, PutObjectLegalHoldCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -51,7 +52,10 @@ async function serveToAna(name: string) {
   const [caller, server] = [await weir.caller('ana'), weir.service(FileServer)];
   const admit = async (subject: Subject) =>
     server.admit(await weir.service(Authorizer).see(subject, tableNamed(['c', 's', name])));
-  await server.open(caller, { action: 'SELECT', admit, slot: 'take' }, {}, (table) => table.list());
+  await server.open(caller, { action: 'SELECT', admit, slot: 'take' }, {}, async (table) => {
+    for (const { id, size } of (await table.list()).files)
+      await buffer((await table.listedFile(id)).read({ start: 0, end: size }));
+  });
 }
 
 test.each(['disk', 'minio'])(
@@ -66,6 +70,7 @@ test.each(['disk', 'minio'])(
     UPDATE ${table} SET id = id + 10 WHERE id < 4;
     CHECKPOINT ${table};
     ALTER TABLE ${table} ALTER COLUMN who SET TAGS ('person' = 'id');
+    CREATE ROW FILTER f ON ${table} AS (who <> 'z') EXCEPT admin;
     CREATE COLUMN MASK m ON ${table} COLUMN id USING NULL EXCEPT admin`);
     await serveToAna(name);
     expect(await tracesIn(await onDisk(location), who)).toHaveLength(3);
@@ -77,7 +82,7 @@ test.each(['disk', 'minio'])(
       { outcome: 'ERASED', rows_removed: 1, files_removed: 3, reason: null },
     ]);
     expect(await anyTraceIn(await onDisk(location), who)).toEqual([]);
-    expect([...(await tracesIn(cacheOf(weir), who)), ...(await tracesInStore(weir, who))]).toEqual([]);
+    expect([...(await anyTraceIn(cacheOf(weir), who)), ...(await tracesInStore(weir, who))]).toEqual([]);
     const storage = name === 'minio' ? minio.environment : {};
     expect(await runPython(join(import.meta.dirname, 'read_latest.py'), { location, storage })).toEqual([
       { id: 4, who: 'b', part: null },

@@ -1,5 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import { Database } from '#lib/store/internal';
 import type { TestWeir } from '../support/weir.js';
@@ -18,16 +19,26 @@ export async function tracesIn(folder: string, text: string): Promise<string[]> 
   const instance = await DuckDBInstance.create(':memory:', settings);
   const connection = await instance.connect();
   const found: string[] = [];
+  const scratch = mkdtempSync(join(tmpdir(), 'weir-traces-'));
   for (const file of filesUnder(folder)) {
     if (readFileSync(file).subarray(0, 4).toString() !== 'PAR1') continue;
     const sql = 'SELECT CAST(t AS VARCHAR) FROM read_parquet($1, hive_partitioning = false) t';
-    const rows = (await connection.runAndReadAll(sql, [file])).getRows();
+    const rows = (await connection.runAndReadAll(sql, [asParquet(file, scratch)])).getRows();
     if ([file, ...rows.flat()].some((cell) => String(cell).toLowerCase().includes(text.toLowerCase())))
       found.push(file);
   }
   connection.closeSync();
   instance.closeSync();
+  rmSync(scratch, { recursive: true });
   return found;
+}
+
+/** In the rewrite cache, a layout and its length follow the Parquet file. */
+function asParquet(file: string, scratch: string): string {
+  if (!file.includes('/rewritten-')) return file;
+  const [bytes, copy] = [readFileSync(file), join(scratch, basename(file))];
+  writeFileSync(copy, bytes.subarray(0, -4 - bytes.readUInt32LE(bytes.length - 4)));
+  return copy;
 }
 
 /** Every name, raw byte and Parquet cell under the folder, its log included, case aside. */

@@ -76,16 +76,9 @@ test('the embedded store outlasts a full disk, on which all else gives way first
 
   // A rewritten file, while another program fills the disk.
   const rewrites = weir.service(RewriteCache);
-  const [{ id: tableId } = { id: '' }] = await weir
-    .service(Database)
-    .query<{ id: string }>(`SELECT id FROM securables WHERE name = 't'`);
-  const write = async (target: string) => {
-    fs.mkdirSync(join(target, '..'), { recursive: true });
-    fs.writeFileSync(target, Buffer.alloc(MB));
-    return { size: MB, rowCount: 1, stats: '{}', checksum: '' };
-  };
-  await rewrites.describe({ tableId, epoch: 0, name: 'file', write }, undefined);
-  expect(rewrites.bytes).toBe(MB);
+  await weir.sql(`CREATE TABLE c.s.masked (email STRING); INSERT INTO c.s.masked VALUES ('a@example.org');
+    CREATE COLUMN MASK m ON c.s.masked COLUMN email USING HASH; PREPARE TABLE c.s.masked`);
+  expect([rewrites.counts.rewrites, rewrites.bytes > 0]).toEqual([1, true]);
   fill(disk, 200 * MB);
   await expect.poll(() => rewrites.bytes, { timeout: 30_000 }).toBe(0);
 

@@ -129,6 +129,18 @@ describe('where the few visible rows hold the long values', () => {
     expect(await emails('sh.s.large')).toEqual([...[0, 1, 2].map((id) => noise(id, 60_000)), 'short']);
   });
 
+  test('PREPARE TABLE builds it all the same', async () => {
+    await shareTable(
+      weir,
+      'ahead',
+      `CREATE ROW FILTER f ON c.s.ahead AS (dept = 'ONCO')`,
+      skewed(5000, 60_000),
+    );
+    await weir.sql('GRANT SELECT ON c.s.ahead TO admin; PREPARE TABLE c.s.ahead');
+    const before = builds();
+    expect([(await emails('sh.s.ahead')).length, builds()]).toEqual([3, before]);
+  });
+
   test('a mask whose length has no bound is measured', async () => {
     const mask = `CREATE COLUMN MASK m ON c.s.longer COLUMN email AS (replace(email, 'x', 'a longer text'))`;
     await shareTable(weir, 'longer', mask, skewed(5000, 60_000));
@@ -202,6 +214,9 @@ describe('counts and built files', () => {
         outcome: 'BLOCKED',
         blocked_by: [expect.stringContaining('Cached copies')],
       });
+      // The replica could also hold rows that the table has lost since.
+      const [notFound] = await weir.rows(`ERASE 'nobody@example.org' BY TAG person IN TABLE c.s.kept`);
+      expect(notFound).toMatchObject({ outcome: 'BLOCKED', rows_removed: 0 });
       const onReplica = async () => [(await held(id, replica)).length, (await held(goneId, replica)).length];
       expect([await held(id), await onReplica()]).toEqual([[], [3, 3]]);
 
@@ -212,7 +227,10 @@ describe('counts and built files', () => {
       } finally {
         await replica.stop();
       }
-      expect(await weir.service(RewriteCache).purge(id)).toEqual([]);
+      const outcomes = [];
+      for (const { erasure_id: request } of [erasure!, notFound!])
+        outcomes.push((await weir.rows(`RESUME ERASURE '${String(request)}'`))[0]?.['outcome']);
+      expect(outcomes).toEqual(['ERASED', 'NOT_FOUND']);
     },
   );
 

@@ -13,7 +13,7 @@ import type { JobContext } from '#lib/store';
 import { Database, Jobs } from '#lib/store/internal';
 import { ErasureStore } from '../requests/erasure-store.js';
 import { ErasureViews } from '../requests/erasure-views.js';
-import { blankCertificate, ERASE, isSettled, reopened, wasFound } from '../requests/erasure.js';
+import { blankCertificate, ERASE, isSettled, reopened } from '../requests/erasure.js';
 import type { Certificate } from '../requests/erasure.js';
 import { withoutSubject } from './failures.js';
 import { FileSteps } from './file-steps.js';
@@ -218,9 +218,10 @@ export class Eraser {
     const { rewritten, downloaded } = await this.side.purgeCaches(ids);
     const { commits, records } = await this.side.blankTexts(run, ids);
     await this.store.note(run.erasure.id, reach.untagged, commits, records);
-    for (const work of reached.filter(({ certificate }) => wasFound(certificate))) {
+    // Also where nothing was found, since a cache can outlast the rows that were deleted and vacuumed.
+    for (const work of reached) {
       const isRemote = localPathOf(work.table.location) === undefined;
-      const hosts = [...new Set([...rewritten, ...(isRemote ? downloaded : [])])];
+      const hosts = [...new Set([...(rewritten.get(work.id) ?? []), ...(isRemote ? downloaded : [])])];
       if (hosts.length === 0) continue;
       work.block(`Cached copies may remain on ${hosts.join(', ')} until Weir runs there again`);
       if (isSettled(work.certificate)) work.note({ outcome: 'BLOCKED' });

@@ -28,17 +28,24 @@ export class SideCopies {
     private readonly audit: AuditTrail,
   ) {}
 
-  /** Resolves to the hosts that did not confirm, for each of the two caches. */
-  async purgeCaches(tableIds: readonly string[]): Promise<{ rewritten: string[]; downloaded: string[] }> {
-    if (tableIds.length === 0) return { rewritten: [], downloaded: [] };
-    const ids = await this.database.read(async () => {
-      const all = new Set(tableIds);
+  /** Resolves to the hosts that did not confirm, for each table's rewritten files and for the copies of remote files. */
+  async purgeCaches(
+    tableIds: readonly string[],
+  ): Promise<{ rewritten: Map<string, string[]>; downloaded: string[] }> {
+    if (tableIds.length === 0) return { rewritten: new Map(), downloaded: [] };
+    const withClones = await this.database.read(async () => {
+      const all = new Map<string, string[]>();
       for (const id of tableIds)
-        for (const { securable } of await this.protections.clonesOf(id)) all.add(securable.id);
-      return [...all];
+        all.set(id, [id, ...(await this.protections.clonesOf(id)).map(({ securable }) => securable.id)]);
+      return all;
     });
-    const holders = await mapInParallel(ids, PURGES_AT_ONCE, (id) => this.rewrites.purge(id));
-    return { rewritten: holders.flat().map(({ host }) => host), downloaded: await this.files.clear() };
+    const ids = [...new Set([...withClones.values()].flat())];
+    const holders = new Map(
+      await mapInParallel(ids, PURGES_AT_ONCE, async (id) => [id, await this.rewrites.purge(id)] as const),
+    );
+    const hostsOf = (id: string): string[] => holders.get(id)!.map(({ host }) => host);
+    const rewritten = new Map([...withClones].map(([id, related]) => [id, related.flatMap(hostsOf)]));
+    return { rewritten, downloaded: await this.files.clear() };
   }
 
   /** A steward's erasure blanks what is about its tables, and an admin's everything. Holds are spared. */

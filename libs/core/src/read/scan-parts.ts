@@ -106,9 +106,9 @@ function locate(
     if (!vectorFiles.has(url)) vectorFiles.set(url, tableFiles.find(url));
     return { descriptor: descriptor!, file: await vectorFiles.get(url) };
   };
-  return mapInParallel(files, LOOKUPS_AT_ONCE, async ({ url, given, logged, except, only }) => {
+  return mapInParallel(files, LOOKUPS_AT_ONCE, async ({ url, given, logged, found, except, only }) => {
     session.assertOpen();
-    const data = await tableFiles.find(url);
+    const data = found ?? (await tableFiles.find(url));
     if (data.entry.size < SMALLEST_PARQUET_FILE) {
       throw damagedFile(url, `is cut short: it has ${data.entry.size} bytes`);
     }

@@ -5,6 +5,7 @@ import type { DeletionVectorDescriptor, StringMap } from '../log/actions.js';
 import { isInNullFolder, parsePartitionValue, partitionTextOf } from '../schema/partition-value.js';
 import type { DataFile } from '../snapshot/data-file.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
+import type { FoundFile } from './table-files.js';
 
 /** What the log says of a file, for comparing with the file itself. */
 export interface LoggedFile {
@@ -20,6 +21,8 @@ export interface ScanFile {
   /** One value for each of the scan's `given` fields. */
   readonly given: readonly Scalar[];
   readonly logged?: LoggedFile | undefined;
+  /** Where it has just been looked up, which saves a request. */
+  readonly found?: FoundFile | undefined;
   /** These rows are left out. */
   readonly except?: DeletionVectorDescriptor | undefined;
   /** All rows but these are left out. */

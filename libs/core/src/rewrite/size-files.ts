@@ -57,7 +57,7 @@ export async function sizeFiles(files: readonly UncountedFile[], sizing: Sizing)
   const visible = needs.map(({ known }) => known);
   for (const indexes of alike.values()) {
     const first = files[indexes[0]!]!;
-    const slices = indexes.map((index) => files[index]!.slice);
+    const slices = indexes.map((index) => ({ ...files[index]!.slice, found: files[index]!.source.found }));
     const counted = await countRows(first.snapshot, slices, {
       ...sizing,
       rowFilter: isTrue(first.shape.rowFilter) ? TRUE : sizing.rowFilter,

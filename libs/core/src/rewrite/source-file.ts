@@ -35,7 +35,8 @@ export class SourceFile {
 
   /** @internal */
   constructor(
-    private readonly found: FoundFile,
+    /** @internal */
+    readonly found: FoundFile,
     private readonly logged: LoggedFile | undefined,
     private readonly ranges: ByteRanges,
     /** It lies, with every link followed, outside the table's own folder. */

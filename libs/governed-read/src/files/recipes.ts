@@ -71,10 +71,8 @@ export class Recipes {
     // A shallow clone's statistics cannot be trusted.
     const rowFilter = always && !source.isBorrowed ? TRUE : filter;
     const extra = extraFieldsOf(slice);
-    const view = [
-      ...schema.storedView,
-      ...extra.map((field) => ({ name: field.name, expr: column([field.name], field.type) })),
-    ];
+    const more = extra.map((field) => ({ name: field.name, expr: column([field.name], field.type) }));
+    const view = more.length > 0 ? [...schema.storedView, ...more] : schema.storedView;
     const hidesRows = !isTrue(decision.predicate);
     const file = { snapshot, slice, source, shape: { rowFilter, view, hidesRows } };
     const origin = [epoch, locator, source.identity];

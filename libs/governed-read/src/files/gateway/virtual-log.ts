@@ -75,9 +75,9 @@ function commitOf(table: ServedTable, actions: readonly object[]): LogObject {
   return logObject(table, commitKey(table.version), Buffer.concat(lines));
 }
 
-function logObject({ timestamp, view }: ServedTable, key: string, bytes: Uint8Array): LogObject {
-  // Spark keeps a snapshot while its commit's time stays the same, so the milliseconds follow the policies.
-  const milliseconds = Number.parseInt(view.slice(0, 8), 16) % 1000;
+function logObject({ timestamp, fingerprint }: ServedTable, key: string, bytes: Uint8Array): LogObject {
+  // Spark keeps a snapshot while its commit's time stays the same, so the milliseconds follow the listing.
+  const milliseconds = Number.parseInt(fingerprint.slice(0, 8), 16) % 1000;
   const modifiedAt = new Date(Math.floor(timestamp.getTime() / 1000) * 1000 + milliseconds);
   return { key, bytes, size: bytes.length, modifiedAt, etag: hash('sha256', bytes) };
 }

@@ -67,6 +67,7 @@ export class ServedTable {
   private unrestricted: boolean | undefined;
   private decisionDigest: string | undefined;
   private viewName: string | undefined;
+  private listingName: string | undefined;
 
   constructor(private readonly terms: Terms) {
     const { snapshot, decision, unanswered, table, now } = terms.scan;
@@ -86,7 +87,14 @@ export class ServedTable {
   /** Equal only while the same files would be listed. It is safe to show. */
   get fingerprint(): string {
     const { names, epoch, measured, scan, changes } = this.terms;
-    return names.recipe([epoch, measured, scan.snapshot.id, this.version, changes, this.decided]);
+    return (this.listingName ??= names.recipe([
+      epoch,
+      measured,
+      scan.snapshot.id,
+      this.version,
+      changes,
+      this.decided,
+    ]));
   }
 
   /** Identifies the principal and what its policies let it see, whatever the version. It is safe to show. */

@@ -6,15 +6,22 @@ import { hasCode } from '#lib/errors';
 import { Gatekeeper, type KeyCaller } from '#lib/identity';
 import { FileServer, type Servable } from '../file-server.js';
 import type { ServedTable } from '../served-table.js';
-import type { TableRoot } from './keys.js';
-import { confirmView, openSnapshot } from './snapshots.js';
+import type { DataKey, TableRoot } from './keys.js';
+import { confirmView, openSnapshot, policyTime, viewEnded } from './snapshots.js';
 import type { VirtualLog } from './virtual-log.js';
 import { VirtualLogs } from './virtual-logs.js';
 import { CHECK_MS } from './while-allowed.js';
 
-/** The tables behind the bucket's keys, decided anew for each request. It runs inside the Gatekeeper's `attempt`. */
+export const RECENT = { ttl: 60_000, ttlAutopurge: true };
+
+const keyOf = ({ admitted: { revision, access, table } }: Servable, version: number, now: Date): string =>
+  `${revision} ${access.subject.id} ${table.securable.id} ${version} ${now.getTime()}`;
+
+/** The tables behind the bucket's keys. Each request is admitted anew, inside the Gatekeeper's `attempt`. */
 @Injectable()
 export class BucketTables {
+  /** Saves listing the log and deciding for each range of an object. The revision is part of the key. */
+  private readonly recent = new LRUCache<string, ServedTable>({ max: 200, ...RECENT });
   /** A reader's many builds share one check. */
   private readonly confirmations = new LRUCache<string, Promise<void>>({ max: 1000, ttl: CHECK_MS / 2 });
 
@@ -34,8 +41,9 @@ export class BucketTables {
     });
   }
 
+  /** Always reads the log. Every query begins here, with the hint or a listing. */
   async open(caller: KeyCaller, root: TableRoot): Promise<ServedTable> {
-    return openSnapshot(this.files, caller, await this.admit(caller, root), root.version);
+    return this.openAnew(caller, await this.admit(caller, root), root.version, policyTime());
   }
 
   /** Undefined where the log has no such version. */
@@ -44,11 +52,25 @@ export class BucketTables {
     servable: Servable,
     version: number,
   ): Promise<ServedTable | undefined> {
+    const now = policyTime();
+    const known = this.recent.get(keyOf(servable, version, now));
+    if (known) return known;
     if (version > (await this.files.version(servable))) return undefined;
-    return openSnapshot(this.files, caller, servable, version).catch((error: unknown) => {
+    return this.openAnew(caller, servable, version, now).catch((error: unknown) => {
       if (hasCode(error, 'VERSION_UNAVAILABLE')) return undefined;
       throw error;
     });
+  }
+
+  /** The table that a data file was listed in. Never "not found", which some engines take for a file to skip. */
+  async openFor(caller: KeyCaller, servable: Servable, { version, view }: DataKey): Promise<ServedTable> {
+    for (const now of [policyTime(), policyTime(1)]) {
+      const table =
+        this.recent.get(keyOf(servable, version, now)) ??
+        (await this.openAnew(caller, servable, version, now));
+      if (table.view === view) return table;
+    }
+    throw viewEnded(servable, `The file is not part of the table as ${caller.principalName} may see it now`);
   }
 
   logOf(caller: KeyCaller, root: TableRoot, table: ServedTable): Promise<VirtualLog> {
@@ -64,5 +86,16 @@ export class BucketTables {
       this.confirmations.set(key, check);
     }
     return check;
+  }
+
+  private async openAnew(
+    caller: KeyCaller,
+    servable: Servable,
+    version: number | undefined,
+    now: Date,
+  ): Promise<ServedTable> {
+    const table = await openSnapshot(this.files, caller, servable, version, now);
+    if (!table.readsMappingTables) this.recent.set(keyOf(servable, table.version, now), table);
+    return table;
   }
 }

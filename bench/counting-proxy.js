@@ -4,7 +4,7 @@ import { Agent, createServer, request } from 'node:http';
 /** Stands before an S3 endpoint, and notes what each reply held. */
 export async function startCountingProxy(endpoint) {
   const agent = new Agent({ keepAlive: true });
-  let replies = [];
+  const replies = [];
   const server = createServer((incoming, outgoing) => {
     const { url, method, headers } = incoming;
     const forwarded = request(endpoint + url, { method, headers, agent }, (answer) => {
@@ -21,8 +21,8 @@ export async function startCountingProxy(endpoint) {
     endpoint: `http://127.0.0.1:${server.address().port}`,
     /** The result of `work`, with the replies that storage gave meanwhile. */
     async during(work) {
-      replies = [];
-      return { result: await work(), replies };
+      const before = replies.length;
+      return { result: await work(), replies: replies.slice(before) };
     },
     stop() {
       agent.destroy();

@@ -83,16 +83,13 @@ async function bytes(lake, days) {
       );
       assert(digest[0] > 0 && digest[0] < FILE_ROWS / 2);
     });
-    await fresh(false, async (_, ana) => {
-      const open = () => readOnce(lake, { ...ana, query: 'open' });
-      assert.deepEqual((await measure('masks: data bytes to open the table', 0, open, dataIn))[0].digest, [
-        days,
-      ]);
-    });
     await fresh(false, (_, ana) =>
-      measure('masks: first query of one unmasked column', 0.2, () =>
-        agreeing(ana, `masked-${days}`, column),
-      ),
+      measure('masks: first query of one unmasked column', 0.2, async () => {
+        const open = () => readOnce(lake, { ...ana, query: 'open' });
+        const [{ digest }] = await measure('masks: data bytes to open the table', 0, open, dataIn);
+        assert.deepEqual(digest, [days]);
+        await agreeing(ana, `masked-${days}`, column);
+      }),
     );
     await fresh(false, async (server) => {
       const scanned = await measure('SQL: SELECT of one column', 0.15, () =>

@@ -22,5 +22,5 @@ export function documented(page: string, key: string, values: Record<string, str
 /** What stands in the manual for the gateway and for a principal's access key. */
 export async function gatewayValues(weir: TestWeir, principal: string): Promise<Record<string, string>> {
   const { accessKeyId, secretAccessKey } = await accessKeyFor(weir, principal);
-  return { 'http://weir:8081': gatewayUrlOf(weir), SECRET: secretAccessKey, KEY_ID: accessKeyId };
+  return { 'http://weir:8080': gatewayUrlOf(weir), SECRET: secretAccessKey, KEY_ID: accessKeyId };
 }

@@ -60,7 +60,6 @@ export { declaredSize } from './rewrite/declared-size.js';
 export type { FileShape, FileSpec, VisibleRows } from './rewrite/file-spec.js';
 export { mayHoldForeignValues } from './rewrite/splice-plan.js';
 export { changedSlices, extraFieldsOf, type FileSlice, sliceOf } from './rewrite/file-slice.js';
-export { type Rewrite, rewriteSlice, type RewrittenFile } from './rewrite/rewrite-slice.js';
 export { type SourceFile, sourceFinder } from './rewrite/source-file.js';
 export { formatPartitionValue } from './schema/partition-value.js';
 export { serializeSchema } from './schema/schema-json.js';

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { parquetReadObjects } from 'hyparquet';
 import { describe, expect, it } from 'vitest';
 import { type Field, Types } from '#lib/expr';
 import { inlineVector } from '../deletion-vectors/vectors.fixture.js';
@@ -8,10 +9,11 @@ import { SubjectValues } from '../erasure/subject-values.js';
 import { type DeltaTable, planRead, readChanges, readRows, toObjects } from '../index.js';
 import { padded, refusal, withFeatures } from '../log/test-table.fixture.js';
 import { sliceOf } from '../rewrite/file-slice.js';
-import { rewriteSlice } from '../rewrite/rewrite-slice.js';
+import { served, specOf } from '../rewrite/served.fixture.js';
 import { sourceFinder } from '../rewrite/source-file.js';
 import { changesAt, FEED, read, useWriting } from '../write/writing.fixture.js';
 import { parseFilter } from './parse-filter.js';
+import { everyColumn } from './query.js';
 import { array, field, ID, map, mapped, struct } from './tables.fixture.js';
 
 const { handMade, lakehouse, newPath } = useWriting();
@@ -62,9 +64,9 @@ describe.for([
       1,
     );
     expect(await changesAt(table, 3)).toEqual(['insert 2 u2 mon']);
-    const slice = sliceOf(snapshot, [...snapshot.files()][0]!);
-    const served = await rewriteSlice(snapshot, slice, {}, newPath());
-    expect(JSON.parse(served!.stats).minValues).toEqual(rows[0]);
+    const spec = await specOf(snapshot, [...snapshot.files()][0]!, { view: everyColumn(snapshot.fields) });
+    const file = new Uint8Array((await served(spec, newPath())).bytes).buffer;
+    expect(await parquetReadObjects({ file })).toEqual([{ ...rows[0], id: 1n }]);
     expect(await (await survey(table, 'col-2', 'u2')).countRows()).toBe(1);
   });
 

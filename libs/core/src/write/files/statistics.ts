@@ -5,7 +5,6 @@ import { columnAt, sqlField } from '../../engine/sql-text.js';
 import { physicalNameOf } from '../../schema/schema-json.js';
 import { deltaProperty } from '../../schema/table-schema.js';
 import { clusteringLeavesOf } from '../definition/clustering.js';
-import { asNewFields } from '../definition/column-mapping.js';
 import type { Definition } from '../definition/definition.js';
 import { type Leaf, leavesOf, parseColumnList, startsWith } from '../definition/leaves.js';
 import { boundJson, hasBounds } from './bounds.js';
@@ -99,18 +98,6 @@ export async function measureFiles(
   return measure(session, leaves, source, 'file_index', ({ physicalPath: [name, ...nested] }) =>
     nested.reduce(sqlField, `s${names.indexOf(name!)}`),
   );
-}
-
-/** For a file that belongs to no table. Undefined where it has no rows. */
-export async function statisticsOfFile(
-  session: Session,
-  fields: readonly Field[],
-  file: string,
-): Promise<{ rowCount: number; stats: string } | undefined> {
-  const unmapped = asNewFields(fields);
-  const leaves = leavesOf(unmapped).slice(0, DEFAULT_INDEXED_COLUMNS);
-  const measures = (await measureFiles(session, unmapped, leaves, [file])).get(0);
-  return measures && { rowCount: measures.rowCount, stats: statsJson(leaves, measures) };
 }
 
 type Entry = readonly [path: readonly string[], json: string | undefined];

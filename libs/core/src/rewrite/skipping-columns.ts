@@ -14,7 +14,7 @@ const MOST_COLUMNS = 6;
 const SAMPLED_FILES = 16;
 /** A column counts as clustered where this share of all pairs of files have ranges that do not meet. */
 const LEAST_DISJOINT_SHARE = 0.25;
-/** Of a file's bytes, for the columns that were not declared. The best of them is taken at any price. */
+/** Of a file's bytes, for the columns beyond the declared ones and the best of the others. */
 const MOST_BYTES_SHARE = 0.025;
 const TEMPORAL = new Set(['date', 'timestamp', 'timestamp_ntz']);
 
@@ -43,16 +43,13 @@ export async function skippingColumns(
     clustered.length > 1 && !isSmall(sample[0]!) ? byteShares(await footerOf(sample[0]!)) : undefined;
   const shareOf = (leaf: Leaf): number => shares?.get(keyOf(leaf)) ?? 0;
   const isTemporal = ({ type }: Leaf): number => Number(TEMPORAL.has(type.kind));
-  const isCheap = (leaf: Leaf): number => Number(shareOf(leaf) < MOST_BYTES_SHARE / MOST_COLUMNS);
-  clustered.sort(
-    (a, b) => isCheap(b) - isCheap(a) || isTemporal(b) - isTemporal(a) || shareOf(a) - shareOf(b),
-  );
+  clustered.sort((a, b) => isTemporal(b) - isTemporal(a) || shareOf(a) - shareOf(b));
 
-  const chosen = new Set(clustering);
+  const chosen = new Set([...clustering, ...clustered.slice(0, 1).map(keyOf)]);
   let spent = 0;
-  for (const leaf of clustered) {
+  for (const leaf of clustered.slice(1)) {
     if (chosen.size === clustering.size + MOST_COLUMNS) break;
-    if (chosen.size > clustering.size && spent + shareOf(leaf) > MOST_BYTES_SHARE) continue;
+    if (spent + shareOf(leaf) > MOST_BYTES_SHARE) continue;
     spent += shareOf(leaf);
     chosen.add(keyOf(leaf));
   }

@@ -12,6 +12,7 @@ export const LONG_TESTS = [
   'test/policy-files/{apply,pairs,pull-request}.test.ts',
   'test/properties/{copies,locations,reports}.test.ts',
   'test/retention/{outlook,retention}.test.ts',
+  'test/sharing/declared-files.test.ts',
   'test/store/crash.test.ts',
   'test/trino/door.test.ts',
   'test/unity/lookups.test.ts',

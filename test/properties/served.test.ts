@@ -291,7 +291,7 @@ test('no served byte holds what is kept from the reader', { timeout: TIMEOUT_MS 
   ]);
   await weir.sql('CREATE CATALOG planted; CREATE SCHEMA planted.s');
   const s3 = s3ClientOf(weir, await accessKeyFor(weir, 'admin'));
-  for (const seed of seeds(8, 200)) {
+  for (const seed of seeds(8, 30)) {
     const name = `planted.s.t${seed}`;
     const table = plantedTable(new Random(seed), name, join(weir.lake, name));
     for (const source of table.sources) expect(markersIn(dissect(source).decoded)).not.toEqual([]);

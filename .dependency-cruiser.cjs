@@ -6,8 +6,8 @@ const LIBRARIES = {
   policy: ['expr'],
   storage: [],
   core: ['expr', 'sql', 'storage'],
-  select: ['expr', 'sql', 'policy'],
-  'policy-files': ['expr', 'sql', 'policy', 'select'],
+  query: ['expr', 'sql', 'policy'],
+  'policy-files': ['expr', 'sql', 'policy', 'query'],
   store: [],
   audit: ['store'],
   identity: ['policy', 'store', 'audit'],
@@ -63,13 +63,13 @@ module.exports = {
     rule('index-exports-nothing-internal', { path: '/src/index\\.ts$' }, { path: '/src/internal\\.ts$' }),
     rule(
       'no-nest-or-database',
-      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'select', 'policy-files', 'storage', 'core']) },
+      { path: inLibraries(['errors', 'expr', 'sql', 'policy', 'query', 'policy-files', 'storage', 'core']) },
       { path: inPackages(['@nestjs', 'typeorm', 'pg', '@types/pg', '@electric-sql']) },
     ),
     rule(
       'pure-library-does-no-io',
       {
-        path: inLibraries(['errors', 'expr', 'sql', 'policy', 'select', 'policy-files']),
+        path: inLibraries(['errors', 'expr', 'sql', 'policy', 'query', 'policy-files']),
         pathNot: TEST_CODE,
       },
       {

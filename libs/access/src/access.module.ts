@@ -6,9 +6,9 @@ import { Admission } from './admission.js';
 import { AccessExplainer } from './reports/access-explainer.js';
 import { AccessReport } from './reports/access-report.js';
 import { TableReaders } from './table-readers.js';
-import { ViewChain } from './view-chain.js';
+import { QueryAdmission } from './query-admission.js';
 
-const EXPORTED = [AccessExplainer, AccessReport, Admission, TableReaders, ViewChain];
+const EXPORTED = [AccessExplainer, AccessReport, Admission, TableReaders, QueryAdmission];
 
 @Module({
   imports: [CatalogModule, IdentityModule, StoreModule],

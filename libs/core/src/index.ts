@@ -36,6 +36,7 @@ export type {
 
 export { type ChangeFeed, type ChangeRange, readChanges } from './change-feed/read-changes.js';
 export type { Column } from './engine/layer.js';
+export { type Composition, composeRows } from './read/compose-rows.js';
 export type { NamedExpr, Query, SortKey } from './read/query.js';
 export { planRead, readRows, selectConstants } from './read/read-rows.js';
 export { selectOver } from './read/select-over.js';
@@ -144,5 +145,4 @@ export { mergeRanges, type VersionRange } from './erasure/version-ranges.js';
 
 // What users of `weir/core` need from the libraries that the package does not export.
 export { type ErrorCode, WeirError } from '#lib/errors';
-export { type DataType, type Expr, type Field, Types, type Value } from '#lib/expr';
-export { notComputable } from './read/select-list.js';
+export { type DataType, type Expr, type Field, notComputable, Types, type Value } from '#lib/expr';

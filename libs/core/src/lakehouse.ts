@@ -43,6 +43,8 @@ export class Lakehouse {
   readonly engine: Engine;
   /** @internal Runs each statement on one thread, so that the files it writes are always the same. */
   readonly serialEngine: Engine;
+  /** @internal Chooses the order of joins, for readers' queries. */
+  readonly queryEngine: Engine;
   /** The local copies of remote data files. */
   readonly fileCache: FileCache;
   /** @internal */
@@ -55,6 +57,7 @@ export class Lakehouse {
     this.workspace = new Workspace(options.cacheDirectory, options.reservedDiskBytes);
     this.engine = new Engine(this.workspace, options);
     this.serialEngine = new Engine(this.workspace, { ...options, isSerial: true });
+    this.queryEngine = new Engine(this.workspace, { ...options, ordersJoins: true });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
     this.byteRanges = new ByteRanges(this.fileCache);
   }
@@ -118,6 +121,7 @@ export class Lakehouse {
   async close(): Promise<void> {
     await this.engine.close();
     await this.serialEngine.close();
+    await this.queryEngine.close();
     await this.workspace.close();
     await this.snapshots.close();
     this.defaultStorage.close();

@@ -1,4 +1,6 @@
+import { WeirError } from '#lib/errors';
 import type { Expr } from './expr.js';
+import { formatName } from './names.js';
 import { simplifyPredicate } from './simplify/predicate.js';
 import { and, caseWhen, FALSE, isFalse, isNull, not, or, TRUE } from './tree/builders.js';
 import { childrenOf } from './tree/traversal.js';
@@ -15,6 +17,15 @@ const PARTIAL_FUNCTIONS: ReadonlySet<string> = new Set(
  */
 export function failureOf(expr: Expr): Expr {
   return simplifyPredicate(fails(expr));
+}
+
+/** It quotes no value, as the writer may not know them all. */
+export function notComputable(path: readonly string[]): WeirError {
+  return new WeirError(
+    'INVALID_ARGUMENT',
+    `A value for the column ${formatName(path)} overflows, divides by zero or fails a cast`,
+    { suggestion: 'Compute in a wider type. To store NULL instead, use TRY_CAST or nullif.' },
+  );
 }
 
 function fails(expr: Expr): Expr {

@@ -1,14 +1,18 @@
 export type * from './data-type.js';
 export type * from './expr.js';
+export type * from './query-syntax.js';
 export type * from './syntax.js';
 export { bind, constantOf, type Bindings } from './bind.js';
-export { assertShallow, tooDeep } from './check/bounds.js';
-export { call, functionNameOf } from './check/call.js';
+export { assertShallow, isBounded, termsOf, tooDeep } from './check/bounds.js';
+export { call, functionNameOf, requireArity } from './check/call.js';
 export { check, checkPredicate } from './check/checker.js';
-export { assignTo } from './check/coercion.js';
+export { assignTo, unify, unifyCompared } from './check/coercion.js';
+export { subqueriesOf } from './check/lookup-syntax.js';
+export { at } from './check/positions.js';
 export type { Scope } from './check/scope.js';
 export { canEvaluate, evaluate } from './evaluate.js';
-export { failureOf } from './failures.js';
+export { failureOf, notComputable } from './failures.js';
+export { Arguments } from './functions/arguments.js';
 export { intervalMillis, portableInterval } from './interval.js';
 export { digest, toJson, type Json } from './json.js';
 export { EXPRESSION_LIMITS } from './limits.js';
@@ -38,9 +42,21 @@ export {
   or,
   TRUE,
 } from './tree/builders.js';
-export { subqueriesOf, walkSyntax } from './tree/syntax-traversal.js';
-export { columnsOf, rewrite, walk } from './tree/traversal.js';
-export { fieldAt, sameType, typeName, Types } from './type-rules.js';
+export { commonNameOf, expressionsIn, onlyTableOf, tablesIn, walkSyntax } from './tree/syntax-traversal.js';
+export { columnsOf, conjunctsOf, rewrite, walk } from './tree/traversal.js';
+export {
+  asDecimal,
+  decimalType,
+  fieldAt,
+  isExact,
+  isFloating,
+  isIntegral,
+  isNumeric,
+  MAX_PRECISION,
+  sameType,
+  typeName,
+  Types,
+} from './type-rules.js';
 export { formatScalar } from './values/format.js';
 export { compareScalars } from './values/order.js';
 export { parseNumber, parseScalar } from './values/parse.js';

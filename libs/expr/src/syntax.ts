@@ -1,16 +1,17 @@
 import type { Position } from '#lib/errors';
 import type { DataType, Scalar } from './data-type.js';
+import type { OrderSyntax, QuerySyntax, WindowSyntax } from './query-syntax.js';
 
 export type ComparisonOperator = '=' | '<>' | '<' | '<=' | '>' | '>=' | '<=>';
 export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%';
 
-/** `SELECT … FROM table WHERE …` inside IN or EXISTS. */
+/** `SELECT … FROM table WHERE …` inside IN or EXISTS: all that a policy's subquery may be. */
 export interface SubquerySyntax {
   readonly table: readonly string[];
-  readonly alias?: string;
+  readonly alias?: string | undefined;
   /** Absent for EXISTS. */
-  readonly select?: Syntax;
-  readonly where?: Syntax;
+  readonly select?: Syntax | undefined;
+  readonly where?: Syntax | undefined;
 }
 
 /** An expression as it was written: names are unresolved and nothing has a type. `check` makes it an Expr. */
@@ -48,7 +49,24 @@ export type Syntax = { readonly position?: Position } & (
       readonly otherwise?: Syntax;
     }
   | { readonly kind: 'cast'; readonly operand: Syntax; readonly type: DataType; readonly lenient?: true }
-  | { readonly kind: 'call'; readonly name: string; readonly args: readonly Syntax[] }
-  | { readonly kind: 'inSubquery'; readonly operand: Syntax; readonly subquery: SubquerySyntax }
-  | { readonly kind: 'exists'; readonly subquery: SubquerySyntax }
+  | {
+      readonly kind: 'call';
+      readonly name: string;
+      readonly args: readonly Syntax[];
+      readonly distinct?: true;
+      readonly ignoreNulls?: boolean;
+      readonly withinGroup?: readonly OrderSyntax[];
+      readonly filter?: Syntax;
+      readonly over?: WindowSyntax;
+    }
+  /** As an argument, such as that of `count(*)`. */
+  | { readonly kind: 'star'; readonly qualifier?: readonly string[] }
+  | { readonly kind: 'lambda'; readonly parameters: readonly string[]; readonly body: Syntax }
+  | { readonly kind: 'tuple'; readonly operands: readonly Syntax[] }
+  | { readonly kind: 'inSubquery'; readonly operand: Syntax; readonly query: QuerySyntax }
+  | { readonly kind: 'exists'; readonly query: QuerySyntax }
+  /** One that stands for a value. */
+  | { readonly kind: 'subquery'; readonly query: QuerySyntax }
 );
+
+export type SyntaxOf<Kind extends Syntax['kind']> = Syntax & { readonly kind: Kind };

@@ -40,7 +40,8 @@ export type {
 } from './files/served-file.js';
 export type { ServedSchema } from './files/served-schema.js';
 export type { AuditedTable as ServedTable } from './files/served-table.js';
-export type { GovernedRead, WriteInput } from './open/governed-read.js';
+export type { GovernedQuery, WriteInput } from './open/governed-query.js';
+export type { GovernedRead } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';
 export { Reader } from './rows/reader.js';
 export { timeOf } from './time.js';

@@ -15,7 +15,7 @@ import {
 import { ColumnTree } from '#lib/policy';
 import type { Assignment as AssignmentSyntax, Name } from '#lib/sql';
 import { targetOf } from '#lib/catalog';
-import { bindingsOf } from '#lib/select';
+import { bindingsOf } from '#lib/query';
 import type { WriteTarget } from './write-admission.js';
 
 export function qualifiersOf(fullName: Name, alias?: string): Name[] {

@@ -10,15 +10,17 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     'select a, b AS c, t.*, a+1 d from c.s.t VERSION AS OF 3 t where a > 1 order by a desc, b nulls last limit 10 offset 2',
     {
       kind: 'select',
-      select: {
-        items: [
-          { expression: { text: 'a' } },
-          { alias: 'c' },
-          { kind: 'star' },
-          { expression: { text: 'a+1' }, alias: 'd' },
-        ],
-        from: { kind: 'table', name: table.name, asOf: { version: 3 }, alias: 't' },
-        where: { operator: '>' },
+      query: {
+        body: {
+          items: [
+            { expression: { text: 'a' } },
+            { alias: 'c' },
+            { kind: 'star', qualifier: ['t'] },
+            { expression: { text: 'a+1' }, alias: 'd' },
+          ],
+          from: { kind: 'table', name: table.name, asOf: { version: 3 }, alias: 't' },
+          where: { operator: '>' },
+        },
         orderBy: [
           { descending: true, nullsFirst: false },
           { descending: false, nullsFirst: false },
@@ -32,9 +34,11 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     "SELECT count(*) n FROM delta.`s3://b/t` TIMESTAMP AS OF '2024-01-01'",
     {
       kind: 'select',
-      select: {
-        items: [{ kind: 'count', alias: 'n' }],
-        from: { name: ['delta', 's3://b/t'], asOf: { timestamp: text('2024-01-01') } },
+      query: {
+        body: {
+          items: [{ expression: { syntax: { name: 'count', args: [{ kind: 'star' }] } }, alias: 'n' }],
+          from: { name: ['delta', 's3://b/t'], asOf: { timestamp: text('2024-01-01') } },
+        },
       },
     },
   ],
@@ -42,12 +46,14 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     "SELECT * FROM table_changes('c.s.`t`', 2, '2024-01-01')",
     {
       kind: 'select',
-      select: {
-        from: {
-          kind: 'changes',
-          name: table.name,
-          from: { version: 2 },
-          to: { timestamp: text('2024-01-01') },
+      query: {
+        body: {
+          from: {
+            kind: 'changes',
+            name: table.name,
+            from: { version: 2 },
+            to: { timestamp: text('2024-01-01') },
+          },
         },
       },
     },

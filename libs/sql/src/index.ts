@@ -2,6 +2,7 @@ export type * from './statement.js';
 export type { LineageEndpoint } from './lineage-statement.js';
 export type * from './write-statement.js';
 export { formatName } from '#lib/expr';
+export { selectAll } from './queries/select-all.js';
 export { SQL_LIMITS } from './limits.js';
 export { parseDataType, parseExpression, parseName, parseStatements } from './parse.js';
 export type { FlowStatement, TableReference } from './data-flow/flow-syntax.js';

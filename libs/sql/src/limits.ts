@@ -7,6 +7,8 @@ export const SQL_LIMITS = Object.freeze({
   statementLength: 1_000_000,
   /** Items of any one list, and operands of one chain of AND or OR. */
   listLength: 50_000,
+  /** SELECTs, VALUES and items of FROM in one statement. */
+  relations: 1_000,
   /** Levels of an expression or a type. */
   depth: EXPRESSION_LIMITS.depth,
   /** Characters in one part of a name. */

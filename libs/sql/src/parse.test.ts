@@ -30,7 +30,7 @@ test('a script may have a BOM, CRLF, comments and empty statements', () => {
 });
 
 test.each(
-  'user date comment tag version group values timestamp interval order left count end key x r exists cast'.split(
+  'user date comment tag version group values timestamp interval order left count end key x r exists cast all with over filter on using rows rollup recursive window'.split(
     ' ',
   ),
 )('a column can be named %s', (name) => {
@@ -39,9 +39,8 @@ test.each(
   );
   const column = { kind: 'name', parts: [name] };
   expect(statement).toMatchObject({
-    select: {
-      items: [{ expression: { syntax: column } }, {}],
-      where: { left: column },
+    query: {
+      body: { items: [{ expression: { syntax: column } }, {}], where: { left: column } },
       orderBy: [{ expression: column }],
     },
   });
@@ -71,23 +70,14 @@ test.each([
   ['SELECT CAST(1 AS INTEGR)', 'but found "INTEGR"'],
   ['SELECT 300Y', 'does not fit'],
   ['SELECT * FROM t LIMIT -1', 'Expected a whole number'],
-  ['SELECT u.* FROM t', 'before .*'],
   ['SELECT *', 'FROM'],
 ])('%s is explained', (sql, message) => {
   expect(refusalOf(sql)).toContain(message);
 });
 
 test.each([
-  'SELECT * FROM a JOIN b ON a.x = b.x',
-  'SELECT * FROM a x, b',
-  'SELECT a FROM t GROUP BY a',
-  'SELECT sum(a) FROM t',
-  'SELECT count(a) FROM t',
-  'SELECT a, count(*) FROM t',
-  'SELECT DISTINCT a FROM t',
-  'SELECT 1 UNION SELECT 2',
-  'SELECT * FROM (SELECT 1)',
-  'INSERT INTO t WITH x AS (SELECT 1) SELECT * FROM x',
+  'SELECT * FROM t TABLESAMPLE (1 PERCENT)',
+  'SELECT * FROM t SORT BY a',
   "COPY INTO t FROM '/x' FILEFORMAT = CSV",
   'CREATE TABLE y DEEP CLONE t',
   "CREATE TABLE t USING PARQUET LOCATION '/t'",

@@ -18,11 +18,10 @@ import { LINEAGE } from './statements/lineage.js';
 import { OBJECTS } from './statements/objects.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
-import { QUERIES } from './statements/queries.js';
+import { QUERIES, queryStatement } from './statements/queries.js';
 import { ROW_CHANGES } from './statements/row-changes.js';
 import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
-import { refuseUnbuiltStatement } from './statements/unbuilt.js';
 import { VIEWS } from './statements/views.js';
 import { RETENTION } from './statements/retention.js';
 import { UPKEEP } from './statements/upkeep.js';
@@ -78,8 +77,8 @@ export function parseStatements(text: string): Statement[] {
   while (cursor.peek().kind !== 'end') {
     if (cursor.skip(';')) continue;
     const { index, position } = cursor;
-    refuseUnbuiltStatement(cursor);
-    const parsed = (cursor.choose(STATEMENTS) ?? cursor.fail())(cursor);
+    cursor.relations = 0;
+    const parsed = (cursor.sees('(') ? queryStatement : (cursor.choose(STATEMENTS) ?? cursor.fail()))(cursor);
     if (!cursor.atEnd) cursor.fail('the end of the statement');
     statements.push({ ...parsed, text: textWithoutSecrets(cursor, index), position });
   }

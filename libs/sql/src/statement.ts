@@ -1,9 +1,11 @@
 import type { Position } from '#lib/errors';
-import type { Field, Syntax } from '#lib/expr';
+import type { Field, QuerySyntax, Syntax, WrittenExpression } from '#lib/expr';
 import type { ErasureStatementFields } from './erasure-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
+
+export type { PointInTime, SelectSource, WrittenExpression } from '#lib/expr';
 
 /** A dotted name as written, without its backticks. */
 export type Name = readonly string[];
@@ -37,43 +39,11 @@ export interface TagPair {
   readonly value: string | null;
 }
 
-/** An expression with the text that it was parsed from, which is what a policy stores. */
-export interface WrittenExpression {
-  readonly text: string;
-  readonly syntax: Syntax;
-}
-
 export type MaskSyntax =
   | { readonly kind: 'HIDE' | 'NULL' | 'HASH' }
   | { readonly kind: 'REDACT'; readonly constant?: WrittenExpression }
   | { readonly kind: 'LAST'; readonly count: number }
   | { readonly kind: 'EXPRESSION'; readonly expression: WrittenExpression };
-
-/** A version, or a constant expression that gives a time. */
-export type PointInTime = { readonly version: number } | { readonly timestamp: Syntax };
-
-export type SelectItem =
-  | { readonly kind: 'star' }
-  | { readonly kind: 'count'; readonly alias?: string }
-  | { readonly kind: 'expression'; readonly expression: WrittenExpression; readonly alias?: string };
-
-export type SelectSource =
-  | { readonly kind: 'table'; readonly name: Name; readonly asOf?: PointInTime }
-  | { readonly kind: 'changes'; readonly name: Name; readonly from: PointInTime; readonly to?: PointInTime };
-
-export interface Select {
-  readonly items: readonly SelectItem[];
-  /** Absent in `SELECT current_user()`. */
-  readonly from?: SelectSource & { readonly alias?: string };
-  readonly where?: Syntax;
-  readonly orderBy: readonly {
-    readonly expression: Syntax;
-    readonly descending: boolean;
-    readonly nullsFirst: boolean;
-  }[];
-  readonly limit?: number;
-  readonly offset?: number;
-}
 
 /** What to do when the name is taken: plain CREATE, IF NOT EXISTS, or OR REPLACE. */
 export type OnExisting = 'fail' | 'keep' | 'replace';
@@ -96,10 +66,10 @@ interface CreatePolicy {
 /** Each statement's fields, under its kind. */
 export interface StatementFields
   extends ErasureStatementFields, RetentionStatementFields, LineageStatementFields, WriteStatementFields {
-  select: { readonly select: Select };
-  explain: { readonly select: Select; readonly principal?: string };
+  select: { readonly query: QuerySyntax };
+  explain: { readonly query: QuerySyntax; readonly principal?: string };
   planScan: { readonly table: Name; readonly principal: string };
-  preview: { readonly select: Select; readonly principal: string };
+  preview: { readonly query: QuerySyntax; readonly principal: string };
   describeHistory: { readonly table: Name; readonly limit?: number };
   describeDetail: { readonly table: Name };
   refreshTable: { readonly table: Name };

@@ -1,8 +1,8 @@
-import type { DataType, Field, Syntax } from '#lib/expr';
-import type { Name, OnExisting, Pairs, PointInTime, Select, WrittenExpression } from './statement.js';
+import type { DataType, Field, QuerySyntax, Syntax } from '#lib/expr';
+import type { Name, OnExisting, Pairs, PointInTime, WrittenExpression } from './statement.js';
 
 export type RowSource =
-  | { readonly kind: 'select'; readonly select: Select }
+  | { readonly kind: 'select'; readonly query: QuerySyntax }
   | { readonly kind: 'values'; readonly rows: readonly (readonly Syntax[])[] };
 
 export interface Assignment {

@@ -1,7 +1,7 @@
 import { pathNamedBy } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { containersOf } from '#lib/policy';
-import { formatName, type Name, type SecurableKind, type Select, type Target } from '#lib/sql';
+import { formatName, type Name, type SecurableKind, type Target } from '#lib/sql';
 import { WriteSettings } from './write-settings.js';
 
 /** What USE has chosen. */
@@ -54,9 +54,5 @@ export class Session {
 
   target({ kind, name }: Target): Target {
     return { kind, name: this.name(kind, name) };
-  }
-
-  select(select: Select): Select {
-    return select.from ? { ...select, from: { ...select.from, name: this.table(select.from.name) } } : select;
   }
 }

@@ -45,7 +45,10 @@ export class Engine {
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly options: EngineOptions & { readonly isSerial?: boolean } = {},
+    private readonly options: EngineOptions & {
+      readonly isSerial?: boolean;
+      readonly ordersJoins?: boolean;
+    } = {},
   ) {}
 
   /** The caller closes the session. The signal closes it too. */
@@ -110,6 +113,7 @@ export class Engine {
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
       ...(this.options.isSerial && SERIAL_SETTINGS),
+      ...(this.options.ordersJoins && { disabled_optimizers: '' }),
       memory_limit: `${Math.floor(memoryLimitBytes)}B`,
       temp_directory: this.spillFolder,
     });

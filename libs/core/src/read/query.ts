@@ -1,4 +1,4 @@
-import { and, column, columnsOf, type Expr, type Field, rewrite, TRUE } from '#lib/expr';
+import { and, column, columnsOf, conjunctsOf, type Expr, type Field, rewrite, TRUE } from '#lib/expr';
 import { indexOfColumn } from '../engine/layer.js';
 
 export interface NamedExpr {
@@ -55,8 +55,4 @@ export function skippingPredicate({ rowFilter = TRUE, where = TRUE, view }: Quer
       ),
     );
   return and(rowFilter, ...overRaw);
-}
-
-export function conjunctsOf(expr: Expr): Expr[] {
-  return expr.kind === 'and' ? expr.operands.flatMap(conjunctsOf) : [expr];
 }

@@ -1,17 +1,7 @@
-import { WeirError } from '#lib/errors';
-import { type Expr, FALSE, formatName, isFalse } from '#lib/expr';
+import { type Expr, FALSE, isFalse, notComputable } from '#lib/expr';
 import type { Layer } from '../engine/layer.js';
 import type { Session } from '../engine/session.js';
 import { columnAt, sqlCast } from '../engine/sql-text.js';
-
-/** It quotes no value, as the writer may not know them all. */
-export function notComputable(path: readonly string[]): WeirError {
-  return new WeirError(
-    'INVALID_ARGUMENT',
-    `A value for the column ${formatName(path)} overflows, divides by zero or fails a cast`,
-    { suggestion: 'Compute in a wider type. To store NULL instead, use TRY_CAST or nullif.' },
-  );
-}
 
 /** `value`, or a refusal on a row where `failure` is TRUE. It is printed at once, so the layer knows what it reads. */
 export function refusingSql(

@@ -25,6 +25,7 @@ export function assertShallow(syntax: Syntax): void {
 
 interface Size {
   readonly terms: number;
+  readonly depth: number;
   readonly calls: number;
   readonly growth: number;
 }
@@ -44,7 +45,12 @@ const sizes = new WeakMap<Expr, Size>();
 /** Shared operands are measured once and counted at every use, as printing would repeat them. */
 function sizeOf(expr: Expr): Size {
   if (expr.kind === 'literal')
-    return { terms: 1, calls: 0, growth: typeof expr.value === 'string' ? expr.value.length / 1000 : 0 };
+    return {
+      terms: 1,
+      depth: 1,
+      calls: 0,
+      growth: typeof expr.value === 'string' ? expr.value.length / 1000 : 0,
+    };
   let size = sizes.get(expr);
   if (!size) {
     const children = allChildrenOf(expr).map(sizeOf);
@@ -52,6 +58,7 @@ function sizeOf(expr: Expr): Size {
     const own = expr.kind === 'call' ? functionOf(expr).growth?.(growths, expr) : undefined;
     size = {
       terms: children.reduce((total, child) => total + child.terms, 1),
+      depth: children.reduce((most, child) => Math.max(most, child.depth), 0) + 1,
       calls: children.reduce((most, child) => Math.max(most, child.calls), 0) + (isCall(expr) ? 1 : 0),
       growth:
         expr.type.kind === 'boolean'
@@ -61,6 +68,19 @@ function sizeOf(expr: Expr): Size {
     sizes.set(expr, size);
   }
   return size;
+}
+
+/** How many nodes printing the expression would visit. */
+export const termsOf = (expr: Expr): number => sizeOf(expr).terms;
+
+/** For an expression that was put together from checked ones. */
+export function isBounded(expr: Expr): boolean {
+  const { terms, calls, depth } = sizeOf(expr);
+  return (
+    terms <= EXPRESSION_LIMITS.terms &&
+    calls <= EXPRESSION_LIMITS.callDepth &&
+    depth <= 2 * EXPRESSION_LIMITS.depth
+  );
 }
 
 export function assertBounded(expr: Expr): void {

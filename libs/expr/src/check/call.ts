@@ -29,11 +29,13 @@ export function call(name: string, args: readonly Expr[]): Expr {
       suggestion: didYouMean(name, functionNames()),
     });
   }
-  const [least, most] = arity;
-  if (args.length < least || args.length > most) {
-    const wanted =
-      least === most ? `${least} argument${least === 1 ? '' : 's'}` : `${least} to ${most} arguments`;
-    throw new WeirError('INVALID_ARGUMENT', `${written} takes ${wanted}, not ${args.length}`);
-  }
+  requireArity(written, arity, args.length);
   return shorthand ? shorthand.expand(new Arguments(written, args)) : builtIn(canonical, args, written);
+}
+
+export function requireArity(name: string, [least, most]: readonly [number, number], given: number): void {
+  if (given >= least && given <= most) return;
+  const wanted =
+    least === most ? `${least} argument${least === 1 ? '' : 's'}` : `${least} to ${most} arguments`;
+  throw new WeirError('INVALID_ARGUMENT', `${name} takes ${wanted}, not ${given}`);
 }

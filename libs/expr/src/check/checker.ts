@@ -2,19 +2,18 @@ import { unreachable, WeirError } from '#lib/errors';
 import type { Expr } from '../expr.js';
 import { Arguments } from '../functions/arguments.js';
 import { canCast } from '../operators/cast.js';
-import type { Syntax } from '../syntax.js';
+import type { Syntax, SyntaxOf } from '../syntax.js';
 import { and, caseWhen, cast, isNull, junction, literal, node, not, nullOf } from '../tree/builders.js';
 import { typeName, Types } from '../type-rules.js';
 import { assertBounded, assertShallow } from './bounds.js';
 import { call } from './call.js';
 import { mismatch, unify, unifyCompared } from './coercion.js';
 import { checkLike } from './like.js';
+import { lookupSyntaxOf, refuseAggregate } from './lookup-syntax.js';
 import { addInterval, checkArithmetic, checkComparison, negated } from './operators.js';
 import { at } from './positions.js';
 import { findColumn, unknownColumn, type Scope } from './scope.js';
 import { Subqueries } from './subquery.js';
-
-type SyntaxOf<Kind> = Syntax & { readonly kind: Kind };
 
 /** Resolves names, infers types and makes every conversion explicit. */
 export function check(syntax: Syntax, scope: Scope): Expr {
@@ -36,7 +35,7 @@ class Checker {
 
   check(syntax: Syntax): Expr {
     return at(syntax, () => {
-      const expr = this.build(syntax);
+      const expr = this.scope.resolve?.(syntax) ?? this.build(syntax);
       assertBounded(expr);
       return expr;
     });
@@ -113,15 +112,26 @@ class Checker {
           : result;
       }
       case 'call': {
+        refuseAggregate(syntax);
         const args = syntax.args.map((arg) => this.check(arg));
         return syntax.name.toLowerCase() === 'column_tagged'
           ? this.columnTagged(args)
           : call(syntax.name, args);
       }
       case 'inSubquery':
-        return this.subqueries.check(syntax.subquery, this.check(syntax.operand));
+        return this.subqueries.check(lookupSyntaxOf(syntax), this.check(syntax.operand));
       case 'exists':
-        return this.subqueries.check(syntax.subquery, undefined);
+        return this.subqueries.check(lookupSyntaxOf(syntax), undefined);
+      case 'subquery':
+        throw new WeirError('NOT_SUPPORTED', 'A subquery can stand here only after IN or EXISTS');
+      case 'tuple':
+        throw new WeirError('NOT_SUPPORTED', 'Tuples are not supported here', {
+          suggestion: 'Compare each value, or use EXISTS.',
+        });
+      case 'lambda':
+        throw new WeirError('NOT_SUPPORTED', 'Lambda functions are not supported');
+      case 'star':
+        throw new WeirError('NOT_SUPPORTED', 'Only count takes * as its argument');
       default:
         return unreachable(syntax);
     }

@@ -2,7 +2,7 @@ import { WeirError } from '#lib/errors';
 import type { Syntax } from '../syntax.js';
 
 /** Gives an error that does not say where it arose the position of this syntax. */
-export function at<T>({ position }: Syntax, work: () => T): T {
+export function at<T>({ position }: Pick<Syntax, 'position'>, work: () => T): T {
   try {
     return work();
   } catch (error) {

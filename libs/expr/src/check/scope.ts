@@ -2,6 +2,7 @@ import { didYouMean, WeirError } from '#lib/errors';
 import type { Field } from '../data-type.js';
 import type { Expr } from '../expr.js';
 import { formatName } from '../names.js';
+import type { Syntax } from '../syntax.js';
 import { column } from '../tree/builders.js';
 import { fieldAt } from '../type-rules.js';
 
@@ -12,6 +13,8 @@ export interface Scope {
   readonly qualifiers?: readonly (readonly string[])[];
   /** Tried before `fields`, with the name less its qualifier. */
   resolveColumn?(parts: readonly string[]): Expr | undefined;
+  /** Asked first about every node. A query thus gives meaning to its names, aggregates, windows and subqueries. */
+  resolve?(syntax: Syntax): Expr | undefined;
   /** Without it, column_tagged() is refused. */
   columnTagged?(key: string, value?: string): Expr;
   /** Without it, subqueries are refused. */

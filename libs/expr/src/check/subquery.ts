@@ -83,7 +83,7 @@ export class Subqueries {
   private sideOf(syntax: Syntax, inner: Scope): Side {
     const sides = new Set<Side>();
     walkSyntax(syntax, (part) => {
-      if (part.kind === 'exists' || part.kind === 'inSubquery') {
+      if ('query' in part) {
         throw unsupported(
           'A subquery cannot hold another',
           part,

@@ -1,23 +1,35 @@
 import { unreachable } from '#lib/errors';
-import type { SubquerySyntax, Syntax } from '../syntax.js';
+import type {
+  FromSyntax,
+  GroupingSyntax,
+  QueryBody,
+  QuerySyntax,
+  TableSyntax,
+  WindowSyntax,
+} from '../query-syntax.js';
+import type { Syntax } from '../syntax.js';
 
-function syntaxChildren(syntax: Syntax): readonly Syntax[] {
-  return partsOf(syntax).filter((part) => part !== undefined);
-}
+const present = <T>(parts: readonly (T | undefined)[]): T[] => parts.filter((part) => part !== undefined);
 
-function partsOf(syntax: Syntax): readonly (Syntax | undefined)[] {
+/** The expressions directly under one, without those of its subquery. */
+function operandsOf(syntax: Syntax): readonly (Syntax | undefined)[] {
   switch (syntax.kind) {
     case 'literal':
     case 'interval':
     case 'name':
+    case 'star':
+    case 'exists':
+    case 'subquery':
       return [];
     case 'and':
     case 'or':
+    case 'tuple':
       return syntax.operands;
     case 'not':
     case 'negate':
     case 'isNull':
     case 'cast':
+    case 'inSubquery':
       return [syntax.operand];
     case 'compare':
     case 'arithmetic':
@@ -35,30 +47,129 @@ function partsOf(syntax: Syntax): readonly (Syntax | undefined)[] {
         syntax.otherwise,
       ];
     case 'call':
-      return syntax.args;
-    case 'inSubquery':
-      return [syntax.operand, syntax.subquery.select, syntax.subquery.where];
-    case 'exists':
-      return [syntax.subquery.select, syntax.subquery.where];
+      return [
+        ...syntax.args,
+        syntax.filter,
+        ...(syntax.withinGroup ?? []).map(({ expression }) => expression),
+        ...(syntax.over ? windowExpressions(syntax.over) : []),
+      ];
+    case 'lambda':
+      return [syntax.body];
     default:
       return unreachable(syntax);
   }
 }
 
-/** Visits every node, parents first, including those of subqueries. The root has depth 1. */
-export function walkSyntax(syntax: Syntax, visit: (syntax: Syntax, depth: number) => void): void {
-  const pending: [Syntax, number][] = [[syntax, 1]];
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const [current, depth] = next;
-    visit(current, depth);
-    for (const child of syntaxChildren(current).toReversed()) pending.push([child, depth + 1]);
+function windowExpressions({ partitionBy, orderBy, frame }: WindowSyntax): Syntax[] {
+  const offsets = present([frame?.start.offset, frame?.end.offset]);
+  return [...partitionBy, ...orderBy.map(({ expression }) => expression), ...offsets];
+}
+
+function groupingExpressions(grouping: GroupingSyntax): readonly Syntax[] {
+  if (grouping.kind === 'sets') return grouping.items.flatMap(groupingExpressions);
+  return grouping.kind === 'keys' ? grouping.keys : grouping.groups.flat();
+}
+
+type QueryPart = QueryBody | FromSyntax;
+
+/** What stands directly in a part of a query, apart from the queries of its WITH. */
+function contentsOf(part: QueryPart): { parts: readonly QueryPart[]; expressions: readonly Syntax[] } {
+  switch (part.kind) {
+    case 'query':
+      return { parts: [part.body], expressions: part.orderBy.map(({ expression }) => expression) };
+    case 'select': {
+      const { items, where, groupBy = 'all', having, windows = [], qualify } = part;
+      const expressions = present([
+        ...items.map((item) => (item.kind === 'expression' ? item.expression.syntax : undefined)),
+        where,
+        ...(groupBy === 'all' ? [] : groupBy.flatMap(groupingExpressions)),
+        having,
+        ...windows.flatMap(({ window }) => windowExpressions(window)),
+        qualify,
+      ]);
+      return { parts: present([part.from]), expressions };
+    }
+    case 'set':
+      return { parts: part.operands, expressions: [] };
+    case 'values':
+      return { parts: [], expressions: part.rows.flat() };
+    case 'join':
+      return { parts: [part.left, part.right], expressions: present([part.on]) };
+    case 'subquery':
+      return { parts: [part.query], expressions: [] };
+    case 'function':
+      return { parts: [], expressions: [part.call] };
+    case 'table':
+    case 'changes':
+      return { parts: [], expressions: [] };
+    default:
+      return unreachable(part);
   }
 }
 
-export function subqueriesOf(syntax: Syntax): SubquerySyntax[] {
-  const found: SubquerySyntax[] = [];
-  walkSyntax(syntax, (current) => {
-    if (current.kind === 'inSubquery' || current.kind === 'exists') found.push(current.subquery);
-  });
-  return found;
+/** The expressions of every clause of a query, and of the queries in its WITH and FROM. */
+export function expressionsIn(part: QueryPart): Syntax[] {
+  const { parts, expressions } = contentsOf(part);
+  const common = part.kind === 'query' ? part.with.map(({ query }) => query) : [];
+  return [...[...common, ...parts].flatMap(expressionsIn), ...expressions];
+}
+
+function walkUnder(
+  root: Syntax,
+  childrenOf: (syntax: Syntax) => readonly (Syntax | undefined)[],
+  visit: (syntax: Syntax, depth: number) => void,
+): void {
+  const pending: [Syntax, number][] = [[root, 1]];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const [current, depth] = next;
+    visit(current, depth);
+    for (const child of present(childrenOf(current)).toReversed()) pending.push([child, depth + 1]);
+  }
+}
+
+/** Visits every node, parents first, including those of subqueries. The root has depth 1. */
+export function walkSyntax(syntax: Syntax, visit: (syntax: Syntax, depth: number) => void): void {
+  walkUnder(
+    syntax,
+    (node) => [...operandsOf(node), ...('query' in node ? expressionsIn(node.query) : [])],
+    visit,
+  );
+}
+
+/** Like `walkSyntax`, but it does not enter subqueries. */
+export function walkOperands(syntax: Syntax, visit: (syntax: Syntax, depth: number) => void): void {
+  walkUnder(syntax, operandsOf, visit);
+}
+
+/** The name under which WITH could define what this names. */
+export function commonNameOf(table: TableSyntax): string | undefined {
+  return table.kind === 'table' && table.name.length === 1 ? table.name[0]!.toLowerCase() : undefined;
+}
+
+/** Every place where a query names a table or a view, at any depth. Names that WITH defines are left out. */
+export function tablesIn(query: QuerySyntax): TableSyntax[] {
+  const tables: TableSyntax[] = [];
+  const defined: string[] = [];
+  const visit = (part: QueryPart): void => {
+    const outer = defined.length;
+    for (const { name, recursive, query: definition } of part.kind === 'query' ? part.with : []) {
+      if (!recursive) visit(definition);
+      defined.push(name.toLowerCase());
+      if (recursive) visit(definition);
+    }
+    if ((part.kind === 'table' || part.kind === 'changes') && !defined.includes(commonNameOf(part) ?? ''))
+      tables.push(part);
+    const { parts, expressions } = contentsOf(part);
+    parts.forEach(visit);
+    for (const syntax of expressions) walkOperands(syntax, (node) => 'query' in node && visit(node.query));
+    defined.length = outer;
+  };
+  visit(query);
+  return tables;
+}
+
+/** The table of a query that is one SELECT from one table. */
+export function onlyTableOf(query: QuerySyntax): TableSyntax | undefined {
+  const [table, second] = tablesIn(query);
+  return query.body.kind === 'select' && query.body.from === table && !second ? table : undefined;
 }

@@ -138,3 +138,7 @@ export function columnsOf(expr: Expr): string[][] {
   collect(expr);
   return [...paths.values()];
 }
+
+export function conjunctsOf(expr: Expr): Expr[] {
+  return expr.kind === 'and' ? expr.operands.flatMap(conjunctsOf) : [expr];
+}

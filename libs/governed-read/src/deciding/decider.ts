@@ -5,6 +5,7 @@ import {
   mayKnowStorage,
   type RegisteredTable,
   type StoredAccess,
+  type StoredSecurable,
   redactPaths,
 } from '#lib/catalog';
 import { HashKeys, Lake, LogMirror, shapeOf } from '#lib/catalog/internal';
@@ -18,12 +19,15 @@ import { LateTags } from './late-tags.js';
 import { MappingTables } from './mapping-tables.js';
 import { requireNoOwnProbe } from './own-filters.js';
 import { previewWarnings } from './preview-warnings.js';
+import { behindView } from './view-errors.js';
 
 /** What is to be read, and for whom. */
 export interface ReadTarget {
   readonly admitted: Admitted;
   /** Default: the latest version. A function may read the log. */
   readonly source?: SelectSource | (() => Promise<SelectSource>);
+  /** The view through which the table is reached. */
+  readonly view?: StoredSecurable | undefined;
   /** The scan then holds only what both principals may see. */
   readonly viewer?: Subject;
   /** Who gets the answer and its errors, if not the admitted principal. */
@@ -37,6 +41,8 @@ export interface ReadTarget {
 /** One version of a table, or its changes, as one principal may see it. */
 export interface GovernedScan extends TableAccess {
   readonly asker: StoredAccess;
+  /** The view that errors name instead of the table, which the asker may not know of. */
+  readonly hiddenBy?: StoredSecurable | undefined;
   readonly snapshot: Snapshot;
   readonly decision: Decision;
   /** The decision while its subqueries still stand for the mapping tables' values. */
@@ -79,6 +85,15 @@ export class Decider {
   ) {}
 
   async decide(target: ReadTarget): Promise<Decided> {
+    const { admitted, view, asker = admitted.access } = target;
+    if (!view || asker.visible) return this.decideOn(target);
+    const { scan, read } = await this.decideOn(target).catch((error: unknown) => {
+      throw behindView(error, view, admitted.table.securable);
+    });
+    return { scan: { ...scan, hiddenBy: view }, read };
+  }
+
+  private async decideOn(target: ReadTarget): Promise<Decided> {
     const { admitted, source: wanted = LATEST, viewer, asker = admitted.access, now = new Date() } = target;
     const { access, revision } = admitted;
     const { source, snapshot, fields, read } = await withRedactedPaths(asker, admitted.table, async () => {

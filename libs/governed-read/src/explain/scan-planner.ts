@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { type Admitted, explainMask, type MaskExplanation } from '#lib/access';
-import { Admission } from '#lib/access/internal';
+import { type AdmittedQuery, explainMask, type MaskExplanation } from '#lib/access';
+import { QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import {
   auditObjectOf,
+  denied,
   isRestricted,
   METASTORE,
   type RegisteredTable,
@@ -14,13 +15,14 @@ import {
 } from '#lib/catalog';
 import { Authorizer, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
-import { describe, typeName } from '#lib/expr';
+import { describe, type Expr, type QuerySyntax, tablesIn, typeName } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import type { Subject } from '#lib/policy';
-import { compileSelect } from '#lib/select';
-import type { Name, Select } from '#lib/sql';
-import type { ReadTarget } from '../deciding/decider.js';
+import { planQuery, queryOfScan, scansOf } from '#lib/query';
+import type { Name } from '#lib/sql';
+import type { GovernedScan, ReadTarget } from '../deciding/decider.js';
 import { GovernedReads } from '../open/governed-reads.js';
+import type { FullName } from '../rows/reader.js';
 import { countFiles, type FileCounts } from './file-counts.js';
 import { PrintedExpression } from './printed-expression.js';
 import { couldReadAll, shapesPredicate } from './probing.js';
@@ -68,102 +70,89 @@ export class ScanPlanner {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    private readonly admission: Admission,
+    private readonly queries: QueryAdmission,
     private readonly reads: GovernedReads,
     private readonly audit: AuditTrail,
   ) {}
 
-  /** Planning for another principal needs MANAGE on the table, or PLAN SCANS. The table has its full name. */
-  async plan(caller: Caller, select: Select, principal?: string): Promise<ScanPlan> {
-    const { from } = select;
-    if (from?.kind !== 'table')
-      throw new WeirError('NOT_SUPPORTED', 'Only a SELECT from a table can be explained');
-    const admit = async (asking: Subject): Promise<ReadTarget & Clearance> => ({
-      ...(await this.admit(asking, from.name, principal)),
-      source: from,
-    });
-    return this.reads.open(caller, { action: ACTION, admit, slot: 'none' }, async ({ scan }, clearance) => {
-      const { asker, trusted, readableMappings, mayProbe } = clearance;
-      const { subject } = scan.access;
-      const { decision, unanswered, snapshot, revision, table } = scan;
-      const { where } = compileSelect(
-        select,
-        decision.view.map(({ field }) => field),
-        subject,
-        scan.now,
+  /** A plan for each scan of the query. Planning for another principal needs MANAGE on each table, or PLAN SCANS. */
+  async plan(
+    caller: Caller,
+    query: QuerySyntax,
+    principal?: string,
+    fullName?: FullName,
+  ): Promise<ScanPlan[]> {
+    const named = tablesIn(query);
+    if (named.length === 0 || named.some(({ kind }) => kind !== 'table')) throw onlyTables();
+    const admit = (asking: Subject): Promise<AdmittedQuery<ReadTarget & Clearance>> =>
+      this.admit(asking, query, principal, fullName);
+    return this.reads.openQuery(caller, { action: ACTION, admit }, async (opened, { tables }) => {
+      const { relation } = planQuery(opened.check());
+      for (const [number, scan] of opened.scans.entries()) await this.record(caller, scan, tables[number]!);
+      return scansOf(relation).map((scan) =>
+        planOf(opened.scans[scan.table]!, tables[scan.table]!, queryOfScan(scan).where),
       );
+    });
+  }
 
-      const onBehalfOf = subject.id === asker.subject.id ? undefined : subject.name;
-      const event = {
-        object: auditObjectOf(table.securable),
-        version: snapshot.version,
-        revision,
-        onBehalfOf,
-      };
-      await this.audit.record(caller, {
-        ...event,
-        action: trusted ? 'PLAN SCAN' : ACTION,
-        outcome: 'ALLOWED',
-        predicate: describe(decision.predicate),
-      });
-
-      const plan = {
-        table: table.securable.fullName,
-        principal: subject.name,
-        version: snapshot.version,
-        revision,
-        restricted: decision.restricted,
-      };
-      if (decision.restricted && !trusted && !asker.manages) {
-        return { ...plan, predicate: null, columns: null, masks: null, files: null, fingerprint: null };
-      }
-      const shown =
-        trusted ||
-        !decision.restricted ||
-        unanswered.lookups.every(({ tableId }) => readableMappings.has(tableId))
-          ? decision
-          : unanswered;
-      const seesAll = mayProbe || (!onBehalfOf && !decision.restricted);
-      const hashKey = trusted ? scan.enforcement.hashKey : undefined;
-      return {
-        ...plan,
-        predicate: new PrintedExpression(shown.predicate, hashKey),
-        columns: decision.view.map(({ field, masked, expr }) => ({
-          name: field.name,
-          type: typeName(field.type),
-          masked,
-          expression: new PrintedExpression(expr, hashKey),
-        })),
-        masks: decision.masks.map(explainMask),
-        files:
-          !seesAll && shapesPredicate(asker, decision)
-            ? null
-            : countFiles(scan, seesAll && (trusted || asker.can('SELECT')) ? where : undefined),
-        fingerprint: shown === decision ? decision.fingerprint : null,
-      };
+  private async record(caller: Caller, scan: GovernedScan, { asker, trusted }: Clearance): Promise<void> {
+    const { subject } = scan.access;
+    await this.audit.record(caller, {
+      object: auditObjectOf(scan.table.securable),
+      version: scan.snapshot.version,
+      revision: scan.revision,
+      onBehalfOf: subject.id === asker.subject.id ? undefined : subject.name,
+      action: trusted ? 'PLAN SCAN' : ACTION,
+      outcome: 'ALLOWED',
+      predicate: describe(scan.decision.predicate),
     });
   }
 
   private async admit(
     subject: Subject,
-    name: Name,
+    query: QuerySyntax,
     principal: string | undefined,
-  ): Promise<{ admitted: Admitted } & Clearance> {
+    fullName: FullName = (name) => name,
+  ): Promise<AdmittedQuery<ReadTarget & Clearance>> {
     const trusted = (await this.authorizer.see(subject, METASTORE)).holds('PLAN SCANS');
-    const anyTable =
-      trusted && name.length === 3 ? await this.securables.byName(tableNamed(name)) : undefined;
-    const asker = anyTable
-      ? await this.authorizer.accessTo(subject, anyTable)
-      : await this.authorizer.see(subject, tableNamed(name));
     const forOther = principal !== undefined && principal.toLowerCase() !== subject.name.toLowerCase();
-    if (forOther && !trusted) requireManage(asker, 'to explain for another principal');
+    const askerAt = async (name: Name): Promise<StoredAccess> => {
+      const anyTable =
+        trusted && name.length === 3 ? await this.securables.byName(tableNamed(name)) : undefined;
+      const asker = anyTable
+        ? await this.authorizer.accessTo(subject, anyTable)
+        : await this.authorizer.see(subject, tableNamed(name), { orView: true });
+      if (forOther && !trusted) requireManage(asker, 'to explain for another principal');
+      return asker;
+    };
+    // Only those who may plan for a principal learn whether it exists.
+    if (forOther) await askerAt(fullName(tablesIn(query)[0]!.name));
     const reader = forOther
       ? await this.directory.subject((await this.directory.require(principal)).id)
       : subject;
-    const admitted = await this.admission.admit(await this.authorizer.accessTo(reader, asker.securable));
-    const readableMappings = await this.readableMappings(subject, admitted.table);
-    const mayProbe = trusted || couldReadAll(asker, admitted.table);
-    return { admitted, asker, trusted, readableMappings, mayProbe };
+    const find = async (name: Name): Promise<StoredAccess> =>
+      this.authorizer.accessTo(reader, (await askerAt(name)).securable);
+    const admitted = await this.queries.admit(reader, query, { fullName, find });
+
+    const tables: (ReadTarget & Clearance)[] = [];
+    for (const each of admitted.tables) {
+      const { view, source } = each;
+      const { table } = each.admitted;
+      const asker = await this.authorizer.accessTo(subject, table.securable);
+      // A plan tells of a table's name, version and files, which a view keeps from its readers.
+      if (view && !trusted && !asker.manages && (forOther || !asker.can('SELECT')))
+        throw denied(view, `${subject.name} may not explain what the view ${view.fullName} reads`);
+      if (source.kind !== 'table') throw onlyTables();
+      const readableMappings = await this.readableMappings(subject, table);
+      tables.push({
+        ...each,
+        asker,
+        trusted,
+        readableMappings,
+        mayProbe: trusted || couldReadAll(asker, table),
+      });
+    }
+    return { ...admitted, tables };
   }
 
   private async readableMappings(subject: Subject, table: RegisteredTable): Promise<Set<string>> {
@@ -177,4 +166,47 @@ export class ScanPlanner {
     }
     return readable;
   }
+}
+
+const onlyTables = (): WeirError =>
+  new WeirError('NOT_SUPPORTED', 'Only a SELECT from a table can be explained');
+
+function planOf(scan: GovernedScan, clearance: Clearance, where: Expr | undefined): ScanPlan {
+  const { asker, trusted, readableMappings, mayProbe } = clearance;
+  const { subject } = scan.access;
+  const { decision, unanswered, snapshot, revision, table } = scan;
+  const plan = {
+    table: table.securable.fullName,
+    principal: subject.name,
+    version: snapshot.version,
+    revision,
+    restricted: decision.restricted,
+  };
+  if (decision.restricted && !trusted && !asker.manages) {
+    return { ...plan, predicate: null, columns: null, masks: null, files: null, fingerprint: null };
+  }
+  const shown =
+    trusted ||
+    !decision.restricted ||
+    unanswered.lookups.every(({ tableId }) => readableMappings.has(tableId))
+      ? decision
+      : unanswered;
+  const seesAll = mayProbe || (subject.id === asker.subject.id && !decision.restricted);
+  const hashKey = trusted ? scan.enforcement.hashKey : undefined;
+  return {
+    ...plan,
+    predicate: new PrintedExpression(shown.predicate, hashKey),
+    columns: decision.view.map(({ field, masked, expr }) => ({
+      name: field.name,
+      type: typeName(field.type),
+      masked,
+      expression: new PrintedExpression(expr, hashKey),
+    })),
+    masks: decision.masks.map(explainMask),
+    files:
+      !seesAll && shapesPredicate(asker, decision)
+        ? null
+        : countFiles(scan, seesAll && (trusted || asker.can('SELECT')) ? where : undefined),
+    fingerprint: shown === decision ? decision.fingerprint : null,
+  };
 }

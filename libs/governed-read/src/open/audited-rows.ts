@@ -1,14 +1,13 @@
 import { stat } from 'node:fs/promises';
 import type { Format, Rows } from '#lib/core';
 import type { Value } from '#lib/expr';
-import type { ReadRecord } from './read-record.js';
+import type { ReadRecords } from './read-record.js';
 
-/** Rows that start a record before the first one leaves, and finish it however the read ends. */
+/** Rows that start their tables' records before the first one leaves, and finish them however the read ends. */
 export class AuditedRows implements Rows {
   constructor(
     private readonly rows: Rows,
-    private readonly start: () => Promise<ReadRecord>,
-    private readonly redact: (error: unknown) => unknown,
+    private readonly start: () => Promise<ReadRecords>,
   ) {}
 
   get columns(): Rows['columns'] {
@@ -49,7 +48,7 @@ export class AuditedRows implements Rows {
       complete = true;
     } catch (error) {
       record.fail(error);
-      throw this.redact(error);
+      throw error;
     } finally {
       await record.finish({ rows: this.rows.rowCount, bytes }, complete);
     }

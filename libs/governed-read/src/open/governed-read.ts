@@ -2,22 +2,16 @@ import type { Caller, ReadStart } from '#lib/audit';
 import type { AuditTrail } from '#lib/audit/internal';
 import { redactPaths } from '#lib/catalog';
 import { type Rows, withMappedErrors } from '#lib/core';
-import { asPublic } from '#lib/errors';
 import { column, type Field } from '#lib/expr';
-import type { ReaderQuery } from '#lib/select';
+import type { ScanQuery } from '#lib/query';
 import { type Decided, type GovernedScan, maySeeStorage } from '../deciding/decider.js';
+import { behindView } from '../deciding/view-errors.js';
 import { EngineScan } from '../engine-plans/engine-scan.js';
 import { AuditedRows } from './audited-rows.js';
-import { ReadRecord } from './read-record.js';
+import { ReadRecord, ReadRecords } from './read-record.js';
 import { readStartOf } from './read-start.js';
 
-/** Rows that go into a write. They never leave the engine, so the record spans the whole write. */
-export interface WriteInput {
-  readonly columns: Rows['columns'];
-  use<T>(write: (rows: Rows) => Promise<T>, rowsRead: (result: NoInfer<T>) => number): Promise<T>;
-}
-
-interface Context {
+export interface ReadContext {
   readonly audit: AuditTrail;
   readonly caller: Caller;
   readonly action: string;
@@ -28,36 +22,17 @@ interface Context {
 export class GovernedRead {
   readonly scan: GovernedScan;
   readonly #unaudited: Decided['read'];
-  readonly #context: Context;
+  readonly #context: ReadContext;
 
-  constructor({ scan, read }: Decided, context: Context) {
+  constructor({ scan, read }: Decided, context: ReadContext) {
     this.scan = scan;
     this.#unaudited = (query) => read({ ...query, signal: context.caller.signal });
     this.#context = context;
   }
 
-  rows(query: ReaderQuery & { distinct?: boolean }): Rows {
-    return new AuditedRows(
-      this.#unaudited(query),
-      () => this.start(query),
-      (error) => this.redact(error),
-    );
-  }
-
-  /** Failures to read the rows come out fit for the reader, and all others are the write's to redact. */
-  writeInput(query: ReaderQuery): WriteInput {
-    const rows = withMappedErrors(this.#unaudited(query), (error) => asPublic(this.redact(error)));
-    return {
-      columns: rows.columns,
-      use: async (write, rowsRead) => {
-        const record = await this.start(query);
-        return record.around(
-          () => write(rows),
-          (result) => ({ rows: rowsRead(result), bytes: 0 }),
-          { commits: true },
-        );
-      },
-    };
+  rows(query: ScanQuery & { distinct?: boolean }): Rows {
+    const rows = withMappedErrors(this.#unaudited(query), (error) => this.redact(error));
+    return new AuditedRows(rows, () => ReadRecords.start([() => this.start(query)]));
   }
 
   /** The engine reads by itself, so there is no finish to record. */
@@ -68,20 +43,22 @@ export class GovernedRead {
   }
 
   /** `caller` is for a later request of the same principal. */
-  start(query: ReaderQuery, caller = this.#context.caller): Promise<ReadRecord> {
+  start(query: ScanQuery | readonly ScanQuery[], caller = this.#context.caller): Promise<ReadRecord> {
     return ReadRecord.start(this.#context.audit, caller, this.startOf(query));
   }
 
-  startOf(query: ReaderQuery): ReadStart {
+  startOf(query: ScanQuery | readonly ScanQuery[]): ReadStart {
     const { action, onBehalfOf } = this.#context;
-    return { ...readStartOf(action, this.scan, query), onBehalfOf };
+    return { ...readStartOf(action, this.scan, [query].flat()), onBehalfOf };
   }
 
   redact(error: unknown): unknown {
-    return maySeeStorage(this.scan) ? error : redactPaths(error, this.scan.table);
+    const { table, hiddenBy } = this.scan;
+    if (hiddenBy) return behindView(error, hiddenBy, table.securable);
+    return maySeeStorage(this.scan) ? error : redactPaths(error, table);
   }
 }
 
-export function selecting(fields: readonly Field[]): ReaderQuery {
+export function selecting(fields: readonly Field[]): ScanQuery {
   return { select: fields.map(({ name, type }) => ({ name, expr: column([name], type) })) };
 }

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import type { AdmittedQuery } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
+import { Lake } from '#lib/catalog/internal';
 import type { Rows } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
-import type { ReaderQuery } from '#lib/select';
-import { Decider, type ReadTarget } from '../deciding/decider.js';
+import { type Decided, Decider, type ReadTarget } from '../deciding/decider.js';
+import { GovernedQuery } from './governed-query.js';
 import { GovernedRead } from './governed-read.js';
 import { ScanSlots } from './scan-slots.js';
 
@@ -35,6 +37,7 @@ export class GovernedReads {
     private readonly decider: Decider,
     private readonly slots: ScanSlots,
     private readonly audit: AuditTrail,
+    private readonly lake: Lake,
   ) {}
 
   /** Takes a slot, admits, decides and runs `use`, whose failures it redacts. Access is decided after any wait. */
@@ -62,14 +65,32 @@ export class GovernedReads {
     return request.slot === 'take' ? this.slots.hold(caller, run) : run();
   }
 
-  /** `open()` for rows, which take their slot only when they are consumed. */
-  openRows<Target extends ReadTarget>(
+  /**
+   * `open()` for all the tables of a query, which are admitted under one revision and see one time. It takes no slot.
+   * The query redacts each table's failures by itself.
+   */
+  openQuery<Admitted extends AdmittedQuery<ReadTarget>, T>(
     caller: Caller,
-    request: Admitting<Target>,
-    compile: (read: GovernedRead, target: Target) => ReaderQuery,
+    { action, admit }: Admitting<Admitted>,
+    use: (query: GovernedQuery, admitted: Admitted) => T | Promise<T>,
+  ): Promise<T> {
+    return this.gatekeeper.attempt(caller, action, async () => {
+      const admitted = await this.gatekeeper.read(caller, action, admit);
+      const now = new Date();
+      const decided: Decided[] = [];
+      for (const target of admitted.tables) decided.push(await this.decider.decide({ ...target, now }));
+      const onBehalfOf = admitted.tables[0]?.onBehalfOf;
+      const context = { audit: this.audit, house: this.lake.house, caller, action, onBehalfOf, now };
+      return use(new GovernedQuery(admitted, decided, context), admitted);
+    });
+  }
+
+  /** `openQuery()` for rows, which take one slot, and only when they are consumed. */
+  openRows(
+    caller: Caller,
+    request: Admitting<AdmittedQuery<ReadTarget>>,
+    rowsOf: (query: GovernedQuery) => Rows,
   ): Promise<Rows> {
-    return this.slots.queue(caller, () =>
-      this.open(caller, { ...request, slot: 'none' }, (read, target) => read.rows(compile(read, target))),
-    );
+    return this.slots.queue(caller, () => this.openQuery(caller, request, rowsOf));
   }
 }

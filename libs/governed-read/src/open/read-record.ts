@@ -48,3 +48,56 @@ export class ReadRecord {
     return result;
   }
 }
+
+const NOTHING: Totals = { rows: 0, bytes: 0 };
+
+/** The records of all the tables of one query. Each gets the totals of the whole result. */
+export class ReadRecords {
+  private constructor(
+    private readonly records: readonly ReadRecord[],
+    private readonly culpritOf: (error: unknown) => number | undefined,
+  ) {}
+
+  /** `culpritOf` gives the place of the table that an error is about. */
+  static async start(
+    starts: readonly (() => Promise<ReadRecord>)[],
+    culpritOf: (error: unknown) => number | undefined = () => undefined,
+  ): Promise<ReadRecords> {
+    const settled = await Promise.allSettled(starts.map((start) => start()));
+    const records = new ReadRecords(
+      settled.flatMap((each) => (each.status === 'fulfilled' ? each.value : [])),
+      culpritOf,
+    );
+    const failed = settled.find((each) => each.status === 'rejected');
+    if (!failed) return records;
+    await records.finish(NOTHING, false).catch(() => undefined);
+    throw failed.reason;
+  }
+
+  /** Whoever audits one table is not told of another's files. */
+  fail(error: unknown): void {
+    for (const [place, record] of this.records.entries()) record.fail(this.toldTo(place, error));
+  }
+
+  async finish(totals: Totals, complete = true): Promise<void> {
+    await Promise.all(this.records.map((record) => record.finish(totals, complete)));
+  }
+
+  /** For work that commits. */
+  async around<T>(work: () => Promise<T>, totalsOf: (result: T) => Totals): Promise<T> {
+    const result = await work().catch(async (error: unknown) => {
+      this.fail(error);
+      await this.finish(NOTHING);
+      throw error;
+    });
+    await Promise.all(
+      this.records.map((record) => record.around(async () => result, totalsOf, { commits: true })),
+    );
+    return result;
+  }
+
+  private toldTo(place: number, error: unknown): unknown {
+    if ((this.culpritOf(error) ?? place) === place) return error;
+    return new WeirError('INTERNAL', 'Another table of the query could not be read');
+  }
+}

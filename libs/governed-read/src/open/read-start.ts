@@ -2,7 +2,7 @@ import type { ReadStart } from '#lib/audit';
 import { auditObjectOf } from '#lib/catalog';
 import { columnsOf, describe } from '#lib/expr';
 import { ColumnTree, effectiveTagSetOf, pathsOverlap } from '#lib/policy';
-import type { ReaderQuery } from '#lib/select';
+import type { ScanQuery } from '#lib/query';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
 
@@ -10,14 +10,15 @@ import type { GovernedScan } from '../deciding/decider.js';
 export function readStartOf(
   action: string,
   { table, snapshot, decision, revision }: GovernedScan,
-  query: ReaderQuery,
+  queries: readonly ScanQuery[],
 ): ReadStart {
-  const used = [
-    ...query.select,
-    ...query.select.flatMap(({ failure }) => (failure ? [{ expr: failure }] : [])),
-    ...(query.orderBy ?? []),
-    ...(query.where ? [{ expr: query.where }] : []),
-  ].flatMap(({ expr }) => columnsOf(expr));
+  const used = queries
+    .flatMap(({ select, orderBy = [], where }) => [
+      ...select.flatMap(({ expr, failure }) => [expr, failure]),
+      ...orderBy.map(({ expr }) => expr),
+      where,
+    ])
+    .flatMap((expr) => (expr ? columnsOf(expr) : []));
   const known = [...table.sources, table].flatMap(({ columns }) => columns);
   const columns = new ColumnTree(decision.view.map(({ field }) => field)).all
     .filter(({ path }) => used.some((read) => pathsOverlap(read, path)))

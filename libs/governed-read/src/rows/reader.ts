@@ -1,74 +1,102 @@
 import { Injectable } from '@nestjs/common';
-import { Admission, ViewChain } from '#lib/access/internal';
+import type { AdmittedQuery } from '#lib/access';
+import { Admission, QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
-import { requireManage, tableNamed } from '#lib/catalog';
-import { Authorizer, Lake } from '#lib/catalog/internal';
-import { type Rows, selectConstants } from '#lib/core';
+import { denied, requireManage, type StoredAccess, tableNamed } from '#lib/catalog';
+import { Authorizer } from '#lib/catalog/internal';
+import type { Rows } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { Gatekeeper } from '#lib/identity';
+import { type QuerySyntax, tablesIn } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import type { Subject } from '#lib/policy';
-import { compileSelect, compileThrough } from '#lib/select';
-import type { Select } from '#lib/sql';
+import { withDistinctNames } from '#lib/query';
+import type { Name } from '#lib/sql';
 import type { ReadTarget } from '../deciding/decider.js';
+import type { GovernedQuery } from '../open/governed-query.js';
 import { GovernedReads } from '../open/governed-reads.js';
-import { ScanSlots } from '../open/scan-slots.js';
 
-/** Answers a SELECT, whose table has its full name. */
+/** Completes a table's name as it was written. Without it, names are full. */
+export type FullName = (name: Name) => Name;
+
+/** Rows can be objects, in which a second column of one name would replace the first. */
+const rowsOf = (query: GovernedQuery): Rows => query.rows(withDistinctNames(query.check()));
+
+/** Answers a query. */
 @Injectable()
 export class Reader {
   constructor(
-    private readonly gatekeeper: Gatekeeper,
     private readonly directory: Directory,
     private readonly authorizer: Authorizer,
     private readonly admission: Admission,
-    private readonly chain: ViewChain,
+    private readonly queries: QueryAdmission,
     private readonly reads: GovernedReads,
-    private readonly lake: Lake,
-    private readonly slots: ScanSlots,
   ) {}
 
   /** Access is decided now; the rows are read, and audited, as they are consumed. */
-  select(caller: Caller, select: Select): Promise<Rows> {
-    const { from } = select;
-    if (!from) return this.slots.queue(caller, () => this.constants(caller, select));
-    return this.reads.openRows(
-      caller,
-      { action: 'SELECT', admit: (subject) => this.chain.admit(subject, from) },
-      ({ scan }, { views }) => compileThrough(views, select, scan),
-    );
+  select(caller: Caller, query: QuerySyntax, fullName?: FullName): Promise<Rows> {
+    const admit = (subject: Subject): Promise<AdmittedQuery> =>
+      this.queries.admit(subject, query, { fullName });
+    return this.reads.openRows(caller, { action: 'SELECT', admit }, rowsOf);
   }
 
   /** The rows that another principal would get, less anything that the steward may not see, which the warnings name. */
   async preview(
     caller: Caller,
     principal: string,
-    select: Select,
+    query: QuerySyntax,
+    fullName?: FullName,
   ): Promise<{ rows: Rows; warnings: readonly string[] }> {
-    const { from } = select;
-    if (!from) throw new WeirError('INVALID_ARGUMENT', 'A preview needs a table');
-    const admit = async (viewer: Subject): Promise<ReadTarget> => {
-      const asker = await this.authorizer.see(viewer, tableNamed(from.name));
-      requireManage(asker, 'to preview as another principal');
-      const other = await this.directory.subject((await this.directory.require(principal)).id);
-      await this.admission.admit(asker);
-      const admitted = await this.admission.admit(await this.authorizer.accessTo(other, asker.securable));
-      return { admitted, source: from, viewer, asker, onBehalfOf: other.name };
-    };
+    if (tablesIn(query).length === 0) throw new WeirError('INVALID_ARGUMENT', 'A preview needs a table');
     let warnings: readonly string[] = [];
-    const rows = await this.reads.openRows(caller, { action: 'PREVIEW', admit }, ({ scan }) => {
-      ({ warnings } = scan);
-      return compileThrough([], select, scan);
+    const admit = (viewer: Subject): Promise<AdmittedQuery<ReadTarget>> =>
+      this.admitPreview(viewer, principal, query, fullName);
+    const rows = await this.reads.openRows(caller, { action: 'PREVIEW', admit }, (opened) => {
+      warnings = [...new Set(opened.scans.flatMap((scan) => scan.warnings))];
+      return rowsOf(opened);
     });
     return { rows, warnings };
   }
 
-  private async constants(caller: Caller, select: Select): Promise<Rows> {
-    const subject = await this.gatekeeper.read(caller, 'SELECT', async (current) => current);
-    const { select: outputs, ...rest } = compileSelect(select, [], subject, new Date());
-    if (rest.where || rest.countAs || rest.offset || rest.limit === 0) {
-      throw new WeirError('NOT_SUPPORTED', 'Without FROM, SELECT gives one row of expressions');
+  /** The steward must manage, and be able to read, every table: also those under views. */
+  private async admitPreview(
+    viewer: Subject,
+    principal: string,
+    query: QuerySyntax,
+    fullName: FullName = (name) => name,
+  ): Promise<AdmittedQuery<ReadTarget>> {
+    const purpose = 'to preview as another principal';
+    const managed = async (name: Name): Promise<StoredAccess> => {
+      const asker = await this.authorizer.see(viewer, tableNamed(name), { orView: true });
+      requireManage(asker, purpose);
+      return asker;
+    };
+    // Only a steward learns whether the principal exists.
+    await managed(fullName(tablesIn(query)[0]!.name));
+    const other = await this.directory.subject((await this.directory.require(principal)).id);
+    const find = async (name: Name): Promise<StoredAccess> => {
+      const asker = await managed(name);
+      if (asker.securable.kind === 'TABLE') await this.admission.admit(asker);
+      return this.authorizer.accessTo(other, asker.securable);
+    };
+    const admitted = await this.queries.admit(other, query, { fullName, find });
+    const tables: ReadTarget[] = [];
+    for (const table of admitted.tables) {
+      const { view } = table;
+      const asker = await this.authorizer.accessTo(viewer, table.admitted.table.securable);
+      if (
+        view &&
+        !(
+          asker.manages &&
+          asker.can('SELECT') &&
+          (await this.admission.readsSources(asker, table.admitted.table))
+        )
+      )
+        throw denied(
+          view,
+          `${viewer.name} needs MANAGE and SELECT on all that ${view.fullName} reads ${purpose}`,
+        );
+      tables.push({ ...table, viewer, asker, onBehalfOf: other.name });
     }
-    return selectConstants(this.lake.house, outputs);
+    return { ...admitted, tables };
   }
 }

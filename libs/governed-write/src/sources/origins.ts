@@ -2,12 +2,11 @@ import { shapeOf } from '#lib/catalog/internal';
 import { bind, type Bindings, columnsOf, digest, type Expr } from '#lib/expr';
 import type { GovernedScan } from '#lib/governed-read';
 import { checkMask, type ColumnMask, ColumnTree, expressionOf, maskedColumns } from '#lib/policy';
-import type { ColumnFlow, ColumnOrigin, ColumnUse, TableInput } from './provenance.js';
+import { type ColumnUse, weakerUse } from '#lib/query';
+import type { ColumnFlow, ColumnOrigin, TableInput } from './provenance.js';
 
 /** Where the column at a path in some rows comes from. */
 export type Origins = (path: readonly string[]) => ColumnOrigin[];
-
-const WEAKEST_LAST: readonly ColumnUse[] = ['COPY', 'DIRECT', 'INDIRECT'];
 
 const NOBODY: Bindings = { user: '', attributes: new Map(), groups: new Set(), now: new Date(0) };
 
@@ -61,18 +60,7 @@ export function originsOf(
 ): ColumnOrigin[] {
   return columnsOf(expr)
     .flatMap(origins)
-    .map((origin) =>
-      WEAKEST_LAST.indexOf(use) > WEAKEST_LAST.indexOf(origin.use) ? { ...origin, use } : origin,
-    );
-}
-
-/** Of the columns that a query selects. */
-export function selectedOrigins(select: readonly { name: string; expr: Expr }[], origins: Origins): Origins {
-  return ([name, ...nested]) => {
-    const expr = select.find((output) => output.name.toLowerCase() === name?.toLowerCase())?.expr;
-    if (expr?.kind === 'column') return origins([...expr.path, ...nested]);
-    return expr ? originsOf(expr, origins) : [];
-  };
+    .map((origin) => ({ ...origin, use: weakerUse(origin.use, use) }));
 }
 
 export function flowsInto(target: readonly string[], origins: readonly ColumnOrigin[]): ColumnFlow[] {

@@ -1,7 +1,10 @@
 import type { RegisteredTable } from '#lib/catalog';
 import type { Field } from '#lib/expr';
+import type { ColumnUse } from '#lib/query';
 import { formatName } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
+
+export type { ColumnUse };
 
 export interface TableInput {
   /** Those of the version that was read, which the table may have lost since. */
@@ -11,9 +14,6 @@ export interface TableInput {
   /** It was read through a view, and the writer may not know of it. */
   readonly hidden?: boolean;
 }
-
-/** COPY is the stored value unchanged, DIRECT is computed from it, and INDIRECT only chose the rows. */
-export type ColumnUse = 'COPY' | 'DIRECT' | 'INDIRECT';
 
 export interface ColumnOrigin {
   readonly input: TableInput;

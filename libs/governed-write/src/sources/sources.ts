@@ -1,31 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import type { Admitted, AdmittedSource } from '#lib/access';
-import { Admission, ViewChain } from '#lib/access/internal';
+import type { Admitted, AdmittedQuery } from '#lib/access';
+import { Admission, QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
 import { tableNamed } from '#lib/catalog';
 import { Authorizer, Lake } from '#lib/catalog/internal';
-import { type NamedExpr, selectConstants } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { assignTo, type DataType } from '#lib/expr';
-import type { GovernedRead, WriteInput } from '#lib/governed-read';
+import type { DataType } from '#lib/expr';
+import type { GovernedQuery, GovernedRead, WriteInput } from '#lib/governed-read';
 import { GovernedReads } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
-import { bindingsOf, compileSelect, compileThrough, type ReaderQuery } from '#lib/select';
-import type { Name, RowSource, Select } from '#lib/sql';
+import { bindingsOf, ColumnFlow, fittedTo, planQuery, type ScannedColumn, weakerUse } from '#lib/query';
+import type { Name, RowSource } from '#lib/sql';
 import { ConstantRows } from './constant-rows.js';
-import {
-  distinctFlows,
-  flowsInto,
-  inputOf,
-  originsOf,
-  selectedOrigins,
-  storedOrigins,
-  type Origins,
-} from './origins.js';
+import { distinctFlows, flowsInto, inputOf, storedOrigins, type Origins } from './origins.js';
 import type { ColumnOrigin, Provenance, TableInput } from './provenance.js';
 import { constantInput } from './source-read.js';
-import { fullNameIn, type WriteRequest } from '../write-request.js';
+import type { WriteRequest } from '../write-request.js';
 
 /** The rows that a write takes in: what its principal would get from a SELECT, and no more. */
 export interface Source {
@@ -55,7 +46,7 @@ export class Sources {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly admission: Admission,
-    private readonly chain: ViewChain,
+    private readonly queries: QueryAdmission,
     private readonly reads: GovernedReads,
     private readonly lake: Lake,
   ) {}
@@ -67,14 +58,9 @@ export class Sources {
   ): Promise<Source> {
     const { caller } = request;
     if (source.kind === 'values') return this.values(await this.subjectOf(caller), source.rows, fit);
-    const select = withDistinctNames(source.select);
-    if (!select.from) return this.constants(await this.subjectOf(caller), select, fit);
-
-    const from = { ...select.from, name: fullNameIn(request, select.from.name) };
-    const admit = (subject: Subject): Promise<AdmittedSource> => this.chain.admit(subject, from);
-    return this.reads.open(caller, { ...IN_WRITE, admit }, (read, { views }) =>
-      this.selected(read, compileThrough(views, { ...select, from }, read.scan, 'write'), fit),
-    );
+    const admit = (subject: Subject): Promise<AdmittedQuery> =>
+      this.queries.admit(subject, source.query, { fullName: request.fullName });
+    return this.reads.openQuery(caller, { ...IN_WRITE, admit }, (query) => selected(query, fit));
   }
 
   openTable(caller: Caller, name: Name): Promise<GovernedRead> {
@@ -82,24 +68,6 @@ export class Sources {
       admitted: await this.admission.admit(await this.authorizer.see(subject, tableNamed(name))),
     });
     return this.reads.open(caller, { ...IN_WRITE, admit }, (read) => read);
-  }
-
-  private selected(read: GovernedRead, asked: ReaderQuery, fit: Fit): Source {
-    const { scan } = read;
-    const query = asked.countAs
-      ? { ...asked, countAs: fit([asked.countAs])[0]?.name }
-      : { ...asked, select: fitted(asked.select, fit) };
-    const stored = storedOrigins(scan);
-    const choosers = [
-      ...(query.where ? [query.where] : []),
-      ...(query.orderBy ?? []).map(({ expr }) => expr),
-    ];
-    return {
-      rows: read.writeInput(query),
-      tables: [inputOf(scan)],
-      origins: selectedOrigins(query.select, stored),
-      choosing: choosers.flatMap((expr) => originsOf(expr, stored, 'INDIRECT')),
-    };
   }
 
   private subjectOf(caller: Caller): Promise<Subject> {
@@ -120,32 +88,40 @@ export class Sources {
     );
     return { ...OF_NO_TABLE, rows: constantInput(await constants.rows(cells, columns)) };
   }
-
-  private constants(subject: Subject, select: Select, fit: Fit): Source {
-    const { select: outputs, ...rest } = compileSelect(select, [], subject, new Date(), 'write');
-    if (rest.where || rest.countAs || rest.offset || rest.limit === 0)
-      throw new WeirError('NOT_SUPPORTED', 'Without FROM, SELECT gives one row of expressions');
-    return { ...OF_NO_TABLE, rows: constantInput(selectConstants(this.lake.house, fitted(outputs, fit))) };
-  }
 }
 
 /** A constant that does not fit is left as it is, for the write to refuse by its column's name. */
-function fitted(outputs: readonly NamedExpr[], fit: Fit): NamedExpr[] {
-  return fit(outputs.map(({ name }) => name)).map(({ name, type }, index) => {
-    const { expr, failure } = outputs[index]!;
-    return { name, failure, expr: (type && expr.kind === 'literal' && assignTo(expr, type)) || expr };
-  });
+function selected(query: GovernedQuery, fit: Fit): Source {
+  const checked = query.check('write');
+  const fitted = fittedTo(checked, fit(checked.columns.map(({ name }) => name)));
+  const { relation, columns } = planQuery(fitted);
+  requireDistinctNames(columns);
+  const flow = new ColumnFlow(relation);
+  const stored = query.scans.map(storedOrigins);
+  const originsOf = (scanned: readonly ScannedColumn[]): ColumnOrigin[] =>
+    scanned.flatMap(({ table, path, use }) =>
+      stored[table]!(path).map((origin) => ({ ...origin, use: weakerUse(origin.use, use) })),
+    );
+  return {
+    rows: query.writeInput(fitted),
+    tables: query.scans.map(inputOf),
+    origins([name = '', ...nested]) {
+      const column = columns.find((each) => each.name.toLowerCase() === name.toLowerCase());
+      return column ? originsOf(flow.originsOf(column.id, nested)) : [];
+    },
+    choosing: originsOf(flow.choosing),
+  };
 }
 
-/** A write takes columns by their place, so `SELECT id, NULL, NULL` is in order. */
-function withDistinctNames(select: Select): Select {
+/** Origins are looked up by name, so a second column of one name would lose its own. */
+function requireDistinctNames(columns: readonly { readonly name: string }[]): void {
   const seen = new Set<string>();
-  const items = select.items.map((item, index) => {
-    if (item.kind !== 'expression' || item.alias !== undefined) return item;
-    const text = item.expression.text.toLowerCase();
-    const repeats = seen.has(text);
-    seen.add(text);
-    return repeats ? { ...item, alias: `col${index + 1}` } : item;
-  });
-  return { ...select, items };
+  for (const { name } of columns) {
+    if (seen.has(name.toLowerCase())) {
+      throw new WeirError('INVALID_ARGUMENT', `Two selected columns are named ${name}`, {
+        suggestion: 'Rename one with AS.',
+      });
+    }
+    seen.add(name.toLowerCase());
+  }
 }

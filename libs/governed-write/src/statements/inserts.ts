@@ -72,7 +72,10 @@ function withPartitionValues({ source, partition = [] }: Insert): RowSource {
     kind: 'expression' as const,
     expression: { syntax, text: `partition value ${index + 1}` },
   }));
-  return { ...source, select: { ...source.select, items: [...source.select.items, ...constants] } };
+  if (constants.length === 0) return source;
+  const from = { kind: 'subquery', query: source.query } as const;
+  const body = { kind: 'select', items: [{ kind: 'star' } as const, ...constants], from } as const;
+  return { ...source, query: { kind: 'query', with: [], body, orderBy: [] } };
 }
 
 function fitOf(insert: Insert, fields: readonly Field[], partition: readonly Field[]): Fit {

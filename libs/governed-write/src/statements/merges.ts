@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { mergeScope, type Assignment, type MergeOptions, type WriteResult } from '#lib/core';
-import { fieldAt, type Expr, type Scope, type Syntax } from '#lib/expr';
+import { fieldAt, onlyTableOf, type Expr, type Scope, type Syntax } from '#lib/expr';
 import type { MergeClause, StatementFields } from '#lib/sql';
 import { wrongWidth } from './inserts.js';
 import { distinctFlows, flowsInto, originsOf, storedOrigins, type Origins } from '../sources/origins.js';
@@ -25,7 +25,7 @@ export class Merges {
   merge(request: WriteRequest, merge: Merge): Promise<WriteResult> {
     return this.path.write(request, { action: 'MERGE', table: merge.table }, async (target) => {
       const source = await this.sources.open(request, merge.source, fitOf(merge, target));
-      const from = merge.source.kind === 'select' ? merge.source.select.from : undefined;
+      const from = merge.source.kind === 'select' ? onlyTableOf(merge.source.query) : undefined;
       const qualifiers = qualifiersOf(from ? fullNameIn(request, from.name) : [], merge.sourceAlias);
       const compiler = new MergeCompiler(merge, target, source, qualifiers);
       const clauses = compiler.clauses();

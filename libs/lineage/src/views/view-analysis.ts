@@ -10,10 +10,10 @@ import {
 } from '#lib/catalog';
 import { Authorizer, LogMirror, TableStore } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
-import { Types, type Field } from '#lib/expr';
+import { onlyTableOf, Types, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
 import type { Subject } from '#lib/policy';
-import { fieldsOfSelect } from '#lib/select';
-import { parseDataFlow, parseName, parseStatements, type Name, type Select } from '#lib/sql';
+import { asOneScan, bindingsOf, boundTo, checkQuery, fieldsOfQuery, queryOfView } from '#lib/query';
+import { parseDataFlow, parseName, type Name } from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
 import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js';
@@ -49,7 +49,7 @@ export class ViewAnalysis {
 
   /** Reads the log of the table that a view's `*` and types would come from. No transaction may be open. */
   async refreshSources(caller: Caller, { sql, near }: ViewText): Promise<void> {
-    const name = ownSelectIn(sql)?.from?.name;
+    const name = ownSelectIn(sql)?.from.name;
     const table = name && nameAddress(name, near).tableName;
     if (!table) return;
     await this.mirror.refreshIfReadable(caller, 'CREATE VIEW', tableNamed(table)).catch((error: unknown) => {
@@ -79,8 +79,8 @@ export class ViewAnalysis {
       throw notFound(tableNamed(unknown.tableName ? parseName(unknown.tableName) : [unknown.name]));
 
     const select = ownSelectIn(sql);
-    const base = select?.from && (await resolve(select.from.name));
-    const typed = select && base?.columns && typedFields(select, base.columns.fields, subject);
+    const base = select && (await resolve(select.from.name));
+    const typed = select && base?.columns && typedFields(select.query, base.columns.fields, subject);
     const access = typed && accesses.get(base.id);
     // Whoever writes the query must be able to read its table, or replacing a view would borrow its owner's rights.
     if (access) requirePrivilege(access, 'SELECT');
@@ -124,12 +124,11 @@ async function traceView(sql: string, resolve: (name: Name) => Promise<Dataset>)
   }
 }
 
-function ownSelectIn(sql: string): Select | undefined {
+function ownSelectIn(sql: string): { query: QuerySyntax; from: TableSyntax } | undefined {
   try {
-    const [statement] = parseStatements(sql);
-    return statement?.kind === 'select' && statement.select.from?.kind === 'table'
-      ? statement.select
-      : undefined;
+    const query = queryOfView(sql);
+    const from = query && onlyTableOf(query);
+    return query && from?.kind === 'table' ? { query, from } : undefined;
   } catch (error) {
     if (error instanceof WeirError) return undefined;
     throw error;
@@ -137,10 +136,15 @@ function ownSelectIn(sql: string): Select | undefined {
 }
 
 /** Undefined where it takes an engine: for one of its functions, or because the base is such a view. */
-function typedFields(select: Select, base: readonly Field[], subject: Subject): Field[] | undefined {
+function typedFields(query: QuerySyntax, base: readonly Field[], subject: Subject): Field[] | undefined {
   if (base.every(({ type }) => type.kind === 'void')) return undefined;
   try {
-    return fieldsOfSelect(select, base, subject);
+    const checked = checkQuery(
+      boundTo(query),
+      [{ fields: base, restricted: false }],
+      bindingsOf(subject, new Date()),
+    );
+    return asOneScan(checked) && fieldsOfQuery(checked);
   } catch (error) {
     if (hasCode(error, 'UNKNOWN_FUNCTION', 'NOT_SUPPORTED')) return undefined;
     throw error;

@@ -3,7 +3,7 @@ import { decideFromCatalog, type StoredSecurable, type ViewDefinition } from '#l
 import { Authorizer, fieldsKnownTo, SecurableStore, TableStore, ViewStore } from '#lib/catalog/internal';
 import { typeName, type Field } from '#lib/expr';
 import { ColumnTree, type Column, type Subject } from '#lib/policy';
-import { fieldsOfView, selectOfView } from '#lib/select';
+import { bindingsOf, fieldsOfView, queryOfView } from '#lib/query';
 import { Database } from '#lib/store/internal';
 
 interface KnownColumns {
@@ -61,9 +61,15 @@ export class ViewVisibility {
     }
     const hidden = [...new Set(sources.flatMap((source) => source.hidden))];
     if (hidden.length === 0) return { fields: view.fields, hidden };
-    const select = view.baseId === null ? undefined : selectOfView(view.sql);
-    const fields = select
-      ? fieldsOfView({ ...view, select }, sources[0]?.fields ?? [], subject)
+    const query = view.baseId === null ? undefined : queryOfView(view.sql);
+    const known = sources[0]?.fields ?? [];
+    const allColumns = [...new Set([...known.map(({ name }) => name), ...hidden])];
+    const fields = query
+      ? fieldsOfView(
+          { ...view, query },
+          { fields: known, restricted: true, allColumns },
+          bindingsOf(subject, new Date()),
+        )
       : view.fields.filter(
           ({ name, type }) =>
             !mentionsAny(name, hidden) && !(type.kind === 'struct' && mentionsAny(typeName(type), hidden)),

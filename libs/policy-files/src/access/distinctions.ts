@@ -1,6 +1,6 @@
-import { functionNameOf, walkSyntax, type Syntax } from '#lib/expr';
+import { expressionsIn, functionNameOf, walkSyntax } from '#lib/expr';
 import { actsAs, expressionOf, type Policy, type Subject } from '#lib/policy';
-import type { ViewLayer } from '#lib/select';
+import type { ViewQuery } from '#lib/query';
 
 const groupNames = ({ groups }: Subject): string[] =>
   [...groups.values()].map(({ name }) => name.toLowerCase());
@@ -13,7 +13,7 @@ export function traitsOf(subject: Subject): string {
 /** A key that is equal for principals between whom the policies and the views make no difference. */
 export function distinctionBy(
   policies: readonly Policy[],
-  views: readonly ViewLayer[],
+  views: readonly ViewQuery[],
 ): (subject: Subject) => string {
   const facts = new Map<string, (subject: Subject) => unknown>();
   for (const policy of policies) {
@@ -21,7 +21,7 @@ export function distinctionBy(
     for (const id of [...policy.exceptIds, ...named]) facts.set(id, (subject) => actsAs(subject, id));
   }
   const written = policies.flatMap((policy) => expressionOf(policy)?.syntax ?? []);
-  for (const syntax of [...written, ...views.flatMap(expressionsIn)]) {
+  for (const syntax of [...written, ...views.flatMap(({ query }) => expressionsIn(query))]) {
     walkSyntax(syntax, (node) => {
       if (node.kind !== 'call') return;
       const [name, [first]] = [functionNameOf(node.name), node.args];
@@ -40,12 +40,4 @@ export function distinctionBy(
   }
   const readers = [...facts.values()];
   return (subject) => JSON.stringify(readers.map((read) => read(subject)));
-}
-
-function expressionsIn({ select: { items, where, orderBy } }: ViewLayer): Syntax[] {
-  return [
-    ...items.flatMap((item) => (item.kind === 'expression' ? item.expression.syntax : [])),
-    ...(where ? [where] : []),
-    ...orderBy.map(({ expression }) => expression),
-  ];
 }

@@ -1,6 +1,6 @@
 import { hasCode } from '#lib/errors';
 import { ColumnTree, decide, type Decision, type Subject } from '#lib/policy';
-import { compileViews, type ViewLayer } from '#lib/select';
+import { bindingsOf, queryTableOf, scanOfViews, type ViewQuery } from '#lib/query';
 import { remembered } from '../state/grouped.js';
 import type { World } from '../state/world.js';
 import { distinctionBy, traitsOf } from './distinctions.js';
@@ -65,14 +65,16 @@ export class Readings {
   }
 
   private through(
-    views: readonly ViewLayer[] | undefined,
+    views: readonly ViewQuery[] | undefined,
     table: Reading,
     tree: ColumnTree,
     subject: Subject,
   ): Reading {
     if (!views) return readingOfUnknownView(table, subject);
-    const query = compileViews(views, { access: { subject }, decision: table.decision, now: this.now });
+    if (views.length === 0) return table;
+    const stored = tree.roots.map(({ field }) => field);
+    const query = scanOfViews(views, queryTableOf(table.decision, stored), bindingsOf(subject, this.now));
     const names = views.at(-1)?.fields.map(({ name }) => name) ?? [];
-    return query ? readingOfView(table, tree, query, names) : table;
+    return query ? readingOfView(table, tree, query, names) : readingOfUnknownView(table, subject);
   }
 }

@@ -11,7 +11,7 @@ import {
   type Expr,
 } from '#lib/expr';
 import { ColumnTree, pathsOverlap, type Column, type Subject } from '#lib/policy';
-import { fieldsOfQuery, inlined, type ReaderQuery } from '#lib/select';
+import { fieldsOfScan, inlined, type ScanQuery } from '#lib/query';
 import { traitsOf } from './distinctions.js';
 import { describeRows, type Reading } from './reading.js';
 import { CLEAR, HIDDEN, LEVELS, NULL, type Treatment } from './treatments.js';
@@ -20,7 +20,7 @@ import { CLEAR, HIDDEN, LEVELS, NULL, type Treatment } from './treatments.js';
 export function readingOfView(
   table: Reading,
   tree: ColumnTree,
-  query: ReaderQuery,
+  query: ScanQuery,
   names: readonly string[],
 ): Reading {
   const { decision } = table;
@@ -61,7 +61,7 @@ export function readingOfView(
     columns.set(formatName(path), { ...treatment, identity, sources: sourcesOf([source]) });
     for (const child of children) passOn(child, from);
   };
-  for (const [place, output] of new ColumnTree(fieldsOfQuery(query)).roots.entries()) {
+  for (const [place, output] of new ColumnTree(fieldsOfScan(query)).roots.entries()) {
     const expr = query.select[place]?.expr;
     if (expr?.kind === 'column') passOn(output, expr.path);
     else columns.set(formatName(output.path), expr ? computed(expr) : { ...CLEAR, sources: [] });

@@ -8,7 +8,7 @@ import type {
   TableShape,
   TagCondition,
 } from '#lib/policy';
-import type { ViewLayer } from '#lib/select';
+import type { ViewQuery } from '#lib/query';
 
 /** All that decides who sees what, as plain JSON. It holds no rows of data, locations, tokens or keys. */
 export interface State {
@@ -84,7 +84,7 @@ export interface ViewRow {
   /** The table or view that it selects from. Null where only engines can read it. */
   readonly baseId: string | null;
   /** Null without a base. Absent in the snapshots of release 0.1.0. */
-  readonly query?: (Omit<ViewLayer, 'select'> & { readonly sql: string }) | null;
+  readonly query?: (Omit<ViewQuery, 'query'> & { readonly sql: string }) | null;
 }
 
 export interface TagRow {

@@ -11,7 +11,7 @@ import {
   type Subject,
   type TagSet,
 } from '#lib/policy';
-import { MOST_VIEWS, selectOfView, type ViewLayer } from '#lib/select';
+import { QUERY_LIMITS, queryOfView, type ViewQuery } from '#lib/query';
 import { grouped, remembered } from './grouped.js';
 import { policyOf } from './policy-row.js';
 import { Roster } from './roster.js';
@@ -171,17 +171,17 @@ export class World {
   /** The table whose rows a table or a view gives. Undefined for a view that Weir cannot run. */
   tableBehind(id: string): string | undefined {
     const chain = this.withBases(id);
-    return chain.length > MOST_VIEWS + 1 ? undefined : this.tableRow(chain.at(-1) ?? id)?.id;
+    return chain.length > QUERY_LIMITS.views + 1 ? undefined : this.tableRow(chain.at(-1) ?? id)?.id;
   }
 
   /** The views from that table up to the object. Undefined where the state lacks the text of one. */
-  layersOf(id: string): ViewLayer[] | undefined {
-    const layers: ViewLayer[] = [];
+  layersOf(id: string): ViewQuery[] | undefined {
+    const layers: ViewQuery[] = [];
     for (const each of this.withBases(id).slice(0, -1)) {
-      const query = this.views.get(each)?.query;
-      const select = query && selectOfView(query.sql);
-      if (!select) return undefined;
-      layers.unshift({ ...query, select });
+      const stored = this.views.get(each)?.query;
+      const query = stored && queryOfView(stored.sql);
+      if (!query) return undefined;
+      layers.unshift({ ...stored, query });
     }
     return layers;
   }

@@ -1,22 +1,11 @@
-import type { Syntax } from '#lib/expr';
+import type { Position } from '#lib/errors';
+import type { Syntax, SyntaxOf } from '#lib/expr';
+import { seesAll, seesAlias, starQualifier } from '../queries/lookahead.js';
+import { orderings, windowOf } from '../queries/windows.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
+import { identifier } from '../reading/terms.js';
 import { dataType } from './data-types.js';
-
-/** The rules of the expression grammar that the forms in this folder call back into. */
-export interface Operands {
-  expression(): Syntax;
-  /** An expression without comparisons or logic. */
-  value(): Syntax;
-}
-
-const AGGREGATES = new Set(
-  'ANY_VALUE APPROX_COUNT_DISTINCT ARRAY_AGG AVG COLLECT_LIST COLLECT_SET COUNT COUNT_IF FIRST LAST MAX MEAN MEDIAN MIN STDDEV SUM VARIANCE'.split(
-    ' ',
-  ),
-);
-
-export const USE_AN_ENGINE =
-  'Weir is not a query engine: read the rows into Spark, Trino or DuckDB for that.';
+import type { Operands } from './operands.js';
 
 const EXTRACTED: Choices<string> = {
   YEAR: 'year',
@@ -35,14 +24,10 @@ const EXTRACTED: Choices<string> = {
 export function call(cursor: Cursor, operands: Operands): Syntax {
   const { position } = cursor;
   const { key, value: name } = cursor.peek();
-  if (AGGREGATES.has(key))
-    throw cursor.error(
-      'NOT_SUPPORTED',
-      'The only aggregate is count(*), alone in the select list',
-      USE_AN_ENGINE,
-    );
   cursor.next();
-  const result = cursor.parenthesized((): Syntax => {
+  if (!['CAST', 'TRY_CAST', 'EXTRACT', 'POSITION'].includes(key))
+    return callOf(cursor, operands, name, position);
+  return cursor.parenthesized((): Syntax => {
     if (key === 'CAST' || key === 'TRY_CAST') {
       const operand = operands.expression();
       cursor.expect('AS');
@@ -59,19 +44,68 @@ export function call(cursor: Cursor, operands: Operands): Syntax {
       cursor.expect('FROM');
       return { kind: 'call', name: part, args: [operands.expression()], position };
     }
-    if (key === 'POSITION') {
-      const part = operands.value();
-      if (!cursor.accept(',')) cursor.expect('IN');
-      return { kind: 'call', name: 'locate', args: [part, operands.value()], position };
-    }
-    const args = cursor.sees(')') ? [] : cursor.list(() => operands.expression());
-    if ((key === 'SUBSTRING' || key === 'SUBSTR') && args.length === 1 && cursor.skip('FROM')) {
-      args.push(operands.expression());
-      if (cursor.skip('FOR')) args.push(operands.expression());
-    }
-    return { kind: 'call', name, args, position };
+    const part = operands.value();
+    if (!cursor.accept(',')) cursor.expect('IN');
+    return { kind: 'call', name: 'locate', args: [part, operands.value()], position };
   });
-  if (cursor.sees('OVER ('))
-    throw cursor.error('NOT_SUPPORTED', 'Window functions are not supported', USE_AN_ENGINE);
-  return result;
+}
+
+/** What follows the name of any function, also of one that Weir does not know. */
+export function callOf(
+  cursor: Cursor,
+  operands: Operands,
+  name: string,
+  position: Position,
+): SyntaxOf<'call'> {
+  cursor.expect('(');
+  const distinct = cursor.skip('DISTINCT');
+  if (!distinct && seesAll(cursor)) cursor.next();
+  const args = cursor.sees(')') ? [] : cursor.list(() => argument(cursor, operands));
+  if (/^substr(ing)?$/i.test(name) && args.length === 1 && cursor.skip('FROM')) {
+    args.push(operands.expression());
+    if (cursor.skip('FOR')) args.push(operands.expression());
+  }
+  let ignoreNulls = nullTreatment(cursor);
+  cursor.expect(')');
+  const withinGroup =
+    cursor.skip('WITHIN GROUP') &&
+    cursor.parenthesized(() => {
+      cursor.expect('ORDER BY');
+      return orderings(cursor, operands);
+    });
+  const filter = cursor.skip('FILTER ( WHERE') && operands.expression();
+  if (filter) cursor.expect(')');
+  ignoreNulls ??= nullTreatment(cursor);
+  // OVER alone is an alias.
+  const isWindow = cursor.sees('OVER (') || (cursor.sees('OVER') && seesAlias(cursor, 1));
+  const over = isWindow && cursor.skip('OVER') && windowOf(cursor, operands);
+  return {
+    kind: 'call',
+    name,
+    args,
+    position,
+    ...(distinct && { distinct }),
+    ...(ignoreNulls !== undefined && { ignoreNulls }),
+    ...(withinGroup && { withinGroup }),
+    ...(filter && { filter }),
+    ...(over && { over }),
+  };
+}
+
+function nullTreatment(cursor: Cursor): boolean | undefined {
+  if (cursor.skip('IGNORE NULLS')) return true;
+  return cursor.skip('RESPECT NULLS') ? false : undefined;
+}
+
+function argument(cursor: Cursor, operands: Operands): Syntax {
+  const { position } = cursor;
+  const star = starQualifier(cursor);
+  if (star) return { kind: 'star', ...star, position };
+  const arrow = cursor.sees('(') ? cursor.pastBracket(0) : 1;
+  if (cursor.peek(arrow).key !== '-' || cursor.peek(arrow + 1).key !== '>') return operands.expression();
+  const parameters = cursor.sees('(')
+    ? cursor.parenthesized(() => cursor.list(() => identifier(cursor)))
+    : [identifier(cursor)];
+  cursor.expect('- >');
+  return { kind: 'lambda', parameters, body: operands.expression(), position };
 }

@@ -1,17 +1,19 @@
 import {
   assertShallow,
+  expressionsIn,
   Types,
   type ArithmeticOperator,
   type ComparisonOperator,
+  type QuerySyntax,
   type Syntax,
 } from '#lib/expr';
+import { seesQuery } from '../queries/lookahead.js';
+import { queryOf } from '../queries/query.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
-import type { Token } from '../reading/lexer.js';
 import { string } from '../reading/terms.js';
 import type { WrittenExpression } from '../statement.js';
-import type { Operands } from './call-forms.js';
+import { written, type Operands } from './operands.js';
 import { primary } from './primary.js';
-import { subquery } from './subquery.js';
 
 const COMPARISONS: Choices<ComparisonOperator> = {
   '=': '=',
@@ -32,19 +34,16 @@ export function expression(cursor: Cursor): Syntax {
   return syntax;
 }
 
-/** The text leaves out parentheses that enclose all of it. */
 export function writtenExpression(cursor: Cursor): WrittenExpression {
-  const start = cursor.index;
-  const syntax = expression(cursor);
-  const all = cursor.tokensSince(start);
-  const tokens = isEnclosed(all) ? all.slice(1, -1) : all;
-  return { text: cursor.textOf(tokens[0]!, tokens.at(-1)), syntax };
+  return written(cursor, () => expression(cursor));
 }
 
-function isEnclosed(tokens: readonly Token[]): boolean {
-  let depth = 0;
-  const firstClosed = tokens.findIndex(({ key }) => (depth += key === '(' ? 1 : key === ')' ? -1 : 0) === 0);
-  return tokens[0]!.key === '(' && firstClosed === tokens.length - 1;
+export const operandsAt = (cursor: Cursor): Operands => new Operators(cursor);
+
+export function query(cursor: Cursor): QuerySyntax {
+  const syntax = operandsAt(cursor).query();
+  expressionsIn(syntax).forEach(assertShallow);
+  return syntax;
 }
 
 /** Spark's precedence, from the loosest operator to the tightest. */
@@ -57,6 +56,10 @@ class Operators implements Operands {
 
   value(): Syntax {
     return this.cursor.nested(() => this.sum());
+  }
+
+  query(): QuerySyntax {
+    return queryOf(this.cursor, this);
   }
 
   private chain(kind: 'and' | 'or', operand: () => Syntax): Syntax {
@@ -102,8 +105,8 @@ class Operators implements Operands {
     const { key } = cursor.next();
     if (key === 'IN') {
       return cursor.parenthesized(() =>
-        cursor.sees('SELECT')
-          ? { kind: 'inSubquery', operand, subquery: subquery(cursor, this, 'IN') }
+        seesQuery(cursor)
+          ? { kind: 'inSubquery', operand, query: this.query() }
           : { kind: 'in', operand, list: cursor.list(() => this.expression()) },
       );
     }

@@ -1,11 +1,12 @@
-import { RESERVED_WORDS, Types, type Syntax } from '#lib/expr';
+import { formatName, RESERVED_WORDS, Types, type Syntax } from '#lib/expr';
+import { seesQuery } from '../queries/lookahead.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier } from '../reading/terms.js';
-import { call, type Operands } from './call-forms.js';
+import { call, callOf } from './call-forms.js';
 import { dataType } from './data-types.js';
 import { interval, seesInterval } from './intervals.js';
 import { literal } from './literals.js';
-import { subquery } from './subquery.js';
+import type { Operands } from './operands.js';
 
 /** Always the functions: a column that an engine adds under such a name must not change what a policy means. */
 const WITHOUT_PARENTHESES = ['CURRENT_USER', 'CURRENT_DATE', 'CURRENT_TIMESTAMP'];
@@ -34,10 +35,10 @@ function atom(cursor: Cursor, operands: Operands): Syntax {
   if (key === '(') return parenthesized(cursor, operands);
   if (cursor.skip('CASE')) return { ...caseBody(cursor, operands), position };
   if (seesInterval(cursor) && cursor.skip('INTERVAL')) return interval(cursor);
-  if (cursor.sees('EXISTS (') && cursor.skip('EXISTS')) {
+  if (cursor.sees('EXISTS (') && seesQuery(cursor, 2) && cursor.skip('EXISTS')) {
     return {
       kind: 'exists',
-      subquery: cursor.parenthesized(() => subquery(cursor, operands, 'EXISTS')),
+      query: cursor.parenthesized(() => operands.query()),
       position,
     };
   }
@@ -47,17 +48,19 @@ function atom(cursor: Cursor, operands: Operands): Syntax {
   }
   if (RESERVED_WORDS.has(key)) cursor.fail('an expression', 'A column of that name needs backticks.');
   if (!cursor.isName()) cursor.fail('an expression');
-  return isCall ? call(cursor, operands) : { kind: 'name', parts: dottedName(cursor), position };
+  if (isCall) return call(cursor, operands);
+  const parts = dottedName(cursor);
+  if (parts.length === 1 || !cursor.sees('(')) return { kind: 'name', parts, position };
+  return callOf(cursor, operands, formatName(parts), position);
 }
 
 function parenthesized(cursor: Cursor, operands: Operands): Syntax {
-  if (cursor.sees('( SELECT'))
-    throw cursor.error('NOT_SUPPORTED', 'A subquery can stand only after IN or EXISTS');
+  const { position } = cursor;
   return cursor.parenthesized(() => {
-    const inside = operands.expression();
-    if (cursor.sees(','))
-      throw cursor.error('NOT_SUPPORTED', 'Tuples are not supported', 'Compare each value, or use EXISTS.');
-    return inside;
+    if (seesQuery(cursor)) return { kind: 'subquery', query: operands.query(), position };
+    const inside = [operands.expression()];
+    if (cursor.skip(',')) inside.push(...cursor.list(() => operands.expression()));
+    return inside.length === 1 ? inside[0]! : { kind: 'tuple', operands: inside, position };
   });
 }
 

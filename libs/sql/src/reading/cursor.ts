@@ -16,11 +16,14 @@ export class Cursor {
   /** Secrets, which the text of a statement leaves out. */
   readonly blanked = new Set<Token>();
   index = 0;
+  /** How many the statement has had so far. */
+  relations = 0;
 
   private readonly tokens: readonly Token[];
   private furthest = 0;
   private expected = new Set<string>();
   private depth = 0;
+  private closers: Map<number, number> | undefined;
 
   constructor(private readonly source: string) {
     this.tokens = tokenize(source);
@@ -112,6 +115,25 @@ export class Cursor {
     const result = rule();
     this.depth--;
     return result;
+  }
+
+  /** Queries are walked by recursion, also along a chain of joins, so their size is bounded too. */
+  countRelation(): void {
+    if (++this.relations > SQL_LIMITS.relations)
+      throw overLimit('A statement', SQL_LIMITS.relations, 'SELECTs and tables', this.position);
+  }
+
+  /** How far ahead the token is that follows the bracket which opens at `ahead`. */
+  pastBracket(ahead: number): number {
+    if (!this.closers) {
+      const open: number[] = [];
+      this.closers = new Map();
+      for (const [index, { key }] of this.tokens.entries()) {
+        if (key === '(') open.push(index);
+        else if (key === ')') this.closers.set(open.pop() ?? -1, index);
+      }
+    }
+    return (this.closers.get(this.index + ahead) ?? this.tokens.length) + 1 - this.index;
   }
 
   /** The tokens from an earlier index up to here. */

@@ -1,10 +1,11 @@
 import { fields } from '../expressions/data-types.js';
+import { operandsAt } from '../expressions/operators.js';
+import { asOf } from '../queries/table-source.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, pairs, storedString, value } from '../reading/terms.js';
 import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
-import { asOf } from './queries.js';
 import { rowSource } from './row-sources.js';
 import { nameOf } from './targets.js';
 import { refuse, unbuilt } from './unbuilt.js';
@@ -32,7 +33,7 @@ function createVolume(cursor: Cursor, onExisting: OnExisting): Parsed & { locati
 function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { location?: string } {
   const name = nameOf(cursor, 'TABLE');
   if (cursor.accept('SHALLOW CLONE')) {
-    const from = { source: nameOf(cursor, 'TABLE'), asOf: asOf(cursor) };
+    const from = { source: nameOf(cursor, 'TABLE'), asOf: asOf(cursor, operandsAt(cursor)) };
     const rest = clauses(cursor, { ...PROPERTIES, ...LOCATION, ...COMMENT });
     return { kind: 'cloneTable', name, onExisting, ...from, ...rest };
   }

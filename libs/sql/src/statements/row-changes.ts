@@ -1,9 +1,11 @@
-import { expression, writtenExpression } from '../expressions/operators.js';
+import { expression, operandsAt, writtenExpression } from '../expressions/operators.js';
+import { selectAll } from '../queries/select-all.js';
+import { tableSource } from '../queries/table-source.js';
+import { valuesBody } from '../queries/values.js';
 import type { Cursor } from '../reading/cursor.js';
 import type { WrittenExpression } from '../statement.js';
 import type { MergeAction, MergeClause, RowSource } from '../write-statement.js';
 import type { Grammar, Parsed } from './grammar.js';
-import { source as tableSource } from './queries.js';
 import { assignments, columnList, rowSource, valueList, writeAlias } from './row-sources.js';
 import { nameOf } from './targets.js';
 
@@ -18,16 +20,19 @@ function update(cursor: Cursor): Parsed {
   return { kind: 'update', table, alias, set: assignments(cursor), where: where(cursor) };
 }
 
+function mergeSource(cursor: Cursor): RowSource {
+  if (cursor.sees('(')) return cursor.parenthesized(() => rowSource(cursor));
+  if (cursor.sees('VALUES (') && cursor.skip('VALUES')) return valuesBody(cursor, operandsAt(cursor));
+  return { kind: 'select', query: selectAll(tableSource(cursor, operandsAt(cursor))) };
+}
+
 function merge(cursor: Cursor): Parsed {
   const evolve = cursor.accept('WITH SCHEMA EVOLUTION');
   cursor.expect('INTO');
   const table = nameOf(cursor, 'TABLE');
   const alias = writeAlias(cursor);
   cursor.expect('USING');
-  const source: RowSource =
-    cursor.sees('(') || cursor.sees('VALUES (')
-      ? rowSource(cursor)
-      : { kind: 'select', select: { items: [{ kind: 'star' }], from: tableSource(cursor), orderBy: [] } };
+  const source = mergeSource(cursor);
   const sourceAlias = writeAlias(cursor);
   const sourceColumns = sourceAlias !== undefined && cursor.sees('(') ? columnList(cursor) : undefined;
   cursor.expect('ON');

@@ -1,25 +1,23 @@
-import type { Syntax } from '#lib/expr';
-import { expression } from '../expressions/operators.js';
+import type { QuerySyntax, Syntax } from '#lib/expr';
+import { expression, query } from '../expressions/operators.js';
+import { seesQuery } from '../queries/lookahead.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier } from '../reading/terms.js';
 import type { Assignment, RowSource } from '../write-statement.js';
-import { select } from './queries.js';
-import { refuse } from './unbuilt.js';
 
+/** A bare VALUES is kept apart, because its values take their types from the columns that they fill. */
 export function rowSource(cursor: Cursor): RowSource {
-  if (cursor.sees('(')) return cursor.nested(() => cursor.parenthesized(() => rowSource(cursor)));
-  refuse(cursor, ['WITH']);
-  if (!cursor.accept('VALUES')) return { kind: 'select', select: select(cursor) };
-  let width: number | undefined;
-  const rows = cursor.list(() => {
-    const { position } = cursor;
-    const row = valueList(cursor);
-    if (row.length === (width ??= row.length)) return row;
-    const problem = `This row has ${row.length} values, and the first has ${width}`;
-    throw cursor.error('INVALID_ARGUMENT', problem, undefined, position);
-  });
-  return { kind: 'values', rows };
+  return rowSourceOf(query(cursor));
 }
+
+function rowSourceOf(written: QuerySyntax): RowSource {
+  const { body } = written;
+  if (isBare(written) && body.kind === 'query') return rowSourceOf(body);
+  return isBare(written) && body.kind === 'values' ? body : { kind: 'select', query: written };
+}
+
+const isBare = ({ with: common, orderBy, limit, offset }: QuerySyntax): boolean =>
+  common.length + orderBy.length === 0 && (limit ?? offset) === undefined;
 
 export function valueList(cursor: Cursor): Syntax[] {
   return cursor.parenthesized(() => cursor.list(() => expression(cursor)));
@@ -27,7 +25,7 @@ export function valueList(cursor: Cursor): Syntax[] {
 
 /** Parentheses around names, and not around a query. */
 export function seesColumnList(cursor: Cursor): boolean {
-  return cursor.sees('(') && !['( SELECT', '( VALUES (', '( ('].some((phrase) => cursor.sees(phrase));
+  return cursor.sees('(') && !cursor.sees('( (') && !seesQuery(cursor, 1);
 }
 
 /** A name may carry the table's alias, as in `INSERT (t.id)`. */

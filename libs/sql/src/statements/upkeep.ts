@@ -1,13 +1,13 @@
 import { didYouMean } from '#lib/errors';
 import { fields } from '../expressions/data-types.js';
-import { writtenExpression } from '../expressions/operators.js';
+import { writtenExpression, operandsAt } from '../expressions/operators.js';
+import { asOf } from '../queries/table-source.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, key, storedString, value } from '../reading/terms.js';
 import type { Name } from '../statement.js';
 import type { WriteSetting } from '../write-statement.js';
 import type { Grammar, Parsed } from './grammar.js';
-import { asOf } from './queries.js';
 import { tableName } from './targets.js';
 
 const SETTINGS: Readonly<Record<string, WriteSetting>> = {
@@ -22,7 +22,11 @@ const SETTINGS: Readonly<Record<string, WriteSetting>> = {
 function restore(cursor: Cursor): Parsed {
   const table = tableName(cursor);
   cursor.accept('TO');
-  return { kind: 'restore', table, to: asOf(cursor) ?? cursor.fail('VERSION AS OF or TIMESTAMP AS OF') };
+  return {
+    kind: 'restore',
+    table,
+    to: asOf(cursor, operandsAt(cursor)) ?? cursor.fail('VERSION AS OF or TIMESTAMP AS OF'),
+  };
 }
 
 function zorderColumns(cursor: Cursor): Name[] {

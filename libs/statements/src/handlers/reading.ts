@@ -21,20 +21,24 @@ export class ReadingStatements {
     private readonly retention: RetentionReports,
   ) {}
 
-  select({ select }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
-    return this.reader.select(caller, session.select(select));
+  select({ query }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
+    return this.reader.select(caller, query, (name) => session.table(name));
   }
 
-  async preview({ select, principal }: Statement<'preview'>, { caller, session }: Request): Promise<Rows> {
-    const { rows, warnings } = await this.reader.preview(caller, principal, session.select(select));
+  async preview({ query, principal }: Statement<'preview'>, { caller, session }: Request): Promise<Rows> {
+    const { rows, warnings } = await this.reader.preview(caller, principal, query, (name) =>
+      session.table(name),
+    );
     session.warn(warnings);
     return rows;
   }
 
-  async explain({ select, principal }: Statement<'explain'>, { caller, session }: Request): Promise<Rows> {
-    const plan = await this.planner.plan(caller, session.select(select), principal);
-    session.warn(plan.masks?.flatMap(({ problem }) => problem ?? []) ?? []);
-    return listing([plan], {
+  async explain({ query, principal }: Statement<'explain'>, { caller, session }: Request): Promise<Rows> {
+    const plans = await this.planner.plan(caller, query, principal, (name) => session.table(name));
+    session.warn([
+      ...new Set(plans.flatMap(({ masks }) => masks ?? []).flatMap(({ problem }) => problem ?? [])),
+    ]);
+    return listing(plans, {
       principal: text((row) => row.principal),
       version: count((row) => row.version),
       restricted: flag((row) => row.restricted),
@@ -44,6 +48,7 @@ export class ReadingStatements {
       files_skipped: count((row) => row.files?.skipped),
       files_passed: count((row) => row.files?.passed),
       files_rewritten: count((row) => row.files?.rewritten),
+      table: text((row) => row.table),
     });
   }
 

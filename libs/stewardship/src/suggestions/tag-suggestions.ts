@@ -109,8 +109,8 @@ export class TagSuggestions {
 
   private async sample(caller: Caller, fullName: string): Promise<Map<string, string[]>> {
     const statement = `SELECT * FROM ${fullName} LIMIT ${SAMPLE_SIZE}`;
-    const [{ select }] = parseStatements(statement) as [Statement<'select'>];
-    const rows = await this.reader.select({ ...caller, statement }, select);
+    const [{ query }] = parseStatements(statement) as [Statement<'select'>];
+    const rows = await this.reader.select({ ...caller, statement }, query);
     const { roots } = new ColumnTree(rows.columns.map((column) => ({ ...column, nullable: true })));
     const sample = new Map<string, string[]>();
     for await (const batch of rows.values()) {

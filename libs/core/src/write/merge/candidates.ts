@@ -1,8 +1,7 @@
-import { and, columnsOf, compare, type Expr, FALSE, literal, type Scalar } from '#lib/expr';
+import { and, columnsOf, conjunctsOf, compare, type Expr, FALSE, literal, type Scalar } from '#lib/expr';
 import { Layer } from '../../engine/layer.js';
 import type { Session } from '../../engine/session.js';
 import { columnAt } from '../../engine/sql-text.js';
-import { conjunctsOf } from '../../read/query.js';
 import { hasBounds } from '../files/bounds.js';
 import { isOfSource, type MergePlan } from './merge-plan.js';
 

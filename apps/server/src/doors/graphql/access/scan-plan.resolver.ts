@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import type { Dialect } from '#lib/expr';
 import { type PrintedExpression, type ScanPlan as Plan, ScanPlanner } from '#lib/governed-read';
-import { parseExpression, parseName, type PointInTime, type Select } from '#lib/sql';
+import { parseExpression, parseName, selectAll, type PointInTime } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { Resolves } from '../conventions/resolves.js';
 import { BigIntScalar, DateTimeScalar } from '../conventions/scalars.js';
@@ -33,14 +33,12 @@ export class ScanPlanResolver {
   constructor(private readonly planner: ScanPlanner) {}
 
   @Query(() => ScanPlan, { complexity: COST.heavy })
-  scanPlan(@CurrentCaller() caller: Caller, @Args() args: ScanPlanArgs): Promise<Plan> {
-    const select: Select = {
-      items: [{ kind: 'star' }],
-      from: { kind: 'table', name: parseName(args.table), asOf: pointInTimeOf(args) },
-      where: args.where === undefined ? undefined : parseExpression(args.where),
-      orderBy: [],
-    };
-    return this.planner.plan(caller, select, args.principal);
+  async scanPlan(@CurrentCaller() caller: Caller, @Args() args: ScanPlanArgs): Promise<Plan> {
+    const where = args.where === undefined ? undefined : parseExpression(args.where);
+    const query = selectAll({ kind: 'table', name: parseName(args.table), asOf: pointInTimeOf(args) }, where);
+    const [plan, second] = await this.planner.plan(caller, query, args.principal);
+    if (plan && !second) return plan;
+    throw new WeirError('NOT_SUPPORTED', 'A scan plan is of one table', { suggestion: 'Use EXPLAIN.' });
   }
 
   @ResolveField(() => String, {

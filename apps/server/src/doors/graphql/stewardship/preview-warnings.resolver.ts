@@ -1,7 +1,7 @@
 import { Args, Query } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import { Reader } from '#lib/governed-read';
-import { parseName } from '#lib/sql';
+import { parseName, selectAll } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
@@ -22,11 +22,8 @@ export class PreviewWarningsResolver {
     @Args('table', FULL_NAME) table: string,
     @Args('principal', { type: () => String }) principal: string,
   ): Promise<readonly string[]> {
-    const { warnings } = await this.reader.preview(caller, principal, {
-      items: [{ kind: 'star' }],
-      from: { kind: 'table', name: parseName(table) },
-      orderBy: [],
-    });
+    const query = selectAll({ kind: 'table', name: parseName(table) });
+    const { warnings } = await this.reader.preview(caller, principal, query);
     return warnings;
   }
 }

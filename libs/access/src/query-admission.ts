@@ -1,0 +1,179 @@
+import { Injectable } from '@nestjs/common';
+import {
+  denied,
+  requirePrivilege,
+  tableNamed,
+  type StoredAccess,
+  type StoredSecurable,
+  type ViewDefinition,
+} from '#lib/catalog';
+import { Authorizer, SecurableStore, ViewStore } from '#lib/catalog/internal';
+import { hasCode, WeirError } from '#lib/errors';
+import { tablesIn, type QuerySyntax, type TableSyntax } from '#lib/expr';
+import { Directory } from '#lib/identity/internal';
+import type { Subject } from '#lib/policy';
+import { QUERY_LIMITS, queryOfView, requireWithin, type BoundQuery, type Source } from '#lib/query';
+import type { Name, SelectSource } from '#lib/sql';
+import { Admission, type Admitted } from './admission.js';
+
+export interface AdmittedTable {
+  readonly admitted: Admitted;
+  readonly source: SelectSource;
+  /** The view that the query names, where it reaches the table through views alone. */
+  readonly view?: StoredSecurable | undefined;
+}
+
+/** A query with all the tables that it reads, in the order of their numbers. One that is read twice is there once. */
+export interface AdmittedQuery<Table = AdmittedTable> {
+  readonly subject: Subject;
+  readonly bound: BoundQuery;
+  readonly tables: readonly Table[];
+}
+
+export interface Naming {
+  /** Completes a table's name as it was written. Without it, names are full. */
+  readonly fullName?: ((name: Name) => Name) | undefined;
+  /** The reader's access to what a full name stands for, where somebody else asks on their behalf. */
+  readonly find?: (name: Name) => Promise<StoredAccess>;
+}
+
+/** A source, and how many levels of views it has. */
+interface Reached {
+  readonly source: Source;
+  readonly levels: number;
+}
+
+/** What one query has reached so far. */
+interface Progress {
+  readonly subject: Subject;
+  readonly tables: AdmittedTable[];
+  readonly numbers: Map<string, number>;
+  readonly views: Map<string, Reached>;
+}
+
+/** Admits a reader to every table of a query, directly or by the privileges of views' owners. It runs inside one Gatekeeper read. */
+@Injectable()
+export class QueryAdmission {
+  constructor(
+    private readonly directory: Directory,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly views: ViewStore,
+    private readonly admission: Admission,
+  ) {}
+
+  async admit(subject: Subject, query: QuerySyntax, { fullName, find }: Naming = {}): Promise<AdmittedQuery> {
+    const progress: Progress = { subject, tables: [], numbers: new Map(), views: new Map() };
+    const sources = new Map<TableSyntax, Source>();
+    const written = tablesIn(query);
+    requireWithin('scans', written.length);
+    for (const table of written) {
+      const name = fullName?.(table.name) ?? table.name;
+      const access = await (find
+        ? find(name)
+        : this.authorizer.see(subject, tableNamed(name), { orView: true }));
+      sources.set(table, { ...(await this.named(access, table, progress)), name });
+    }
+    return { subject, bound: { query, sources }, tables: progress.tables };
+  }
+
+  private async named(access: StoredAccess, table: TableSyntax, progress: Progress): Promise<Source> {
+    const { securable } = access;
+    if (securable.kind === 'TABLE')
+      return numbered({ admitted: await this.admission.admit(access), source: table }, progress);
+    if (!access.subject.active) throw denied(securable, `${access.subject.name} is disabled`);
+    requirePrivilege(access, 'SELECT');
+    if (!isLatest(table))
+      throw new WeirError('NOT_SUPPORTED', `${securable.fullName} is a view, which has no versions`);
+    return (await this.view(securable, securable, 1, progress)).source;
+  }
+
+  /** Refusals speak only of `named`, the view in the reader's own query. */
+  private async view(
+    view: StoredSecurable,
+    named: StoredSecurable,
+    level: number,
+    progress: Progress,
+  ): Promise<Reached> {
+    const known = progress.views.get(view.id);
+    if (level + (known?.levels ?? 1) - 1 > QUERY_LIMITS.views) {
+      const problem = `${named.fullName} rests on itself, or on more than ${QUERY_LIMITS.views} views`;
+      throw new WeirError('LIMIT_EXCEEDED', problem);
+    }
+    if (known) return known;
+    const definition = await this.views.get(view.id);
+    const query = definition.baseId === null ? undefined : queryOfView(definition.sql);
+    if (!query) {
+      throw new WeirError('NOT_SUPPORTED', `The view ${named.fullName} goes beyond Weir's own SELECT`, {
+        suggestion: 'Read it with an engine. DESCRIBE DETAIL gives its SQL.',
+      });
+    }
+    const owner = await this.directory.subject(view.ownerId);
+    const sources = new Map<TableSyntax, Source>();
+    let levels = 1;
+    for (const table of tablesIn(query)) {
+      const id = sourceIdOf(definition, table);
+      const base = id === undefined ? undefined : await this.securables.byId(id);
+      const access = base && (await this.authorizer.accessTo(owner, base));
+      if (!access?.can('SELECT')) throw ownerMayNotRead(named);
+      const reached = await this.underView(access, table, named, level, progress);
+      sources.set(table, reached.source);
+      levels = Math.max(levels, reached.levels + 1);
+    }
+    const { fields, selected } = definition;
+    const reached = { source: { kind: 'view', view: { query, sources, fields, selected } }, levels } as const;
+    requireWithin('selects', progress.views.set(view.id, reached).size);
+    return reached;
+  }
+
+  private async underView(
+    ofOwner: StoredAccess,
+    table: TableSyntax,
+    named: StoredSecurable,
+    level: number,
+    progress: Progress,
+  ): Promise<Reached> {
+    const { subject } = progress;
+    const { securable } = ofOwner;
+    const refusal = (): WeirError =>
+      denied(named, `${subject.name} is denied what the view ${named.fullName} reads`);
+    await this.admission.requireNoDeny(subject, [securable], refusal);
+    if (securable.kind === 'VIEW') {
+      if (isLatest(table)) return this.view(securable, named, level + 1, progress);
+      throw new WeirError('NOT_SUPPORTED', `${named.fullName} asks for a version of a view, which has none`);
+    }
+    const owner = await this.admission.admit(ofOwner).catch((error: unknown) => {
+      throw hasCode(error, 'PERMISSION_DENIED') ? ownerMayNotRead(named) : error;
+    });
+    const admitted = await this.admission.admitThroughView(subject, owner, refusal);
+    return { source: numbered({ admitted, source: table, view: named }, progress), levels: 0 };
+  }
+}
+
+/** What a name in a view's text was bound to when the view was made. A stored view has one source. */
+function sourceIdOf({ baseId }: ViewDefinition, _table: TableSyntax): string | undefined {
+  return baseId ?? undefined;
+}
+
+const isLatest = (source: SelectSource): boolean => source.kind === 'table' && !source.asOf;
+
+/** The same version of a table gets one number, and so one snapshot, however often and by whichever way it is reached. */
+function numbered(table: AdmittedTable, { tables, numbers }: Progress): Source {
+  const { admitted, source, view } = table;
+  const versions = source.kind === 'table' ? [source.asOf] : [source.from, source.to];
+  const key = JSON.stringify([admitted.table.securable.id, versions], (name, value: unknown) =>
+    name === 'position' ? undefined : typeof value === 'bigint' ? String(value) : value,
+  );
+  const number = numbers.get(key) ?? tables.length;
+  numbers.set(key, number);
+  if (!view || number === tables.length) tables[number] = table;
+  requireWithin('scans', tables.length);
+  return { kind: 'table', table: number };
+}
+
+function ownerMayNotRead(view: StoredSecurable): WeirError {
+  return denied(
+    view,
+    `The view ${view.fullName} rests on something that was dropped, or that its owner may not read`,
+  );
+}

@@ -1,0 +1,115 @@
+import type { AdmittedQuery } from '#lib/access';
+import { composeRows, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
+import { asPublic, WeirError } from '#lib/errors';
+import { TRUE } from '#lib/expr';
+import {
+  asOneScan,
+  bindingsOf,
+  type CheckedQuery,
+  checkQuery,
+  planQuery,
+  printQuery,
+  type Purpose,
+  queryOfScan,
+  queryTableOf,
+  type ScanQuery,
+  scansOf,
+} from '#lib/query';
+import type { Decided, GovernedScan } from '../deciding/decider.js';
+import { AuditedRows } from './audited-rows.js';
+import { GovernedRead, type ReadContext } from './governed-read.js';
+import { ReadRecords } from './read-record.js';
+
+/** Rows that go into a write. They never leave the engine, so the records span the whole write. */
+export interface WriteInput {
+  readonly columns: Rows['columns'];
+  use<T>(write: (rows: Rows) => Promise<T>, rowsRead: (result: NoInfer<T>) => number): Promise<T>;
+}
+
+interface Prepared {
+  /** Not audited yet. Each table's failures come out fit for the reader. */
+  readonly rows: Rows;
+  start(): Promise<ReadRecords>;
+}
+
+/** A query whose tables `openQuery()` has decided on. Whatever gives out its rows first writes a record for each table. */
+export class GovernedQuery {
+  /** By the tables' numbers. */
+  readonly scans: readonly GovernedScan[];
+  readonly #reads: readonly GovernedRead[];
+  readonly #decided: readonly Decided[];
+
+  constructor(
+    private readonly admitted: AdmittedQuery<unknown>,
+    decided: readonly Decided[],
+    private readonly context: ReadContext & { readonly house: Lakehouse; readonly now: Date },
+  ) {
+    this.scans = decided.map(({ scan }) => scan);
+    this.#reads = decided.map((each) => new GovernedRead(each, context));
+    this.#decided = decided;
+  }
+
+  /** The query over what the reader may see of each table. */
+  check(purpose?: Purpose): CheckedQuery {
+    const { bound, subject } = this.admitted;
+    const tables = this.scans.map(({ decision, snapshot }) => queryTableOf(decision, snapshot.fields));
+    return checkQuery(bound, tables, bindingsOf(subject, this.context.now), purpose);
+  }
+
+  rows(query: CheckedQuery): Rows {
+    const { rows, start } = this.prepare(query, (error) => error);
+    return new AuditedRows(rows, start);
+  }
+
+  /** Failures other than those to read the rows are the write's to redact. */
+  writeInput(query: CheckedQuery): WriteInput {
+    const { rows, start } = this.prepare(query, asPublic);
+    return {
+      columns: rows.columns,
+      use: async (write, rowsRead) =>
+        (await start()).around(
+          () => write(rows),
+          (result) => ({ rows: rowsRead(result), bytes: 0 }),
+        ),
+    };
+  }
+
+  private prepare(query: CheckedQuery, mapError: (error: unknown) => unknown): Prepared {
+    const { house, caller } = this.context;
+    const asked = this.scans.map((): ScanQuery[] => []);
+    const culprits = new WeakMap<WeirError, number>();
+    const read = (table: number, scan: ScanQuery): Rows => {
+      asked[table]!.push(scan);
+      return withMappedErrors(this.#decided[table]!.read({ ...scan, signal: caller.signal }), (error) => {
+        const told = mapError(this.#reads[table]!.redact(error));
+        if (told instanceof WeirError && told.code !== 'CANCELLED') culprits.set(told, table);
+        return told;
+      });
+    };
+    const start = (): Promise<ReadRecords> =>
+      ReadRecords.start(
+        this.#reads.map((each, table) => () => each.start(asked[table]!)),
+        (error) => (error instanceof WeirError ? culprits.get(error) : undefined),
+      );
+
+    const planned = planQuery(query);
+    const whole = asOneScan(planned);
+    if (whole) return { rows: read(whole.table, whole.query), start };
+    const scans = scansOf(planned.relation);
+    const inputs = scans.map((scan) => {
+      const { select, where } = queryOfScan(scan);
+      return read(scan.table, {
+        where,
+        select: select.length > 0 ? select : [{ name: 'present', expr: TRUE }],
+      });
+    });
+    const rows = composeRows(house, {
+      columns: planned.columns.map(({ name, type }) => ({ name, type })),
+      inputs,
+      print: (selects, raise) =>
+        printQuery(planned, { scanSql: (scan) => selects[scans.indexOf(scan)]!, raise }),
+      signal: caller.signal,
+    });
+    return { rows, start };
+  }
+}

@@ -1,0 +1,124 @@
+import { WeirError } from '#lib/errors';
+import { at, caseWhen, formatName, isNull, nullOf, type Expr, type SelectItem, type Syntax } from '#lib/expr';
+import { fieldOf, refTo } from '../tree/expressions.js';
+import type { Clause } from './clause.js';
+import { columnNameOf } from './column-name.js';
+import type { Context } from './context.js';
+import { checkExplode, isExplode, renamed } from './explode.js';
+import { HiddenColumnError, isQualifiedBy, type Named, type Names } from './names.js';
+import type { Step } from './steps.js';
+
+type Star = SelectItem & { kind: 'star' };
+export type WrittenItem = SelectItem & { kind: 'expression' };
+
+export interface Selected extends Named {
+  readonly text?: string | undefined;
+}
+
+/** The select list, with each `*` replaced by its columns. */
+export function expandStars(
+  items: readonly SelectItem[],
+  names: Names,
+  context: Context,
+): (WrittenItem | Selected)[] {
+  return items.flatMap((item): readonly (WrittenItem | Selected)[] => {
+    if (item.kind === 'expression') return [item];
+    const columns = at(item, () => starColumns(item, names));
+    context.compilation.count('terms', columns.length);
+    return columns.map(({ name, expr }) => ({ name, expr }));
+  });
+}
+
+function starColumns({ qualifier = [], except = [] }: Star, names: Names): readonly Named[] {
+  let columns: readonly Named[] = names.columns.filter((column) => isQualifiedBy(column, qualifier));
+  let within = names;
+  if (qualifier.length > 0 && columns.length === 0) {
+    const struct = names.findOwn(qualifier)?.expr;
+    if (struct?.type.kind !== 'struct')
+      throw new WeirError(
+        'UNKNOWN_COLUMN',
+        'Only a struct, or the name or the alias of a table, can stand before .*',
+      );
+    columns = struct.type.fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) }));
+  }
+  if (qualifier.length > 0) within = names.narrowedTo(columns);
+  const kept = new Map(columns.map((column) => [column, column.expr]));
+  for (const parts of except) {
+    // Leaving out a hidden column asks nothing about it.
+    const hidden = columns.find(
+      ({ name, expr }) => !expr && name.toLowerCase() === parts.at(-1)!.toLowerCase(),
+    );
+    const found = hidden && parts.length === 1 ? { column: hidden, fields: [] } : within.findOwn(parts);
+    if (!found) throw within.unknown(parts);
+    const [column, value] = [found.column, kept.get(found.column)];
+    const rest = value && without(value, found.fields);
+    if (rest) kept.set(column, rest);
+    else kept.delete(column);
+  }
+  if (kept.size === 0) throw new WeirError('INVALID_ARGUMENT', 'There are no columns for * to select');
+  return [...kept].map(([{ name }, expr]) => ({ name, expr }));
+}
+
+/** The struct less a nested field. Undefined where nothing is left. */
+function without(struct: Expr, [name, ...deeper]: readonly string[]): Expr | undefined {
+  if (name === undefined || struct.type.kind !== 'struct') return undefined;
+  const parts = struct.type.fields.flatMap((field) => {
+    const value = fieldOf(struct, field.name)!;
+    const rest = field.name.toLowerCase() === name.toLowerCase() ? without(value, deeper) : value;
+    return rest ? { field: { name: field.name, type: rest.type, nullable: true }, rest } : [];
+  });
+  if (parts.length === 0) return undefined;
+  const type = { kind: 'struct', fields: parts.map(({ field }) => field) } as const;
+  const rebuilt: Expr = { kind: 'struct', type, values: parts.map(({ rest }) => rest) };
+  return caseWhen([{ when: isNull(struct), result: nullOf(type) }], rebuilt);
+}
+
+/** Checks the written items of a select list. */
+export class ItemChecker {
+  /** They multiply the rows, which happens after windows and QUALIFY. */
+  readonly explodes: Step[] = [];
+  /** Items that GROUP BY names, and has checked already. */
+  readonly keys = new Map<WrittenItem, Expr>();
+
+  constructor(
+    private readonly clause: Clause,
+    private readonly names: Names,
+    private readonly context: Context,
+  ) {}
+
+  check(item: WrittenItem): readonly Selected[] {
+    const { expression, alias, columns } = item;
+    const { syntax } = expression;
+    if (syntax.kind === 'call' && isExplode(syntax)) {
+      return at(syntax, () => {
+        const { step, outputs } = checkExplode(syntax, (operand) => this.clause.value(operand), this.context);
+        this.explodes.push(step);
+        const named = renamed(outputs, alias === undefined ? columns : [alias]);
+        return named.map(({ name, column }) => ({ name, expr: refTo(column) }));
+      });
+    }
+    if (columns) {
+      const problem = `Only explode and its kin can be named (${columns.map((name) => formatName([name])).join(', ')})`;
+      throw new WeirError('INVALID_ARGUMENT', problem, { position: syntax.position });
+    }
+    const expr = this.keys.get(item) ?? this.unlessHidden(syntax);
+    if (alias !== undefined) return [{ name: alias, expr }];
+    return [{ name: (expr && this.spellingOf(syntax)) ?? columnNameOf(syntax), text: expression.text, expr }];
+  }
+
+  private unlessHidden(syntax: Syntax): Expr | undefined {
+    try {
+      return this.clause.value(syntax);
+    } catch (error) {
+      if (error instanceof HiddenColumnError) return undefined;
+      throw error;
+    }
+  }
+
+  /** A bare column is named as its table spells it. */
+  private spellingOf(syntax: Syntax): string | undefined {
+    const found = syntax.kind === 'name' ? this.names.findOwn(syntax.parts) : undefined;
+    if (!found || found.fields.length === 0) return found?.column.name;
+    return found.expr.kind === 'column' ? found.expr.path.at(-1) : undefined;
+  }
+}

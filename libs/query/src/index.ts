@@ -1,0 +1,19 @@
+export { checkQuery, type Purpose } from './check/query.js';
+export { QUERY_LIMITS, requireWithin } from './limits.js';
+export { ColumnFlow, type ColumnUse, type ScannedColumn, weakerUse } from './plan/column-flow.js';
+export { planQuery } from './plan/plan.js';
+export { fittedTo, withDistinctNames } from './plan/reshape.js';
+export { asOneScan, fieldsOfScan, inlined, queryOfScan, type ScanQuery } from './plan/scan-query.js';
+export { type PrintedQuery, printQuery } from './print/print-query.js';
+export {
+  bindingsOf,
+  type BoundQuery,
+  type BoundView,
+  type QueryTable,
+  queryTableOf,
+  type Source,
+  type ViewQuery,
+} from './sources.js';
+export type * from './tree/relation.js';
+export { scansOf } from './tree/traversal.js';
+export { boundTo, fieldsOfQuery, fieldsOfView, queryOfView, scanOfViews } from './views/one-table.js';

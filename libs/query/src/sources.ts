@@ -1,0 +1,48 @@
+import type { Bindings, Field, QuerySyntax, TableSyntax } from '#lib/expr';
+import type { Decision, Subject } from '#lib/policy';
+
+/** A table as one reader sees it. Anything that can give rows under these columns will do. */
+export interface QueryTable {
+  readonly fields: readonly Field[];
+  /** Its rows or values are kept from the reader in part, so nothing that can fail may be moved into its scan. */
+  readonly restricted: boolean;
+  /** Set where a column or a nested field is hidden: the names of all columns, in order. */
+  readonly allColumns?: readonly string[] | undefined;
+}
+
+/** What a name in FROM stands for. `name` is the full one, any end of which may qualify a column. */
+export type Source = { readonly name?: readonly string[] } & (
+  { readonly kind: 'table'; readonly table: number } | { readonly kind: 'view'; readonly view: BoundView }
+);
+
+/** A query with a source for each of `tablesIn(query)`. Tables are numbered across the query and its views. */
+export interface BoundQuery {
+  readonly query: QuerySyntax;
+  readonly sources: ReadonlyMap<TableSyntax, Source>;
+}
+
+export interface ViewQuery {
+  readonly query: QuerySyntax;
+  readonly fields: readonly Pick<Field, 'name'>[];
+  /** What the query calls each of `fields`. */
+  readonly selected: readonly string[] | null;
+}
+
+export type BoundView = BoundQuery & ViewQuery;
+
+export function bindingsOf({ userName, attributes, groups }: Subject, now: Date): Bindings {
+  return {
+    user: userName,
+    attributes,
+    groups: new Set([...groups.values()].map(({ name }) => name.toLowerCase())),
+    now,
+  };
+}
+
+/** `stored` are the table's own columns, before any is hidden. */
+export function queryTableOf({ view, masks, restricted }: Decision, stored: readonly Field[]): QueryTable {
+  const fields = view.map(({ field }) => field);
+  const hides = masks.some(({ outcome }) => outcome === 'hidden');
+  const allColumns = hides ? [...new Set([...stored, ...fields].map(({ name }) => name))] : undefined;
+  return { fields, restricted, allColumns };
+}

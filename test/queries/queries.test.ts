@@ -1,0 +1,12 @@
+import { afterAll, beforeAll } from 'vitest';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { resultCases } from './results.cases.js';
+
+let weir: TestWeir;
+beforeAll(async () => {
+  weir = await startWeir();
+  await weir.sql('CREATE CATALOG q');
+});
+afterAll(() => weir.stop());
+
+resultCases(() => weir);

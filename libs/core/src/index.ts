@@ -45,6 +45,7 @@ export { withMappedErrors } from './rows/mapped-errors.js';
 export type { Format, Rows } from './rows/rows.js';
 export { writeRows } from './rows/write-rows.js';
 export { toObjects } from './rows/to-objects.js';
+export { textOf } from './rows/value-text.js';
 export { mapInParallel, Slots } from './engine/slots.js';
 export { buildFile, type BuildOptions, type BuildOutcome, writerVersion } from './rewrite/build-file.js';
 export { type BuiltLayout, readBuilt } from './rewrite/built-layout.js';

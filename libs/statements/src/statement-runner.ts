@@ -24,8 +24,15 @@ export class StatementRunner {
 
   /** Parses all statements, then runs them in order until one fails. Each commits by itself. */
   async run(caller: Caller, sql: string, context: Context = {}): Promise<StatementResult> {
-    const statements = parseStatements(sql);
-    const session = new Session(context);
+    return this.runParsed(caller, parseStatements(sql), new Session(context));
+  }
+
+  /** For a door that binds parameters, and keeps what USE and SET chose from one request to the next. */
+  async runParsed(
+    caller: Caller,
+    statements: readonly Statement[],
+    session: Session,
+  ): Promise<StatementResult> {
     let rows: Rows | void = undefined;
     for (const [index, statement] of statements.entries()) {
       if (caller.signal?.aborted) throw new WeirError('CANCELLED', 'The request was cancelled');

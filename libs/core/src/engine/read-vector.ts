@@ -39,7 +39,7 @@ export function readJoined(chunk: duckdb.DataChunk): Buffer {
   return Buffer.concat(runs);
 }
 
-function dataOf(vector: duckdb.Vector, byteCount: number): Buffer {
+export function dataOf(vector: duckdb.Vector, byteCount: number): Buffer {
   return asBuffer(duckdb.vector_get_data(vector, byteCount));
 }
 
@@ -47,7 +47,7 @@ function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
-function bytesAt(data: Buffer, start: number, length = data.readUInt32LE(start)): Buffer {
+export function bytesAt(data: Buffer, start: number, length = data.readUInt32LE(start)): Buffer {
   if (length <= INLINE_STRING_BYTES) return data.subarray(start + 4, start + 4 + length);
   return asBuffer(
     duckdb.get_data_from_pointer(data.buffer as ArrayBuffer, data.byteOffset + start + 8, length),

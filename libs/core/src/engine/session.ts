@@ -79,10 +79,13 @@ export class Session {
 
   /** `sql` gives columns c0, c1, … of these types. */
   async *rows(sql: string, types: readonly DataType[]): AsyncGenerator<Value[][]> {
+    for await (const { chunk } of this.typedChunks(sql, types)) yield readChunk(chunk, types);
+  }
+
+  /** The same rows as DuckDB's own chunks. */
+  typedChunks(sql: string, types: readonly DataType[]): AsyncGenerator<DuckDBDataChunk> {
     const typed = types.map((type, i) => sqlCast(columnAt(i), type));
-    for await (const { chunk } of this.chunks(`SELECT ${typed.join(', ')} FROM (${sql})`)) {
-      yield readChunk(chunk, types);
-    }
+    return this.chunks(`SELECT ${typed.join(', ')} FROM (${sql})`);
   }
 
   async allRows(sql: string, types: readonly DataType[]): Promise<Value[][]> {

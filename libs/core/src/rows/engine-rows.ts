@@ -32,6 +32,7 @@ export class EngineRows implements Rows {
   encode(format: Format): AsyncIterable<Uint8Array> {
     assertFormat(format);
     if (format === 'parquet') return this.inSession((session) => this.parquetBytes(session));
+    if (format === 'arrow') return this.inSession((session) => this.arrowMessages(session));
     const text = this.inSession((session) => this.text(session, format));
     return framed(format, this.columns, text);
   }
@@ -85,6 +86,22 @@ export class EngineRows implements Rows {
         yield bytes;
       }
     }
+  }
+
+  private async *arrowMessages(session: Session): AsyncGenerator<Uint8Array> {
+    const { ArrowEncoder } = await import('../arrow/arrow-encoder.js');
+    const encoder = new ArrowEncoder(this.columns);
+    const types = this.columns.map((column) => column.type);
+    for await (const { sql } of this.parts(session)) {
+      for await (const { chunk, rowCount } of session.typedChunks(sql, types)) {
+        const batch = encoder.batch(chunk);
+        if (this.rowCount === 0) yield encoder.schema;
+        this.rowCount += rowCount;
+        yield batch;
+      }
+    }
+    if (this.rowCount === 0) yield encoder.schema;
+    yield encoder.end;
   }
 
   private async *parquetBytes(session: Session): AsyncGenerator<Uint8Array> {

@@ -44,7 +44,8 @@ class MemoryRows implements Rows {
 
   encode(format: Format): AsyncIterable<Uint8Array> {
     assertFormat(format);
-    return format === 'parquet' ? this.parquetBytes() : framed(format, this.columns, this.text(format));
+    if (format === 'parquet' || format === 'arrow') return this.engineBytes(format);
+    return framed(format, this.columns, this.text(format));
   }
 
   async writeParquet(path: string): Promise<number> {
@@ -64,19 +65,22 @@ class MemoryRows implements Rows {
     for await (const batch of this.values()) yield Buffer.from(batch.map(textOfRow).join(''));
   }
 
-  private async *parquetBytes(): AsyncGenerator<Uint8Array> {
+  private async *engineBytes(format: Format): AsyncGenerator<Uint8Array> {
     const { rows, close } = this.inOwnEngine();
     try {
-      yield* rows.encode('parquet');
+      yield* rows.encode(format);
     } finally {
       await close();
     }
   }
 
-  /** Only Parquet needs an engine, and these rows belong to no lakehouse that could lend one. */
+  /** Only Parquet and Arrow need an engine, and these rows belong to no lakehouse that could lend one. */
   private inOwnEngine(): { rows: Rows; close: () => Promise<void> } {
     if (this.columns.length === 0) {
-      throw new WeirError('INVALID_ARGUMENT', 'A result without columns cannot be written as Parquet');
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        'A result without columns cannot be written as Parquet or Arrow',
+      );
     }
     const workspace = new Workspace(undefined);
     const engine = new Engine(workspace, { allowedDirectories: [] });

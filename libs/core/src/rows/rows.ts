@@ -2,9 +2,12 @@ import { WeirError } from '#lib/errors';
 import type { Value } from '#lib/expr';
 import type { Column } from '../engine/layer.js';
 
-const FORMATS = ['json', 'jsonl', 'csv', 'parquet'] as const;
+const FORMATS = ['json', 'jsonl', 'csv', 'parquet', 'arrow'] as const;
 
-/** `json` is an array of objects. Integers and decimals are bare numbers with all their digits. */
+/**
+ * `json` is an array of objects. Integers and decimals are bare numbers with all their digits.
+ * `arrow` is an IPC stream, each chunk of which is one message: the schema, a batch, or the end.
+ */
 export type Format = (typeof FORMATS)[number];
 
 /** A lazy result: nothing runs until it is consumed, and leaving the loop frees everything. */

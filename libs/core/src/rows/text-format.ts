@@ -1,7 +1,7 @@
 import type { Column } from '../engine/layer.js';
 import type { Format } from './rows.js';
 
-export type TextFormat = Exclude<Format, 'parquet'>;
+export type TextFormat = Exclude<Format, 'parquet' | 'arrow'>;
 
 /** A CSV field is quoted where it is empty, which tells it from NULL, or would otherwise be misread. */
 export const QUOTED_CHARACTERS = ['"', ',', '\r', '\n', '\uFEFF'];

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { resultCases } from './results.cases.js';
+import { tpchCases } from './tpch.cases.js';
 
 let weir: TestWeir;
 beforeAll(async () => {
@@ -10,3 +11,4 @@ beforeAll(async () => {
 afterAll(() => weir.stop());
 
 resultCases(() => weir);
+tpchCases(() => weir);

@@ -13,7 +13,7 @@ import { tablesIn, type QuerySyntax, type TableSyntax } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import type { Subject } from '#lib/policy';
 import { QUERY_LIMITS, queryOfView, requireWithin, type BoundQuery, type Source } from '#lib/query';
-import type { Name, SelectSource } from '#lib/sql';
+import { selectAll, type Name, type SelectSource } from '#lib/sql';
 import { Admission, type Admitted } from './admission.js';
 
 export interface AdmittedTable {
@@ -75,6 +75,23 @@ export class QueryAdmission {
       sources.set(table, { ...(await this.named(access, table, progress)), name });
     }
     return { subject, bound: { query, sources }, tables: progress.tables };
+  }
+
+  /** All of a view, as a query. For one that is known to be in `share`, SELECT on that stands in, and a DENY still holds. */
+  async admitView(access: StoredAccess, share?: StoredAccess): Promise<AdmittedQuery> {
+    const { subject, securable } = access;
+    const progress: Progress = { subject, tables: [], numbers: new Map(), views: new Map() };
+    const table: TableSyntax = { kind: 'table', name: [securable.name] };
+    if (share) {
+      requirePrivilege(share, 'SELECT');
+      if (access.isDenied('SELECT'))
+        throw denied(securable, `${subject.name} is denied ${securable.fullName}`);
+    }
+    const source = share
+      ? (await this.view(securable, securable, 1, progress)).source
+      : await this.named(access, table, progress);
+    const bound = { query: selectAll(table), sources: new Map([[table, source]]) };
+    return { subject, bound, tables: progress.tables };
   }
 
   private async named(access: StoredAccess, table: TableSyntax, progress: Progress): Promise<Source> {

@@ -49,6 +49,7 @@ export { textOf } from './rows/value-text.js';
 export { mapInParallel, Slots } from './engine/slots.js';
 export { buildFile, type BuildOptions, type BuildOutcome, writerVersion } from './rewrite/build-file.js';
 export { type BuiltLayout, readBuilt } from './rewrite/built-layout.js';
+export { type ResultFile, writeResult } from './rewrite/write-result.js';
 export { loggedStatistics } from './rewrite/logged-statistics.js';
 export {
   isWhole,

@@ -45,6 +45,8 @@ export class Lakehouse {
   readonly serialEngine: Engine;
   /** @internal Chooses the order of joins, for readers' queries. */
   readonly queryEngine: Engine;
+  /** @internal Both at once, for queries whose results are served as files. */
+  readonly serialQueryEngine: Engine;
   /** The local copies of remote data files. */
   readonly fileCache: FileCache;
   /** @internal */
@@ -58,6 +60,7 @@ export class Lakehouse {
     this.engine = new Engine(this.workspace, options);
     this.serialEngine = new Engine(this.workspace, { ...options, isSerial: true });
     this.queryEngine = new Engine(this.workspace, { ...options, ordersJoins: true });
+    this.serialQueryEngine = new Engine(this.workspace, { ...options, isSerial: true, ordersJoins: true });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
     this.byteRanges = new ByteRanges(this.fileCache);
   }
@@ -122,6 +125,7 @@ export class Lakehouse {
     await this.engine.close();
     await this.serialEngine.close();
     await this.queryEngine.close();
+    await this.serialQueryEngine.close();
     await this.workspace.close();
     await this.snapshots.close();
     this.defaultStorage.close();

@@ -113,7 +113,9 @@ export class Engine {
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
       ...(this.options.isSerial && SERIAL_SETTINGS),
-      ...(this.options.ordersJoins && { disabled_optimizers: '' }),
+      ...(this.options.ordersJoins && {
+        disabled_optimizers: this.options.isSerial ? 'statistics_propagation' : '',
+      }),
       memory_limit: `${Math.floor(memoryLimitBytes)}B`,
       temp_directory: this.spillFolder,
     });

@@ -16,11 +16,14 @@ export interface Composition {
     inputs: readonly string[],
     raise: (error: WeirError) => string,
   ): { readonly barriers: readonly { readonly table: string; readonly sql: string }[]; readonly sql: string };
+  /** Runs on one thread, so that ties and floating-point sums come out alike each time. */
+  readonly isSerial?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
 /** The one place that picks the engine for a query that is more than a scan. */
-export function composeRows(lakehouse: Lakehouse, { columns, inputs, print, signal }: Composition): Rows {
+export function composeRows(lakehouse: Lakehouse, composition: Composition): Rows {
+  const { columns, inputs, print, isSerial, signal } = composition;
   const parts: EngineRows['parts'] = async function* (session) {
     const selects: string[] = [];
     const diagnoses: Session['diagnose'][] = [];
@@ -41,5 +44,10 @@ export function composeRows(lakehouse: Lakehouse, { columns, inputs, print, sign
     for (const barrier of barriers) await session.run(`CREATE TEMP TABLE ${barrier.table} AS ${barrier.sql}`);
     yield { sql, isLast: true };
   };
-  return new EngineRows(lakehouse.queryEngine, columns, parts, signal);
+  return new EngineRows(
+    isSerial ? lakehouse.serialQueryEngine : lakehouse.queryEngine,
+    columns,
+    parts,
+    signal,
+  );
 }

@@ -33,6 +33,8 @@ export interface Query {
   readonly hashKey?: ((keyId: string) => string) | undefined;
   /** Folders outside the table from which its log may name files, also through symbolic links. */
   readonly outsideRoots?: readonly string[] | undefined;
+  /** Reads the files in the order of their names. A snapshot's own order depends on how it was loaded. */
+  readonly sortsFiles?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

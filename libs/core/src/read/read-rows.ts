@@ -26,12 +26,15 @@ export function readRows(snapshot: Snapshot, query: Query = {}): Rows {
   return readScan({ snapshot, fields, given, files, explainMissing }, query);
 }
 
+const byUrl = (a: ScanFile, b: ScanFile): number => Number(a.url > b.url) - Number(a.url < b.url);
+
 export function readScan(scan: Scan, query: Query): Rows {
   // Compiling here refuses a bad query at once. Each pass compiles again, for its own session's tables.
   const { columns } = new CompiledQuery(scan.fields, query);
   const parts: EngineRows['parts'] = (session) => {
     const compiled = new CompiledQuery(scan.fields, query);
-    const raw = scanParts(session, scan, scan.files(skippingPredicate(query)), {
+    const files = scan.files(skippingPredicate(query));
+    const raw = scanParts(session, scan, query.sortsFiles ? [...files].sort(byUrl) : files, {
       used: compiled.rawColumns,
       outsideRoots: query.outsideRoots ?? [],
       mayStopEarly: compiled.mayStopEarly,

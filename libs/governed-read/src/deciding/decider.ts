@@ -28,6 +28,8 @@ export interface ReadTarget {
   readonly source?: SelectSource | (() => Promise<SelectSource>);
   /** The view through which the table is reached. */
   readonly view?: StoredSecurable | undefined;
+  /** Errors name only `view`, even to an asker who may know the table, since others may get them too. */
+  readonly hidesTable?: boolean;
   /** The scan then holds only what both principals may see. */
   readonly viewer?: Subject;
   /** Who gets the answer and its errors, if not the admitted principal. */
@@ -86,7 +88,7 @@ export class Decider {
 
   async decide(target: ReadTarget): Promise<Decided> {
     const { admitted, view, asker = admitted.access } = target;
-    if (!view || asker.visible) return this.decideOn(target);
+    if (!view || (asker.visible && !target.hidesTable)) return this.decideOn(target);
     const { scan, read } = await this.decideOn(target).catch((error: unknown) => {
       throw behindView(error, view, admitted.table.securable);
     });

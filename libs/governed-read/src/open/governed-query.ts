@@ -1,5 +1,6 @@
 import type { AdmittedQuery } from '#lib/access';
-import { composeRows, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
+import type { Caller } from '#lib/audit';
+import { composeRows, type Composition, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
 import { asPublic, WeirError } from '#lib/errors';
 import { TRUE } from '#lib/expr';
 import {
@@ -29,7 +30,8 @@ export interface WriteInput {
 interface Prepared {
   /** Not audited yet. Each table's failures come out fit for the reader. */
   readonly rows: Rows;
-  start(): Promise<ReadRecords>;
+  /** `caller` is for a later request of the same principal. */
+  start(caller?: Caller): Promise<ReadRecords>;
 }
 
 /** A query whose tables `openQuery()` has decided on. Whatever gives out its rows first writes a record for each table. */
@@ -74,26 +76,43 @@ export class GovernedQuery {
     };
   }
 
-  private prepare(query: CheckedQuery, mapError: (error: unknown) => unknown): Prepared {
-    const { house, caller } = this.context;
+  /** For rows that are kept as files, and audited when those are read. Each pass gives the same rows, until `signal`. */
+  forFiles(query: CheckedQuery, signal?: AbortSignal): Prepared {
+    return this.prepare(query, (error) => error, { isSerial: true, signal });
+  }
+
+  /** For a query that is served as this table's own files. */
+  readOf(table: number): GovernedRead {
+    return this.#reads[table]!;
+  }
+
+  private prepare(
+    query: CheckedQuery,
+    mapError: (error: unknown) => unknown,
+    { isSerial, signal }: Pick<Composition, 'isSerial' | 'signal'> = { signal: this.context.caller.signal },
+  ): Prepared {
+    const { house } = this.context;
     const asked = this.scans.map((): ScanQuery[] => []);
     const culprits = new WeakMap<WeirError, number>();
     const read = (table: number, scan: ScanQuery): Rows => {
       asked[table]!.push(scan);
-      return withMappedErrors(this.#decided[table]!.read({ ...scan, signal: caller.signal }), (error) => {
-        const told = mapError(this.#reads[table]!.redact(error));
-        if (told instanceof WeirError && told.code !== 'CANCELLED') culprits.set(told, table);
-        return told;
-      });
+      return withMappedErrors(
+        this.#decided[table]!.read({ ...scan, sortsFiles: isSerial, signal }),
+        (error) => {
+          const told = mapError(this.#reads[table]!.redact(error));
+          if (told instanceof WeirError && told.code !== 'CANCELLED') culprits.set(told, table);
+          return told;
+        },
+      );
     };
-    const start = (): Promise<ReadRecords> =>
+    const start = (caller?: Caller): Promise<ReadRecords> =>
       ReadRecords.start(
-        this.#reads.map((each, table) => () => each.start(asked[table]!)),
+        this.#reads.map((each, table) => () => each.start(asked[table]!, caller)),
         (error) => (error instanceof WeirError ? culprits.get(error) : undefined),
       );
 
     const planned = planQuery(query);
-    const whole = asOneScan(planned);
+    const whole = isSerial ? undefined : asOneScan(planned);
     if (whole) return { rows: read(whole.table, whole.query), start };
     const scans = scansOf(planned.relation);
     const inputs = scans.map((scan) => {
@@ -108,7 +127,8 @@ export class GovernedQuery {
       inputs,
       print: (selects, raise) =>
         printQuery(planned, { scanSql: (scan) => selects[scans.indexOf(scan)]!, raise }),
-      signal: caller.signal,
+      isSerial,
+      signal,
     });
     return { rows, start };
   }

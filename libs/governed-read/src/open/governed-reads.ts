@@ -76,13 +76,21 @@ export class GovernedReads {
   ): Promise<T> {
     return this.gatekeeper.attempt(caller, action, async () => {
       const admitted = await this.gatekeeper.read(caller, action, admit);
-      const now = new Date();
-      const decided: Decided[] = [];
-      for (const target of admitted.tables) decided.push(await this.decider.decide({ ...target, now }));
-      const onBehalfOf = admitted.tables[0]?.onBehalfOf;
-      const context = { audit: this.audit, house: this.lake.house, caller, action, onBehalfOf, now };
-      return use(new GovernedQuery(admitted, decided, context), admitted);
+      return use(await this.decideQuery(caller, { action, target: admitted }), admitted);
     });
+  }
+
+  /** `openQuery()` for a query that has been admitted. */
+  async decideQuery(
+    caller: Caller,
+    { action, target: admitted }: AdmittedEarlier<AdmittedQuery<ReadTarget>>,
+    now = new Date(),
+  ): Promise<GovernedQuery> {
+    const decided: Decided[] = [];
+    for (const target of admitted.tables) decided.push(await this.decider.decide({ ...target, now }));
+    const onBehalfOf = admitted.tables[0]?.onBehalfOf;
+    const context = { audit: this.audit, house: this.lake.house, caller, action, onBehalfOf, now };
+    return new GovernedQuery(admitted, decided, context);
   }
 
   /** `openQuery()` for rows, which take one slot, and only when they are consumed. */

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { TestWeir } from '../support/weir.js';
 
-const SETUP = `
+export const SETUP = `
   CREATE SCHEMA q.r; USE q.r;
   CREATE TABLE emp (id INT, name STRING, dept INT, pay DECIMAL(10,2), hired DATE, tags ARRAY<STRING>);
   INSERT INTO emp VALUES
@@ -15,7 +15,7 @@ const SETUP = `
 const HUGE = `CAST('${'9'.repeat(36)}.99' AS DECIMAL(38,2))`;
 
 /** A query, and its rows: values apart by commas, and rows by bars. They are in any order unless it ends in ORDER BY. */
-const RESULTS: [string, string][] = [
+export const RESULTS: [string, string][] = [
   ['SELECT name, title FROM emp e JOIN dept d ON e.dept = d.dept', 'ann,ops|bob,ops|cy,dev'],
   ['SELECT name, title FROM emp, dept WHERE emp.dept = dept.dept AND id > 1', 'bob,ops|cy,dev'],
   [

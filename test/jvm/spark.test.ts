@@ -9,7 +9,7 @@ import { startWeir, type TestWeir } from '../support/weir.js';
 import { documented, gatewayValues } from './engine.fixture.js';
 import { disagreements, nastyValues, randomCases } from './expressions.fixture.js';
 import { startSpark, type Spark } from './spark.fixture.js';
-import { createTypedTable, READINGS } from './tables.fixture.js';
+import { createLargeTable, createTypedTable, LARGE_TABLES, READINGS, SUMMARY } from './tables.fixture.js';
 
 const duckdb = useDuckDb(...CREATE_NASTY);
 let weir: TestWeir;
@@ -17,7 +17,7 @@ let engine: WeirClient;
 let spark: Spark;
 
 beforeAll(async () => {
-  weir = await startWeir({ gatewayPort: 0 });
+  weir = await startWeir();
   await installPolicySet(weir);
   spark = await startSpark(documented('spark.md', 'fs.s3a', await gatewayValues(weir, 'ana')));
   await weir.sql(`
@@ -68,6 +68,18 @@ describe('through the gateway', () => {
 
   test.each(TABLES)("the key's principal gets the governed rows of %s", async (table) => {
     expect(await read(table)).toEqual(expectedRows('ana', table));
+  });
+
+  test.each(LARGE_TABLES)('a $name file is read whole, and in several splits', async (table) => {
+    const expected = await createLargeTable(weir, table);
+    const summary = () => spark.sql(`SELECT ${SUMMARY} FROM delta.\`s3a://weir/c/s/${table.name}\``);
+    expect(await summary()).toEqual([expected]);
+    await spark.sql('SET spark.sql.files.maxPartitionBytes=1m');
+    try {
+      expect(await summary()).toEqual([expected]);
+    } finally {
+      await spark.sql('RESET spark.sql.files.maxPartitionBytes');
+    }
   });
 
   test('a session follows commits, and never gets the rows of an old policy', async () => {

@@ -10,7 +10,7 @@ import { startWeir, type TestWeir } from '../support/weir.js';
 import { startControlSwitch, type ControlSwitch } from './control-switch.fixture.js';
 import { documented, gatewayValues } from './engine.fixture.js';
 import { disagreements, nastyValues, randomCases } from './expressions.fixture.js';
-import { createTypedTable, READINGS } from './tables.fixture.js';
+import { createLargeTable, createTypedTable, LARGE_TABLES, READINGS, SUMMARY } from './tables.fixture.js';
 import { startTrino, type Trino } from './trino.fixture.js';
 
 const REFRESH_MS = 500;
@@ -33,7 +33,7 @@ let controls: ControlSwitch;
 let trino: Trino;
 
 beforeAll(async () => {
-  weir = await startWeir({ gatewayPort: 0 });
+  weir = await startWeir();
   // Trino reads deletion vectors only from files.
   await installPolicySet(weir, { inlineVectors: false });
   await createTypedTable(weir);
@@ -341,6 +341,12 @@ describe('through the gateway', () => {
   test.each(TABLES)("the key's principal gets the governed rows of %s", async (table) => {
     await add(table);
     expect(await read(table)).toEqual(expectedRows('ana', table));
+  });
+
+  test.each(LARGE_TABLES)('a $name file is read whole', async (table) => {
+    const expected = await createLargeTable(weir, table);
+    await add(table.name);
+    expect(await trino.sql('anyone', `SELECT ${SUMMARY} FROM governed.s.${table.name}`)).toEqual([expected]);
   });
 
   test('the next query follows a commit, and a change of policy', async () => {

@@ -13,6 +13,7 @@ export type { Scope } from './check/scope.js';
 export { canEvaluate, evaluate } from './evaluate.js';
 export { failureOf, notComputable } from './failures.js';
 export { Arguments } from './functions/arguments.js';
+export { FUNCTIONS } from './functions/catalogue.js';
 export { intervalMillis, portableInterval } from './interval.js';
 export { digest, toJson, type Json } from './json.js';
 export { EXPRESSION_LIMITS } from './limits.js';

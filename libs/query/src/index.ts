@@ -17,3 +17,4 @@ export {
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
 export { boundTo, fieldsOfQuery, fieldsOfView, queryOfView, scanOfViews } from './views/one-table.js';
+export { FUNCTION_NAMES } from './function-names.js';

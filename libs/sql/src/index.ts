@@ -9,3 +9,6 @@ export type { FlowStatement, TableReference } from './data-flow/flow-syntax.js';
 export { parseDataFlow } from './data-flow/read-script.js';
 export { revealsValues, type ColumnUse, type Origin } from './data-flow/relation.js';
 export { traceDataFlow, type DataFlow } from './data-flow/trace-statement.js';
+export { type DriverListing, type DriverStatement, parseDriverStatement } from './driver-statement.js';
+export { type ParameterText, parameterValue } from './expressions/parameter-value.js';
+export type { Parameters } from './reading/parameters.js';

@@ -2,6 +2,7 @@ import type { DataType, Syntax } from '#lib/expr';
 import { dataType } from './expressions/data-types.js';
 import { expression } from './expressions/operators.js';
 import { Cursor, type Choices } from './reading/cursor.js';
+import type { Parameters } from './reading/parameters.js';
 import { dottedName } from './reading/terms.js';
 import type { Name, Statement } from './statement.js';
 import { AUDIT } from './statements/audit.js';
@@ -71,18 +72,32 @@ function create(cursor: Cursor): Parsed {
 }
 
 /** Parses all of a script before anything runs. Empty statements are left out. */
-export function parseStatements(text: string): Statement[] {
-  const cursor = new Cursor(text);
+export function parseStatements(text: string, parameters?: Parameters): Statement[] {
+  const cursor = new Cursor(text, parameters);
   const statements: Statement[] = [];
   while (cursor.peek().kind !== 'end') {
     if (cursor.skip(';')) continue;
     const { index, position } = cursor;
     cursor.relations = 0;
+    cursor.parameterAt = undefined;
     const parsed = (cursor.sees('(') ? queryStatement : (cursor.choose(STATEMENTS) ?? cursor.fail()))(cursor);
     if (!cursor.atEnd) cursor.fail('the end of the statement');
+    if (!takesParameters(parsed)) refuseParameters(cursor);
     statements.push({ ...parsed, text: textWithoutSecrets(cursor, index), position });
   }
   return statements;
+}
+
+/** The others may store their text, as a view or a policy does, and a marker would have no value there. */
+function takesParameters(parsed: Parsed): boolean {
+  if (parsed.kind === 'createTable') return parsed.source !== undefined;
+  return ['select', 'explain', 'preview', 'insert', 'update', 'delete', 'merge'].includes(parsed.kind);
+}
+
+function refuseParameters(cursor: Cursor): void {
+  if (!cursor.parameterAt) return;
+  const problem = 'Only queries and statements that write rows take parameters';
+  throw cursor.error('NOT_SUPPORTED', problem, 'Write the value in the statement.', cursor.parameterAt);
 }
 
 function textWithoutSecrets(cursor: Cursor, start: number): string {

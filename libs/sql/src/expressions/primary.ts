@@ -1,6 +1,7 @@
 import { formatName, RESERVED_WORDS, Types, type Syntax } from '#lib/expr';
 import { seesQuery } from '../queries/lookahead.js';
 import type { Cursor } from '../reading/cursor.js';
+import { parameter } from '../reading/parameters.js';
 import { dottedName, identifier } from '../reading/terms.js';
 import { call, callOf } from './call-forms.js';
 import { dataType } from './data-types.js';
@@ -28,7 +29,7 @@ export function primary(cursor: Cursor, operands: Operands): Syntax {
 }
 
 function atom(cursor: Cursor, operands: Operands): Syntax {
-  const constant = literal(cursor);
+  const constant = literal(cursor) ?? parameter(cursor);
   if (constant) return constant;
   const { position } = cursor;
   const { kind, key } = cursor.peek();

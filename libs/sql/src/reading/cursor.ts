@@ -2,6 +2,7 @@ import { WeirError, type ErrorCode, type Position } from '#lib/errors';
 import { tooDeep } from '#lib/expr';
 import { overLimit, SQL_LIMITS } from '../limits.js';
 import { tokenize, type Token } from './lexer.js';
+import type { Parameters } from './parameters.js';
 import { unexpectedToken } from './syntax-error.js';
 
 export type Choices<T> = Readonly<Record<string, T>>;
@@ -18,14 +19,20 @@ export class Cursor {
   index = 0;
   /** How many the statement has had so far. */
   relations = 0;
+  /** Where the statement's latest parameter marker stood. */
+  parameterAt: Position | undefined;
 
   private readonly tokens: readonly Token[];
   private furthest = 0;
   private expected = new Set<string>();
   private depth = 0;
+  private markers: Map<Token, number> | undefined;
   private closers: Map<number, number> | undefined;
 
-  constructor(private readonly source: string) {
+  constructor(
+    private readonly source: string,
+    readonly parameters?: Parameters,
+  ) {
     this.tokens = tokenize(source);
   }
 
@@ -134,6 +141,12 @@ export class Cursor {
       }
     }
     return (this.closers.get(this.index + ahead) ?? this.tokens.length) + 1 - this.index;
+  }
+
+  /** How many `?` stand before the one here. */
+  markerOrdinal(): number {
+    this.markers ??= new Map(this.tokens.filter(({ key }) => key === '?').map((token, i) => [token, i]));
+    return this.markers.get(this.peek())!;
   }
 
   /** The tokens from an earlier index up to here. */

@@ -1,6 +1,7 @@
 import { overLimit, SQL_LIMITS } from '../limits.js';
 import type { Name, Pairs, TagPair } from '../statement.js';
 import type { Cursor } from './cursor.js';
+import { parameter } from './parameters.js';
 
 export function identifier(cursor: Cursor, what = 'a name'): string {
   const { kind, value } = cursor.peek();
@@ -45,6 +46,14 @@ export function storedString(cursor: Cursor, what?: string): string {
 }
 
 export function wholeNumber(cursor: Cursor, what = 'a whole number'): number {
+  const given = parameter(cursor);
+  if (given) {
+    const isInteger =
+      given.kind === 'literal' && ['byte', 'short', 'integer', 'long'].includes(given.type.kind);
+    const number = isInteger && typeof given.value === 'bigint' ? Number(given.value) : -1;
+    if (number >= 0 && Number.isSafeInteger(number)) return number;
+    throw cursor.error('INVALID_ARGUMENT', `This parameter must be ${what}`, undefined, given.position);
+  }
   const { kind, value } = cursor.peek();
   if (kind !== 'number' || !/^\d+$/.test(value)) cursor.fail(what);
   if (!Number.isSafeInteger(Number(value)))

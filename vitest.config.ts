@@ -10,7 +10,7 @@ export const LONG_TESTS = [
   'test/identity/providers.test.ts',
   'test/lineage/{graph,harvest,masks}.test.ts',
   'test/policy-files/{apply,pairs,pull-request}.test.ts',
-  'test/properties/{copies,locations,reports}.test.ts',
+  'test/properties/{copies,locations,queries,reports}.test.ts',
   'test/retention/{outlook,retention}.test.ts',
   'test/sharing/declared-files.test.ts',
   'test/store/crash.test.ts',

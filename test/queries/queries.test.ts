@@ -1,5 +1,6 @@
 import { afterAll, beforeAll } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
+import { governedCases } from './governed.cases.js';
 import { resultCases } from './results.cases.js';
 import { tpchCases } from './tpch.cases.js';
 
@@ -12,3 +13,4 @@ afterAll(() => weir.stop());
 
 resultCases(() => weir);
 tpchCases(() => weir);
+governedCases(() => weir);

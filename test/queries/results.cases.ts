@@ -155,6 +155,12 @@ export const RESULTS: [string, string][] = [
   ['SELECT id, (SELECT title FROM dept WHERE dept = emp.dept) FROM emp', '1,ops|2,ops|3,dev|4,null'],
   ['SELECT title, (SELECT count(*) FROM emp WHERE dept = d.dept) + 1 FROM dept d', 'ops,3|dev,2|law,1'],
   ['SELECT name FROM emp e WHERE pay > (SELECT avg(pay) FROM emp WHERE dept = e.dept)', 'bob'],
+  [
+    'SELECT id, pay NOT IN (SELECT (SELECT max(pay) FROM emp WHERE id > 9) FROM dept WHERE dept = e.dept + 10 AND dept < 30) FROM emp e',
+    '1,null|2,null|3,true|4,true',
+  ],
+  ['SELECT id FROM emp e WHERE (dept, pay) IN (SELECT dept, pay - 100 FROM emp WHERE id > e.id)', '1'],
+  ["SELECT name FROM emp WHERE dept = (SELECT dept FROM dept WHERE title = 'dev')", 'cy'],
   ['SELECT title FROM dept WHERE dept IN (SELECT dept FROM emp)', 'ops|dev'],
   ['SELECT title FROM dept WHERE dept NOT IN (SELECT dept FROM emp)', ''],
   [

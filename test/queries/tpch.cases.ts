@@ -65,11 +65,17 @@ export function tpchCases(weir: () => TestWeir): void {
         expect(expected[0]?.[0] ?? null).not.toBeNull();
         const { columns, types, rows } = await weir().sql(`USE q.tpch; ${sql}`);
         // DuckDB divides decimals as doubles, and Spark to six places or more.
-        const near = (value: unknown, place: number): unknown =>
-          /INT|DECIMAL/.test(types[place]!) ? expect.closeTo(Number(value), 4) : value;
-        expect(rows.map((row) => columns.map((name) => row[name]))).toEqual(
-          expected.map((row) => row.map(near)),
+        const agrees = (value: unknown, wanted: unknown, place: number): boolean =>
+          /DECIMAL/.test(types[place]!)
+            ? Math.abs(Number(value) - Number(wanted)) < 1e-5
+            : String(value) === String(wanted);
+        const served = rows.map((row, index) =>
+          columns.map((name, place) => {
+            const wanted = expected[index]?.[place];
+            return agrees(row[name], wanted, place) ? wanted : row[name];
+          }),
         );
+        expect(served).toEqual(expected);
       },
     );
   });

@@ -2,6 +2,7 @@ import { WeirError } from '#lib/errors';
 import { Types, unifyCompared, type Expr, type Syntax, type SyntaxOf } from '#lib/expr';
 import { refTo } from '../tree/expressions.js';
 import type { Selection } from '../tree/relation.js';
+import { outerIdsOf } from '../tree/traversal.js';
 import { valueOf, type Checked, type Context } from './context.js';
 import { visible } from './names.js';
 import type { Step } from './steps.js';
@@ -41,7 +42,14 @@ export function checkSubquery(
     operands: readonly Expr[] = [],
   ): SubqueryStep => {
     const column = compilation.newColumn(isScalar ? query.columns[0]!.type : Types.boolean);
-    return { kind: 'subquery', test, column, query, operands };
+    return {
+      kind: 'subquery',
+      test,
+      column,
+      query,
+      operands,
+      correlated: outerIdsOf(query.relation).length > 0,
+    };
   };
   const { relation, outputs } = checked;
   if (syntax.kind === 'exists') return step('exists', { relation, columns: [] });

@@ -1,7 +1,7 @@
-import type { Call, Relation } from '../tree/relation.js';
-import { inputsOf } from '../tree/traversal.js';
+import type { Call, Relation, RelationOf } from '../tree/relation.js';
+import { inputsOf, nodesOf } from '../tree/traversal.js';
 
-export function hasAtMostOneRow(relation: Relation): boolean {
+function hasAtMostOneRow(relation: Relation): boolean {
   switch (relation.kind) {
     case 'aggregate':
       return relation.keys.length === 0 && !relation.sets;
@@ -16,6 +16,14 @@ export function hasAtMostOneRow(relation: Relation): boolean {
   }
 }
 
+/** A subquery that stands for one value, and could give several. */
+export const mayGiveTwoRows = ({ test, query }: RelationOf<'subquery'>): boolean =>
+  test === 'scalar' && !hasAtMostOneRow(query.relation);
+
+/** One that is not correlated is computed beforehand by a statement of its own, and so meets no row of the query. */
+const failsByRow = (relation: Relation): boolean =>
+  relation.kind === 'subquery' && relation.correlated && mayGiveTwoRows(relation);
+
 /** A key plus or minus the offset can overflow. */
 const hasRangeOffset = ({ over }: Call): boolean =>
   over?.frame?.unit === 'range' && (over.frame.start.offset ?? over.frame.end.offset) !== undefined;
@@ -25,7 +33,7 @@ function failsItself(relation: Relation): boolean {
     case 'project':
       return relation.values.some(({ failure }) => failure);
     case 'subquery':
-      return relation.test === 'scalar' && !hasAtMostOneRow(relation.query.relation);
+      return failsByRow(relation);
     case 'window':
       return relation.calls.some(hasRangeOffset);
     default:
@@ -38,10 +46,19 @@ export function canFail(relation: Relation): boolean {
   return failsItself(relation) || inputsOf(relation).some(canFail);
 }
 
-/** Like `canFail`, but the last projections of a query do not count: the engine computes them after every filter and join. */
-export function needsBarriers(relation: Relation): boolean {
+/** The last projections of a query do not count: the engine computes them after every filter and join. */
+function canFailEarly(relation: Relation): boolean {
   const { kind } = relation;
   return kind === 'project' || kind === 'sort' || kind === 'limit'
-    ? needsBarriers(relation.input)
+    ? canFailEarly(relation.input)
     : canFail(relation);
+}
+
+/**
+ * What must be stored before the query runs: nothing, the views and restricted scans, or every scan. Whether the engine
+ * reaches a subquery's second row depends on its plan, which is the same with and without a policy only if all are stored.
+ */
+export function barriersFor(relation: Relation): 'none' | 'restricted' | 'all' {
+  if (nodesOf(relation).some(failsByRow)) return 'all';
+  return canFailEarly(relation) ? 'restricted' : 'none';
 }

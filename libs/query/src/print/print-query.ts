@@ -1,6 +1,6 @@
 import { unreachable, WeirError } from '#lib/errors';
-import { isTrue, notComputable, walk, type Expr, type JoinType } from '#lib/expr';
-import { hasAtMostOneRow, needsBarriers } from '../plan/failures.js';
+import { conjunctsOf, isTrue, notComputable, walk, type Expr, type JoinType } from '#lib/expr';
+import { barriersFor, mayGiveTwoRows } from '../plan/failures.js';
 import { idOf } from '../tree/expressions.js';
 import type { CheckedQuery, Column, Relation, RelationOf, Selection, Value } from '../tree/relation.js';
 import { expressionsOf, keepsRight, nodesOf } from '../tree/traversal.js';
@@ -54,7 +54,7 @@ export function printQuery({ relation, columns }: CheckedQuery, options: PrintOp
 
 class Printer {
   readonly barriers: { table: string; sql: string }[] = [];
-  private readonly hasBarriers: boolean;
+  private readonly stores: ReturnType<typeof barriersFor>;
   private readonly uses = new Map<string, number>();
   private aliasCount = 0;
 
@@ -62,7 +62,7 @@ class Printer {
     root: Relation,
     private readonly options: PrintOptions,
   ) {
-    this.hasBarriers = needsBarriers(root);
+    this.stores = barriersFor(root);
     for (const expr of nodesOf(root).flatMap(expressionsOf))
       walk(
         expr,
@@ -75,7 +75,7 @@ class Printer {
     switch (relation.kind) {
       case 'scan': {
         const scan = this.derived(this.options.scanSql(relation), idList(relation.columns));
-        return relation.restricted ? this.behindBarrier(scan) : scan;
+        return relation.restricted || this.stores === 'all' ? this.behindBarrier(scan) : scan;
       }
       case 'view':
         return this.behindBarrier(this.block(relation.input));
@@ -136,7 +136,10 @@ class Printer {
   }
 
   private behindBarrier(block: Block): Block {
-    if (!this.hasBarriers) return block;
+    return this.stores === 'none' ? block : this.stored(block);
+  }
+
+  private stored(block: Block): Block {
     const table = `barrier${this.barriers.length}`;
     this.barriers.push({ table, sql: selectSql(block.ids, block) });
     return { from: table, where: [], ids: block.ids };
@@ -161,7 +164,14 @@ class Printer {
       this.uses.get(below.column.id) === 1 &&
       standsBare(below.column.id, condition)
     ) {
-      inline.set(below.column.id, this.subquerySql(below));
+      const { id } = below.column;
+      inline.set(
+        id,
+        this.subquerySql(
+          below,
+          conjunctsOf(condition).some((part) => idOf(part) === id),
+        ),
+      );
       below = below.input;
     }
     const block = this.block(below);
@@ -201,18 +211,33 @@ class Printer {
     return this.derived(selectSql(list.length > 0 ? list : ['count(*)'], this.block(input), grouping), ids);
   }
 
-  private subquerySql({ test, operands, query }: RelationOf<'subquery'>): string {
+  /** With `onlyTrue`, it may give FALSE for NULL. */
+  private subquerySql(subquery: RelationOf<'subquery'>, onlyTrue = false): string {
+    const { test, operands, query, correlated } = subquery;
     const sql = this.selectionSql(query);
     if (test === 'exists') return `EXISTS (${sql})`;
-    if (test === 'in') return `((${operands.map(typedSql).join(', ')}) IN (${sql}))`;
-    if (hasAtMostOneRow(query.relation)) return `(${sql})`;
+    if (test === 'scalar') return mayGiveTwoRows(subquery) ? this.onlyRowSql(sql, correlated) : `(${sql})`;
+    if (!correlated) return `((${operands.map(typedSql).join(', ')}) IN (${sql}))`;
+
+    // DuckDB's correlated IN takes one column only, and is wrongly NULL where its query holds another subquery.
+    const members = this.derived(sql, idList(query.columns));
+    const equal = operands.map((operand, i) => `${typedSql(operand)} = ${members.ids[i]}`).join(' AND ');
+    if (onlyTrue) return `EXISTS (SELECT true FROM ${members.from} WHERE ${equal})`;
+    const tests = this.derived(`SELECT ${equal} FROM ${members.from}`, ['equal']);
+    return `(SELECT CASE WHEN bool_or(equal) THEN true WHEN count(equal) = count(*) THEN false END FROM ${tests.from})`;
+  }
+
+  private onlyRowSql(sql: string, correlated: boolean): string {
     const refusal = this.options.raise(
       new WeirError('INVALID_ARGUMENT', 'A subquery that stands for one value gave more than one row', {
         suggestion: 'Use an aggregate such as max, or IN.',
       }),
     );
-    const { id } = query.columns[0]!;
-    return `(SELECT CASE WHEN count(*) > 1 THEN ${refusal} ELSE first(${id}) END FROM ${this.derived(sql, [id]).from})`;
+    const only = (rows: Block): string =>
+      selectSql([`CASE WHEN count(*) > 1 THEN ${refusal} ELSE first(found) END`], rows);
+    if (correlated) return `(${only(this.derived(sql, ['found']))})`;
+    const firstTwo = this.stored(this.derived(`${sql} LIMIT 2`, ['found']));
+    return `(${selectSql(['found'], this.stored(this.derived(only(firstTwo), ['found'])))})`;
   }
 
   private page(relation: RelationOf<'sort' | 'limit'>): Block {

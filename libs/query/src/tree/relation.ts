@@ -132,6 +132,8 @@ export type Relation =
       /** For IN, one for each column of the query, and of its type. */
       readonly operands: readonly Expr[];
       readonly query: Selection;
+      /** The query names a column from outside itself. */
+      readonly correlated: boolean;
     }
   /** Gives a row for each element of an array, or for each key and value of a map. */
   | {

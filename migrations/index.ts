@@ -27,6 +27,7 @@ import { ChangeLog1799000001100 } from './1799000001100-change-log.js';
 import { LogViewsAndShares1799000001210 } from './1799000001210-log-views-and-shares.js';
 import { LastingRewrites1799000001320 } from './1799000001320-lasting-rewrites.js';
 import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
+import { ViewSources1799000001420 } from './1799000001420-view-sources.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -59,4 +60,5 @@ export const migrations = [
   LogViewsAndShares1799000001210,
   BulkChangeLog1799000001220,
   LastingRewrites1799000001320,
+  ViewSources1799000001420,
 ];

@@ -76,7 +76,7 @@ describe('views', () => {
       ALTER TABLE t RENAME TO renamed`);
     expect(await lake().sql('SELECT * FROM few LIMIT 5 OFFSET 1')).toEqual([{ k: 2, doubled: 40 }]);
     expect(await lake().sql('SELECT * FROM total')).toEqual([{ n: 3 }]);
-    expect(await weir.refusal('SELECT * FROM v.s.few WHERE k = 1')).toMatchObject({ code: 'NOT_SUPPORTED' });
+    expect(await weir.rows('SELECT * FROM v.s.few WHERE k = 1')).toEqual([]);
     await lake().sql('ALTER TABLE renamed RENAME TO t');
     expect(await lake().edges('UPSTREAM OF COLUMN few.doubled')).toEqual([
       't.salary > w.pay DIRECT',
@@ -108,8 +108,8 @@ describe('views', () => {
     expect(await reader.rows('SELECT id FROM v.s.w')).toHaveLength(3);
   });
 
-  test("beyond Weir's SELECT are metadata with lineage", async () => {
-    const sql = 'SELECT a.dept, sum(b.salary) AS total FROM t a JOIN t b USING (id) GROUP BY 1';
+  test('that Weir cannot run are metadata with lineage', async () => {
+    const sql = 'SELECT a.dept, kurtosis(b.salary) AS total FROM t a JOIN t b USING (id) GROUP BY 1';
     expect((await weir.sql(`CREATE VIEW v.s.sums AS ${sql}`)).warnings).toEqual([
       expect.stringContaining('only an engine'),
     ]);

@@ -3,6 +3,7 @@ import { startWeir, type TestWeir } from '../support/weir.js';
 import { governedCases } from './governed.cases.js';
 import { resultCases } from './results.cases.js';
 import { tpchCases } from './tpch.cases.js';
+import { viewCases } from './views.cases.js';
 
 let weir: TestWeir;
 beforeAll(async () => {
@@ -14,3 +15,4 @@ afterAll(() => weir.stop());
 resultCases(() => weir);
 tpchCases(() => weir);
 governedCases(() => weir);
+viewCases(() => weir);

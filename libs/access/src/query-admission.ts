@@ -1,18 +1,18 @@
 import { Injectable } from '@nestjs/common';
-import {
-  denied,
-  requirePrivilege,
-  tableNamed,
-  type StoredAccess,
-  type StoredSecurable,
-  type ViewDefinition,
-} from '#lib/catalog';
+import { denied, requirePrivilege, tableNamed, type StoredAccess, type StoredSecurable } from '#lib/catalog';
 import { Authorizer, SecurableStore, ViewStore } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
 import { tablesIn, type QuerySyntax, type TableSyntax } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import type { Subject } from '#lib/policy';
-import { QUERY_LIMITS, queryOfView, requireWithin, type BoundQuery, type Source } from '#lib/query';
+import {
+  QUERY_LIMITS,
+  queryOfView,
+  requireWithin,
+  sourcesByMention,
+  type BoundQuery,
+  type Source,
+} from '#lib/query';
 import { selectAll, type Name, type SelectSource } from '#lib/sql';
 import { Admission, type Admitted } from './admission.js';
 
@@ -119,22 +119,22 @@ export class QueryAdmission {
     }
     if (known) return known;
     const definition = await this.views.get(view.id);
-    const query = definition.baseId === null ? undefined : queryOfView(definition.sql);
+    const query = definition.sources && queryOfView(definition.sql);
     if (!query) {
-      throw new WeirError('NOT_SUPPORTED', `The view ${named.fullName} goes beyond Weir's own SELECT`, {
-        suggestion: 'Read it with an engine. DESCRIBE DETAIL gives its SQL.',
+      throw new WeirError('NOT_SUPPORTED', `The view ${named.fullName} is stored only for engines`, {
+        suggestion:
+          'DESCRIBE DETAIL gives its SQL. ALTER VIEW … AS makes it readable, or says why Weir cannot run it.',
       });
     }
     const owner = await this.directory.subject(view.ownerId);
     const sources = new Map<TableSyntax, Source>();
     let levels = 1;
-    for (const table of tablesIn(query)) {
-      const id = sourceIdOf(definition, table);
-      const base = id === undefined ? undefined : await this.securables.byId(id);
+    for (const [table, { id, ...asWritten }] of sourcesByMention(query, definition.sources)) {
+      const base = await this.securables.byId(id);
       const access = base && (await this.authorizer.accessTo(owner, base));
       if (!access?.can('SELECT')) throw ownerMayNotRead(named);
       const reached = await this.underView(access, table, named, level, progress);
-      sources.set(table, reached.source);
+      sources.set(table, { ...reached.source, ...asWritten });
       levels = Math.max(levels, reached.levels + 1);
     }
     const { fields, selected } = definition;
@@ -165,11 +165,6 @@ export class QueryAdmission {
     const admitted = await this.admission.admitThroughView(subject, owner, refusal);
     return { source: numbered({ admitted, source: table, view: named }, progress), levels: 0 };
   }
-}
-
-/** What a name in a view's text was bound to when the view was made. A stored view has one source. */
-function sourceIdOf({ baseId }: ViewDefinition, _table: TableSyntax): string | undefined {
-  return baseId ?? undefined;
 }
 
 const isLatest = (source: SelectSource): boolean => source.kind === 'table' && !source.asOf;

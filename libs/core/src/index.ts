@@ -34,7 +34,7 @@ export type {
   VersionedStorage,
 } from '#lib/storage';
 
-export { type ChangeFeed, type ChangeRange, readChanges } from './change-feed/read-changes.js';
+export { CHANGE_FIELDS, type ChangeFeed, type ChangeRange, readChanges } from './change-feed/read-changes.js';
 export type { Column } from './engine/layer.js';
 export { type Composition, composeRows } from './read/compose-rows.js';
 export type { NamedExpr, Query, SortKey } from './read/query.js';

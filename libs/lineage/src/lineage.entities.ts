@@ -102,3 +102,9 @@ export class MaskStopEntity {
 export class LineageUpgradeEntity {
   @PrimaryColumn('boolean') due!: boolean;
 }
+
+/** A view that release 0.1.0 stored for engines. The next server that starts decides whether it becomes readable. */
+@StoredEntity('view_upgrades_due')
+export class ViewUpgradeEntity {
+  @PrimaryColumn('uuid') id!: string;
+}

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AccessModule } from '#lib/access';
 import { AuditModule } from '#lib/audit';
 import { CatalogModule } from '#lib/catalog';
 import { GovernedWriteModule } from '#lib/governed-write';
@@ -35,6 +36,8 @@ import { TagFollowing } from './tags/tag-following.js';
 import { TagPropagation } from './tags/tag-propagation.js';
 import { LineageUpgrade } from './upgrade.js';
 import { ViewAnalysis } from './views/view-analysis.js';
+import { ViewChecker } from './views/view-checker.js';
+import { ViewUpgrade } from './views/view-upgrade.js';
 import { ViewVisibility } from './views/view-visibility.js';
 import { Views } from './views/views.js';
 
@@ -71,11 +74,13 @@ const INTERNAL = [
   StoredNames,
   TagPropagation,
   ViewAnalysis,
+  ViewChecker,
+  ViewUpgrade,
   ViewVisibility,
 ];
 
 @Module({
-  imports: [AuditModule, CatalogModule, GovernedWriteModule, IdentityModule, StoreModule],
+  imports: [AccessModule, AuditModule, CatalogModule, GovernedWriteModule, IdentityModule, StoreModule],
   providers: [...FOR_DOORS, ...FOR_LIBS, ...INTERNAL],
   exports: [...FOR_DOORS, ...FOR_LIBS],
 })

@@ -16,5 +16,14 @@ export {
 } from './sources.js';
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
-export { boundTo, fieldsOfQuery, fieldsOfView, queryOfView, scanOfViews } from './views/one-table.js';
 export { FUNCTION_NAMES } from './function-names.js';
+export { scanOfViews } from './views/one-table.js';
+export {
+  boundInOrder,
+  fieldsOfQuery,
+  mentionsIn,
+  queryOfView,
+  sourcesByMention,
+  type ViewSource,
+} from './views/stored-view.js';
+export { checkWholeView, knownFieldsOfView, type PartlyKnown } from './views/view-columns.js';

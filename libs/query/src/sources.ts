@@ -10,10 +10,16 @@ export interface QueryTable {
   readonly allColumns?: readonly string[] | undefined;
 }
 
-/** What a name in FROM stands for. `name` is the full one, any end of which may qualify a column. */
-export type Source = { readonly name?: readonly string[] } & (
-  { readonly kind: 'table'; readonly table: number } | { readonly kind: 'view'; readonly view: BoundView }
-);
+export interface SourceAsWritten {
+  /** The full name, any end of which may qualify a column. */
+  readonly name?: readonly string[] | undefined;
+  /** In a view: the columns that the source had when the view was made. Later ones do not change what it means. */
+  readonly columns?: readonly string[] | undefined;
+}
+
+/** What a name in FROM stands for. */
+export type Source = SourceAsWritten &
+  ({ readonly kind: 'table'; readonly table: number } | { readonly kind: 'view'; readonly view: BoundView });
 
 /** A query with a source for each of `tablesIn(query)`. Tables are numbered across the query and its views. */
 export interface BoundQuery {

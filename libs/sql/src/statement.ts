@@ -85,6 +85,7 @@ export interface StatementFields
     readonly properties: Pairs;
   };
   createView: Create & { readonly columns?: readonly string[]; readonly sql: string };
+  alterView: { readonly name: Name; readonly sql: string };
   createVolume: Create & { readonly location?: string };
   createStorageCredential: Create & { readonly options: Pairs };
   alterStorageCredential: { readonly name: Name; readonly options: Pairs };

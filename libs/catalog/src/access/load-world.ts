@@ -32,8 +32,8 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
       (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
-  views: `SELECT id, base_id AS "baseId",
-      CASE WHEN base_id IS NOT NULL THEN json_build_object('sql', sql, 'fields', fields, 'selected', selected) END AS query
+  views: `SELECT id, sources -> 0 ->> 'id' AS "baseId",
+      CASE WHEN sources IS NOT NULL THEN json_build_object('sql', sql, 'fields', fields, 'selected', selected) END AS query
     FROM views ORDER BY id`,
   tags: `SELECT id, name, CASE WHEN NOT propagates THEN '"never"' ELSE to_json(propagates IS true) END AS propagates,
       allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)
@@ -86,7 +86,7 @@ const OBJECT_COLUMNS = {
 /** The views and clones that rest on $1, all that those rest on, their shares, containers and mapping tables. */
 const IDS_AROUND = `
   WITH RECURSIVE rests (id, base_id) AS (
-    SELECT id, base_id FROM views WHERE base_id IS NOT NULL
+    SELECT id, (source ->> 'id')::uuid FROM views, json_array_elements(sources) source
     UNION ALL SELECT id, unnest(source_ids) FROM delta_tables WHERE cardinality(source_ids) > 0),
   above (id) AS (SELECT $1::uuid UNION SELECT rests.id FROM rests JOIN above ON rests.base_id = above.id),
   below (id) AS (TABLE above UNION SELECT rests.base_id FROM rests JOIN below USING (id)),

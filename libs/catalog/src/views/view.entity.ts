@@ -1,5 +1,6 @@
 import { Column, PrimaryColumn } from 'typeorm';
 import type { Field } from '#lib/expr';
+import type { ViewSource } from '#lib/query';
 import { StoredEntity } from '#lib/store';
 
 @StoredEntity('views', { history: true })
@@ -8,8 +9,8 @@ export class ViewEntity {
   @Column('text') sql!: string;
   /** Their type is `void` where only an engine can tell it. */
   @Column('json') fields!: readonly Field[];
-  /** The table or view that it reads, where Weir itself can run it. */
-  @Column('uuid', { nullable: true }) baseId!: string | null;
-  /** With `baseId`: what the query calls each of `fields`. */
+  /** One for each of `mentionsIn(query)`. Null where only an engine can run it. */
+  @Column('json', { nullable: true }) sources!: readonly ViewSource[] | null;
+  /** With `sources`: what the query calls each of `fields`. */
   @Column('json', { nullable: true }) selected!: readonly string[] | null;
 }

@@ -12,7 +12,7 @@ import { assertFeedOn, assertSchemaFits, assertTimed } from './feed-rules.js';
 import { explainMissingChange } from './missing-change.js';
 
 export const CHANGE_TYPE: Field = { name: '_change_type', type: Types.string, nullable: true };
-const CHANGE_FIELDS: readonly Field[] = [
+export const CHANGE_FIELDS: readonly Field[] = [
   CHANGE_TYPE,
   { name: '_commit_version', type: Types.long, nullable: false },
   { name: '_commit_timestamp', type: Types.timestamp, nullable: false },

@@ -1,24 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import {
-  mayKnowStorage,
-  notFound,
-  requirePrivilege,
-  tableNamed,
-  type StoredAccess,
-  type ViewDefinition,
-} from '#lib/catalog';
+import { mayKnowStorage, notFound, tableNamed, type StoredAccess, type ViewDefinition } from '#lib/catalog';
 import { Authorizer, LogMirror, TableStore } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
-import { onlyTableOf, Types, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
+import { Types, type Field } from '#lib/expr';
 import type { Subject } from '#lib/policy';
-import { asOneScan, bindingsOf, boundTo, checkQuery, fieldsOfQuery, queryOfView } from '#lib/query';
+import { mentionsIn, QUERY_LIMITS } from '#lib/query';
 import { parseDataFlow, parseName, type Name } from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
 import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js';
 import { traceSql, type SqlSource, type TracedSql } from '../edges/sql-sources.js';
 import { LineageVisibility } from '../graph/sight.js';
+import { parseView, ViewChecker } from './view-checker.js';
 
 export interface ViewText {
   readonly sql: string;
@@ -28,13 +22,11 @@ export interface ViewText {
   readonly near: Name;
 }
 
-interface Analysis {
+export interface Analysis {
   readonly definition: Omit<ViewDefinition, 'id' | 'sql'>;
   readonly sources: readonly SqlSource[];
   readonly warnings: readonly string[];
 }
-
-const FOR_ENGINES = "The view goes beyond Weir's own SELECT, so only an engine can read it.";
 
 /** Works out a view's columns and sources, as far as its creator may know them. */
 @Injectable()
@@ -45,16 +37,20 @@ export class ViewAnalysis {
     private readonly mirror: LogMirror,
     private readonly datasets: Datasets,
     private readonly sights: LineageVisibility,
+    private readonly checker: ViewChecker,
   ) {}
 
-  /** Reads the log of the table that a view's `*` and types would come from. No transaction may be open. */
-  async refreshSources(caller: Caller, { sql, near }: ViewText): Promise<void> {
-    const name = ownSelectIn(sql)?.from.name;
-    const table = name && nameAddress(name, near).tableName;
-    if (!table) return;
-    await this.mirror.refreshIfReadable(caller, 'CREATE VIEW', tableNamed(table)).catch((error: unknown) => {
-      if (!hasCode(error, 'NOT_FOUND')) throw error;
-    });
+  /** Reads the logs of the tables that a view's `*` and types would come from. No transaction may be open. */
+  async refreshSources(caller: Caller, action: string, { sql, near }: ViewText): Promise<void> {
+    const query = parseView(sql);
+    if ('reason' in query) return;
+    for (const [{ name }] of mentionsIn(query).slice(0, QUERY_LIMITS.scans)) {
+      const table = nameAddress(name, near).tableName;
+      if (!table) continue;
+      await this.mirror.refreshIfReadable(caller, action, tableNamed(table)).catch((error: unknown) => {
+        if (!hasCode(error, 'NOT_FOUND')) throw error;
+      });
+    }
   }
 
   async of(subject: Subject, { sql, columns, near }: ViewText): Promise<Analysis> {
@@ -74,18 +70,22 @@ export class ViewAnalysis {
       return { ...(await this.datasets.of(access.securable)), columns: known.get(access.securable.id) };
     };
     const traced = await traceView(sql, resolve);
-    const unknown = traced.sources.find(({ dataset }) => !dataset.securable)?.dataset;
-    if (unknown)
-      throw notFound(tableNamed(unknown.tableName ? parseName(unknown.tableName) : [unknown.name]));
+    const accessTo = (dataset: Dataset): StoredAccess => {
+      const access = accesses.get(dataset.id);
+      if (access) return access;
+      throw notFound(tableNamed(dataset.tableName ? parseName(dataset.tableName) : [dataset.name]));
+    };
+    for (const { dataset } of traced.sources) accessTo(dataset);
 
-    const select = ownSelectIn(sql);
-    const base = select && (await resolve(select.from.name));
-    const typed = select && base?.columns && typedFields(select.query, base.columns.fields, subject);
-    const access = typed && accesses.get(base.id);
-    // Whoever writes the query must be able to read its table, or replacing a view would borrow its owner's rights.
-    if (access) requirePrivilege(access, 'SELECT');
+    const query = parseView(sql);
+    const checked =
+      'reason' in query
+        ? query
+        : await this.checker.check(subject, query, async (name) => accessTo(await resolve(name)));
     const selected =
-      typed ?? traced.columns.map(([name = '']) => ({ name, type: Types.void, nullable: true }));
+      'fields' in checked
+        ? checked.fields
+        : traced.columns.map(([name = '']) => ({ name, type: Types.void, nullable: true }));
     const fields = named(selected, columns);
     // Both lists are in the order of the query, but only the typed one has a name for every expression.
     const placeOf = new Map(traced.columns.map((path, place) => [path, place]));
@@ -96,15 +96,26 @@ export class ViewAnalysis {
         target: link.target && [fields[placeOf.get(link.target) ?? -1]?.name ?? ''],
       })),
     }));
-    return {
-      definition: {
-        fields,
-        baseId: access?.securable.id ?? null,
-        selected: access ? selected.map(({ name }) => name) : null,
-      },
-      sources,
-      warnings: [...(access ? [] : [FOR_ENGINES]), ...traced.notes.map((note) => `${note}.`)],
-    };
+    const notes = traced.notes.map((note) => `${note}.`);
+    if ('reason' in checked) {
+      const warning = `Weir cannot run the view, so only an engine can read it. ${checked.reason}.`;
+      return {
+        definition: { fields, sources: null, selected: null },
+        sources,
+        warnings: [warning, ...notes],
+      };
+    }
+    // Impact follows lineage, so each source needs an edge even where no column was traced to it.
+    for (const id of new Set(checked.sources.map((source) => source.id))) {
+      if (sources.some(({ dataset }) => dataset.id === id)) continue;
+      sources.push({
+        dataset: await this.datasets.of(accesses.get(id)!.securable),
+        version: undefined,
+        links: [],
+      });
+    }
+    const definition = { fields, sources: checked.sources, selected: selected.map(({ name }) => name) };
+    return { definition, sources, warnings: notes };
   }
 }
 
@@ -121,33 +132,6 @@ async function traceView(sql: string, resolve: (name: Name) => Promise<Dataset>)
       columns: [],
       notes: [`Its SQL could not be traced, so it has no lineage: ${error.problem}`],
     };
-  }
-}
-
-function ownSelectIn(sql: string): { query: QuerySyntax; from: TableSyntax } | undefined {
-  try {
-    const query = queryOfView(sql);
-    const from = query && onlyTableOf(query);
-    return query && from?.kind === 'table' ? { query, from } : undefined;
-  } catch (error) {
-    if (error instanceof WeirError) return undefined;
-    throw error;
-  }
-}
-
-/** Undefined where it takes an engine: for one of its functions, or because the base is such a view. */
-function typedFields(query: QuerySyntax, base: readonly Field[], subject: Subject): Field[] | undefined {
-  if (base.every(({ type }) => type.kind === 'void')) return undefined;
-  try {
-    const checked = checkQuery(
-      boundTo(query),
-      [{ fields: base, restricted: false }],
-      bindingsOf(subject, new Date()),
-    );
-    return asOneScan(checked) && fieldsOfQuery(checked);
-  } catch (error) {
-    if (hasCode(error, 'UNKNOWN_FUNCTION', 'NOT_SUPPORTED')) return undefined;
-    throw error;
   }
 }
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, Namespace, type Creation } from '#lib/catalog';
+import { auditObjectOf, Namespace, type Creation, type StoredSecurable } from '#lib/catalog';
 import { Authorizer, Creator, DropGuards, SecurableStore, ViewStore } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { typeName } from '#lib/expr';
@@ -15,8 +15,12 @@ import { Datasets } from '../datasets/datasets.js';
 import { linksBetween } from '../edges/edge.js';
 import { EdgeStore } from '../edges/edge-store.js';
 import { LineageEdgeEntity } from '../lineage.entities.js';
-import { ViewAnalysis, type ViewText } from './view-analysis.js';
+import { ViewAnalysis, type Analysis, type ViewText } from './view-analysis.js';
 import { ViewVisibility } from './view-visibility.js';
+
+interface NamedViewText extends ViewText {
+  readonly name: Name;
+}
 
 export interface ViewCreation extends Creation, ViewText {}
 
@@ -29,9 +33,7 @@ export interface ViewInfo {
   readonly readable: boolean;
 }
 
-const ACTION = 'CREATE VIEW';
-
-/** Creates and describes views. `Namespace` drops and renames them, and `Reader` reads them. */
+/** Creates, alters and describes views. `Namespace` drops and renames them, and `Reader` reads them. */
 @Injectable()
 export class Views {
   constructor(
@@ -57,36 +59,28 @@ export class Views {
   }
 
   /** Replacing a view keeps its owner and its grants. Resolves to warnings. */
-  async create(caller: Caller, creation: ViewCreation): Promise<readonly string[]> {
-    if (/[\0\p{Cs}]/u.test(creation.sql))
-      throw new WeirError(
-        'INVALID_ARGUMENT',
-        "A view's SQL cannot hold a NUL character or an unpaired surrogate",
-      );
-    await this.analysis.refreshSources(caller, creation);
-    return this.gatekeeper.change(caller, ACTION, async (subject) => {
-      const id =
-        (await this.replaced(caller, subject, creation)) ?? (await this.created(caller, subject, creation));
-      const securable = id && (await this.securables.byId(id));
-      if (!securable) return [];
-      const { definition, sources, warnings } = await this.analysis.of(subject, creation);
-      await this.store.save({ ...definition, id, sql: creation.sql });
-      await this.forgetSources([id]);
-      const target = await this.datasets.of(securable);
-      const derivations = sources.map(({ dataset: source, links, version }) => ({
-        source,
-        target,
-        evidence: 'WEIR' as const,
-        columns: linksBetween(source, target, links),
-        at: new Date(),
-        sourceVersion: version,
-        reportedBy: caller.principalName,
-        standing: true,
-      }));
-      await this.edges.record(async () => ({ derivations }));
-      await this.adoption.adopt(target);
-      return warnings;
+  create(caller: Caller, creation: ViewCreation): Promise<readonly string[]> {
+    const { name, onExisting, comment } = creation;
+    const target = { kind: 'VIEW', name } as const;
+    return this.change(caller, 'CREATE VIEW', creation, async (subject) => {
+      if (onExisting === 'replace' && (await this.securables.byName(target))) {
+        const warnings = await this.replace(caller, subject, 'REPLACE VIEW', creation);
+        if (comment !== undefined) await this.namespace.setComment(caller, target, comment);
+        return warnings;
+      }
+      const vacancy = await this.creator.vacancy(subject, 'VIEW', creation);
+      if (!vacancy) return [];
+      const analysis = await this.analysis.of(subject, creation);
+      const id = await this.creator.insert(caller, vacancy, { comment });
+      return this.save(caller, (await this.securables.byId(id))!, creation.sql, analysis);
     });
+  }
+
+  /** Gives a view another query, and keeps all else. Resolves to warnings. */
+  alter(caller: Caller, view: NamedViewText): Promise<readonly string[]> {
+    return this.change(caller, 'ALTER VIEW', view, (subject) =>
+      this.replace(caller, subject, 'ALTER VIEW', view),
+    );
   }
 
   /** Undefined where the name is not that of a view which the caller may see. */
@@ -103,31 +97,60 @@ export class Views {
           name: field.name,
           type: field.type.kind === 'void' ? null : typeName(field.type),
         })),
-        readable: view.baseId !== null,
+        readable: view.sources !== null,
       };
     });
   }
 
-  private async created(
+  private async change(
     caller: Caller,
-    subject: Subject,
-    creation: ViewCreation,
-  ): Promise<string | undefined> {
-    const vacancy = await this.creator.vacancy(subject, 'VIEW', creation);
-    return vacancy && this.creator.insert(caller, vacancy, { comment: creation.comment });
+    action: string,
+    text: ViewText,
+    work: (subject: Subject) => Promise<readonly string[]>,
+  ): Promise<readonly string[]> {
+    if (/[\0\p{Cs}]/u.test(text.sql))
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        "A view's SQL cannot hold a NUL character or an unpaired surrogate",
+      );
+    await this.analysis.refreshSources(caller, action, text);
+    return this.gatekeeper.change(caller, action, work);
   }
 
-  private async replaced(
+  private async replace(
     caller: Caller,
     subject: Subject,
-    { name, onExisting, comment }: ViewCreation,
-  ): Promise<string | undefined> {
-    const target = { kind: 'VIEW', name } as const;
-    if (onExisting !== 'replace' || !(await this.securables.byName(target))) return undefined;
-    const { securable } = await this.authorizer.manage(subject, target);
-    if (comment !== undefined) await this.namespace.setComment(caller, target, comment);
-    await this.audit.recordChange(caller, { action: 'REPLACE VIEW', object: auditObjectOf(securable) });
-    return securable.id;
+    action: string,
+    view: NamedViewText,
+  ): Promise<readonly string[]> {
+    const { securable } = await this.authorizer.manage(subject, { kind: 'VIEW', name: view.name });
+    const analysis = await this.analysis.of(subject, view);
+    await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
+    return this.save(caller, securable, view.sql, analysis);
+  }
+
+  private async save(
+    caller: Caller,
+    securable: StoredSecurable,
+    sql: string,
+    { definition, sources, warnings }: Analysis,
+  ): Promise<readonly string[]> {
+    await this.store.save({ ...definition, id: securable.id, sql });
+    await this.forgetSources([securable.id]);
+    const target = await this.datasets.of(securable);
+    const derivations = sources.map(({ dataset: source, links, version }) => ({
+      source,
+      target,
+      evidence: 'WEIR' as const,
+      columns: linksBetween(source, target, links),
+      at: new Date(),
+      sourceVersion: version,
+      reportedBy: caller.principalName,
+      standing: true,
+    }));
+    await this.edges.record(async () => ({ derivations }));
+    await this.adoption.adopt(target);
+    return warnings;
   }
 
   private async forgetSources(viewIds: readonly string[]): Promise<void> {

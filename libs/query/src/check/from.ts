@@ -92,7 +92,20 @@ function named(from: TableSyntax, context: Context): Input {
   const source = context.sources.get(from);
   if (!source) throw new Error('A table of the query was not bound');
   const checked = source.kind === 'view' ? checkView(source.view, context) : scanOf(source.table, context);
-  return inputOf(checked, from, source.name ?? from.name);
+  return inputOf(
+    source.columns ? withColumns(checked, source.columns) : checked,
+    from,
+    source.name ?? from.name,
+  );
+}
+
+/** One that is gone keeps its place as a hidden one does, so that its name finds no other table's column. */
+function withColumns({ relation, outputs }: Checked, names: readonly string[]): Checked {
+  const byName = new Map(outputs.map((output) => [output.name.toLowerCase(), output]));
+  return {
+    relation,
+    outputs: names.map((name) => byName.get(name.toLowerCase()) ?? { name, column: undefined }),
+  };
 }
 
 /** Its names mean what they meant where it was defined. */

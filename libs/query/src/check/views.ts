@@ -16,7 +16,9 @@ export function checkView(view: BoundView, context: Context): Checked {
     });
     const all = columnsOfView(view, outputs);
     const present = all.filter(({ column }) => column);
-    if (present.length > 0) {
+    // Where nothing is hidden, an absent column is made from one that was dropped.
+    const mayLack = compilation.tables.some(({ allColumns }) => allColumns);
+    if (present.length === all.length || (mayLack && present.length > 0)) {
       const values = present.map(({ column }) => passed(column!));
       return {
         relation: { kind: 'view', input: { kind: 'project', input: relation, values } },

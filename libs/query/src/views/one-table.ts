@@ -1,6 +1,5 @@
-import { hasCode } from '#lib/errors';
-import { tablesIn, type Bindings, type Field, type QuerySyntax } from '#lib/expr';
-import { parseStatements, selectAll } from '#lib/sql';
+import { tablesIn, type Bindings, type QuerySyntax } from '#lib/expr';
+import { selectAll } from '#lib/sql';
 import { checkQuery } from '../check/query.js';
 import { asOneScan, type ScanQuery } from '../plan/scan-query.js';
 import type { BoundQuery, QueryTable, Source, ViewQuery } from '../sources.js';
@@ -8,13 +7,8 @@ import type { CheckedQuery } from '../tree/relation.js';
 
 const THE_TABLE: Source = { kind: 'table', table: 0 };
 
-export function queryOfView(sql: string): QuerySyntax | undefined {
-  const [statement] = parseStatements(sql);
-  return statement?.kind === 'select' ? statement.query : undefined;
-}
-
 /** The query with every name in its FROM standing for the same source. */
-export function boundTo(query: QuerySyntax, source = THE_TABLE): BoundQuery {
+function boundTo(query: QuerySyntax, source = THE_TABLE): BoundQuery {
   return { query, sources: new Map(tablesIn(query).map((table) => [table, source])) };
 }
 
@@ -32,23 +26,4 @@ export function scanOfViews(
   bindings: Bindings,
 ): ScanQuery | undefined {
   return asOneScan(checkChain(views, table, bindings))?.query;
-}
-
-export const fieldsOfQuery = ({ columns }: CheckedQuery): Field[] =>
-  columns.map(({ name, type }) => ({ name, type, nullable: true }));
-
-/** The columns that a view has over a table from which some are hidden, whether or not its conditions can run. */
-export function fieldsOfView(view: ViewQuery, table: QueryTable, bindings: Bindings): Field[] {
-  const { body } = view.query;
-  const query = {
-    ...view.query,
-    orderBy: [],
-    body: body.kind === 'select' ? { ...body, where: undefined } : body,
-  };
-  try {
-    return fieldsOfQuery(checkChain([{ ...view, query }], table, bindings));
-  } catch (error) {
-    if (hasCode(error, 'UNKNOWN_COLUMN')) return [];
-    throw error;
-  }
 }

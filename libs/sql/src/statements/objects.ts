@@ -11,6 +11,7 @@ import { shareChanges } from './sharing.js';
 import { tagChanges, tagValueChanges } from './tags.js';
 import { KINDS, nameOf, tableAndColumn, tableName, target, targetOf, type NamedKind } from './targets.js';
 import { refuse } from './unbuilt.js';
+import { viewText } from './views.js';
 
 const UNBUILT_ALTERATIONS = ['SET LOCATION', 'CLUSTER BY'];
 
@@ -26,6 +27,9 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
     ...tagChanges(altered),
     ...(kind === 'TAG' && tagValueChanges(altered.name)),
     ...(kind === 'SHARE' && shareChanges(altered.name)),
+    ...(kind === 'VIEW' && {
+      AS: (): Parsed => ({ kind: 'alterView', name: altered.name, sql: viewText(cursor) }),
+    }),
     ...(kind === 'TABLE' && {
       ...tableAlterations(altered.name),
       ALTER: () => alterColumn(cursor, altered),

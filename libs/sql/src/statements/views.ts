@@ -1,11 +1,20 @@
 import { clauses } from '../reading/clauses.js';
+import type { Cursor } from '../reading/cursor.js';
 import { identifier } from '../reading/terms.js';
 import { COMMENT, type Grammar } from './grammar.js';
 import { nameOf } from './targets.js';
 
+/** The query is kept as text, since it may be in an engine's dialect. */
+export function viewText(cursor: Cursor): string {
+  if (cursor.atEnd) cursor.fail('a query');
+  const first = cursor.peek();
+  let last = first;
+  while (!cursor.atEnd) last = cursor.next();
+  return cursor.textOf(first, last);
+}
+
 export const VIEWS: Grammar = {
   creates: {
-    /** The query is kept as text, since it may be in an engine's dialect. */
     VIEW(cursor, onExisting) {
       const name = nameOf(cursor, 'VIEW');
       const columns = cursor.sees('(')
@@ -13,15 +22,11 @@ export const VIEWS: Grammar = {
         : undefined;
       const rest = clauses(cursor, COMMENT);
       cursor.expect('AS');
-      if (cursor.atEnd) cursor.fail('a query');
-      const first = cursor.peek();
-      let last = first;
-      while (!cursor.atEnd) last = cursor.next();
       return {
         kind: 'createView',
         name,
         onExisting,
-        sql: cursor.textOf(first, last),
+        sql: viewText(cursor),
         ...(columns && { columns }),
         ...rest,
       };

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Rows } from '#lib/core';
 import { Views, type ViewInfo } from '#lib/lineage';
-import type { Statement } from '#lib/sql';
+import type { Name, Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { flag, listing, text, texts } from '../listing.js';
 
@@ -23,8 +23,18 @@ export class ViewStatements {
 
   async createView(statement: Statement<'createView'>, { caller, session }: Request): Promise<void> {
     const name = session.name('VIEW', statement.name);
-    const { catalog, schema } = session.context;
-    const near = catalog !== undefined && schema !== undefined ? [catalog, schema] : name;
-    session.warn(await this.views.create(caller, { ...statement, name, near }));
+    session.warn(await this.views.create(caller, { ...statement, name, near: schemaFor(name, session) }));
   }
+
+  async alterView(statement: Statement<'alterView'>, { caller, session }: Request): Promise<void> {
+    const name = session.name('VIEW', statement.name);
+    session.warn(
+      await this.views.alter(caller, { name, sql: statement.sql, near: schemaFor(name, session) }),
+    );
+  }
+}
+
+/** Short names in a view's text are in the session's schema, or else beside the view. */
+function schemaFor(view: Name, { context: { catalog, schema } }: Request['session']): Name {
+  return catalog !== undefined && schema !== undefined ? [catalog, schema] : view;
 }

@@ -1,0 +1,103 @@
+import { Injectable } from '@nestjs/common';
+import { Admission } from '#lib/access/internal';
+import { requirePrivilege, type StoredAccess } from '#lib/catalog';
+import { ViewStore } from '#lib/catalog/internal';
+import { CHANGE_FIELDS } from '#lib/core';
+import { hasCode, WeirError } from '#lib/errors';
+import type { Field, QuerySyntax, TableSyntax } from '#lib/expr';
+import type { Subject } from '#lib/policy';
+import {
+  bindingsOf,
+  boundInOrder,
+  checkQuery,
+  fieldsOfQuery,
+  mentionsIn,
+  queryOfView,
+  type QueryTable,
+  type ViewSource,
+} from '#lib/query';
+import { parseName, type Name } from '#lib/sql';
+import { LineageVisibility } from '../graph/sight.js';
+
+/** A query that Weir can run, with the columns that it gives. */
+export interface RunnableView {
+  readonly sources: readonly ViewSource[];
+  readonly fields: readonly Field[];
+}
+
+/** Why only an engine can run a query. */
+export interface EngineOnly {
+  readonly reason: string;
+}
+
+export function parseView(sql: string): QuerySyntax | EngineOnly {
+  try {
+    return queryOfView(sql) ?? { reason: 'It is not one query' };
+  } catch (error) {
+    if (error instanceof WeirError) return { reason: error.problem };
+    throw error;
+  }
+}
+
+/** Checks a view's query as its author sees the sources. It runs inside the Gatekeeper's change. */
+@Injectable()
+export class ViewChecker {
+  constructor(
+    private readonly admission: Admission,
+    private readonly views: ViewStore,
+    private readonly sights: LineageVisibility,
+  ) {}
+
+  /** `find` gives the author's access to what a name stands for. */
+  async check(
+    author: Subject,
+    query: QuerySyntax,
+    find: (name: Name) => Promise<StoredAccess>,
+  ): Promise<RunnableView | EngineOnly> {
+    const accesses: StoredAccess[] = [];
+    const tables: QueryTable[] = [];
+    const sources: ViewSource[] = [];
+    for (const mentions of mentionsIn(query)) {
+      const [{ kind, name }] = mentions;
+      const access = await find(name);
+      const { id, fullName } = access.securable;
+      const reason = await this.obstacleIn(access, mentions);
+      if (reason) return { reason };
+      const known = (await this.sights.columnsKnown([access])).get(id)?.fields ?? [];
+      const fields = kind === 'changes' ? [...known, ...CHANGE_FIELDS] : known;
+      accesses.push(access);
+      tables.push({ fields, restricted: false });
+      const qualified = [...parseName(fullName).slice(0, Math.max(0, 3 - name.length)), ...name];
+      sources.push({ id, name: qualified, columns: fields.map((field) => field.name) });
+    }
+    try {
+      const fields = fieldsOfQuery(
+        checkQuery(boundInOrder(query, sources), tables, bindingsOf(author, new Date())),
+      );
+      // Otherwise, whoever may replace a view could borrow its owner's privileges.
+      for (const access of accesses) await this.requireReadable(access);
+      return { sources, fields };
+    } catch (error) {
+      if (hasCode(error, 'UNKNOWN_FUNCTION', 'NOT_SUPPORTED', 'LIMIT_EXCEEDED'))
+        return { reason: error.problem };
+      throw error;
+    }
+  }
+
+  async requireReadable(access: StoredAccess): Promise<void> {
+    if (access.securable.kind === 'TABLE') await this.admission.admit(access);
+    else requirePrivilege(access, 'SELECT');
+  }
+
+  private async obstacleIn(
+    { securable }: StoredAccess,
+    mentions: readonly TableSyntax[],
+  ): Promise<string | undefined> {
+    if (securable.kind !== 'VIEW') return undefined;
+    if (!(await this.views.get(securable.id)).sources)
+      return `It reads ${securable.fullName}, which is for engines`;
+    return mentions.some((table) => table.kind === 'changes' || table.asOf)
+      ? `${securable.fullName} is a view, which has no versions`
+      : undefined;
+  }
+}

@@ -56,6 +56,7 @@ import { TagDefinitions } from './tags/tag-definitions.js';
 import { TagHooks } from './tags/tag-hooks.js';
 import { Tags } from './tags/tags.js';
 import { VanishedTags } from './tags/vanished-tags.js';
+import { ViewGuards } from './views/view-guards.js';
 import { ViewStore } from './views/view-store.js';
 
 /** Each method takes the caller and checks its access. */
@@ -104,6 +105,7 @@ const FOR_LIBS = [
   TableStore,
   TableWrites,
   TagHooks,
+  ViewGuards,
   ViewStore,
 ];
 

@@ -49,9 +49,14 @@ export class Authorizer {
   }
 
   /** Like `see`, for protocols that name an object by its id. */
-  async seeById(subject: Subject, kind: Target['kind'], id: string): Promise<StoredAccess> {
+  async seeById(
+    subject: Subject,
+    kind: Target['kind'],
+    id: string,
+    { orView = false } = {},
+  ): Promise<StoredAccess> {
     const found = UUID.test(id) ? await this.securables.byId(id.toLowerCase()) : undefined;
-    const securable = found?.kind === kind ? found : undefined;
+    const securable = found?.kind === kind || (orView && found?.kind === 'VIEW') ? found : undefined;
     const access = securable && (await this.accessTo(subject, securable));
     if (!access?.visible) throw notFound({ kind, name: [id] }, securable);
     return access;

@@ -3,7 +3,14 @@ import { Any } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, Namespace, type Creation, type StoredSecurable } from '#lib/catalog';
-import { Authorizer, Creator, DropGuards, SecurableStore, ViewStore } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  Creator,
+  DropGuards,
+  SecurableStore,
+  ViewGuards,
+  ViewStore,
+} from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { typeName } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
@@ -50,6 +57,7 @@ export class Views {
     private readonly edges: EdgeStore,
     private readonly adoption: Adoption,
     private readonly audit: AuditTrail,
+    private readonly viewGuards: ViewGuards,
     guards: DropGuards,
   ) {
     guards.register({
@@ -126,7 +134,9 @@ export class Views {
     const { securable } = await this.authorizer.manage(subject, { kind: 'VIEW', name: view.name });
     const analysis = await this.analysis.of(subject, view);
     await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
-    return this.save(caller, securable, view.sql, analysis);
+    const warnings = await this.save(caller, securable, view.sql, analysis);
+    for (const guard of this.viewGuards.afterReplace) await guard(subject, securable);
+    return warnings;
   }
 
   private async save(

@@ -56,7 +56,7 @@ export class Powers {
     return access.manages ? [...held, 'MANAGE'] : held;
   }
 
-  /** The shares that give a recipient the table. A deny on it, above it or on a clone's source holds. */
+  /** The shares that give a recipient the table or the view. A deny on it, above it or on a clone's source holds. */
   openSharings(id: string, recipient: Subject): SharedTableRow[] {
     const { world } = this;
     const open = world
@@ -64,7 +64,8 @@ export class Powers {
       .filter(({ shareId }) => world.access(recipient, world.object(shareId)).can('SELECT'));
     const isDenied = (each: string): boolean =>
       world.access(recipient, world.object(each)).isDenied('SELECT');
-    return open.length > 0 && world.withSources(id).some(isDenied) ? [] : open;
+    if (open.length === 0 || world.withSources(id).some(isDenied)) return [];
+    return world.object(id).kind !== 'VIEW' || this.letsThrough(id, recipient) ? open : [];
   }
 
   /** Equal for objects with which every principal can do the same. */

@@ -81,12 +81,18 @@ export function readShare(draft: Draft, [name, body]: Entry): void {
   const holders = new Map<string, Securable>();
   for (const [tableName, options] of tables) {
     const { as: aliasNode, history } = yaml.fields(options, SHARED_TABLE);
-    const table = names.object('TABLE', tableName);
+    const table = names.tableOrView(tableName);
     const written = yaml.text(aliasNode);
     const alias = (written && yaml.attempt(written, () => partsOf(written.text))) ?? [];
     if (alias.length > 2)
       yaml.error(written, 'A shared name has at most two parts', 'Write it as schema.table.');
     if (!table || alias.length > 2) continue;
+    if (table.kind === 'VIEW' && yaml.flag(history))
+      yaml.error(
+        tableName,
+        `${table.fullName} is a view, which has no history to share`,
+        'Leave out "history".',
+      );
     const own = pathOf(table).map((part) => part.name);
     const as = [...own.slice(1, 3 - alias.length), ...alias].map((part) => part.toLowerCase());
     if (!isSharable(draft, written ?? tableName, as)) continue;

@@ -29,6 +29,7 @@ export const RESULTS: [string, string][] = [
     '10,10,1|10,10,2|20,20,3|30,null,null|null,null,4',
   ],
   ['SELECT * FROM (SELECT id, dept FROM emp) NATURAL JOIN dept', '10,1,ops|10,2,ops|20,3,dev'],
+  ['SELECT * FROM (SELECT id, dept FROM emp) ANTI JOIN dept USING (dept)', 'null,4'],
   ['SELECT count(*) FROM emp CROSS JOIN dept', '12'],
   ['SELECT title FROM dept d LEFT SEMI JOIN emp e ON e.dept = d.dept', 'ops|dev'],
   ['SELECT title FROM dept d ANTI JOIN emp e ON e.dept = d.dept AND id > 2 WHERE d.dept < 30', 'ops'],
@@ -106,6 +107,35 @@ export const RESULTS: [string, string][] = [
     '1.25,null,null',
   ],
   [`SELECT sum(x) OVER () FROM VALUES (${HUGE}), (-${HUGE}), (-1.25) v(x)`, '-1.25|-1.25|-1.25'],
+  [
+    'SELECT CAST(sum(CAST(x AS DECIMAL(38,18))) AS STRING) AS total, avg(CAST(-x AS DECIMAL(38,18))) AS mean FROM VALUES (300000000.5), (-0.25) v(x)',
+    '300000000.250000000000000000,-150000000.125',
+  ],
+  [
+    'SELECT CAST(sum(CAST(x AS DECIMAL(38,30))) AS STRING) AS total FROM VALUES (1.5), (-1.51) v(x)',
+    '-0.010000000000000000000000000000',
+  ],
+  [
+    "SELECT CAST(x AS STRING) FROM (SELECT DISTINCT x FROM VALUES (CAST('-0.0' AS DOUBLE)), (0d) v(x))",
+    '0.0',
+  ],
+  [
+    'SELECT min(x), max(x), min_by(n, x) FROM VALUES (1, array(1, 2)), (2, array(1, NULL)) v(n, x)',
+    '[1,null],[1,2],2',
+  ],
+  ['SELECT n FROM VALUES (1, array(1, 2)), (2, array(1, NULL)), (3, NULL) v(n, x) ORDER BY x', '3|2|1'],
+  ["SELECT 'all' AS label, count(*) FROM emp WHERE false GROUP BY ALL", ''],
+  [
+    'SELECT EXISTS (SELECT 1 FROM dept WHERE dept = emp.dept) AS placed, count(*) FROM emp GROUP BY ALL',
+    'true,3|false,1',
+  ],
+  ["SELECT 'all' AS label, count(*) FROM emp GROUP BY ROLLUP (label)", 'all,4|null,4'],
+  ["SELECT 'all' AS label, count(*) FROM emp GROUP BY ROLLUP (label) HAVING label IS NULL", 'null,4'],
+  ['SELECT id FROM emp ORDER BY array(dept), id', '4|1|2|3'],
+  [
+    'SELECT id, dept, grouping_id() FROM emp WHERE id = 1 GROUP BY id, dept GROUPING SETS (dept, id)',
+    '1,null,1|null,10,2',
+  ],
   ['SELECT DISTINCT dept FROM emp ORDER BY -dept', 'null|20|10'],
   ['SELECT s.a, count(*) FROM odd GROUP BY s', '1,1'],
 
@@ -134,6 +164,8 @@ export const RESULTS: [string, string][] = [
     'SELECT dept, sum(sum(id)) OVER () AS total, rank() OVER (ORDER BY sum(id) DESC) AS r FROM emp GROUP BY dept QUALIFY r = 1',
     'null,10,1',
   ],
+  ['SELECT lag(id, 1, 0.5) OVER (ORDER BY id) AS earlier FROM emp', '0|1|2|3'],
+  ['SELECT count(*) OVER () AS n, explode(tags) FROM emp', '3,a|3,b|3,b'],
   ['SELECT * FROM (SELECT id, count(*) OVER () FROM emp) WHERE id = 1', '1,4'],
 
   [
@@ -147,6 +179,7 @@ export const RESULTS: [string, string][] = [
   ['SELECT dept FROM emp EXCEPT SELECT dept FROM dept', 'null'],
   ['SELECT dept FROM emp EXCEPT ALL SELECT dept FROM dept', '10|null'],
   ['SELECT dept FROM emp INTERSECT ALL VALUES 10, 10, 10', '10|10'],
+  ['SELECT 1000L AS n UNION ALL SELECT CAST(0.5 AS DECIMAL(38,36))', '1000|0.5'],
   ['SELECT 1 UNION SELECT 2 INTERSECT SELECT 3', '1'],
   ['(SELECT id FROM emp ORDER BY id LIMIT 1) UNION (SELECT id FROM emp ORDER BY id DESC LIMIT 1)', '1|4'],
   ['SELECT * FROM (SELECT id FROM emp ORDER BY id LIMIT 2 OFFSET 1) WHERE id > 2', '3'],
@@ -162,6 +195,8 @@ export const RESULTS: [string, string][] = [
   ['SELECT id FROM emp e WHERE (dept, pay) IN (SELECT dept, pay - 100 FROM emp WHERE id > e.id)', '1'],
   ["SELECT name FROM emp WHERE dept = (SELECT dept FROM dept WHERE title = 'dev')", 'cy'],
   ['SELECT title FROM dept WHERE dept IN (SELECT dept FROM emp)', 'ops|dev'],
+  ['SELECT id FROM emp WHERE (id, dept) <> (4, 10)', '1|2|3|4'],
+  ['SELECT dept IN (SELECT dept FROM emp) AS staffed FROM dept', 'true|true|null'],
   ['SELECT title FROM dept WHERE dept NOT IN (SELECT dept FROM emp)', ''],
   [
     'SELECT title FROM dept d WHERE NOT EXISTS (SELECT * FROM emp WHERE dept = d.dept) OR dept = 10',
@@ -275,7 +310,7 @@ export function resultCases(weir: () => TestWeir): void {
         'avg(id) DOUBLE',
         '(max(id) + 1) INT',
         'dept_2 STRING',
-        'rank() OVER (ORDER BY dept ASC NULLS FIRST) INT',
+        'RANK() OVER (ORDER BY dept ASC NULLS FIRST ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW) INT',
       ]);
     });
 
@@ -297,6 +332,14 @@ export function resultCases(weir: () => TestWeir): void {
       ['levels of subqueries', chain(100, (t) => `SELECT id FROM ${t}`)],
       ['terms and columns', chain(30, (t) => `SELECT *, * FROM ${t}`)],
       ['grouping sets', `SELECT 1 FROM emp GROUP BY CUBE (${times(13, (i) => `id + ${i}`).join()})`],
+      [
+        'comparisons of names',
+        `SELECT ${times(4000, () => 'dept.*').join()} FROM dept, (SELECT ${times(4000, () => '1').join()})`,
+      ],
+      [
+        'characters in constants',
+        `WITH t AS (SELECT '${'x'.repeat(500_000)}') ${times(50, () => 'SELECT * FROM t').join(' UNION ')}`,
+      ],
       ['joins', `SELECT 1 FROM ${times(150, () => 'emp').join()}`],
       ['subqueries in expressions', `SELECT ${times(101, () => '(SELECT 1)').join()}`],
       ['SELECTs and tables', times(5000, () => 'SELECT 1').join(' UNION ')],

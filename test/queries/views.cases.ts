@@ -98,6 +98,18 @@ export function viewCases(server: () => TestWeir): void {
       expect(await run('SELECT * FROM feed', owner)).toEqual([{ city: 'Oslo', _change_type: 'insert' }]);
     });
 
+    test('gives no more rows because a column or a field is hidden', async () => {
+      await run(`
+        CREATE TABLE badges (badge STRUCT<id: INT, colour: STRING>, cost INT);
+        INSERT INTO badges VALUES (struct(1, 'red'), 5), (struct(1, 'blue'), 6);
+        CREATE VIEW spent AS SELECT 'all' AS label, sum(cost) AS total FROM badges;
+        CREATE VIEW badged AS SELECT email FROM people NATURAL JOIN (SELECT badge.* FROM badges);
+        CREATE COLUMN MASK cost ON badges COLUMN cost USING HIDE;
+        CREATE COLUMN MASK id ON badges COLUMN badge.id USING HIDE`);
+      expect.soft(await run('SELECT * FROM spent')).toEqual([{ label: 'all' }]);
+      expect(await refusal('SELECT * FROM badged')).toMatchObject({ code: 'UNKNOWN_COLUMN' });
+    });
+
     test('keeps hidden columns out of its rows, text, description and lineage', async () => {
       await run(
         `CREATE VIEW rich AS SELECT city, max(salary) AS top FROM depts JOIN people USING (dept) WHERE salary > 5 GROUP BY 1;

@@ -43,7 +43,14 @@ export {
   or,
   TRUE,
 } from './tree/builders.js';
-export { commonNameOf, expressionsIn, onlyTableOf, tablesIn, walkSyntax } from './tree/syntax-traversal.js';
+export {
+  commonNameOf,
+  expressionsIn,
+  onlyTableOf,
+  tablesIn,
+  walkOperands,
+  walkSyntax,
+} from './tree/syntax-traversal.js';
 export { columnsOf, conjunctsOf, rewrite, walk } from './tree/traversal.js';
 export {
   asDecimal,

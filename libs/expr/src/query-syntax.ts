@@ -73,7 +73,8 @@ export interface OrderSyntax {
 export type GroupingSyntax =
   | { readonly kind: 'rollup' | 'cube'; readonly groups: readonly (readonly Syntax[])[] }
   | { readonly kind: 'keys'; readonly keys: readonly Syntax[] }
-  | { readonly kind: 'sets'; readonly items: readonly GroupingSyntax[] };
+  /** `listed` are the keys that Hive's form repeats before the sets. */
+  | { readonly kind: 'sets'; readonly items: readonly GroupingSyntax[]; readonly listed?: readonly Syntax[] };
 
 /** Without an offset, PRECEDING and FOLLOWING are UNBOUNDED. */
 export interface FrameBound<Offset> {

@@ -14,6 +14,10 @@ export const QUERY_LIMITS = Object.freeze({
   /** Terms of expressions, and columns passed from one level to the next. */
   terms: 1_000_000,
   groupingSets: 4_096,
+  /** Columns gone through to find what names and `*` mean. */
+  searches: 10_000_000,
+  /** Characters and bytes. */
+  constants: 20_000_000,
 });
 
 const COUNTED = {
@@ -25,6 +29,8 @@ const COUNTED = {
   joins: 'joins',
   terms: 'terms and columns',
   groupingSets: 'grouping sets',
+  searches: 'comparisons of names with columns',
+  constants: 'characters in constants',
 };
 
 export type QueryLimit = keyof typeof QUERY_LIMITS;

@@ -1,4 +1,4 @@
-import type { Bindings, Field, QuerySyntax, TableSyntax } from '#lib/expr';
+import type { Bindings, DataType, Field, QuerySyntax, TableSyntax } from '#lib/expr';
 import type { Decision, Subject } from '#lib/policy';
 
 /** A table as one reader sees it. Anything that can give rows under these columns will do. */
@@ -8,6 +8,8 @@ export interface QueryTable {
   readonly restricted: boolean;
   /** Set where a column or a nested field is hidden: the names of all columns, in order. */
   readonly allColumns?: readonly string[] | undefined;
+  /** The structs in `fields`, at any depth, that lack a hidden field. */
+  readonly partialStructs?: readonly DataType[] | undefined;
 }
 
 export interface SourceAsWritten {
@@ -50,5 +52,26 @@ export function queryTableOf({ view, masks, restricted }: Decision, stored: read
   const fields = view.map(({ field }) => field);
   const hides = masks.some(({ outcome }) => outcome === 'hidden');
   const allColumns = hides ? [...new Set([...stored, ...fields].map(({ name }) => name))] : undefined;
-  return { fields, restricted, allColumns };
+  return {
+    fields,
+    restricted,
+    allColumns,
+    partialStructs: hides ? partialFields(fields, stored) : undefined,
+  };
+}
+
+function partialFields(seen: readonly Field[], stored: readonly Field[]): DataType[] {
+  const types = new Map(stored.map(({ name, type }) => [name, type]));
+  return seen.flatMap(({ name, type }) => partialStructsOf(type, types.get(name)));
+}
+
+function partialStructsOf(seen: DataType, stored: DataType | undefined): DataType[] {
+  if (seen.kind === 'array' && stored?.kind === 'array')
+    return partialStructsOf(seen.element, stored.element);
+  if (seen.kind === 'map' && stored?.kind === 'map') return partialStructsOf(seen.value, stored.value);
+  if (seen.kind !== 'struct' || stored?.kind !== 'struct') return [];
+  return [
+    ...(seen.fields.length < stored.fields.length ? [seen] : []),
+    ...partialFields(seen.fields, stored.fields),
+  ];
 }

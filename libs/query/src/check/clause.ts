@@ -4,6 +4,7 @@ import {
   check,
   checkPredicate,
   termsOf,
+  walk,
   type Expr,
   type Scope,
   type Syntax,
@@ -61,6 +62,11 @@ export class Clause implements ExpressionChecker {
   private bound(expr: Expr): Expr {
     const { compilation } = this.context;
     compilation.count('terms', termsOf(expr));
+    walk(expr, (node) => {
+      const value = node.kind === 'literal' ? node.value : node.kind === 'like' ? node.pattern : null;
+      if (typeof value === 'string' || value instanceof Uint8Array)
+        compilation.count('constants', value.length);
+    });
     return bind(expr, compilation.bindings);
   }
 
@@ -128,6 +134,7 @@ export class Clause implements ExpressionChecker {
       steps: this.steps,
       windows: undefined,
     });
+    if (written.base !== undefined) this.names.searched(windows.named.length ** 2);
     const over = checkWindow(written, windows.named, (key) => inner.value(key));
     if (WINDOW_FUNCTIONS.has(name) && over.orderBy.length === 0)
       throw invalid(`${name} needs ORDER BY in its window`);
@@ -137,6 +144,7 @@ export class Clause implements ExpressionChecker {
   }
 }
 
+/** Spark compares tuples as structs, in which NULL equals NULL. */
 function tuplesCompared(
   operator: SyntaxOf<'compare'>['operator'],
   left: SyntaxOf<'tuple'>,
@@ -147,13 +155,14 @@ function tuplesCompared(
       'TYPE_MISMATCH',
       `A tuple of ${left.operands.length} values can be compared only with another such`,
     );
-  return {
-    kind: operator === '<>' ? 'or' : 'and',
+  const same: Syntax = {
+    kind: 'and',
     operands: left.operands.map((value, i) => ({
       kind: 'compare',
-      operator,
+      operator: '<=>',
       left: value,
       right: right.operands[i]!,
     })),
   };
+  return operator === '<>' ? { kind: 'not', operand: same } : same;
 }

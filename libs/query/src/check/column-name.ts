@@ -7,6 +7,8 @@ import {
   type WindowSyntax,
 } from '#lib/expr';
 
+const LONGEST_OPERAND = 1_000;
+
 /** What Spark calls a selected expression that has no alias. */
 export function columnNameOf(syntax: Syntax): string {
   if (syntax.kind === 'cast' && castsColumn(syntax)) return columnNameOf(syntax.operand);
@@ -54,9 +56,11 @@ function text(syntax: Syntax): string {
         : `${text(syntax.operand)} LIKE ${text(syntax.pattern)}`;
     case 'case': {
       const { operand, branches, otherwise } = syntax;
+      // Each branch repeats the operand, so a long one is cut.
+      const compared = operand && text(operand).slice(0, LONGEST_OPERAND);
       const cases = branches.map(
         ({ when, result }) =>
-          `WHEN ${operand ? `(${text(operand)} = ${text(when)})` : text(when)} THEN ${text(result)}`,
+          `WHEN ${operand ? `(${compared} = ${text(when)})` : text(when)} THEN ${text(result)}`,
       );
       return `CASE ${cases.join(' ')}${otherwise ? ` ELSE ${text(otherwise)}` : ''} END`;
     }
@@ -92,28 +96,80 @@ function intervalText({ months, microseconds }: SyntaxOf<'interval'>): string {
     : `INTERVAL '${Number(microseconds) / 1e6}' SECOND`;
 }
 
-function callText({ name, args, distinct, filter, over }: SyntaxOf<'call'>): string {
-  if (name === '[]') return `${text(args[0]!)}[${text(args[1]!)}]`;
-  if (name === '.') return args.map(text).join('.');
-  return (
-    `${name.toLowerCase()}(${distinct ? 'DISTINCT ' : ''}${list(args)})` +
+const SPELLINGS: ReadonlyMap<string, string> = new Map([
+  ...['rank', 'dense_rank', 'percent_rank', 'ceil', 'floor', 'power', 'rlike', 'if'].map(
+    (name) => [name, name.toUpperCase()] as const,
+  ),
+  ['array_agg', 'collect_list'],
+  ['string_agg', 'listagg'],
+]);
+
+/** Spark writes out the arguments that were left out. These are from the second on. */
+const DEFAULTS: ReadonlyMap<string, readonly string[]> = new Map(
+  Object.entries({
+    round: ['0'],
+    substr: ['', '2147483647'],
+    substring: ['', '2147483647'],
+    percentile: ['', '1'],
+    percentile_approx: ['', '10000'],
+    approx_percentile: ['', '10000'],
+    listagg: ['NULL'],
+    string_agg: ['NULL'],
+    lag: ['1', 'NULL'],
+    lead: ['1', 'NULL'],
+  }),
+);
+
+function callText(call: SyntaxOf<'call'>): string {
+  const { distinct, filter, over, withinGroup, ignoreNulls } = call;
+  const name = call.name.toLowerCase();
+  const given = call.args.map(text);
+  if (name === '[]') return `${given[0]}[${given[1]}]`;
+  if (name === '.') return given.join('.');
+  if (name === 'div') return `(${given.join(' div ')})`;
+  const isFirstOrLast = /^(first|last|any)(_value)?$/.test(name);
+  const args = isFirstOrLast
+    ? given.slice(0, 1)
+    : [...given, ...(DEFAULTS.get(name)?.slice(given.length - 1) ?? [])];
+  const spelled = ignoreNulls ? name.replace(/^(first|last)_value$/, '$1') : (SPELLINGS.get(name) ?? name);
+  const orderText = name.startsWith('percentile') ? shortKeyText : keyText;
+  const whole =
+    `${spelled}(${distinct ? 'DISTINCT ' : ''}${args.join(', ')})` +
+    (withinGroup ? ` WITHIN GROUP (ORDER BY ${withinGroup.map(orderText).join(', ')})` : '') +
     (filter ? ` FILTER (WHERE ${text(filter)})` : '') +
-    (over ? ` OVER (${windowText(over)})` : '')
-  );
+    (over ? ` OVER (${over.base ?? windowText(over, name, args)})` : '');
+  return name === 'if' ? `(${whole})` : whole;
 }
 
-function windowText({ base = '', partitionBy, orderBy, frame }: WindowSyntax): string {
-  const key = ({ expression, descending, nullsFirst }: OrderSyntax): string =>
-    `${text(expression)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
-  const bounds = (frame ? [frame.start, frame.end] : []).map(({ side, offset }) =>
-    side === 'current' ? 'CURRENT ROW' : `${offset ? text(offset) : 'UNBOUNDED'} ${side.toUpperCase()}`,
-  );
+const keyText = ({ expression, descending, nullsFirst }: OrderSyntax): string =>
+  `${text(expression)} ${descending ? 'DESC' : 'ASC'} NULLS ${nullsFirst ? 'FIRST' : 'LAST'}`;
+
+const shortKeyText = ({ expression, descending }: OrderSyntax): string =>
+  text(expression) + (descending ? ' DESC' : '');
+
+function windowText(window: WindowSyntax, name: string, args: readonly string[]): string {
+  const { partitionBy, orderBy } = window;
   return [
-    base,
     partitionBy.length > 0 && `PARTITION BY ${list(partitionBy)}`,
-    orderBy.length > 0 && `ORDER BY ${orderBy.map(key).join(', ')}`,
-    frame && `${frame.unit.toUpperCase()} BETWEEN ${bounds.join(' AND ')}`,
+    orderBy.length > 0 && `ORDER BY ${orderBy.map(keyText).join(', ')}`,
+    frameText(window, name, args),
   ]
     .filter(Boolean)
     .join(' ');
+}
+
+/** Spark also writes out the frame that a function has by default. */
+function frameText({ frame, orderBy }: WindowSyntax, name: string, args: readonly string[]): string {
+  if (frame) {
+    const bounds = [frame.start, frame.end].map(({ side, offset }) =>
+      side === 'current' ? 'CURRENT ROW' : `${offset ? text(offset) : 'UNBOUNDED'} ${side.toUpperCase()}`,
+    );
+    return `${frame.unit.toUpperCase()} BETWEEN ${bounds.join(' AND ')}`;
+  }
+  if (name === 'lag' || name === 'lead') {
+    const offset = name === 'lag' ? -Number(args[1]) : args[1];
+    return `ROWS BETWEEN ${offset} FOLLOWING AND ${offset} FOLLOWING`;
+  }
+  if (orderBy.length === 0) return 'ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING';
+  return `${/rank$|^row_number$|^ntile$/.test(name) ? 'ROWS' : 'RANGE'} BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW`;
 }

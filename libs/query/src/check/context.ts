@@ -77,7 +77,8 @@ export interface Context {
 
 export function namesOf(columns: readonly Named[], { compilation, isInView, outer }: Context): Names {
   compilation.count('terms', columns.length);
-  return new Names(columns, isInView && compilation.tables.some(({ allColumns }) => allColumns), outer);
+  const mayHideFields = isInView && compilation.tables.some(({ allColumns }) => allColumns);
+  return new Names(columns, mayHideFields, (count) => compilation.count('searches', count), outer);
 }
 
 /** `written` is not simplified yet, which would fold its failures away. */

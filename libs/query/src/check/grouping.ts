@@ -9,14 +9,14 @@ import {
   type SyntaxOf,
 } from '#lib/expr';
 import { requireWithin } from '../limits.js';
-import { idsIn, idsOf, refTo } from '../tree/expressions.js';
-import type { Column, Relation } from '../tree/relation.js';
+import { idsIn, idsOf, passed, refTo } from '../tree/expressions.js';
+import type { Column, Projected, Relation } from '../tree/relation.js';
 import { outerIdsOf, outputOf } from '../tree/traversal.js';
 import { AGGREGATES } from './aggregate-functions.js';
 import { Calls, idsInCall, Operands, type WrittenCall } from './calls.js';
 import { Clause } from './clause.js';
 import { requireComparable } from './comparable.js';
-import type { Context } from './context.js';
+import { valueOf, type Context } from './context.js';
 import { replacing } from './matching.js';
 import type { Names } from './names.js';
 import { withSteps, type Step } from './steps.js';
@@ -41,10 +41,11 @@ export class Grouping {
   private readonly written: WrittenCall[] = [];
   private readonly calls: Calls;
   private readonly inputIds: ReadonlySet<string>;
+  private readonly constants = new Map<string, Projected>();
   private sets: string[][] | undefined;
 
   constructor(
-    private readonly input: Relation,
+    private input: Relation,
     private readonly names: Names,
     private readonly context: Context,
   ) {
@@ -56,23 +57,44 @@ export class Grouping {
   }
 
   groupBy(items: readonly GroupingSyntax[], keyOf: (syntax: Syntax) => Expr): void {
-    const keysOf = (group: readonly Syntax[]): string[] => group.map((syntax) => this.addKey(keyOf(syntax)));
+    const hasSets = items.some(({ kind }) => kind !== 'keys');
+    const keysOf = (group: readonly Syntax[]): string[] =>
+      group.map(keyOf).map((key) => this.addKey(hasSets ? this.madeColumn(key) : key));
     let sets: string[][] = [[]];
     for (const item of items) {
+      // They fix the order of the bits of grouping_id().
+      if (item.kind === 'sets') keysOf(item.listed ?? []);
       const more = setsOf(item, keysOf);
       requireWithin('groupingSets', sets.length * more.length);
       this.context.compilation.count('terms', sets.length * more.length * this.keys.size);
       sets = sets.flatMap((set) => more.map((other) => [...new Set([...set, ...other])]));
     }
-    if (items.some(({ kind }) => kind !== 'keys')) this.sets = sets;
+    if (new Set(sets.flat()).size < this.keys.size)
+      throw new WeirError('NOT_SUPPORTED', 'Each key before GROUPING SETS must be in one of the sets');
+    if (hasSets) this.sets = sets;
+    if (this.constants.size === 0) return;
+    const values = [...outputOf(this.input).map(passed), ...this.constants.values()];
+    this.input = { kind: 'project', input: this.input, values };
   }
 
-  /** GROUP BY ALL: each selected value that is made from the input's columns alone. */
-  groupByAll(selected: readonly Expr[]): void {
-    for (const expr of selected) {
-      const ids = idsIn(expr);
-      if (ids.length > 0 && ids.every((id) => this.inputIds.has(id))) this.addKey(expr);
+  /** A constant key is NULL too in the sets that leave it out, so it becomes a column. */
+  private madeColumn(key: Expr): Expr {
+    if (idsIn(key).length === 0 && !this.constants.has(digest(key))) {
+      const column = this.context.compilation.newColumn(key.type);
+      this.constants.set(digest(key), { column, ...valueOf(key, 'of GROUP BY', this.context) });
     }
+    return this.orKey(key);
+  }
+
+  /** The column of the constant key that an expression is, and otherwise the expression. */
+  orKey(expr: Expr): Expr {
+    const constant = this.constants.size > 0 ? this.constants.get(digest(expr)) : undefined;
+    return constant ? refTo(constant.column) : expr;
+  }
+
+  /** GROUP BY ALL: each selected value that is made from the input's columns and constants alone. */
+  groupByAll(selected: readonly Expr[]): void {
+    for (const expr of selected) if (idsIn(expr).every((id) => this.inputIds.has(id))) this.addKey(expr);
   }
 
   get hasAggregates(): boolean {
@@ -107,7 +129,10 @@ export class Grouping {
       );
     const operands = new Operands(prepared, context);
     const columns = new Map(
-      [...this.keys].map(([key, expr]) => [key, operands.column(expr, this.nameOf(expr))]),
+      [...this.keys].map(([key, expr]) => [
+        key,
+        operands.column(expr, context.isWritten ? this.nameOf(expr) : undefined),
+      ]),
     );
     const distinct = (keys: Iterable<string>): Column[] => [
       ...new Map([...keys].map((key) => [columns.get(key)!.id, columns.get(key)!])).values(),
@@ -140,7 +165,7 @@ export class Grouping {
     };
   }
 
-  private addKey(expr: Expr): string {
+  addKey(expr: Expr): string {
     const key = digest(requireComparable(expr, 'GROUP BY'));
     this.keys.set(key, expr);
     return key;
@@ -153,7 +178,9 @@ export class Grouping {
     if (!this.sets) throw refuse('needs ROLLUP, CUBE or GROUPING SETS');
     if (name === 'grouping' && syntax.args.length !== 1) throw refuse('takes 1 argument');
     const args =
-      syntax.args.length > 0 ? syntax.args.map((arg) => this.keyClause.value(arg)) : [...this.keys.values()];
+      syntax.args.length > 0
+        ? syntax.args.map((arg) => this.orKey(this.keyClause.value(arg)))
+        : [...this.keys.values()];
     if (!args.every((arg) => this.isKey(arg))) throw refuse('takes only keys of GROUP BY');
     if (args.length === 0 || args.length > MOST_FLAGS) throw refuse(`needs 1 to ${MOST_FLAGS} keys`);
     const call = {
@@ -170,6 +197,7 @@ export class Grouping {
 
   private nameOf(expr: Expr): string {
     const [id] = idsIn(expr);
+    this.names.searched(this.names.columns.length);
     return (
       this.names.columns.find((column) => column.expr && idsIn(column.expr)[0] === id)?.name ?? 'of GROUP BY'
     );

@@ -16,7 +16,7 @@ import type { Relation } from '../tree/relation.js';
 import { filtered, keepsRight, outerIdsOf, outputOf } from '../tree/traversal.js';
 import { Clause } from './clause.js';
 import { namesOf, type Context, type Input } from './context.js';
-import { ambiguous, sameName, visible, type Named } from './names.js';
+import { ambiguous, byLowerName, visible, type Named } from './names.js';
 import { idsOfStep, idsReadBy, withSteps, type Step } from './steps.js';
 
 export function checkJoin(
@@ -37,7 +37,10 @@ export function checkJoin(
     ? matchByName(syntax, left, right)
     : { columns: both, condition: on ? clause.condition(on) : TRUE };
   const condition = simplifyPredicate(matched.condition);
-  const columns = keepsRight(syntax) ? matched.columns : left.columns;
+  // The right side's columns come last.
+  const columns = keepsRight(syntax)
+    ? matched.columns
+    : matched.columns.slice(0, matched.columns.length - right.columns.length);
 
   const join = { kind: 'join', type, left: left.relation, right: right.relation, lateral } as const;
   const withCondition = (relation: Relation): Relation =>
@@ -77,8 +80,11 @@ function matchByName(
   left: Input,
   right: Input,
 ): { columns: Named[]; condition: Expr } {
-  const named = ({ columns }: Input, name: string): Named[] =>
-    columns.filter((column) => !column.needsQualifier && sameName(column.name, name));
+  const [ofLeft, ofRight] = [left, right].map(({ columns }) =>
+    byLowerName(columns.filter((column) => !column.needsQualifier)),
+  );
+  const named = (side: Input, name: string): Named[] =>
+    (side === left ? ofLeft : ofRight)!.get(name.toLowerCase()) ?? [];
   const keyOf = (side: Input, name: string): Named => {
     const [column, second] = named(side, name);
     if (second) throw ambiguous([name]);

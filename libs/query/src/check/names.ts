@@ -28,6 +28,15 @@ export function visible<T>(value: T | undefined): T {
 
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 
+export function byLowerName(columns: readonly Named[]): Map<string, Named[]> {
+  const byName = new Map<string, Named[]>();
+  for (const column of columns) {
+    const key = column.name.toLowerCase();
+    if (!byName.get(key)?.push(column)) byName.set(key, [column]);
+  }
+  return byName;
+}
+
 export function isQualifiedBy({ table = [], needsQualifier }: Named, qualifier: Name): boolean {
   if (qualifier.length === 0) return !needsQualifier;
   return (
@@ -51,25 +60,30 @@ export interface Found {
 
 /** The columns that one query's expressions can name, and behind them those of the queries around it. */
 export class Names {
-  private readonly byName = new Map<string, Named[]>();
+  private readonly byName: ReadonlyMap<string, Named[]>;
 
   constructor(
     readonly columns: readonly Named[],
     /** In a view over tables with hidden fields, a field that is missing is taken for a hidden one. */
     private readonly mayHideFields: boolean,
+    /** Told how many columns each search goes through. */
+    readonly searched: (count: number) => void,
     readonly outer?: Names,
   ) {
-    for (const column of columns) {
-      const key = column.name.toLowerCase();
-      if (!this.byName.get(key)?.push(column)) this.byName.set(key, [column]);
-    }
+    this.byName = byLowerName(columns);
+  }
+
+  private namesakes(name: string): readonly Named[] {
+    const found = this.byName.get(name.toLowerCase()) ?? [];
+    this.searched(found.length);
+    return found;
   }
 
   /** Among this query's own columns. A struct column wins over a table of the same name. */
   findOwn(parts: Name): Found | undefined {
     let lacksField = false;
     for (const [place, name] of parts.entries()) {
-      const [column, second] = (this.byName.get(name.toLowerCase()) ?? []).filter((each) =>
+      const [column, second] = this.namesakes(name).filter((each) =>
         isQualifiedBy(each, parts.slice(0, place)),
       );
       if (!column) continue;
@@ -85,11 +99,11 @@ export class Names {
 
   /** Whether a name without a qualifier finds at most one column. */
   isUnique([name = '']: Name): boolean {
-    return (this.byName.get(name.toLowerCase()) ?? []).filter((each) => !each.needsQualifier).length <= 1;
+    return this.namesakes(name).filter((each) => !each.needsQualifier).length <= 1;
   }
 
   narrowedTo(columns: readonly Named[]): Names {
-    return new Names(columns, this.mayHideFields);
+    return new Names(columns, this.mayHideFields, this.searched);
   }
 
   find(parts: Name): Found | undefined {

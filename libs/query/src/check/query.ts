@@ -1,8 +1,14 @@
 import { WeirError } from '#lib/errors';
 import {
+  asDecimal,
   at,
+  cast,
+  decimalType,
+  isExact,
+  MAX_PRECISION,
   unify,
   type Bindings,
+  type Expr,
   type QueryBody,
   type QuerySyntax,
   type SetSyntax,
@@ -98,7 +104,7 @@ function checkSet({ operator, all, operands }: SetSyntax, around: Context): Chec
   const places = first.map(({ name, text }, place) => {
     const columns = checked.map(({ outputs }) => outputs[place]!.column);
     if (!comparesRows && columns.includes(undefined)) return { name, text, column: undefined, values: [] };
-    const values = unify(
+    const values = unifiedColumns(
       columns.map((column) => refTo(visible(column))),
       word,
     );
@@ -113,6 +119,18 @@ function checkSet({ operator, all, operands }: SetSyntax, around: Context): Chec
   });
   const columns = places.flatMap(({ column }) => column ?? []);
   return { relation: { kind: 'set', operator, all, columns, operands: selections }, outputs: places };
+}
+
+/** Where decimals would need more than 38 digits, Spark rounds their fractions, and so loses no large value. */
+function unifiedColumns(columns: readonly Expr[], word: string): Expr[] {
+  const unified = unify(columns, word);
+  const { type } = unified[0]!;
+  if (type.kind !== 'decimal') return unified;
+  const exact = columns.filter((column) => isExact(column.type)).map((column) => asDecimal(column.type));
+  const room = MAX_PRECISION - Math.max(...exact.map(({ precision, scale }) => precision - scale));
+  return type.scale <= room
+    ? unified
+    : columns.map((column) => cast(column, decimalType(MAX_PRECISION, room)));
 }
 
 function checkValues({ rows }: ValuesSyntax, context: Context): Checked {

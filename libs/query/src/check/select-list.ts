@@ -1,5 +1,5 @@
 import { WeirError } from '#lib/errors';
-import { at, caseWhen, formatName, isNull, nullOf, type Expr, type SelectItem, type Syntax } from '#lib/expr';
+import { at, formatName, sameType, type Expr, type SelectItem, type Syntax } from '#lib/expr';
 import { fieldOf, refTo } from '../tree/expressions.js';
 import type { Clause } from './clause.js';
 import { columnNameOf } from './column-name.js';
@@ -23,13 +23,18 @@ export function expandStars(
 ): (WrittenItem | Selected)[] {
   return items.flatMap((item): readonly (WrittenItem | Selected)[] => {
     if (item.kind === 'expression') return [item];
-    const columns = at(item, () => starColumns(item, names));
+    const columns = at(item, () => starColumns(item, names, context));
     context.compilation.count('terms', columns.length);
     return columns.map(({ name, expr }) => ({ name, expr }));
   });
 }
 
-function starColumns({ qualifier = [], except = [] }: Star, names: Names): readonly Named[] {
+function starColumns(
+  { qualifier = [], except = [] }: Star,
+  names: Names,
+  context: Context,
+): readonly Named[] {
+  names.searched(names.columns.length * (1 + except.length));
   let columns: readonly Named[] = names.columns.filter((column) => isQualifiedBy(column, qualifier));
   let within = names;
   if (qualifier.length > 0 && columns.length === 0) {
@@ -39,6 +44,11 @@ function starColumns({ qualifier = [], except = [] }: Star, names: Names): reado
         'UNKNOWN_COLUMN',
         'Only a struct, or the name or the alias of a table, can stand before .*',
       );
+    // Fewer columns would change what a view means: a NATURAL JOIN could lose a key.
+    const partial = context.isInView
+      ? context.compilation.tables.flatMap((table) => table.partialStructs ?? [])
+      : [];
+    if (partial.some((type) => sameType(type, struct.type))) throw new HiddenColumnError();
     columns = struct.type.fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) }));
   }
   if (qualifier.length > 0) within = names.narrowedTo(columns);
@@ -59,7 +69,7 @@ function starColumns({ qualifier = [], except = [] }: Star, names: Names): reado
   return [...kept].map(([{ name }, expr]) => ({ name, expr }));
 }
 
-/** The struct less a nested field. Undefined where nothing is left. */
+/** The struct less a nested field. Undefined where nothing is left. As in Spark, NULL becomes a struct of NULLs. */
 function without(struct: Expr, [name, ...deeper]: readonly string[]): Expr | undefined {
   if (name === undefined || struct.type.kind !== 'struct') return undefined;
   const parts = struct.type.fields.flatMap((field) => {
@@ -69,13 +79,12 @@ function without(struct: Expr, [name, ...deeper]: readonly string[]): Expr | und
   });
   if (parts.length === 0) return undefined;
   const type = { kind: 'struct', fields: parts.map(({ field }) => field) } as const;
-  const rebuilt: Expr = { kind: 'struct', type, values: parts.map(({ rest }) => rest) };
-  return caseWhen([{ when: isNull(struct), result: nullOf(type) }], rebuilt);
+  return { kind: 'struct', type, values: parts.map(({ rest }) => rest) };
 }
 
 /** Checks the written items of a select list. */
 export class ItemChecker {
-  /** They multiply the rows, which happens after windows and QUALIFY. */
+  /** They multiply the rows, which happens before windows and QUALIFY. */
   readonly explodes: Step[] = [];
   /** Items that GROUP BY names, and has checked already. */
   readonly keys = new Map<WrittenItem, Expr>();

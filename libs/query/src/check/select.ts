@@ -5,6 +5,7 @@ import {
   digest,
   simplify,
   simplifyPredicate,
+  termsOf,
   type Expr,
   type OrderSyntax,
   type QuerySyntax,
@@ -19,10 +20,11 @@ import { Clause, type ClauseOptions } from './clause.js';
 import { requireComparable } from './comparable.js';
 import { namesOf, valueOf, type Checked, type Context, type Input } from './context.js';
 import { Grouping } from './grouping.js';
+import { contentsOf } from './item-contents.js';
 import { replacing } from './matching.js';
 import { ambiguous, sameName, visible, type Names } from './names.js';
 import { expandStars, ItemChecker, type Selected, type WrittenItem } from './select-list.js';
-import { idsOfStep, idsReadBy, withSteps, type Step } from './steps.js';
+import { idsOfStep, idsReadBy, withExplodes, withSteps, type Step } from './steps.js';
 import { sortKeysOf } from './windows.js';
 
 export type Paging = Pick<QuerySyntax, 'orderBy' | 'limit' | 'offset'>;
@@ -82,7 +84,13 @@ class SelectChecker {
     const qualify = select.qualify && this.clause('QUALIFY', lookUp).condition(select.qualify);
     const keys = this.sortKeys(orderBy);
 
-    const grouped = grouping.finish(select.having !== undefined || Array.isArray(select.groupBy));
+    // An aggregate of a hidden column is absent from a view, but still makes one row of all.
+    const aggregates = select.items.some(
+      (item) => item.kind === 'expression' && contentsOf(item.expression.syntax).aggregate,
+    );
+    const grouped = grouping.finish(
+      aggregates || select.having !== undefined || Array.isArray(select.groupBy),
+    );
     // An alias can bring into a clause what is computed only after it.
     const later = new Set([...this.steps, ...explodes].flatMap(idsOfStep));
     const extended = (input: Relation, steps: readonly Step[], condition?: Expr): Relation => {
@@ -94,7 +102,7 @@ class SelectChecker {
       return where(grouped.withSteps(input, steps), condition && grouped.rewritten(condition));
     };
     const kept = extended(grouped.relation, havingClause.steps, having);
-    const relation = extended(extended(kept, this.steps, qualify), explodes);
+    const relation = extended(kept, withExplodes(this.steps, explodes), qualify);
     return this.projected(
       relation,
       selected.map((item) => ({ ...item, expr: item.expr && grouped.rewritten(item.expr) })),
@@ -124,14 +132,27 @@ class SelectChecker {
     const checker = new ItemChecker(clause, names, context);
     if (typeof select.groupBy === 'object')
       this.grouping.groupBy(select.groupBy, (syntax) => this.groupKey(syntax, items, checker.keys));
+    if (select.groupBy === 'all') this.groupBySubqueries(items, checker.keys);
     for (const item of items) {
-      for (const each of 'expression' in item ? checker.check(item) : [item]) {
+      for (const checked of 'expression' in item ? checker.check(item) : [item]) {
+        const each = { ...checked, expr: checked.expr && this.grouping.orKey(checked.expr) };
         this.selected.push(each);
         const key = each.name.toLowerCase();
         if (!this.byName.get(key)?.push(each)) this.byName.set(key, [each]);
       }
     }
     return checker.explodes;
+  }
+
+  /** A subquery that is part of a key of GROUP BY ALL is computed before the grouping. */
+  private groupBySubqueries(items: readonly (WrittenItem | Selected)[], known: Map<WrittenItem, Expr>): void {
+    for (const item of items.filter((each) => 'expression' in each)) {
+      const { syntax } = item.expression;
+      const { subquery, aggregate, windowOrExplode } = contentsOf(syntax);
+      if (!subquery || aggregate || windowOrExplode) continue;
+      known.set(item, this.grouping.keyClause.value(syntax));
+      this.grouping.addKey(known.get(item)!);
+    }
   }
 
   /** GROUP BY may give a selected value by its number, or by an alias that no column of FROM has. */
@@ -145,6 +166,7 @@ class SelectChecker {
       syntax.kind === 'name' &&
       syntax.parts.length === 1 &&
       !at(syntax, () => this.names.findOwn(syntax.parts));
+    if (isBare) this.names.searched(items.length);
     const item = isBare
       ? items.find((each) => 'expression' in each && sameName(each.alias ?? '', syntax.parts[0]!))
       : numbered(syntax, items, 'GROUP BY');
@@ -155,9 +177,11 @@ class SelectChecker {
   }
 
   private selectedAs([name = '', ...fields]: readonly string[]): Expr | undefined {
-    const found = (this.byName.get(name.toLowerCase()) ?? []).flatMap(
-      ({ expr }) => fields.reduce(fieldOf, visible(expr)) ?? [],
-    );
+    const namesakes = this.byName.get(name.toLowerCase()) ?? [];
+    // Several are digested to tell them apart.
+    if (namesakes.length > 1)
+      for (const { expr } of namesakes) this.context.compilation.count('terms', expr ? termsOf(expr) : 1);
+    const found = namesakes.flatMap(({ expr }) => fields.reduce(fieldOf, visible(expr)) ?? []);
     if (found.length > 1 && new Set(found.map(digest)).size > 1) throw ambiguous([name, ...fields]);
     return found[0];
   }

@@ -23,6 +23,18 @@ export function idsReadBy(step: Step): string[] {
   return (step.kind === 'explode' ? [step.operand] : step.operands).flatMap(idsIn);
 }
 
+/** As in Spark, windows see the exploded rows. Only the steps that an explode needs come before it. */
+export function withExplodes(steps: readonly Step[], explodes: readonly Step[]): Step[] {
+  const needed = new Set(explodes.flatMap(idsReadBy));
+  const [before, after]: [Step[], Step[]] = [[], []];
+  for (const step of steps.toReversed()) {
+    const isNeeded = idsOfStep(step).some((id) => needed.has(id));
+    if (isNeeded) for (const id of idsReadBy(step)) needed.add(id);
+    (isNeeded ? before : after).push(step);
+  }
+  return [...before.toReversed(), ...explodes, ...after.toReversed()];
+}
+
 /** `map` rewrites the steps' own expressions, where the rows have been grouped since they were checked. */
 export function withSteps(
   relation: Relation,

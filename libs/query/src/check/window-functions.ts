@@ -1,4 +1,14 @@
-import { assignTo, literal, Types, unify, type Arguments, type DataType, type Expr } from '#lib/expr';
+import {
+  assignTo,
+  cast,
+  isNumeric,
+  literal,
+  Types,
+  unify,
+  type Arguments,
+  type DataType,
+  type Expr,
+} from '#lib/expr';
 import type { CallName } from '../tree/relation.js';
 import type { RowsFunction } from './aggregate-functions.js';
 
@@ -20,7 +30,8 @@ function neighbour(name: 'lag' | 'lead'): RowsFunction {
       const offset = args.has(1) ? count(args, 1, -MOST) : literal(Types.long, 1n);
       const value = args.any(0);
       if (!args.has(2)) return compute(name, value.type, [value, offset]);
-      const fitted = assignTo(args.any(2), value.type);
+      const areNumbers = isNumeric(value.type) && isNumeric(args.any(2).type);
+      const fitted = areNumbers ? cast(args.any(2), value.type) : assignTo(args.any(2), value.type);
       const [own, otherwise] = fitted ? [value, fitted] : unify([value, args.any(2)], args.name);
       return compute(name, own!.type, [own!, offset, otherwise!]);
     },

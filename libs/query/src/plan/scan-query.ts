@@ -96,7 +96,9 @@ function folded(relation: Relation): Folded | undefined {
     }
     case 'sort': {
       const keys = relation.keys.map((key) => ({ ...key, expr: over(key.expr) }));
-      const fits = isWhole && keys.every(({ expr }) => isBounded(expr));
+      // A scan would put NULL last inside a struct or an array.
+      const fits =
+        isWhole && keys.every(({ expr }) => isBounded(expr) && !['struct', 'array'].includes(expr.type.kind));
       return fits ? { ...inner, orderBy: [...keys, ...(inner.orderBy ?? [])] } : undefined;
     }
     case 'aggregate': {

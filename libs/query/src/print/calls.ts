@@ -10,7 +10,7 @@ import {
   type FrameBound,
 } from '#lib/expr';
 import type { Call, CallName, Window } from '../tree/relation.js';
-import { castSql, orderSql, scalarSql, typedSql } from './scalars.js';
+import { castSql, orderSql, scalarSql, sortableSql, typedSql } from './scalars.js';
 
 /** One of DuckDB's aggregates, with the call's DISTINCT, FILTER and OVER, over the rows where `only` holds too. */
 type Aggregate = (name: string, args: readonly string[], only?: string) => string;
@@ -38,7 +38,10 @@ const sum: Form = (aggregate, [value], { args, column }) => {
   const small = aggregate('sum', [`CASE WHEN ${isSmall} THEN ${value} END`]);
   const large = aggregate('sum', [`CASE WHEN NOT ${isSmall} THEN ${unscaled(value!)} END`]);
   const total = `CAST(${large} + coalesce(${unscaled(small)}, CAST(0 AS BIGNUM)) AS VARCHAR)`;
-  const scaled = `TRY_CAST(${total} || 'e-${type.scale}' AS ${printType(column.type, 'duckdb')})`;
+  // DuckDB refuses a text with an exponent if its digits alone are too many, so the point is put in place.
+  const padded = `regexp_replace(${total}, '^-?', '\\0${'0'.repeat(type.scale)}')`;
+  const pointed = `regexp_replace(${padded}, '\\d{${type.scale}}$', '.\\0')`;
+  const scaled = `TRY_CAST(${type.scale > 0 ? pointed : total} AS ${printType(column.type, 'duckdb')})`;
   return `CASE WHEN ${large} IS NULL THEN ${small} ELSE ${scaled} END`;
 };
 
@@ -61,6 +64,21 @@ const firstOrLast: Form = (aggregate, [value], { name, over, ignoreNulls }) =>
 const ofOtherRow: Form = (aggregate, args, { name, ignoreNulls }) =>
   aggregate(name, [args.join(', ') + (ignoreNulls ? ' IGNORE NULLS' : '')]);
 
+/** The first argument on the row where the last is least, or greatest. */
+const extremeBy =
+  (name: string): Form =>
+  (aggregate, args, call) =>
+    aggregate(name, [args[0]!, sortableSql(args.at(-1)!, call.args.at(-1)!.type)]);
+
+const extreme =
+  (name: 'min' | 'max'): Form =>
+  (aggregate, args, call) =>
+    (['array', 'struct'].includes(call.column.type.kind) ? extremeBy(`arg_${name}`) : named(name))(
+      aggregate,
+      args,
+      call,
+    );
+
 /** Spark's are INT, and DuckDB's BIGINT. */
 const ranking: Form = (aggregate, args, { name }) => `TRY_CAST(${aggregate(name, args)} AS INTEGER)`;
 
@@ -75,12 +93,12 @@ const FORMS: Record<CallName, Form> = {
   },
   sum,
   avg: named('avg'),
-  min: named('min'),
-  max: named('max'),
+  min: extreme('min'),
+  max: extreme('max'),
   first: firstOrLast,
   last: firstOrLast,
-  min_by: named('arg_min_null'),
-  max_by: named('arg_max_null'),
+  min_by: extremeBy('arg_min_null'),
+  max_by: extremeBy('arg_max_null'),
   bool_and: named('bool_and'),
   bool_or: named('bool_or'),
   bit_and: named('bit_and'),

@@ -1,5 +1,5 @@
 import { unreachable, WeirError } from '#lib/errors';
-import { conjunctsOf, isTrue, notComputable, walk, type Expr, type JoinType } from '#lib/expr';
+import { conjunctsOf, isFloating, isTrue, notComputable, walk, type Expr, type JoinType } from '#lib/expr';
 import { barriersFor, mayGiveTwoRows } from '../plan/failures.js';
 import { idOf } from '../tree/expressions.js';
 import type { CheckedQuery, Column, Relation, RelationOf, Selection, Value } from '../tree/relation.js';
@@ -199,7 +199,11 @@ class Printer {
   }
 
   private aggregate({ input, keys, sets, calls }: RelationOf<'aggregate'>): Block {
-    const list = [...idList(keys), ...calls.map(callSql)];
+    // 0.0 and -0.0 are one group, which must not be named after whichever came first.
+    const named = keys.map(({ id, type }) =>
+      isFloating(type) ? `CASE WHEN ${id} = 0 THEN abs(${id}) ELSE ${id} END` : id,
+    );
+    const list = [...named, ...calls.map(callSql)];
     const groups = sets?.map((set) => `(${idList(set).join(', ')})`).join(', ');
     // In Spark, no rows make no group, not even the total of a ROLLUP.
     const grouping = groups

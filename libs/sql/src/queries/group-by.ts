@@ -29,7 +29,7 @@ export function groupBy(cursor: Cursor, operands: Operands): SelectSyntax['group
   if (groups.length < items.length) return items;
   if (cursor.skip('WITH ROLLUP')) return [{ kind: 'rollup', groups }];
   if (cursor.skip('WITH CUBE')) return [{ kind: 'cube', groups }];
-  if (!cursor.sees('GROUPING SETS')) return items;
-  // In Hive's form, the first list only repeats the keys of the sets.
-  return [item()];
+  return cursor.skip('GROUPING SETS')
+    ? [{ kind: 'sets', items: listOf(item), listed: groups.flat() }]
+    : items;
 }

@@ -39,7 +39,7 @@ export async function mockS3(options: S3Options = {}) {
     const entries = page.map((key) => {
       const encoded = encodeURIComponent(key).replaceAll('%20', '+');
       return objects.has(key)
-        ? `<Contents><Key>${encoded}</Key><Size>${objects.get(key)?.length}</Size></Contents>`
+        ? `<Contents><Key>${encoded}</Key><Size>${objects.get(key)?.length}</Size><ETag>${etagOf(objects.get(key)!)}</ETag></Contents>`
         : `<CommonPrefixes><Prefix>${encoded}</Prefix></CommonPrefixes>`;
     });
     const next =

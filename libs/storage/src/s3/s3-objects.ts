@@ -6,6 +6,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import { decodePath, displayUrl } from '../location.js';
 import { exactly, replacedWhileRead, wrongRange } from '../pinned-read.js';
 import { collect } from '../read-ahead.js';
+import { modifiedAtOf, requestObject } from './object-request.js';
 import { type Call, type CallOptions, objectAt, type S3Connection } from './s3-connection.js';
 import { statusOf } from './s3-requests.js';
 import type { ByteRange, FileEntry, RangeConsumer } from '../storage.js';
@@ -44,19 +45,19 @@ export function streamObjectRange<T>(
   signal: AbortSignal | undefined,
 ): Promise<T> {
   const stream = async (call: Call): Promise<T> => {
-    const { sdk, client, object, abortSignal } = call;
-    const command = new sdk.GetObjectCommand({ ...object, Range: rangeHeader(range), IfMatch: file.etag });
-    const reply = await client.send(command, { abortSignal }).catch((error: unknown) => {
+    const headers = { range: rangeHeader(range), ...(file.etag && { 'if-match': file.etag }) };
+    const reply = await requestObject(call, 'GET', headers).catch((error: unknown) => {
       throw [412, 416].includes(statusOf(error) ?? 0) ? replacedWhileRead(file.url) : error;
     });
-    const body = reply.Body as Readable;
+    const { body } = reply;
     try {
       // Some compatible stores ignore If-Match or Range, so the answer is checked too.
       const isSame = file.etag
-        ? (reply.ETag ?? file.etag) === file.etag
-        : (reply.LastModified?.getTime() ?? 0) === file.modifiedAt;
+        ? (reply.headers['etag'] ?? file.etag) === file.etag
+        : modifiedAtOf(reply) === file.modifiedAt;
       if (!isSame) throw replacedWhileRead(file.url);
-      if (Number(/\d+/.exec(reply.ContentRange ?? '0')?.[0]) !== range.start) throw wrongRange(file.url);
+      if (Number(/\d+/.exec(reply.headers['content-range'] ?? '0')?.[0]) !== range.start)
+        throw wrongRange(file.url);
       return await consume(exactly(file.url, range, chunksOfBody(call, body)));
     } finally {
       // A body that nobody reads would hold its connection.
@@ -132,10 +133,8 @@ function optionsFor(operation: 'GetObject' | 'DeleteObject', { versionId }: Targ
 }
 
 async function* chunksOf(call: Call, range?: ByteRange): AsyncIterable<Buffer> {
-  const { sdk, client, object, abortSignal } = call;
-  const Range = range && rangeHeader(range);
-  const { Body } = await client.send(new sdk.GetObjectCommand({ ...object, Range }), { abortSignal });
-  yield* chunksOfBody(call, Body as Readable);
+  const { body } = await requestObject(call, 'GET', range && { range: rangeHeader(range) });
+  yield* chunksOfBody(call, body);
 }
 
 async function* chunksOfBody(call: Call, body: Readable): AsyncIterable<Buffer> {

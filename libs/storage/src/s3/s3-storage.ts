@@ -3,6 +3,7 @@ import type { CompletedPart } from '@aws-sdk/client-s3';
 import { LocalStorage } from '../local/local-storage.js';
 import { encodePath, folderPrefix, normalizeLocation } from '../location.js';
 import { collect, readAhead } from '../read-ahead.js';
+import { modifiedAtOf, requestObject } from './object-request.js';
 import { assertValidOptions, type S3Options } from './s3-client.js';
 import { type Call, objectAt, S3Connection } from './s3-connection.js';
 import {
@@ -59,7 +60,7 @@ export class S3Storage implements Storage {
       const entries: FileEntry[] = [];
       for (const { Key, Size = 0, LastModified, ETag } of page.Contents ?? []) {
         const key = listedKey(page, Key);
-        if (!key.endsWith('/')) entries.push(fileEntry(urlOf(key), Size, LastModified, ETag));
+        if (!key.endsWith('/')) entries.push(fileEntry(urlOf(key), Size, LastModified?.getTime() ?? 0, ETag));
       }
       for (const folder of page.CommonPrefixes ?? []) {
         const url = urlOf(listedKey(page, folder.Prefix).slice(0, -1));
@@ -72,11 +73,13 @@ export class S3Storage implements Storage {
   }
 
   head(url: string): Promise<FileEntry | undefined> {
-    return this.s3.call('find', url, async ({ sdk, client, object, abortSignal }) => {
-      if (object.Key === '') return undefined;
+    return this.s3.call('find', url, async (call) => {
+      if (call.object.Key === '') return undefined;
       try {
-        const found = await client.send(new sdk.HeadObjectCommand(object), { abortSignal });
-        return fileEntry(url, found.ContentLength ?? 0, found.LastModified, found.ETag);
+        const reply = await requestObject(call, 'HEAD');
+        reply.body.resume();
+        const { 'content-length': size = 0, etag } = reply.headers;
+        return fileEntry(url, Number(size), modifiedAtOf(reply), etag);
       } catch (error) {
         if (isNoSuchKey(error)) return undefined;
         throw error;
@@ -200,11 +203,6 @@ function withChecksum(Body: Uint8Array): { Body: Uint8Array; ContentMD5: string 
   return { Body, ContentMD5: createHash('md5').update(Body).digest('base64') };
 }
 
-function fileEntry(
-  url: string,
-  size: number,
-  modified: Date | undefined,
-  etag: string | undefined,
-): FileEntry {
-  return { url, size, modifiedAt: modified?.getTime() ?? 0, isFolder: false, etag };
+function fileEntry(url: string, size: number, modifiedAt: number, etag: string | undefined): FileEntry {
+  return { url, size, modifiedAt, isFolder: false, etag };
 }

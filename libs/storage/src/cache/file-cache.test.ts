@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
-import fsPromises from 'node:fs/promises';
 import type { ServerResponse } from 'node:http';
+import { syncBuiltinESMExports } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -151,14 +151,14 @@ test('ends a fetch at its release, and another reader takes it over', async () =
 });
 
 test('records no range that a full disk kept from being flushed', async () => {
-  const { fetch, restart, files } = await setUp();
+  const { fetch, restart } = await setUp();
   await fetch('a', FIRST);
-  const handle = await fsPromises.open(files()[0]!);
-  await handle.close();
   const full = Object.assign(new Error('full'), { code: 'ENOSPC' });
-  vi.spyOn(Object.getPrototypeOf(handle), 'datasync').mockRejectedValue(full);
+  vi.spyOn(fs, 'fdatasync').mockImplementation((_, done) => done(full));
+  syncBuiltinESMExports();
   for (const _ of [1, 2]) await expect(fetch('a', SECOND)).rejects.toMatchObject(unavailable('disk is full'));
   vi.restoreAllMocks();
+  syncBuiltinESMExports();
   await restart();
   expect(await fetch('a', FIRST, SECOND)).toEqual(['50000-50999']);
 });

@@ -77,7 +77,7 @@ export class FileCache {
     return this.opening;
   }
 
-  /** `file` comes from a fresh `head`, which proves both the caller's access and the object's identity. */
+  /** `file` comes from a fresh `head` or listing, which proves both the caller's access and the object's identity. */
   pin(storage: Storage, file: FileEntry): Pin {
     const entry = this.use(file);
     if (entry.pins++ === 0) this.pinnedBytes += file.size;

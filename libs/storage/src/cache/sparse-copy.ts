@@ -1,7 +1,16 @@
 import { randomBytes } from 'node:crypto';
-import { closeSync, createWriteStream, openSync, read, rmSync, statSync } from 'node:fs';
+import {
+  appendFileSync,
+  closeSync,
+  fdatasync,
+  ftruncateSync,
+  openSync,
+  read,
+  rmSync,
+  statSync,
+  write,
+} from 'node:fs';
 import fs from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import { lengthOf, mergeRanges, subtractRanges } from '../byte-range.js';
 import { takeChunk } from '../chunk-pool.js';
@@ -18,6 +27,7 @@ const REQUESTS_AT_ONCE = 4;
 const WRITE_BUFFER_BYTES = 2 ** 20;
 const BLOCK_BYTES = 4096;
 const readAt = promisify(read);
+const writeAt = promisify(write);
 
 export interface Source {
   readonly storage: Storage;
@@ -38,12 +48,13 @@ interface Round {
 
 /**
  * A sparse file of an object's length, beside a record of the ranges that it holds. A range is recorded only
- * after its bytes have reached the disk, and is never written again.
+ * after its bytes have reached the disk, and is never written again. Only reads, writes and flushes go to a
+ * thread: the other calls cost less than handing them over.
  */
 export class SparseCopy {
   private present: readonly ByteRange[] = [];
   private readonly rounds = new Set<Round>();
-  private creating: Promise<void> | undefined;
+  private isCreated = false;
   private dataBytes = 0;
   private recordBytes = 0;
 
@@ -75,7 +86,7 @@ export class SparseCopy {
         end: Number(end),
       })),
     );
-    copy.creating = Promise.resolve();
+    copy.isCreated = true;
     // The blocks also count what was written and never recorded.
     copy.dataBytes = Math.min(stats.size, Math.max(stats.blocks * 512, lengthOf(copy.present)));
     copy.recordBytes = record.length;
@@ -117,7 +128,6 @@ export class SparseCopy {
     try {
       if (this.missing([range]).length > 0) throw new Error('a range was read before it was fetched');
       const bytes = takeChunk(range.end - range.start);
-      // Opening and closing cost less than handing them to a thread.
       const descriptor = openSync(this.path, 'r');
       const { bytesRead } = await readAt(descriptor, bytes, 0, bytes.length, range.start).finally(() =>
         closeSync(descriptor),
@@ -134,15 +144,19 @@ export class SparseCopy {
     rmSync(this.path, { force: true });
   }
 
-  private create(): Promise<void> {
-    this.creating ??= fs
-      .open(this.path, 'w')
-      .then((handle) => handle.truncate(this.size).finally(() => handle.close()))
-      .catch((error: unknown) => {
-        this.creating = undefined;
-        throw diskFailure(error);
-      });
-    return this.creating;
+  private create(): void {
+    if (this.isCreated) return;
+    try {
+      const descriptor = openSync(this.path, 'w');
+      try {
+        ftruncateSync(descriptor, this.size);
+      } finally {
+        closeSync(descriptor);
+      }
+    } catch (error) {
+      throw diskFailure(error);
+    }
+    this.isCreated = true;
   }
 
   private startRound(source: Source, ranges: readonly ByteRange[]): Promise<void> {
@@ -165,16 +179,16 @@ export class SparseCopy {
     this.recordBytes += record.length;
     this.host.grow(added + record.length);
 
-    await this.create();
+    this.create();
     // Opened before the writes, so that its flush reports any of them that failed.
-    const handle = await fs.open(this.path, 'r+');
+    const descriptor = openSync(this.path, 'r+');
     try {
       await this.download(source, ranges);
-      await handle.datasync();
+      await promisify(fdatasync)(descriptor);
     } finally {
-      await handle.close();
+      closeSync(descriptor);
     }
-    await fs.appendFile(this.path + RECORD_SUFFIX, record);
+    appendFileSync(this.path + RECORD_SUFFIX, record);
     this.present = mergeRanges([...this.present, ...ranges]);
   }
 
@@ -185,19 +199,37 @@ export class SparseCopy {
     const work = async (): Promise<void> => {
       while (waiting.length > 0 && failures.length === 0) {
         const range = waiting.shift()!;
-        const options = { flags: 'r+', start: range.start, highWaterMark: WRITE_BUFFER_BYTES };
         await storage
-          .streamRange(
-            file,
-            range,
-            (chunks) => pipeline(chunks, createWriteStream(this.path, options)),
-            signal,
-          )
+          .streamRange(file, range, (chunks) => writeChunks(this.path, range.start, chunks), signal)
           .catch((error: unknown) => failures.push(error));
       }
     };
     await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
     if (failures.length > 0) throw failures[0];
+  }
+}
+
+/** It opens the file for itself, since an attempt that has timed out may still be writing when its round ends. */
+async function writeChunks(path: string, start: number, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  const descriptor = openSync(path, 'r+');
+  const waiting: Uint8Array[] = [];
+  let [written, received] = [start, start];
+  const writeWaiting = async (): Promise<void> => {
+    const bytes = Buffer.concat(waiting.splice(0));
+    while (written < received) {
+      const left = received - written;
+      written += (await writeAt(descriptor, bytes, bytes.length - left, left, written)).bytesWritten;
+    }
+  };
+  try {
+    for await (const chunk of chunks) {
+      waiting.push(chunk);
+      received += chunk.length;
+      if (received - written >= WRITE_BUFFER_BYTES) await writeWaiting();
+    }
+    await writeWaiting();
+  } finally {
+    closeSync(descriptor);
   }
 }
 

@@ -11,7 +11,7 @@ import { footerOf, footerRange, SMALL_FILE_BYTES } from './footer.js';
 import type { LocatedFile } from './local-file.js';
 import type { FoundFile, TableFiles } from './table-files.js';
 
-const DOWNLOADS_AT_ONCE = 8;
+const DOWNLOADS_AT_ONCE = 16;
 /** Most footers are smaller than this share of their file, within these bounds, and then take one request. */
 const TAIL = { share: 1 / 256, least: 8 * 2 ** 10, most: 256 * 2 ** 10 };
 

@@ -4,10 +4,12 @@ import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { parquetMetadata } from 'hyparquet';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { column, type Field, Types } from '#lib/expr';
+import { column, type Field, TRUE, Types } from '#lib/expr';
 import { collect } from '#lib/storage';
 import { type Fault, mockS3 } from '../../../storage/src/s3/s3-mock.fixture.js';
 import { Lakehouse, type LakehouseOptions, parseFilter, type Query, readRows, toObjects } from '../index.js';
+import { buildFile } from '../rewrite/build-file.js';
+import { specOf } from '../rewrite/served.fixture.js';
 import { columnRanges } from './column-ranges.js';
 import { storedRowsSql } from './file-layout.js';
 import { footerOf, footerRange } from './footer.js';
@@ -91,6 +93,25 @@ describe('a read of a table on S3', () => {
     const oneGet = { share: 1, methods: ['GET', 'HEAD'] };
     expect(await (await onS3(await wideTable(1, 200))).compare(selecting(WIDE[7]!))).toMatchObject(oneGet);
     expect(await (await onS3(await wideTable(1, 2000))).compare({})).toMatchObject(oneGet);
+  });
+
+  it('finds many files by listing their folder, and still misses none that is gone', async () => {
+    const table = handMade([ID]);
+    for (let at = 0; at < 100; at++) await table.add(`${at}.parquet`, `SELECT ${at}::BIGINT AS id`);
+    const { compare, read, objects } = await onS3(table);
+    const { methods } = await compare({ where: parseFilter('id % 100 = 57', [ID]) });
+    expect(methods.filter((method) => method === 'HEAD')).toHaveLength(2);
+    objects.delete('t/57.parquet');
+    expect((await failureOf(read())).message).toContain('57.parquet');
+  });
+
+  it('builds a served file from no other version than the one that was counted', async () => {
+    const { snapshot, objects } = await onS3(await wideTable(1, 2000));
+    const [file] = snapshot.plan(TRUE).files();
+    const serving = { view: selecting(WIDE[15]!).select!, rowFilter: parseFilter('c0 % 2 = 0', WIDE) };
+    const spec = await specOf(snapshot, file!, serving);
+    objects.set('t/0.parquet', Buffer.from(objects.get('t/0.parquet')!).fill(1, 100_000, 100_100));
+    expect((await failureOf(buildFile(spec, newPath()))).message).toContain('was replaced while it was read');
   });
 
   it('finds nested and mapped columns, whatever their order in the file', async () => {

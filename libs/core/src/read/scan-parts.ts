@@ -93,7 +93,7 @@ function* windowsOf(
   yield { files: window, isLast: true };
 }
 
-function locate(
+async function locate(
   session: Session,
   scan: Scan,
   tableFiles: TableFiles,
@@ -106,6 +106,8 @@ function locate(
     if (!vectorFiles.has(url)) vectorFiles.set(url, tableFiles.find(url));
     return { descriptor: descriptor!, file: await vectorFiles.get(url) };
   };
+  const urls = files.filter(({ found }) => !found).map(({ url }) => url);
+  await tableFiles.expect(urls, () => session.assertOpen());
   return mapInParallel(files, LOOKUPS_AT_ONCE, async ({ url, given, logged, found, except, only }) => {
     session.assertOpen();
     const data = found ?? (await tableFiles.find(url));

@@ -1,5 +1,13 @@
 import { hasCode, WeirError } from '#lib/errors';
-import { displayUrl, type FileEntry, isWithin, normalizeLocation, type Storage } from '#lib/storage';
+import {
+  displayUrl,
+  type FileEntry,
+  isWithin,
+  localPathOf,
+  normalizeLocation,
+  type Storage,
+} from '#lib/storage';
+import { listedEntries } from './listed-entries.js';
 import type { Scan } from './scan.js';
 
 /** A file that exists and that the read may open. */
@@ -19,6 +27,8 @@ interface Root {
 
 /** The one way from a URL in a log to a file. A log's word is not trusted, and neither is a link's. */
 export class TableFiles {
+  private listed = new Map<string, FileEntry>();
+
   private constructor(
     private readonly scan: Scan,
     private readonly roots: readonly Root[],
@@ -31,6 +41,14 @@ export class TableFiles {
       return { url, storage, realUrl: (await realUrlOf(storage, url)) ?? url };
     });
     return new TableFiles(scan, await Promise.all(roots));
+  }
+
+  /** Says which files will be asked for next, so that a listing can save a request for each remote one. */
+  async expect(urls: readonly string[], assertWanted: () => void): Promise<void> {
+    const { url: folder, storage } = this.roots[0]!;
+    if (localPathOf(folder) !== undefined) return;
+    const own = urls.filter((url) => isWithin(url, folder));
+    this.listed = await listedEntries(storage, folder, own, assertWanted);
   }
 
   async find(url: string): Promise<FoundFile> {
@@ -49,7 +67,7 @@ export class TableFiles {
     if (!this.roots.some((root) => isWithin(realUrl, root.realUrl))) {
       throw this.outside(`${displayUrl(url)} is reached through a symbolic link that leads`);
     }
-    const entry = await storage.head(realUrl);
+    const entry = this.listed.get(realUrl) ?? (await storage.head(realUrl));
     return entry && !entry.isFolder ? { url, storage, entry } : undefined;
   }
 

@@ -35,7 +35,7 @@ export interface Batch {
 /** The built columns: one batch for each row group that they must match, or one for all rows. */
 export async function batchesOf(
   session: Session,
-  { snapshot, slice, shape, visible }: FileSpec,
+  { snapshot, slice, source, shape, visible }: FileSpec,
   { isWhole, groups }: SplicePlan,
   built: readonly NamedExpr[],
   { hashKey, outsideRoots = [] }: ReadOptions,
@@ -51,7 +51,9 @@ export async function batchesOf(
   const filter = layer.sql(isWhole ? TRUE : shape.rowFilter);
   const position = groups && layer.sql(column([ROW_INDEX.name], ROW_INDEX.type));
   const options = { used: layer.used, outsideRoots, mayStopEarly: false };
-  const stored = await gather(session, scanParts(session, scan, [slice], options));
+  // The very version that was counted and named.
+  const file = { ...slice, found: source.found };
+  const stored = await gather(session, scanParts(session, scan, [file], options));
   const order = position && needsJoin(built, snapshot.partitionColumns) ? `ORDER BY ${position}` : '';
   const rows = `FROM ${await layer.from(session, stored)} WHERE ${filter} ${order}`;
   if (!groups || groups.length === 1) {

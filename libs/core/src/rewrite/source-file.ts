@@ -1,6 +1,6 @@
 import { type FileMetaData, parquetSchema } from 'hyparquet';
 import type { Field } from '#lib/expr';
-import { type ByteRange, isWithin } from '#lib/storage';
+import { type ByteRange, isWithin, localPathOf } from '#lib/storage';
 import type { ByteRanges } from '../read/byte-ranges.js';
 import { footerOf } from '../read/footer.js';
 import type { LoggedFile } from '../read/scan.js';
@@ -9,12 +9,21 @@ import type { Snapshot } from '../snapshot/snapshot.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 import { storesExactly } from './footer-match.js';
 
-/** Finds the files of a snapshot's slices, and refuses those outside the table and these other folders. */
+/**
+ * Finds the files of a snapshot's slices, and refuses those outside the table and these other folders.
+ * Those that are `expected` are looked up together, which is cheaper.
+ */
 export async function sourceFinder(
   snapshot: Snapshot,
   outsideRoots: readonly string[],
+  expected: readonly FileSlice[] = [],
+  signal?: AbortSignal,
 ): Promise<(slice: FileSlice) => Promise<SourceFile>> {
   const files = await TableFiles.open(scanOf(snapshot), outsideRoots);
+  await files.expect(
+    expected.map(({ url }) => url),
+    () => signal?.throwIfAborted(),
+  );
   return async (slice) => {
     const found = await files.findIfThere(slice.url);
     if (!found) throw await scanOf(snapshot, slice).explainMissing(slice.url);
@@ -42,8 +51,11 @@ export class SourceFile {
     /** It lies, with every link followed, outside the table's own folder. */
     readonly isBorrowed: boolean,
   ) {
-    this.size = found.entry.size;
-    this.identity = JSON.stringify([found.url, this.size, Math.floor(found.entry.modifiedAt)]);
+    const { url, size, modifiedAt, etag } = found.entry;
+    // A local file's tag differs between machines, and an object's time can differ between a listing and `head`.
+    const version = (localPathOf(url) === undefined && etag) || Math.floor(modifiedAt);
+    this.size = size;
+    this.identity = JSON.stringify([found.url, size, version]);
   }
 
   /** Its number of rows, if it is as the log says and stores exactly these fields, with or without the `optional` ones. */

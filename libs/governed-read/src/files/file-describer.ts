@@ -50,9 +50,12 @@ export class FileDescriber {
    * `firstBatch` files and grow. Otherwise the next batch is counted while this one is used.
    */
   async *all(candidates: readonly Candidate[], firstBatch = Infinity): AsyncIterable<Described> {
-    const ahead = firstBatch === Infinity ? 1 : 0;
+    const wantsAll = firstBatch === Infinity;
+    const ahead = wantsAll ? 1 : 0;
+    if (wantsAll) await this.recipes.expect(candidates, this.waiter.signal);
     const started: Promise<Described[]>[] = [];
     for (const batch of batchesOf(candidates, firstBatch)) {
+      if (!wantsAll) await this.recipes.expect(batch, this.waiter.signal);
       const describing = this.batch(batch);
       describing.catch(() => undefined);
       if (started.push(describing) > ahead) yield* await started.shift()!;

@@ -39,7 +39,7 @@ export class Recipes {
 
   private constructor(
     private readonly terms: RecipeTerms,
-    readonly sourceOf: (slice: FileSlice) => Promise<SourceFile>,
+    public sourceOf: (slice: FileSlice) => Promise<SourceFile>,
     private readonly shape: string,
   ) {}
 
@@ -61,6 +61,13 @@ export class Recipes {
   get viewName(): string {
     const { names, scan } = this.terms;
     return names.recipe(['counts', this.digestOf(scan.decision.predicate), this.shape]);
+  }
+
+  /** Looks up the sources of many candidates together, ahead of `for`. */
+  async expect(candidates: readonly Candidate[], signal: AbortSignal | undefined): Promise<void> {
+    const { scan, outsideRoots } = this.terms;
+    const slices = candidates.map(({ slice }) => slice);
+    this.sourceOf = await sourceFinder(scan.snapshot, outsideRoots, slices, signal);
   }
 
   async for(candidate: Candidate): Promise<Recipe> {

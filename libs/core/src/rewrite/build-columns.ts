@@ -32,14 +32,17 @@ export interface Batch {
   readonly rowsInGroup: number;
 }
 
-/** The built columns: one batch for each row group that they must match, or one for all rows. */
-export async function batchesOf(
+/**
+ * Fetches what the built columns are made from. The result then gives one batch for each row group that they must
+ * match, or one for all rows.
+ */
+export async function fetchBatches(
   session: Session,
   { snapshot, slice, source, shape, visible }: FileSpec,
   { isWhole, groups }: SplicePlan,
   built: readonly NamedExpr[],
   { hashKey, outsideRoots = [] }: ReadOptions,
-): Promise<Batch[]> {
+): Promise<() => Promise<Batch[]>> {
   const plain = scanOf(snapshot, slice);
   const scan = { ...plain, fields: [...plain.fields, ROW_INDEX], rowIndex: ROW_INDEX };
   // One SELECT with few casts, since parsing a wide statement costs more than reading a small file.
@@ -58,18 +61,22 @@ export async function batchesOf(
   const rows = `FROM ${await layer.from(session, stored)} WHERE ${filter} ${order}`;
   if (!groups || groups.length === 1) {
     const rowsInGroup = groups ? visible.rowCount : Math.min(visible.rowCount, ROWS_IN_GROUP);
-    return [{ sql: `SELECT ${list.join(', ')} ${rows}`, rowsInGroup }];
+    return async () => [{ sql: `SELECT ${list.join(', ')} ${rows}`, rowsInGroup }];
   }
 
   // DuckDB cannot be told where row groups end, so each is written by itself. The source is read only once.
-  const table = session.newTableName();
-  await session.run(`CREATE TEMP TABLE ${table} AS SELECT ${position} AS place, ${list.join(', ')} ${rows}`);
-  let end = 0;
-  return groups.map(({ rowCount }) => {
-    end += rowCount;
-    const sql = `SELECT * EXCLUDE (place) FROM ${table} WHERE place >= ${end - rowCount} AND place < ${end}`;
-    return { sql, rowsInGroup: rowCount };
-  });
+  return async () => {
+    const table = session.newTableName();
+    await session.run(
+      `CREATE TEMP TABLE ${table} AS SELECT ${position} AS place, ${list.join(', ')} ${rows}`,
+    );
+    let end = 0;
+    return groups.map(({ rowCount }) => {
+      end += rowCount;
+      const sql = `SELECT * EXCLUDE (place) FROM ${table} WHERE place >= ${end - rowCount} AND place < ${end}`;
+      return { sql, rowsInGroup: rowCount };
+    });
+  };
 }
 
 /** DuckDB keeps the order of rows, except through a join, as with partition values and large sets. */

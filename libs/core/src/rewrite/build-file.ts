@@ -5,7 +5,7 @@ import { parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import { collect, diskFailure } from '#lib/storage';
 import { footerRange } from '../read/footer.js';
 import { damagedFile } from '../read/table-files.js';
-import { batchesOf, COMPRESSIONS, type ReadOptions } from './build-columns.js';
+import { COMPRESSIONS, fetchBatches, type ReadOptions } from './build-columns.js';
 import type { BuiltLayout } from './built-layout.js';
 import { type BuiltPart, writeParts } from './built-parts.js';
 import { type ChunkStatistics, chunkStatisticsOf } from './chunk-statistics.js';
@@ -17,6 +17,8 @@ import { planSplice, type SplicePlan } from './splice-plan.js';
 export interface BuildOptions extends ReadOptions {
   /** The size that was declared for the file, if any. */
   readonly maxSize?: number | undefined;
+  /** Runs the part that takes a core and memory. The source is fetched before it. */
+  readonly onCore?: <T>(work: () => Promise<T>) => Promise<T>;
 }
 
 export type BuildOutcome =
@@ -39,7 +41,7 @@ export async function buildFile(
   target: string,
   options: BuildOptions = {},
 ): Promise<BuildOutcome> {
-  const { maxSize = Infinity, signal } = options;
+  const { maxSize = Infinity, signal, onCore = (work) => work() } = options;
   const plan = await planSplice(spec);
   const statistics = plan.groups && (await sourceStatistics(spec, plan));
   const built = spec.shape.view.filter((_, index) => !plan.spliced[index]);
@@ -48,18 +50,27 @@ export async function buildFile(
     return layout.size <= maxSize ? { kind: 'built', layout } : { kind: 'overflow' };
   }
   return spec.snapshot.table.lakehouse.serialEngine.withSession(signal, async (session) => {
-    const batches = await batchesOf(session, spec, plan, built, options);
+    const makeBatches = await fetchBatches(session, spec, plan, built, options);
     const draft = await session.newFilePath();
-    for (const compression of COMPRESSIONS) {
-      const layout = layoutOf(spec, plan, statistics, await writeParts(session, batches, compression, draft));
-      if (layout.size > maxSize) continue;
-      await fs
-        .mkdir(path.dirname(target), { recursive: true })
-        .then(() => fs.rename(draft, target))
-        .catch((error: unknown) => Promise.reject(diskFailure(error)));
-      return { kind: 'built', layout };
-    }
-    return { kind: 'overflow' };
+    const layout = await onCore(async () => {
+      const batches = await makeBatches();
+      for (const compression of COMPRESSIONS) {
+        const tried = layoutOf(
+          spec,
+          plan,
+          statistics,
+          await writeParts(session, batches, compression, draft),
+        );
+        if (tried.size <= maxSize) return tried;
+      }
+      return undefined;
+    });
+    if (!layout) return { kind: 'overflow' };
+    await fs
+      .mkdir(path.dirname(target), { recursive: true })
+      .then(() => fs.rename(draft, target))
+      .catch((error: unknown) => Promise.reject(diskFailure(error)));
+    return { kind: 'built', layout };
   });
 }
 

@@ -25,6 +25,25 @@ export class FairQueue {
     this.fillSlots();
   }
 
+  /** Runs `work` in the principal's turn. The signal ends only the wait. */
+  use<T>(principalId: string, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const leave = (): void => {
+        this.remove(job);
+        reject(signal.reason);
+      };
+      const job: Job = {
+        run: () => {
+          signal.removeEventListener('abort', leave);
+          return work().then(resolve, reject);
+        },
+      };
+      signal.addEventListener('abort', leave, { once: true });
+      this.add(principalId, job);
+    });
+  }
+
   remove(job: Job): void {
     for (const [principalId, line] of this.lines) {
       line.waiting.delete(job);

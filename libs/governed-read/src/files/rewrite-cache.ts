@@ -9,7 +9,8 @@ import { buildFile, readBuilt, type BuildOptions, type FileSpec } from '#lib/cor
 import { WeirError } from '#lib/errors';
 import { diskFailure, type ByteRange } from '#lib/storage';
 import { BuiltFile, sealBuiltFile } from './built-file.js';
-import { RewriteFolder } from './rewrite-folder.js';
+import { FairQueue } from './fair-queue.js';
+import { RewriteFolder, REWRITES_AT_ONCE } from './rewrite-folder.js';
 import { RewriteHolders, type Holder, type Holding } from './rewrite-holders.js';
 import { SharedWork, type Waiter } from './shared-work.js';
 
@@ -49,7 +50,8 @@ export class RewriteCache {
     private readonly holders: RewriteHolders,
     private readonly lake: Lake,
   ) {
-    this.building = new SharedWork(folder.queue);
+    // While some builds compute in the folder's queue, as many again wait for storage or the disk.
+    this.building = new SharedWork(new FairQueue(2 * REWRITES_AT_ONCE));
     folder.onDrop((prefix, reason) => this.building.cancel(prefix, reason));
   }
 
@@ -92,15 +94,20 @@ export class RewriteCache {
         return built;
       }
       if (this.overflowed.has(file)) throw new Overflow();
-      await this.building.join(file, waiter, (signal) => this.write(job, file, signal));
+      await this.building.join(file, waiter, (signal) => this.write(job, file, waiter.principalId, signal));
     }
   }
 
-  private async write(job: BuildJob, file: string, signal: AbortSignal): Promise<void> {
+  private async write(job: BuildJob, file: string, principalId: string, signal: AbortSignal): Promise<void> {
     await this.folder.enrol(job, signal);
     const draft = path.join(await this.lake.house.scratchFolder(), randomUUID());
     try {
-      const outcome = await buildFile(job.spec, draft, { ...job.options, maxSize: job.size, signal });
+      const outcome = await buildFile(job.spec, draft, {
+        ...job.options,
+        maxSize: job.size,
+        signal,
+        onCore: (work) => this.folder.queue.use(principalId, signal, work),
+      });
       if (outcome.kind === 'overflow') {
         await this.holders.measureFromNowOn(job.tableId);
         this.overflowed.set(file, true);

@@ -46,3 +46,19 @@ test('cancelling tells the waiters why, and spares other keys', async () => {
   await shared.cancel('t/', new Error('purged'));
   expect(await outcomes).toEqual(['Error: purged', 'Error: purged', 'u/1']);
 });
+
+test('work that leaves the queue never starts, and work that has started keeps its slot', async () => {
+  const queue = new FairQueue(1);
+  const [first, second] = [new AbortController(), new AbortController()];
+  const started: string[] = [];
+  let finish!: (result: string) => void;
+  const running = queue.use('a', first.signal, () => new Promise<string>((resolve) => (finish = resolve)));
+  const leaving = queue.use('a', second.signal, async () => started.push('leaving'));
+  const staying = queue.use('b', new AbortController().signal, async () => started.push('staying'));
+  for (const each of [first, second]) each.abort(new Error('left'));
+  await expect(leaving).rejects.toThrow('left');
+  expect(started).toEqual([]);
+  finish('done');
+  expect(await Promise.all([running, staying])).toEqual(['done', 1]);
+  expect(started).toEqual(['staying']);
+});

@@ -10,6 +10,15 @@ import { sparkFolder } from './tools/spark.js';
 
 export type Spark = Awaited<ReturnType<typeof startSpark>>;
 
+/** Values are by position, and numbers are text. */
+export interface Result {
+  readonly columns: string[];
+  readonly types: string[];
+  readonly rows: unknown[][];
+}
+
+export class SparkRefusal extends Error {}
+
 /** A session on one core and on loopback. It runs one statement at a time. */
 export async function startSpark(extra: Record<string, string>) {
   const folder = await mkdtemp(join(tmpdir(), 'weir-spark-'));
@@ -36,15 +45,19 @@ export async function startSpark(extra: Record<string, string>) {
   child.stderr!.on('data', (chunk: Buffer) => (log = (log + chunk.toString()).slice(-4000)));
   const exited = once(child, 'exit');
   const replies = createInterface(child.stdio[3] as Readable)[Symbol.asyncIterator]();
+  async function ask<T>(...request: string[]): Promise<T> {
+    child.stdin!.write(`${JSON.stringify(request)}\n`);
+    const { value, done } = await replies.next();
+    if (done) throw new Error(`Spark stopped: ${log}`);
+    const { answer, error } = JSON.parse(value) as { answer: T; error?: string };
+    if (error !== undefined) throw new SparkRefusal(error);
+    return answer;
+  }
   return {
-    async sql(statement: string): Promise<Row[]> {
-      child.stdin!.write(`${JSON.stringify(statement)}\n`);
-      const { value, done } = await replies.next();
-      if (done) throw new Error(`Spark stopped: ${log}`);
-      const { rows, error } = JSON.parse(value) as { rows: Row[]; error?: string };
-      if (error !== undefined) throw new Error(error);
-      return rows;
-    },
+    sql: (statement: string) => ask<Row[]>('rows', statement),
+    result: (query: string) => ask<Result>('result', query),
+    /** Reads a Delta table into memory once, as a temporary view. */
+    load: (name: string, path: string) => ask<null>('load', name, path),
     async stop() {
       child.stdin!.end();
       await exited;

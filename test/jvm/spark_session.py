@@ -1,12 +1,13 @@
-"""One Spark session. Each line of input is a statement in JSON, and gets a line with its rows or its error."""
+"""One Spark session. Each line of input is a request in JSON, and gets a line with its answer or its error."""
 
 import json
 import os
 import sys
+from decimal import Decimal
 
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import Row, SparkSession
 
 replies = os.fdopen(3, "w")
 builder = SparkSession.builder
@@ -15,9 +16,41 @@ for key, value in json.loads(sys.argv[1]).items():
 spark = builder.getOrCreate()
 spark.sparkContext.setLogLevel("OFF")
 
+
+def exact(value):
+    """Numbers as text, since JSON's parsers round them."""
+    if isinstance(value, Row):
+        return exact(value.asDict())
+    if isinstance(value, dict):
+        return {key: exact(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [exact(each) for each in value]
+    if isinstance(value, Decimal):
+        return format(value, "f")
+    return json.dumps(value) if type(value) in (int, float) else value
+
+
+def rows(statement):
+    return [row.asDict(recursive=True) for row in spark.sql(statement).collect()]
+
+
+def result(query):
+    frame = spark.sql(query)
+    return {
+        "columns": frame.columns,
+        "types": [field.dataType.simpleString() for field in frame.schema],
+        "rows": [[exact(value) for value in row] for row in frame.collect()],
+    }
+
+
+def load(name, path):
+    spark.read.format("delta").load(path).coalesce(1).localCheckpoint().createTempView(name)
+
+
 for line in sys.stdin:
+    action, *arguments = json.loads(line)
     try:
-        reply = {"rows": [row.asDict(recursive=True) for row in spark.sql(json.loads(line)).collect()]}
+        reply = {"answer": {"rows": rows, "result": result, "load": load}[action](*arguments)}
     except (PySparkException, Py4JError) as error:
         reply = {"error": str(error)[:2000]}
     print(json.dumps(reply, default=str), file=replies, flush=True)

@@ -75,6 +75,16 @@ async function makeTwin(reader: Caller, name: string, duckdb: DuckDBConnection):
   return [{ name, numbers: pathsOf(fields, 'long'), texts: pathsOf(fields, 'string') }];
 }
 
+/** The rows by bare DuckDB, where it means the same by the query. */
+async function peerRows(duckdb: DuckDBConnection, sql: string, outcome: Outcome): Promise<Outcome> {
+  if (!('rows' in outcome) || RandomQueries.overflows(sql)) return outcome;
+  const rows = (await duckdb.runAndReadAll(twinned(sql))).getRowsJS();
+  return {
+    ...outcome,
+    rows: rows.map(([n, s]) => ({ n: n === null ? null : Number(n), s: s as string | null })),
+  };
+}
+
 const comparable = (outcome: Outcome) =>
   'rows' in outcome ? { ...outcome, rows: inAnyOrder(outcome.rows) } : outcome;
 
@@ -108,7 +118,8 @@ test(
         for (const name of [view, ...names.slice(0, 2)])
           readables.push(...(await makeTwin(reader!, name, duckdb)));
         for (let count = 0; count < QUERIES_IN_WORLD; count++) {
-          const sql = new RandomQueries(random, readables).query(1 + (count % 3));
+          const queries = new RandomQueries(random, readables);
+          const sql = count % 5 < 2 ? queries.probe() : queries.query(1 + (count % 3));
           const about = `seed ${seed}: ${sql}`;
           const outcome = await stage
             .run(reader!, sql)
@@ -117,11 +128,9 @@ test(
             .soft(comparable(outcome), about)
             .toEqual(comparable(await stage.run(stage.admin, twinned(sql))));
 
-          if ('rows' in outcome && !RandomQueries.overflows(sql)) {
-            const rows = (await duckdb.runAndReadAll(twinned(sql))).getRowsJS();
-            const expected = rows.map(([n, s]) => ({ n: n === null ? null : Number(n), s }));
-            expect.soft(inAnyOrder(outcome.rows), `${about}, against DuckDB`).toEqual(inAnyOrder(expected));
-          }
+          expect
+            .soft(comparable(outcome), `${about}, against DuckDB`)
+            .toEqual(comparable(await peerRows(duckdb, sql, outcome)));
           const hasRows = 'rows' in outcome && outcome.rows.length > 0;
           coverage.note('rows', hasRows);
           coverage.note('a view', hasRows && sql.includes(view));

@@ -76,6 +76,23 @@ export class RandomQueries {
     );
   }
 
+  /** It fails or not by whether the engine gets to a subquery, which it may decide from statistics that cover hidden rows. */
+  probe(): string {
+    const { random } = this;
+    const [x, y, z] = [this.alias(), this.alias(), this.alias()];
+    const match = random.pick([this.match(x, y), `(${x}.n IS NULL) = (${y}.n IS NULL)`]);
+    const failing = `SELECT (SELECT ${y}.n FROM (${this.scan()}) ${y} WHERE ${match}) AS n, s FROM (${this.scan()}) ${x}`;
+    const narrow = (alias: string) =>
+      `${alias}.n ${random.pick(['=', '<', '>'])} ${random.pick([-7, 0, 1, 3, 24])}`;
+    return random.oneOf(
+      () => `${failing} WHERE ${narrow(x)}`,
+      () =>
+        `SELECT ${x}.n, ${z}.s FROM (${failing}) ${x} JOIN (${this.scan()}) ${z} ON ${x}.s = ${z}.s WHERE ${narrow(z)}`,
+      () =>
+        `SELECT n, s FROM (${this.scan()}) ${z} WHERE ${narrow(z)} AND n IN (SELECT n FROM (${failing}) ${x})`,
+    );
+  }
+
   private scan(): string {
     const { random } = this;
     const { name, numbers, texts } = random.pick(this.readables);

@@ -55,6 +55,7 @@ test('the demo shows two doctors different rows, serves what it suggests, and cl
   const [, ana = '', ben = ''] = demo.stdout.split(/^As \w+:$|^Try these/m);
   expect(new Set(ana.match(/CARDIO|ONCO|NEURO/g))).toEqual(new Set(['CARDIO']));
   expect(new Set(ben.match(/CARDIO|ONCO|NEURO/g))).toEqual(new Set(['ONCO', 'NEURO']));
+  expect(ben).toMatch(/NEURO\D+20\D+\d+\.\d\D+ONCO\D+20/);
   expect(ana).toContain('********0100');
   expect(demo.stdout).not.toContain('@example.org');
 

@@ -40,11 +40,13 @@ test("the README's statements give its reader her rows, masked", async () => {
   expect(await (await weir.as('ana')).rows('SELECT id, email FROM c.s.t')).toEqual([
     { id: 1, email: expect.stringMatching(/^[0-9a-f]{64}$/) },
   ]);
+  expect(await (await weir.as('ana')).rows('SELECT * FROM c.s.census')).toEqual([{ floor: 2, patients: 1 }]);
 });
 
 test.each([
   'governance',
   'sql',
+  'queries',
   'views',
   'writing',
   'retention',

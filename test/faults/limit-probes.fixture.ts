@@ -10,6 +10,9 @@ const text = (length: number) => 'a'.repeat(length);
 const nested = (levels: number, open: string, core: string, close: string) =>
   open.repeat(levels) + core + close.repeat(levels);
 
+const usedOften = (query: string, uses: number) =>
+  `WITH w AS (${query}) ${times(uses, () => 'SELECT * FROM w').join(' UNION ALL ')}`;
+
 /** YAML of about that many tokens, in the fewest characters. */
 export const packed = (tokens: number) => `x-a: [${'a,'.repeat(tokens / 2)}]`;
 
@@ -75,6 +78,25 @@ export const PROBES: Record<string, Probe> = {
     );
     return `${views.join('')} SELECT * FROM c.s.v${size - 1}`;
   }),
+  '`SELECT`s and tables in a statement': sql((size) => times(size, () => 'SELECT 1').join(' UNION ')),
+
+  'Scans, counting each use of a view or of `WITH`, as below': sql((size) =>
+    usedOften('SELECT id FROM c.s.t', size),
+  ),
+  '`SELECT`s': sql((size) => usedOften('SELECT * FROM (SELECT 1)', Math.ceil(size / 3))),
+  Joins: sql((size) => `SELECT 1 FROM ${times(size + 1, () => 'c.s.t')}`),
+  'Subqueries in expressions, explodes, and `SELECT`s with windows': sql(
+    (size) => `SELECT ${times(size, () => '(SELECT 1)')}`,
+  ),
+  'Levels of subqueries, `WITH` and views': sql((size) =>
+    nested(size - 1, 'SELECT * FROM (', 'SELECT 1', ')'),
+  ),
+  'Terms and columns': sql((size) =>
+    usedOften(`SELECT 1 IN (${times(10_000, String)}) AS n`, Math.ceil(size / 10_000)),
+  ),
+  'Grouping sets of one `GROUP BY`': sql(
+    (size) => `SELECT 1 FROM c.s.t GROUP BY GROUPING SETS (${times(size, () => 'id')})`,
+  ),
 
   'Levels of nesting, where each `+` or `-` of a chain is one': sql(
     (size) => `SELECT ${nested(size, '(', '1', ')')}`,

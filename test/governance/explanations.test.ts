@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { ScanPlanner } from '#lib/governed-read';
-import { parseName } from '#lib/sql';
+import { parseName, selectAll } from '#lib/sql';
 import { codeOf, firstColumn, useHospital } from './hospital.fixture.js';
 
 const h = useHospital();
@@ -136,14 +136,10 @@ test('only a trusted engine gets the hash key in a scan plan', async () => {
   const { t } = await governedTable();
   await h.weir.sql('CREATE SERVICE PRINCIPAL spark; GRANT PLAN SCANS ON METASTORE TO spark');
   expect(await codeOf(h.weir, 'GRANT PLAN SCANS ON METASTORE TO doctors')).toBe('INVALID_ARGUMENT');
-  const select = {
-    items: [{ kind: 'star' }],
-    from: { kind: 'table', name: parseName(t) },
-    orderBy: [],
-  } as const;
+  const query = selectAll({ kind: 'table', name: parseName(t) });
   const emailSql = async (asker?: string) => {
-    const plan = await h.weir.service(ScanPlanner).plan(await h.weir.caller(asker), select, 'ana');
-    return plan.columns!.find(({ name }) => name === 'email')!.expression.sql('spark');
+    const [plan] = await h.weir.service(ScanPlanner).plan(await h.weir.caller(asker), query, 'ana');
+    return plan!.columns!.find(({ name }) => name === 'email')!.expression.sql('spark');
   };
   expect(await emailSql()).not.toMatch(/[0-9a-f]{64}/);
   const [key] = /[0-9a-f]{64}/.exec(await emailSql('spark'))!;

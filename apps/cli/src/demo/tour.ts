@@ -21,6 +21,13 @@ CREATE ROW FILTER own_departments ON SCHEMA hospital.clinical
 
 const QUERY = 'SELECT * FROM hospital.clinical.patients ORDER BY patient_id LIMIT 4';
 
+const VIEW = `CREATE VIEW hospital.clinical.pulse AS
+  SELECT p.dept_code, count(DISTINCT patient_id) AS patients, round(avg(heart_rate), 1) AS mean_rate
+  FROM hospital.clinical.patients p JOIN hospital.clinical.vitals USING (patient_id)
+  GROUP BY p.dept_code`;
+
+const VIEW_QUERY = 'SELECT * FROM hospital.clinical.pulse ORDER BY dept_code';
+
 const TAGS = 'SHOW TAGS ON hospital.silver.visits';
 
 const TO_TRY = [
@@ -55,6 +62,11 @@ export async function giveTour({ url, gatewayUrl, lake, adminToken, showsToken }
     console.log(`\nAs ${doctor}:`);
     await printResult(new ServerClient(url, token), { sql: QUERY }, 'table', standardOutput);
   }
+
+  console.log(`\nThe steward joins two tables in a view:\n\n${indented(VIEW)}`);
+  await firstRow(admin, VIEW);
+  console.log(`\nIt counts only its reader's patients. Ben runs:\n\n${indented(VIEW_QUERY)}\n`);
+  await printResult(new ServerClient(url, tokens.get('ben')!), { sql: VIEW_QUERY }, 'table', standardOutput);
 
   console.log(
     `\nA pipeline fills bronze, silver and gold tables. The steward runs:\n\n${indented(PIPELINE_STEWARDSHIP)}`,

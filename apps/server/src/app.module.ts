@@ -16,12 +16,14 @@ import { SharingDoorModule } from './doors/sharing/sharing-door.module.js';
 import { SqlModule } from './doors/sql/sql.module.js';
 import { TrinoModule } from './doors/trino/trino.module.js';
 import { UnityModule } from './doors/unity/unity.module.js';
+import { WarehouseModule } from './doors/warehouse/warehouse.module.js';
 
 @Module({
   imports: [
     OperationsModule,
     ConsoleModule,
     SqlModule,
+    WarehouseModule,
     GraphqlModule,
     OpenLineageModule,
     SharingDoorModule,

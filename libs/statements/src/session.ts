@@ -16,9 +16,11 @@ export class Session {
   readonly failures: string[] = [];
   /** Set by a statement that works while its rows are read, and so may fail until the last of them. */
   worksWhileRead = false;
-  readonly writeSettings = new WriteSettings();
 
-  constructor(public context: Context) {}
+  constructor(
+    public context: Context,
+    readonly writeSettings = new WriteSettings(),
+  ) {}
 
   warn(warnings: readonly string[]): void {
     this.warnings.push(...warnings);

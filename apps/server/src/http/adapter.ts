@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import { maxHeaderSize, type RequestListener } from 'node:http';
-import { BadRequestException } from '@nestjs/common';
+import { BadRequestException, UnsupportedMediaTypeException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import {
   LogController,
@@ -14,6 +14,7 @@ import type { Logger } from 'pino';
 import type { TlsIdentity } from '../configuration/tls.js';
 import { WeirError } from '#lib/errors';
 import { isS3Request } from '../doors/gateway/is-s3-request.js';
+import { THRIFT_MEDIA_TYPE, WAREHOUSE_PATH } from '../doors/warehouse/protocol.js';
 import { logRequests } from '../logging/request-log.js';
 import { unzipped } from './gzip.js';
 import { sendError } from './error.filter.js';
@@ -71,6 +72,10 @@ export function createAdapter(
       else unzipped(body, request.routeOptions.bodyLimit).then(parse, done);
     },
   );
+  fastify.addContentTypeParser<Buffer>(THRIFT_MEDIA_TYPE, { parseAs: 'buffer' }, (request, body, done) => {
+    if (request.routeOptions.url === WAREHOUSE_PATH) done(null, body);
+    else done(new UnsupportedMediaTypeException());
+  });
   fastify.addHook('onRequest', (request, reply, done) => {
     if (isS3Request(request.raw)) return answerS3(request.raw, reply.hijack().raw);
     reply.raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');

@@ -47,11 +47,19 @@ function connected(caller: Caller, request: FastifyRequest, reply: FastifyReply)
 
 function tokenOf(request: FastifyRequest): string | undefined {
   const bearer = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (bearer !== undefined || !doorOf(request).takesProxyPassword) return bearer;
-  const basic = /^Basic +(\S+) *$/i.exec(request.headers['proxy-authorization'] ?? '')?.[1];
-  if (basic !== undefined) return /:(.*)/.exec(Buffer.from(basic, 'base64').toString())?.[1];
+  if (bearer !== undefined) return bearer;
+  const door = doorOf(request);
+  if (door.takesBasicPassword) return passwordIn(request.headers.authorization);
+  if (!door.takesProxyPassword) return undefined;
   const { token } = request.query as { token?: unknown };
-  return typeof token === 'string' ? token : undefined;
+  return (
+    passwordIn(request.headers['proxy-authorization']) ?? (typeof token === 'string' ? token : undefined)
+  );
+}
+
+function passwordIn(header = ''): string | undefined {
+  const basic = /^Basic +(\S+) *$/i.exec(header)?.[1];
+  return basic && /:(.*)/.exec(Buffer.from(basic, 'base64').toString())?.[1];
 }
 
 export function expectCallers(fastify: FastifyInstance): void {

@@ -36,6 +36,8 @@ export function sendError(error: unknown, request: FastifyRequest, reply: Fastif
   const reported = reportError(error, request);
   if (reported.status === 401) reply.header('www-authenticate', 'Bearer');
   if (reported.status === 429) reply.header('retry-after', '1');
+  if (door.errorHeader)
+    reply.header(door.errorHeader, `[${reported.code}] ${reported.message}`.replaceAll(/[^ -~]/g, '?'));
   // Closing on a client that is still sending would cost it this answer.
   if (reported.status === 413) reply.removeHeader('connection');
   reply

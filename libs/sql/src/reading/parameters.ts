@@ -22,3 +22,10 @@ export function parameter(cursor: Cursor): Syntax | undefined {
   cursor.parameterAt = position;
   return { ...value, position };
 }
+
+/** For text that is not parsed, where a colon may mean something else. */
+export function seesGivenParameter(cursor: Cursor): boolean {
+  const { named, positional = [] } = cursor.parameters ?? {};
+  if (cursor.sees('?')) return positional.length > 0;
+  return cursor.sees(':') && cursor.isName(1) && named?.has(cursor.peek(1).value) === true;
+}

@@ -1,5 +1,6 @@
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
+import { seesGivenParameter } from '../reading/parameters.js';
 import { identifier } from '../reading/terms.js';
 import { COMMENT, type Grammar } from './grammar.js';
 import { nameOf } from './targets.js';
@@ -9,7 +10,10 @@ export function viewText(cursor: Cursor): string {
   if (cursor.atEnd) cursor.fail('a query');
   const first = cursor.peek();
   let last = first;
-  while (!cursor.atEnd) last = cursor.next();
+  while (!cursor.atEnd) {
+    if (seesGivenParameter(cursor)) cursor.parameterAt = cursor.position;
+    last = cursor.next();
+  }
   return cursor.textOf(first, last);
 }
 

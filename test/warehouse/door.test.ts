@@ -1,0 +1,186 @@
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { READ_AHEAD_BYTES } from '../../apps/server/src/doors/warehouse/results/pages.js';
+import { SESSION_LIMITS, Sessions } from '../../apps/server/src/doors/warehouse/sessions/sessions.js';
+import {
+  METHODS,
+  OPERATION_STATE,
+  ORIENTATION,
+  STATUS_CODE,
+} from '../../apps/server/src/doors/warehouse/thrift/cli-types.js';
+import { struct } from '../../apps/server/src/doors/warehouse/thrift/codecs.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { encodeCall, ThriftClient } from './client.fixture.js';
+import { BIG_ROWS, ENDLESS, installLakehouse } from './lakehouse.fixture.js';
+
+const BIG = 'SELECT n, filler FROM big';
+
+let weir: TestWeir;
+let ana: ThriftClient;
+
+const clientOf = async (name: string) => new ThriftClient(weir.url, (await weir.as(name)).token);
+
+async function newReader(name: string): Promise<ThriftClient> {
+  await weir.sql(`CREATE USER ${name}`);
+  return clientOf(name);
+}
+
+/** How the principal's reads of `big` stand in the audit trail. */
+async function readsOf(name: string): Promise<Record<string, unknown>[]> {
+  const records = await weir.rows('SHOW AUDIT FOR TABLE c.s.big');
+  return records.filter((row) => row['principal'] === name && row['action'] === 'SELECT');
+}
+
+const outcomesOf = async (name: string) => [...new Set((await readsOf(name)).map((row) => row['outcome']))];
+
+beforeAll(async () => {
+  weir = await startWeir();
+  await installLakehouse(weir);
+  ana = await clientOf('ana');
+});
+
+afterEach(() => weir.service(Sessions).expire(Infinity));
+afterAll(() => weir.stop());
+
+test('plain pages have the size asked for, and hold each row once', async () => {
+  const operation = await ana.execute('SELECT n FROM big WHERE n < 5000 ORDER BY n');
+  const pages = [];
+  for (let i = 0; i < 5; i++) pages.push(await ana.page(operation, 1500));
+  expect(pages.map((page) => page.length)).toEqual([1500, 1500, 1500, 500, 0]);
+  expect(pages.flat()).toEqual(Array.from({ length: 5000 }, (_, n) => n));
+  await expect(ana.page({ ...operation, orientation: ORIENTATION.first })).rejects.toThrow('only once');
+});
+
+test('a limit on rows is kept, also for a client that takes Arrow', async () => {
+  const operation = await ana.execute(BIG, { resultRowLimit: 3, canReadArrowResult: true });
+  expect([(await ana.page(operation)).length, (await ana.page(operation)).length]).toEqual([3, 0]);
+});
+
+test('the server reads only so far ahead, and closing ends the read', async () => {
+  const reader = await newReader('slow');
+  await reader.call('CloseOperation', await reader.execute(BIG, { canReadArrowResult: true }));
+  const [record] = await readsOf('slow');
+  expect(record).toMatchObject({ outcome: 'CANCELLED', door: 'warehouse' });
+  expect(record!['rows']).toBeLessThan(BIG_ROWS);
+  expect(record!['bytes']).toBeLessThan(1.5 * READ_AHEAD_BYTES);
+});
+
+test('a handle of another principal looks like one that was closed', async () => {
+  const bo = await clientOf('bo');
+  const session = await ana.open();
+  const operation = await ana.execute('SELECT id FROM people ORDER BY id', session);
+  const attempts = (client: ThriftClient) =>
+    Promise.all(
+      (Object.keys(METHODS) as (keyof typeof METHODS)[])
+        .filter((method) => method !== 'OpenSession')
+        .map((method) => client.call(method, { ...session, ...operation })),
+    );
+  const asOther = await attempts(bo);
+  expect(new Set(asOther.map(({ status }) => status?.statusCode))).toEqual(
+    new Set([STATUS_CODE.invalidHandle]),
+  );
+  expect(await ana.page(operation)).toEqual([1n, 3n]);
+  await ana.call('CloseSession', session);
+  expect(await attempts(ana)).toEqual(asOther);
+});
+
+test.each([
+  ['denied', 'DENY SELECT ON TABLE c.s.big TO denied', /SQLSTATE: 42P01/],
+  ['dropped', 'DROP USER dropped', /HTTP 401/],
+])('a reader who is %s gets no further page', async (name, change, error) => {
+  const reader = await newReader(name);
+  // All of it has been read ahead, so only the door's own check can stop it.
+  const operation = await reader.execute(`${BIG} LIMIT 5000`);
+  expect(await reader.page(operation)).toHaveLength(1000);
+  await weir.sql(change);
+  await expect(reader.page(operation)).rejects.toThrow(error);
+});
+
+test.each<[string, (client: ThriftClient, handles: object) => Promise<unknown>]>([
+  ['cancel', (client, handles) => client.call('CancelOperation', handles)],
+  ['close', (client, handles) => client.call('CloseOperation', handles)],
+  ['logout', (client, handles) => client.call('CloseSession', handles)],
+  ['expiry', () => weir.service(Sessions).expire(Date.now() + SESSION_LIMITS.operationIdleMs + 1)],
+])('%s stops a running query', async (name, stop) => {
+  const reader = await newReader(`by_${name}`);
+  const session = await reader.open();
+  const operation = await reader.execute(ENDLESS, { ...session, runAsync: true });
+  await expect.poll(() => readsOf(`by_${name}`), { timeout: 8000 }).not.toEqual([]);
+  expect(await reader.call('GetOperationStatus', operation)).toMatchObject({
+    operationState: OPERATION_STATE.running,
+  });
+  await stop(reader, { ...session, ...operation });
+  expect(await outcomesOf(`by_${name}`)).toEqual(['CANCELLED']);
+});
+
+test('a timeout stops a query', async () => {
+  await expect(ana.execute(ENDLESS, { queryTimeout: 1 })).rejects.toThrow('its timeout of 1 s');
+});
+
+test('an idle session expires', async () => {
+  const session = await ana.open();
+  const info = async () => (await ana.call('GetInfo', { ...session, infoType: 47 })).infoValue?.stringValue;
+  await weir.service(Sessions).expire(Date.now() + SESSION_LIMITS.operationIdleMs + 1);
+  expect(await info()).toBe('ana');
+  await weir.service(Sessions).expire(Date.now() + SESSION_LIMITS.sessionIdleMs + 1);
+  await expect(ana.execute('SELECT 1', session)).rejects.toThrow('Invalid SessionHandle');
+});
+
+test('open statements are limited, and one that has been read makes room', async () => {
+  const session = await ana.open();
+  const first = await ana.execute('SET', session);
+  for (let i = 1; i < SESSION_LIMITS.operationsPerPrincipal; i++) await ana.execute('SET', session);
+  await expect(ana.execute('SET', session)).rejects.toThrow('64 statements open');
+  await ana.page(first);
+  expect(await ana.page(await ana.execute('SET', session))).toContain('timezone');
+});
+
+test('a session beyond the limit closes the longest unused one', async () => {
+  const [first, second] = [await ana.open(), await ana.open()];
+  for (let i = 1; i < SESSION_LIMITS.sessionsPerPrincipal; i++) await ana.open();
+  await expect(ana.execute('SET', first)).rejects.toThrow('Invalid SessionHandle');
+  await expect(ana.execute('SET', second)).resolves.toBeDefined();
+});
+
+test('a parameter that is left out does not shift the others', async () => {
+  const parameters = [3, 1].map((ordinal) => ({ ordinal, type: 'INT', value: { stringValue: '1' } }));
+  await expect(ana.execute('SELECT ?, ?', { parameters })).rejects.toThrow('parameter number 2');
+});
+
+test('a view cannot keep a parameter', async () => {
+  const parameters = [{ name: 'x', type: 'INT', value: { stringValue: '1' } }];
+  const created = new ThriftClient(weir.url, weir.token).execute(
+    'CREATE VIEW v AS SELECT :x AS a FROM digits',
+    { parameters },
+  );
+  await expect(created).rejects.toThrow(/42601|0A000/);
+});
+
+test('types, functions and keys are listed', async () => {
+  const session = await ana.open();
+  expect(await ana.page(await ana.call('GetTypeInfo', session))).toContain('TIMESTAMP_NTZ');
+  expect(await ana.page(await ana.call('GetTableTypes', session))).toEqual(['TABLE', 'VIEW']);
+  expect(await ana.page(await ana.execute("SHOW FUNCTIONS LIKE 'su.|row_n*'"))).toEqual([
+    'row_number',
+    'sum',
+  ]);
+  expect(await ana.page(await ana.call('GetPrimaryKeys', session))).toEqual([]);
+  expect(await ana.page(await ana.execute('DESCRIBE people'))).toEqual(['id', 'dept', 'phone']);
+});
+
+test('a body that is no call is refused', async () => {
+  const call = encodeCall('OpenSession', struct({}), {});
+  const head = call.subarray(0, -2);
+  const bodies = [
+    Buffer.from('{}'),
+    call.subarray(0, -1),
+    Buffer.concat([head, Buffer.from('0c0063'.repeat(5000), 'hex')]),
+    Buffer.concat([head, Buffer.from('0f00630c7fffffff', 'hex')]),
+    Buffer.concat([head, Buffer.from('0b0063fffffffc', 'hex')]),
+  ];
+  for (const body of bodies) {
+    const reply = await ana.post(body);
+    expect([reply.status, await reply.text()]).toEqual([400, expect.stringContaining('Thrift')]);
+  }
+  const unknown = await ana.post(encodeCall('constructor', struct({}), {}));
+  expect(await unknown.text()).toContain('does not have this method');
+});

@@ -11,6 +11,7 @@ export const LONG_TESTS = [
   'test/lineage/{graph,harvest,masks}.test.ts',
   'test/policy-files/{apply,pairs,pull-request}.test.ts',
   'test/properties/{copies,locations,queries,reports}.test.ts',
+  'test/queries/running.test.ts',
   'test/retention/{outlook,retention}.test.ts',
   'test/sharing/declared-files.test.ts',
   'test/store/crash.test.ts',

@@ -28,6 +28,7 @@ import { LogViewsAndShares1799000001210 } from './1799000001210-log-views-and-sh
 import { LastingRewrites1799000001320 } from './1799000001320-lasting-rewrites.js';
 import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
 import { ViewSources1799000001420 } from './1799000001420-view-sources.js';
+import { RunningQueries1799000001410 } from './1799000001410-running-queries.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -61,4 +62,5 @@ export const migrations = [
   BulkChangeLog1799000001220,
   LastingRewrites1799000001320,
   ViewSources1799000001420,
+  RunningQueries1799000001410,
 ];

@@ -11,6 +11,9 @@ export interface CatalogOptions {
   readonly rewriteCacheBytes?: number | undefined;
   readonly gatewayWaitSeconds?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;
+  readonly queryTimeoutSeconds?: number | undefined;
+  readonly queryMemoryBytes?: number | undefined;
+  readonly querySpillBytes?: number | undefined;
 }
 
 export const CATALOG_OPTIONS = Symbol('CatalogOptions');

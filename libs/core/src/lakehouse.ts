@@ -8,7 +8,8 @@ import {
   Workspace,
 } from '#lib/storage';
 import { DeltaTable } from './delta-table.js';
-import { Engine, type EngineOptions } from './engine/engine.js';
+import { Engine } from './engine/engine.js';
+import { type QueryEngineOptions, QueryEngines } from './engine/query-engines.js';
 import { ByteRanges } from './read/byte-ranges.js';
 import type { Snapshot } from './snapshot/snapshot.js';
 import { Snapshots } from './snapshot/snapshots.js';
@@ -18,7 +19,7 @@ import { type CloneOptions, cloneTable } from './write/operations/clone.js';
 import { createTable, type NewTable } from './write/operations/create-table.js';
 import type { WriteJournal } from './write/transaction/write-journal.js';
 
-export interface LakehouseOptions extends EngineOptions {
+export interface LakehouseOptions extends QueryEngineOptions {
   /** By default local files, and S3 as the environment configures it. */
   readonly storageFor?: StorageResolver;
   /** Memory for cached snapshots, 1 GiB by default. A million files take about 450 MB. */
@@ -43,9 +44,9 @@ export class Lakehouse {
   readonly engine: Engine;
   /** @internal Runs each statement on one thread, so that the files it writes are always the same. */
   readonly serialEngine: Engine;
-  /** @internal Chooses the order of joins, for readers' queries. */
-  readonly queryEngine: Engine;
-  /** @internal Both at once, for queries whose results are served as files. */
+  /** @internal For readers' queries. */
+  readonly queryEngines: QueryEngines;
+  /** @internal Serial, and chooses the order of joins, for queries whose results are served as files. */
   readonly serialQueryEngine: Engine;
   /** The local copies of remote data files. */
   readonly fileCache: FileCache;
@@ -59,7 +60,7 @@ export class Lakehouse {
     this.workspace = new Workspace(options.cacheDirectory, options.reservedDiskBytes);
     this.engine = new Engine(this.workspace, options);
     this.serialEngine = new Engine(this.workspace, { ...options, isSerial: true });
-    this.queryEngine = new Engine(this.workspace, { ...options, ordersJoins: true });
+    this.queryEngines = new QueryEngines(this.workspace, options);
     this.serialQueryEngine = new Engine(this.workspace, { ...options, isSerial: true, ordersJoins: true });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
     this.byteRanges = new ByteRanges(this.fileCache);
@@ -124,7 +125,7 @@ export class Lakehouse {
   async close(): Promise<void> {
     await this.engine.close();
     await this.serialEngine.close();
-    await this.queryEngine.close();
+    await this.queryEngines.close();
     await this.serialQueryEngine.close();
     await this.workspace.close();
     await this.snapshots.close();

@@ -35,6 +35,9 @@ import { RewriteHolders } from './files/rewrite-holders.js';
 import { GovernedReads } from './open/governed-reads.js';
 import { ScanSlots } from './open/scan-slots.js';
 import { Reader } from './rows/reader.js';
+import { QueryBoard } from './running/query-board.js';
+import { QueryLedger } from './running/query-ledger.js';
+import { RunningQueries } from './running/running-queries.js';
 
 const EXPORTED = [
   AccessRuleExporter,
@@ -43,6 +46,7 @@ const EXPORTED = [
   FileServer,
   FileVending,
   GovernedReads,
+  QueryBoard,
   Reader,
   RewriteCache,
   ScanPlanner,
@@ -64,9 +68,11 @@ const INTERNAL = [
   LateTags,
   MappingTables,
   PlanningLedger,
+  QueryLedger,
   ReadRecords,
   RewriteFolder,
   RewriteHolders,
+  RunningQueries,
   SchemaHistory,
   Trust,
   VirtualLogs,

@@ -44,4 +44,5 @@ export type { GovernedQuery, WriteInput } from './open/governed-query.js';
 export type { GovernedRead } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';
 export { Reader } from './rows/reader.js';
+export { QueryBoard } from './running/query-board.js';
 export { timeOf } from './time.js';

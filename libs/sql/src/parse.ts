@@ -14,6 +14,7 @@ import type { Grammar, Parsed, Rule } from './statements/grammar.js';
 import { GRANTS } from './statements/grants.js';
 import { INSERTS } from './statements/inserts.js';
 import { JOBS } from './statements/jobs.js';
+import { RUNNING_QUERIES } from './statements/running-queries.js';
 import { KEYS } from './statements/keys.js';
 import { LINEAGE } from './statements/lineage.js';
 import { OBJECTS } from './statements/objects.js';
@@ -47,6 +48,7 @@ const TOPICS: readonly Grammar[] = [
   AUDIT,
   ERASURE,
   JOBS,
+  RUNNING_QUERIES,
   KEYS,
 ];
 

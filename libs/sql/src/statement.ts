@@ -192,6 +192,8 @@ export interface StatementFields
   showJobs: { readonly on?: Target; readonly limit?: number };
   showJob: { readonly id: string };
   cancelJob: { readonly id: string };
+  showQueries: Record<never, never>;
+  cancelQuery: { readonly id: string };
   rotateKeys: { readonly catalog?: Name };
 
   showAudit: {

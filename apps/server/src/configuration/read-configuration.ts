@@ -52,6 +52,13 @@ const SCHEMA = z.object({
   snapshotCacheBytes: size.optional(),
   fileCacheBytes: size.optional(),
   memoryLimitBytes: size.optional(),
+  queryTimeoutSeconds: z
+    .string()
+    .regex(/^\d{1,6}$/, 'must be a whole number of seconds')
+    .transform(Number)
+    .optional(),
+  queryMemoryBytes: size.optional(),
+  querySpillBytes: size.optional(),
   rewriteCacheBytes: size.optional(),
   publicUrl: z
     .string()

@@ -22,6 +22,9 @@ export interface ServerOptions {
   readonly snapshotCacheBytes?: number | undefined;
   readonly fileCacheBytes?: number | undefined;
   readonly memoryLimitBytes?: number | undefined;
+  readonly queryTimeoutSeconds?: number | undefined;
+  readonly queryMemoryBytes?: number | undefined;
+  readonly querySpillBytes?: number | undefined;
   readonly rewriteCacheBytes?: number | undefined;
   readonly publicUrl?: string | undefined;
   readonly sharingUrls?: 'weir' | 'storage' | undefined;

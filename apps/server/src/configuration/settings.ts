@@ -96,7 +96,22 @@ export const SETTINGS = {
   memoryLimitBytes: {
     variable: 'WEIR_SCAN_MEMORY',
     flag: '--scan-memory <size>',
-    help: 'memory for all running scans',
+    help: 'memory for all running queries, and as much again for writes',
+  },
+  queryTimeoutSeconds: {
+    variable: 'WEIR_QUERY_TIMEOUT',
+    flag: '--query-timeout <seconds>',
+    help: 'how long a query may run, not counting waits for its client; 3600 by default, 0 for no limit',
+  },
+  queryMemoryBytes: {
+    variable: 'WEIR_QUERY_MEMORY',
+    flag: '--query-memory <size>',
+    help: 'memory for one query, beyond which it spills to disk; at most 1GB by default',
+  },
+  querySpillBytes: {
+    variable: 'WEIR_QUERY_SPILL',
+    flag: '--query-spill <size>',
+    help: 'disk space that one query may spill to, 100GB by default',
   },
   rewriteCacheBytes: {
     variable: 'WEIR_REWRITE_CACHE',

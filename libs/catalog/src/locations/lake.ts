@@ -67,6 +67,11 @@ export class Lake {
       snapshotCacheBytes,
       fileCacheBytes,
       memoryLimitBytes,
+      queryLimits: {
+        seconds: options.queryTimeoutSeconds,
+        memoryBytes: options.queryMemoryBytes,
+        spillBytes: options.querySpillBytes,
+      },
       journal,
       reservedDiskBytes: database.isEmbedded ? DATABASE_RESERVE_BYTES : 0,
     });

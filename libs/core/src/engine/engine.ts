@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readdirSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
+import { mkdir, realpath, rm } from 'node:fs/promises';
 import { totalmem } from 'node:os';
 import path from 'node:path';
 import type { DuckDBInstance } from '@duckdb/node-api';
 import { WeirError } from '#lib/errors';
-import type { Workspace } from '#lib/storage';
+import { Types } from '#lib/expr';
+import { diskFailure, type Workspace } from '#lib/storage';
 import type { Session } from './session.js';
 import { sqlList } from './sql-text.js';
 
@@ -14,6 +15,20 @@ export interface EngineOptions {
   readonly memoryLimitBytes?: number | undefined;
   /** The local folders that tables may lie in. DuckDB is then denied every other one. Default: any. */
   readonly allowedDirectories?: readonly string[] | undefined;
+}
+
+/** Of an engine that runs one reader's query at a time. */
+export interface Confinement {
+  /** Real paths. The engine is denied all others, but for a scratch folder of its own. */
+  readonly folders: readonly string[];
+  readonly spillBytes: number;
+  readonly threads: number;
+}
+
+export interface EngineSetup extends EngineOptions {
+  readonly isSerial?: boolean;
+  readonly ordersJoins?: boolean;
+  readonly confinement?: Confinement;
 }
 
 const SETTINGS = {
@@ -40,15 +55,14 @@ const SERIAL_SETTINGS = {
 export class Engine {
   private instance: Promise<DuckDBInstance> | undefined;
   private readonly sessions = new Set<Session>();
+  private readonly name = `engine-${randomUUID()}`;
   private spillFolder = '';
-  private isClosed = false;
+  private downloads = '';
+  private closing: Promise<void> | undefined;
 
   constructor(
     private readonly workspace: Workspace,
-    private readonly options: EngineOptions & {
-      readonly isSerial?: boolean;
-      readonly ordersJoins?: boolean;
-    } = {},
+    private readonly options: EngineSetup = {},
   ) {}
 
   /** The caller closes the session. The signal closes it too. */
@@ -63,10 +77,11 @@ export class Engine {
       forget();
       throw error;
     });
-    const scratch = await this.workspace.scratch();
+    const scratch = await this.scratch();
     this.assertOpen();
     const session = new Session(await instance.connect(), {
       scratch,
+      deniedDownloads: this.options.confinement && this.downloads,
       disk: this.workspace.disk,
       isSpilling: () => existsSync(this.spillFolder) && readdirSync(this.spillFolder).length > 0,
       signal,
@@ -74,45 +89,63 @@ export class Engine {
     });
     this.sessions.add(session);
     session.onClose(() => void this.sessions.delete(session));
-    if (this.isClosed) await session.close();
+    if (this.closing) await session.close();
     return session;
   }
 
   async withSession<T>(signal: AbortSignal | undefined, work: (session: Session) => Promise<T>): Promise<T> {
-    const session = await this.open(signal);
-    try {
-      return await work(session);
-    } catch (error) {
-      session.assertOpen();
-      throw error;
-    } finally {
-      await session.close();
-    }
+    return (await this.open(signal)).use(work);
+  }
+
+  /** The bytes that DuckDB counts against the memory limit. */
+  memoryInUse(): Promise<number> {
+    return this.withSession(undefined, async (session) => {
+      const sql = 'SELECT sum(memory_usage_bytes) AS c0 FROM duckdb_memory()';
+      return Number((await session.allRows(sql, [Types.long]))[0]![0]);
+    });
   }
 
   /** Cancels whatever still runs. */
-  async close(): Promise<void> {
-    this.isClosed = true;
+  close(): Promise<void> {
+    return (this.closing ??= this.shutDown());
+  }
+
+  private async shutDown(): Promise<void> {
     await Promise.all([...this.sessions].map((session) => session.close()));
     (await this.instance?.catch(() => undefined))?.closeSync();
+    if (this.options.confinement && this.spillFolder)
+      await rm(path.dirname(this.spillFolder), { recursive: true, force: true });
+  }
+
+  private async scratch(): Promise<string> {
+    const shared = await this.workspace.scratch();
+    return this.options.confinement ? path.join(shared, this.name) : shared;
+  }
+
+  private async allowedFolders(scratch: string): Promise<string[]> {
+    const { confinement, allowedDirectories = ['/'] } = this.options;
+    if (confinement) return [scratch, ...confinement.folders];
+    return [scratch, this.downloads, ...(await realFolders(allowedDirectories))];
   }
 
   private assertOpen(): void {
-    if (this.isClosed) throw new WeirError('CANCELLED', 'The lakehouse has been closed');
+    if (this.closing) throw new WeirError('CANCELLED', 'The lakehouse has been closed');
   }
 
   private async start(): Promise<DuckDBInstance> {
     const { DuckDBInstance } = await import('@duckdb/node-api');
-    const scratch = await this.workspace.scratch();
-    const { memoryLimitBytes = defaultMemoryLimit(), allowedDirectories = ['/'] } = this.options;
-    const tableFolders = await Promise.all(
-      allowedDirectories.map((folder) => realpath(folder).catch(() => path.resolve(folder))),
-    );
-    const allowed = [scratch, await this.workspace.downloads(), ...tableFolders];
+    const scratch = await this.scratch();
+    await mkdir(scratch, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
+      throw diskFailure(error);
+    });
+    const { memoryLimitBytes = Math.min(machineMemory() / 4, 4 * 2 ** 30), confinement } = this.options;
+    this.downloads = await this.workspace.downloads();
+    const allowed = await this.allowedFolders(scratch);
     this.spillFolder = path.join(scratch, `spill-${randomUUID()}`);
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
       ...(this.options.isSerial && SERIAL_SETTINGS),
+      ...(confinement && { threads: String(confinement.threads) }),
       ...(this.options.ordersJoins && {
         disabled_optimizers: this.options.isSerial ? 'statistics_propagation' : '',
       }),
@@ -120,6 +153,8 @@ export class Engine {
       temp_directory: this.spillFolder,
     });
     const connection = await instance.connect();
+    // DuckDB ignores this setting among those that it starts with.
+    if (confinement) await connection.run(`SET max_temp_directory_size = '${confinement.spillBytes}B'`);
     await connection.run(`
       SET GLOBAL TimeZone = 'UTC';
       SET GLOBAL Calendar = 'gregorian';
@@ -132,6 +167,8 @@ export class Engine {
   }
 }
 
-function defaultMemoryLimit(): number {
-  return Math.min(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 4, 4 * 2 ** 30);
+export const machineMemory = (): number => Math.min(totalmem(), process.constrainedMemory() || Infinity);
+
+export function realFolders(folders: readonly string[]): Promise<string[]> {
+  return Promise.all(folders.map((folder) => realpath(folder).catch(() => path.resolve(folder))));
 }

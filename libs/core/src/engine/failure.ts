@@ -14,6 +14,8 @@ export interface Failure {
   readonly raised: number | undefined;
   /** The error to throw where a file's content cannot be the reason. */
   readonly certain: WeirError | undefined;
+  /** What it ran out of. */
+  readonly exhausted: 'memory' | 'spill' | undefined;
 }
 
 export const raiseSql = (index: number): string => `error('weir-check-${index}')`;
@@ -22,7 +24,13 @@ export function failureOf(error: unknown): Failure {
   const text = messageOf(error);
   const kind = /^(?:Failed to \w+ \w+: )?([A-Za-z ]{2,24}?) Error:/.exec(text)?.[1] ?? 'Unknown';
   const raised = RAISED.exec(text)?.[1];
-  return { kind, raised: raised === undefined ? undefined : Number(raised), certain: certainOf(kind, text) };
+  const resource = text.includes('max_temp_directory_size') ? 'spill' : 'memory';
+  return {
+    kind,
+    raised: raised === undefined ? undefined : Number(raised),
+    certain: certainOf(kind, text),
+    exhausted: kind === 'Out of Memory' ? resource : undefined,
+  };
 }
 
 function certainOf(kind: string, text: string): WeirError | undefined {
@@ -52,6 +60,8 @@ function certainOf(kind: string, text: string): WeirError | undefined {
   const ownWords = /Error: ([A-Za-z ,_-]*)/.exec(text)?.[1]?.trim();
   return new WeirError('INTERNAL', `The query engine refused a statement (${kind} error: ${ownWords})`);
 }
+
+export const cancelled = (): WeirError => new WeirError('CANCELLED', 'The query was cancelled');
 
 export function unexplained({ kind }: Failure): WeirError {
   return new WeirError('INTERNAL', `The query engine failed (${kind} error)`);

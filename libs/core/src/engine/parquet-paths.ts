@@ -12,8 +12,9 @@ const LINKS_AT_ONCE = 8;
  * Paths that DuckDB takes literally. It would read `a*.parquet` as a pattern, which can match other files,
  * and has no escape for a backslash, so such files are reached through links.
  */
-export async function literalPaths(session: Session, files: readonly string[]): Promise<string[]> {
-  if (!files.some((file) => PATTERN_CHARACTER.test(file))) return [...files];
+export async function literalPaths(session: Session, wanted: readonly string[]): Promise<string[]> {
+  const files = await mapInParallel(wanted, LINKS_AT_ONCE, (file) => session.downloadLinks.pathOf(file));
+  if (!files.some((file) => PATTERN_CHARACTER.test(file))) return files;
   const folder = await folderForLinks(session);
   return mapInParallel(files, LINKS_AT_ONCE, async (file, index) => {
     if (!PATTERN_CHARACTER.test(file)) return file;

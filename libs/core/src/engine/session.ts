@@ -3,10 +3,11 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type DuckDBConnection, DuckDBDataChunk, type DuckDBResult } from '@duckdb/node-api';
-import { WeirError } from '#lib/errors';
+import type { WeirError } from '#lib/errors';
 import type { DataType, Value } from '#lib/expr';
 import { diskFailure, type DiskSpace } from '#lib/storage';
-import { type Failure, failureOf, raiseSql, unexplained } from './failure.js';
+import { DownloadLinks } from './download-links.js';
+import { cancelled, type Failure, failureOf, raiseSql, unexplained } from './failure.js';
 import { readChunk, readJoined } from './read-vector.js';
 import { NATIVE_CALLS } from './slots.js';
 import { columnAt, columnList, sqlCast, sqlType } from './sql-text.js';
@@ -19,6 +20,8 @@ type Batch = Iterable<readonly Value[]>;
 
 export interface SessionOptions {
   readonly scratch: string;
+  /** The folder of downloads, if DuckDB may not open it. */
+  readonly deniedDownloads: string | undefined;
   readonly disk: DiskSpace;
   /** Whether DuckDB has spill files. It does not say which session they are for. */
   readonly isSpilling: () => boolean;
@@ -31,6 +34,11 @@ export interface SessionOptions {
 export class Session {
   /** Set by whoever lends files to statements, to say which of them made one fail. */
   diagnose: ((failure: Failure) => Promise<WeirError | undefined>) | undefined;
+  /** Set by whoever limits the session, to word the refusal. */
+  tooBig: ((limit: 'memory' | 'spill') => WeirError) | undefined;
+  /** Is told when the work begins and ceases to wait for its consumer. */
+  onWait: ((isWaiting: boolean) => void) | undefined;
+  readonly downloadLinks: DownloadLinks;
 
   private readonly ending = new AbortController();
   private readonly cleanUps: (() => void | Promise<void>)[] = [];
@@ -45,13 +53,13 @@ export class Session {
     private readonly connection: DuckDBConnection,
     private readonly options: SessionOptions,
   ) {
+    this.downloadLinks = new DownloadLinks(options.deniedDownloads, options.scratch);
+    this.onClose(() => this.downloadLinks.close());
     const cancel = (): void => void this.close().catch(() => undefined);
     options.signal?.addEventListener('abort', cancel);
     this.onClose(() => options.signal?.removeEventListener('abort', cancel));
     const giveWay = (error: WeirError): void => {
-      if (!this.hasFiles && !options.isSpilling()) return;
-      this.ending.abort(error);
-      cancel();
+      if (this.hasFiles || options.isSpilling()) this.stop(error);
     };
     this.onClose(options.disk.watch(giveWay));
     if (options.signal?.aborted) cancel();
@@ -59,6 +67,24 @@ export class Session {
 
   assertOpen(): void {
     this.ending.signal.throwIfAborted();
+  }
+
+  /** Closes the session when `work` has ended. */
+  async use<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    try {
+      return await work(this);
+    } catch (error) {
+      this.assertOpen();
+      throw error;
+    } finally {
+      await this.close();
+    }
+  }
+
+  /** Closes the session, whose work then fails with this reason. */
+  stop(reason: unknown): void {
+    this.ending.abort(reason);
+    void this.close().catch(() => undefined);
   }
 
   /** Runs a statement to its end. Use `rows` to read a result that may be large. */
@@ -162,6 +188,11 @@ export class Session {
     return file;
   }
 
+  /** Runs once everything of the session is gone. */
+  afterClose(action: () => void): void {
+    this.onClose(() => void this.close().then(action, action));
+  }
+
   /** Runs at once if the session has closed already. */
   onClose(cleanUp: () => void | Promise<void>): void {
     if (this.closing) void this.closing.then(cleanUp, cleanUp).catch(() => undefined);
@@ -173,7 +204,7 @@ export class Session {
   }
 
   private async shutDown(): Promise<void> {
-    this.ending.abort(new WeirError('CANCELLED', 'The query was cancelled'));
+    this.ending.abort(cancelled());
     // An interrupt is lost if it comes before the statement has begun on its thread.
     const interrupts = setInterval(() => this.connection.interrupt(), INTERRUPT_EVERY_MS);
     this.connection.interrupt();
@@ -215,6 +246,7 @@ export class Session {
       const failure = failureOf(error);
       if (failure.kind === 'FATAL') this.options.onBroken();
       this.streaming?.closeSync();
+      if (failure.exhausted && this.tooBig) throw this.tooBig(failure.exhausted);
       const known =
         (failure.raised === undefined ? undefined : this.checks[failure.raised]) ?? failure.certain;
       throw known ?? (await this.diagnose?.(failure)) ?? unexplained(failure);

@@ -21,7 +21,7 @@ export interface Composition {
   readonly signal?: AbortSignal | undefined;
 }
 
-/** The one place that picks the engine for a query that is more than a scan. */
+/** Unless the rows are serial, pass them to `limitedRows`, whose engine can choose the order of their joins. */
 export function composeRows(lakehouse: Lakehouse, composition: Composition): Rows {
   const { columns, inputs, print, isSerial, signal } = composition;
   const parts: EngineRows['parts'] = async function* (session) {
@@ -44,10 +44,5 @@ export function composeRows(lakehouse: Lakehouse, composition: Composition): Row
     for (const barrier of barriers) await session.run(`CREATE TEMP TABLE ${barrier.table} AS ${barrier.sql}`);
     yield { sql, isLast: true };
   };
-  return new EngineRows(
-    isSerial ? lakehouse.serialQueryEngine : lakehouse.queryEngine,
-    columns,
-    parts,
-    signal,
-  );
+  return new EngineRows(isSerial ? lakehouse.serialQueryEngine : lakehouse.engine, columns, parts, signal);
 }

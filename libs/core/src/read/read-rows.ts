@@ -1,5 +1,7 @@
 import type { Expr } from '#lib/expr';
 import { Layer } from '../engine/layer.js';
+import type { Parts } from '../engine/parts.js';
+import type { Session } from '../engine/session.js';
 import type { Lakehouse } from '../lakehouse.js';
 import { EngineRows } from '../rows/engine-rows.js';
 import type { Rows } from '../rows/rows.js';
@@ -39,9 +41,18 @@ export function readScan(scan: Scan, query: Query): Rows {
       outsideRoots: query.outsideRoots ?? [],
       mayStopEarly: compiled.mayStopEarly,
     });
-    return compiled.parts(session, raw);
+    return compiled.parts(session, withLinksRemoved(session, raw));
   };
   return new EngineRows(scan.snapshot.table.lakehouse.engine, columns, parts, query.signal);
+}
+
+/** A batch's downloads are unlinked as soon as it has been read. Those of earlier scans may still be needed. */
+async function* withLinksRemoved({ downloadLinks }: Session, parts: Parts): Parts {
+  const earlier = downloadLinks.count;
+  for await (const part of parts) {
+    yield part;
+    if (!part.isLast) await downloadLinks.removeAllButFirst(earlier);
+  }
 }
 
 /** SELECT without FROM: one row. */

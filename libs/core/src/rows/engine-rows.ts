@@ -18,7 +18,7 @@ export class EngineRows implements Rows {
   rowCount = 0;
 
   constructor(
-    readonly engine: Engine,
+    readonly engine: Pick<Engine, 'open' | 'withSession'>,
     readonly columns: readonly Column[],
     /** Gives columns c0, c1, … of exactly those types. */
     readonly parts: (session: Session) => Parts,
@@ -59,7 +59,11 @@ export class EngineRows implements Rows {
     this.rowCount = 0;
     const session = await this.engine.open(this.signal);
     try {
-      yield* produce(session);
+      for await (const item of produce(session)) {
+        session.onWait?.(true);
+        yield item;
+        session.onWait?.(false);
+      }
     } catch (error) {
       session.assertOpen();
       throw error;

@@ -91,7 +91,9 @@ export class GovernedQuery {
     mapError: (error: unknown) => unknown,
     { isSerial, signal }: Pick<Composition, 'isSerial' | 'signal'> = { signal: this.context.caller.signal },
   ): Prepared {
-    const { house } = this.context;
+    const { house, running, caller, action } = this.context;
+    const supervised = (rows: Rows, isComposed: boolean): Rows =>
+      running.supervise(rows, { caller, action, scans: this.scans, isComposed });
     const asked = this.scans.map((): ScanQuery[] => []);
     const culprits = new WeakMap<WeirError, number>();
     const read = (table: number, scan: ScanQuery): Rows => {
@@ -113,7 +115,7 @@ export class GovernedQuery {
 
     const planned = planQuery(query);
     const whole = isSerial ? undefined : asOneScan(planned);
-    if (whole) return { rows: read(whole.table, whole.query), start };
+    if (whole) return { rows: supervised(read(whole.table, whole.query), false), start };
     const scans = scansOf(planned.relation);
     const inputs = scans.map((scan) => {
       const { select, where } = queryOfScan(scan);
@@ -130,6 +132,6 @@ export class GovernedQuery {
       isSerial,
       signal,
     });
-    return { rows, start };
+    return { rows: isSerial ? rows : supervised(rows, true), start };
   }
 }

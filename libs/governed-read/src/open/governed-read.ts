@@ -7,12 +7,14 @@ import type { ScanQuery } from '#lib/query';
 import { type Decided, type GovernedScan, maySeeStorage } from '../deciding/decider.js';
 import { behindView } from '../deciding/view-errors.js';
 import { EngineScan } from '../engine-plans/engine-scan.js';
+import type { RunningQueries } from '../running/running-queries.js';
 import { AuditedRows } from './audited-rows.js';
 import { ReadRecord, ReadRecords } from './read-record.js';
 import { readStartOf } from './read-start.js';
 
 export interface ReadContext {
   readonly audit: AuditTrail;
+  readonly running: RunningQueries;
   readonly caller: Caller;
   readonly action: string;
   readonly onBehalfOf: string | undefined;
@@ -31,7 +33,9 @@ export class GovernedRead {
   }
 
   rows(query: ScanQuery & { distinct?: boolean }): Rows {
-    const rows = withMappedErrors(this.#unaudited(query), (error) => this.redact(error));
+    const { running, caller, action } = this.#context;
+    const read = withMappedErrors(this.#unaudited(query), (error) => this.redact(error));
+    const rows = running.supervise(read, { caller, action, scans: [this.scan], isComposed: false });
     return new AuditedRows(rows, () => ReadRecords.start([() => this.start(query)]));
   }
 

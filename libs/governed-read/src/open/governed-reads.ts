@@ -7,6 +7,7 @@ import type { Rows } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { type Decided, Decider, type ReadTarget } from '../deciding/decider.js';
+import { RunningQueries } from '../running/running-queries.js';
 import { GovernedQuery } from './governed-query.js';
 import { GovernedRead } from './governed-read.js';
 import { ScanSlots } from './scan-slots.js';
@@ -38,6 +39,7 @@ export class GovernedReads {
     private readonly slots: ScanSlots,
     private readonly audit: AuditTrail,
     private readonly lake: Lake,
+    private readonly running: RunningQueries,
   ) {}
 
   /** Takes a slot, admits, decides and runs `use`, whose failures it redacts. Access is decided after any wait. */
@@ -48,7 +50,13 @@ export class GovernedReads {
   ): Promise<T> {
     const { action } = request;
     const serve = async (target: Target): Promise<T> => {
-      const context = { audit: this.audit, caller, action, onBehalfOf: target.onBehalfOf };
+      const context = {
+        audit: this.audit,
+        running: this.running,
+        caller,
+        action,
+        onBehalfOf: target.onBehalfOf,
+      };
       const read = new GovernedRead(await this.decider.decide(target), context);
       try {
         return await use(read, target);
@@ -89,7 +97,15 @@ export class GovernedReads {
     const decided: Decided[] = [];
     for (const target of admitted.tables) decided.push(await this.decider.decide({ ...target, now }));
     const onBehalfOf = admitted.tables[0]?.onBehalfOf;
-    const context = { audit: this.audit, house: this.lake.house, caller, action, onBehalfOf, now };
+    const context = {
+      audit: this.audit,
+      running: this.running,
+      house: this.lake.house,
+      caller,
+      action,
+      onBehalfOf,
+      now,
+    };
     return new GovernedQuery(admitted, decided, context);
   }
 

@@ -15,6 +15,7 @@ import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
 import { ReadingStatements } from './reading.js';
 import { RetentionStatements } from './retention.js';
+import { RunningQueryStatements } from './running-queries.js';
 import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { TagStatements } from './tags.js';
@@ -38,6 +39,7 @@ export const HANDLER_CLASSES = [
   PrincipalStatements,
   ReadingStatements,
   RetentionStatements,
+  RunningQueryStatements,
   SharingStatements,
   StorageStatements,
   TagStatements,

@@ -1,6 +1,6 @@
 import { WeirError } from '#lib/errors';
 import { Periodic } from '#lib/store';
-import { whileAllowed } from './while-allowed.js';
+import { whileAllowed } from '../../running/while-allowed.js';
 
 const DEFAULT_WAIT_SECONDS = 20;
 /** Longer than the pause that S3 clients make before a retry. */

@@ -10,7 +10,7 @@ import type { DataKey, TableRoot } from './keys.js';
 import { confirmView, openSnapshot, policyTime, viewEnded } from './snapshots.js';
 import type { VirtualLog } from './virtual-log.js';
 import { VirtualLogs } from './virtual-logs.js';
-import { CHECK_MS } from './while-allowed.js';
+import { CHECK_MS } from '../../running/while-allowed.js';
 
 export const RECENT = { ttl: 60_000, ttlAutopurge: true };
 

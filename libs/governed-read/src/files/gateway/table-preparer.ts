@@ -14,7 +14,7 @@ import type { ServedTable } from '../served-table.js';
 import type { TableRoot } from './keys.js';
 import { confirmView, openSnapshot } from './snapshots.js';
 import { VirtualLogs } from './virtual-logs.js';
-import { whileAllowed } from './while-allowed.js';
+import { whileAllowed } from '../../running/while-allowed.js';
 
 const ACTION = 'PREPARE TABLE';
 

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { governedCases } from './governed.cases.js';
+import { lineageCases } from './lineage.cases.js';
 import { resultCases } from './results.cases.js';
 import { tpchCases } from './tpch.cases.js';
 import { viewCases } from './views.cases.js';
@@ -16,3 +17,4 @@ resultCases(() => weir);
 tpchCases(() => weir);
 governedCases(() => weir);
 viewCases(() => weir);
+lineageCases(() => weir);

@@ -1,6 +1,6 @@
 export { checkQuery, type Purpose } from './check/query.js';
 export { QUERY_LIMITS, requireWithin } from './limits.js';
-export { ColumnFlow, type ColumnUse, type ScannedColumn, weakerUse } from './plan/column-flow.js';
+export { ColumnFlow, columnsUsedBy, type ScannedColumn } from './plan/column-flow.js';
 export { planQuery } from './plan/plan.js';
 export { fittedTo, withDistinctNames } from './plan/reshape.js';
 export { asOneScan, fieldsOfScan, inlined, queryOfScan, type ScanQuery } from './plan/scan-query.js';

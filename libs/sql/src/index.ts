@@ -5,10 +5,17 @@ export { formatName } from '#lib/expr';
 export { selectAll } from './queries/select-all.js';
 export { SQL_LIMITS } from './limits.js';
 export { parseDataType, parseExpression, parseName, parseStatements } from './parse.js';
-export type { FlowStatement, TableReference } from './data-flow/flow-syntax.js';
-export { parseDataFlow } from './data-flow/read-script.js';
-export { revealsValues, type ColumnUse, type Origin } from './data-flow/relation.js';
+export { parseDataFlow, type ForeignStatement } from './statements/foreign-script.js';
+export type { Origin, TableReference } from './data-flow/relation.js';
 export { traceDataFlow, type DataFlow } from './data-flow/trace-statement.js';
 export { type DriverListing, type DriverStatement, parseDriverStatement } from './driver-statement.js';
 export { type ParameterText, parameterValue } from './expressions/parameter-value.js';
 export type { Parameters } from './reading/parameters.js';
+export {
+  revealsValues,
+  usageOfArgument,
+  USAGES,
+  usedAs,
+  type ColumnUse,
+  type Usage,
+} from './data-flow/uses.js';

@@ -9,6 +9,8 @@ export const SQL_LIMITS = Object.freeze({
   listLength: 50_000,
   /** SELECTs, VALUES and items of FROM in one statement. */
   relations: 1_000,
+  /** Joins in one statement of another engine. */
+  foreignJoins: 1_500,
   /** Levels of an expression or a type. */
   depth: EXPRESSION_LIMITS.depth,
   /** Characters in one part of a name. */

@@ -1,4 +1,4 @@
-import type { DataType, Field, QuerySyntax, Syntax } from '#lib/expr';
+import type { DataType, Field, FromSyntax, QuerySyntax, Syntax } from '#lib/expr';
 import type { Name, OnExisting, Pairs, PointInTime, WrittenExpression } from './statement.js';
 
 export type RowSource =
@@ -52,6 +52,8 @@ interface OnTable {
 
 interface OnRows extends OnTable {
   readonly alias?: string;
+  /** Other tables that the statement joins. Only a foreign text has them. */
+  readonly from?: FromSyntax;
   readonly where?: WrittenExpression;
 }
 

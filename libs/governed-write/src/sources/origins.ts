@@ -1,8 +1,9 @@
 import { shapeOf } from '#lib/catalog/internal';
-import { bind, type Bindings, columnsOf, digest, type Expr } from '#lib/expr';
+import { bind, type Bindings, digest, type Expr } from '#lib/expr';
 import type { GovernedScan } from '#lib/governed-read';
 import { checkMask, type ColumnMask, ColumnTree, expressionOf, maskedColumns } from '#lib/policy';
-import { type ColumnUse, weakerUse } from '#lib/query';
+import { columnsUsedBy } from '#lib/query';
+import { USAGES, usedAs, type Usage } from '#lib/sql';
 import type { ColumnFlow, ColumnOrigin, TableInput } from './provenance.js';
 
 /** Where the column at a path in some rows comes from. */
@@ -52,15 +53,10 @@ function isFullyMasked({ table, snapshot, decision }: Read, tree: ColumnTree, co
   return verdicts.length > 0 && verdicts.every(Boolean);
 }
 
-/** Without a `use`, a bare column is a copy and anything else is computed. */
-export function originsOf(
-  expr: Expr,
-  origins: Origins,
-  use: ColumnUse = expr.kind === 'column' ? 'COPY' : 'DIRECT',
-): ColumnOrigin[] {
-  return columnsOf(expr)
-    .flatMap(origins)
-    .map((origin) => ({ ...origin, use: weakerUse(origin.use, use) }));
+export function originsOf(expr: Expr, origins: Origins, usage: Usage = USAGES.copied): ColumnOrigin[] {
+  return columnsUsedBy(expr).flatMap((read) =>
+    origins(read.path).map((origin) => usedAs(origin, usedAs(read, usage))),
+  );
 }
 
 export function flowsInto(target: readonly string[], origins: readonly ColumnOrigin[]): ColumnFlow[] {
@@ -68,7 +64,7 @@ export function flowsInto(target: readonly string[], origins: readonly ColumnOri
 }
 
 export function distinctFlows(flows: readonly ColumnFlow[]): ColumnFlow[] {
-  const keyOf = ({ target, source: { input, columnId, use } }: ColumnFlow): string =>
-    JSON.stringify([target, input.table.securable.id, input.version, columnId, use]);
+  const keyOf = ({ target, source: { input, columnId, use, reveals } }: ColumnFlow): string =>
+    JSON.stringify([target, input.table.securable.id, input.version, columnId, use, reveals]);
   return [...new Map(flows.map((flow) => [keyOf(flow), flow])).values()];
 }

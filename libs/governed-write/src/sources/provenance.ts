@@ -1,7 +1,6 @@
 import type { RegisteredTable } from '#lib/catalog';
 import type { Field } from '#lib/expr';
-import type { ColumnUse } from '#lib/query';
-import { formatName } from '#lib/sql';
+import { formatName, type ColumnUse } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
 
 export type { ColumnUse };
@@ -22,8 +21,8 @@ export interface ColumnOrigin {
   readonly use: ColumnUse;
   /** The writer got it through a mask. */
   readonly masked: boolean;
-  /** False where what the writer got shows nothing that any mask on the column withholds. */
-  readonly reveals?: false | undefined;
+  /** As in `Usage`. Also false where what the writer got shows nothing that any mask on the column withholds. */
+  readonly reveals?: boolean | undefined;
 }
 
 export interface ColumnFlow {

@@ -10,8 +10,8 @@ import type { GovernedQuery, GovernedRead, WriteInput } from '#lib/governed-read
 import { GovernedReads } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
-import { bindingsOf, ColumnFlow, fittedTo, planQuery, type ScannedColumn, weakerUse } from '#lib/query';
-import type { Name, RowSource } from '#lib/sql';
+import { bindingsOf, ColumnFlow, fittedTo, type ScannedColumn } from '#lib/query';
+import { usedAs, type Name, type RowSource } from '#lib/sql';
 import { ConstantRows } from './constant-rows.js';
 import { distinctFlows, flowsInto, inputOf, storedOrigins, type Origins } from './origins.js';
 import type { ColumnOrigin, Provenance, TableInput } from './provenance.js';
@@ -94,14 +94,12 @@ export class Sources {
 function selected(query: GovernedQuery, fit: Fit): Source {
   const checked = query.check('write');
   const fitted = fittedTo(checked, fit(checked.columns.map(({ name }) => name)));
-  const { relation, columns } = planQuery(fitted);
+  const { relation, columns } = fitted;
   requireDistinctNames(columns);
   const flow = new ColumnFlow(relation);
   const stored = query.scans.map(storedOrigins);
   const originsOf = (scanned: readonly ScannedColumn[]): ColumnOrigin[] =>
-    scanned.flatMap(({ table, path, use }) =>
-      stored[table]!(path).map((origin) => ({ ...origin, use: weakerUse(origin.use, use) })),
-    );
+    scanned.flatMap((read) => stored[read.table]!(read.path).map((origin) => usedAs(origin, read)));
   return {
     rows: query.writeInput(fitted),
     tables: query.scans.map(inputOf),

@@ -12,7 +12,7 @@ import {
 } from '#lib/expr';
 import type { GovernedRead } from '#lib/governed-read';
 import { lookupAnswer, lookupQuery } from '#lib/policy';
-import { formatName } from '#lib/sql';
+import { formatName, USAGES } from '#lib/sql';
 import { inputOf, originsOf, storedOrigins } from './origins.js';
 import type { ColumnOrigin, TableInput } from './provenance.js';
 import { Sources } from './sources.js';
@@ -60,7 +60,7 @@ export class Subqueries {
       const { where, select } = lookupQuery(lookup);
       answers.set(lookup, lookupAnswer(lookup, await this.distinctRows(read, where, select)));
       choosing.push(
-        ...[where, ...select].flatMap((expr) => originsOf(expr, storedOrigins(read.scan), 'INDIRECT')),
+        ...[where, ...select].flatMap((expr) => originsOf(expr, storedOrigins(read.scan), USAGES.choosing)),
       );
     }
     return {

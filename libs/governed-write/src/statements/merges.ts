@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { mergeScope, type Assignment, type MergeOptions, type WriteResult } from '#lib/core';
 import { fieldAt, onlyTableOf, type Expr, type Scope, type Syntax } from '#lib/expr';
-import type { MergeClause, StatementFields } from '#lib/sql';
+import { USAGES, type MergeClause, type StatementFields } from '#lib/sql';
 import { wrongWidth } from './inserts.js';
 import { distinctFlows, flowsInto, originsOf, storedOrigins, type Origins } from '../sources/origins.js';
 import type { ColumnFlow } from '../sources/provenance.js';
@@ -106,7 +106,7 @@ class MergeCompiler {
   private condition(syntax: Syntax, on: MergeClause['on']): Expr {
     const condition = this.expressions.condition(syntax, this.scopes[on]);
     const ofSource: Origins = (path) => (path[0] === 'source' ? this.origins(path) : []);
-    this.flows.push(...flowsInto([], originsOf(condition, ofSource, 'INDIRECT')));
+    this.flows.push(...flowsInto([], originsOf(condition, ofSource, USAGES.choosing)));
     return condition;
   }
 

@@ -73,7 +73,8 @@ function inputsOf({ table, provenance, action }: Arrival): Input[] {
     const source = datasetOf(input.table, input.fields);
     const isItself = source.id === target.id;
     const named = provenance.columns
-      .filter((flow) => keyOf(flow.source.input) === key && !(isItself && flow.source.use === 'INDIRECT'))
+      .filter((flow) => keyOf(flow.source.input) === key)
+      .filter(({ source: { use, reveals } }) => !isItself || use !== 'INDIRECT' || reveals)
       .map(({ source: { path, use, masked, reveals }, target: written }) => ({
         source: path,
         reveals,

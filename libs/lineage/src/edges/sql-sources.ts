@@ -1,4 +1,11 @@
-import { parseDataFlow, traceDataFlow, type FlowStatement, type Name, type TableReference } from '#lib/sql';
+import {
+  parseDataFlow,
+  traceDataFlow,
+  formatName,
+  type ForeignStatement,
+  type Name,
+  type TableReference,
+} from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
 import type { NamedLink } from './edge.js';
@@ -25,12 +32,13 @@ export async function traceSql(
   resolve: (name: Name) => Promise<Dataset>,
   target?: Dataset,
 ): Promise<TracedSql> {
-  const { statements, references } = parseDataFlow(sql);
-  const datasets = new Map<TableReference, Dataset>();
-  for (const reference of references) datasets.set(reference, await resolve(reference.name));
+  const { statements, tableNames } = parseDataFlow(sql);
+  const datasets = new Map<string, Dataset>();
+  for (const name of tableNames)
+    if (!datasets.has(formatName(name))) datasets.set(formatName(name), await resolve(name));
 
   // A lone statement is what made the commit, whatever its engine calls the table.
-  const relevant: FlowStatement[] = [];
+  const relevant: ForeignStatement[] = [];
   for (const statement of statements) {
     if (statements.length === 1 || (statement.target && (await resolve(statement.target)).id === target?.id))
       relevant.push(statement);
@@ -40,18 +48,18 @@ export async function traceSql(
   const columns: Name[] = [];
   const notes = relevant.length === 0 ? ['No statement in the SQL writes this table'] : [];
   for (const statement of relevant) {
-    const { write } = statement;
-    const changed = write.kind === 'change' ? write.from[0] : undefined;
-    if (target && changed?.kind === 'table') datasets.set(changed.table, target);
+    const changed = target ?? (statement.target && (await resolve(statement.target)));
+    const datasetOf = ({ name, isTarget }: TableReference): Dataset =>
+      (isTarget ? changed : datasets.get(formatName(name)))!;
     const sourceOf = (reference: TableReference): SqlSource => {
-      const dataset = datasets.get(reference)!;
+      const dataset = datasetOf(reference);
       const version = reference.version ?? nameAddress(reference.name).version;
       const key = `${dataset.id} ${version}`;
       if (!sources.has(key)) sources.set(key, { dataset, version, links: [] });
       return sources.get(key)!;
     };
     const flow = traceDataFlow(statement, {
-      columnsOf: (reference) => columnNamesOf(datasets.get(reference)),
+      columnsOf: (reference) => columnNamesOf(datasetOf(reference)),
       targetColumns: columnNamesOf(target),
     });
     for (const table of flow.tables) sourceOf(table);

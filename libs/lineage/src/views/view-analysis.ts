@@ -10,9 +10,10 @@ import { parseDataFlow, parseName, type Name } from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
 import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js';
+import type { NamedLink } from '../edges/edge.js';
 import { traceSql, type SqlSource, type TracedSql } from '../edges/sql-sources.js';
 import { LineageVisibility } from '../graph/sight.js';
-import { parseView, ViewChecker } from './view-checker.js';
+import { parseView, ViewChecker, type RunnableView } from './view-checker.js';
 
 export interface ViewText {
   readonly sql: string;
@@ -81,42 +82,57 @@ export class ViewAnalysis {
     const checked =
       'reason' in query
         ? query
-        : await this.checker.check(subject, query, async (name) => accessTo(await resolve(name)));
-    const selected =
-      'fields' in checked
-        ? checked.fields
-        : traced.columns.map(([name = '']) => ({ name, type: Types.void, nullable: true }));
-    const fields = named(selected, columns);
-    // Both lists are in the order of the query, but only the typed one has a name for every expression.
-    const placeOf = new Map(traced.columns.map((path, place) => [path, place]));
-    const sources = traced.sources.map((source) => ({
-      ...source,
-      links: source.links.map((link) => ({
-        ...link,
-        target: link.target && [fields[placeOf.get(link.target) ?? -1]?.name ?? ''],
-      })),
-    }));
-    const notes = traced.notes.map((note) => `${note}.`);
-    if ('reason' in checked) {
-      const warning = `Weir cannot run the view, so only an engine can read it. ${checked.reason}.`;
-      return {
-        definition: { fields, sources: null, selected: null },
-        sources,
-        warnings: [warning, ...notes],
-      };
-    }
+        : await this.checker.check(query, async (name) => accessTo(await resolve(name)));
+    if ('reason' in checked) return forEngines(traced, checked.reason, columns);
+
+    const fields = named(checked.fields, columns);
+    const sources: SqlSource[] = [];
     // Impact follows lineage, so each source needs an edge even where no column was traced to it.
     for (const id of new Set(checked.sources.map((source) => source.id))) {
-      if (sources.some(({ dataset }) => dataset.id === id)) continue;
-      sources.push({
-        dataset: await this.datasets.of(accesses.get(id)!.securable),
-        version: undefined,
-        links: [],
-      });
+      const dataset = await this.datasets.of(accesses.get(id)!.securable);
+      const links = linksFrom(id, checked, fields);
+      const versions = traced.sources
+        .filter((source) => source.dataset.id === id)
+        .map(({ version }) => version);
+      for (const version of versions.length > 0 ? versions : [undefined])
+        sources.push({ dataset, version, links });
     }
-    const definition = { fields, sources: checked.sources, selected: selected.map(({ name }) => name) };
-    return { definition, sources, warnings: notes };
+    const selected = checked.fields.map(({ name }) => name);
+    return { definition: { fields, sources: checked.sources, selected }, sources, warnings: [] };
   }
+}
+
+function linksFrom(
+  sourceId: string,
+  { sources, origins, choosing }: RunnableView,
+  fields: readonly Field[],
+): NamedLink[] {
+  const targets = [
+    ...fields.map(({ name }, place) => [[name], origins[place]!] as const),
+    [null, choosing] as const,
+  ];
+  return targets.flatMap(([target, read]) =>
+    read
+      .filter(({ table }) => sources[table]!.id === sourceId)
+      .map(({ path, use, reveals }) => ({ source: path, target, use, reveals })),
+  );
+}
+
+/** A view that Weir cannot run has only what its text tells: no types, and columns traced by their names. */
+function forEngines(traced: TracedSql, reason: string, columns: ViewText['columns']): Analysis {
+  const selected = traced.columns.map(([name = '']) => ({ name, type: Types.void, nullable: true }));
+  const fields = named(selected, columns);
+  const placeOf = new Map(traced.columns.map((path, place) => [path, place]));
+  const sources = traced.sources.map((source) => ({
+    ...source,
+    links: source.links.map((link) => ({
+      ...link,
+      target: link.target && [fields[placeOf.get(link.target) ?? -1]?.name ?? ''],
+    })),
+  }));
+  const warning = `Weir cannot run the view, so only an engine can read it. ${reason}.`;
+  const warnings = [warning, ...traced.notes.map((note) => `${note}.`)];
+  return { definition: { fields, sources: null, selected: null }, sources, warnings };
 }
 
 async function traceView(sql: string, resolve: (name: Name) => Promise<Dataset>): Promise<TracedSql> {

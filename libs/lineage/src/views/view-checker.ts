@@ -5,15 +5,15 @@ import { ViewStore } from '#lib/catalog/internal';
 import { CHANGE_FIELDS } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import type { Field, QuerySyntax, TableSyntax } from '#lib/expr';
-import type { Subject } from '#lib/policy';
 import {
-  bindingsOf,
   boundInOrder,
   checkQuery,
+  ColumnFlow,
   fieldsOfQuery,
   mentionsIn,
   queryOfView,
   type QueryTable,
+  type ScannedColumn,
   type ViewSource,
 } from '#lib/query';
 import { parseName, type Name } from '#lib/sql';
@@ -23,6 +23,9 @@ import { LineageVisibility } from '../graph/sight.js';
 export interface RunnableView {
   readonly sources: readonly ViewSource[];
   readonly fields: readonly Field[];
+  /** For each field, the columns that it is made from. Their tables are numbered as `sources` are. */
+  readonly origins: readonly (readonly ScannedColumn[])[];
+  readonly choosing: readonly ScannedColumn[];
 }
 
 /** Why only an engine can run a query. */
@@ -50,7 +53,6 @@ export class ViewChecker {
 
   /** `find` gives the author's access to what a name stands for. */
   async check(
-    author: Subject,
     query: QuerySyntax,
     find: (name: Name) => Promise<StoredAccess>,
   ): Promise<RunnableView | EngineOnly> {
@@ -71,12 +73,13 @@ export class ViewChecker {
       sources.push({ id, name: qualified, columns: fields.map((field) => field.name) });
     }
     try {
-      const fields = fieldsOfQuery(
-        checkQuery(boundInOrder(query, sources), tables, bindingsOf(author, new Date())),
-      );
+      // For no reader: with the author's groups, a branch of a CASE that only others take would be folded away.
+      const checked = checkQuery(boundInOrder(query, sources), tables, null);
+      const flow = new ColumnFlow(checked.relation);
+      const origins = checked.columns.map(({ id }) => flow.originsOf(id));
       // Otherwise, whoever may replace a view could borrow its owner's privileges.
       for (const access of accesses) await this.requireReadable(access);
-      return { sources, fields };
+      return { sources, fields: fieldsOfQuery(checked), origins, choosing: flow.choosing };
     } catch (error) {
       if (hasCode(error, 'UNKNOWN_FUNCTION', 'NOT_SUPPORTED', 'LIMIT_EXCEEDED'))
         return { reason: error.problem };

@@ -107,7 +107,7 @@ export class ViewUpgrade implements OnModuleInit {
       return REASONS.owner;
     if (!(await this.readsAll(author, sources))) return REASONS.author;
 
-    const checked = await this.checker.check(author, query, (name) =>
+    const checked = await this.checker.check(query, (name) =>
       this.authorizer.accessTo(author, named(name)[0]!),
     );
     if ('reason' in checked) return REASONS.unrunnable;

@@ -67,7 +67,7 @@ export class Clause implements ExpressionChecker {
       if (typeof value === 'string' || value instanceof Uint8Array)
         compilation.count('constants', value.length);
     });
-    return bind(expr, compilation.bindings);
+    return compilation.bindings ? bind(expr, compilation.bindings) : expr;
   }
 
   private resolve(syntax: Syntax): Expr | undefined {

@@ -39,7 +39,7 @@ export class Compilation {
 
   constructor(
     readonly tables: readonly QueryTable[],
-    readonly bindings: Bindings,
+    readonly bindings: Bindings | null,
     /** The way back to the top of the recursion. */
     readonly checkQuery: (query: QuerySyntax, context: Context) => Checked,
   ) {}

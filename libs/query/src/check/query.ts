@@ -31,11 +31,14 @@ export type Purpose = 'read' | 'write';
 
 const UNPAGED: Paging = { orderBy: [] };
 
-/** Resolves names and types for one reader. The query is checked against `tables`, and so knows no other columns. */
+/**
+ * Resolves names and types for one reader. The query is checked against `tables`, and so knows no other columns.
+ * Without `bindings` it stands for every reader, and can be traced but not run.
+ */
 export function checkQuery(
   { query, sources }: BoundQuery,
   tables: readonly QueryTable[],
-  bindings: Bindings,
+  bindings: Bindings | null,
   purpose: Purpose = 'read',
 ): CheckedQuery {
   const { relation, outputs } = nestedQuery(query, {

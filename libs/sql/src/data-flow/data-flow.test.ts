@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { WeirError } from '#lib/errors';
-import { parseDataFlow, traceDataFlow, type DataFlow } from '../index.js';
+import { parseDataFlow, parseStatements, revealsValues, traceDataFlow, type DataFlow } from '../index.js';
 
 const TABLES: Record<string, string[]> = {
   o: ['id', 'cust', 'amount', 'day', 'tags'],
@@ -97,7 +97,69 @@ const SHAPES: [string, string][] = [
   ['DELETE FROM t WHERE a IN (SELECT id FROM c)', '~c.id'],
 ];
 
-test.each(SHAPES)('%s', (sql, expected) => {
+// prettier-ignore
+const DIALECTS: [string, string][] = [
+  ['SELECT id & 1 | cust ^ ~amount << 2 >> 1 >>> 3 AS x FROM o', 'x<o.id x<o.cust x<o.amount'],
+  ["SELECT address -> 'a' ->> 'b' x, f(email -> 'k', name ->> 0) y, name:a.b[*].c z FROM c", 'x<c.address y<c.email y<c.name z<c.name'],
+  ["SELECT day AT TIME ZONE 'UTC' x, tags COLLATE utf8 y, id::int8 z, cust::array<int> w FROM o", 'x<o.day y<o.tags z<o.id w<o.cust'],
+  ['SELECT CAST(id AS DOUBLE PRECISION) x, safe_cast(cust AS MAP<A, B>) y, amount::numeric(50, 2) z FROM o', 'x<o.id y<o.cust z<o.amount'],
+  ["SELECT trim(BOTH 'x' FROM name) x, overlay(email PLACING 'x' FROM 1 FOR id) y, position('a' IN email) z FROM c", 'x<c.name y<c.email y<c.id z<c.email'],
+  ['SELECT extract(EPOCH FROM day) x, lib.f(a => id, b => 1) y, `g`(cust) z, struct(id AS k, day AS l) s FROM o', 'x<o.day y<o.id z<o.cust s<o.id s<o.day'],
+  ["SELECT ARRAY[id, 1] x, [cust] y, array_agg(DISTINCT amount IGNORE NULLS ORDER BY day) z FROM o", 'x<o.id y<o.cust z<o.amount z~o.day'],
+  ["SELECT f(id, ?, :p, DEFAULT, CURRENT_TIME, 'a' 'b', TIME '1:00', DATE '${run}', DECIMAL '1', 1e999, -300Y) x FROM o", 'x<o.id'],
+  ["SELECT day + INTERVAL '1-2' YEAR TO MONTH - INTERVAL -1 QUARTER + INTERVAL '1.5 h' x FROM o", 'x<o.day'],
+  ["SELECT id IS NULL = NOT cust IS NULL IS TRUE x, tags LIKE ANY ('a', day) y, amount LIKE 'a' ESCAPE id z FROM o", 'x<o.id x<o.cust y<o.tags y<o.day z<o.amount z<o.id'],
+  ['SELECT id FROM o WHERE cust = ANY (SELECT a FROM r) AND day > ALL (SELECT b FROM r) AND 1 IN UNNEST(tags) AND id IN ()', 'id=o.id ~o.cust ~r.a ~o.day ~r.b ~o.tags ~o.id'],
+  ['SELECT (), id FROM o WHERE EXISTS (SELECT * WHERE day > 1)', 'id=o.id ~o.day'],
+  ['SELECT "x".*, "x"."a" AS "z" FROM r "x"', 'a=r.a b=r.b z=r.a'],
+  ['SELECT DISTINCT ON (name) c.* EXCLUDE (email, address) FROM c', 'id=c.id name=c.name ~c.name'],
+  ['SELECT sum(id) OVER (ORDER BY day GROUPS 1 PRECEDING EXCLUDE TIES) x FROM o', 'x<o.id x~o.day'],
+  ['SELECT id FROM o HAVING cust > 1 GROUP BY amount DISTRIBUTE BY day SORT BY tags', 'id=o.id ~o.cust ~o.amount ~o.day ~o.tags'],
+  ['SELECT id FROM o TABLESAMPLE (1 PERCENT) x OFFSET 1 + 1 ROWS FETCH FIRST :n ROWS ONLY', 'id=o.id'],
+  ['SELECT id FROM o@20240101000000000 FETCH NEXT 1 ROW ONLY', 'id=o.id'],
+  ['WITH x AS NOT MATERIALIZED (TABLE r) SELECT a FROM x OUTER JOIN o ON b = id', 'a=r.a ~r.b ~o.id'],
+  ['SELECT t, u FROM o, UNNEST(tags) WITH ORDINALITY x (t, n) LATERAL VIEW lib.f(day) y AS u', 't<o.tags u<o.day'],
+  ["SELECT a FROM delta_scan('r', x = 1), (VALUES -1) v (k)", 'a=r.a'],
+  ["INSERT OVERWRITE INTO t PARTITION (a = 'x', b) SELECT id FROM o", 'b=o.id'],
+  ['INSERT OVERWRITE t REPLACE WHERE a > 1 SELECT id, day FROM o', 'a=o.id b=o.day'],
+  ["SET x = 1; USE a.b; DROP TABLE t; CREATE MATERIALIZED VIEW t (b INT8 COMMENT 'x', a) WITH (k = 1) AS SELECT id, day FROM o", 'b=o.id a=o.day'],
+  ['UPDATE t SET t.b = email FROM c JOIN o USING (id) WHERE a = cust', 'b=c.email ~c.id ~o.id ~o.cust'],
+  ['DELETE FROM t USING c WHERE a = id', '~c.id'],
+  ['MERGE INTO s.t USING (o JOIN c USING (id)) ON a = cust WHEN NOT MATCHED THEN INSERT (t.b) VALUES (c.email)', 'b=c.email ~o.id ~c.id ~o.cust'],
+];
+
+// prettier-ignore
+const VALUES_THAT_FOLLOW: [string, string][] = [
+  ['SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY amount) x FROM o', 'o.amount'],
+  ['SELECT mode() WITHIN GROUP (ORDER BY amount) x FROM o', 'o.amount'],
+  ["SELECT EXISTS (SELECT 1 FROM c WHERE email = 'a') x FROM o", 'c.email'],
+  ['SELECT col FROM (SELECT explode(tags) FROM o)', 'o.tags'],
+  ["SELECT email, _change_type FROM table_changes('c', 1)", 'c.email'],
+  ['MERGE INTO t USING c ON a = id WHEN NOT MATCHED THEN INSERT VALUES (1, email)', 'c.email'],
+  ['SELECT CASE WHEN amount > 1 THEN 1 END x, sum(if(id > 1, cust, 0)) y, count(day) z FROM o', 'o.amount'],
+];
+
+test.each(VALUES_THAT_FOLLOW)('masks follow in %s', (sql, expected) => {
+  const revealed = trace(sql).columns.flatMap(({ origins }) => origins.filter(revealsValues));
+  expect(revealed.map(({ table, path }) => [...table.name, ...path].join('.'))).toEqual([expected]);
+});
+
+test.each(DIALECTS)('Weir does not run %s', (sql) => {
+  expect(() => parseStatements(sql)).toThrow(WeirError);
+});
+
+test('generated SQL is traced beyond the limits of what Weir runs', () => {
+  expect(edgesOf(`SELECT ${'a + '.repeat(20_000)}b AS x FROM r`)).toEqual(['x<r.a', 'x<r.b']);
+  expect(edgesOf(`${'SELECT a FROM r UNION ALL '.repeat(3000)}SELECT id FROM o`)).toEqual([
+    'a=o.id',
+    'a=r.a',
+  ]);
+  const joins = (count: number): string => `SELECT a FROM r${', (SELECT 1)'.repeat(count)}`;
+  expect(edgesOf(joins(1200))).toEqual(['a=r.a']);
+  expect(() => trace(joins(20_000))).toThrow('at most 1,500 joins');
+});
+
+test.each([...SHAPES, ...DIALECTS])('%s', (sql, expected) => {
   expect(edgesOf(sql)).toEqual(expected.split(' ').sort());
   expect(trace(sql).notes).toEqual([]);
 });
@@ -136,10 +198,12 @@ test('common tables that double at every step stay small', () => {
 });
 
 test('a damaged statement is traced or refused, and never crashes', () => {
-  const damaged = fc.tuple(fc.constantFrom(...SHAPES), fc.nat(), fc.nat()).map(([[sql], cut, from]) => {
-    const words = sql.split(/\b/);
-    return words.with(cut % words.length, words[from % words.length]!).join('');
-  });
+  const damaged = fc
+    .tuple(fc.constantFrom(...SHAPES, ...DIALECTS), fc.nat(), fc.nat())
+    .map(([[sql], cut, from]) => {
+      const words = sql.split(/\b/);
+      return words.with(cut % words.length, words[from % words.length]!).join('');
+    });
   fc.assert(
     fc.property(damaged, (sql) => {
       try {

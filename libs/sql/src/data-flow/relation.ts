@@ -1,16 +1,17 @@
 import type { Name } from '../statement.js';
-import type { TableReference } from './flow-syntax.js';
+import { usedAs, type Usage } from './uses.js';
 
-/** COPY: the value as it is. DIRECT: computed from it. INDIRECT: it only chose, joined, grouped or ordered. */
-export type ColumnUse = 'COPY' | 'DIRECT' | 'INDIRECT';
+export interface TableReference {
+  readonly name: Name;
+  readonly version?: number | undefined;
+  /** It is the table that an UPDATE, a DELETE or a MERGE changes. */
+  readonly isTarget?: true;
+}
 
-export interface Origin {
+export interface Origin extends Usage {
   readonly table: TableReference;
   /** A column, then any fields nested in it. */
   readonly path: Name;
-  readonly use: ColumnUse;
-  /** Set where `use` misleads: a sum is DIRECT but shows no value, and a CASE's condition is INDIRECT but does. */
-  readonly reveals?: boolean | undefined;
 }
 
 export interface Output {
@@ -30,24 +31,11 @@ export interface Relation {
   readonly rows: readonly Origin[];
 }
 
-const STRENGTH = { INDIRECT: 0, DIRECT: 1, COPY: 2 };
-
 export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
 export const isKnown = (column: Output | Unknown): column is Output => 'name' in column;
 
-/** Whether the result says something about single values of the source column, so that its masks should follow. */
-export function revealsValues({ use, reveals }: Pick<Origin, 'use' | 'reveals'>): boolean {
-  return reveals ?? use !== 'INDIRECT';
-}
-
-export function weakened(origins: readonly Origin[], use: ColumnUse, reveals?: boolean): Origin[] {
-  return origins.map((origin) => {
-    const { table, path } = origin;
-    const weaker = { table, path, use: STRENGTH[use] < STRENGTH[origin.use] ? use : origin.use };
-    const both = revealsValues(origin) && revealsValues({ use, reveals });
-    return both === revealsValues(weaker) ? weaker : { ...weaker, reveals: both };
-  });
-}
+export const weakened = (origins: readonly Origin[], usage: Usage): Origin[] =>
+  origins.map((origin) => usedAs(origin, usage));
 
 /** Keeps a chain of queries that each use the one before twice from doubling at every step. */
 export function distinct(origins: readonly Origin[]): Origin[] {
@@ -87,4 +75,13 @@ export function renamed(relation: Relation, names: readonly string[] | undefined
   if (!names) return relation;
   const outputs = placed(relation);
   return { ...relation, columns: names.map((name, at) => ({ name, origins: outputs[at]?.origins ?? [] })) };
+}
+
+export function without(columns: Relation['columns'], names: readonly string[]): Relation['columns'] {
+  if (names.length === 0) return columns;
+  const kept = (name: string): boolean => !names.some((other) => sameName(name, other));
+  return columns.flatMap((column): Relation['columns'] => {
+    if (isKnown(column)) return kept(column.name) ? [column] : [];
+    return [{ originsOf: (name) => (kept(name) ? column.originsOf(name) : []) }];
+  });
 }

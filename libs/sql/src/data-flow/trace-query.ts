@@ -1,15 +1,20 @@
 import { WeirError } from '#lib/errors';
-import { formatName } from '#lib/expr';
+import {
+  expressionsIn,
+  formatName,
+  type CommonTable,
+  type FromSyntax,
+  type JoinSyntax,
+  type QueryBody,
+  type QuerySyntax,
+  type SelectItem,
+  type SelectSyntax,
+  type Syntax,
+  type TableSyntax,
+} from '#lib/expr';
+import { selectAll } from '../queries/select-all.js';
 import type { Name } from '../statement.js';
-import type {
-  CommonTable,
-  FlowExpression,
-  FlowQuery,
-  FlowSelect,
-  FlowSource,
-  Reading,
-  TableReference,
-} from './flow-syntax.js';
+import { readingsOf, type Reading } from './readings.js';
 import {
   distinct,
   findColumn,
@@ -19,12 +24,16 @@ import {
   renamed,
   sameName,
   weakened,
+  without,
   type Origin,
   type Output,
   type Relation,
+  type TableReference,
 } from './relation.js';
+import { USAGES } from './uses.js';
 
 const MOST_STEPS = 1_000_000;
+const CHANGE_COLUMNS = ['_change_type', '_commit_version', '_commit_timestamp'];
 
 /** The names that an expression can use. */
 export interface Scope {
@@ -45,114 +54,140 @@ const endsWith = (name: Name, end: Name): boolean =>
 
 /** Follows values through queries. A name that could belong to several tables is given to none, with a note. */
 export class QueryTracer {
-  readonly tables = new Set<TableReference>();
+  readonly tables = new Map<TableSyntax, TableReference>();
   readonly notes = new Set<string>();
   private steps = 0;
 
   constructor(private readonly columnsOf: (table: TableReference) => readonly string[] | undefined) {}
 
-  query(query: FlowQuery, scope: Scope): Relation {
+  query(query: QueryBody, scope: Scope): Relation {
     switch (query.kind) {
       case 'select':
-        return this.select(query, scope);
-      case 'with':
-        return this.query(query.query, this.withTables(query.tables, scope));
+        return this.select(query, [], scope);
+      case 'query':
+        return this.ordered(query, this.withTables(query.with, scope));
       case 'values': {
-        const columns = (query.rows[0] ?? []).map((_, at) => ({
+        const columns = query.rows[0]!.map((_, at) => ({
           name: `col${at + 1}`,
-          origins: query.rows.flatMap((row) => (row[at] ? this.value(row[at], scope) : [])),
+          origins: query.rows.flatMap((row) => this.value(row[at]!, scope)),
         }));
         return { columns, rows: [] };
       }
-      case 'set':
-        return query.rest.reduce(
-          (left, { query: right, subtracts }) => this.combine(left, this.query(right, scope), subtracts),
-          this.query(query.first, scope),
-        );
+      case 'set': {
+        let left = this.query(query.operands[0]!, scope);
+        for (const right of query.operands.slice(1))
+          left = this.combine(left, this.query(right, scope), query.operator === 'except');
+        return left;
+      }
     }
   }
 
   withTables(tables: readonly CommonTable[], outer: Scope): Scope {
+    if (tables.length === 0) return outer;
     const commonTables = new Map(outer.commonTables);
     const scope = { ...outer, commonTables };
     for (const { name, columns, query, recursive } of tables) {
-      const bind = (body: FlowQuery): number => {
+      const bind = (body: QueryBody): number => {
         const relation = renamed(this.query(body, scope), columns);
         commonTables.set(name.toLowerCase(), relation);
         return placed(relation).reduce((sum, { origins }) => sum + origins.length, relation.rows.length);
       };
-      if (!recursive || query.kind !== 'set') bind(query);
-      else for (let size = bind(query.first); size < (size = bind(query)););
+      if (!recursive) bind(query);
+      else for (let size = bind(anchorOf(query)); size < (size = bind(query)););
     }
     return scope;
   }
 
   /** The scope of a FROM clause, and what its joins and subqueries chose rows by. */
-  from(sources: readonly FlowSource[], outer: Scope): { scope: Scope; rows: Origin[] } {
-    let scope: Scope = { ...EMPTY_SCOPE, commonTables: outer.commonTables, outer };
-    let rows: Origin[] = [];
-    for (const source of sources) {
-      const relation = this.source(source, scope);
-      const { columns, keys } = this.join(scope.columns, relation.columns, source);
-      const name =
-        source.alias === undefined ? (source.kind === 'table' ? source.table.name : []) : [source.alias];
-      scope = { ...scope, columns, sources: [...scope.sources, { name, columns: relation.columns }] };
-      rows = this.counted([...rows, ...relation.rows, ...weakened(keys, 'INDIRECT')]);
+  from(from: FromSyntax | undefined, outer: Scope): { scope: Scope; rows: readonly Origin[] } {
+    const empty: Scope = { ...EMPTY_SCOPE, commonTables: outer.commonTables, outer };
+    if (!from) return { scope: empty, rows: [] };
+    if (from.kind !== 'join') {
+      const { columns, rows } = this.source(from, outer);
+      const name = from.alias === undefined ? ('name' in from ? from.name : []) : [from.alias];
+      return { scope: { ...empty, columns, sources: [{ name, columns }] }, rows };
     }
-    return { scope, rows };
+    const left = this.from(from.left, outer);
+    const right = this.from(from.right, left.scope);
+    const [ours, theirs] = [left.scope.columns, right.scope.columns];
+    const both = { ...empty, sources: [...left.scope.sources, ...right.scope.sources] };
+    const { columns, keys } = this.join(ours, theirs, from);
+    const seen = from.type === 'semi' || from.type === 'anti' ? [...ours, ...theirs] : columns;
+    const tested = this.conditions([from.on], { ...both, columns: seen });
+    const rows = this.counted([...left.rows, ...right.rows, ...weakened(keys, USAGES.choosing), ...tested]);
+    return { scope: { ...both, columns }, rows };
   }
 
-  value({ readings, column }: FlowExpression, scope: Scope): Origin[] {
-    const useOf = ({ indirect }: Reading): Origin['use'] =>
-      indirect ? 'INDIRECT' : column ? 'COPY' : 'DIRECT';
+  value(syntax: Syntax, scope: Scope): Origin[] {
     return this.counted(
-      readings.flatMap((reading) => weakened(this.read(reading, scope), useOf(reading), reading.reveals)),
+      readingsOf(syntax).flatMap((reading) => weakened(this.read(reading.syntax, scope), reading.usage)),
     );
   }
 
-  conditions(conditions: readonly FlowExpression[], scope: Scope): Origin[] {
-    return conditions.flatMap((condition) => weakened(this.value(condition, scope), 'INDIRECT'));
+  conditions(conditions: readonly (Syntax | undefined)[], scope: Scope): Origin[] {
+    return conditions.flatMap((each) => (each ? weakened(this.value(each, scope), USAGES.choosing) : []));
   }
 
-  private select({ items, from, conditions, keys }: FlowSelect, outer: Scope): Relation {
-    const opened = this.from(from, outer);
+  private ordered({ body, orderBy }: QuerySyntax, scope: Scope): Relation {
+    if (orderBy.length === 0) return this.query(body, scope);
+    if (body.kind === 'query' && body.with.length === 0)
+      return this.ordered({ ...body, orderBy: [...body.orderBy, ...orderBy] }, scope);
+    const keys = orderBy.map(({ expression }) => expression);
+    if (body.kind === 'select') return this.select(body, keys, scope);
+    const query: QuerySyntax = { kind: 'query', with: [], body, orderBy: [] };
+    return this.ordered({ ...selectAll({ kind: 'subquery', query }), orderBy }, scope);
+  }
+
+  private select(select: SelectSyntax, order: readonly Syntax[], outer: Scope): Relation {
+    const { items, where, groupBy, having, windows, qualify } = select;
+    const opened = this.from(select.from, outer);
     const aliases: Output[] = [];
     const scope = { ...opened.scope, aliases };
     const columns = items.flatMap((item): Relation['columns'] => {
-      if (item.kind === 'star') return this.star(item.qualifier, item.except, scope);
-      const origins = this.value(item.value, scope);
-      const outputs = item.names.map((name) => ({ name, origins }));
+      if (item.kind === 'star') return this.star(item.qualifier ?? [], item.except ?? [], scope);
+      const origins = this.value(item.expression.syntax, scope);
+      const outputs = namesOfItem(item).map((name) => ({ name, origins }));
       aliases.push(...outputs);
       return outputs;
     });
+    const keys = [...expressionsIn({ kind: 'select', items: [], groupBy }), ...order];
     const ordered = keys.flatMap((key) => {
-      if (key.ordinal === undefined) return this.value(key, scope);
-      return placed({ columns, rows: [] })[key.ordinal - 1]?.origins ?? [];
+      if (key.kind !== 'literal') return this.value(key, scope);
+      return placed({ columns, rows: [] })[Number(key.value) - 1]?.origins ?? [];
     });
-    const rows = [...opened.rows, ...this.conditions(conditions, scope), ...weakened(ordered, 'INDIRECT')];
-    return { columns, rows: this.counted(rows) };
+    const arranging = expressionsIn({ kind: 'select', items: [], windows });
+    const tested = this.conditions([where, having, qualify, ...arranging], scope);
+    return {
+      columns,
+      rows: this.counted([...opened.rows, ...tested, ...weakened(ordered, USAGES.choosing)]),
+    };
   }
 
-  private source(source: FlowSource, scope: Scope): Relation {
-    if (source.kind === 'query') return renamed(this.query(source.query, scope), source.columns);
+  private source(source: Exclude<FromSyntax, JoinSyntax>, scope: Scope): Relation {
+    if (source.kind === 'subquery') return renamed(this.query(source.query, scope), source.columns);
     if (source.kind === 'function') {
-      const origins = this.value(source.value, scope);
+      const origins = this.value(source.call, scope);
       const columns = source.columns?.map((name) => ({ name, origins })) ?? [{ originsOf: () => origins }];
       return { columns, rows: [] };
     }
-    const { table } = source;
-    const common = table.name.length === 1 && scope.commonTables.get(table.name[0]!.toLowerCase());
+    const common = source.name.length === 1 && scope.commonTables.get(source.name[0]!.toLowerCase());
     if (common) return renamed(common, source.columns);
-    this.tables.add(table);
+    const point = source.kind === 'table' ? source.asOf : undefined;
+    const table = this.tables.get(source) ?? {
+      name: source.name,
+      version: point && 'version' in point ? point.version : undefined,
+    };
+    this.tables.set(source, table);
     const originsOf = (name: string): Origin[] => [{ table, path: [name], use: 'COPY' }];
-    const columns = this.columnsOf(table)?.map((name) => ({ name, origins: originsOf(name) }));
-    return renamed({ columns: columns ?? [{ originsOf }], rows: [] }, source.columns);
+    const own = this.columnsOf(table)?.map((name) => ({ name, origins: originsOf(name) })) ?? [{ originsOf }];
+    const added = source.kind === 'changes' ? CHANGE_COLUMNS.map((name) => ({ name, origins: [] })) : [];
+    return renamed({ columns: [...own, ...added], rows: [] }, source.columns);
   }
 
   private join(
     left: Relation['columns'],
     right: Relation['columns'],
-    { using = [], side }: FlowSource,
+    { using = [], type }: JoinSyntax,
   ): { columns: Relation['columns']; keys: Origin[] } {
     this.spend(left.length + right.length);
     const namesOf = (columns: Relation['columns']): string[] =>
@@ -165,12 +200,12 @@ export class QueryTracer {
       theirs: this.named(right, name),
     }));
     const keys = pairs.flatMap(({ ours, theirs }) => [...ours, ...theirs]);
-    if (side === 'filter') return { columns: left, keys };
     const merged = pairs.map(({ name, ours, theirs }) => ({
       name,
-      origins: side === 'right' ? theirs : side === 'full' ? [...ours, ...theirs] : ours,
+      origins: type === 'right' ? theirs : type === 'full' ? [...ours, ...theirs] : ours,
     }));
-    return { columns: [...merged, ...without([...left, ...right], shared)], keys };
+    const kept = type === 'semi' || type === 'anti' ? left : [...left, ...right];
+    return { columns: [...merged, ...without(kept, shared)], keys };
   }
 
   private combine(left: Relation, right: Relation, subtracts: boolean): Relation {
@@ -179,7 +214,7 @@ export class QueryTracer {
     if (subtracts) {
       const compared = weakened(
         theirs.flatMap(({ origins }) => origins),
-        'INDIRECT',
+        USAGES.choosing,
       );
       return { columns: left.columns, rows: this.counted([...rows, ...compared]) };
     }
@@ -193,21 +228,29 @@ export class QueryTracer {
     return { columns: [...columns, ...left.columns.slice(ours.length)], rows: this.counted(rows) };
   }
 
-  private star(qualifier: Name, except: readonly string[], scope: Scope): Relation['columns'] {
+  private star(qualifier: Name, except: readonly Name[], scope: Scope): Relation['columns'] {
     const source = qualifier.length > 0 ? scope.sources.find(({ name }) => endsWith(name, qualifier)) : scope;
     this.spend(source?.columns.length ?? 0);
-    if (source) return without(source.columns, except);
+    // Leaving out a nested field does not leave out its column.
+    const names = except.flatMap((parts) =>
+      parts.length === 1 ||
+      (parts.length === 2 && scope.sources.some(({ name }) => endsWith(name, parts.slice(0, 1))))
+        ? parts.slice(-1)
+        : [],
+    );
+    if (source) return without(source.columns, names);
     const struct = this.column(qualifier, scope);
     return [{ originsOf: (name) => nestedIn(struct, [name]) }];
   }
 
-  private read(reading: Reading, scope: Scope): readonly Origin[] {
-    if (reading.kind === 'column') return this.column(reading.parts, scope);
+  private read(syntax: Reading['syntax'], scope: Scope): readonly Origin[] {
+    if (syntax.kind === 'name') return this.column(syntax.parts, scope);
     const { columns, rows } =
-      reading.kind === 'star'
-        ? { columns: this.star(reading.qualifier, [], scope), rows: [] }
-        : this.query(reading.query, scope);
-    if (reading.kind === 'query' && reading.rowsOnly) return rows;
+      syntax.kind === 'star'
+        ? { columns: this.star(syntax.qualifier ?? [], [], scope), rows: [] }
+        : this.query(syntax.query, scope);
+    // Whether there is a row says what a test of its conditions would.
+    if (syntax.kind === 'exists') return rows.map((origin) => ({ ...origin, ...USAGES.tested }));
     return [...columns.filter(isKnown).flatMap(({ origins }) => origins), ...rows];
   }
 
@@ -250,11 +293,19 @@ export class QueryTracer {
   }
 }
 
-function without(columns: Relation['columns'], names: readonly string[]): Relation['columns'] {
-  if (names.length === 0) return columns;
-  const kept = (name: string): boolean => !names.some((other) => sameName(name, other));
-  return columns.flatMap((column): Relation['columns'] => {
-    if (isKnown(column)) return kept(column.name) ? [column] : [];
-    return [{ originsOf: (name) => (kept(name) ? column.originsOf(name) : []) }];
-  });
+/** The part of a recursive query that does not read the query itself. */
+function anchorOf(body: QueryBody): QueryBody {
+  if (body.kind === 'set') return anchorOf(body.operands[0]!);
+  return body.kind === 'query' ? { ...body, body: anchorOf(body.body), orderBy: [] } : body;
+}
+
+function namesOfItem({
+  expression: { syntax },
+  alias,
+  columns,
+}: SelectItem & { kind: 'expression' }): readonly string[] {
+  if (columns || alias !== undefined) return columns ?? [alias!];
+  if (syntax.kind === 'name') return syntax.parts.slice(-1);
+  const explode = syntax.kind === 'call' ? /^(pos)?explode(_outer)?$/i.exec(syntax.name) : null;
+  return explode ? [...(explode[1] ? ['pos'] : []), 'col'] : [''];
 }

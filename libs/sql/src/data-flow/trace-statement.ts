@@ -1,6 +1,17 @@
+import type { FromSyntax, Syntax, TableSyntax } from '#lib/expr';
 import type { Name } from '../statement.js';
-import type { Assignment, FlowStatement, FlowWrite, TableReference } from './flow-syntax.js';
-import { distinct, findColumn, isKnown, placed, sameName, type Origin, type Relation } from './relation.js';
+import type { ForeignStatement, ForeignWrite } from '../statements/foreign-script.js';
+import type { Assignment, MergeClause } from '../write-statement.js';
+import {
+  distinct,
+  findColumn,
+  isKnown,
+  placed,
+  sameName,
+  type Origin,
+  type Relation,
+  type TableReference,
+} from './relation.js';
 import { EMPTY_SCOPE, QueryTracer, type Scope } from './trace-query.js';
 
 export interface DataFlow {
@@ -23,24 +34,27 @@ export interface FlowCatalog {
 
 type Traced = Pick<DataFlow, 'columns' | 'rows'>;
 
-export function traceDataFlow({ commonTables, write }: FlowStatement, catalog: FlowCatalog): DataFlow {
-  const changed =
-    write.kind === 'change' && write.from[0]?.kind === 'table' ? write.from[0].table : undefined;
-  const tracer = new QueryTracer((table) =>
-    table === changed ? catalog.targetColumns : catalog.columnsOf(table),
-  );
+type Change = ForeignWrite & { kind: 'update' | 'delete' | 'merge' };
+
+/**
+ * Traces by names alone, so the SQL may use functions, types and tables that Weir does not know.
+ * What Weir runs itself is traced from the checked query, by `ColumnFlow`.
+ */
+export function traceDataFlow({ commonTables, write }: ForeignStatement, catalog: FlowCatalog): DataFlow {
+  const { targetColumns } = catalog;
+  const tracer = new QueryTracer((table) => (table.isTarget ? targetColumns : catalog.columnsOf(table)));
   const scope = tracer.withTables(commonTables, EMPTY_SCOPE);
   const { columns, rows } =
-    write.kind === 'rows'
-      ? traceRows(write, tracer, scope, catalog.targetColumns)
-      : traceChange(write, tracer, scope, catalog.targetColumns);
+    write.kind === 'query' || write.kind === 'insert'
+      ? traceRows(write, tracer, scope, targetColumns)
+      : traceChange(write, tracer, scope, targetColumns);
   // A change that reads only the rows that it changes says nothing about where they came from.
   const fromElsewhere = (origins: readonly Origin[]): Origin[] =>
-    distinct(origins.filter(({ table, use, reveals }) => table !== changed || use !== 'INDIRECT' || reveals));
+    distinct(origins.filter(({ table, use, reveals }) => !table.isTarget || use !== 'INDIRECT' || reveals));
   const written = columns.map(({ path, origins }) => ({ path, origins: fromElsewhere(origins) }));
-  const readsItself = written.some(({ origins }) => origins.some(({ table }) => table === changed));
+  const readsItself = written.some(({ origins }) => origins.some(({ table }) => table.isTarget));
   return {
-    tables: [...tracer.tables].filter((table) => table !== changed || readsItself),
+    tables: [...tracer.tables.values()].filter((table) => !table.isTarget || readsItself),
     columns: written,
     rows: fromElsewhere(rows),
     notes: [...tracer.notes],
@@ -59,18 +73,20 @@ function byName(
 }
 
 function traceRows(
-  { query, into, fixed }: FlowWrite & { kind: 'rows' },
+  write: ForeignWrite & { kind: 'query' | 'insert' },
   tracer: QueryTracer,
   scope: Scope,
   targetColumns: readonly string[] | undefined,
 ): Traced {
-  const relation = tracer.query(query, scope);
+  const source = write.kind === 'query' ? write : write.source;
+  const relation = tracer.query(source.kind === 'values' ? source : source.query, scope);
   const { rows } = relation;
-  if (into === 'byName') return { columns: byName(relation.columns, targetColumns), rows };
+  if (write.kind === 'query' ? !write.columns : write.byName)
+    return { columns: byName(relation.columns, targetColumns), rows };
+  // A partition column that is given a constant takes no place in the query.
+  const fixed = write.kind === 'insert' ? (write.partition ?? []) : [];
   const names =
-    into === 'byPosition'
-      ? targetColumns?.filter((name) => !fixed.some((other) => sameName(name, other)))
-      : into;
+    write.columns ?? targetColumns?.filter((name) => !fixed.some(({ column }) => sameName(name, column[0]!)));
   const outputs = placed(relation);
   const complete = outputs.length === relation.columns.length;
   if (!names || outputs.length > names.length) {
@@ -82,33 +98,66 @@ function traceRows(
   return { columns, rows };
 }
 
+/** An UPDATE or a DELETE is a MERGE with one clause. */
+function asMerge(write: Change): { others?: FromSyntax; on?: Syntax; clauses: readonly MergeClause[] } {
+  if (write.kind !== 'merge') {
+    const set = write.kind === 'update' ? write.set : [];
+    return {
+      others: write.from,
+      on: write.where?.syntax,
+      clauses: [{ on: 'matched', action: 'update', set }],
+    };
+  }
+  const body = write.source.kind === 'select' ? write.source.query.body : undefined;
+  return { others: body?.kind === 'select' ? body.from : undefined, on: write.on, clauses: write.clauses };
+}
+
 function traceChange(
-  write: FlowWrite & { kind: 'change' },
+  write: Change,
   tracer: QueryTracer,
   outer: Scope,
   targetColumns: readonly string[] | undefined,
 ): Traced {
-  const { scope: both, rows } = tracer.from(write.from, outer);
+  const { others, on, clauses } = asMerge(write);
+  const target: TableSyntax = { kind: 'table', name: write.table, alias: write.alias };
+  tracer.tables.set(target, { name: write.table, isTarget: true });
+  const from: FromSyntax = others ? { kind: 'join', type: 'inner', left: target, right: others } : target;
+  const { scope: both, rows } = tracer.from(from, outer);
   const only = (sources: Scope['sources']): Scope => ({
     ...both,
     sources,
     columns: sources.flatMap(({ columns }) => columns),
   });
-  const [target, source] = [only(both.sources.slice(0, 1)), only(both.sources.slice(1))];
-  const assigned = (assignments: readonly Assignment[], scope: Scope): Traced['columns'] =>
-    assignments.map(({ column, value }) => ({ path: column, origins: tracer.value(value, scope) }));
-  return {
-    columns: [
-      ...(write.copiesAll ? byName(source.columns, targetColumns) : []),
-      ...assigned(write.updates, both),
-      ...assigned(write.inserts, source),
-      ...assigned(write.leftovers, target),
-    ],
-    rows: [
-      ...rows,
-      ...tracer.conditions(write.conditions, both),
-      ...tracer.conditions(write.insertConditions, source),
-      ...tracer.conditions(write.leftoverConditions, target),
-    ],
+  const scopes = {
+    matched: both,
+    notMatched: only(both.sources.slice(1)),
+    notMatchedBySource: only(both.sources.slice(0, 1)),
   };
+  const unqualified = (column: Name): Name =>
+    column.length > 1 && sameName(column[0]!, write.alias ?? write.table.at(-1)!) ? column.slice(1) : column;
+  const columns = clauses.flatMap((clause) => {
+    const set = assignmentsOf(clause, tracer, targetColumns);
+    if (set === '*') return byName(scopes.notMatched.columns, targetColumns);
+    return set.map(({ column, value }) => ({
+      path: unqualified(column),
+      origins: tracer.value(value, scopes[clause.on]),
+    }));
+  });
+  const tested = clauses.flatMap((clause) => tracer.conditions([clause.when], scopes[clause.on]));
+  return { columns, rows: [...rows, ...tracer.conditions([on], both), ...tested] };
+}
+
+function assignmentsOf(
+  clause: MergeClause,
+  tracer: QueryTracer,
+  targetColumns: readonly string[] | undefined,
+): readonly Assignment[] | '*' {
+  if (clause.action === 'delete') return [];
+  if (clause.action === 'update') return clause.set;
+  const { values, columns = targetColumns } = clause;
+  if (values === '*') return values;
+  if (columns?.length === values.length)
+    return values.map((value, at) => ({ column: [columns[at]!], value }));
+  tracer.notes.add("The inserted values do not match the target's columns");
+  return [];
 }

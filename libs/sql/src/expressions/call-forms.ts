@@ -5,6 +5,7 @@ import { orderings, windowOf } from '../queries/windows.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { identifier } from '../reading/terms.js';
 import { dataType } from './data-types.js';
+import { foreignArguments } from './foreign-forms.js';
 import type { Operands } from './operands.js';
 
 const EXTRACTED: Choices<string> = {
@@ -25,7 +26,7 @@ export function call(cursor: Cursor, operands: Operands): Syntax {
   const { position } = cursor;
   const { key, value: name } = cursor.peek();
   cursor.next();
-  if (!['CAST', 'TRY_CAST', 'EXTRACT', 'POSITION'].includes(key))
+  if (cursor.foreign || !['CAST', 'TRY_CAST', 'EXTRACT', 'POSITION'].includes(key))
     return callOf(cursor, operands, name, position);
   return cursor.parenthesized((): Syntax => {
     if (key === 'CAST' || key === 'TRY_CAST') {
@@ -60,7 +61,10 @@ export function callOf(
   cursor.expect('(');
   const distinct = cursor.skip('DISTINCT');
   if (!distinct && seesAll(cursor)) cursor.next();
-  const args = cursor.sees(')') ? [] : cursor.list(() => argument(cursor, operands));
+  const item = (): Syntax => argument(cursor, operands);
+  const { args, orderBy } = cursor.foreign
+    ? foreignArguments(cursor, operands, name, item)
+    : { args: cursor.sees(')') ? [] : cursor.list(item), orderBy: [] };
   if (/^substr(ing)?$/i.test(name) && args.length === 1 && cursor.skip('FROM')) {
     args.push(operands.expression());
     if (cursor.skip('FOR')) args.push(operands.expression());
@@ -86,6 +90,7 @@ export function callOf(
     position,
     ...(distinct && { distinct }),
     ...(ignoreNulls !== undefined && { ignoreNulls }),
+    ...(orderBy.length > 0 && { withinGroup: orderBy }),
     ...(withinGroup && { withinGroup }),
     ...(filter && { filter }),
     ...(over && { over }),
@@ -97,12 +102,21 @@ function nullTreatment(cursor: Cursor): boolean | undefined {
   return cursor.skip('RESPECT NULLS') ? false : undefined;
 }
 
+function seesParameters(cursor: Cursor, arrow: number): boolean {
+  for (let at = 1; at < arrow - 1; at++) if (!cursor.isName(at) && cursor.peek(at).key !== ',') return false;
+  return cursor.isName() || cursor.sees('(');
+}
+
 function argument(cursor: Cursor, operands: Operands): Syntax {
   const { position } = cursor;
   const star = starQualifier(cursor);
   if (star) return { kind: 'star', ...star, position };
   const arrow = cursor.sees('(') ? cursor.pastBracket(0) : 1;
   if (cursor.peek(arrow).key !== '-' || cursor.peek(arrow + 1).key !== '>') return operands.expression();
+  // `doc -> 'key'` and `doc ->> 'key'` read JSON.
+  const { kind, key } = cursor.peek(arrow + 2);
+  if (cursor.foreign && (kind === 'string' || key === '>' || !seesParameters(cursor, arrow)))
+    return operands.expression();
   const parameters = cursor.sees('(')
     ? cursor.parenthesized(() => cursor.list(() => identifier(cursor)))
     : [identifier(cursor)];

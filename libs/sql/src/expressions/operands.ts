@@ -15,6 +15,6 @@ export function written(cursor: Cursor, read: () => Syntax): WrittenExpression {
   const closed = cursor.sees('(') ? start + cursor.pastBracket(0) : undefined;
   const syntax = read();
   const all = cursor.tokensSince(start);
-  const tokens = closed === cursor.index ? all.slice(1, -1) : all;
+  const tokens = closed === cursor.index && all.length > 2 ? all.slice(1, -1) : all;
   return { text: cursor.textOf(tokens[0]!, tokens.at(-1)), syntax };
 }

@@ -12,6 +12,7 @@ import { queryOf } from '../queries/query.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { string } from '../reading/terms.js';
 import type { WrittenExpression } from '../statement.js';
+import { computedFrom, skipForeignOperator } from './foreign-forms.js';
 import { written, type Operands } from './operands.js';
 import { primary } from './primary.js';
 
@@ -27,10 +28,11 @@ const COMPARISONS: Choices<ComparisonOperator> = {
   '<=>': '<=>',
 };
 const TESTS = ['IN', 'BETWEEN', 'LIKE', 'ILIKE', 'RLIKE', 'REGEXP'];
+const AFTER_TEST = new Set([...Object.keys(COMPARISONS), ...'+ - * / % || & | ^ ESCAPE'.split(' ')]);
 
 export function expression(cursor: Cursor): Syntax {
   const syntax = new Operators(cursor).expression();
-  assertShallow(syntax);
+  if (!cursor.foreign) assertShallow(syntax);
   return syntax;
 }
 
@@ -42,7 +44,7 @@ export const operandsAt = (cursor: Cursor): Operands => new Operators(cursor);
 
 export function query(cursor: Cursor): QuerySyntax {
   const syntax = operandsAt(cursor).query();
-  expressionsIn(syntax).forEach(assertShallow);
+  if (!cursor.foreign) expressionsIn(syntax).forEach(assertShallow);
   return syntax;
 }
 
@@ -77,7 +79,18 @@ class Operators implements Operands {
 
   private predicate(): Syntax {
     const { cursor } = this;
-    const operand = this.comparison();
+    let left = this.tested(this.comparison());
+    // In other dialects the outcome of a test can be an operand, as in `a IS NULL = b`.
+    for (let before = -1; cursor.foreign && before < cursor.index;) {
+      before = cursor.index;
+      const goesOn = AFTER_TEST.has(cursor.peek().key) && cursor.next();
+      left = this.tested(goesOn ? computedFrom(left, this.comparison()) : left);
+    }
+    return left;
+  }
+
+  private tested(operand: Syntax): Syntax {
+    const { cursor } = this;
     const { position } = cursor;
     const isTest = cursor.skip('IS');
     if (!isTest && !TESTS.includes(cursor.peek(cursor.sees('NOT') ? 1 : 0).key)) return operand;
@@ -103,6 +116,8 @@ class Operators implements Operands {
   private test(operand: Syntax): Syntax {
     const { cursor } = this;
     const { key } = cursor.next();
+    if (key === 'IN' && cursor.foreign && !(cursor.sees('(') && seesQuery(cursor, 1)))
+      return computedFrom(operand, this.sum());
     if (key === 'IN') {
       return cursor.parenthesized(() =>
         seesQuery(cursor)
@@ -116,7 +131,7 @@ class Operators implements Operands {
       cursor.expect('AND');
       return { kind: 'between', operand, low: right, high: this.sum() };
     }
-    const escape = cursor.skip('ESCAPE') ? string(cursor) : undefined;
+    const escape = !cursor.foreign && cursor.skip('ESCAPE') ? string(cursor) : undefined;
     if (escape !== undefined && !/^.$/su.test(escape))
       throw cursor.error('SYNTAX_ERROR', 'ESCAPE takes exactly one character');
     return { kind: 'like', operand, pattern: right, ignoreCase: key === 'ILIKE', ...(escape && { escape }) };
@@ -138,7 +153,8 @@ class Operators implements Operands {
     let left = this.product();
     for (;;) {
       const { position } = cursor;
-      if (cursor.skip('||'))
+      if (skipForeignOperator(cursor)) left = computedFrom(left, this.product());
+      else if (cursor.skip('||'))
         left = {
           kind: 'call',
           name: 'concat',

@@ -5,6 +5,7 @@ import { parameter } from '../reading/parameters.js';
 import { dottedName, identifier } from '../reading/terms.js';
 import { call, callOf } from './call-forms.js';
 import { dataType } from './data-types.js';
+import { computedFrom, foreignArguments, foreignOperand, skipForeignSuffix } from './foreign-forms.js';
 import { interval, seesInterval } from './intervals.js';
 import { literal } from './literals.js';
 import type { Operands } from './operands.js';
@@ -17,7 +18,8 @@ export function primary(cursor: Cursor, operands: Operands): Syntax {
   let operand = atom(cursor, operands);
   for (;;) {
     const { position } = cursor;
-    if (cursor.skip('::')) operand = { kind: 'cast', operand, type: dataType(cursor), position };
+    if (skipForeignSuffix(cursor)) operand = computedFrom(operand);
+    else if (cursor.skip('::')) operand = { kind: 'cast', operand, type: dataType(cursor), position };
     else if (cursor.skip('[')) {
       operand = { kind: 'call', name: '[]', args: [operand, operands.expression()], position };
       cursor.expect(']');
@@ -29,7 +31,10 @@ export function primary(cursor: Cursor, operands: Operands): Syntax {
 }
 
 function atom(cursor: Cursor, operands: Operands): Syntax {
-  const constant = literal(cursor) ?? parameter(cursor);
+  const foreign = cursor.foreign && foreignOperand(cursor, operands);
+  if (foreign) return foreign;
+  const isQuotedName = cursor.isName() && cursor.peek().kind === 'string';
+  const constant = isQuotedName ? undefined : (literal(cursor) ?? parameter(cursor));
   if (constant) return constant;
   const { position } = cursor;
   const { kind, key } = cursor.peek();
@@ -43,7 +48,7 @@ function atom(cursor: Cursor, operands: Operands): Syntax {
       position,
     };
   }
-  const isCall = kind === 'word' && cursor.peek(1).key === '(';
+  const isCall = (kind === 'word' || cursor.foreign) && cursor.peek(1).key === '(';
   if (WITHOUT_PARENTHESES.includes(key)) {
     return isCall ? call(cursor, operands) : { kind: 'call', name: cursor.next().value, args: [], position };
   }
@@ -59,8 +64,9 @@ function parenthesized(cursor: Cursor, operands: Operands): Syntax {
   const { position } = cursor;
   return cursor.parenthesized(() => {
     if (seesQuery(cursor)) return { kind: 'subquery', query: operands.query(), position };
-    const inside = [operands.expression()];
-    if (cursor.skip(',')) inside.push(...cursor.list(() => operands.expression()));
+    const item = (): Syntax => operands.expression();
+    const inside = cursor.foreign ? foreignArguments(cursor, operands, '', item).args : [item()];
+    if (cursor.skip(',')) inside.push(...cursor.list(item));
     return inside.length === 1 ? inside[0]! : { kind: 'tuple', operands: inside, position };
   });
 }

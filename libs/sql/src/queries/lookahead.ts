@@ -25,6 +25,7 @@ export const UNBUILT_CLAUSES = [
 export function seesAlias(cursor: Cursor, ahead = 0): boolean {
   const { key } = cursor.peek(ahead);
   const phrase = `${key} ${cursor.peek(ahead + 1).key}`;
+  if (cursor.foreign && /^(FETCH (FIRST|NEXT)|OUTER JOIN)$/.test(phrase)) return false;
   return cursor.isName(ahead) && !CLAUSE_WORDS.has(key) && !UNBUILT_CLAUSES.includes(phrase);
 }
 

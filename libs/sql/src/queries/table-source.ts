@@ -6,11 +6,34 @@ import { dottedName, string, wholeNumber } from '../reading/terms.js';
 import type { Name, PointInTime, SelectSource } from '../statement.js';
 
 export function tableSource(cursor: Cursor, operands: Operands): SelectSource {
+  const source = namedSource(cursor, operands);
+  cursor.tableNames.push(source.name);
+  if (cursor.skipForeign('TABLESAMPLE')) cursor.skipBrackets();
+  return source;
+}
+
+/** Functions that name a table, and do not compute rows. */
+export const seesTableFunction = (cursor: Cursor): boolean =>
+  cursor.sees('TABLE_CHANGES (') ||
+  (cursor.foreign && cursor.sees('DELTA_SCAN (') && cursor.peek(2).kind === 'string');
+
+function namedSource(cursor: Cursor, operands: Operands): SelectSource {
   if (cursor.sees('TABLE_CHANGES (') && cursor.next())
     return cursor.parenthesized(() => changes(cursor, operands));
+  if (seesTableFunction(cursor) && cursor.next()) {
+    const path = cursor.peek(1).value;
+    cursor.skipBrackets();
+    return { kind: 'table', name: ['delta', path] };
+  }
   const name = dottedName(cursor, 'the name of a table');
-  const point = asOf(cursor, operands);
+  const point = cursor.skipForeign('@') ? versionAfterAt(cursor) : asOf(cursor, operands);
   return { kind: 'table', name, ...(point && { asOf: point }) };
+}
+
+/** `t@v7`. Anything else there is a time. */
+function versionAfterAt(cursor: Cursor): PointInTime | undefined {
+  const digits = /^v(\d{1,15})$/i.exec(cursor.next().value)?.[1];
+  return digits === undefined ? undefined : { version: Number(digits) };
 }
 
 export function asOf(cursor: Cursor, operands: Operands): PointInTime | undefined {
@@ -47,12 +70,14 @@ function changes(cursor: Cursor, operands: Operands): SelectSource {
 
 function nameInString(cursor: Cursor): Name {
   const { position } = cursor;
+  const text = string(cursor);
   try {
-    const inner = new Cursor(string(cursor));
+    const inner = new Cursor(text);
     const name = dottedName(inner);
     return inner.peek().kind === 'end' ? name : inner.fail();
   } catch (error) {
     if (!hasCode(error, 'SYNTAX_ERROR')) throw error;
+    if (cursor.foreign) return ['delta', text];
     throw cursor.error(
       'SYNTAX_ERROR',
       'This string is not the name of a table',

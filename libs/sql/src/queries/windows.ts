@@ -24,6 +24,8 @@ export function windowOf(cursor: Cursor, operands: Operands): WindowSyntax {
     const isPartitioned = cursor.accept('PARTITION BY') || cursor.skip('DISTRIBUTE BY');
     const partitionBy = isPartitioned ? cursor.list(() => operands.expression()) : [];
     const orderBy = cursor.accept('ORDER BY') || cursor.skip('SORT BY') ? orderings(cursor, operands) : [];
+    // Engines differ in their frames, which name no column.
+    if (cursor.foreign) cursor.skipUntil(')');
     return { base, partitionBy, orderBy, frame: frame(cursor, operands) };
   });
 }

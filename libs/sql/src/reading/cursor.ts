@@ -21,6 +21,8 @@ export class Cursor {
   relations = 0;
   /** Where the statement's latest parameter marker stood. */
   parameterAt: Position | undefined;
+  /** Every name after FROM or JOIN so far, those of common tables included. */
+  readonly tableNames: (readonly string[])[] = [];
 
   private readonly tokens: readonly Token[];
   private furthest = 0;
@@ -29,9 +31,11 @@ export class Cursor {
   private markers: Map<Token, number> | undefined;
   private closers: Map<number, number> | undefined;
 
+  /** A `foreign` text is another engine's, to be traced and never run. It may use the forms of other dialects. */
   constructor(
     private readonly source: string,
     readonly parameters?: Parameters,
+    readonly foreign = false,
   ) {
     this.tokens = tokenize(source);
   }
@@ -52,8 +56,9 @@ export class Cursor {
   }
 
   isName(ahead = 0): boolean {
-    const { kind } = this.peek(ahead);
-    return kind === 'word' || kind === 'backticked';
+    const { kind, start } = this.peek(ahead);
+    // Spark reads "x" as a string, and other engines as a name.
+    return kind === 'word' || kind === 'backticked' || (this.foreign && this.source[start] === '"');
   }
 
   get atEnd(): boolean {
@@ -70,6 +75,24 @@ export class Cursor {
     const seen = this.sees(phrase);
     if (seen) this.index += phrase.split(' ').length;
     return seen;
+  }
+
+  /** Consumes the first of the phrases that stands here, in a foreign text only. */
+  skipForeign(...phrases: readonly string[]): boolean {
+    return this.foreign && phrases.some((phrase) => this.skip(phrase));
+  }
+
+  /** Passes over tokens, and whole brackets, up to the phrase, a closing bracket or the statement's end. */
+  skipUntil(phrase: string): void {
+    for (let depth = 0; !this.atEnd; this.next()) {
+      if (depth === 0 && (this.sees(')') || this.sees(phrase))) return;
+      if (this.sees('(')) depth++;
+      else if (this.sees(')')) depth--;
+    }
+  }
+
+  skipBrackets(): void {
+    this.parenthesized(() => this.skipUntil(')'));
   }
 
   accept(phrase: string): boolean {
@@ -126,8 +149,14 @@ export class Cursor {
 
   /** Queries are walked by recursion, also along a chain of joins, so their size is bounded too. */
   countRelation(): void {
-    if (++this.relations > SQL_LIMITS.relations)
+    if (!this.foreign && ++this.relations > SQL_LIMITS.relations)
       throw overLimit('A statement', SQL_LIMITS.relations, 'SELECTs and tables', this.position);
+  }
+
+  /** A foreign text is bounded only in what makes its tree deeper: joins, and changes of the set operator. */
+  countJoin(): void {
+    if (this.foreign && ++this.relations > SQL_LIMITS.foreignJoins)
+      throw overLimit('A statement', SQL_LIMITS.foreignJoins, 'joins', this.position);
   }
 
   /** How far ahead the token is that follows the bracket which opens at `ahead`. */

@@ -1,8 +1,9 @@
 import { didYouMean } from '#lib/errors';
-import { writtenExpression } from '../expressions/operators.js';
+import { expression, writtenExpression } from '../expressions/operators.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
-import { pairs, storedString } from '../reading/terms.js';
+import { dottedName, pairs, storedString } from '../reading/terms.js';
+import type { Assignment } from '../write-statement.js';
 import type { Grammar, Parsed } from './grammar.js';
 import { assignments, columnList, rowSource, seesColumnList } from './row-sources.js';
 import { nameOf, tableName } from './targets.js';
@@ -13,12 +14,17 @@ const COPY_OPTIONS = ['mergeSchema', 'force'];
 function insert(cursor: Cursor): Parsed {
   const evolve = cursor.accept('WITH SCHEMA EVOLUTION');
   const overwrite = cursor.choose({ INTO: false, OVERWRITE: true }) ?? cursor.fail();
+  cursor.skipForeign('INTO');
   const table = tableName(cursor);
-  const partition = cursor.accept('PARTITION') ? cursor.parenthesized(() => assignments(cursor)) : undefined;
+  const partition = cursor.accept('PARTITION')
+    ? cursor.parenthesized(() => partitionValues(cursor))
+    : undefined;
   const columns = seesColumnList(cursor) ? columnList(cursor) : undefined;
-  const byName = !columns && cursor.accept('BY NAME');
+  const byName = (!columns || cursor.foreign) && cursor.accept('BY NAME');
   const replaceWhere =
-    !overwrite && !partition && cursor.accept('REPLACE WHERE') ? writtenExpression(cursor) : undefined;
+    (cursor.foreign || (!overwrite && !partition)) && cursor.accept('REPLACE WHERE')
+      ? writtenExpression(cursor)
+      : undefined;
   const { position } = cursor;
   const source = rowSource(cursor);
   if (byName && source.kind === 'values')
@@ -39,6 +45,16 @@ function insert(cursor: Cursor): Parsed {
     replaceWhere,
     source,
   };
+}
+
+/** Elsewhere a partition column may have no value, and then takes it from the rows. */
+function partitionValues(cursor: Cursor): Assignment[] {
+  if (!cursor.foreign) return assignments(cursor);
+  const item = (): Assignment[] => {
+    const column = dottedName(cursor);
+    return cursor.skip('=') ? [{ column, value: expression(cursor) }] : [];
+  };
+  return cursor.list(item).flat();
 }
 
 function parquetFormat(cursor: Cursor): void {

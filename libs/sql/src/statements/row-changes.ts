@@ -1,4 +1,6 @@
+import type { FromSyntax } from '#lib/expr';
 import { expression, operandsAt, writtenExpression } from '../expressions/operators.js';
+import { fromClause, fromItem } from '../queries/from.js';
 import { selectAll } from '../queries/select-all.js';
 import { tableSource } from '../queries/table-source.js';
 import { valuesBody } from '../queries/values.js';
@@ -13,14 +15,21 @@ function where(cursor: Cursor): WrittenExpression | undefined {
   return cursor.accept('WHERE') ? writtenExpression(cursor) : undefined;
 }
 
+function joined(cursor: Cursor): { from?: FromSyntax } {
+  return cursor.skipForeign('FROM', 'USING') ? { from: fromClause(cursor, operandsAt(cursor)) } : {};
+}
+
 function update(cursor: Cursor): Parsed {
   const table = nameOf(cursor, 'TABLE');
   const alias = writeAlias(cursor);
   cursor.expect('SET');
-  return { kind: 'update', table, alias, set: assignments(cursor), where: where(cursor) };
+  return { kind: 'update', table, alias, set: assignments(cursor), ...joined(cursor), where: where(cursor) };
 }
 
 function mergeSource(cursor: Cursor): RowSource {
+  // Elsewhere it can be any item of FROM, which then has its own alias.
+  if (cursor.foreign)
+    return { kind: 'select', query: selectAll(fromItem(cursor, operandsAt(cursor), ['ON'])) };
   if (cursor.sees('(')) return cursor.parenthesized(() => rowSource(cursor));
   if (cursor.sees('VALUES (') && cursor.skip('VALUES')) return valuesBody(cursor, operandsAt(cursor));
   return { kind: 'select', query: selectAll(tableSource(cursor, operandsAt(cursor))) };
@@ -39,7 +48,7 @@ function merge(cursor: Cursor): Parsed {
   const on = expression(cursor);
   const clauses: MergeClause[] = [];
   cursor.expect('WHEN');
-  cursor.list(() => clauses.push(mergeClause(cursor, clauses, alias)), 'WHEN');
+  cursor.list(() => clauses.push(mergeClause(cursor, clauses, alias ?? table.at(-1))), 'WHEN');
   return { kind: 'merge', table, alias, evolve, source, sourceAlias, sourceColumns, on, clauses };
 }
 
@@ -52,7 +61,7 @@ function mergeClause(cursor: Cursor, earlier: readonly MergeClause[], alias?: st
       'NOT MATCHED BY TARGET': 'notMatched',
       'NOT MATCHED BY SOURCE': 'notMatchedBySource',
     }) ?? cursor.fail();
-  if (earlier.some((clause) => clause.on === on && !clause.when)) {
+  if (!cursor.foreign && earlier.some((clause) => clause.on === on && !clause.when)) {
     const problem = 'An earlier clause of this kind has no condition, so this one can never apply';
     throw cursor.error('SYNTAX_ERROR', problem, undefined, position);
   }
@@ -83,6 +92,7 @@ export const ROW_CHANGES: Grammar = {
       kind: 'delete',
       table: nameOf(cursor, 'TABLE'),
       alias: writeAlias(cursor),
+      ...joined(cursor),
       where: where(cursor),
     }),
     'TRUNCATE TABLE': (cursor) => ({ kind: 'delete', table: nameOf(cursor, 'TABLE') }),

@@ -10,7 +10,7 @@ const [DEPT, AGE] = [
   { op: 'column', path: 'age' },
 ] as const;
 
-/** A random world with views, views on views, shares, and a group that holds only a deny. */
+/** A random world with views, views on views, a join, a count of it, shares, and a group that holds only a deny. */
 export function randomWorldWithPaths(seed: number): WorldWithPaths {
   const random = new Random(-seed - 2);
   const world = randomWorld(seed, { mostlyReadable: true });
@@ -36,6 +36,16 @@ export function randomWorldWithPaths(seed: number): WorldWithPaths {
       where: { op: 'OR', left: member(), right: random.chance(0.4) ? own : expressions.condition(1) },
     });
   }
+  const named = (suffix: string) => views[0]!.name.replace(/w0$/, suffix);
+  const where = (): Condition => ({ op: 'OR', left: member(), right: expressions.condition(1) });
+  const columns = { dept: DEPT, age: AGE };
+  const join = { to: random.pick(tables), type: random.pick(['INNER', 'LEFT'] as const) };
+  const base = random.pick([...tables, views[1]!.name]);
+  const owner = random.chance(0.3) ? random.pick(world.users).name : 'admin';
+  views.push(
+    { name: named('joined'), owner, base, join, columns, where: where() },
+    { name: named('counted'), owner: 'admin', base: named('joined'), columns, where: where(), counts: true },
+  );
   const recipients = [`r${seed}_0`, `r${seed}_1`];
   const [first, second] = world.users.map(({ name }) => name) as [string, string];
   const select = (effect: Grant['effect'], on: string, to: string): Grant => ({
@@ -78,9 +88,13 @@ export function beforeGrants(world: World): World {
 
 export function viewsAndSharesSql({ views, shares }: WorldWithPaths): string[] {
   return [
-    ...views.map(({ name, base, columns, where }) => {
+    ...views.map(({ name, base, join, columns, where, counts }) => {
       const items = Object.entries(columns).map(([column, term]) => `${sqlOf(term)} AS ${column}`);
-      return `CREATE VIEW ${name} AS SELECT ${items.join(', ')} FROM ${base} WHERE ${sqlOf(where)}`;
+      const from = join
+        ? `(SELECT a.dept, b.age FROM ${base} a ${join.type} JOIN ${join.to} b ON a.dept = b.dept)`
+        : base;
+      const query = `SELECT ${items.join(', ')} FROM ${from} WHERE ${sqlOf(where)}`;
+      return `CREATE VIEW ${name} AS ${counts ? `SELECT dept, count(*) AS age FROM (${query}) GROUP BY dept` : query}`;
     }),
     ...shares.flatMap(({ name, tables, readers }) => [
       `CREATE SHARE ${name}`,

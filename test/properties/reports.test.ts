@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { AccessExplainer, AccessReport, type ReaderInfo } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import type { AccessChange } from '#lib/policy-files';
-import { readAs, readsShared, type WorldWithPaths } from '../reference/paths.js';
+import { readAs, readsShared, sourcesOf, type WorldWithPaths } from '../reference/paths.js';
 import { tablesOf } from '../reference/world.js';
 import { filesOf, linesOf, rowsIn, SharingClient, tablePath } from '../sharing/client.fixture.js';
 import { Stage } from './installed-world.fixture.js';
@@ -27,6 +27,8 @@ const coverage = new Coverage([
   'a gain',
   'a loss',
   'other data through a view',
+  'through a join',
+  'other data through a join',
 ]);
 
 /** What one principal got from a door. */
@@ -42,7 +44,7 @@ class Scene {
   readonly tables: string[];
   readonly clone: string;
   /** What each view and the clone rest on. */
-  readonly bases: Map<string, string>;
+  readonly bases: Map<string, string[]>;
   readonly recipients = new Map<string, SharingClient>();
 
   constructor(
@@ -52,8 +54,8 @@ class Scene {
     const own = tablesOf(world).map(({ name }) => name);
     this.clone = `${own[0]}_clone`;
     this.tables = [...own, this.clone];
-    this.bases = new Map(world.views.map(({ name, base }) => [name, base]));
-    this.bases.set(this.clone, own[0]!).set(`${this.clone}_ages`, this.clone);
+    this.bases = new Map(world.views.map((view) => [view.name, sourcesOf(view)]));
+    this.bases.set(this.clone, [own[0]!]).set(`${this.clone}_ages`, [this.clone]);
   }
 
   get objects(): string[] {
@@ -65,8 +67,11 @@ class Scene {
   }
 
   chainOf(object: string): string[] {
-    const base = this.bases.get(object);
-    return base ? [object, ...this.chainOf(base)] : [object];
+    return [object, ...(this.bases.get(object) ?? []).flatMap((base) => this.chainOf(base))];
+  }
+
+  joinUnder(object: string) {
+    return this.world.views.find(({ name, join }) => join && this.chainOf(object).includes(name))?.join;
   }
 
   async install(): Promise<void> {
@@ -147,8 +152,10 @@ async function observe(scene: Scene, about: string): Promise<Observation> {
       const told = readers.filter(
         (each) => each.principal === read.principal && each.through === throughOf(read),
       );
+      const join = scene.joinUnder(read.object);
+      const mayAddNothing = join?.type === 'LEFT' && join.to === asked;
       expect(
-        told.some(({ rows }) => rows !== 'NONE'),
+        mayAddNothing || told.some(({ rows }) => rows !== 'NONE'),
         `${about}: ${read.principal} on ${read.object}`,
       ).toBe(true);
       const isDirect = giving.some(
@@ -156,6 +163,7 @@ async function observe(scene: Scene, about: string): Promise<Observation> {
       );
       coverage.note('only through a view', !isDirect && !read.share);
       coverage.note('through a view on a view', scene.world.views[2]!.name === read.object);
+      coverage.note('through a join', join);
       coverage.note('through a share', read.share);
       coverage.note('through a clone', read.object === scene.clone && asked !== scene.clone);
     }
@@ -221,22 +229,31 @@ function expectPlan(scene: Scene, plan: readonly AccessChange[], states: Observa
       const change = plan.find(
         (each) => each.principals.includes(principal) && each.objects.includes(object),
       );
+      const altered = Boolean(old && next && change && (change.rows !== 'SAME' || change.columns.length > 0));
+      const join = scene.joinUnder(object);
       expect(
         {
           gained: change?.gained.includes('SELECT') ?? false,
           lost: change?.lost.includes('SELECT') ?? false,
-          altered: Boolean(old && next && change && (change.rows !== 'SAME' || change.columns.length > 0)),
+          altered,
         },
         where,
       ).toEqual({
         gained: Boolean(!old && next),
         lost: Boolean(old && !next),
-        altered: Boolean(old && next && !isDeepStrictEqual(old, next)),
+        // A report does not spell out a join's conditions, so only the data can check what a plan says of them.
+        altered: join ? altered : Boolean(old && next && !isDeepStrictEqual(old, next)),
       });
       const [had = [], has = []] = data.map((read) => read?.rows.map(textOf).sort());
       const isOtherData = !isDeepStrictEqual(had, has);
       expect(isOtherData && !change, `${where}: other data, and the plan is silent`).toBe(false);
       expect(has.length > had.length && !change?.widens, `${where}: more rows, and no widening`).toBe(false);
+      const onlyNarrows = change?.columns.length === 0 && !change.widens;
+      expect(
+        onlyNarrows && has.some((row) => !had.includes(row)),
+        `${where}: new rows, and no widening`,
+      ).toBe(false);
+      coverage.note('other data through a join', old && next && isOtherData && join);
       coverage.note('a gain', !old && next);
       coverage.note('a loss', old && !next);
       coverage.note('other data through a view', old && next && isOtherData && table !== object);

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import type { WeirClient } from '../support/client.js';
 import type { TestWeir } from '../support/weir.js';
@@ -160,6 +161,54 @@ export function viewCases(server: () => TestWeir): void {
       expect(await run('SELECT * FROM edited', reader)).toEqual([{ one: 2 }]);
       expect(await run("SHOW VIEWS LIKE 'edited'")).toMatchObject([{ owner: 'vw_owner', comment: 'kept' }]);
       expect(await run('SHOW TAGS ON VIEW edited')).toMatchObject([{ key: 'vw_tag' }]);
+    });
+
+    test('shows in reports on each of its tables, now and as it was', async () => {
+      const through = async (to: string) =>
+        (await run(`SHOW ACCESS TO ${to}`)).filter(({ principal }) => principal === 'vw_reader');
+      const ways = (...views: string[]) =>
+        views.map((view) => expect.objectContaining({ through: `vw.s.${view}` }));
+      await run(
+        'CREATE VIEW past AS SELECT email FROM people JOIN depts USING (dept); GRANT SELECT ON past TO vw_reader',
+      );
+      for (const table of ['people', 'depts'])
+        expect(await through(`TABLE ${table}`)).toEqual(
+          expect.arrayContaining(ways('cities', 'past', 'staff')),
+        );
+      expect(await through('COLUMN people.email')).toEqual(ways('past', 'staff'));
+      expect(await through('VIEW staff')).toMatchObject([
+        {
+          through: null,
+          rows: 'FILTERED',
+          predicate: expect.stringMatching(/^vw.s.depts: .*; vw.s.people: /),
+        },
+        { through: 'vw.s.cities' },
+      ]);
+      await setTimeout(5);
+      const then = new Date().toISOString();
+      await setTimeout(5);
+      await run('ALTER VIEW past AS SELECT city FROM depts');
+      expect(await through('COLUMN people.email')).toEqual(ways('staff'));
+      expect(await through(`COLUMN people.email AS OF '${then}'`)).toEqual(ways('past', 'staff'));
+
+      await during(
+        "CREATE ROW FILTER f ON depts AS (city = 'Rome')",
+        'DROP ROW FILTER f ON depts',
+        async () => {
+          const explained = await run('EXPLAIN ACCESS TO VIEW cities FOR vw_reader');
+          expect(explained[0]).toMatchObject({ result: 'ALLOWED, RESTRICTED' });
+          expect(JSON.stringify(explained)).toContain("vw.s.depts: city = 'Rome'");
+        },
+      );
+      expect((await server().sql('SHOW ACCESS TO TABLE vw.s.depts')).warnings).toEqual([
+        expect.stringContaining('cannot be told'),
+      ]);
+    });
+
+    test('is in the impact of a column that it only joins on, with the views on it', async () => {
+      const impact = JSON.stringify(await run('SHOW IMPACT OF COLUMN depts.dept'));
+      expect(impact).toContain('vw.s.staff');
+      expect(impact).toContain('vw.s.cities');
     });
 
     test.each([

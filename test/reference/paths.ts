@@ -25,14 +25,44 @@ export interface StoredView {
   readonly owner: string;
   /** A table or a view. */
   readonly base: string;
+  /** The view then reads the base's dept beside the age of each row of this that has the same dept. */
+  readonly join?: { readonly to: string; readonly type: 'INNER' | 'LEFT' };
   readonly columns: Readonly<Record<string, Term>>;
   readonly where: Condition;
+  /** In place of its rows, it gives each dept, with the number of its rows as age. */
+  readonly counts?: boolean;
 }
 
 export interface Share {
   readonly name: string;
   readonly tables: readonly string[];
   readonly readers: readonly string[];
+}
+
+interface Result {
+  readonly columns: readonly string[];
+  readonly rows: Row[];
+}
+
+export const sourcesOf = ({ base, join }: StoredView): string[] => (join ? [base, join.to] : [base]);
+
+function joined(left: Result, right: Result, type: 'INNER' | 'LEFT'): Result | undefined {
+  if (![left, right].every(({ columns }) => columns.includes('dept'))) return undefined;
+  const rows = left.rows.flatMap(({ dept = null }): Row[] => {
+    const matches = right.rows.filter((row) => dept !== null && row['dept'] === dept);
+    if (matches.length === 0 && type === 'LEFT') return [{ dept, age: null }];
+    return matches.map(({ age = null }) => ({ dept, age }));
+  });
+  return { columns: ['dept', 'age'].filter((name) => right.columns.includes(name)), rows };
+}
+
+function counted({ columns, rows }: Result): Result | undefined {
+  if (!columns.includes('dept')) return undefined;
+  const depts = rows.map(({ dept = null }) => dept);
+  return {
+    columns: ['dept', 'age'],
+    rows: [...new Set(depts)].map((dept) => ({ dept, age: depts.filter((each) => each === dept).length })),
+  };
 }
 
 const someone = (name: string): User => ({ kind: 'USER', name, attributes: {} });
@@ -59,8 +89,8 @@ export function readAs(
   user: User,
   name: string,
   hash: (text: string) => string,
-): { columns: readonly string[]; rows: Row[] } | undefined {
-  const read = (each: string): ReturnType<typeof readAs> => {
+): Result | undefined {
+  const read = (each: string): Result | undefined => {
     const view = world.views.find((one) => one.name === each);
     if (!view) {
       const table = tablesOf(world).find((one) => one.name === each)!;
@@ -74,8 +104,11 @@ export function readAs(
           .map((row) => mask(row, hash)),
       };
     }
-    const lent = mayRead(world, someone(view.owner), securableOf(world, view.base));
-    const base = lent && deniesOn(world, user, view.base).length === 0 ? read(view.base) : undefined;
+    const [first, second] = sourcesOf(view).map((source) => {
+      const lent = mayRead(world, someone(view.owner), securableOf(world, source));
+      return lent && deniesOn(world, user, source).length === 0 ? read(source) : undefined;
+    });
+    const base = view.join ? first && second && joined(first, second, view.join.type) : first;
     const binds = (expression: Expression) =>
       referencesOf(expression).every((used) => used.op === 'column' && base?.columns.includes(used.path));
     const left = Object.entries(view.columns).filter(([, term]) => binds(term));
@@ -86,7 +119,7 @@ export function readAs(
       mapping: [],
       read: (used) => row[used.op === 'column' ? used.path : ''] as Scalar,
     });
-    return {
+    const result = {
       columns: left.map(([column]) => column),
       rows: base.rows
         .filter((row) => truthOf(view.where, contextOf(row)) === true)
@@ -94,6 +127,7 @@ export function readAs(
           Object.fromEntries(left.map(([column, term]) => [column, valueOf(term, contextOf(row))])),
         ),
     };
+    return view.counts ? counted(result) : result;
   };
   return mayRead(world, user, securableOf(world, name)) ? read(name) : undefined;
 }

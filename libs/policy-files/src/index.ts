@@ -1,6 +1,6 @@
 export { clearanceOf, WITHHELD } from './access/audience.js';
 export { compareAccess } from './access/compare-access.js';
-export { ReadPaths, type ReadPath } from './access/paths.js';
+export { ReadPaths, type GivenTable, type ReadPath } from './access/paths.js';
 export { extentOf, type Reading } from './access/reading.js';
 export { Readings } from './access/readings.js';
 export { HIDDEN, LEVELS } from './access/treatments.js';

@@ -1,9 +1,11 @@
 export { checkQuery, type Purpose } from './check/query.js';
 export { QUERY_LIMITS, requireWithin } from './limits.js';
 export { ColumnFlow, columnsUsedBy, type ScannedColumn } from './plan/column-flow.js';
+export { equatedIn } from './plan/equated-columns.js';
 export { planQuery } from './plan/plan.js';
 export { fittedTo, withDistinctNames } from './plan/reshape.js';
 export { asOneScan, fieldsOfScan, inlined, queryOfScan, type ScanQuery } from './plan/scan-query.js';
+export { SymbolicResult } from './plan/symbolic-result.js';
 export { type PrintedQuery, printQuery } from './print/print-query.js';
 export {
   bindingsOf,
@@ -17,7 +19,6 @@ export {
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
 export { FUNCTION_NAMES } from './function-names.js';
-export { scanOfViews } from './views/one-table.js';
 export {
   boundInOrder,
   fieldsOfQuery,

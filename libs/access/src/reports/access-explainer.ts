@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { requireManage, roleOf, tableNamed, type PolicyInfo } from '#lib/catalog';
 import { Authorizer, loadWorldAround, LogMirror, SecurableStore } from '#lib/catalog/internal';
 import { hasCode } from '#lib/errors';
-import { describe, simplifyPredicate } from '#lib/expr';
+import { describe, simplifyPredicate, TRUE } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
 import {
@@ -109,7 +109,7 @@ function obstaclesTo(world: World, access: Access, isBound: boolean): string[] {
       ? []
       : [`The table borrows files from one that ${name} may not read.`];
   }
-  if (!world.tableBehind(securable.id))
+  if (!world.givesRows(securable.id))
     return ['Weir cannot run the view: it is for engines, or rests on something that was dropped.'];
   return access.can('SELECT') && isBound
     ? [`The view needs something that its owner may not read, or that has changed or is kept from ${name}.`]
@@ -151,21 +151,34 @@ export class AccessExplainer {
       const access = world.access(reader, object);
       const paths = new AccessPaths(world, object, [person], knows, now);
       const direct = paths.all.find((path) => path.object === object && !path.share);
-      const tableId = world.tableBehind(object.id);
-      const decision = tableId === undefined ? undefined : decisionOf(world, tableId, reader, now);
-      const forSteward = asker.manages && tableId !== undefined && knows.manages(tableId);
+      const tables = world
+        .tablesBehind(object.id)
+        .map((id) => ({ id, decision: decisionOf(world, id, reader, now) }));
+      const bound = tables.flatMap(({ id, decision }) => (decision ? { id, decision } : []));
+      const isBound = world.givesRows(object.id) && bound.length === tables.length;
+      const forSteward = asker.manages && tables.every(({ id }) => knows.manages(id));
       const obstacles = [
-        ...(direct ? [] : obstaclesTo(world, access, decision !== undefined)),
-        ...(tableId === undefined || decision ? [] : unboundPolicies(world, tableId, forSteward)),
+        ...(direct ? [] : obstaclesTo(world, access, isBound)),
+        ...new Set(
+          tables.flatMap(({ id, decision }) => (decision ? [] : unboundPolicies(world, id, forSteward))),
+        ),
       ];
-      const shown = forSteward ? decision : undefined;
+      const shown = forSteward && isBound ? bound : undefined;
+      const masksOf = ({ id, decision }: (typeof bound)[number]): MaskExplanation[] => {
+        const prefix = tables.length > 1 ? `${world.object(id).fullName}.` : '';
+        return decision.masks.map(explainMask).map((mask) => ({ ...mask, column: prefix + mask.column }));
+      };
+      const predicateOf = (): string =>
+        direct
+          ? paths.predicateOf(direct)
+          : paths.byTable(bound, ({ decision }) => describe(decision.predicate)) || describe(TRUE);
       const infos = paths.all.map((path) => paths.infoOf(path));
       return {
         table: object.fullName,
         principal: reader.name,
         allowed: infos.length > 0,
         paths: [...new Map(infos.map((info) => [JSON.stringify(info), info])).values()],
-        restricted: decision?.restricted ?? true,
+        restricted: !isBound || bound.some(({ decision }) => decision.restricted),
         obstacles,
         privileges: explainPrivilege(access, 'SELECT').map(({ privilege, on, held, grounds }) => ({
           privilege,
@@ -177,9 +190,9 @@ export class AccessExplainer {
             text: describeGround(ground),
           })),
         })),
-        policies: shown?.parts.map(explainPart) ?? null,
-        masks: shown?.masks.map(explainMask) ?? null,
-        predicate: shown ? (direct ? paths.predicateOf(direct) : describe(shown.predicate)) : null,
+        policies: shown?.flatMap(({ decision }) => decision.parts.map(explainPart)) ?? null,
+        masks: shown?.flatMap(masksOf) ?? null,
+        predicate: shown ? predicateOf() : null,
       };
     });
   }

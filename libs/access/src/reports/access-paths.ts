@@ -1,4 +1,14 @@
-import { and, column, describe, digest, formatName, simplifyPredicate, TRUE, Types } from '#lib/expr';
+import {
+  and,
+  column,
+  describe,
+  digest,
+  formatName,
+  isFalse,
+  simplifyPredicate,
+  TRUE,
+  Types,
+} from '#lib/expr';
 import {
   ColumnTree,
   describeGround,
@@ -6,6 +16,7 @@ import {
   labelOf,
   pathsOverlap,
   type Column,
+  type Decision,
   type PrincipalKind,
   type Securable,
 } from '#lib/policy';
@@ -15,8 +26,8 @@ import {
   LEVELS,
   ReadPaths,
   WITHHELD,
+  type GivenTable,
   type PrincipalRow,
-  type Reading,
   type ReadPath,
   type World,
 } from '#lib/policy-files';
@@ -43,6 +54,7 @@ export interface ReaderInfo extends PathInfo {
 }
 
 const SECRET_CONDITION = column(['a condition that you may not see'], Types.boolean);
+const PICKED_BY_QUERY = column(["picked by the view's query"], Types.boolean);
 const WITHIN_LIMIT = column(["within the view's limit"], Types.boolean);
 
 const outcome = (name: string, result: string): MaskExplanation => ({
@@ -68,10 +80,10 @@ export class AccessPaths {
     this.all = [...this.paths.to(asked.id)];
   }
 
-  infoOf({ subject, object, share, reading }: ReadPath): PathInfo {
+  infoOf({ subject, object, share, reading, tables }: ReadPath): PathInfo {
     const { world, knows } = this;
     const way = share ?? object;
-    const rows = extentOf(reading);
+    const rows = extentOf(this.asked.kind === 'TABLE' ? tables[0]! : reading);
     const isDirect = way.id === this.asked.id;
     if (!isDirect && !knows.sees(way.id))
       return { through: WITHHELD, rows, via: [`SELECT on a ${way.kind.toLowerCase()} that you may not see`] };
@@ -80,6 +92,15 @@ export class AccessPaths {
         ? explainPrivilege(world.access(subject, way), 'SELECT').at(-1)?.grounds.map(describeGround)
         : [`SELECT on ${labelOf(way)}`];
     return { through: isDirect ? null : way.fullName, rows, via: [...new Set(grounds)] };
+  }
+
+  /** Says where a path may give less than is told. */
+  get warnings(): string[] {
+    return this.all.some(({ reading }) => reading.form === 'unknown')
+      ? [
+          'A view reads changes or an earlier version, so what it leaves out cannot be told. It counts as giving all that its reader may see.',
+        ]
+      : [];
   }
 
   /** Given a column, only the paths that expose it. */
@@ -98,37 +119,54 @@ export class AccessPaths {
   }
 
   predicateOf(path: ReadPath): string {
-    const { object, reading } = path;
-    const chain = this.world.withBases(object.id);
-    const isKnown = this.managesTableOf(object) && chain.slice(0, -1).every((id) => this.knows.readsText(id));
-    if (isKnown || extentOf(reading) !== 'FILTERED') {
-      const limit = reading.pickedBy === undefined ? TRUE : WITHIN_LIMIT;
-      return describe(limit === TRUE ? reading.predicate : simplifyPredicate(and(reading.predicate, limit)));
+    const { tables, reading } = path;
+    if (tables.length === 0 || isFalse(reading.predicate))
+      return describe(extentOf(reading) === 'FILTERED' ? PICKED_BY_QUERY : reading.predicate);
+    return this.byTable(tables, (table) => this.conditionOn(path, table));
+  }
+
+  /** One text for each table, under its name where there are several. */
+  byTable<Table extends { readonly id: string }>(
+    tables: readonly Table[],
+    textOf: (table: Table) => string,
+  ): string {
+    if (tables.length === 1) return textOf(tables[0]!);
+    const nameOf = (id: string): string => (this.knows.sees(id) ? this.world.object(id).fullName : WITHHELD);
+    return [...new Set(tables.map((table) => `${nameOf(table.id)}: ${textOf(table)}`))].sort().join('; ');
+  }
+
+  private conditionOn(path: ReadPath, table: GivenTable): string {
+    const { world, knows } = this;
+    const { predicate, pickedBy } = table;
+    const views = world.withBases(path.object.id).filter((id) => !world.tableRow(id));
+    const isKnown = knows.manages(table.id) && views.every((id) => knows.readsText(id));
+    if (isKnown || extentOf(table) !== 'FILTERED') {
+      const picking = path.reading.form === 'scan' ? WITHIN_LIMIT : PICKED_BY_QUERY;
+      return describe(pickedBy === undefined ? predicate : simplifyPredicate(and(predicate, picking)));
     }
-    const known = this.knownDecisionOf(path)?.predicate ?? TRUE;
-    const isAll = reading.pickedBy === undefined && digest(known) === digest(reading.predicate);
+    const known = this.knownDecisionOf(path, table)?.predicate ?? TRUE;
+    const isAll = pickedBy === undefined && digest(known) === digest(predicate);
     return describe(isAll ? known : simplifyPredicate(and(known, SECRET_CONDITION)));
   }
 
   /** For a clone that the asker does not manage, only the effect of its source's policies is shown. */
-  private knownDecisionOf({ subject, object, reading }: ReadPath): Reading['decision'] | undefined {
-    if (this.managesTableOf(object)) return reading.decision;
-    return this.asked.kind === 'TABLE' ? this.paths.readings.of(this.asked.id, subject)?.decision : undefined;
-  }
-
-  private managesTableOf({ id }: Securable): boolean {
-    return this.knows.manages(this.world.tableBehind(id) ?? id);
+  private knownDecisionOf({ subject }: ReadPath, { id, decision }: GivenTable): Decision | undefined {
+    if (this.knows.manages(id)) return decision;
+    return this.asked.kind === 'TABLE'
+      ? this.paths.readings.of(this.asked.id, subject)?.tables[0]?.decision
+      : undefined;
   }
 
   /** By id, since a clone may have renamed the column. */
-  private gives({ object, reading }: ReadPath, { id }: Column): boolean {
-    const name = this.world.columnName(this.world.tableBehind(object.id) ?? object.id, id);
-    return (reading.tableColumns.get(name) ?? HIDDEN) !== HIDDEN;
+  private gives({ tables }: ReadPath, { id }: Column): boolean {
+    return tables.some(
+      (table) => (table.columns.get(this.world.columnName(table.id, id)) ?? HIDDEN) !== HIDDEN,
+    );
   }
 
   /** A column that the path does not expose is HIDDEN. */
   private tableMasksOf(path: ReadPath, tree: ColumnTree, only: Column | undefined): MaskExplanation[] {
-    const masks = (this.knownDecisionOf(path)?.masks ?? []).flatMap((mask) => {
+    const masks = (this.knownDecisionOf(path, path.tables[0]!)?.masks ?? []).flatMap((mask) => {
       const own = tree.byId(mask.column.id);
       const matters = own && (mask.outcome === 'hidden' || this.gives(path, own));
       return matters ? { path: own.path, told: { ...explainMask(mask), column: formatName(own.path) } } : [];
@@ -147,7 +185,8 @@ export class AccessPaths {
   private viewMasksOf({ subject }: ReadPath): MaskExplanation[] {
     const columns = [...(this.paths.readings.of(this.asked.id, subject)?.columns ?? [])];
     const altered = columns.filter(([, { level }]) => level < LEVELS.stored);
-    if (this.managesTableOf(this.asked)) return altered.map(([name, { label }]) => outcome(name, label));
+    if (this.world.tablesBehind(this.asked.id).every((id) => this.knows.manages(id)))
+      return altered.map(([name, { label }]) => outcome(name, label));
     return altered.length > 0 ? [outcome(WITHHELD, WITHHELD)] : [];
   }
 }

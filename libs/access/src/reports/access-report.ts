@@ -22,6 +22,7 @@ export interface Readers {
 const ACTION = 'SHOW ACCESS';
 const DROPPED_COLUMN =
   'The column was dropped, so its readers cannot be listed. Readers of the table may still read it in earlier versions.';
+const NOBODY: Readers = { readers: [], warnings: [] };
 const OR_VIEW = { orView: true };
 
 /** Lists who can read a table, a column or a view by any path, now or at a past time. It needs MANAGE now. */
@@ -49,18 +50,15 @@ export class AccessReport {
     if (!asOf && securable.kind === 'TABLE') await this.mirror.refreshIfReadable(caller, ACTION, target);
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
       const access = await this.authorizer.manage(subject, target, OR_VIEW);
-      const readers = await this.readersOf(access, column, asOf);
-      if (!readers && !asOf) return { readers: [], warnings: [DROPPED_COLUMN] };
-      return { readers: readers ?? [], warnings: asOf ? await this.gapsAt(asOf) : [] };
+      const found = await this.readersOf(access, column, asOf);
+      if (!found && !asOf) return { readers: [], warnings: [DROPPED_COLUMN] };
+      const { readers, warnings } = found ?? NOBODY;
+      return { readers, warnings: [...warnings, ...(asOf ? await this.gapsAt(asOf) : [])] };
     });
   }
 
   /** Undefined where the table no longer has the column. */
-  private async readersOf(
-    access: StoredAccess,
-    column?: Name,
-    asOf?: Date,
-  ): Promise<ReaderInfo[] | undefined> {
+  private async readersOf(access: StoredAccess, column?: Name, asOf?: Date): Promise<Readers | undefined> {
     const { id, kind, fullName } = access.securable;
     if (column && kind === 'VIEW')
       throw new WeirError('NOT_SUPPORTED', `${fullName} is a view, whose readers are not listed by column`, {
@@ -69,7 +67,7 @@ export class AccessReport {
     const columnIds = column && (await this.columns.idsOf(access, column, { dropped: true }));
     const load = (): ReturnType<typeof loadWorldAround> => loadWorldAround(this.database, id);
     const world = await (asOf ? this.database.readAsOf(asOf, load) : load());
-    if (!world.has(id)) return [];
+    if (!world.has(id)) return NOBODY;
     const tree = columnIds && new ColumnTree(world.table(id).shape.fields);
     const only = columnIds?.map((each) => tree?.byId(each)).find(Boolean);
     if (column && !only) return undefined;
@@ -80,7 +78,10 @@ export class AccessReport {
     const distinct = new Map(paths.readers(only).map((reader) => [JSON.stringify(reader), reader]));
     const keyOf = ({ principal, through }: ReaderInfo): string =>
       `${principal.toLowerCase()}\n${through ?? ''}`;
-    return [...distinct.values()].sort((a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)));
+    const readers = [...distinct.values()].sort(
+      (a, b) => Number(keyOf(a) > keyOf(b)) - Number(keyOf(a) < keyOf(b)),
+    );
+    return { readers, warnings: paths.warnings };
   }
 
   /** Release 0.1.0 kept no past of views. */

@@ -32,7 +32,7 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
       (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
-  views: `SELECT id, sources -> 0 ->> 'id' AS "baseId",
+  views: `SELECT id, sources,
       CASE WHEN sources IS NOT NULL THEN json_build_object('sql', sql, 'fields', fields, 'selected', selected) END AS query
     FROM views ORDER BY id`,
   tags: `SELECT id, name, CASE WHEN NOT propagates THEN '"never"' ELSE to_json(propagates IS true) END AS propagates,

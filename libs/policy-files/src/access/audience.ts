@@ -48,7 +48,9 @@ export class Audience {
   /** Whether columns, policies and tags may be named. */
   knowsDetailsOf(id: string): boolean {
     const { world } = this;
-    return this.sees(world.object(id)) && this.clearance.shows(world.object(world.tableBehind(id) ?? id));
+    const tables = world.tablesBehind(id);
+    const isShown = (each: string): boolean => this.clearance.shows(world.object(each));
+    return this.sees(world.object(id)) && (tables.length > 0 ? tables : [id]).every(isShown);
   }
 
   nameOf(id: string): string {

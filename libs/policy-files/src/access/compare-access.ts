@@ -11,6 +11,7 @@ import { Audience, withoutDetails, type Clearance } from './audience.js';
 import { traitsOf } from './distinctions.js';
 import { effectBetween, type Holding, type Sensitivity } from './effect.js';
 import { cohortsOf, Powers } from './powers.js';
+import { sourceKey } from './reading.js';
 import { Readings } from './readings.js';
 import { readingSignature } from './signatures.js';
 
@@ -111,7 +112,7 @@ class Tally {
     const powers = [new Powers(before, people), new Powers(after, people)] as const;
     const byId = new Map(people.map((person) => [person.id, person]));
     const signaturesOf = (id: string): string[] =>
-      before.tableBehind(id) ? [readingSignature(before, id), readingSignature(after, id)] : [];
+      before.givesRows(id) ? [readingSignature(before, id), readingSignature(after, id)] : [];
     const sortOf = (id: string): string => [this.audience.knowsDetailsOf(id), ...signaturesOf(id)].join('\n');
     for (const alike of grouped(ids, sortOf).values()) {
       const [oldSignature, newSignature] = signaturesOf(alike[0]!);
@@ -168,9 +169,10 @@ class Tally {
   /** Each effect as JSON, or empty for none, for all the objects that are like this one. */
   private effectsOn(id: string): (had: string[], has: string[]) => (person: PrincipalRow) => string {
     const { before, after } = this.comparison;
-    const tableId = before.tableBehind(id);
-    const [oldReader, newReader] = tableId ? this.readings.map((readings) => readings.readerOf(id)) : [];
-    const sensitivity = tableId ? this.sensitivityOf(tableId) : { table: [], columns: new Map() };
+    const [oldReader, newReader] = before.givesRows(id)
+      ? this.readings.map((readings) => readings.readerOf(id))
+      : [];
+    const sensitivity = this.sensitivityOf(before.tablesBehind(id));
     const detailed = this.audience.knowsDetailsOf(id);
     const byPowers = new Map<string, (person: PrincipalRow) => string>();
     return (had, has) =>
@@ -200,16 +202,18 @@ class Tally {
   }
 
   /** From both states, so that taking a tag off does not hide what it marked. */
-  private sensitivityOf(id: string): Sensitivity {
+  private sensitivityOf(tableIds: readonly string[]): Sensitivity {
     const worlds = [this.comparison.before, this.comparison.after];
     const among = (sets: readonly TagSet[]): string[] => {
       const pairs = sets.flatMap((tags) => [...tags]).filter(([key]) => this.sensitive.has(key));
       return [...new Set(pairs.map(([key, value]) => describeTag({ key, value })))].sort();
     };
-    const columns = worlds.flatMap((world) => world.table(id).columns).filter(({ dropped }) => !dropped);
-    const byName = [...grouped(columns, ({ path }) => formatName(path))];
+    const byName = tableIds.flatMap((id, place) => {
+      const columns = worlds.flatMap((world) => world.table(id).columns).filter(({ dropped }) => !dropped);
+      return [...grouped(columns, ({ path }) => sourceKey(place, formatName(path)))];
+    });
     return {
-      table: among(worlds.map((world) => effectiveTagSetOf(world.object(id)))),
+      table: among(worlds.flatMap((world) => tableIds.map((id) => effectiveTagSetOf(world.object(id))))),
       columns: new Map(byName.map(([name, both]) => [name, among(both.map(({ tags }) => tags))])),
     };
   }

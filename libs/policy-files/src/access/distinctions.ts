@@ -1,6 +1,5 @@
-import { expressionsIn, functionNameOf, walkSyntax } from '#lib/expr';
+import { functionNameOf, walkSyntax, type Syntax } from '#lib/expr';
 import { actsAs, expressionOf, type Policy, type Subject } from '#lib/policy';
-import type { ViewQuery } from '#lib/query';
 
 const groupNames = ({ groups }: Subject): string[] =>
   [...groups.values()].map(({ name }) => name.toLowerCase());
@@ -10,18 +9,30 @@ export function traitsOf(subject: Subject): string {
   return JSON.stringify([groupNames(subject).sort(), [...subject.attributes].sort()]);
 }
 
-/** A key that is equal for principals between whom the policies and the views make no difference. */
+export function asksAboutReader(expressions: readonly Syntax[]): boolean {
+  return factsAskedBy([], expressions).length > 0;
+}
+
+/** A key that is equal for principals between whom the policies and the other expressions make no difference. */
 export function distinctionBy(
   policies: readonly Policy[],
-  views: readonly ViewQuery[],
+  others: readonly Syntax[],
 ): (subject: Subject) => string {
+  const facts = factsAskedBy(policies, others);
+  return (subject) => JSON.stringify(facts.map((read) => read(subject)));
+}
+
+function factsAskedBy(
+  policies: readonly Policy[],
+  others: readonly Syntax[],
+): ((subject: Subject) => unknown)[] {
   const facts = new Map<string, (subject: Subject) => unknown>();
   for (const policy of policies) {
     const named = expressionOf(policy)?.names.groups.map(([, id]) => id) ?? [];
     for (const id of [...policy.exceptIds, ...named]) facts.set(id, (subject) => actsAs(subject, id));
   }
   const written = policies.flatMap((policy) => expressionOf(policy)?.syntax ?? []);
-  for (const syntax of [...written, ...views.flatMap(({ query }) => expressionsIn(query))]) {
+  for (const syntax of [...written, ...others]) {
     walkSyntax(syntax, (node) => {
       if (node.kind !== 'call') return;
       const [name, [first]] = [functionNameOf(node.name), node.args];
@@ -38,6 +49,5 @@ export function distinctionBy(
         );
     });
   }
-  const readers = [...facts.values()];
-  return (subject) => JSON.stringify(readers.map((read) => read(subject)));
+  return [...facts.values()];
 }

@@ -1,17 +1,17 @@
 import { and, column, FALSE, isFalse, Types, type Expr } from '#lib/expr';
 import type { AccessEffect, ColumnChange, Direction } from '../plan/plan.js';
 import { compareRows } from './implication.js';
-import type { Reading } from './reading.js';
+import { sourceKey, type Reading } from './reading.js';
 import { HIDDEN, LEVELS, type Treatment } from './treatments.js';
 
 /** What one principal has of one object in one state. */
 export interface Holding {
   readonly powers: readonly string[];
-  /** Absent where no table stands behind the object. Null where reads are refused. */
+  /** Absent where the object gives nobody rows. Null where reads are refused. */
   readonly reading: Reading | null | undefined;
 }
 
-/** The sensitive tags of a table, and of its columns by dotted name. */
+/** The sensitive tags of the tables behind an object, and of their columns by `sourceKey`. */
 export interface Sensitivity {
   readonly table: readonly string[];
   readonly columns: ReadonlyMap<string, readonly string[]>;
@@ -60,7 +60,7 @@ function usable({ powers, reading }: Holding): readonly string[] {
 }
 
 function writesRestricted({ powers, reading }: Holding): boolean {
-  return powers.includes('MODIFY') && (reading?.decision.restricted ?? true);
+  return powers.includes('MODIFY') && (reading?.tables[0]?.decision.restricted ?? true);
 }
 
 function columnChanges(
@@ -72,8 +72,10 @@ function columnChanges(
   return [...names].flatMap((name) => {
     const [before, after] = [old, next].map((reading) => reading && (reading.columns.get(name) ?? HIDDEN));
     const sources = [before, after].flatMap((treatment) => treatment?.sources ?? []);
-    const isOfTable = [old, next].some((reading) => reading && reading.columns === reading.tableColumns);
-    const tags = (isOfTable ? [name] : sources).flatMap((source) => sensitivity.columns.get(source) ?? []);
+    const isOfTable = [old, next].some((reading) => reading?.form === 'table');
+    const tags = (isOfTable ? [sourceKey(0, name)] : sources).flatMap(
+      (source) => sensitivity.columns.get(source) ?? [],
+    );
     const sensitiveTags = [...new Set(tags)].sort();
     const matters =
       before && after

@@ -2,7 +2,7 @@ import type { Securable, Subject } from '#lib/policy';
 import type { PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
 import { cohortsOf, Powers } from './powers.js';
-import type { Reading } from './reading.js';
+import type { Reading, TableReading } from './reading.js';
 import { Readings } from './readings.js';
 
 /** One way in which a principal gets the data of a table or a view. */
@@ -13,6 +13,12 @@ export interface ReadPath {
   /** For a recipient. */
   readonly share?: Securable;
   readonly reading: Reading;
+  /** What it gives of the tables behind the object that was asked about. For a table, that is one: it or its clone. */
+  readonly tables: readonly GivenTable[];
+}
+
+export interface GivenTable extends TableReading {
+  readonly id: string;
 }
 
 /** Finds who gets an object's data, from the same powers and readings that plans compare. */
@@ -34,13 +40,20 @@ export class ReadPaths {
   *to(id: string): Iterable<ReadPath> {
     const { world } = this;
     for (const object of world.withDependents(id).map((each) => world.object(each))) {
+      const behind = world.tablesBehind(object.id);
+      const groups = world.tableRow(id)
+        ? behind.filter((each) => world.withSources(each).includes(id)).map((each) => [each])
+        : [world.tablesBehind(id)];
       for (const subject of this.holders(object.id, 'SELECT')) {
         const reading = this.readings.of(object.id, subject);
         if (!reading) continue;
-        if (subject.kind !== 'RECIPIENT') yield { subject, object, reading };
-        else
-          for (const { shareId } of this.powers.openSharings(object.id, subject))
-            yield { subject, object, share: world.object(shareId), reading };
+        for (const tableIds of groups) {
+          const tables = tableIds.map((each) => ({ ...reading.tables[behind.indexOf(each)]!, id: each }));
+          if (subject.kind !== 'RECIPIENT') yield { subject, object, reading, tables };
+          else
+            for (const { shareId } of this.powers.openSharings(object.id, subject))
+              yield { subject, object, share: world.object(shareId), reading, tables };
+        }
       }
     }
   }

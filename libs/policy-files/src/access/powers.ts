@@ -97,18 +97,20 @@ export class Powers {
   /** A view reads with its owner's privileges, but a deny for its reader holds. */
   private letsThrough(viewId: string, reader: Subject): boolean {
     const { world } = this;
-    if (!world.tableBehind(viewId)) return false;
-    const chain = world.withBases(viewId);
-    return chain.slice(1).every((baseId, index) => {
-      const owner = world.roster.get(world.object(chain[index]!).ownerId);
-      return world.withSources(baseId).every((id) => {
-        const own = world.access(reader, world.object(id));
-        return (
-          !own.isDenied('SELECT') &&
-          owner !== undefined &&
-          world.access(world.roster.subject(owner), own.securable).can('SELECT')
-        );
-      });
+    if (!world.givesRows(viewId)) return false;
+    return world.withBases(viewId).every((layerId) => {
+      const owner = world.roster.get(world.object(layerId).ownerId);
+      return world
+        .basesOf(layerId)
+        .flatMap((id) => world.withSources(id))
+        .every((id) => {
+          const own = world.access(reader, world.object(id));
+          return (
+            !own.isDenied('SELECT') &&
+            owner !== undefined &&
+            world.access(world.roster.subject(owner), own.securable).can('SELECT')
+          );
+        });
     });
   }
 

@@ -1,12 +1,25 @@
 import { hasCode } from '#lib/errors';
 import { ColumnTree, decide, type Decision, type Subject } from '#lib/policy';
-import { bindingsOf, queryTableOf, scanOfViews, type ViewQuery } from '#lib/query';
+import { asOneScan, bindingsOf, checkWholeView, queryTableOf } from '#lib/query';
 import { remembered } from '../state/grouped.js';
 import type { World } from '../state/world.js';
-import { distinctionBy, traitsOf } from './distinctions.js';
-import { readingOfTable, type Reading } from './reading.js';
+import { wholeViewOf, type WholeView } from './bound-view.js';
+import { asksAboutReader, distinctionBy, traitsOf } from './distinctions.js';
+import { readingOfQuery } from './query-reading.js';
+import { readingOfTable, tableReadingOf, type Reading, type TableReading } from './reading.js';
 import { readingSignature } from './signatures.js';
-import { readingOfUnknownView, readingOfView } from './view-reading.js';
+import { readingOfScan, readingOfUnknownView } from './view-reading.js';
+
+const REFUSALS = ['POLICY_UNBOUND', 'UNKNOWN_COLUMN', 'NOT_SUPPORTED', 'LIMIT_EXCEEDED'] as const;
+
+function unlessRefused<T>(work: () => T): T | null {
+  try {
+    return work();
+  } catch (error) {
+    if (hasCode(error, ...REFUSALS)) return null;
+    throw error;
+  }
+}
 
 /** Null where reads are refused: a policy does not bind, or a view cannot run for this reader. */
 type Reader = (subject: Subject) => Reading | null;
@@ -46,35 +59,51 @@ export class Readings {
 
   private newReader(id: string): Reader {
     const { world } = this;
-    const tableId = world.tableBehind(id);
-    if (!tableId) return () => null;
-    const views = world.layersOf(id);
-    const policies = world.withSources(tableId).flatMap((each) => world.table(each).policies);
-    const keyOf = distinctionBy(policies, views ?? []);
-    const tree = new ColumnTree(world.table(tableId).shape.fields);
+    if (!world.givesRows(id)) return () => null;
+    const tableIds = world.tablesBehind(id);
+    const isTable = tableIds[0] === id;
+    const whole = isTable ? undefined : wholeViewOf(world, id);
+    const policies = tableIds
+      .flatMap((each) => world.withSources(each))
+      .flatMap((each) => world.table(each).policies);
+    const byPolicies = distinctionBy(policies, []);
+    const byViews = isTable || whole ? distinctionBy([], whole?.expressions ?? []) : traitsOf;
+    const trees = tableIds.map((each) => new ColumnTree(world.table(each).shape.fields));
+    const read = (subject: Subject): Reading | null => {
+      const tables = tableIds.map((each, place) => tableReadingOf(trees[place]!, this.decide(each, subject)));
+      if (isTable) return readingOfTable(tables[0]!);
+      const isOpaque = !whole || whole.readsOtherColumns || asksAboutReader(whole.times);
+      const known = !isOpaque && unlessRefused(() => this.through(whole, tableIds, tables, subject));
+      if (known) return known;
+      // What today's columns cannot run, those of an earlier version may.
+      return whole && !whole.readsPast ? null : readingOfUnknownView(tables, byViews(subject));
+    };
     const readings = new Map<string, Reading | null>();
     return (subject) =>
-      remembered(readings, keyOf(subject) + (views ? '' : traitsOf(subject)), () => {
-        try {
-          return this.through(views, readingOfTable(tree, this.decide(tableId, subject)), tree, subject);
-        } catch (error) {
-          if (hasCode(error, 'POLICY_UNBOUND', 'UNKNOWN_COLUMN', 'NOT_SUPPORTED')) return null;
-          throw error;
-        }
-      });
+      remembered(readings, byPolicies(subject) + byViews(subject), () => unlessRefused(() => read(subject)));
   }
 
   private through(
-    views: readonly ViewQuery[] | undefined,
-    table: Reading,
-    tree: ColumnTree,
+    { view }: WholeView,
+    tableIds: readonly string[],
+    tables: readonly TableReading[],
     subject: Subject,
   ): Reading {
-    if (!views) return readingOfUnknownView(table, subject);
-    if (views.length === 0) return table;
-    const stored = tree.roots.map(({ field }) => field);
-    const query = scanOfViews(views, queryTableOf(table.decision, stored), bindingsOf(subject, this.now));
-    const names = views.at(-1)?.fields.map(({ name }) => name) ?? [];
-    return query ? readingOfView(table, tree, query, names) : readingOfUnknownView(table, subject);
+    const seen = tables.map(({ decision, tree }) =>
+      queryTableOf(
+        decision,
+        tree.roots.map(({ field }) => field),
+      ),
+    );
+    const query = checkWholeView(view, seen, bindingsOf(subject, this.now));
+    const names = view.fields.map(({ name }) => name);
+    const scan = tables.length === 1 && asOneScan(query);
+    if (scan) return readingOfScan(tables[0]!, scan.query, names);
+    return readingOfQuery(
+      tables,
+      tableIds.map((id) => this.world.object(id).name),
+      query,
+      names,
+    );
   }
 }

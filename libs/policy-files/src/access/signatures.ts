@@ -8,8 +8,8 @@ const ofWorlds = new WeakMap<World, Map<string, string>>();
 
 /** Equal for tables and views of which every principal gets the same, in one state or in two. */
 export function readingSignature(world: World, id: string): string {
-  const tableId = world.tableBehind(id);
-  if (tableId !== id) return `${id} ${tableId && readingSignature(world, tableId)}`;
+  if (!world.tableRow(id))
+    return [id, ...world.tablesBehind(id).map((each) => readingSignature(world, each))].join(' ');
   const ids = world.withSources(id);
   return ids.map((each) => (ids.length > 1 ? each : '') + signatureOf(world, each)).join();
 }

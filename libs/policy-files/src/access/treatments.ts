@@ -18,7 +18,7 @@ export interface Treatment {
   /** Equal where the values are. */
   readonly identity: string;
   readonly level: (typeof LEVELS)[keyof typeof LEVELS];
-  /** For a view's column: the dotted names of the table's columns that it holds values of. */
+  /** For a view's column: the `sourceKey` of each table's column that it holds values of. */
   readonly sources?: readonly string[];
 }
 

@@ -10,21 +10,43 @@ import {
   TRUE,
   type Expr,
 } from '#lib/expr';
-import { ColumnTree, pathsOverlap, type Column, type Subject } from '#lib/policy';
+import { ColumnTree, type Column, type Decision } from '#lib/policy';
 import { fieldsOfScan, inlined, type ScanQuery } from '#lib/query';
-import { traitsOf } from './distinctions.js';
-import { describeRows, type Reading } from './reading.js';
-import { CLEAR, HIDDEN, LEVELS, NULL, type Treatment } from './treatments.js';
+import { describeRows, sourceKey, sourceKeysAt, type Reading, type TableReading } from './reading.js';
+import { CLEAR, HIDDEN, LEVELS, NULL, type Treatment, type Treatments } from './treatments.js';
+
+export const servedColumnsOf = ({ view }: Decision): { name: string; expr: Expr }[] =>
+  view.map(({ field, expr }) => ({ name: field.name, expr }));
+
+/** `value` is over stored values, and `inputs` are the governed columns that it is made from. */
+export function computedTreatment(
+  value: Expr,
+  inputs: readonly { name: string; treatment: Treatment }[],
+): Treatment {
+  if (value.kind === 'literal' && value.value === null) return NULL;
+  const isConstant = columnsOf(value).length === 0;
+  const names = inputs.map(
+    ({ name, treatment }) => name + (treatment === CLEAR ? '' : ` (${treatment.label})`),
+  );
+  return {
+    label:
+      names.length === 0 && isConstant
+        ? 'CONSTANT'
+        : `computed from ${[...new Set(names)].join(', ') || 'the rows'}`,
+    identity: digest(value),
+    level: isConstant ? LEVELS.constant : LEVELS.derived,
+  };
+}
+
+export function onlyGiven(place: number, { columns }: TableReading, given: ReadonlySet<string>): Treatments {
+  return new Map(
+    [...columns].map(([name, each]) => [name, given.has(sourceKey(place, name)) ? each : HIDDEN]),
+  );
+}
 
 /** What is left of a table's reading after `query`, the views as a real read compiles them. */
-export function readingOfView(
-  table: Reading,
-  tree: ColumnTree,
-  query: ScanQuery,
-  names: readonly string[],
-): Reading {
-  const { decision } = table;
-  const served = decision.view.map(({ field, expr }) => ({ name: field.name, expr }));
+export function readingOfScan(table: TableReading, query: ScanQuery, names: readonly string[]): Reading {
+  const served = servedColumnsOf(table.decision);
   const overStored = (expr: Expr): Expr => inlined(expr, served);
   const condition = query.limit === 0 ? FALSE : simplifyPredicate(overStored(query.where ?? TRUE));
   const predicate = simplifyPredicate(and(table.predicate, condition));
@@ -35,22 +57,12 @@ export function readingOfView(
 
   const treatmentAt = (path: readonly string[]): Treatment => table.columns.get(formatName(path)) ?? HIDDEN;
   const sourcesOf = (paths: readonly string[][]): string[] =>
-    tree.all
-      .filter((column) => paths.some((path) => pathsOverlap(column.path, path)))
-      .map(({ path }) => formatName(path));
+    paths.flatMap((path) => sourceKeysAt(0, table, path));
   const computed = (expr: Expr): Treatment => {
-    const [paths, value] = [columnsOf(expr), simplify(overStored(expr))];
-    if (value.kind === 'literal' && value.value === null) return NULL;
-    const inputs = paths.map((path) => {
-      const input = treatmentAt(path);
-      return formatName(path) + (input === CLEAR ? '' : ` (${input.label})`);
-    });
-    return {
-      label: inputs.length > 0 ? `computed from ${inputs.join(', ')}` : 'CONSTANT',
-      identity: digest(value),
-      level: columnsOf(value).length > 0 ? LEVELS.derived : LEVELS.constant,
-      sources: sourcesOf(paths),
-    };
+    const paths = columnsOf(expr);
+    const inputs = paths.map((path) => ({ name: formatName(path), treatment: treatmentAt(path) }));
+    const treatment = computedTreatment(simplify(overStored(expr)), inputs);
+    return treatment === NULL ? NULL : { ...treatment, sources: sourcesOf(paths) };
   };
 
   const columns = new Map<string, Treatment>(names.map((name) => [formatName([name]), HIDDEN]));
@@ -69,22 +81,24 @@ export function readingOfView(
 
   const given = new Set(sourcesOf(query.select.flatMap(({ expr }) => columnsOf(expr))));
   return {
-    decision,
+    form: 'scan',
     predicate,
     pickedBy,
-    rows: describeRows(predicate, decision, isCut || !isTrue(condition)),
+    rows: describeRows(predicate, [table], isCut || !isTrue(condition)),
     columns,
-    tableColumns: new Map([...table.columns].map(([name, each]) => [name, given.has(name) ? each : HIDDEN])),
+    tables: [{ ...table, predicate, pickedBy, columns: onlyGiven(0, table, given) }],
   };
 }
 
-/** Without its text, a view may give any of the table's columns, and other rows after any change for its reader. */
-export function readingOfUnknownView(table: Reading, subject: Subject): Reading {
-  const { predicate, decision } = table;
+/** It may give any of the tables' columns, and other rows after any change to them or to `traits` of its reader. */
+export function readingOfUnknownView(tables: readonly TableReading[], traits: string): Reading {
+  const pickedBy = tables.map(({ decision }) => decision.fingerprint).join() + traits;
   return {
-    ...table,
-    pickedBy: decision.fingerprint + traitsOf(subject),
-    rows: describeRows(predicate, decision, true),
+    form: 'unknown',
+    predicate: TRUE,
+    pickedBy,
+    rows: describeRows(TRUE, tables, true),
     columns: new Map(),
+    tables: tables.map((table) => ({ ...table, pickedBy })),
   };
 }

@@ -3,8 +3,22 @@ import { Types } from '#lib/expr';
 import { readSnapshot, testFiles, World, writeSnapshot, type State, type ViewRow } from '../index.js';
 import { folderOf, OFFICE, planOf } from '../office.fixture.js';
 import { planFiles } from '../plan/make-plan.js';
+import { digestOf } from '../state/snapshot-file.js';
 
-const VIEWS: Record<string, [base: string, columns: string, sql: string]> = {
+const MEMBER = "is_member('support')";
+const NAMING_SUPPORT = {
+  in_join: `SELECT id FROM people p JOIN units u ON p.country = u.country OR ${MEMBER}`,
+  in_with: `WITH u AS (SELECT * FROM units WHERE ${MEMBER}) SELECT id FROM people ANTI JOIN u USING (country)`,
+  in_subquery: `SELECT id FROM people WHERE country IN (SELECT country FROM units WHERE who = 'x' OR ${MEMBER})`,
+  in_union: `SELECT id FROM people UNION ALL SELECT length(who) FROM units WHERE ${MEMBER}`,
+  in_filter: `SELECT count(*) FILTER (WHERE ${MEMBER} OR id > 1) AS id FROM people, units`,
+  in_having: `SELECT id FROM people, units GROUP BY id HAVING count(*) > 5 OR ${MEMBER}`,
+  in_window: `SELECT rank() OVER (ORDER BY if(${MEMBER}, who, email)) AS id FROM people, units`,
+  in_order: `SELECT id FROM people, units ORDER BY if(${MEMBER}, who, email) LIMIT 1`,
+  in_time: `SELECT id FROM people TIMESTAMP AS OF if(${MEMBER}, '2020-01-01', '2021-01-01'), units`,
+};
+
+const VIEWS: Record<string, [bases: string, columns: string, sql: string]> = {
   desk: [
     'people',
     'id mail',
@@ -15,6 +29,18 @@ const VIEWS: Record<string, [base: string, columns: string, sql: string]> = {
   ids: ['people', 'id', 'SELECT id FROM people'],
   top: ['people', 'id', 'SELECT id FROM people ORDER BY id LIMIT 1'],
   homes: ['people', 'place', "SELECT home AS place FROM people WHERE current_user() = 'bo'"],
+  joined: ['people units', 'email who', 'SELECT email, who FROM people JOIN units USING (country)'],
+  keyed: ['people units', 'who', 'SELECT who FROM units JOIN people ON who = email'],
+  padded: [
+    'people units',
+    'id',
+    'SELECT id FROM people LEFT JOIN (SELECT country, 1 AS found FROM units) u USING (country) WHERE found IS NULL',
+  ],
+  counted: ['joined', 'who n', 'SELECT who, count(*) AS n FROM joined GROUP BY who'],
+  lone: ['', 'secret', "SELECT 'x' AS secret WHERE is_member('support')"],
+  ...Object.fromEntries(
+    Object.entries(NAMING_SUPPORT).map(([name, sql]) => [name, ['people units', 'id', sql]]),
+  ),
 };
 
 const WITH_VIEWS: State = {
@@ -25,10 +51,14 @@ const WITH_VIEWS: State = {
       (name) => ({ id: `c.s.${name}`, kind: 'VIEW', name, parentId: 'c.s', ownerId: 'admin' }) as const,
     ),
   ],
-  views: Object.entries(VIEWS).map(([view, [base, columns, sql]]): ViewRow => {
+  views: Object.entries(VIEWS).map(([view, [bases, columns, sql]]): ViewRow => {
     const selected = columns.split(' ');
     const fields = selected.map((name) => ({ name, type: Types.void }));
-    return { id: `c.s.${view}`, baseId: `c.s.${base}`, query: { sql, fields, selected } };
+    return {
+      id: `c.s.${view}`,
+      sources: (bases.match(/\w+/g) ?? []).map((name) => ({ id: `c.s.${name}` })),
+      query: { sql, fields, selected },
+    };
   }),
 };
 
@@ -127,8 +157,73 @@ invariants:
   ]);
 });
 
+test.each([...Object.keys(NAMING_SUPPORT), 'lone'])(
+  'joining a group that the view %s names widens it',
+  async (view) => {
+    const views = open(view, 'joined');
+    expect(await planBetween([views, support('')], [views, support('ana')])).toMatchObject({
+      widens: true,
+      access: [{ principals: ['ana'], objects: [`c.s.${view}`], widens: true }],
+    });
+  },
+);
+
+test('a policy on any table of a join changes the view, and a view on it', async () => {
+  const views = open('joined', 'counted', 'padded');
+  const filtered = "tables: {c.s.units: {row_filters: {f: {where: who = 'x', except: admins}}}}";
+  const byView = async (before: string[], after: string[]) =>
+    Object.fromEntries(
+      (await planBetween(before, after)).access.map((change) => [change.objects.join(), change]),
+    );
+  expect(await byView([views], [views, filtered])).toMatchObject({
+    'c.s.joined': { rows: 'NARROWER', widens: false, rowsAfter: 'rows filtered by f, the view' },
+    'c.s.counted': { rows: 'NARROWER', columns: [{ name: 'n', direction: 'CHANGED' }] },
+    // Fewer matches leave more rows without one.
+    'c.s.padded': { rows: 'CHANGED', widens: true },
+  });
+  const masked = onPeople('masks: {m: {column: email, using: HASH, except: admins}}');
+  expect((await planBetween([views, masked], [views])).access).toMatchObject([
+    {
+      objects: ['c.s.joined'],
+      rows: 'SAME',
+      columns: [
+        { name: 'email', before: 'HASH', after: 'CLEAR', direction: 'WIDER', sensitiveTags: ['pii_type'] },
+      ],
+    },
+  ]);
+  const denied = 'tables: {c.s.units: {denies: {bo: SELECT}}}';
+  expect((await planBetween([open('counted')], [open('counted'), denied])).access).toMatchObject([
+    { principals: ['bo'], objects: ['c.s.counted'], lost: ['SELECT'] },
+  ]);
+});
+
+test('tests and invariants see through joins, and say what samples cannot tell', async () => {
+  const { results, problems } = await run([
+    open('joined', 'counted', 'keyed'),
+    `samples: {c.s.people: {oslo: {country: NO}}}
+tests:
+  c.s.joined: {ana: {columns: [email, who], masks: {}}, bo: {rows: all}, etl: denied}
+invariants:
+  private: {nobody_outside: [admins, bo], may: see_unmasked, tagged: pii_type}
+  counts: {nobody_outside: [admins, bo], may: read, in: c.s.counted}`,
+  ]);
+  expect(problems).toEqual([]);
+  expect(results.map(({ failures }) => failures)).toEqual([
+    [],
+    ["Samples cannot tell which rows a view's query leaves."],
+    [],
+    ['joined', 'keyed'].map((view) => `ana sees email unmasked in c.s.people through c.s.${view}.`),
+    ['people', 'units'].map((table) => `ana may read c.s.${table} through c.s.counted.`),
+  ]);
+});
+
 test('a snapshot without the text of views, as release 0.1.0 saved it, gives no all-clear', async () => {
-  const old = { ...WITH_VIEWS, views: WITH_VIEWS.views.map(({ id, baseId }) => ({ id, baseId })) };
+  const rows = WITH_VIEWS.views.map(({ id, sources }) => ({ id, baseId: sources![0]?.id ?? null }));
+  const content = { takenAt: '', state: { ...WITH_VIEWS, views: rows }, drift: [] };
+  const old = readSnapshot(
+    JSON.stringify({ weirSnapshot: 1, checksum: digestOf(content), ...content }),
+    'old',
+  ).state;
   const views = open('desk');
   expect(await planBetween([views, support('')], [views, support('ana')], old)).toMatchObject({
     widens: true,

@@ -32,8 +32,9 @@ export async function planFiles(
     const advice = 'Plan against the server to see the columns that it would reach.';
     yaml.warn(undefined, `The ${what} propagates, and a snapshot holds no lineage`, advice);
   }
-  if (setting.world.state.views.some(({ baseId, query }) => baseId && !query)) {
-    const problem = 'The snapshot holds no text of views, so any change for their readers counts as widening';
+  if (setting.world.state.views.some(({ query }) => query === undefined)) {
+    const problem =
+      'The snapshot holds no text of views, so any change for their readers counts as widening, and those that an upgrade made readable are left out';
     yaml.warn(undefined, problem, 'Make a new one with `weir policy snapshot FILE`.');
   }
   const drift = await driftOf(resolution.folder.name.text);

@@ -65,7 +65,8 @@ export class Names {
   requireColumns(table: Securable): void {
     const { viewer, granted } = this;
     if (!viewer || this.manages(table)) return;
-    if (new Readings(granted).of(table.id, viewer)?.decision.masks.length !== 0) this.requireManage(table);
+    if (new Readings(granted).of(table.id, viewer)?.tables[0]?.decision.masks.length !== 0)
+      this.requireManage(table);
   }
 
   /** `known` spares the check of what the viewer sees. */

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { WeirError } from '#lib/errors';
 import type { Drift } from '../plan/plan.js';
-import type { State } from './state.js';
+import type { State, ViewRow } from './state.js';
 
-const FORMAT = 1;
+const FORMAT = 2;
+/** That of release 0.1.0, in which a view has one source. */
+const FIRST_FORMAT = 1;
 
 /** What validating, testing and planning need in place of a server. */
 export interface Snapshot {
@@ -40,7 +42,16 @@ export function readSnapshot(text: string, name: string): Snapshot {
   }
   const { weirSnapshot, checksum, takenAt, state, drift } = parsed;
   if (weirSnapshot === undefined) throw refuse('is not a snapshot of Weir');
-  if (weirSnapshot !== FORMAT) throw refuse('was made by another version of Weir');
+  if (weirSnapshot !== FORMAT && weirSnapshot !== FIRST_FORMAT)
+    throw refuse('was made by another version of Weir');
   if (checksum !== digestOf({ takenAt, state, drift })) throw refuse('was changed after it was made');
-  return { takenAt, state, drift };
+  return { takenAt, state: weirSnapshot === FORMAT ? state : withViewSources(state), drift };
+}
+
+function withViewSources(state: State): State {
+  const views = state.views.map(({ baseId, ...view }: ViewRow & { baseId?: string | null }) => ({
+    ...view,
+    sources: baseId ? [{ id: baseId }] : null,
+  }));
+  return { ...state, views };
 }

@@ -8,7 +8,7 @@ import type {
   TableShape,
   TagCondition,
 } from '#lib/policy';
-import type { ViewQuery } from '#lib/query';
+import type { ViewQuery, ViewSource } from '#lib/query';
 
 /** All that decides who sees what, as plain JSON. It holds no rows of data, locations, tokens or keys. */
 export interface State {
@@ -81,9 +81,9 @@ export interface TableRow extends TableShape {
 
 export interface ViewRow {
   readonly id: string;
-  /** The table or view that it selects from. Null where only engines can read it. */
-  readonly baseId: string | null;
-  /** Null without a base. Absent in the snapshots of release 0.1.0. */
+  /** The tables and views that it names. Null where only engines can read it. */
+  readonly sources: readonly ViewSource[] | null;
+  /** Null for engines' views. Absent in the snapshots of release 0.1.0. */
   readonly query?: (Omit<ViewQuery, 'query'> & { readonly sql: string }) | null;
 }
 

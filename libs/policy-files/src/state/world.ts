@@ -11,7 +11,7 @@ import {
   type Subject,
   type TagSet,
 } from '#lib/policy';
-import { QUERY_LIMITS, queryOfView, type ViewQuery } from '#lib/query';
+import { QUERY_LIMITS } from '#lib/query';
 import { grouped, remembered } from './grouped.js';
 import { policyOf } from './policy-row.js';
 import { Roster } from './roster.js';
@@ -44,7 +44,7 @@ export class World {
   private readonly policyRows: ReadonlyMap<string, PolicyRow[]>;
   private readonly sharings: ReadonlyMap<string, SharedTableRow[]>;
   private readonly views: ReadonlyMap<string, ViewRow>;
-  private readonly viewsOn: ReadonlyMap<string | null, ViewRow[]>;
+  private readonly viewsOn = new Map<string, string[]>();
   private readonly clones = new Map<string, string[]>();
   private readonly childNames = new Map<string, Map<string, ObjectRow>>();
   private readonly securables = new Map<string, Securable>();
@@ -59,7 +59,8 @@ export class World {
     this.children = grouped(state.objects, (row) => (containersOf(row.kind).length > 0 ? row.parentId : ''));
     this.tables = new Map(state.tables.map((row) => [row.id, row]));
     this.views = new Map(state.views.map((row) => [row.id, row]));
-    this.viewsOn = grouped(state.views, ({ baseId }) => baseId);
+    for (const { id } of state.views)
+      for (const base of this.basesOf(id)) remembered(this.viewsOn, base, () => []).push(id);
     for (const { id, sourceIds } of state.tables)
       for (const source of sourceIds) remembered(this.clones, source, () => []).push(id);
     this.grants = byObject(state.grants);
@@ -149,41 +150,49 @@ export class World {
     return pathOf(this.object(id)).some((on) => this.policyRows.has(on.id));
   }
 
-  /** The object, and for a view what it rests on, as far as that exists. */
+  /** The tables and views that a view names, which may have been dropped. */
+  basesOf(id: string): string[] {
+    return this.views.get(id)?.sources?.map((source) => source.id) ?? [];
+  }
+
+  /** The object, and for a view all that it rests on, as far as that exists. */
   withBases(id: string): string[] {
-    const chain = [id];
-    for (
-      let base = this.views.get(id)?.baseId;
-      base && this.has(base) && !chain.includes(base);
-      base = this.views.get(base)?.baseId
-    )
-      chain.push(base);
-    return chain;
+    const found = new Set([id]);
+    for (const each of found) for (const base of this.basesOf(each)) if (this.has(base)) found.add(base);
+    return [...found];
   }
 
   /** The object, its shallow clones, and the views that rest on any of those. */
   withDependents(id: string): string[] {
     const found = new Set([id, ...(this.clones.get(id) ?? [])]);
-    for (const each of found) for (const view of this.viewsOn.get(each) ?? []) found.add(view.id);
+    for (const each of found) for (const view of this.viewsOn.get(each) ?? []) found.add(view);
     return [...found];
   }
 
-  /** The table whose rows a table or a view gives. Undefined for a view that Weir cannot run. */
-  tableBehind(id: string): string | undefined {
-    const chain = this.withBases(id);
-    return chain.length > QUERY_LIMITS.views + 1 ? undefined : this.tableRow(chain.at(-1) ?? id)?.id;
+  /** True of a table, and of a view that Weir can run: it is not for engines, and all that it rests on exists. */
+  givesRows(id: string): boolean {
+    let level = [id];
+    for (let depth = 0; depth <= QUERY_LIMITS.views; depth++) {
+      const views = level.filter((each) => !this.tables.has(each));
+      if (views.length === 0) return true;
+      if (depth === QUERY_LIMITS.views || views.some((each) => !this.views.get(each)?.sources)) break;
+      level = [...new Set(views.flatMap((each) => this.basesOf(each)))];
+    }
+    return false;
   }
 
-  /** The views from that table up to the object. Undefined where the state lacks the text of one. */
-  layersOf(id: string): ViewQuery[] | undefined {
-    const layers: ViewQuery[] = [];
-    for (const each of this.withBases(id).slice(0, -1)) {
-      const stored = this.views.get(each)?.query;
-      const query = stored && queryOfView(stored.sql);
-      if (!query) return undefined;
-      layers.unshift({ ...stored, query });
-    }
-    return layers;
+  /** The tables whose data a table or a view gives. */
+  tablesBehind(id: string): string[] {
+    return this.givesRows(id) ? this.withBases(id).filter((each) => this.tables.has(each)) : [];
+  }
+
+  /** Of the view and of all views under it. The snapshots of release 0.1.0 hold none. */
+  hasTextOf(id: string): boolean {
+    return this.withBases(id).every((each) => this.tables.has(each) || this.views.get(each)?.query);
+  }
+
+  viewRow(id: string): ViewRow | undefined {
+    return this.views.get(id);
   }
 
   tableRow(id: string): TableRow | undefined {

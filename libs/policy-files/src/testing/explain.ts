@@ -6,6 +6,7 @@ import {
   explainPrivilege,
   labelOf,
   policyLabelOf,
+  type Decision,
   type Privilege,
   type Subject,
 } from '#lib/policy';
@@ -25,32 +26,33 @@ export function explain(
       ? explainShares(world, subject, id)
       : explainGrants(world, subject, id, privilege);
   if (privilege !== 'SELECT') return lines;
-  const tableId = world.tableBehind(id);
-  if (!tableId) return [...lines, 'Weir cannot run the view.'];
+  if (!world.givesRows(id)) return [...lines, 'Weir cannot run the view.'];
   const readings = new Readings(world);
   try {
-    const { parts, masks } = readings.decide(tableId, subject);
-    if (tableId !== id) lines.push(...explainView(world, readings, subject, id));
-    for (const { policy, excepted, predicate } of parts) {
-      const columns = masks
-        .filter(({ policies }) => policies.some(({ id }) => id === policy.id))
-        .map(({ column }) => formatName(column.path));
-      const part = excepted
-        ? `excepts ${subject.name}`
-        : predicate
-          ? `asks for ${describe(predicate)}`
-          : `covers ${columns.join(', ') || 'nothing'}`;
-      lines.push(`The ${policyLabelOf(policy)} ${part}.`);
-    }
-    return [
-      ...lines,
-      ...masks.flatMap((mask) => describeMaskProblem(mask) ?? []),
-      ...(parts.length === 0 ? ['No filter or mask applies.'] : []),
-    ];
+    const decisions = world.tablesBehind(id).map((tableId) => readings.decide(tableId, subject));
+    if (!world.tableRow(id)) lines.push(...explainView(world, readings, subject, id));
+    const told = decisions.flatMap((decision) => explainDecision(decision, subject));
+    return [...lines, ...(told.length > 0 ? told : ['No filter or mask applies.'])];
   } catch (error) {
     if (error instanceof WeirError) return [...lines, `${error.problem}.`];
     throw error;
   }
+}
+
+function explainDecision({ parts, masks }: Decision, subject: Subject): string[] {
+  const lines: string[] = [];
+  for (const { policy, excepted, predicate } of parts) {
+    const columns = masks
+      .filter(({ policies }) => policies.some(({ id }) => id === policy.id))
+      .map(({ column }) => formatName(column.path));
+    const part = excepted
+      ? `excepts ${subject.name}`
+      : predicate
+        ? `asks for ${describe(predicate)}`
+        : `covers ${columns.join(', ') || 'nothing'}`;
+    lines.push(`The ${policyLabelOf(policy)} ${part}.`);
+  }
+  return [...lines, ...masks.flatMap((mask) => describeMaskProblem(mask) ?? [])];
 }
 
 function explainView(world: World, readings: Readings, subject: Subject, id: string): string[] {

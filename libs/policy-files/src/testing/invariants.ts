@@ -9,7 +9,7 @@ import {
   type Subject,
   type TagCondition,
 } from '#lib/policy';
-import { ReadPaths, type ReadPath } from '../access/paths.js';
+import { ReadPaths, type GivenTable, type ReadPath } from '../access/paths.js';
 import { CLEAR } from '../access/treatments.js';
 import type { Draft } from '../reading/draft.js';
 import { INVARIANT } from '../reading/format.js';
@@ -62,9 +62,12 @@ function breachesOf(names: Names, invariant: Invariant): Awaited<ReturnType<Chec
   );
   const paths = new ReadPaths(world, people);
   const inScope = new Set(scopes.flatMap((scope) => world.idsUnder(scope.id)));
-  const tableIds = [...inScope].flatMap(
-    (id) => (NEEDED[deed] === 'SELECT' ? world.tableBehind(id) : world.tableRow(id)?.id) ?? [],
+  const tableIds = [...inScope].flatMap((id) =>
+    NEEDED[deed] === 'SELECT' ? world.tablesBehind(id) : (world.tableRow(id)?.id ?? []),
   );
+  // An explanation quotes the policies of every table behind the object.
+  const managesAll = ({ id }: Securable): boolean =>
+    [id, ...world.tablesBehind(id)].every((each) => names.manages(world.object(each)));
   const failures: string[] = [];
   let explanation: string[] | undefined;
   let isAboutAnything = false;
@@ -80,7 +83,7 @@ function breachesOf(names: Names, invariant: Invariant): Awaited<ReturnType<Chec
     isAboutAnything = true;
     for (const { subject, object, text } of breachesOn(names, paths, table, deed, columns)) {
       if (!isOwn && !inScope.has(object.id)) continue;
-      explanation ??= explain(world, subject, (names.manages(object) ? object : table).id, NEEDED[deed]);
+      explanation ??= explain(world, subject, (managesAll(object) ? object : table).id, NEEDED[deed]);
       if (failures.length >= MAX_LISTED) return { failures: [...failures, 'There are more.'], explanation };
       failures.push(text);
     }
@@ -115,12 +118,12 @@ function* breachesOn(
 }
 
 /** A value that a view computes from an unmasked column counts, since it may give the column away. */
-function unmaskedAmong(columns: readonly Column[], { object, reading }: ReadPath, world: World): string[] {
-  if (isFalse(reading.predicate)) return [];
+function unmaskedAmong(columns: readonly Column[], { tables }: ReadPath, world: World): string[] {
   // A clone may have renamed the column.
-  const tableId = world.tableBehind(object.id) ?? object.id;
+  const shows = (table: GivenTable, { id }: Column): boolean =>
+    !isFalse(table.predicate) && table.columns.get(world.columnName(table.id, id)) === CLEAR;
   return columns
-    .filter(({ id }) => reading.tableColumns.get(world.columnName(tableId, id)) === CLEAR)
+    .filter((column) => tables.some((table) => shows(table, column)))
     .map(({ path }) => formatName(path));
 }
 

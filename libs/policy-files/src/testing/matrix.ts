@@ -41,6 +41,12 @@ export function readMatrix(document: Document, names: Names): Check[] {
     );
   };
 
+  const sampleBehind = ({ id }: Securable): Sample | undefined =>
+    world
+      .tablesBehind(id)
+      .map((each) => samples.get(each))
+      .find(Boolean);
+
   const failuresOf = async (
     table: Securable,
     subject: Subject,
@@ -50,23 +56,28 @@ export function readMatrix(document: Document, names: Names): Check[] {
     const reading = powers.of(table.id, subject).includes('SELECT') && readings.of(table.id, subject);
     if (expected.outcome === 'denied') return reading ? ['Expected to be denied, but may read.'] : [];
     if (!reading) return ['Expected to read, but is denied.'];
-    const masks = masksOf(reading);
-    if (expected.outcome === 'unrestricted' && (extentOf(reading) !== 'ALL' || masks.length > 0))
+    const [masks, extent, [first]] = [masksOf(reading), extentOf(reading), reading.tables];
+    if (reading.form === 'unknown' && (expected.columns ?? expected.masks))
+      return ['The view reads changes or an earlier version, so its columns and masks cannot be told.'];
+    if (expected.outcome === 'unrestricted' && (extent !== 'ALL' || masks.length > 0))
       return [`Expected to be unrestricted, but gets ${reading.rows}, with masks: ${listed(masks)}.`];
-    if (expected.rows && reading.pickedBy !== undefined && extentOf(reading) !== 'NONE')
-      return ["Samples cannot tell which rows a view's LIMIT or OFFSET leaves."];
-    const sample = samples.get(world.tableBehind(table.id) ?? '');
-    const rows = expected.rows && sample && (await visibleRows(reading, sample, sampleOf, engine));
+    const isSampled = expected.rows && extent !== 'NONE';
+    if (isSampled && first?.pickedBy !== undefined)
+      return [
+        `Samples cannot tell which rows a view's ${reading.form === 'scan' ? 'LIMIT or OFFSET' : 'query'} leaves.`,
+      ];
+    const sample = sampleBehind(table);
+    const rows = isSampled && sample && first ? await visibleRows(first, sample, sampleOf, engine) : [];
     return [
       ...differences('columns', expected.columns, topColumnsOf(reading)),
       ...differences('masks', expected.masks, masks),
-      ...differences('rows', expected.rows, rows ?? []),
+      ...differences('rows', expected.rows, rows),
     ];
   };
 
   return yaml.entries(document.tests).flatMap(([tableName, cells]) => {
     const table = testedObject(tableName, names);
-    const sample = table && samples.get(world.tableBehind(table.id) ?? '');
+    const sample = table && sampleBehind(table);
     return yaml.entries(cells).flatMap(([name, cell]): Check[] => {
       const principal = names.principal(name);
       const expected = table && expectationOf(cell, table, sample, names);
@@ -84,20 +95,19 @@ export function readMatrix(document: Document, names: Names): Check[] {
   });
 }
 
-/** What a view gives tells of its table's policies, so testing it takes MANAGE on both. */
+/** What a view gives tells of its tables' policies, so testing it takes MANAGE on them too. */
 function testedObject(name: Text, names: Names): Securable | undefined {
   const { world, yaml } = names;
   const object = names.tableOrView(name);
   if (!object) return undefined;
   names.requireManage(object);
-  const tableId = world.tableBehind(object.id);
-  if (tableId && !names.manages(world.object(tableId)))
+  if (!world.tablesBehind(object.id).every((id) => names.manages(world.object(id))))
     return yaml.error(
       name,
-      'Testing a view needs MANAGE on the table that it reads',
-      'Test it in the folder of that table.',
+      'Testing a view needs MANAGE on every table that it reads',
+      'Test it in a folder that manages them.',
     );
-  if (tableId && !world.layersOf(object.id))
+  if (world.givesRows(object.id) && !world.hasTextOf(object.id))
     return yaml.error(
       name,
       'The snapshot holds no text of this view',
@@ -156,11 +166,7 @@ function expectationOf(
 
 function viewColumn(view: Securable, written: Text, { world, yaml }: Names): string[] | undefined {
   const [first = '', ...nested] = yaml.attempt(written, () => partsOf(written.text)) ?? [];
-  const known =
-    world
-      .layersOf(view.id)
-      ?.at(-1)
-      ?.fields.map(({ name }) => name) ?? [];
+  const known = world.viewRow(view.id)?.query?.fields.map(({ name }) => name) ?? [];
   const name = known.find((each) => each.toLowerCase() === first.toLowerCase());
   if (name !== undefined) return [name, ...nested];
   const advice = didYouMean(first, known) ?? `Choose from ${listed(known)}.`;
@@ -190,11 +196,11 @@ function topColumnsOf({ columns }: Reading): string[] {
 }
 
 /** Those that have a mask of their own, not the fields inside them. Of a view, all that are not as they are stored. */
-function masksOf({ decision, columns, tableColumns }: Reading): string[] {
+function masksOf({ form, columns, tables }: Reading): string[] {
   const altered = [...columns].flatMap(([name, { level }]) => (level < LEVELS.stored ? name : []));
   const masked =
-    columns === tableColumns
-      ? decision.masks.map(({ column }) => formatName(column.path))
+    form === 'table'
+      ? tables[0]!.decision.masks.map(({ column }) => formatName(column.path))
       : altered.filter((name) => !altered.some((outer) => name.startsWith(`${outer}.`)));
   return masked.map((name) => `${name}: ${(columns.get(name) ?? CLEAR).label.replace(/^HIDDEN$/, 'HIDE')}`);
 }

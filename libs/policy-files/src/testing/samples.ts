@@ -11,7 +11,7 @@ import {
   type Value,
 } from '#lib/expr';
 import { Decision, lookupAnswer, lookupQuery } from '#lib/policy';
-import type { Reading } from '../access/reading.js';
+import type { TableReading } from '../access/reading.js';
 import type { Names } from '../reading/names.js';
 import { isEmpty, type YamlNode } from '../yaml/node.js';
 import type { ValueReader } from '../yaml/values.js';
@@ -94,7 +94,7 @@ function valueOf(type: DataType, node: YamlNode, yaml: ValueReader): Value {
 
 /** The names of the sample's rows that the reading holds. Each mapping table needs a sample too. */
 export async function visibleRows(
-  { predicate, decision: { masks, view, parts, revision } }: Reading,
+  { predicate, decision: { masks, view, parts, revision } }: TableReading,
   sample: Sample,
   mappingOf: (tableId: string) => Sample,
   engine: Engine,

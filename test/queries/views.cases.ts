@@ -211,6 +211,20 @@ export function viewCases(server: () => TestWeir): void {
       expect(impact).toContain('vw.s.cities');
     });
 
+    test("does not hide that a copy escapes one of its tables' filters", async () => {
+      await during(
+        "CREATE ROW FILTER f ON depts AS (city = 'Rome') EXCEPT admins",
+        'DROP ROW FILTER f ON depts',
+        async () => {
+          await run('GRANT SELECT ON staff TO admin; CREATE TABLE copied AS SELECT id, city FROM staff');
+          await run('GRANT SELECT ON copied TO vw_reader');
+          expect(await run('SHOW FINDINGS ON TABLE copied')).toMatchObject([
+            { kind: 'UNFILTERED_COPY', message: expect.stringContaining('vw.s.depts') },
+          ]);
+        },
+      );
+    });
+
     test.each([
       ['ALTER VIEW missing AS SELECT 1', 'NOT_FOUND'],
       ['CREATE VIEW own AS SELECT * FROM own', 'NOT_FOUND'],

@@ -1,13 +1,9 @@
-import { createReadStream, readdirSync, readFileSync } from 'node:fs';
-import { cp } from 'node:fs/promises';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSchema, findBreakingChanges } from 'graphql';
-import { describe, expect, onTestFinished, test } from 'vitest';
-import { Backups, Database } from '#lib/store/internal';
-import { migrations } from '#migrations';
+import { describe, expect, test } from 'vitest';
 import { runWeir } from '../support/command.js';
-import { createTestDatabase } from '../support/database.js';
-import { startWeir } from '../support/weir.js';
+import { startUpgraded } from './upgraded.fixture.js';
 
 const RELEASES = join(import.meta.dirname, 'releases');
 const schemaIn = (folder: string) => buildSchema(readFileSync(join(folder, 'schema.graphql'), 'utf8'));
@@ -20,21 +16,7 @@ describe.each(readdirSync(RELEASES))('from release %s', (version) => {
   });
 
   test('a backup gives the answers that it gave, and a policy folder plans no change', async () => {
-    const { lake, adminToken, auditHead, answers } = JSON.parse(
-      readFileSync(join(folder, 'recorded.json'), 'utf8'),
-    );
-    const { drop, ...store } = await createTestDatabase({ empty: true });
-    await Backups.at(store, migrations, (backups) =>
-      backups.restore(createReadStream(join(folder, 'weir.backup'))),
-    );
-    const weir = await startWeir({ ...store, adminToken, followSeconds: 0 });
-    onTestFinished(() => weir.stop().finally(drop));
-
-    await cp(join(folder, 'lake'), weir.lake, { recursive: true });
-    const database = weir.service(Database);
-    await database.change(() =>
-      database.query('UPDATE securables SET location = replace(location, $1, $2)', [lake, weir.lake]),
-    );
+    const { weir, adminToken, auditHead, answers } = await startUpgraded(folder);
 
     // As the upgrade steps say: SHOW ACCESS now has more rows, for the paths through views and shares.
     const asBefore = ({ through }: Record<string, unknown>) => !through;
@@ -57,4 +39,47 @@ describe.each(readdirSync(RELEASES))('from release %s', (version) => {
     const plan = ['policy', 'plan', '--detailed-exitcode', join(folder, 'policies')];
     expect(await runWeir(plan, { WEIR_URL: weir.url, WEIR_TOKEN: adminToken })).toMatchObject({ status: 0 });
   });
+});
+
+test('views that 0.1.0 stored for engines become readable only where nobody gains by it unasked', async () => {
+  const { weir } = await startUpgraded(join(RELEASES, '0.1.0/views'));
+  const trail = (await weir.rows('SHOW AUDIT BY weir')).filter(({ action }) => action === 'UPGRADE VIEW');
+  const outcomes = Object.fromEntries(trail.map((record) => [record['object'], JSON.stringify(record)]));
+  const ana = await weir.as('ana');
+  const readable = {
+    joined: [
+      { id: 1, city: 'Oslo' },
+      { id: 2, city: 'Rome' },
+    ],
+    on_joined: [
+      { town: 'Oslo', n: 1 },
+      { town: 'Rome', n: 1 },
+    ],
+    starred: [
+      { dept: 'a', city: 'Oslo' },
+      { dept: 'b', city: 'Rome' },
+    ],
+    elsewhere: [{ n: 2 }],
+  };
+  for (const [view, rows] of Object.entries(readable)) {
+    expect(await ana.rows(`SELECT * FROM c.s.${view} ORDER BY 1`), view).toEqual(rows);
+    expect(outcomes[`c.s.${view}`], view).toContain('true');
+  }
+  const unreadable = {
+    browsed: 'its owner may not read',
+    planted: 'wrote its text may not read',
+    on_planted: 'cannot run',
+    orphaned: 'unknown, dropped or disabled',
+    swapped: 'renamed, dropped or recreated',
+    recreated: 'renamed, dropped or recreated',
+    widened: 'columns have changed',
+    foreign: 'cannot run',
+  };
+  for (const [view, reason] of Object.entries(unreadable)) {
+    expect(await ana.refusal(`SELECT * FROM c.s.${view}`), view).toMatchObject({ code: 'NOT_SUPPORTED' });
+    expect(outcomes[`c.s.${view}`], view).toContain(reason);
+  }
+
+  await weir.sql('ALTER VIEW c.s.swapped AS SELECT max(x) AS x FROM c.s.a');
+  expect(await ana.rows('SELECT * FROM c.s.swapped')).toEqual([{ x: 2 }]);
 });

@@ -66,7 +66,8 @@ function windowExpressions({ partitionBy, orderBy, frame }: WindowSyntax): Synta
 }
 
 function groupingExpressions(grouping: GroupingSyntax): readonly Syntax[] {
-  if (grouping.kind === 'sets') return grouping.items.flatMap(groupingExpressions);
+  if (grouping.kind === 'sets')
+    return [...(grouping.listed ?? []), ...grouping.items.flatMap(groupingExpressions)];
   return grouping.kind === 'keys' ? grouping.keys : grouping.groups.flat();
 }
 

@@ -94,6 +94,13 @@ export const PROBES: Record<string, Probe> = {
   'Terms and columns': sql((size) =>
     usedOften(`SELECT 1 IN (${times(10_000, String)}) AS n`, Math.ceil(size / 10_000)),
   ),
+  'Comparisons of names with columns': sql((size) => {
+    const count = Math.ceil(Math.sqrt(size));
+    return `SELECT * EXCEPT (${times(count, (i) => `n${i}`)}) FROM (SELECT ${times(count + 1, (i) => `1 n${i}`)})`;
+  }),
+  'Characters in constants': sql((size) =>
+    usedOften(`SELECT '${text(500_000)}' AS s`, Math.ceil(size / 500_000)),
+  ),
   'Grouping sets of one `GROUP BY`': sql(
     (size) => `SELECT 1 FROM c.s.t GROUP BY GROUPING SETS (${times(size, () => 'id')})`,
   ),

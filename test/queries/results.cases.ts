@@ -349,6 +349,27 @@ export function resultCases(weir: () => TestWeir): void {
       expect(refusal).toMatchObject({ code: 'LIMIT_EXCEEDED', message: expect.stringContaining(words) });
     });
 
+    test('what could multiply a query is kept from doing so', async () => {
+      const numbers = times(20_000, String).join();
+      const union = times(40, () => 'SELECT id FROM emp').join(' UNION ALL ');
+      expect(await rowsOf(`SELECT count(*) FROM (${union}) WHERE id IN (${numbers})`)).toEqual(['160']);
+      const repeated = times(60, (i) => `known AS k${i}`).join();
+      expect(
+        await rowsOf(`SELECT ${repeated} FROM (SELECT id IN (${numbers}) AS known FROM emp)`),
+      ).toHaveLength(4);
+      const fields = times(12, (i) => `f${i}`);
+      await run(`CREATE TABLE wide (s STRUCT<${fields.map((name) => `${name}: INT`).join()}>);
+        INSERT INTO wide VALUES (struct(${times(12, String).join()}))`);
+      expect(
+        await rowsOf(
+          `SELECT * EXCEPT (${fields
+            .slice(1)
+            .map((name) => `s.${name}`)
+            .join()}) FROM wide`,
+        ),
+      ).toEqual(['{"f0":0}']);
+    });
+
     test('a query just within the limits runs', async () => {
       expect(await rowsOf(chain(62, (t) => `SELECT DISTINCT id + id AS id FROM ${t}`))).toEqual(['1']);
       expect(await rowsOf(`SELECT ${times(100, (i) => `(SELECT ${i})`).join()}`)).toHaveLength(1);

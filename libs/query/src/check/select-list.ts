@@ -5,9 +5,10 @@ import type { Clause } from './clause.js';
 import { columnNameOf } from './column-name.js';
 import type { Context } from './context.js';
 import { checkExplode, isExplode, renamed } from './explode.js';
-import { HiddenColumnError, isQualifiedBy, type Named, type Names } from './names.js';
+import { HiddenColumnError, isQualifiedBy, sameName, type Named, type Names } from './names.js';
 import type { Step } from './steps.js';
 
+type Path = readonly string[];
 type Star = SelectItem & { kind: 'star' };
 export type WrittenItem = SelectItem & { kind: 'expression' };
 
@@ -52,7 +53,7 @@ function starColumns(
     columns = struct.type.fields.map(({ name }) => ({ name, expr: fieldOf(struct, name) }));
   }
   if (qualifier.length > 0) within = names.narrowedTo(columns);
-  const kept = new Map(columns.map((column) => [column, column.expr]));
+  const removed = new Map<Named, Path[]>();
   for (const parts of except) {
     // Leaving out a hidden column asks nothing about it.
     const hidden = columns.find(
@@ -60,22 +61,25 @@ function starColumns(
     );
     const found = hidden && parts.length === 1 ? { column: hidden, fields: [] } : within.findOwn(parts);
     if (!found) throw within.unknown(parts);
-    const [column, value] = [found.column, kept.get(found.column)];
-    const rest = value && without(value, found.fields);
-    if (rest) kept.set(column, rest);
-    else kept.delete(column);
+    if (!removed.get(found.column)?.push(found.fields)) removed.set(found.column, [found.fields]);
   }
-  if (kept.size === 0) throw new WeirError('INVALID_ARGUMENT', 'There are no columns for * to select');
-  return [...kept].map(([{ name }, expr]) => ({ name, expr }));
+  const kept = columns.flatMap((column) => {
+    const paths = removed.get(column);
+    const expr = paths && column.expr && without(column.expr, paths);
+    return paths ? (expr ? { name: column.name, expr } : []) : column;
+  });
+  if (kept.length === 0) throw new WeirError('INVALID_ARGUMENT', 'There are no columns for * to select');
+  return kept;
 }
 
-/** The struct less a nested field. Undefined where nothing is left. As in Spark, NULL becomes a struct of NULLs. */
-function without(struct: Expr, [name, ...deeper]: readonly string[]): Expr | undefined {
-  if (name === undefined || struct.type.kind !== 'struct') return undefined;
-  const parts = struct.type.fields.flatMap((field) => {
-    const value = fieldOf(struct, field.name)!;
-    const rest = field.name.toLowerCase() === name.toLowerCase() ? without(value, deeper) : value;
-    return rest ? { field: { name: field.name, type: rest.type, nullable: true }, rest } : [];
+/** The value less the fields at these paths. Undefined where nothing is left. As in Spark, NULL becomes a struct of NULLs. */
+function without(value: Expr, paths: readonly Path[]): Expr | undefined {
+  if (paths.length === 0) return value;
+  if (value.type.kind !== 'struct' || paths.some((path) => path.length === 0)) return undefined;
+  const parts = value.type.fields.flatMap(({ name }) => {
+    const below = paths.filter(([first]) => sameName(first!, name)).map((path) => path.slice(1));
+    const rest = without(fieldOf(value, name)!, below);
+    return rest ? { field: { name, type: rest.type, nullable: true }, rest } : [];
   });
   if (parts.length === 0) return undefined;
   const type = { kind: 'struct', fields: parts.map(({ field }) => field) } as const;

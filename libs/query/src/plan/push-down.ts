@@ -9,13 +9,27 @@ import {
   termsOf,
   type Expr,
 } from '#lib/expr';
-import { idOf, idsIn, idsOf, refTo, substituted } from '../tree/expressions.js';
+import { idOf, idsIn, idsOf, refTo, substituted, weightOf } from '../tree/expressions.js';
 import type { Column, Relation, RelationOf } from '../tree/relation.js';
-import { filtered, outputOf } from '../tree/traversal.js';
+import { filtered, inputsOf, outputOf } from '../tree/traversal.js';
 import { canFail } from './failures.js';
 
 /** How many terms a condition may gain by passing through one projection. */
 const MOST_GROWTH = 50;
+
+/** The weight of the conditions that enter a relation, times its nodes: each of those may get a copy. */
+const MOST_WORK = 2_000_000;
+
+const sizes = new WeakMap<Relation, number>();
+
+function sizeOf(relation: Relation): number {
+  if (!sizes.has(relation))
+    sizes.set(
+      relation,
+      inputsOf(relation).reduce((total, input) => total + sizeOf(input), 1),
+    );
+  return sizes.get(relation)!;
+}
 
 /** Those that read no other columns, and the rest. */
 function split(conditions: readonly Expr[], columns: readonly Column[]): [Expr[], Expr[]] {
@@ -36,7 +50,14 @@ const partsOf = (condition: Expr): Expr[] => conjunctsOf(condition).filter((part
 export function pushDown(relation: Relation, conditions: readonly Expr[] = []): Relation {
   // Those of a correlated subquery stay where they are.
   const [own, correlated] = split(conditions, outputOf(relation));
-  return filtered(pushInto(relation, own), correlated);
+  let room = MOST_WORK / sizeOf(relation);
+  const [entering, staying]: [Expr[], Expr[]] = [[], correlated];
+  for (const condition of own) {
+    const weight = weightOf(condition);
+    (weight <= room ? entering : staying).push(condition);
+    if (weight <= room) room -= weight;
+  }
+  return filtered(pushInto(relation, entering), staying);
 }
 
 function pushInto(relation: Relation, conditions: readonly Expr[]): Relation {

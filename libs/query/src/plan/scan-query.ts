@@ -1,5 +1,6 @@
-import { and, column, FALSE, isBounded, isTrue, or, Types, type Expr, type Field } from '#lib/expr';
-import { idOf, idsIn, substituted } from '../tree/expressions.js';
+import { and, column, isBounded, isTrue, or, termsOf, Types, type Expr, type Field } from '#lib/expr';
+import { QUERY_LIMITS } from '../limits.js';
+import { idOf, idsIn, substituted, weightOf } from '../tree/expressions.js';
 import type { CheckedQuery, Relation, RelationOf, SortKey } from '../tree/relation.js';
 
 export interface NamedExpr {
@@ -54,6 +55,15 @@ export function asOneScan({
 
 type Folded = ScanQuery & { readonly table: number };
 
+/** Writing a projection into what reads it repeats its expressions. Terms are known at once, so they go before weights. */
+function fit(exprs: readonly Expr[]): boolean {
+  const total = (measure: (expr: Expr) => number): number =>
+    exprs.reduce((sum, expr) => sum + measure(expr), 0);
+  return (
+    exprs.every(isBounded) && total(termsOf) <= QUERY_LIMITS.terms && total(weightOf) <= QUERY_LIMITS.terms
+  );
+}
+
 function folded(relation: Relation): Folded | undefined {
   if (relation.kind === 'scan') return { table: relation.table, ...queryOfScan(relation) };
   const inner = 'input' in relation ? folded(relation.input) : undefined;
@@ -87,18 +97,20 @@ function folded(relation: Relation): Folded | undefined {
         const present = failures.filter((each) => each !== undefined);
         return { name: id, expr: over(expr), failure: present.length > 0 ? or(...present) : undefined };
       });
-      const fits = select.every(({ expr, failure = FALSE }) => isBounded(expr) && isBounded(failure));
+      const fits = fit(select.flatMap(({ expr, failure }) => (failure ? [expr, failure] : [expr])));
       return fits ? { ...inner, select } : undefined;
     }
     case 'filter': {
       const where = inner.where ? and(inner.where, over(relation.condition)) : over(relation.condition);
-      return isWhole && isBounded(where) ? { ...inner, where } : undefined;
+      return isWhole && fit([where]) ? { ...inner, where } : undefined;
     }
     case 'sort': {
       const keys = relation.keys.map((key) => ({ ...key, expr: over(key.expr) }));
       // A scan would put NULL last inside a struct or an array.
       const fits =
-        isWhole && keys.every(({ expr }) => isBounded(expr) && !['struct', 'array'].includes(expr.type.kind));
+        isWhole &&
+        fit(keys.map(({ expr }) => expr)) &&
+        keys.every(({ expr }) => !['struct', 'array'].includes(expr.type.kind));
       return fits ? { ...inner, orderBy: [...keys, ...(inner.orderBy ?? [])] } : undefined;
     }
     case 'aggregate': {

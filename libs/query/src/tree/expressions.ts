@@ -1,4 +1,4 @@
-import { column, columnsOf, fieldAt, rewrite, type Expr } from '#lib/expr';
+import { column, columnsOf, fieldAt, rewrite, walk, type Expr } from '#lib/expr';
 import type { Column, Projected } from './relation.js';
 
 export const refTo = ({ id, type }: Column): Expr => column([id], type);
@@ -31,4 +31,17 @@ export function substituted(expr: Expr, valueOf: (id: string) => Expr | undefine
   return rewrite(expr, (node) =>
     node.kind === 'column' ? node.path.slice(1).reduce(fieldOf, valueOf(node.path[0]!)) : undefined,
   );
+}
+
+const CHARACTERS_IN_TERM = 32;
+
+/** Its terms, with a long constant counted as many: a measure of its printed length. */
+export function weightOf(expr: Expr): number {
+  let weight = 0;
+  walk(expr, (node) => {
+    const value = node.kind === 'literal' ? node.value : node.kind === 'like' ? node.pattern : null;
+    const length = typeof value === 'string' || value instanceof Uint8Array ? value.length : 0;
+    weight += 1 + Math.floor(length / CHARACTERS_IN_TERM);
+  });
+  return weight;
 }

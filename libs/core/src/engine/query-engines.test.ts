@@ -1,17 +1,18 @@
-import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { WeirError } from '#lib/errors';
-import { Lakehouse, type LakehouseOptions } from '../index.js';
+import { mockS3 } from '../../../storage/src/s3/s3-mock.fixture.js';
+import { Lakehouse, type LakehouseOptions, readRows } from '../index.js';
 import { limitedRows } from '../read/limited-rows.js';
 import { failureOf, ID, useTables } from '../read/tables.fixture.js';
 import { EngineRows } from '../rows/engine-rows.js';
 import type { QueryRequest } from './query-engines.js';
 import type { Session } from './session.js';
 
-const { newPath } = useTables();
+const { handMade, newPath } = useTables();
 const MB = 2 ** 20;
 const WIDE_SORT = "SELECT i AS c0 FROM range(1500000) r(i) ORDER BY md5(i::VARCHAR) || repeat('x', 100)";
 
@@ -71,6 +72,25 @@ describe("a query's engine", () => {
 
     await session.close();
     expect(readdirSync(join(scratch, '..'))).toEqual([]);
+  });
+
+  it('reads a remote table that is larger than the cache, and keeps no download that it has read', async () => {
+    const [table, s3, cacheDirectory] = [handMade([ID]), await mockS3(), newPath()];
+    for (let at = 0; at < 4; at++) await table.add(`${at}.parquet`, 'FROM range(10) r(id)');
+    for (const name of readdirSync(table.path, { recursive: true, encoding: 'utf8' })) {
+      if (name.includes('.')) s3.objects.set(`t/${name}`, readFileSync(join(table.path, name)));
+    }
+    const house = houseWith({ cacheDirectory, fileCacheBytes: 100, storageFor: () => s3.storage });
+    const rows = readRows(await house.table('s3://lake/t').snapshot());
+    const links = (): number =>
+      readdirSync(cacheDirectory, { recursive: true, encoding: 'utf8' }).filter((name) =>
+        /engine-.*\//.test(name),
+      ).length;
+    const seen = [];
+    for await (const batch of limitedRows(house, rows, request('ana')).values())
+      seen.push([batch.length, links()]);
+    expect(seen).toEqual(Array.from({ length: 4 }, () => [10, 1]));
+    expect(links()).toBe(0);
   });
 
   it('opens no table outside the allowed directories', async () => {

@@ -29,6 +29,7 @@ import { LastingRewrites1799000001320 } from './1799000001320-lasting-rewrites.j
 import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
 import { ViewSources1799000001420 } from './1799000001420-view-sources.js';
 import { RunningQueries1799000001410 } from './1799000001410-running-queries.js';
+import { ServedViews1799000001430 } from './1799000001430-served-views.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -63,4 +64,5 @@ export const migrations = [
   LastingRewrites1799000001320,
   ViewSources1799000001420,
   RunningQueries1799000001410,
+  ServedViews1799000001430,
 ];

@@ -79,6 +79,9 @@ beforeAll(async () => {
     rows: [[1, '2024-05-01 12:00:00']],
   });
   await createRemoteTable();
+  await weir.sql(`
+    CREATE VIEW c.s.joined AS SELECT u.id, u.site, r.email FROM c.s.updated u JOIN c.s.remote r ON r.id = u.id;
+    ALTER SHARE sh ADD VIEW c.s.joined`);
   const ana = await SharingClient.from(
     weir,
     `
@@ -113,6 +116,7 @@ beforeAll(async () => {
           ...more,
         });
       for (const table of ['updated', 'advanced', 'remote', 'passed', 'rewritten']) add(table, 'load', table);
+      add('joined', 'load', 'joined');
       add('old', 'load', 'advanced', { version: 1 });
       add('feed', 'changes', 'updated', { starting_version: 2 });
       add('deletes', 'changes', 'advanced', { starting_version: 1, ending_version: 2 });
@@ -128,7 +132,7 @@ const changes = (step: string): string[] | undefined =>
 
 test('lists shares to a recipient and catalogs to a user, who needs only a profile', () => {
   expect(got['cardio tables']).toEqual(
-    ['advanced', 'passed', 'remote', 'rewritten', 'updated', 'wall'].map((name) => `sh.s.${name}`),
+    ['advanced', 'joined', 'passed', 'remote', 'rewritten', 'updated', 'wall'].map((name) => `sh.s.${name}`),
   );
   expect(got['ana tables']).toEqual(['c.s.updated']);
   expect(ids('ana rows')).toEqual([2, 3, 4, 6, 8]);
@@ -145,6 +149,14 @@ describe.each(Object.keys(FORMATS))('in the %s format', (format) => {
       [1, 5, 7].map((id) => ({ id, dept: 'CARDIO', email: null, site: id < 5 ? 'N' : 'S' })),
     );
     expect(ids(`onco updated ${format}`)).toEqual([2, 3, 4, 6, 8]);
+  });
+
+  test("a joined view is read under each table's policies", () => {
+    expect(got[`cardio joined ${format}`]).toEqual([
+      { id: 1, site: 'N', email: 'person1@example.org' },
+      { id: 5, site: 'S', email: 'person5@example.org' },
+    ]);
+    expect(ids(`onco joined ${format}`)).toEqual([2, 3, 4, 6]);
   });
 
   test('also under deletion vectors and column mapping, and in an old version', () => {

@@ -42,6 +42,9 @@ beforeAll(async () => {
     partitionBy: ['day', 'place'],
     rows: TYPED,
   });
+  await weir.sql(`
+    CREATE VIEW c.s.joined AS SELECT p.id, p.email, a.site FROM c.s.plain p LEFT JOIN c.s.advanced a ON a.id = p.id;
+    CREATE VIEW c.s.narrow AS SELECT id, email AS mail FROM c.s.plain WHERE site = 'S'`);
   const settings = { ana: await settingsOf('ana'), bo: await settingsOf('bo') };
   const reads = (calls: string[]): object =>
     Object.fromEntries(
@@ -61,6 +64,11 @@ beforeAll(async () => {
       ...reads(ENGINES),
       ...Object.fromEntries(
         EXAMPLES.map((code) => [code, asAna('example', { code: code.replaceAll(/(\/|")t"/g, '$1plain"') })]),
+      ),
+      ...Object.fromEntries(
+        ENGINES.flatMap((call) =>
+          ['joined', 'narrow'].map((table) => [`${table} ${call}`, asAna(call, { table })]),
+        ),
       ),
       empty: asAna('polars', { table: 'empty' }),
       ...Object.fromEntries(BY_PATH.map((call) => [`typed ${call}`, asAna(call, { table: 'typed' })])),
@@ -88,6 +96,14 @@ test("the manual's examples run", () => {
     expectedRows('ana', 'plain'),
     expectedRows('ana', 'plain'),
   ]);
+});
+
+test.each(ENGINES)('a joined view and a view of one table, in %s', (engine) => {
+  const sites = { 1: null, 3: 'N', 5: null, 7: 'S' };
+  expect(got[`joined ${engine}`]).toEqual(
+    Object.entries(sites).map(([id, site]) => ({ id: Number(id), email: `******${id}@example.org`, site })),
+  );
+  expect(got[`narrow ${engine}`]).toEqual([5, 7].map((id) => ({ id, mail: `******${id}@example.org` })));
 });
 
 test('an empty table', () => {

@@ -47,7 +47,6 @@ export class Lakehouse {
   /** @internal For readers' queries. */
   readonly queryEngines: QueryEngines;
   /** @internal Serial, and chooses the order of joins, for queries whose results are served as files. */
-  readonly serialQueryEngine: Engine;
   /** The local copies of remote data files. */
   readonly fileCache: FileCache;
   /** @internal */
@@ -61,7 +60,6 @@ export class Lakehouse {
     this.engine = new Engine(this.workspace, options);
     this.serialEngine = new Engine(this.workspace, { ...options, isSerial: true });
     this.queryEngines = new QueryEngines(this.workspace, options);
-    this.serialQueryEngine = new Engine(this.workspace, { ...options, isSerial: true, ordersJoins: true });
     this.fileCache = new FileCache(this.workspace, options.fileCacheBytes);
     this.byteRanges = new ByteRanges(this.fileCache);
   }
@@ -126,7 +124,6 @@ export class Lakehouse {
     await this.engine.close();
     await this.serialEngine.close();
     await this.queryEngines.close();
-    await this.serialQueryEngine.close();
     await this.workspace.close();
     await this.snapshots.close();
     this.defaultStorage.close();

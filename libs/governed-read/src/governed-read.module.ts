@@ -21,6 +21,7 @@ import { TrustedEngines } from './engine-plans/trusted-engines.js';
 import { ScanPlanner } from './explain/scan-planner.js';
 import { TableHistory } from './explain/table-history.js';
 import { CountStore } from './files/count-store.js';
+import { FileScanner } from './files/file-scanner.js';
 import { FileServer } from './files/file-server.js';
 import { BucketFiles } from './files/gateway/bucket-files.js';
 import { BucketListing } from './files/gateway/bucket-listing.js';
@@ -32,6 +33,10 @@ import { VirtualLogs } from './files/gateway/virtual-logs.js';
 import { RewriteCache } from './files/rewrite-cache.js';
 import { RewriteFolder } from './files/rewrite-folder.js';
 import { RewriteHolders } from './files/rewrite-holders.js';
+import { ViewDescriptions } from './files/views/view-descriptions.js';
+import { ViewResults } from './files/views/view-results.js';
+import { ViewServer } from './files/views/view-server.js';
+import { ViewVersions } from './files/views/view-versions.js';
 import { GovernedReads } from './open/governed-reads.js';
 import { ScanSlots } from './open/scan-slots.js';
 import { Reader } from './rows/reader.js';
@@ -63,6 +68,7 @@ const INTERNAL = [
   BucketTables,
   CountStore,
   Decider,
+  FileScanner,
   GatewayVending,
   KeyIssuer,
   LateTags,
@@ -75,6 +81,10 @@ const INTERNAL = [
   RunningQueries,
   SchemaHistory,
   Trust,
+  ViewDescriptions,
+  ViewResults,
+  ViewServer,
+  ViewVersions,
   VirtualLogs,
 ];
 

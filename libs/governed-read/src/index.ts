@@ -23,7 +23,7 @@ export {
   type HistoryEntry,
   TableHistory,
 } from './explain/table-history.js';
-export type { Servable, ServingRequest } from './files/file-server.js';
+export type { Servable, ServingRequest } from './files/servable.js';
 export { BucketListing } from './files/gateway/bucket-listing.js';
 export { type BucketObject, BucketObjects } from './files/gateway/bucket-objects.js';
 export { BUCKET, splitKey } from './files/gateway/keys.js';

@@ -10,12 +10,13 @@ import { ShareBrowser } from './reading/share-browser.js';
 import { ShareReader } from './reading/share-reader.js';
 import { Tickets } from './reading/tickets.js';
 import { Profiles } from './recipients/profiles.js';
+import { ShareRights } from './shares/share-rights.js';
 import { ShareStore } from './shares/share-store.js';
 import { Shares } from './shares/shares.js';
 import { SHARING_OPTIONS } from './sharing-options.js';
 
 const FOR_DOORS = [Profiles, ShareBrowser, ShareReader, Shares];
-const INTERNAL = [FileLinks, Offers, ShareStore, Tickets];
+const INTERNAL = [FileLinks, Offers, ShareRights, ShareStore, Tickets];
 
 @Module({
   imports: [AuditModule, CatalogModule, GovernedReadModule, IdentityModule, StoreModule],

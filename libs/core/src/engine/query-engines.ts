@@ -42,6 +42,8 @@ export interface QueryRequest {
   readonly locations: readonly string[];
   /** Whether DuckDB chooses the order of joins. A single scan's joins are written in the best one. */
   readonly ordersJoins: boolean;
+  /** Runs on one thread, so that ties and floating-point sums come out alike each time. */
+  readonly isSerial?: boolean | undefined;
   refusal(limit: QueryLimit, limits: QueryLimits): WeirError;
   /** Is called as each pass over the rows begins, and gives what to call when that has ended. */
   watch(stop: (reason: unknown) => void): () => Promise<void>;
@@ -119,7 +121,8 @@ export class QueryEngines {
     const { engine, giveBack } = this.engines.lend({
       memoryLimitBytes: limits.memoryBytes,
       ordersJoins: request.ordersJoins,
-      confinement: { folders, threads, spillBytes: limits.spillBytes },
+      isSerial: request.isSerial ?? false,
+      confinement: { folders, threads: request.isSerial ? 1 : threads, spillBytes: limits.spillBytes },
     });
     const session = await engine.open(signal).catch((error: unknown) => {
       giveBack(false);

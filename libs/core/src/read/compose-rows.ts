@@ -16,14 +16,11 @@ export interface Composition {
     inputs: readonly string[],
     raise: (error: WeirError) => string,
   ): { readonly barriers: readonly { readonly table: string; readonly sql: string }[]; readonly sql: string };
-  /** Runs on one thread, so that ties and floating-point sums come out alike each time. */
-  readonly isSerial?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 
-/** Unless the rows are serial, pass them to `limitedRows`, whose engine can choose the order of their joins. */
-export function composeRows(lakehouse: Lakehouse, composition: Composition): Rows {
-  const { columns, inputs, print, isSerial, signal } = composition;
+/** Pass the rows to `limitedRows`, whose engine can choose the order of their joins. */
+export function composeRows(lakehouse: Lakehouse, { columns, inputs, print, signal }: Composition): Rows {
   const parts: EngineRows['parts'] = async function* (session) {
     const selects: string[] = [];
     const diagnoses: Session['diagnose'][] = [];
@@ -44,5 +41,5 @@ export function composeRows(lakehouse: Lakehouse, composition: Composition): Row
     for (const barrier of barriers) await session.run(`CREATE TEMP TABLE ${barrier.table} AS ${barrier.sql}`);
     yield { sql, isLast: true };
   };
-  return new EngineRows(isSerial ? lakehouse.serialQueryEngine : lakehouse.engine, columns, parts, signal);
+  return new EngineRows(lakehouse.engine, columns, parts, signal);
 }

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import type { Admitted } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, denied, targetOf } from '#lib/catalog';
 import { KeySecrets } from '#lib/identity/internal';
 import type { Name } from '#lib/sql';
 import { BUCKET } from '../files/gateway/keys.js';
+import type { Servable } from '../files/servable.js';
 import type { StorageAccess, StorageOperation } from './storage-access.js';
 
 const LIFETIME_MS = 3_600_000;
@@ -20,7 +20,7 @@ export class GatewayVending {
 
   async accessTo(
     caller: Caller,
-    { table: { securable }, revision }: Admitted,
+    { securable, revision }: Pick<Servable, 'securable' | 'revision'>,
     operation: StorageOperation,
   ): Promise<StorageAccess> {
     const url = this.urlOf(targetOf(securable).name);

@@ -7,16 +7,20 @@ import {
   mayKnowStorage,
   type RegisteredTable,
   requirePrivilege,
+  type SecurableInfo,
+  type StoredAccess,
   TableDescriptions,
   tableNamed,
   type TableOverview,
 } from '#lib/catalog';
 import { Authorizer, LogFollower, SecurableStore } from '#lib/catalog/internal';
-import type { WeirError } from '#lib/errors';
+import { hasCode, type WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { maySeeStorage } from '../deciding/decider.js';
+import { FileServer } from '../files/file-server.js';
+import { ViewDescriptions } from '../files/views/view-descriptions.js';
 import { selecting } from '../open/governed-read.js';
 import { GovernedReads } from '../open/governed-reads.js';
 import { GatewayVending } from './gateway-vending.js';
@@ -41,6 +45,8 @@ export class TableVending {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly descriptions: TableDescriptions,
+    private readonly views: ViewDescriptions,
+    private readonly files: FileServer,
     private readonly admission: Admission,
     private readonly reads: GovernedReads,
     private readonly gateway: GatewayVending,
@@ -48,6 +54,29 @@ export class TableVending {
     private readonly issuer: KeyIssuer,
     private readonly hooks: VendingHooks,
   ) {}
+
+  /** A view is a table only at the gateway. */
+  describe(caller: Caller, name: Name, destination: Destination): Promise<TableOverview> {
+    const table = this.descriptions.get(caller, name);
+    if (destination !== 'gateway') return table;
+    return table.catch(async (error: unknown) => {
+      const view = hasCode(error, 'NOT_FOUND') ? await this.views.find(caller, name) : undefined;
+      return view ?? Promise.reject(error);
+    });
+  }
+
+  /** Those that the caller may know as tables, in the same order. */
+  async describeEach(
+    caller: Caller,
+    infos: readonly SecurableInfo[],
+    destination: Destination,
+  ): Promise<TableOverview[]> {
+    const idsOf = (kind: SecurableInfo['kind']): string[] =>
+      infos.filter((info) => info.kind === kind).map(({ id }) => id);
+    const tables = await this.descriptions.getEach(caller, idsOf('TABLE'));
+    const views = destination === 'gateway' ? await this.views.getEach(caller, idsOf('VIEW')) : undefined;
+    return infos.flatMap(({ id }) => tables.get(id) ?? views?.get(id) ?? []);
+  }
 
   /** Where an engine is to read the table, if anywhere. */
   locationOf(table: TableOverview, destination: Destination): string | undefined {
@@ -60,7 +89,7 @@ export class TableVending {
     name: Name,
     destination: Destination,
   ): Promise<{ table: TableOverview; location: string }> {
-    const table = await this.descriptions.get(caller, name);
+    const table = await this.describe(caller, name, destination);
     const location = this.locationOf(table, destination);
     if (location !== undefined) return { table, location };
     return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
@@ -79,9 +108,14 @@ export class TableVending {
   ): Promise<StorageAccess> {
     const writable = operation === 'READ_WRITE';
     return this.gatekeeper.attempt(caller, ACTION, async () => {
-      const { admitted, sources } = await this.admit(caller, which, writable);
-      if (destination === 'gateway') return this.gateway.accessTo(caller, admitted, operation);
+      if (destination === 'gateway') {
+        const servable = await this.gatekeeper.read(caller, ACTION, async (subject) =>
+          this.files.admit(await this.see(subject, which, { orView: true })),
+        );
+        return this.gateway.accessTo(caller, servable, operation);
+      }
 
+      const { admitted, sources } = await this.admit(caller, which, writable);
       const { table } = admitted;
       const records: ReadStart[] = [];
       for (const each of [admitted, ...sources]) records.push(await this.wholeRead(caller, each, table));
@@ -96,15 +130,23 @@ export class TableVending {
     });
   }
 
+  private see(
+    subject: Subject,
+    which: { id: string } | { name: Name },
+    options?: { orView: boolean },
+  ): Promise<StoredAccess> {
+    return 'id' in which
+      ? this.authorizer.seeById(subject, 'TABLE', which.id, options)
+      : this.authorizer.see(subject, tableNamed(which.name), options);
+  }
+
   private admit(
     caller: Caller,
     which: { id: string } | { name: Name },
     writable: boolean,
   ): Promise<{ admitted: Admitted; sources: Admitted[] }> {
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
-      const access = await ('id' in which
-        ? this.authorizer.seeById(subject, 'TABLE', which.id)
-        : this.authorizer.see(subject, tableNamed(which.name)));
+      const access = await this.see(subject, which);
       const admitted = await this.admission.admit(access);
       if (writable) {
         requirePrivilege(access, 'MODIFY');

@@ -1,72 +1,62 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
-import type { Admitted } from '#lib/access';
-import { Admission } from '#lib/access/internal';
+import type { Admitted, AdmittedQuery } from '#lib/access';
+import { Admission, QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
 import { withRedactedPaths, type StoredAccess, type StoredSecurable } from '#lib/catalog';
-import { Lake } from '#lib/catalog/internal';
+import { Authorizer, Lake } from '#lib/catalog/internal';
 import type { TableVersion } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { digest } from '#lib/expr';
-import type { Subject } from '#lib/policy';
-import { Keyring } from '#lib/store/internal';
-import { LATEST, type ReadTarget } from '../deciding/decider.js';
-import type { GovernedRead } from '../open/governed-read.js';
+import type { SelectSource } from '#lib/sql';
+import { Database } from '#lib/store/internal';
+import { LATEST } from '../deciding/decider.js';
 import { GovernedReads, type ReadRequest } from '../open/governed-reads.js';
-import { candidatesOf, type Candidates, type ServedChanges } from './candidates.js';
-import { CountStore } from './count-store.js';
-import { FileNames } from './file-names.js';
-import { ReadRecords } from './gateway/read-records.js';
-import { RewriteCache } from './rewrite-cache.js';
-import { RewriteHolders, type ServingState } from './rewrite-holders.js';
-import { ServedSchema } from './served-schema.js';
-import { ServedTable } from './served-table.js';
+import type { ServedChanges } from './candidates.js';
+import { FileScanner } from './file-scanner.js';
+import { RewriteHolders } from './rewrite-holders.js';
+import {
+  noHistory,
+  type Servable,
+  type ServableTable,
+  type ServableView,
+  type ServingRequest,
+} from './servable.js';
+import type { ServedTable } from './served-table.js';
+import { ViewServer } from './views/view-server.js';
 
-const CACHED_CANDIDATES = 500_000;
-
-export interface Servable extends ServingState {
-  readonly admitted: Admitted;
-}
-
-export interface ServingRequest {
-  /** Default: the latest version. With `changes`, their end, which may lie in the future. */
-  readonly at?: TableVersion | undefined;
-  readonly changes?: { readonly from: TableVersion; readonly feed: boolean } | undefined;
-  /** To see again what an earlier request saw, where a policy reads the clock. */
-  readonly now?: Date | undefined;
-}
-
-/** Opens a table as files. `admit` runs inside the Gatekeeper's read. */
+/** Opens a table or a view as files. `admit` runs inside the Gatekeeper's read. */
 @Injectable()
 export class FileServer {
-  private readonly candidates = new LRUCache<string, Candidates, () => Promise<Candidates>>({
-    maxSize: CACHED_CANDIDATES,
-    sizeCalculation: ({ size }) => Math.min(size + 50, CACHED_CANDIDATES),
-    ignoreFetchAbort: true,
-    fetchMethod: (_key, _stale, { context: load }) => load(),
-  });
-
   constructor(
+    private readonly database: Database,
+    private readonly authorizer: Authorizer,
     private readonly admission: Admission,
+    private readonly queries: QueryAdmission,
     private readonly reads: GovernedReads,
     private readonly lake: Lake,
-    private readonly keyring: Keyring,
     private readonly holders: RewriteHolders,
-    private readonly cache: RewriteCache,
-    private readonly counts: CountStore,
-    private readonly records: ReadRecords,
+    private readonly scanner: FileScanner,
+    private readonly views: ViewServer,
   ) {}
 
   async admit(access: StoredAccess): Promise<Servable> {
-    return this.withState(await this.admission.admit(access));
+    return access.securable.kind === 'VIEW'
+      ? this.ofView(access.securable, await this.queries.admitView(access))
+      : this.ofTable(await this.admission.admit(access));
   }
 
-  async admitThrough(share: StoredAccess, table: StoredSecurable): Promise<Servable> {
-    return this.withState(await this.admission.admitThrough(share, table));
+  async admitThrough(share: StoredAccess, securable: StoredSecurable): Promise<Servable> {
+    if (securable.kind !== 'VIEW') return this.ofTable(await this.admission.admitThrough(share, securable));
+    const access = await this.authorizer.accessTo(share.subject, securable);
+    return this.ofView(securable, await this.queries.admitView(access, share));
   }
 
   /** The latest version, or the first at or after a time. It reads no mapping table and no data. */
-  version({ admitted: { access, table } }: Servable, since?: Date): Promise<number> {
+  async version(servable: Servable, since?: Date): Promise<number> {
+    if (servable.kind === 'view') {
+      if (since) throw noHistory(servable.securable);
+      return (await this.views.latest(servable)).version;
+    }
+    const { access, table } = servable.admitted;
     const delta = this.lake.table(table.location);
     return withRedactedPaths(access, table, async () =>
       since ? delta.versionAt(since, 'atOrAfter') : (await delta.snapshot()).version,
@@ -79,61 +69,23 @@ export class FileServer {
     serving: ServingRequest,
     use: (table: ServedTable, target: Target) => T | Promise<T>,
   ): Promise<T> {
-    let changes: ServedChanges | undefined;
-    const located = (target: Target): Target & ReadTarget => ({
-      ...target,
-      now: serving.now,
-      source: async () => {
-        const resolved = await this.resolve(target.admitted, serving);
+    const { action } = request;
+    return this.reads.admitting(caller, request, async (target) => {
+      const servable: Servable = target;
+      if (servable.kind === 'view')
+        return use(await this.views.open(caller, action, servable, serving), target);
+      let changes: ServedChanges | undefined;
+      const source = async (): Promise<SelectSource> => {
+        const resolved = await this.resolve(servable.admitted, serving);
         ({ changes } = resolved);
         return resolved.version === undefined ? LATEST : { ...LATEST, asOf: { version: resolved.version } };
-      },
-    });
-    return this.reads.open(
-      caller,
-      'target' in request
-        ? { ...request, target: located(request.target) }
-        : { ...request, admit: async (subject: Subject) => located(await request.admit(subject)) },
-      async (read, target) => use(await this.serve(caller, read, target, changes), target),
-    );
-  }
-
-  private async serve(
-    caller: Caller,
-    read: GovernedRead,
-    { admitted: { table }, epoch, measured }: Servable,
-    changes: ServedChanges | undefined,
-  ): Promise<ServedTable> {
-    const { scan } = read;
-    // The catalog's key version, unlike the keyring's newest, is the same on every replica.
-    const key = await this.keyring.derive('served files', Number(table.hashKeyId.split('/')[1]));
-    const names = new FileNames(key, table.securable.id);
-    const plan = [
-      table.securable.id,
-      table.hashKeyId,
-      epoch,
-      scan.snapshot.identity,
-      changes,
-      digest(scan.decision.predicate),
-    ];
-    return new ServedTable({
-      caller,
-      scan,
-      changes,
-      epoch,
-      measured,
-      names,
-      schema: new ServedSchema(scan),
-      // A clone's log is checked against its source only for the files of a snapshot.
-      outsideRoots: changes ? [] : scan.enforcement.outsideRoots,
-      cache: this.cache,
-      counts: this.counts,
-      read,
-      records: this.records,
-      candidates: () =>
-        this.candidates.forceFetch(JSON.stringify(plan), {
-          context: () => candidatesOf(scan, changes, names),
-        }),
+      };
+      const { admitted, epoch, measured } = servable;
+      return this.reads.open(
+        caller,
+        { action, target: { admitted, now: serving.now, source } },
+        async (read) => use(await this.scanner.serve(caller, read, { epoch, measured, changes }), target),
+      );
     });
   }
 
@@ -159,7 +111,33 @@ export class FileServer {
     return { version, changes: { from, feed: changes.feed } };
   }
 
-  private async withState(admitted: Admitted): Promise<Servable> {
-    return { admitted, ...(await this.holders.stateOf(admitted.table.securable.id)) };
+  private async ofTable(admitted: Admitted): Promise<ServableTable> {
+    const {
+      access: { subject },
+      table: { securable },
+      revision,
+    } = admitted;
+    return {
+      kind: 'table',
+      securable,
+      subject,
+      revision,
+      admitted,
+      ...(await this.holders.stateOf(securable.id)),
+    };
+  }
+
+  private async ofView(securable: StoredSecurable, query: AdmittedQuery): Promise<ServableView> {
+    const states = [];
+    for (const { admitted } of query.tables)
+      states.push(await this.holders.stateOf(admitted.table.securable.id));
+    return {
+      kind: 'view',
+      securable,
+      subject: query.subject,
+      revision: this.database.revision,
+      query,
+      states,
+    };
   }
 }

@@ -84,7 +84,7 @@ export class Recipes {
     const file = { snapshot, slice, source, shape: { rowFilter, view, hidesRows } };
     const origin = [epoch, locator, source.identity];
 
-    if (isWhole(file) && decision.masks.length === 0 && snapshot.columnMapping === 'none') {
+    if (isWhole(file) && schema.isUnchanged && snapshot.columnMapping === 'none') {
       const passedRows = await source.rowsIfStoring(
         [...schema.storedFields, ...extra],
         schema.partitionFields,

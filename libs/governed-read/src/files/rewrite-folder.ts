@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir, rm, stat } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import path from 'node:path';
@@ -22,11 +22,16 @@ const REPORT_INTERVAL_MS = 3_600_000;
 const PURGE_WAIT_MS = 15_000;
 const PURGE_POLL_MS = 100;
 const HOLDING_FOLDER = /^rewritten-([\da-f-]{36})-(\d+)$/;
+/** An empty file in a table's folder, named for a view whose folder must go when this one does. */
+const VIEW_MARK = '.view';
 /** Each takes a thread of libuv's pool, half of which is left to queries. */
 export const REWRITES_AT_ONCE = Math.max(
   1,
   Math.min(availableParallelism(), (Number(process.env['UV_THREADPOOL_SIZE']) || 4) >> 1),
 );
+
+/** A view has no epochs of its own: its files go when those of any table that it reads do. */
+export const holdingOfView = (viewId: string): Holding => ({ tableId: viewId, epoch: 0 });
 
 type Files = LRUCache<string, { readonly size: number }>;
 
@@ -95,6 +100,11 @@ export class RewriteFolder implements OnApplicationBootstrap {
     return [...this.built.values(), ...this.counts.values()].reduce((sum, { size }) => sum + size, 0);
   }
 
+  /** For built files. */
+  get capacity(): number {
+    return this.built.maxSize;
+  }
+
   onDrop(dropper: Dropper): void {
     this.droppers.push(dropper);
   }
@@ -112,6 +122,26 @@ export class RewriteFolder implements OnApplicationBootstrap {
     signal.throwIfAborted();
     this.enrolled.set(folder, { tableId: holding.tableId, epoch: holding.epoch });
     makeFolder(folder);
+  }
+
+  /** Comes before anything that a view has computed from these tables is kept. */
+  async enrolView(viewId: string, tables: readonly Holding[], signal: AbortSignal): Promise<void> {
+    for (const table of tables) {
+      await this.enrol(table, signal);
+      // Synchronous, so that a purge either finds the mark or is noticed here.
+      if (!this.isEnrolled(table)) throw purged();
+      try {
+        writeFileSync(this.pathOf(table, viewId + VIEW_MARK), '', { mode: 0o600, flush: true });
+      } catch (error) {
+        throw diskFailure(error);
+      }
+    }
+    await this.enrol(holdingOfView(viewId), signal);
+  }
+
+  /** Throws where a table's folder has been cleared since `enrolView`, also by a replica that shares it. */
+  requireMarks(viewId: string, tables: readonly Holding[]): void {
+    if (!tables.every((table) => existsSync(this.pathOf(table, viewId + VIEW_MARK)))) throw purged();
   }
 
   isEnrolled(holding: Holding): boolean {
@@ -149,7 +179,7 @@ export class RewriteFolder implements OnApplicationBootstrap {
   private async adoptFiles(): Promise<void> {
     const found: { file: string; size: number; time: number }[] = [];
     for (const folder of this.enrolled.keys()) {
-      const names = await readdir(folder).catch(() => []);
+      const names = (await namesIn(folder)).filter((name) => !name.endsWith(VIEW_MARK));
       const adopt = async (file: string): Promise<void> => {
         const stats = await stat(file).catch(() => undefined);
         if (stats) found.push({ file, size: stats.size, time: stats.mtimeMs });
@@ -161,13 +191,18 @@ export class RewriteFolder implements OnApplicationBootstrap {
 
   private async sweep(): Promise<void> {
     if (this.enrolled.size === 0 && !existsSync(this.root)) return;
-    for (const holding of await this.holders.outdatedIn(this.root, [...this.enrolled.values()])) {
-      const folder = this.pathOf(holding);
-      await this.drop(folder, purged());
-      await rm(folder, { recursive: true, force: true });
-      for (const files of [this.built, this.counts]) forgetUnder(files, folder);
-      await this.holders.release(this.root, holding);
-    }
+    for (const holding of await this.holders.outdatedIn(this.root, [...this.enrolled.values()]))
+      await this.clear(holding);
+  }
+
+  private async clear(holding: Holding): Promise<void> {
+    const folder = this.pathOf(holding);
+    await this.drop(folder, purged());
+    for (const name of await namesIn(folder))
+      if (name.endsWith(VIEW_MARK)) await this.clear(holdingOfView(path.basename(name, VIEW_MARK)));
+    await rm(folder, { recursive: true, force: true });
+    for (const files of [this.built, this.counts]) forgetUnder(files, folder);
+    await this.holders.release(this.root, holding);
   }
 
   private async drop(prefix: string, reason: Error): Promise<void> {
@@ -175,6 +210,8 @@ export class RewriteFolder implements OnApplicationBootstrap {
     await Promise.all(this.droppers.map((dropper) => dropper(prefix, reason)));
   }
 }
+
+const namesIn = (folder: string): Promise<string[]> => readdir(folder).catch(() => []);
 
 export function forgetUnder(
   cache: { keys(): Iterable<string>; delete(key: string): unknown },

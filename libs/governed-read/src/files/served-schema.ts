@@ -1,7 +1,7 @@
-import { formatPartitionValue, type FileSlice, type NamedExpr } from '#lib/core';
+import { formatPartitionValue, type FileSlice, type NamedExpr, type Snapshot } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import type { DataType, Field } from '#lib/expr';
-import type { GovernedScan } from '../deciding/decider.js';
+import type { ViewColumn } from '#lib/policy';
 
 export type PartitionValues = Readonly<Record<string, string | null>>;
 
@@ -15,13 +15,20 @@ export class ServedSchema {
   readonly storedView: readonly NamedExpr[];
   /** The stored columns that the reader sees as they are, with the source's metadata. */
   readonly unmaskedFields: readonly Field[];
+  /** They are all the source's columns, each as it is. */
+  readonly isUnchanged: boolean;
   private readonly sourcePartitions: readonly string[];
 
-  constructor({ decision: { view }, snapshot, table }: GovernedScan) {
+  constructor(
+    fullName: string,
+    view: readonly ViewColumn[],
+    snapshot: Pick<Snapshot, 'fields' | 'partitionColumns'>,
+  ) {
     const columns = view.filter(({ field }) => field.type.kind !== 'void');
     if (columns.length === 0) {
-      throw new WeirError('PERMISSION_DENIED', `Every column of ${table.securable.fullName} is hidden`);
+      throw new WeirError('PERMISSION_DENIED', `Every column of ${fullName} is hidden`);
     }
+    this.isUnchanged = view.length === snapshot.fields.length && !view.some(({ masked }) => masked);
     this.sourcePartitions = snapshot.partitionColumns;
     const partitions = this.sourcePartitions.flatMap((name) =>
       columns.filter(({ field, masked }) => field.name === name && !masked),

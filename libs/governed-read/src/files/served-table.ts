@@ -1,23 +1,13 @@
-import { setMaxListeners } from 'node:events';
 import type { Caller } from '#lib/audit';
-import { denied, isRestricted } from '#lib/catalog';
-import { mapInParallel } from '#lib/core';
-import { WeirError } from '#lib/errors';
-import { TRUE } from '#lib/expr';
+import { denied, type StoredSecurable } from '#lib/catalog';
+import type { Field } from '#lib/expr';
 import type { ByteRange } from '#lib/storage';
-import { type GovernedRead, selecting } from '../open/governed-read.js';
 import type { ReadRecord, Totals } from '../open/read-record.js';
-import type { Candidate, ServedChanges } from './candidates.js';
-import { FileDescriber, type Described, type DescriberTerms } from './file-describer.js';
-import { parseFileId } from './file-names.js';
+import type { ServedChanges } from './candidates.js';
 import type { ReadRecords } from './gateway/read-records.js';
-import { hintTest } from './hint-test.js';
-import { Overflow, type RewriteCache } from './rewrite-cache.js';
-import { REWRITES_AT_ONCE } from './rewrite-folder.js';
 import type {
   FileListing,
   FileRequest,
-  ListedFile,
   ListedId,
   ReadableFile,
   ServedFile,
@@ -26,12 +16,34 @@ import type {
 import type { ServedSchema } from './served-schema.js';
 import type { Waiter } from './shared-work.js';
 
-interface Terms extends DescriberTerms {
+/** A table or a view, at one version. */
+export interface ServedObject {
+  readonly securable: StoredSecurable;
+  readonly version: number;
+  readonly timestamp: Date;
+}
+
+export interface ServingTerms {
   readonly caller: Caller;
-  readonly changes: ServedChanges | undefined;
-  readonly cache: RewriteCache;
-  readonly read: GovernedRead;
   readonly records: ReadRecords;
+  readonly object: ServedObject;
+  readonly schema: ServedSchema;
+}
+
+/** The audit records of a read: one for each table. */
+export type ServedRecord = Pick<ReadRecord, 'fail' | 'finish' | 'around'>;
+
+/** A served file, and the unaudited way to its bytes. */
+export interface UnauditedFile {
+  readonly file: ServedFile;
+  build(waiter: Waiter): Promise<void>;
+  read(range: ByteRange, waiter: Waiter): AsyncIterable<Uint8Array>;
+}
+
+/** The number of files, and of those that need building. */
+export interface BuiltCounts {
+  readonly total: number;
+  readonly rewritten: number;
 }
 
 /** A file that no listing's record covers. Reading it starts a record, or joins the caller's current one. */
@@ -51,81 +63,52 @@ export interface Watching {
 /** What other libraries may do with a table. Every way to its bytes, statistics and counts is audited. */
 export type AuditedTable = Omit<ServedTable, 'prepare' | 'buildAll'>;
 
-/** One version of a table, or its changes up to one, as files for one principal. It lasts for one request. */
-export class ServedTable {
+/**
+ * One version of a table or a view, or a table's changes up to one, as files for one principal. It lasts for one
+ * request. This class audits and redacts, and its subclasses find the files.
+ */
+export abstract class ServedTable {
   readonly tableId: string;
   readonly schema: ServedSchema;
   readonly version: number;
   readonly timestamp: Date;
-  readonly changes: ServedChanges | undefined;
-  readonly restricted: boolean;
-  readonly hasChangeFeed: boolean;
-  /** The time that the policies' date functions gave. */
-  readonly now: Date;
+  abstract readonly changes: ServedChanges | undefined;
+  abstract readonly hasChangeFeed: boolean;
+  /** The time that date functions gave. */
+  abstract readonly now: Date;
   /** If so, the decision can change while the revision stays. */
-  readonly readsMappingTables: boolean;
-  private unrestricted: boolean | undefined;
-  private decisionDigest: string | undefined;
-  private viewName: string | undefined;
-  private listingName: string | undefined;
-
-  constructor(private readonly terms: Terms) {
-    const { snapshot, decision, unanswered, table, now } = terms.scan;
-    this.tableId = table.securable.id;
-    this.readsMappingTables = unanswered.lookups.length > 0;
-    this.schema = terms.schema;
-    this.version = snapshot.version;
-    this.timestamp = snapshot.timestamp;
-    this.changes = terms.changes;
-    this.restricted = decision.restricted;
-    this.hasChangeFeed = [...snapshot.properties].some(([key, value]) =>
-      /^delta\.enableChangeDataFeed=true$/i.test(`${key}=${value}`),
-    );
-    this.now = now;
-  }
-
+  abstract readonly readsMappingTables: boolean;
   /** Equal only while the same files would be listed. It is safe to show. */
-  get fingerprint(): string {
-    const { names, epoch, measured, scan, changes } = this.terms;
-    return (this.listingName ??= names.recipe([
-      epoch,
-      measured,
-      scan.snapshot.id,
-      this.version,
-      changes,
-      this.decided,
-    ]));
-  }
-
+  abstract readonly fingerprint: string;
   /** Identifies the principal and what its policies let it see, whatever the version. It is safe to show. */
-  get view(): string {
-    const { names, epoch, scan } = this.terms;
-    return (this.viewName ??= names.recipe(['view', epoch, scan.access.subject.id, this.decided]));
+  abstract readonly view: string;
+
+  constructor(private readonly serving: ServingTerms) {
+    const { securable, version, timestamp } = serving.object;
+    this.tableId = securable.id;
+    this.schema = serving.schema;
+    this.version = version;
+    this.timestamp = timestamp;
   }
 
   /** Records a read of every column. */
-  startRead(caller: Caller): Promise<ReadRecord> {
-    return this.terms.read.start(selecting(this.schema.fields), caller);
+  startRead(caller: Caller): Promise<ServedRecord> {
+    return this.start(caller, this.schema.fields);
   }
 
-  /** Describes every file, and builds none. Only for the gateway's log, whose bytes are audited as they leave. */
-  async prepare(watching: Watching = {}): Promise<ServedFile[]> {
-    const all = await this.redacting(this.describeAll(this.terms, watching));
-    return all.map(({ file }) => file);
+  /** Describes every file. Only for the gateway's log, whose bytes are audited as they leave. */
+  prepare(watching: Watching = {}): Promise<ServedFile[]> {
+    return this.redacting(this.describe(watching));
   }
 
-  /** Builds every file ahead of its first read. Gives the number of files, and of those that need building. */
-  buildAll(watching: Watching = {}): Promise<{ total: number; rewritten: number }> {
-    const again = (error: unknown): ReturnType<ServedTable['buildAll']> =>
-      error instanceof Overflow
-        ? this.build({ ...this.terms, measured: true }, watching)
-        : Promise.reject(error);
-    return this.redacting(this.build(this.terms, watching).catch(again));
+  /** Builds every file ahead of its first read. */
+  buildAll(watching: Watching = {}): Promise<BuiltCounts> {
+    return this.redacting(this.build(watching));
   }
 
-  /** It builds nothing, and is audited as a read of every column of these files. */
+  /** It is audited as a read of every column of these files. */
   async list(request: FileRequest = {}): Promise<FileListing> {
-    const record = await this.startRead(this.terms.caller);
+    const record = await this.startRead(this.serving.caller);
     const totalsOf = ({ files }: FileListing): Totals => ({
       rows: files.reduce((sum, { rowCount }) => sum + rowCount, 0),
       bytes: files.reduce((sum, { size }) => sum + size, 0),
@@ -133,164 +116,61 @@ export class ServedTable {
     return this.redacting(record.around(() => this.collect(request), totalsOf));
   }
 
-  /** For planning. Files that an unrestricted reader gets whole count with their logged sizes. */
+  /** For planning. */
   async size(): Promise<TableSize> {
-    const { read, candidates } = this.terms;
-    const measure = async (): Promise<TableSize> => {
-      const sizes: number[] = [];
-      const others: Candidate[] = [];
-      for (const candidate of (await candidates()).values()) {
-        const { logged, except } = candidate.slice;
-        if (this.restricted || except || logged?.size === undefined) others.push(candidate);
-        else if (logged.numRecords !== 0) sizes.push(logged.size);
-      }
-      for (const { file } of await this.describeAll(this.terms, {}, others)) sizes.push(file.size);
-      return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
-    };
-    const record = await read.start(selecting([]));
-    return this.redacting(record.around(measure, () => ({ rows: 0, bytes: 0 })));
+    const record = await this.start(this.serving.caller, []);
+    const sizes = await this.redacting(
+      record.around(
+        () => this.sizes(),
+        () => ({ rows: 0, bytes: 0 }),
+      ),
+    );
+    return { files: sizes.length, bytes: sizes.reduce((sum, size) => sum + size, 0) };
   }
 
   /** The record of the listing covers its bytes. */
   async listedFile(id: ListedId): Promise<ReadableFile> {
-    const found = await this.redacting(this.find(id));
-    return { ...found.file, read: (range) => this.redacted(this.bytesOf(found, range, this.terms.caller)) };
+    const found = await this.require(id);
+    return { ...found.file, read: (range) => this.redacted(found.read(range, this.serving.caller)) };
   }
 
   async recordedFile(id: string): Promise<RecordedFile> {
-    const { cache, records, caller: opener } = this.terms;
-    const found = await this.redacting(this.find(id));
-    const { file, job } = found;
+    const { records, caller: opener } = this.serving;
+    const found = await this.require(id);
     return {
-      ...file,
-      build: async (signal) => job && this.redacting(cache.build(job, { ...opener, signal })),
+      ...found.file,
+      build: (signal) => this.redacting(found.build({ ...opener, signal })),
       readAs: (caller, range) =>
-        this.redacted(records.audited(caller, this, () => this.bytesOf(found, range, caller), file)),
+        this.redacted(records.audited(caller, this, () => found.read(range, caller), found.file)),
     };
   }
 
-  private bytesOf({ job, recipe }: Described, range: ByteRange, waiter: Waiter): AsyncIterable<Uint8Array> {
-    return job ? this.terms.cache.read(job, range, waiter) : recipe.file.source.read(range, waiter.signal);
-  }
+  protected abstract start(caller: Caller, fields: readonly Field[]): Promise<ServedRecord>;
+  protected abstract describe(watching: Watching): Promise<ServedFile[]>;
+  protected abstract build(watching: Watching): Promise<BuiltCounts>;
+  protected abstract collect(request: FileRequest): Promise<FileListing>;
+  protected abstract sizes(): Promise<number[]>;
+  /** Undefined unless a listing would hold the very same file now. */
+  protected abstract find(id: string): Promise<UnauditedFile | undefined>;
+  protected abstract redact(error: unknown): unknown;
 
-  /** Refused unless a listing would hold the very same file now, or did until the table's sizes were measured. */
-  private async find(id: string): Promise<Described> {
-    const { scan, caller } = this.terms;
-    const wanted = parseFileId(id);
-    const candidate = wanted && (await this.terms.candidates()).get(wanted.locator);
-    for (const measured of this.terms.measured ? [true, false] : [false]) {
-      if (!candidate) break;
-      const describer = await FileDescriber.of({ ...this.terms, measured }, caller);
-      const found = await describer.one(candidate, wanted.recipe);
-      if (found?.file.id === id) return found;
-    }
+  private async require(id: string): Promise<UnauditedFile> {
+    const found = await this.redacting(this.find(id));
+    if (found) return found;
+    const { caller, object } = this.serving;
     const problem = `The file is not part of the table as ${caller.principalName} may see it now`;
-    throw denied(scan.table.securable, problem, 'Query the table again.');
-  }
-
-  private async collect({
-    where = TRUE,
-    rowLimit = Infinity,
-    maxFiles = Infinity,
-    after = '',
-  }: FileRequest): Promise<FileListing> {
-    const test = hintTest(where, this.terms.scan, this.schema);
-    const wanted = [...(await this.terms.candidates()).values()].filter(
-      (each) => each.position > after && test(each) !== 'never',
-    );
-    const files: ListedFile[] = [];
-    if (rowLimit <= 0) return { files, hasMore: false };
-    return this.asWaiter(this.terms.caller.signal, async (waiter) => {
-      const describer = await FileDescriber.of(this.terms, waiter);
-      let rows = 0;
-      // Under a limit the first file is often enough.
-      for await (const { file, recipe, job } of describer.all(
-        wanted,
-        rowLimit < Infinity ? 1 : maxFiles + 1,
-      )) {
-        if (files.length === maxFiles) return { files, hasMore: true };
-        const storageUrl: ListedFile['storageUrl'] = async (seconds) =>
-          !job && this.isUnrestricted ? recipe.file.source.signedUrl(seconds) : undefined;
-        files.push({ ...file, id: file.id as ListedId, storageUrl });
-        if (test(recipe.candidate) === 'always') rows += file.rowCount;
-        if (rows >= rowLimit) break;
-      }
-      return { files, hasMore: false };
-    });
-  }
-
-  private describeAll(
-    terms: Terms,
-    { signal = terms.caller.signal, onProgress }: Watching,
-    only?: readonly Candidate[],
-  ): Promise<Described[]> {
-    return this.asWaiter(signal, async (waiter) => {
-      const describer = await FileDescriber.of(terms, waiter);
-      const all: Described[] = [];
-      const candidates = only ?? [...(await terms.candidates()).values()];
-      let done = 0;
-      for await (const each of describer.all(candidates)) {
-        all.push(each);
-        done = candidates.indexOf(each.recipe.candidate, done) + 1;
-        onProgress?.(done, candidates.length);
-      }
-      return all;
-    });
-  }
-
-  private async build(
-    terms: Terms,
-    { signal = terms.caller.signal, onProgress }: Watching,
-  ): ReturnType<ServedTable['buildAll']> {
-    const all = await this.describeAll(terms, { signal });
-    const jobs = all.flatMap(({ job }) => job ?? []);
-    let done = 0;
-    onProgress?.(done, jobs.length);
-    await this.asWaiter(signal, (waiter) =>
-      mapInParallel(jobs, REWRITES_AT_ONCE, async (job) => {
-        waiter.signal?.throwIfAborted();
-        await terms.cache.build(job, waiter);
-        done++;
-        onProgress?.(done, jobs.length);
-      }),
-    );
-    return { total: all.length, rewritten: jobs.length };
-  }
-
-  /** What `work` has started ahead of its need ends with it. */
-  private async asWaiter<T>(
-    outer: AbortSignal | undefined,
-    work: (waiter: Waiter) => Promise<T>,
-  ): Promise<T> {
-    const ending = new AbortController();
-    const signal = AbortSignal.any([ending.signal, ...(outer ? [outer] : [])]);
-    setMaxListeners(0, signal);
-    try {
-      return await work({ principalId: this.terms.caller.principalId, signal });
-    } finally {
-      ending.abort(new WeirError('CANCELLED', 'The listing has ended'));
-    }
-  }
-
-  private get decided(): string {
-    return (this.decisionDigest ??= this.terms.scan.decision.fingerprint);
-  }
-
-  /** Also under the latest version's policies, since a storage URL reveals the table's location. */
-  private get isUnrestricted(): boolean {
-    const { access, table } = this.terms.scan;
-    return (this.unrestricted ??= !this.restricted && !isRestricted(access.subject, table));
+    throw denied(object.securable, problem, 'Query the table again.');
   }
 
   private redacting<T>(work: Promise<T>): Promise<T> {
-    return work.catch((error: unknown) => Promise.reject(this.terms.read.redact(error)));
+    return work.catch((error: unknown) => Promise.reject(this.redact(error)));
   }
 
   private async *redacted(chunks: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
     try {
       yield* chunks;
     } catch (error) {
-      throw this.terms.read.redact(error);
+      throw this.redact(error);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { AdmittedQuery } from '#lib/access';
 import type { Caller } from '#lib/audit';
-import { composeRows, type Composition, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
+import { composeRows, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
 import { asPublic, WeirError } from '#lib/errors';
 import { TRUE } from '#lib/expr';
 import {
@@ -78,7 +78,7 @@ export class GovernedQuery {
 
   /** For rows that are kept as files, and audited when those are read. Each pass gives the same rows, until `signal`. */
   forFiles(query: CheckedQuery, signal?: AbortSignal): Prepared {
-    return this.prepare(query, (error) => error, { isSerial: true, signal });
+    return this.prepare(query, (error) => error, { isForFiles: true, signal });
   }
 
   /** For a query that is served as this table's own files. */
@@ -89,17 +89,19 @@ export class GovernedQuery {
   private prepare(
     query: CheckedQuery,
     mapError: (error: unknown) => unknown,
-    { isSerial, signal }: Pick<Composition, 'isSerial' | 'signal'> = { signal: this.context.caller.signal },
+    { isForFiles, signal }: { isForFiles?: boolean; signal: AbortSignal | undefined } = {
+      signal: this.context.caller.signal,
+    },
   ): Prepared {
     const { house, running, caller, action } = this.context;
     const supervised = (rows: Rows, isComposed: boolean): Rows =>
-      running.supervise(rows, { caller, action, scans: this.scans, isComposed });
+      running.supervise(rows, { caller, action, scans: this.scans, isComposed, isForFiles });
     const asked = this.scans.map((): ScanQuery[] => []);
     const culprits = new WeakMap<WeirError, number>();
     const read = (table: number, scan: ScanQuery): Rows => {
       asked[table]!.push(scan);
       return withMappedErrors(
-        this.#decided[table]!.read({ ...scan, sortsFiles: isSerial, signal }),
+        this.#decided[table]!.read({ ...scan, sortsFiles: isForFiles, signal }),
         (error) => {
           const told = mapError(this.#reads[table]!.redact(error));
           if (told instanceof WeirError && told.code !== 'CANCELLED') culprits.set(told, table);
@@ -114,7 +116,7 @@ export class GovernedQuery {
       );
 
     const planned = planQuery(query);
-    const whole = isSerial ? undefined : asOneScan(planned);
+    const whole = asOneScan(planned);
     if (whole) return { rows: supervised(read(whole.table, whole.query), false), start };
     const scans = scansOf(planned.relation);
     const inputs = scans.map((scan) => {
@@ -129,9 +131,8 @@ export class GovernedQuery {
       inputs,
       print: (selects, raise) =>
         printQuery(planned, { scanSql: (scan) => selects[scans.indexOf(scan)]!, raise }),
-      isSerial,
       signal,
     });
-    return { rows: isSerial ? rows : supervised(rows, true), start };
+    return { rows: supervised(rows, true), start };
   }
 }

@@ -64,6 +64,16 @@ export class GovernedReads {
         throw read.redact(error);
       }
     };
+    return this.admitting(caller, request, serve);
+  }
+
+  /** The first half of `open()`, for a caller that learns only from the admission what there is to decide. */
+  admitting<Target, T>(
+    caller: Caller,
+    request: ReadRequest<Target>,
+    serve: (target: Target) => Promise<T>,
+  ): Promise<T> {
+    const { action } = request;
     const run = (): Promise<T> =>
       'target' in request
         ? serve(request.target)

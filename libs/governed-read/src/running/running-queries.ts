@@ -19,6 +19,8 @@ export interface ReaderQuery {
   readonly scans: readonly GovernedScan[];
   /** Whether it is more than one scan. */
   readonly isComposed: boolean;
+  /** It computes a view's files, for which others may wait too. Each door checks its own reader meanwhile. */
+  readonly isForFiles?: boolean | undefined;
 }
 
 /** Runs readers' queries under the limits, and stops those that are cancelled or whose credential has ended. */
@@ -39,24 +41,28 @@ export class RunningQueries {
         ...(enforcement.outsideRoots ?? []),
       ]),
       ordersJoins: query.isComposed,
+      isSerial: query.isForFiles,
       refusal: refusalAt,
       watch: (stop) => this.database.detached(() => this.watch(query, stop)),
     });
   }
 
   /** A query that ends before the first check costs the database nothing. */
-  private watch({ caller, action }: ReaderQuery, stop: (reason: unknown) => void): () => Promise<void> {
+  private watch(
+    { caller, action, isForFiles }: ReaderQuery,
+    stop: (reason: unknown) => void,
+  ): () => Promise<void> {
     const [id, startedAt] = [randomUUID(), new Date()];
     // An identity provider's tokens last minutes, and are renewed. The end of Weir's own is read from their records.
     const credential = { ...caller, expiresAt: undefined };
     let isListed = false;
     const confirm = async (): Promise<void> => {
-      await this.gatekeeper.read(credential, action, () => undefined);
+      if (!isForFiles) await this.gatekeeper.read(credential, action, () => undefined);
       isListed = true;
       // Reads go on while the database's disk is full.
       const canceller = await this.ledger.report(id, caller, startedAt).catch(() => undefined);
       if (canceller !== undefined)
-        throw new WeirError('CANCELLED', `The query was cancelled by ${canceller}`);
+        throw new WeirError('CANCELLED', `The query was cancelled${isForFiles ? '' : ` by ${canceller}`}`);
     };
     const checks = keepConfirming(confirm, stop);
     return async () => {

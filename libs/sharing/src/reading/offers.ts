@@ -15,9 +15,15 @@ export interface SharedName {
   readonly table: string;
 }
 
-export interface OfferedTable extends Servable {
+export type OfferedTable = Servable & {
   /** Whether old versions and changes may be read. */
   readonly history: boolean;
+};
+
+/** A table or a view that a name has been found to stand for. */
+export interface Offer {
+  readonly securable: Securable;
+  admit(): Promise<OfferedTable>;
 }
 
 export const isRecipient = ({ kind }: Subject): boolean => kind === 'RECIPIENT';
@@ -56,17 +62,25 @@ export class Offers {
     return access;
   }
 
-  async table(subject: Subject, { share: shareName, schema, table }: SharedName): Promise<OfferedTable> {
+  async table(subject: Subject, { share: shareName, schema, table }: SharedName): Promise<Offer> {
     const share = await this.share(subject, shareName);
     const name = [shareName, schema, table];
     if (!name.every(isSharable)) throw notShared('table', name);
     if (!isRecipient(subject)) {
-      const access = await this.authorizer.see(subject, tableNamed(name));
-      return { ...(await this.files.admit(access)), history: true };
+      const access = await this.authorizer.see(subject, tableNamed(name), { orView: true });
+      const history = access.securable.kind === 'TABLE';
+      return {
+        securable: access.securable,
+        admit: async () => ({ ...(await this.files.admit(access)), history }),
+      };
     }
     const entry = await this.store.byName(share.securable.id, schema, table);
     const securable = entry && (await this.securables.byId(entry.tableId));
     if (!entry || !securable) throw notShared('table', name);
-    return { ...(await this.files.admitThrough(share, securable)), history: entry.history };
+    const { history } = entry;
+    return {
+      securable,
+      admit: async () => ({ ...(await this.files.admitThrough(share, securable)), history }),
+    };
   }
 }

@@ -20,3 +20,14 @@ export function forRecipient(error: unknown, sharedName: string): unknown {
     code === 'VERSION_UNAVAILABLE' ? error.suggestion : undefined,
   );
 }
+
+/** A view's errors name none of its tables, but they do name the view. */
+export function renamed(error: unknown, ownName: string, sharedName: string): unknown {
+  if (!(error instanceof WeirError) || !error.problem.includes(ownName)) return error;
+  const { code, problem, suggestion, refusal } = error;
+  return new WeirError(
+    code,
+    problem.replaceAll(ownName, () => sharedName),
+    { suggestion, refusal, public: true, cause: error },
+  );
+}

@@ -116,7 +116,7 @@ export class ShareBrowser {
     schema: string,
     page: PageRequest,
   ): Promise<Part<ListedTable>> {
-    const listing = { kind: 'TABLE', parent: [securable.name, schema] } as const;
+    const listing = { kind: 'TABLE', parent: [securable.name, schema], withViews: true } as const;
     const { items, next } = await this.usable(caller, subject, listing, 'SELECT', page);
     const place = { schema: schema.toLowerCase(), share: securable.name, shareId: securable.id };
     return { items: items.map((table) => ({ ...table, ...place })), next };

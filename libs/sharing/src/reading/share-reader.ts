@@ -10,7 +10,7 @@ import { formatName } from '#lib/sql';
 import { FileLinks, URL_LIFETIME_MS, type LinkedFile, type Pinned } from './file-links.js';
 import { compileHints, type Hints } from './hints.js';
 import { isRecipient, Offers, type OfferedTable, type SharedName } from './offers.js';
-import { forRecipient } from './recipient-errors.js';
+import { forRecipient, renamed } from './recipient-errors.js';
 import { badToken } from './share-browser.js';
 import { Tickets } from './tickets.js';
 
@@ -192,14 +192,21 @@ export class ShareReader {
   ): Promise<T> {
     let toRecipient = false;
     let ownRefusal: WeirError | undefined;
-    const reword = (error: unknown): unknown =>
-      toRecipient && error !== ownRefusal ? forRecipient(error, nameOf(name)) : error;
+    let viewName: string | undefined;
+    const reword = (error: unknown): unknown => {
+      if (!toRecipient) return error;
+      const told = error === ownRefusal ? error : forRecipient(error, nameOf(name));
+      return viewName === undefined ? told : renamed(told, viewName, nameOf(name));
+    };
     const keep = (refusal: WeirError): WeirError => (ownRefusal = refusal);
     const admit = async (subject: Subject): Promise<OfferedTable> => {
       toRecipient = isRecipient(subject);
-      const offer = await this.offers.table(subject, name);
-      const { securable } = offer.admitted.table;
+      const found = await this.offers.table(subject, name);
+      const { securable } = found;
+      if (securable.kind === 'VIEW') viewName = securable.fullName;
+      const offer = await found.admit();
       const refuse = (why: string): WeirError => keep(denied(securable, `${nameOf(name)} ${why}`));
+      if (historic && viewName) throw refuse('is a view, which has no time travel and no changes');
       if (historic && !offer.history) throw refuse('is shared without its history');
       if (tableId !== undefined && securable.id !== tableId) throw refuse('is another table now');
       return offer;

@@ -49,6 +49,12 @@ export class ShareStore {
     return toPage(schemas, limit, ({ name }) => name);
   }
 
+  /** The views that any share holds. */
+  async viewIds(): Promise<string[]> {
+    const sql = 'SELECT DISTINCT id FROM shared_tables JOIN views ON id = table_id';
+    return (await this.database.query<{ id: string }>(sql)).map(({ id }) => id);
+  }
+
   async put({ schema, name, ...entry }: ShareEntry): Promise<void> {
     await this.database
       .repository(SharedTableEntity)

@@ -1,26 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import {
-  auditObjectOf,
-  denied,
-  requireManage,
-  requirePrivilege,
-  tableNamed,
-  targetOf,
-  type Creation,
-  type StoredSecurable,
-} from '#lib/catalog';
-import { Authorizer, Creator, SecurableStore, TableStore } from '#lib/catalog/internal';
+import { auditObjectOf, tableNamed, targetOf, type Creation, type StoredSecurable } from '#lib/catalog';
+import { Authorizer, Creator, SecurableStore } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { formatName, type Name, type Target } from '#lib/sql';
 import type { Page, PageRequest } from '#lib/store';
+import { ShareRights } from './share-rights.js';
 import { ShareStore, type ShareEntry } from './share-store.js';
 import { requireSharable, sharedNameOf } from './shared-name.js';
 
 export interface TableSharing {
+  /** A table or a view. */
   readonly table: Name;
   /** The schema and name that recipients see. By default, the table's own. */
   readonly as?: Name | undefined;
@@ -45,7 +38,7 @@ export class Shares {
     private readonly authorizer: Authorizer,
     private readonly creator: Creator,
     private readonly securables: SecurableStore,
-    private readonly registered: TableStore,
+    private readonly rights: ShareRights,
     private readonly store: ShareStore,
     private readonly audit: AuditTrail,
   ) {}
@@ -62,7 +55,11 @@ export class Shares {
   addTable(caller: Caller, share: Name, { table, as, history = false }: TableSharing): Promise<void> {
     return this.gatekeeper.change(caller, 'SHARE TABLE', async (subject) => {
       const { securable } = await this.authorizer.manage(subject, shareNamed(share));
-      const shared = await this.sharable(subject, table);
+      const access = await this.authorizer.see(subject, tableNamed(table), { orView: true });
+      await this.rights.require(access);
+      const shared = access.securable;
+      if (history && shared.kind === 'VIEW')
+        throw new WeirError('NOT_SUPPORTED', `${shared.fullName} is a view, which has no history to share`);
       const { schema, name } = sharedNameOf(targetOf(shared).name, as);
       const holder = await this.store.byName(securable.id, schema, name);
       if (holder && holder.tableId !== shared.id) {
@@ -116,29 +113,13 @@ export class Shares {
     });
   }
 
-  private async sharable(subject: Subject, name: Name): Promise<StoredSecurable> {
-    const access = await this.authorizer.see(subject, tableNamed(name));
-    requireManage(access, 'to share it');
-    requirePrivilege(access, 'SELECT');
-    const { securable, sources } = await this.registered.get(access.securable);
-    const borrowed = await this.authorizer.accessToEach(
-      subject,
-      sources.map((source) => source.securable),
-    );
-    if (borrowed.every((source) => source.manages && source.can('SELECT'))) return securable;
-    throw denied(
-      securable,
-      `${securable.fullName} borrows files from a table that ${subject.name} may not share`,
-    );
-  }
-
   private async removable(subject: Subject, share: Name, table: Name): Promise<ShareEntry | undefined> {
     const [schema = '', name = ''] = table;
     if (table.length === 2) {
       const { securable } = await this.authorizer.manage(subject, shareNamed(share));
       return this.store.byName(securable.id, schema, name);
     }
-    const { securable, manages } = await this.authorizer.see(subject, tableNamed(table));
+    const { securable, manages } = await this.authorizer.see(subject, tableNamed(table), { orView: true });
     const holder = manages
       ? await this.securables.byName(shareNamed(share))
       : (await this.authorizer.manage(subject, shareNamed(share))).securable;

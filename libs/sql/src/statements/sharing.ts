@@ -10,19 +10,23 @@ import { nameOf } from './targets.js';
 /** What may follow ALTER SHARE and its name. */
 export function shareChanges(share: Name): Choices<Rule> {
   const remove: Rule = (cursor) => ({ kind: 'unshareTable', share, table: nameOf(cursor, 'TABLE') });
-  return {
-    'ADD TABLE': (cursor) => ({
-      kind: 'shareTable',
-      share,
-      table: nameOf(cursor, 'TABLE'),
-      history: false,
-      ...clauses(cursor, {
-        as: { AS: () => dottedName(cursor, 'a schema and a table name') },
-        history: { 'WITH HISTORY': () => true, 'WITHOUT HISTORY': () => false },
-      }),
+  const add: Rule = (cursor) => ({
+    kind: 'shareTable',
+    share,
+    table: nameOf(cursor, 'TABLE'),
+    history: false,
+    ...clauses(cursor, {
+      as: { AS: () => dottedName(cursor, 'a schema and a table name') },
+      history: { 'WITH HISTORY': () => true, 'WITHOUT HISTORY': () => false },
     }),
+  });
+  return {
+    'ADD TABLE': add,
+    'ADD VIEW': add,
     'REMOVE TABLE': remove,
+    'REMOVE VIEW': remove,
     'DROP TABLE': remove,
+    'DROP VIEW': remove,
   };
 }
 

@@ -4,7 +4,7 @@ import { CATALOG_OPTIONS, type CatalogOptions } from '#lib/catalog';
 import type { KeyCaller } from '#lib/identity';
 import type { ByteRange } from '#lib/storage';
 import { Database } from '#lib/store/internal';
-import type { Servable } from '../file-server.js';
+import type { Servable } from '../servable.js';
 import type { RecordedFile, ServedTable } from '../served-table.js';
 import { BackgroundWork } from './background-work.js';
 import { BucketTables, RECENT } from './bucket-tables.js';
@@ -37,7 +37,7 @@ export class BucketFiles {
 
   async find(caller: KeyCaller, servable: Servable, wanted: DataKey): Promise<FoundFile> {
     const table = await this.tables.openFor(caller, servable, wanted);
-    const key = `${servable.admitted.revision} ${table.view} ${table.fingerprint} ${wanted.id}`;
+    const key = `${servable.revision} ${table.view} ${table.fingerprint} ${wanted.id}`;
     let found = this.recent.get(key);
     if (!found) {
       const file = await this.slots.hold(caller.principalId, () => table.recordedFile(wanted.id));

@@ -81,7 +81,9 @@ export class BucketListing {
       .attempt(caller, 'SELECT', () => this.childrenOf(caller, folder, after, isWanted))
       .catch((error: unknown) => {
         const isOnTheWay = folder.length > prefix.length;
-        if (hasCode(error, 'NOT_FOUND') || (isOnTheWay && hasCode(error, 'PERMISSION_DENIED'))) return [];
+        // The last two are those of a view that this reader, or Weir, cannot run.
+        const isClosed = hasCode(error, 'PERMISSION_DENIED', 'UNKNOWN_COLUMN', 'NOT_SUPPORTED');
+        if (hasCode(error, 'NOT_FOUND') || (isOnTheWay && isClosed)) return [];
         throw error;
       });
     for (const child of children) {
@@ -131,7 +133,11 @@ export class BucketListing {
     if (!kind || parent.includes('')) return [];
     const keys: string[] = [];
     for (let after: string | undefined, hasNext = true; hasNext;) {
-      const page = await this.browser.list(caller, { kind, parent }, { first: NAMES_PER_PAGE, after });
+      const page = await this.browser.list(
+        caller,
+        { kind, parent, withViews: true },
+        { first: NAMES_PER_PAGE, after },
+      );
       keys.push(
         ...page.items.filter(({ name }) => !name.includes('/')).map(({ name }) => `${folder}${name}/`),
       );

@@ -64,9 +64,7 @@ export class BucketObjects {
         : undefined;
     }
     const hinted =
-      wanted.kind === 'commit'
-        ? this.hinted.get(readerOf(caller, servable.admitted.table.securable.id))
-        : undefined;
+      wanted.kind === 'commit' ? this.hinted.get(readerOf(caller, servable.securable.id)) : undefined;
     if (wanted.version > (root.version ?? hinted ?? Infinity)) return undefined;
     // Earlier versions are not listed. They are served for a query that began before the last commit.
     const table = await this.tables.openIfThere(caller, servable, wanted.version);

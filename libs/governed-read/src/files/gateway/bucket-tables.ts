@@ -4,7 +4,8 @@ import { denied, tableNamed } from '#lib/catalog';
 import { Authorizer } from '#lib/catalog/internal';
 import { hasCode } from '#lib/errors';
 import { Gatekeeper, type KeyCaller } from '#lib/identity';
-import { FileServer, type Servable } from '../file-server.js';
+import { FileServer } from '../file-server.js';
+import { noHistory, type Servable } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
 import type { DataKey, TableRoot } from './keys.js';
 import { confirmView, openSnapshot, policyTime, viewEnded } from './snapshots.js';
@@ -14,8 +15,8 @@ import { CHECK_MS } from '../../running/while-allowed.js';
 
 export const RECENT = { ttl: 60_000, ttlAutopurge: true };
 
-const keyOf = ({ admitted: { revision, access, table } }: Servable, version: number, now: Date): string =>
-  `${revision} ${access.subject.id} ${table.securable.id} ${version} ${now.getTime()}`;
+const keyOf = ({ revision, subject, securable }: Servable, version: number, now: Date): string =>
+  `${revision} ${subject.id} ${securable.id} ${version} ${now.getTime()}`;
 
 /** The tables behind the bucket's keys. Each request is admitted anew, inside the Gatekeeper's `attempt`. */
 @Injectable()
@@ -32,11 +33,12 @@ export class BucketTables {
     private readonly logs: VirtualLogs,
   ) {}
 
-  admit(caller: KeyCaller, { name }: TableRoot): Promise<Servable> {
+  admit(caller: KeyCaller, { name, version }: TableRoot): Promise<Servable> {
     return this.gatekeeper.read(caller, 'SELECT', async (subject) => {
-      const access = await this.authorizer.see(subject, tableNamed(name));
+      const access = await this.authorizer.see(subject, tableNamed(name), { orView: true });
       if (caller.onlyTable !== undefined && caller.onlyTable !== access.securable.id)
         throw denied(access.securable, 'The temporary access key is for another table');
+      if (access.securable.kind === 'VIEW' && version !== undefined) throw noHistory(access.securable);
       return this.files.admit(access);
     });
   }

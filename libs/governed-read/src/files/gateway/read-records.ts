@@ -3,9 +3,8 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import type { ReadRecord } from '../../open/read-record.js';
 import type { ServedFile } from '../served-file.js';
-import type { ServedTable } from '../served-table.js';
+import type { ServedRecord, ServedTable } from '../served-table.js';
 
 const IDLE_MS = 2000;
 const LONGEST_MS = 60_000;
@@ -13,7 +12,7 @@ const SWEEP_MS = 500;
 
 interface Burst {
   readonly key: string;
-  readonly record: Promise<ReadRecord>;
+  readonly record: Promise<ServedRecord>;
   readonly startedAt: number;
   readonly fileIds: Set<string>;
   readonly totals: { rows: number; bytes: number };
@@ -47,7 +46,7 @@ export class ReadRecords {
   ): AsyncIterable<Uint8Array> {
     const burst = this.burstOf(caller, table);
     burst.running++;
-    let record: ReadRecord | undefined;
+    let record: ServedRecord | undefined;
     try {
       record = await burst.record;
       for await (const chunk of chunks()) {

@@ -2,7 +2,8 @@
 import type { Caller } from '#lib/audit';
 import { denied } from '#lib/catalog';
 import type { WeirError } from '#lib/errors';
-import type { FileServer, Servable } from '../file-server.js';
+import type { FileServer } from '../file-server.js';
+import type { Servable } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
 
 /** A read is many requests, which must agree on the time that a policy sees. */
@@ -33,5 +34,5 @@ export async function confirmView(
     throw viewEnded(servable, 'What the reader may see of the table has changed');
 }
 
-export const viewEnded = ({ admitted }: Servable, problem: string): WeirError =>
-  denied(admitted.table.securable, problem, 'Refresh the table in your engine, and query it again.');
+export const viewEnded = ({ securable }: Servable, problem: string): WeirError =>
+  denied(securable, problem, 'Refresh the table in your engine, and query it again.');

@@ -9,7 +9,8 @@ import { Directory } from '#lib/identity/internal';
 import type { JobContext, JobWork } from '#lib/store';
 import { Jobs } from '#lib/store/internal';
 import { ScanSlots } from '../../open/scan-slots.js';
-import { FileServer, type Servable } from '../file-server.js';
+import { FileServer } from '../file-server.js';
+import { noHistory, type Servable } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
 import type { TableRoot } from './keys.js';
 import { confirmView, openSnapshot } from './snapshots.js';
@@ -51,16 +52,19 @@ export class TablePreparer {
     const admit = (): Promise<Admissions> => this.admit(caller, root, principal);
     const run = async (): Promise<PreparedTable> => {
       const { own, servable } = await admit();
-      const reader = servable.admitted.access.subject;
+      const reader = servable.subject;
       const isOwn = reader.id === caller.principalId;
-      return withRedactedPaths(own, servable.admitted.table, async () => {
+      // A view's errors name none of its tables anyway.
+      const redacted = <T>(work: () => Promise<T>): Promise<T> =>
+        servable.kind === 'view' ? work() : withRedactedPaths(own, servable.admitted.table, work);
+      return redacted(async () => {
         const table = await openSnapshot(this.files, caller, servable, root.version);
         await this.audit.record(caller, {
           action: ACTION,
           object: auditObjectOf(own.securable),
           outcome: 'ALLOWED',
           version: table.version,
-          revision: servable.admitted.revision,
+          revision: servable.revision,
           onBehalfOf: isOwn ? undefined : reader.name,
         });
         const confirm = async (): Promise<void> =>
@@ -69,7 +73,7 @@ export class TablePreparer {
         let files: PreparedTable['files'];
         const job: JobWork = async ({ signal, progress }) => {
           // The job's record keeps its error, so that is redacted first.
-          files = await withRedactedPaths(own, servable.admitted.table, () =>
+          files = await redacted(() =>
             whileAllowed(confirm, signal, (ending) => this.build(table, ending, progress)),
           );
           return prepared;
@@ -83,9 +87,14 @@ export class TablePreparer {
     return this.gatekeeper.attempt(caller, ACTION, () => this.slots.hold(caller, run));
   }
 
-  private admit(caller: Caller, { name }: TableRoot, principal: string | undefined): Promise<Admissions> {
+  private admit(
+    caller: Caller,
+    { name, version }: TableRoot,
+    principal: string | undefined,
+  ): Promise<Admissions> {
     return this.gatekeeper.read(caller, ACTION, async (subject) => {
-      const own = await this.authorizer.see(subject, tableNamed(name));
+      const own = await this.authorizer.see(subject, tableNamed(name), { orView: true });
+      if (own.securable.kind === 'VIEW' && version !== undefined) throw noHistory(own.securable);
       if (principal === undefined || principal.toLowerCase() === subject.name)
         return { own, servable: await this.files.admit(own) };
       requireManage(own);

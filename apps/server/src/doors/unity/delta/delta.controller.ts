@@ -14,7 +14,7 @@ import {
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
-import { Browser, Namespace, Registrar } from '#lib/catalog';
+import { Namespace, Registrar } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import {
   type Destination,
@@ -65,7 +65,6 @@ const NamedTable = createParamDecorator((_: unknown, context: ExecutionContext):
 @Controller(mounted('delta/v1'))
 export class DeltaController {
   constructor(
-    private readonly browser: Browser,
     private readonly namespace: Namespace,
     private readonly registrar: Registrar,
     private readonly tables: TableVending,
@@ -99,8 +98,12 @@ export class DeltaController {
 
   @Head(TABLE)
   @HttpCode(204)
-  async exists(@CurrentCaller() caller: Caller, @NamedTable() target: Target): Promise<void> {
-    await this.browser.get(caller, target);
+  async exists(
+    @CurrentCaller() caller: Caller,
+    @MountDestination() destination: Destination,
+    @NamedTable() { name }: Target,
+  ): Promise<void> {
+    await this.tables.describe(caller, name, destination);
   }
 
   @Get(TABLE)

@@ -24,7 +24,7 @@ export class Listings {
   /** The last page has no `next_page_token` key at all. */
   async page(
     caller: Caller,
-    { kind, key, query }: { kind: Listing['kind']; key: string; query: unknown },
+    { kind, withViews, key, query }: Pick<Listing, 'kind' | 'withViews'> & { key: string; query: unknown },
     describe: (infos: SecurableInfo[]) => Promise<object[]>,
   ): Promise<object> {
     const { max_results: asked, page_token: token } = parsed(PAGING, query);
@@ -38,7 +38,7 @@ export class Listings {
       caller.signal?.throwIfAborted();
       const page = await this.browser.list(
         caller,
-        { kind, parent },
+        { kind, parent, withViews },
         { first: Math.min(left, PAGE_SIZE), after },
       );
       items.push(...(await describe(page.items)));

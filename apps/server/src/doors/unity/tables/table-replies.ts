@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { type SecurableInfo, TableDescriptions, type TableOverview } from '#lib/catalog';
+import type { SecurableInfo, TableOverview } from '#lib/catalog';
 import { type Destination, TableVending } from '#lib/governed-read';
 import type { Name } from '#lib/sql';
 import { commonFields, placeFields } from '../protocol/replies.js';
@@ -15,13 +15,10 @@ export class TableReplies {
     gateway: new WeakMap(),
   };
 
-  constructor(
-    private readonly descriptions: TableDescriptions,
-    private readonly vending: TableVending,
-  ) {}
+  constructor(private readonly vending: TableVending) {}
 
   async jsonOf(caller: Caller, destination: Destination, name: Name): Promise<string> {
-    const table = await this.descriptions.get(caller, name);
+    const table = await this.vending.describe(caller, name, destination);
     let json = this.texts[destination].get(table);
     if (json === undefined) {
       json = JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination)));
@@ -31,14 +28,8 @@ export class TableReplies {
   }
 
   async each(caller: Caller, destination: Destination, infos: readonly SecurableInfo[]): Promise<object[]> {
-    const tables = await this.descriptions.getEach(
-      caller,
-      infos.map(({ id }) => id),
-    );
-    return infos.flatMap(({ id }) => {
-      const table = tables.get(id);
-      return table ? [tableInfoOf(table, this.vending.locationOf(table, destination))] : [];
-    });
+    const tables = await this.vending.describeEach(caller, infos, destination);
+    return tables.map((table) => tableInfoOf(table, this.vending.locationOf(table, destination)));
   }
 }
 

@@ -73,7 +73,8 @@ export class TablesController {
     @MountDestination() destination: Destination,
     @Query() query: unknown,
   ): Promise<object> {
-    return this.listings.page(caller, { kind: 'TABLE', key: 'tables', query }, (infos) =>
+    const withViews = destination === 'gateway';
+    return this.listings.page(caller, { kind: 'TABLE', withViews, key: 'tables', query }, (infos) =>
       this.replies.each(caller, destination, infos),
     );
   }

@@ -5,6 +5,8 @@ import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vite
 import { Browser } from '#lib/catalog';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { Database } from '#lib/store/internal';
+import { ServerClient } from '../../apps/cli/src/client/server-client.js';
+import { PolicyServer } from '../../apps/cli/src/policy/server.js';
 import { Session } from '../../libs/core/src/engine/session.js';
 import { accessKeyFor, s3ClientOf } from '../gateway/client.fixture.js';
 import { downloadTable } from '../gateway/download.fixture.js';
@@ -319,6 +321,27 @@ describe('reports', () => {
     await weir.sql('DENY SELECT ON TABLE c.base.beside TO RECIPIENT cardio');
     expect(await recipientsOf('c.base.reported')).toEqual(['onco']);
     expect(JSON.stringify(await weir.rows('SHOW IMPACT OF COLUMN c.base.reported.payer'))).toContain('"sh"');
+  });
+
+  test('a policy file shares a view, and its plan says who gains it', async () => {
+    const server = new PolicyServer(new ServerClient(weir.url, weir.token));
+    const folder = (options: string) => ({
+      files: [
+        {
+          path: 'weir.yaml',
+          text: `version: 1\nname: outside\nmanages: []\nshares: {filed: {tables: {c.s.joined: {${options}}}, grants: {onco: SELECT, newcomer: SELECT}}}`,
+        },
+      ],
+    });
+    await weir.sql("CREATE RECIPIENT newcomer WITH ATTRIBUTES (dept = 'ONCO')");
+    expect(JSON.stringify(await server.plan(folder('history: true')))).toContain('no history to share');
+    const plan = await server.plan(folder(''));
+    expect(plan.problems).toEqual([]);
+    expect(plan.access).toMatchObject([
+      { principals: ['newcomer'], objects: ['c.s.joined'], gained: ['SELECT'] },
+    ]);
+    await server.apply({ ...folder(''), fingerprint: plan.fingerprint! });
+    expect(await onco.ids('filed.s.joined')).toEqual([2, 4, 6]);
   });
 });
 

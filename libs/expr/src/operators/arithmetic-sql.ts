@@ -7,6 +7,8 @@ import { alignedType, isArithmeticCertain, shiftOf, type Arithmetic } from './ar
 import { castSql } from './cast-sql.js';
 
 const SPARK_FUNCTIONS = { '+': 'try_add', '-': 'try_subtract', '*': 'try_multiply', '/': 'try_divide' };
+/** A lambda takes longer than a product, so operands are repeated for as long as their text stays this short. */
+const REPEATED_LENGTH = 1000;
 
 export function arithmeticSql(expr: Arithmetic, left: string, right: string, dialect: Dialect): string {
   const { operator, type } = expr;
@@ -41,10 +43,12 @@ function duckdbDecimal(expr: Arithmetic, a: string, b: string): string {
     return `TRY(CAST(CAST(${a} AS ${aligned}) ${operator} CAST(${b} AS ${aligned}) AS ${result}))`;
   }
   if (isArithmeticCertain(expr)) return scaledExactly(expr, a, b);
-  return once('duckdb', [a, b], (x, y) => {
+  const orRough = (x: string, y: string): string => {
     const rough = `(CAST(${x} AS DOUBLE) ${operator} CAST(${y} AS DOUBLE))`;
     return `coalesce(${scaledExactly(expr, x, y)}, ${castSql(rough, Types.double, type, 'duckdb')})`;
-  });
+  };
+  const isShortProduct = operator === '*' && a.length + b.length <= REPEATED_LENGTH;
+  return isShortProduct ? orRough(a, b) : once('duckdb', [a, b], orRough);
 }
 
 /** DuckDB divides decimals as doubles and has no product of scale above 38, so both are done on 128-bit integers. */

@@ -28,7 +28,7 @@ export default defineConfig({
   test: {
     include: ['{apps,libs,migrations,test}/**/*.test.ts'],
     exclude: ['test/{console,engines,faults,jvm,packaging}/**', ...LONG_TESTS, '**/node_modules/**'],
-    globalSetup: ['test/support/loopback.js'],
+    globalSetup: ['test/support/loopback.js', 'test/support/scratch.js'],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 2,

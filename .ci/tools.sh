@@ -57,11 +57,12 @@ start_postgres() {
   run_postgres
 }
 
+# Without fsync a commit still survives a crash of the server, which is the worst that tests do to it.
 run_postgres() {
   local port=${postgres_url##*:}
   port=${port%/*}
   unprivileged "$postgres_bin/pg_ctl" start --wait --silent --pgdata "$postgres_folder/data" --log "$postgres_folder/log" \
-    --options "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=200" ||
+    --options "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories='' -c max_connections=200 -c fsync=off" ||
     { cat "$postgres_folder/log" >&2; return 1; }
 }
 

@@ -12,7 +12,7 @@ import { startWeir, type TestWeir } from '../support/weir.js';
 import { PATIENTS } from './hospital.fixture.js';
 
 const UNITY = '/api/2.1/unity-catalog';
-const ROUNDS = 5;
+const ROUNDS = 6;
 
 let provider: TestProvider;
 let weir: TestWeir;
@@ -41,7 +41,7 @@ afterAll(async () => {
   provider.stop();
 });
 
-/** The statements of a request that follows a change. The median leaves out those of background work. */
+/** The statements of a request that follows a grant or a revocation. The fewest of each leave out background work. */
 async function statementsOf(ask: () => Promise<unknown>): Promise<string[]> {
   const sent = vi.spyOn(pg.Client.prototype, 'query');
   const rounds: string[][] = [];
@@ -55,8 +55,11 @@ async function statementsOf(ask: () => Promise<unknown>): Promise<string[]> {
     await ask();
     rounds.push(sent.mock.calls.map(([sql]) => String(sql).trim().slice(0, 80)));
   }
-  await weir.sql('REVOKE MODIFY ON c.s.t FROM bo');
-  return rounds.sort((a, b) => a.length - b.length)[ROUNDS >> 1]!;
+  const [afterGrant, afterRevocation] = [0, 1].map(
+    (kind) => rounds.filter((_, round) => round % 2 === kind).sort((a, b) => a.length - b.length)[0]!,
+  );
+  expect(afterRevocation).toEqual(afterGrant);
+  return afterGrant!;
 }
 
 const textAt = async (reader: WeirClient, path: string) => (await reader.fetch(UNITY + path)).text();

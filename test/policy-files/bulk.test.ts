@@ -122,7 +122,9 @@ test('a batch of many changes has a record of each, in their order', async () =>
   const target = tableNamed(['c', 'many', 't0']);
   const changes = values.map((value) => ({ target, set: [{ key: 'region', value }] }));
   await weir.service(Tags).changeEach(admin, changes);
-  expect(await recordsOn('c.many.t0')).toMatchObject(values.map((region) => ({ after: { tags: { region } } })));
+  expect(await recordsOn('c.many.t0')).toMatchObject(
+    values.map((region) => ({ after: { tags: { region } } })),
+  );
 });
 
 describe('a batch does what its changes do one at a time', () => {

@@ -331,6 +331,10 @@ export function resultCases(weir: () => TestWeir): void {
       ['scans', chain(30, (t) => `SELECT id FROM ${t} UNION ALL SELECT id FROM ${t}`)],
       ['levels of subqueries', chain(100, (t) => `SELECT id FROM ${t}`)],
       ['terms and columns', chain(30, (t) => `SELECT *, * FROM ${t}`)],
+      [
+        'terms and columns',
+        `SELECT (id IN (${times(20_000, String).join()}), 1) IN (${times(20_000, () => '(true, 1)').join()}) FROM emp`,
+      ],
       ['grouping sets', `SELECT 1 FROM emp GROUP BY CUBE (${times(13, (i) => `id + ${i}`).join()})`],
       [
         'comparisons of names',

@@ -3,6 +3,7 @@ import {
   bind,
   check,
   checkPredicate,
+  or,
   termsOf,
   walk,
   type Expr,
@@ -93,7 +94,8 @@ export class Clause implements ExpressionChecker {
       case 'in': {
         const { operand, list } = syntax;
         if (operand.kind !== 'tuple') return undefined;
-        return this.value({ kind: 'or', operands: list.map((item) => tuplesCompared('=', operand, item)) });
+        // One by one, so that each repetition of the left side counts against the limits at once.
+        return or(...list.map((item) => this.value(tuplesCompared('=', operand, item))));
       }
       default:
         return undefined;

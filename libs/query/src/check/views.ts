@@ -2,7 +2,7 @@ import { WeirError } from '#lib/errors';
 import type { BoundView } from '../sources.js';
 import { passed } from '../tree/expressions.js';
 import type { Checked, Context, Output } from './context.js';
-import { HiddenColumnError, sameName } from './names.js';
+import { HiddenColumnError, visible } from './names.js';
 
 /** A view over the reader's rows and masked values. A column that is made from a hidden one is absent. */
 export function checkView(view: BoundView, context: Context): Checked {
@@ -43,16 +43,23 @@ export function checkView(view: BoundView, context: Context): Checked {
 /** By name, so that `*` means the columns that there were when the view was made. */
 function columnsOfView({ fields, selected }: BoundView, outputs: readonly Output[]): Output[] {
   const unused = new Set(outputs);
+  const finderBy = (keyOf: (output: Output) => string): ((name: string) => Output | undefined) => {
+    const stacks = new Map<string, Output[]>();
+    for (const output of outputs.toReversed()) {
+      const key = keyOf(output).toLowerCase();
+      if (!stacks.get(key)?.push(output)) stacks.set(key, [output]);
+    }
+    return (name) => {
+      const stack = stacks.get(name.toLowerCase()) ?? [];
+      for (let output = stack.pop(); output; output = stack.pop()) if (unused.delete(output)) return output;
+      return undefined;
+    };
+  };
+  const [byName, byText] = [finderBy(({ name }) => name), finderBy(({ text }) => text ?? '')];
   return fields.map(({ name }, place) => {
     const wanted = selected?.[place] ?? '';
     const output =
-      [...unused].find((each) => sameName(each.name, wanted)) ??
-      [...unused].find(
-        ({ text, name: own }) =>
-          sameName(text ?? '', wanted) || (own === 'count(1)' && wanted === 'count(*)'),
-      );
-    if (!output) throw new HiddenColumnError();
-    unused.delete(output);
-    return { name, column: output.column };
+      byName(wanted) ?? byText(wanted) ?? (wanted === 'count(*)' ? byName('count(1)') : undefined);
+    return { name, column: visible(output).column };
   });
 }

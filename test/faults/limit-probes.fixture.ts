@@ -79,6 +79,9 @@ export const PROBES: Record<string, Probe> = {
     return `${views.join('')} SELECT * FROM c.s.v${size - 1}`;
   }),
   '`SELECT`s and tables in a statement': sql((size) => times(size, () => 'SELECT 1').join(' UNION ')),
+  "Joins in another engine's SQL, such as a view that Weir cannot run": sql(
+    (size) => `CREATE VIEW c.s.joins AS SELECT 1 AS n FROM ${times(size + 1, () => 'c.s.t')}`,
+  ),
 
   'Scans, counting each use of a view or of `WITH`, as below': sql((size) =>
     usedOften('SELECT id FROM c.s.t', size),

@@ -1,5 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { Database } from '#lib/store/internal';
+import { ViewUpgrade } from '../../libs/lineage/src/views/view-upgrade.js';
 import type { WeirClient } from '../support/client.js';
 import type { TestWeir } from '../support/weir.js';
 
@@ -97,6 +99,54 @@ export function viewCases(server: () => TestWeir): void {
       await run('ALTER GROUP vw_team ADD USER vw_reader');
       expect(await run('SELECT * FROM me', reader)).toEqual([{ name: 'vw_reader', inside: true }]);
       expect(await run('SELECT * FROM feed', owner)).toEqual([{ city: 'Oslo', _change_type: 'insert' }]);
+    });
+
+    test('is audited itself where it names no table, and previewed only by who may read it', async () => {
+      await run(
+        `CREATE VIEW rates AS SELECT * FROM VALUES ('a', 7) v(dept, rate);
+        CREATE VIEW rated AS SELECT city, rate FROM depts JOIN rates USING (dept);
+        GRANT SELECT ON rates TO vw_reader; GRANT SELECT ON rated TO vw_reader;
+        GRANT MANAGE ON rated TO vw_editor`,
+        owner,
+      );
+      await run('SELECT * FROM rates; SELECT * FROM rated', reader);
+      const read = { action: 'SELECT', outcome: 'ALLOWED', columns: expect.stringContaining('rate') };
+      expect(await run('SHOW AUDIT FOR VIEW rates BY vw_reader')).toMatchObject([read, read]);
+
+      const preview = 'PREVIEW FOR vw_reader SELECT * FROM rated';
+      await during(
+        'GRANT MANAGE ON depts TO vw_editor',
+        'REVOKE MANAGE ON depts FROM vw_editor',
+        async () => {
+          expect((await refusal(preview, editor)).message).toMatch(
+            /MANAGE and SELECT on all that vw.s.rated/,
+          );
+          await run('GRANT SELECT, MANAGE ON rates TO vw_editor');
+          expect(await run(preview, editor)).toEqual([{ city: 'Oslo', rate: 7 }]);
+        },
+      );
+      expect(await run('SHOW AUDIT FOR VIEW rates BY vw_editor')).toMatchObject([
+        { action: 'PREVIEW', on_behalf_of: 'vw_reader' },
+      ]);
+      await run('DROP VIEW rated');
+    });
+
+    test('from release 0.1.0 stays unreadable where a quoted name would become a string', async () => {
+      await run(
+        `CREATE VIEW old_quoted AS SELECT DISTINCT city FROM depts WHERE "dept" <> 'b';
+        CREATE VIEW old_plain AS SELECT DISTINCT city FROM depts WHERE dept <> 'b'`,
+        owner,
+      );
+      const database = server().service(Database);
+      const ids = "SELECT id FROM securables WHERE name IN ('old_quoted', 'old_plain')";
+      await database.change(async () => {
+        await database.query(`UPDATE views SET sources = NULL, selected = NULL WHERE id IN (${ids})`);
+        await database.query(`INSERT INTO view_upgrades_due ${ids}`);
+      });
+      await server().service(ViewUpgrade).onModuleInit();
+      expect(await run('SELECT * FROM old_plain', owner)).toEqual([{ city: 'Oslo' }]);
+      expect((await refusal('SELECT * FROM old_quoted', owner)).code).toBe('NOT_SUPPORTED');
+      await run('DROP VIEW old_quoted; DROP VIEW old_plain');
     });
 
     test('gives no more rows because a column or a field is hidden', async () => {

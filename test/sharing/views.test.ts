@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readdir, rm, utimes } from 'node:fs/promises';
 import { GetObjectCommand, ListObjectsV2Command, type S3Client } from '@aws-sdk/client-s3';
 import { parquetReadObjects } from 'hyparquet';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
@@ -199,6 +199,31 @@ describe('a computed view', () => {
     expect(await shared('left')).toEqual([{ id: 8n }]);
   });
 
+  test.each(['sharing', 'gateway'])('is listed as a query, and ends with its reader: %s', async (door) => {
+    const name = `endless_${door}`;
+    const sides = Array.from({ length: 14 }, (_, index) => `t${index}`);
+    await share(
+      name,
+      `SELECT max(${sides.map((side) => `${side}.id`).join(' + ')}) AS id
+      FROM ${sides.map((side) => `c.base.open ${side}`).join(', ')}`,
+    );
+    const kind = door === 'sharing' ? 'RECIPIENT' : 'USER';
+    let reading: Promise<unknown>;
+    if (door === 'sharing') {
+      const client = await SharingClient.from(weir, 'CREATE RECIPIENT brief');
+      await weir.sql('GRANT SELECT ON SHARE sh TO RECIPIENT brief');
+      reading = shared(name, client).catch(String);
+    } else {
+      await weir.sql('CREATE USER brief; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO brief');
+      reading = throughGateway(name, s3ClientOf(weir, await accessKeyFor(weir, 'brief'))).catch(String);
+    }
+    const [running, patiently] = [() => weir.rows('SHOW QUERIES'), { timeout: 10_000, interval: 100 }];
+    await expect.poll(running, patiently).toMatchObject([{ principal: 'brief', door }]);
+    await weir.sql(`DROP ${kind} brief`);
+    await expect.poll(running, patiently).toEqual([]);
+    expect(await reading).toMatch(/Error|Invalid|Denied/);
+  });
+
   test('loses its files when any of its tables is erased from or dropped', async () => {
     await createBills('erased');
     await share('cleared', 'SELECT b.id, payer FROM c.base.open v JOIN c.base.erased b ON b.id = v.id');
@@ -228,6 +253,36 @@ describe('versions', () => {
     await weir.sql('CREATE OR REPLACE VIEW c.s.growing AS SELECT id FROM c.base.open WHERE id = 1');
     await expect(rowsIn(files)).rejects.toThrow(/no longer served/);
     expect([await versionOf('growing'), await onco.ids('sh.out.growing')]).toEqual([first + 2, [1]]);
+  });
+
+  test('of its table follow the clock at the gateway, where its text asks for a time', async () => {
+    const path = await createBills('delayed');
+    await weir.sql('DELETE FROM c.base.delayed WHERE id > 1');
+    const hourAgo = Date.now() - 3_600_000;
+    const commits = (await readdir(`${path}/_delta_log`)).filter((name) => name.endsWith('.json')).sort();
+    for (const name of commits) {
+      const time = new Date(hourAgo + (name === commits.at(-1) ? 2 : -30) * 60_000);
+      await utimes(`${path}/_delta_log/${name}`, time, time);
+    }
+    await weir.sql("INSERT INTO c.base.delayed VALUES (9, 90, 'payer9')");
+    await share(
+      'lagging',
+      'SELECT id FROM c.base.delayed TIMESTAMP AS OF current_timestamp() - INTERVAL 1 HOUR',
+    );
+    expect(await throughGateway('lagging')).toHaveLength(5);
+    const { now } = Date;
+    vi.spyOn(Date, 'now').mockImplementation(() => now() + 8 * 60_000);
+    expect(await throughGateway('lagging')).toEqual([{ id: 1 }]);
+  });
+
+  test('rise when the same text comes to mean other columns', async () => {
+    await createBills('widening');
+    const query = 'SELECT count(*) AS id FROM (SELECT DISTINCT * FROM c.base.widening)';
+    await share('restated', query);
+    await weir.sql('ALTER TABLE c.base.widening ADD COLUMN note STRING');
+    const before = await versionOf('restated');
+    await weir.sql(`ALTER VIEW c.s.restated AS ${query}`);
+    expect(await versionOf('restated')).toBe(before + 1);
   });
 
   test('cannot be travelled to', async () => {
@@ -281,6 +336,12 @@ describe('access', () => {
           reads.map((read) => expect.objectContaining({ ...read, action: 'SELECT', outcome: 'ALLOWED' })),
         ),
       );
+  });
+
+  test('is audited on a view that names no table', async () => {
+    const records = await weir.rows('SHOW AUDIT FOR VIEW c.s.constant');
+    const doors = records.filter(({ action }) => action === 'SELECT').map(({ door }) => door);
+    expect(new Set(doors)).toEqual(new Set(['sql', 'gateway', 'sharing']));
   });
 
   test('to share a view, or to change a shared one, takes SELECT and MANAGE on all that it reads', async () => {

@@ -8,4 +8,4 @@ export {
 } from './reports/access-explainer.js';
 export { AccessReport, type ReaderInfo } from './reports/access-report.js';
 export { explainMask, type MaskExplanation } from './reports/mask-explanation.js';
-export type { AdmittedQuery, AdmittedTable } from './query-admission.js';
+export type { AdmittedQuery, AdmittedTable, ConstantView } from './query-admission.js';

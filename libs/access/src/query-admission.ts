@@ -14,6 +14,7 @@ import {
   type Source,
 } from '#lib/query';
 import { selectAll, type Name, type SelectSource } from '#lib/sql';
+import { Database } from '#lib/store/internal';
 import { Admission, type Admitted } from './admission.js';
 
 export interface AdmittedTable {
@@ -23,11 +24,23 @@ export interface AdmittedTable {
   readonly view?: StoredSecurable | undefined;
 }
 
+/** A view whose text names no table or view. Its rows stand in that text, so its reads are audited on the view itself. */
+export interface ConstantView {
+  readonly securable: StoredSecurable;
+  readonly columns: readonly string[];
+  readonly revision: number;
+  /** The view that the query names. */
+  readonly view: StoredSecurable;
+  /** For the audit trail. */
+  readonly onBehalfOf?: string;
+}
+
 /** A query with all the tables that it reads, in the order of their numbers. One that is read twice is there once. */
 export interface AdmittedQuery<Table = AdmittedTable> {
   readonly subject: Subject;
   readonly bound: BoundQuery;
   readonly tables: readonly Table[];
+  readonly constantViews: readonly ConstantView[];
 }
 
 export interface Naming {
@@ -47,6 +60,7 @@ interface Reached {
 interface Progress {
   readonly subject: Subject;
   readonly tables: AdmittedTable[];
+  readonly constantViews: ConstantView[];
   readonly numbers: Map<string, number>;
   readonly views: Map<string, Reached>;
 }
@@ -55,6 +69,7 @@ interface Progress {
 @Injectable()
 export class QueryAdmission {
   constructor(
+    private readonly database: Database,
     private readonly directory: Directory,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
@@ -63,7 +78,7 @@ export class QueryAdmission {
   ) {}
 
   async admit(subject: Subject, query: QuerySyntax, { fullName, find }: Naming = {}): Promise<AdmittedQuery> {
-    const progress: Progress = { subject, tables: [], numbers: new Map(), views: new Map() };
+    const progress = noProgress(subject);
     const sources = new Map<TableSyntax, Source>();
     const written = tablesIn(query);
     requireWithin('scans', written.length);
@@ -74,13 +89,18 @@ export class QueryAdmission {
         : this.authorizer.see(subject, tableNamed(name), { orView: true }));
       sources.set(table, { ...(await this.named(access, table, progress)), name });
     }
-    return { subject, bound: { query, sources }, tables: progress.tables };
+    return {
+      subject,
+      bound: { query, sources },
+      tables: progress.tables,
+      constantViews: progress.constantViews,
+    };
   }
 
   /** All of a view, as a query. For one that is known to be in `share`, SELECT on that stands in, and a DENY still holds. */
   async admitView(access: StoredAccess, share?: StoredAccess): Promise<AdmittedQuery> {
     const { subject, securable } = access;
-    const progress: Progress = { subject, tables: [], numbers: new Map(), views: new Map() };
+    const progress = noProgress(subject);
     const table: TableSyntax = { kind: 'table', name: [securable.name] };
     if (share) {
       requirePrivilege(share, 'SELECT');
@@ -91,7 +111,7 @@ export class QueryAdmission {
       ? (await this.view(securable, securable, 1, progress)).source
       : await this.named(access, table, progress);
     const bound = { query: selectAll(table), sources: new Map([[table, source]]) };
-    return { subject, bound, tables: progress.tables };
+    return { subject, bound, tables: progress.tables, constantViews: progress.constantViews };
   }
 
   private async named(access: StoredAccess, table: TableSyntax, progress: Progress): Promise<Source> {
@@ -138,6 +158,15 @@ export class QueryAdmission {
       levels = Math.max(levels, reached.levels + 1);
     }
     const { fields, selected } = definition;
+    if (sources.size === 0) {
+      const columns = fields.map(({ name }) => name);
+      progress.constantViews.push({
+        securable: view,
+        columns,
+        revision: this.database.revision,
+        view: named,
+      });
+    }
     const reached = { source: { kind: 'view', view: { query, sources, fields, selected } }, levels } as const;
     requireWithin('selects', progress.views.set(view.id, reached).size);
     return reached;
@@ -166,6 +195,14 @@ export class QueryAdmission {
     return { source: numbered({ admitted, source: table, view: named }, progress), levels: 0 };
   }
 }
+
+const noProgress = (subject: Subject): Progress => ({
+  subject,
+  tables: [],
+  constantViews: [],
+  numbers: new Map(),
+  views: new Map(),
+});
 
 const isLatest = (source: SelectSource): boolean => source.kind === 'table' && !source.asOf;
 

@@ -62,7 +62,6 @@ export interface AuditEvent {
 
 export interface ReadStart extends Omit<AuditEvent, 'outcome' | 'reason'> {
   readonly object: AuditObject;
-  readonly version: number;
   readonly revision: number;
   readonly columns: readonly AuditColumn[];
   readonly tags: Tags;

@@ -23,7 +23,13 @@ const CACHED_CANDIDATES = 500_000;
 export interface Scanning extends ServingState {
   readonly changes?: ServedChanges | undefined;
   /** A view, its query, and the table's scan with that query folded in. */
-  readonly view?: { readonly object: ServedObject; readonly query: ScanQuery; readonly scan: GovernedScan };
+  readonly view?: {
+    readonly object: ServedObject;
+    readonly query: ScanQuery;
+    readonly scan: GovernedScan;
+    /** It asks for the table as of a time, which may follow the clock. */
+    readonly isTimed: boolean;
+  };
 }
 
 /** Serves a decided table from its own files. */
@@ -76,6 +82,7 @@ export class FileScanner {
       names,
       object,
       viewQuery: view?.query,
+      isTimed: view?.isTimed ?? false,
       schema: new ServedSchema(object.securable.fullName, decision.view, snapshot),
       // A clone's log is checked against its source only for the files of a snapshot.
       outsideRoots: changes ? [] : scan.enforcement.outsideRoots,

@@ -6,6 +6,7 @@ import { withRedactedPaths, type StoredAccess, type StoredSecurable } from '#lib
 import { Authorizer, Lake } from '#lib/catalog/internal';
 import type { TableVersion } from '#lib/core';
 import { WeirError } from '#lib/errors';
+import { Gatekeeper } from '#lib/identity';
 import type { SelectSource } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { LATEST } from '../deciding/decider.js';
@@ -28,6 +29,7 @@ import { ViewServer } from './views/view-server.js';
 export class FileServer {
   constructor(
     private readonly database: Database,
+    private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly admission: Admission,
     private readonly queries: QueryAdmission,
@@ -73,7 +75,10 @@ export class FileServer {
     return this.reads.admitting(caller, request, async (target) => {
       const servable: Servable = target;
       if (servable.kind === 'view')
-        return use(await this.views.open(caller, action, servable, serving), target);
+        return use(
+          await this.views.open(caller, action, servable, serving, this.confirmationOf(caller, request)),
+          target,
+        );
       let changes: ServedChanges | undefined;
       const source = async (): Promise<SelectSource> => {
         const resolved = await this.resolve(servable.admitted, serving);
@@ -87,6 +92,14 @@ export class FileServer {
         async (read) => use(await this.scanner.serve(caller, read, { epoch, measured, changes }), target),
       );
     });
+  }
+
+  /** Whoever has admitted the reader earlier also confirms it. As with a query, an identity provider's token may run out. */
+  private confirmationOf(caller: Caller, request: ReadRequest<Servable>): (() => Promise<void>) | undefined {
+    if ('target' in request) return undefined;
+    return async () => {
+      await this.gatekeeper.read({ ...caller, expiresAt: undefined }, request.action, request.admit);
+    };
   }
 
   private async resolve(

@@ -29,6 +29,8 @@ interface Terms extends DescriberTerms, ServingTerms {
   readonly read: GovernedRead;
   /** Where a view has been folded into `scan`: what it asks of the table. */
   readonly viewQuery: ScanQuery | undefined;
+  /** If so, the view can move to another version of the table while its own stays. */
+  readonly isTimed: boolean;
 }
 
 /** A table, or a view that only selects and filters one. Each served file comes from one of the table's. */
@@ -215,8 +217,11 @@ export class ScannedTable extends ServedTable {
   }
 
   private get decided(): string {
-    const { scan, viewQuery } = this.terms;
-    return (this.decisionDigest ??= scan.decision.fingerprint + (viewQuery ? this.tableId : ''));
+    const { scan, viewQuery, isTimed } = this.terms;
+    return (this.decisionDigest ??=
+      scan.decision.fingerprint +
+      (viewQuery ? this.tableId : '') +
+      (isTimed ? ` ${scan.snapshot.version}` : ''));
   }
 
   /** Also under the latest version's policies, since a storage URL reveals the table's location. */

@@ -19,7 +19,8 @@ import {
 import type { Decided, GovernedScan } from '../deciding/decider.js';
 import { AuditedRows } from './audited-rows.js';
 import { GovernedRead, type ReadContext } from './governed-read.js';
-import { ReadRecords } from './read-record.js';
+import { ReadRecord, ReadRecords } from './read-record.js';
+import { viewReadStartOf } from './read-start.js';
 
 /** Rows that go into a write. They never leave the engine, so the records span the whole write. */
 export interface WriteInput {
@@ -93,7 +94,7 @@ export class GovernedQuery {
       signal: this.context.caller.signal,
     },
   ): Prepared {
-    const { house, running, caller, action } = this.context;
+    const { house, running, audit, caller, action } = this.context;
     const supervised = (rows: Rows, isComposed: boolean): Rows =>
       running.supervise(rows, { caller, action, scans: this.scans, isComposed, isForFiles });
     const asked = this.scans.map((): ScanQuery[] => []);
@@ -109,9 +110,14 @@ export class GovernedQuery {
         },
       );
     };
-    const start = (caller?: Caller): Promise<ReadRecords> =>
+    const start = (reader = caller): Promise<ReadRecords> =>
       ReadRecords.start(
-        this.#reads.map((each, table) => () => each.start(asked[table]!, caller)),
+        [
+          ...this.#reads.map((each, table) => () => each.start(asked[table]!, reader)),
+          ...this.admitted.constantViews.map(
+            (view) => () => ReadRecord.start(audit, reader, viewReadStartOf(action, view)),
+          ),
+        ],
         (error) => (error instanceof WeirError ? culprits.get(error) : undefined),
       );
 

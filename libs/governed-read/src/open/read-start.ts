@@ -1,3 +1,4 @@
+import type { ConstantView } from '#lib/access';
 import type { ReadStart } from '#lib/audit';
 import { auditObjectOf } from '#lib/catalog';
 import { columnsOf, describe } from '#lib/expr';
@@ -36,5 +37,20 @@ export function readStartOf(
     columns,
     tags: Object.fromEntries(effectiveTagSetOf(table.securable)),
     predicate: describe(decision.predicate),
+  };
+}
+
+/** All its columns count as read. */
+export function viewReadStartOf(
+  action: string,
+  { securable, columns, revision, onBehalfOf }: ConstantView,
+): ReadStart {
+  return {
+    action,
+    object: auditObjectOf(securable),
+    revision,
+    columns: columns.map((name) => ({ name: formatName([name]), tags: {} })),
+    tags: Object.fromEntries(effectiveTagSetOf(securable)),
+    onBehalfOf,
   };
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { AdmittedQuery } from '#lib/access';
 import { Admission, QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
-import { denied, requireManage, type StoredAccess, tableNamed } from '#lib/catalog';
+import { denied, requireManage, type StoredAccess, type StoredSecurable, tableNamed } from '#lib/catalog';
 import { Authorizer } from '#lib/catalog/internal';
 import type { Rows } from '#lib/core';
 import { WeirError } from '#lib/errors';
@@ -57,7 +57,7 @@ export class Reader {
     return { rows, warnings };
   }
 
-  /** The steward must manage, and be able to read, every table: also those under views. */
+  /** The steward must manage, and be able to read, every table and every view without one: also those under views. */
   private async admitPreview(
     viewer: Subject,
     principal: string,
@@ -79,6 +79,12 @@ export class Reader {
       return this.authorizer.accessTo(other, asker.securable);
     };
     const admitted = await this.queries.admit(other, query, { fullName, find });
+    const refusal = (view: StoredSecurable): WeirError =>
+      denied(view, `${viewer.name} needs MANAGE and SELECT on all that ${view.fullName} reads ${purpose}`);
+    for (const { securable, view } of admitted.constantViews) {
+      const asker = await this.authorizer.accessTo(viewer, securable);
+      if (!asker.manages || !asker.can('SELECT')) throw refusal(view);
+    }
     const tables: ReadTarget[] = [];
     for (const table of admitted.tables) {
       const { view } = table;
@@ -91,12 +97,10 @@ export class Reader {
           (await this.admission.readsSources(asker, table.admitted.table))
         )
       )
-        throw denied(
-          view,
-          `${viewer.name} needs MANAGE and SELECT on all that ${view.fullName} reads ${purpose}`,
-        );
+        throw refusal(view);
       tables.push({ ...table, viewer, asker, onBehalfOf: other.name });
     }
-    return { ...admitted, tables };
+    const constantViews = admitted.constantViews.map((view) => ({ ...view, onBehalfOf: other.name }));
+    return { ...admitted, tables, constantViews };
   }
 }

@@ -23,6 +23,7 @@ interface Authorship {
 /** They go into the audit trail, so they quote nothing of the view's text. */
 const REASONS = {
   unrunnable: 'Weir cannot run its query',
+  quotes: 'its text has double quotes, which mean a string to Weir and a name to some engines',
   noAuthor: 'whoever wrote its text is unknown, dropped or disabled',
   movedSource: 'a source was renamed, dropped or recreated since its text was written, or is not certain',
   owner: 'its owner may not read every source',
@@ -91,6 +92,8 @@ export class ViewUpgrade implements OnModuleInit {
   ): Promise<RunnableView | string> {
     const query = parseView(view.sql);
     if ('reason' in query) return REASONS.unrunnable;
+    // Release 0.1.0 traced "dept" as a column. As a string, WHERE "dept" <> 'hr' would keep every row.
+    if (view.sql.includes('"')) return REASONS.quotes;
     const written = await this.authorshipOf(view.id);
     const [author] = written ? await this.directory.subjects([written.principalId]) : [];
     if (!written || !author?.active) return REASONS.noAuthor;

@@ -19,11 +19,10 @@ export function definitionOf({ bound, tables }: AdmittedQuery): string {
     if (source.kind === 'table') return tables[source.table]!.admitted.table.securable.id;
     const { view } = source;
     const { query, fields, selected, sources } = view;
-    if (!known.has(view))
-      known.set(
-        view,
-        digestOf([query, fields.map(({ name }) => name), selected, Array.from(sources.values(), ofSource)]),
-      );
+    if (!known.has(view)) {
+      const read = Array.from(sources.values(), (each) => [ofSource(each), each.columns]);
+      known.set(view, digestOf([query, fields.map(({ name }) => name), selected, read]));
+    }
     return known.get(view)!;
   };
   return digestOf(Array.from(bound.sources.values(), ofSource));

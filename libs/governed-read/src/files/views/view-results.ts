@@ -7,6 +7,7 @@ import { Lake } from '#lib/catalog/internal';
 import { readBuilt, type Rows, writeResult } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { type ByteRange, diskFailure } from '#lib/storage';
+import { whileAllowed } from '../../running/while-allowed.js';
 import { BuiltFile, sealBuiltFile } from '../built-file.js';
 import { FairQueue } from '../fair-queue.js';
 import type { FileNames } from '../file-names.js';
@@ -30,6 +31,8 @@ export interface ResultJob {
   readonly names: FileNames;
   readonly tables: readonly Holding[];
   rows(signal: AbortSignal): Rows;
+  /** Throws once the reader's access has ended. The gateway has none here, since it confirms all its own work. */
+  readonly confirm: (() => Promise<void>) | undefined;
 }
 
 export interface ResultEntry extends ResultPlace {
@@ -125,7 +128,14 @@ export class ViewResults {
     return result;
   }
 
-  private async compute(job: ResultJob, waiter: Waiter): Promise<Result> {
+  /** A reader whose access ends stops waiting, and the query ends with the last who waits. */
+  private compute(job: ResultJob, waiter: Waiter): Promise<Result> {
+    if (!job.confirm) return this.join(job, waiter);
+    const { principalId, signal = new AbortController().signal } = waiter;
+    return whileAllowed(job.confirm, signal, (ending) => this.join(job, { principalId, signal: ending }));
+  }
+
+  private async join(job: ResultJob, waiter: Waiter): Promise<Result> {
     const list = this.listOf(job);
     if (this.differing.has(list)) throw differs();
     return this.computing.join(list, waiter, async (signal) => {

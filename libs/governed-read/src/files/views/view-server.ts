@@ -16,7 +16,7 @@ import type { ServedObject, ServedTable } from '../served-table.js';
 import { ComputedView } from './computed-view.js';
 import { definitionOf, digestOf } from './digests.js';
 import { computedSchemaOf, fold } from './fold.js';
-import { FILE_BYTES, ViewResults } from './view-results.js';
+import { FILE_BYTES, type ResultJob, ViewResults } from './view-results.js';
 import { type ViewVersion, ViewVersions } from './view-versions.js';
 
 interface Opened {
@@ -25,6 +25,7 @@ interface Opened {
   readonly object: ServedObject;
   readonly query: GovernedQuery;
   readonly now: Date;
+  readonly confirm: ResultJob['confirm'];
 }
 
 /** Opens a view as files: its table's own where it only selects and filters one, and otherwise those of its result. */
@@ -56,6 +57,7 @@ export class ViewServer {
     action: string,
     servable: ServableView,
     { at, changes, now = new Date() }: ServingRequest,
+    confirm: ResultJob['confirm'],
   ): Promise<ServedTable> {
     const { securable, states } = servable;
     if (changes || (at && !('version' in at))) throw noHistory(securable);
@@ -76,7 +78,7 @@ export class ViewServer {
       checked,
       query.scans.map(({ decision }, number) => ({ ...tables[number]!, decision })),
     );
-    if (!folded) return this.computed(caller, { servable, version, object, query, now }, checked);
+    if (!folded) return this.computed(caller, { servable, version, object, query, now, confirm }, checked);
 
     const read = query.readOf(folded.table);
     const { decision } = folded;
@@ -85,7 +87,8 @@ export class ViewServer {
       rowFilter: decision.predicate,
       view: decision.view.map(({ field, expr }) => ({ name: field.name, expr })),
     };
-    const view = { object, query: folded.query, scan: { ...read.scan, decision, enforcement } };
+    const isTimed = timesOf(tables[folded.table]!.source, now).length > 0;
+    const view = { object, query: folded.query, scan: { ...read.scan, decision, enforcement }, isTimed };
     return this.scanner.serve(caller, read, { ...states[folded.table]!, view });
   }
 
@@ -102,7 +105,7 @@ export class ViewServer {
 
   private async computed(
     caller: Caller,
-    { servable, version, object, query, now }: Opened,
+    { servable, version, object, query, now, confirm }: Opened,
     all: CheckedQuery,
   ): Promise<ServedTable> {
     const { securable, subject, states } = servable;
@@ -138,6 +141,7 @@ export class ViewServer {
         name,
         names,
         tables,
+        confirm,
         rows: (signal) => query.forFiles(checked, signal).rows,
       },
     });

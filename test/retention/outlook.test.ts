@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { Enforcement } from '#lib/retention';
+import { ScheduledRuns } from '#lib/retention/internal';
 import { Jobs } from '#lib/store/internal';
 import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
 import { Coverage, Random, seeds } from '../properties/random.fixture.js';
@@ -32,7 +32,7 @@ async function look(t: string) {
 }
 
 async function runSchedule() {
-  await weir.service(Enforcement).queueAll();
+  await weir.service(ScheduledRuns).queueAll();
   const states = async () =>
     new Set((await weir.service(Jobs).list({ kind: 'SCHEDULED RETENTION' })).items.map(({ state }) => state));
   while ((await states()).has('QUEUED') || (await states()).has('RUNNING'))

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Lake, Purger } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
-import { Enforcement } from '#lib/retention';
+import { ScheduledRuns } from '#lib/retention/internal';
 import { Jobs } from '#lib/store/internal';
 import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
 import { Random, seeds } from '../properties/random.fixture.js';
@@ -61,7 +61,7 @@ test('the schedule enforces defaults on managed tables, and on external ones wha
   expect(all[1]!.warnings).toEqual([expect.stringContaining(`${FILES} (1 day)`)]);
   const after = async (days: number) => {
     pass(days * DAY, ...all.map(({ path }) => path));
-    await weir.service(Enforcement).queueAll();
+    await weir.service(ScheduledRuns).queueAll();
     for (;;) {
       const { items } = await weir.service(Jobs).list({ kind: 'SCHEDULED RETENTION' });
       if (items.every(({ state }) => state === 'SUCCEEDED'))

@@ -30,11 +30,13 @@ import { Creator } from './namespace/creator.js';
 import { Dependents } from './namespace/dependents.js';
 import { Namespace } from './namespace/namespace.js';
 import { SecurableStore } from './namespace/securable-store.js';
+import { FindingSources } from './policies/finding-sources.js';
 import { Findings } from './policies/findings.js';
 import { HashKeys } from './policies/hash-keys.js';
 import { KeyRotation } from './policies/key-rotation.js';
 import { Policies } from './policies/policies.js';
 import { PolicyBuilder } from './policies/policy-builder.js';
+import { PolicyDescriber } from './policies/policy-describer.js';
 import { PolicyDescriptions } from './policies/policy-descriptions.js';
 import { PolicyReview } from './policies/policy-review.js';
 import { RestrictedWriters } from './policies/restricted-writers.js';
@@ -48,10 +50,12 @@ import { CloneSources } from './tables/clone-sources.js';
 import { ColumnFinder } from './tables/column-finder.js';
 import { LogMirror } from './tables/log-mirror.js';
 import { Registrar } from './tables/registrar.js';
+import { RegistrationListeners } from './tables/registration-listeners.js';
 import { SchemaSync } from './tables/schema-sync.js';
 import { TableDescriptions } from './tables/table-descriptions.js';
 import { TableStore } from './tables/table-store.js';
 import { MisleadingTags } from './tags/misleading-tags.js';
+import { TagAdmission } from './tags/tag-admission.js';
 import { TagDefinitions } from './tags/tag-definitions.js';
 import { TagHooks } from './tags/tag-hooks.js';
 import { Tags } from './tags/tags.js';
@@ -68,7 +72,6 @@ const FOR_DOORS = [
   ExternalLocations,
   Findings,
   Grants,
-  LogFollower,
   TableRefresh,
   JobBoard,
   KeyRotation,
@@ -83,7 +86,6 @@ const FOR_DOORS = [
   TagDefinitions,
   Tags,
   VanishedTags,
-  MisleadingTags,
   Volumes,
 ];
 
@@ -97,13 +99,17 @@ const FOR_LIBS = [
   DropGuards,
   DroppedStore,
   FileCaches,
+  FindingSources,
   HashKeys,
   Lake,
   LocationGuard,
+  LogFollower,
   LogMirror,
+  RegistrationListeners,
   SecurableStore,
   TableStore,
   TableWrites,
+  TagAdmission,
   TagHooks,
   ViewGuards,
   ViewStore,
@@ -116,7 +122,9 @@ const INTERNAL = [
   FollowSchedule,
   GrantLapses,
   LogReading,
+  MisleadingTags,
   PolicyBuilder,
+  PolicyDescriber,
   PolicyReview,
   RestrictedWriters,
   PolicyStore,

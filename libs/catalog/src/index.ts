@@ -16,13 +16,16 @@ export type { Creation } from './namespace/creator.js';
 export { Namespace } from './namespace/namespace.js';
 export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
 export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
-export { Findings, type Finding } from './policies/findings.js';
+export type { Finding } from './policies/finding-sources.js';
+export { Findings } from './policies/findings.js';
 export { KeyRotation } from './policies/key-rotation.js';
 export { Policies, type PolicyName } from './policies/policies.js';
 export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';
-export { PolicyDescriptions, roleOf, type PolicyInfo } from './policies/policy-descriptions.js';
+export { roleOf, type PolicyInfo } from './policies/policy-describer.js';
+export { PolicyDescriptions } from './policies/policy-descriptions.js';
 export { Search, type SearchHit } from './search/search.js';
-export { Registrar, type CreateTableHooks, type TableCreation } from './tables/registrar.js';
+export { Registrar, type CreateTableHooks } from './tables/registrar.js';
+export type { TableCreation } from './tables/table-creation.js';
 export { SchemaSync, type SyncOutcome, type SyncRequest } from './tables/schema-sync.js';
 export {
   TableDescriptions,
@@ -46,7 +49,7 @@ export type { DroppedContents, DroppedTable } from './managed/dropped-store.js';
 export { isManaged } from './managed/managed-location.js';
 export { sentence, storedComment, storedName } from './namespace/target.js';
 export type { StoredPolicy } from './policies/policy-store.js';
-export { withRedactedPaths, isAboutFiles, mayKnowStorage, redactPaths } from './tables/discretion.js';
+export { withRedactedPaths, isAboutFiles, mayKnowStorage, redactPaths } from './tables/redaction.js';
 export { decideFromCatalog, isRestricted, type RegisteredTable } from './tables/registered-table.js';
 export { redactedProperties } from './tables/table-descriptions.js';
 export type { ColumnTagChange } from './tags/tag-hooks.js';

@@ -11,6 +11,7 @@ import { Mender } from './enforcing/mender.js';
 import { Plans } from './enforcing/plans.js';
 import { RunRecords } from './enforcing/run-records.js';
 import { Runner } from './enforcing/runner.js';
+import { ScheduledRuns } from './enforcing/scheduled-runs.js';
 import { Steps } from './enforcing/steps.js';
 import { Floors } from './protection/floors.js';
 import { ProtectionGuards } from './protection/guards.js';
@@ -43,6 +44,7 @@ const INTERNAL = [
   RetentionFindings,
   Runner,
   RunRecords,
+  ScheduledRuns,
   Steps,
   Surveys,
   FailedWrites,

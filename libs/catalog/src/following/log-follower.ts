@@ -8,7 +8,7 @@ import { Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
 import { Lake } from '../locations/lake.js';
-import { redactPaths } from '../tables/discretion.js';
+import { redactPaths } from '../tables/redaction.js';
 import { TableStore } from '../tables/table-store.js';
 import { FollowSchedule, LANES, type DueTable, type Lane } from './follow-schedule.js';
 import type { LogListener } from './log-listener.js';

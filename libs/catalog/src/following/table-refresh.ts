@@ -4,7 +4,7 @@ import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Target } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
-import { withRedactedPaths } from '../tables/discretion.js';
+import { withRedactedPaths } from '../tables/redaction.js';
 import { TableStore } from '../tables/table-store.js';
 import { LogFollower } from './log-follower.js';
 

@@ -9,7 +9,7 @@ import type { JobRecord, Page, PageRequest } from '#lib/store';
 import { Jobs } from '#lib/store/internal';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { mayKnowStorage } from '../tables/discretion.js';
+import { mayKnowStorage } from '../tables/redaction.js';
 import { TableStore } from '../tables/table-store.js';
 
 /** Shows a job to whoever started it, to the stewards of its object, and to admins. */

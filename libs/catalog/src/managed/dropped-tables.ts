@@ -12,7 +12,7 @@ import { SecurableStore } from '../namespace/securable-store.js';
 import { parentOf, requireFullName, tableNamed, targetOf } from '../namespace/target.js';
 import { PolicyStore } from '../policies/policy-store.js';
 import { ProtectionRestorer } from '../returning/protection-restorer.js';
-import { TagDefinitions } from '../tags/tag-definitions.js';
+import { TagAdmission } from '../tags/tag-admission.js';
 import { TagHooks } from '../tags/tag-hooks.js';
 import { DroppedStore, UNDROP_DAYS, type DroppedTable } from './dropped-store.js';
 
@@ -34,7 +34,7 @@ export class DroppedTables {
     private readonly creator: Creator,
     private readonly dropped: DroppedStore,
     private readonly policies: PolicyStore,
-    private readonly tags: TagDefinitions,
+    private readonly tags: TagAdmission,
     private readonly schedule: FollowSchedule,
     private readonly restorer: ProtectionRestorer,
     private readonly hooks: TagHooks,

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import type { HealthFinding } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
 import {
@@ -11,7 +10,6 @@ import {
   policyApplies,
   policyLabelOf,
   type Policy,
-  type PolicyFinding,
   type Securable,
   type Subject,
 } from '#lib/policy';
@@ -20,37 +18,13 @@ import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { sentence } from '../namespace/target.js';
-import { isAboutFiles } from '../tables/discretion.js';
+import { isAboutFiles } from '../tables/redaction.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
+import { FindingSources, type Finding, type InScope } from './finding-sources.js';
 import { PolicyStore } from './policy-store.js';
-
-type Shouted<Kind extends string> = Kind extends `${infer A}-${infer B}` ? Uppercase<`${A}_${B}`> : never;
-
-export interface Finding {
-  readonly kind:
-    | PolicyFinding['kind']
-    | 'POLICY_MATCHES_NOTHING'
-    | 'UNKNOWN_GROUP'
-    | 'TABLE_UNREADABLE'
-    | 'UNMASKED_COPY'
-    | 'UNFILTERED_COPY'
-    | 'MISLEADING_TAG'
-    | 'TAGGED_COLUMN_VANISHED'
-    | 'COMMIT_REPLACED'
-    | 'RETENTION_PROPERTY_INVALID'
-    | 'RETENTION_BELOW_FLOOR'
-    | 'PROPERTY_SPELLING'
-    | Shouted<HealthFinding['kind']>;
-  readonly object: Pick<Securable, 'kind' | 'fullName'>;
-  readonly policies: readonly string[];
-  readonly column: string | null;
-  readonly message: string;
-}
-
-/** Another service's work on what the subject manages within the scope. No scope stands for the metastore. */
-type InScope<Result> = (subject: Subject, scope: Securable | undefined) => Promise<Result>;
+import { PolicyEntity } from './policy.entity.js';
 
 const ACTION = 'SHOW FINDINGS';
 const LOGS_AT_ONCE = 8;
@@ -74,12 +48,6 @@ function finding(
 /** Works out, on request, what is wrong with the policies on everything that the caller manages. */
 @Injectable()
 export class Findings {
-  /** Run before the sources and outside any transaction, so they may look at storage. */
-  readonly preparations: InScope<void>[] = [];
-  /** Each runs inside a read, and names more tables whose logs are to be read first. */
-  readonly tablesToRefresh: InScope<RegisteredTable[]>[] = [];
-  private readonly sources: InScope<Finding[]>[] = [];
-
   constructor(
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
@@ -89,12 +57,8 @@ export class Findings {
     private readonly policies: PolicyStore,
     private readonly tables: TableStore,
     private readonly mirror: LogMirror,
+    private readonly sources: FindingSources,
   ) {}
-
-  /** The source runs inside the read. */
-  contribute(source: InScope<Finding[]>): void {
-    this.sources.push(source);
-  }
 
   /** Reads the log of each table that a policy reaches, so that a schema changed by an engine shows at once. */
   async list(caller: Caller, on?: Target): Promise<Finding[]> {
@@ -137,7 +101,7 @@ export class Findings {
           );
         }
       }
-      for (const source of this.sources) found.push(...(await source(subject, scope)));
+      for (const { find } of this.sources.registered) found.push(...(await find(subject, scope)));
       return found;
     });
   }
@@ -155,11 +119,11 @@ export class Findings {
       const { tables: reached } = await this.survey(subject, scope);
       const mappingIds = new Set(reached.flatMap((table) => [...table.mappingLocations.keys()]));
       const lists = [await this.tables.byIds([...mappingIds]), reached];
-      for (const more of this.tablesToRefresh) lists.push(await more(subject, scope));
+      for (const { tablesToRefresh } of this.sources.registered) if (tablesToRefresh) lists.push(await tablesToRefresh(subject, scope));
       return { subject, scope, tables: new Map(lists.flat().map((table) => [table.securable.id, table])) };
     });
     const unreadable = await this.refresh([...tables.values()]);
-    for (const prepare of this.preparations) await prepare(subject, scope);
+    for (const { prepare } of this.sources.registered) await prepare?.(subject, scope);
     return unreadable;
   }
 
@@ -190,10 +154,8 @@ export class Findings {
   }
 
   private async everyPolicy(): Promise<Policy[]> {
-    const rows = await this.database.query<{ id: string }>(
-      'SELECT DISTINCT securable_id AS id FROM policies',
-    );
-    return this.policies.attachedTo(await this.securables.byIds(rows.map(({ id }) => id)));
+    const ids = await this.database.distinct(PolicyEntity, 'securableId');
+    return this.policies.attachedTo(await this.securables.byIds(ids));
   }
 
   private async managed<T>(subject: Subject, items: T[], securableOf: (item: T) => Securable): Promise<T[]> {

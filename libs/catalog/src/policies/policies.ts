@@ -18,10 +18,10 @@ import { denied } from '../access/refusals.js';
 import { auditObjectOf, sentence, storedName, targetOf } from '../namespace/target.js';
 import { stewardsOf } from '../returning/returning-policies.js';
 import { LogMirror } from '../tables/log-mirror.js';
-import { TagDefinitions } from '../tags/tag-definitions.js';
+import { TagAdmission } from '../tags/tag-admission.js';
 import { TagHooks } from '../tags/tag-hooks.js';
 import { mappingTableOf, PolicyBuilder, type FilterCreation, type MaskCreation } from './policy-builder.js';
-import { PolicyDescriptions } from './policy-descriptions.js';
+import { PolicyDescriber } from './policy-describer.js';
 import { PolicyReview } from './policy-review.js';
 import { PolicyStore, type StoredPolicy } from './policy-store.js';
 
@@ -41,8 +41,8 @@ export class Policies {
     private readonly store: PolicyStore,
     private readonly builder: PolicyBuilder,
     private readonly reviews: PolicyReview,
-    private readonly descriptions: PolicyDescriptions,
-    private readonly tags: TagDefinitions,
+    private readonly describer: PolicyDescriber,
+    private readonly tags: TagAdmission,
     private readonly hooks: TagHooks,
     private readonly audit: AuditTrail,
   ) {}
@@ -160,8 +160,8 @@ export class Policies {
     await this.audit.recordChange(caller, {
       action,
       object: auditObjectOf(on),
-      before: before && (await this.descriptions.describe(before)),
-      after: after && (await this.descriptions.describe(after)),
+      before: before && (await this.describer.describe(before)),
+      after: after && (await this.describer.describe(after)),
     });
   }
 }

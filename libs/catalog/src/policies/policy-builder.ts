@@ -22,7 +22,7 @@ import { storedComment, storedName, tableNamed } from '../namespace/target.js';
 import { ColumnFinder } from '../tables/column-finder.js';
 import { isRestricted } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
-import { TagDefinitions } from '../tags/tag-definitions.js';
+import { TagAdmission } from '../tags/tag-admission.js';
 import type { StoredPolicy } from './policy-store.js';
 
 interface PolicyCreation {
@@ -60,7 +60,7 @@ export class PolicyBuilder {
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly columns: ColumnFinder,
-    private readonly tagDefinitions: TagDefinitions,
+    private readonly tagAdmission: TagAdmission,
   ) {}
 
   async build(
@@ -70,7 +70,7 @@ export class PolicyBuilder {
   ): Promise<StoredPolicy> {
     const withTags: TagCondition[] = [];
     for (const pair of creation.withTags ?? [])
-      withTags.push(await this.tagDefinitions.admit(caller, pair, 'match'));
+      withTags.push(await this.tagAdmission.admit(caller, pair, 'match'));
     const exceptIds = new Set<string>();
     for (const name of creation.except ?? []) exceptIds.add((await this.directory.require(name)).id);
     const common = {
@@ -99,7 +99,7 @@ export class PolicyBuilder {
             expression: await this.bind(access, creation.expression, 'filter'),
           };
     for (const key of tagKeysUsedBy(policy))
-      await this.tagDefinitions.admit(caller, { key, value: null }, 'match');
+      await this.tagAdmission.admit(caller, { key, value: null }, 'match');
     return policy;
   }
 

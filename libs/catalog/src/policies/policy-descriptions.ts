@@ -1,49 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { Gatekeeper } from '#lib/identity';
-import { Directory } from '#lib/identity/internal';
-import {
-  describeMask,
-  isAlternative,
-  pathOf,
-  type Policy,
-  type Securable,
-  type TagCondition,
-} from '#lib/policy';
-import { formatName, type Target } from '#lib/sql';
-import { Database } from '#lib/store/internal';
+import { pathOf, type Policy } from '#lib/policy';
+import type { Target } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
-import { TableColumnEntity } from '../tables/table.entities.js';
-import { PolicyStore, type StoredPolicy } from './policy-store.js';
-
-export interface PolicyInfo {
-  readonly kind: Policy['kind'];
-  readonly name: string;
-  readonly on: Pick<Securable, 'kind' | 'fullName'>;
-  /** How a filter joins the others: alternatives by OR, conditions by AND. Null for a mask. */
-  readonly role: 'ALTERNATIVE' | 'CONDITION' | null;
-  /** Today's name of the column that a mask is attached to. */
-  readonly column: string | null;
-  /** A filter's expression, or a mask such as LAST(4), as it was written. */
-  readonly definition: string;
-  readonly withTags: readonly TagCondition[];
-  readonly except: readonly string[];
-  readonly comment: string | null;
-  readonly createdBy: string;
-  readonly createdAt: Date;
-}
-
-export function roleOf(policy: Policy): PolicyInfo['role'] {
-  if (policy.kind === 'COLUMN MASK') return null;
-  return isAlternative(policy) ? 'ALTERNATIVE' : 'CONDITION';
-}
+import { PolicyDescriber, type PolicyInfo } from './policy-describer.js';
+import { PolicyStore } from './policy-store.js';
 
 @Injectable()
 export class PolicyDescriptions {
   constructor(
-    private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
-    private readonly directory: Directory,
+    private readonly describer: PolicyDescriber,
     private readonly authorizer: Authorizer,
     private readonly store: PolicyStore,
   ) {}
@@ -57,30 +25,8 @@ export class PolicyDescriptions {
       );
       const described: PolicyInfo[] = [];
       for (const policy of policies.sort((a, b) => path.indexOf(a.on) - path.indexOf(b.on)))
-        described.push(await this.describe(policy));
+        described.push(await this.describer.describe(policy));
       return described;
     });
-  }
-
-  /** Checks no access. */
-  async describe(policy: StoredPolicy): Promise<PolicyInfo> {
-    const { kind, name, on, withTags, comment, createdBy, createdAt } = policy;
-    const columnId = policy.kind === 'COLUMN MASK' ? policy.columnId : undefined;
-    const column =
-      columnId && (await this.database.repository(TableColumnEntity).findOneBy({ tableId: on.id, columnId }));
-    const excepted = await this.directory.byIds(policy.exceptIds);
-    return {
-      kind,
-      name,
-      on: { kind: on.kind, fullName: on.fullName },
-      role: roleOf(policy),
-      column: column ? formatName(column.path) : null,
-      definition: policy.kind === 'ROW FILTER' ? policy.expression.text : describeMask(policy.mask),
-      withTags,
-      except: policy.exceptIds.flatMap((id) => excepted.get(id)?.name ?? []),
-      comment,
-      createdBy,
-      createdAt,
-    };
   }
 }

@@ -8,7 +8,7 @@ import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
-import { TagDefinitions } from '../tags/tag-definitions.js';
+import { TagAdmission } from '../tags/tag-admission.js';
 import { TagAssignmentEntity } from '../tags/tag.entities.js';
 import { DroppedProtections, type DroppedProtection } from './dropped-protections.js';
 import type { Protection } from './protection.js';
@@ -23,7 +23,7 @@ export class ProtectionRestorer {
     private readonly tables: TableStore,
     private readonly dropped: DroppedProtections,
     private readonly policies: ReturningPolicies,
-    private readonly tags: TagDefinitions,
+    private readonly tags: TagAdmission,
     private readonly audit: AuditTrail,
   ) {}
 

@@ -20,11 +20,11 @@ import {
 } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { auditObjectOf, sentence } from '../namespace/target.js';
-import { PolicyDescriptions } from '../policies/policy-descriptions.js';
+import { PolicyDescriber } from '../policies/policy-describer.js';
 import { PolicyStore, toPolicy, type StoredPolicy } from '../policies/policy-store.js';
 import { PolicyEntity } from '../policies/policy.entity.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
-import { TagDefinitions } from '../tags/tag-definitions.js';
+import { TagAdmission } from '../tags/tag-admission.js';
 import { DroppedProtections, type DroppedProtection } from './dropped-protections.js';
 import type { KeptPolicy } from './protection.js';
 
@@ -47,8 +47,8 @@ export class ReturningPolicies {
     private readonly directory: Directory,
     private readonly dropped: DroppedProtections,
     private readonly store: PolicyStore,
-    private readonly descriptions: PolicyDescriptions,
-    private readonly tags: TagDefinitions,
+    private readonly describer: PolicyDescriber,
+    private readonly tags: TagAdmission,
     private readonly audit: AuditTrail,
   ) {}
 
@@ -158,7 +158,7 @@ export class ReturningPolicies {
     await this.audit.recordChange(caller, {
       action: `CREATE ${policy.kind}`,
       object: auditObjectOf(policy.on),
-      after: await this.descriptions.describe(policy),
+      after: await this.describer.describe(policy),
     });
   }
 }

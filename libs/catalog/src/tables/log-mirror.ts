@@ -12,7 +12,7 @@ import { Authorizer } from '../access/authorizer.js';
 import { FollowSchedule } from '../following/follow-schedule.js';
 import { Lake } from '../locations/lake.js';
 import { TagAssignmentEntity } from '../tags/tag.entities.js';
-import { withRedactedPaths, isAboutFiles } from './discretion.js';
+import { withRedactedPaths, isAboutFiles } from './redaction.js';
 import type { RegisteredTable } from './registered-table.js';
 import { TableStore } from './table-store.js';
 import { DeltaTableEntity, TableColumnEntity } from './table.entities.js';

@@ -1,13 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { type CommitInfo, holdsProperty, type Snapshot } from '#lib/core';
-import { hasCode, WeirError } from '#lib/errors';
-import { type Field, sameType } from '#lib/expr';
+import type { Snapshot } from '#lib/core';
+import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { formatName } from '#lib/sql';
-import { displayUrl } from '#lib/storage';
 import { isAccepted, orRefusal, runsOf, unlessRefused } from '../batch.js';
 import { overlaps } from '../locations/survey.js';
 import { Creator, type Creation, type Vacancy } from '../namespace/creator.js';
@@ -21,16 +19,8 @@ import { DroppedProtections } from '../returning/dropped-protections.js';
 import { ProtectionRestorer } from '../returning/protection-restorer.js';
 import { CloneSources } from './clone-sources.js';
 import { logCopyOf, LogMirror, type LogCopy } from './log-mirror.js';
-
-export interface TableCreation extends Creation {
-  /** Without it, the table is managed. */
-  readonly location?: string | undefined;
-  /** With these, an empty location becomes a new table, and an existing table must match them. */
-  readonly columns?: readonly Field[] | undefined;
-  readonly partitionedBy?: readonly string[] | undefined;
-  readonly properties?: ReadonlyMap<string, string> | undefined;
-  readonly commitInfo?: CommitInfo | undefined;
-}
+import { RegistrationListeners } from './registration-listeners.js';
+import { openOrCreate, type TableCreation } from './table-creation.js';
 
 /** What a statement such as CREATE TABLE AS adds to the steps of a registration. */
 export interface CreateTableHooks {
@@ -70,9 +60,6 @@ const MOST_COLUMNS_IN_A_CHANGE = 1000;
 /** Gives a Delta table a name. */
 @Injectable()
 export class Registrar {
-  /** Each gets the ids of tables that have just got their names. No transaction is open. */
-  readonly afterRegistering = new Set<(caller: Caller, ids: readonly string[]) => Promise<void>>();
-
   constructor(
     private readonly gatekeeper: Gatekeeper,
     private readonly creator: Creator,
@@ -84,17 +71,18 @@ export class Registrar {
     private readonly purger: Purger,
     private readonly protections: DroppedProtections,
     private readonly restorer: ProtectionRestorer,
+    private readonly listeners: RegistrationListeners,
   ) {}
 
   /** With `dryRun`, makes every check and changes nothing. Resolves to warnings. */
   register(
     caller: Caller,
     creation: TableCreation,
-    { dryRun = false, ...founding }: CreateTableHooks & { dryRun?: boolean } = {},
+    { dryRun = false, ...hooks }: CreateTableHooks & { dryRun?: boolean } = {},
   ): Promise<string[]> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
       const claim = async (subject: Subject, external?: Place): Promise<Vacancy | undefined> => {
-        const wanted = { ...founding, creation, external };
+        const wanted = { ...hooks, creation, external };
         return (await this.claimCheck(subject, [wanted]))(wanted);
       };
       const schema = (await this.gatekeeper.read(caller, ACTION, claim))?.parent;
@@ -109,7 +97,7 @@ export class Registrar {
       // Checked before storage is touched, and again with the change, since the state may move meanwhile.
       if (!(await this.gatekeeper.read(caller, ACTION, (subject) => claim(subject, external)))) return [];
       if (dryRun) {
-        const found = await this.openOrCreate(caller, location, { ...creation, columns: undefined });
+        const found = await openOrCreate(this.lake, caller, location, { ...creation, columns: undefined });
         return this.gatekeeper.read(caller, ACTION, async (subject) => {
           await this.sources.approve(subject, found.outsideFiles());
           return (await this.protections.find(location, found.id))
@@ -118,17 +106,17 @@ export class Registrar {
         });
       }
 
-      await founding.beforeWriting?.(schema);
-      const found = async (): Promise<string[]> => {
-        const snapshot = await (founding.write?.(location) ?? this.openOrCreate(caller, location, creation));
-        const named = async (): Promise<void> => founding.named?.(id, snapshot);
-        const table = { ...founding, ...factsOf(snapshot), creation, external, id, location, named };
+      await hooks.beforeWriting?.(schema);
+      const create = async (): Promise<string[]> => {
+        const snapshot = await (hooks.write?.(location) ?? openOrCreate(this.lake, caller, location, creation));
+        const named = async (): Promise<void> => hooks.named?.(id, snapshot);
+        const table = { ...hooks, ...factsOf(snapshot), creation, external, id, location, named };
         const warnings = await this.name(caller, [table]);
         await this.announce(caller, [...warnings.keys()]);
         return warnings.get(id) ?? [];
       };
-      if (external) return found();
-      if (!creation.columns && !founding.write) {
+      if (external) return create();
+      if (!creation.columns && !hooks.write) {
         throw new WeirError('INVALID_ARGUMENT', 'A table needs columns, a query or a LOCATION', {
           suggestion: "To register an existing table, add LOCATION '/path' or LOCATION 's3://bucket/prefix'.",
         });
@@ -139,7 +127,7 @@ export class Registrar {
         schema,
       );
       // What cannot be deleted now stays reserved, and so is left to the purge.
-      return found().finally(() => this.purger.discardIfUnnamed({ id, location }).catch(() => undefined));
+      return create().finally(() => this.purger.discardIfUnnamed({ id, location }).catch(() => undefined));
     });
   }
 
@@ -161,7 +149,7 @@ export class Registrar {
     });
     const open = async ({ creation, external }: Claim & { external: Place }): Promise<Opened> => {
       caller.signal?.throwIfAborted();
-      const snapshot = await this.openOrCreate(caller, external.url, creation);
+      const snapshot = await openOrCreate(this.lake, caller, external.url, creation);
       return { ...factsOf(snapshot), creation, external, id: randomUUID(), location: external.url };
     };
     const opened = await unlessRefused(claims, open, LOGS_AT_ONCE);
@@ -237,36 +225,9 @@ export class Registrar {
   }
 
   private async announce(caller: Caller, ids: readonly string[]): Promise<void> {
-    if (ids.length > 0) for (const step of this.afterRegistering) await step(caller, ids);
+    if (ids.length > 0) for (const listener of this.listeners.registered) await listener(caller, ids);
   }
 
-  private async openOrCreate(caller: Caller, location: string, creation: TableCreation): Promise<Snapshot> {
-    const {
-      columns: fields,
-      partitionedBy: partitionColumns = [],
-      properties = new Map<string, string>(),
-    } = creation;
-    try {
-      const snapshot = await this.lake.table(location).snapshot();
-      requireMatch(snapshot, creation);
-      return snapshot;
-    } catch (error) {
-      if (!fields || !hasCode(error, 'PATH_NOT_FOUND', 'NOT_A_DELTA_TABLE')) throw error;
-    }
-    if (!(await this.lake.isEmpty(location))) {
-      throw new WeirError('NOT_A_DELTA_TABLE', `${displayUrl(location)} is neither empty nor a Delta table`, {
-        suggestion: 'Create the table in a folder of its own.',
-      });
-    }
-    const table = await this.lake.house.createTable(location, {
-      fields,
-      partitionColumns,
-      properties,
-      description: creation.comment ?? undefined,
-      commitInfo: { ...creation.commitInfo, userId: caller.principalId, userName: caller.principalName },
-    });
-    return table.snapshot();
-  }
 }
 
 function factsOf(snapshot: Snapshot): Pick<Opened, 'copy' | 'description' | 'outsideFiles'> {
@@ -297,27 +258,3 @@ function namedTogether(tables: readonly Opened[]): Opened[][] {
   });
 }
 
-function requireMatch(snapshot: Snapshot, { columns, partitionedBy = [], properties }: TableCreation): void {
-  const names = (list: readonly string[]): string => JSON.stringify(list).toLowerCase();
-  const struct = (fields: readonly Field[]): { kind: 'struct'; fields: readonly Field[] } => ({
-    kind: 'struct',
-    fields,
-  });
-  const differences = {
-    columns: columns && !sameType(struct(columns), struct(snapshot.fields)),
-    'partition columns':
-      partitionedBy.length > 0 && names(partitionedBy) !== names(snapshot.partitionColumns),
-    properties: [...(properties ?? [])].some(
-      ([key, value]) => !holdsProperty(snapshot.properties, key, value),
-    ),
-  };
-  const differing = Object.entries(differences).flatMap(([what, differs]) => (differs ? [what] : []));
-  if (differing.length === 0) return;
-  throw new WeirError(
-    'INVALID_ARGUMENT',
-    `The location already holds a Delta table with other ${differing.join(' and ')}`,
-    {
-      suggestion: 'Give only the LOCATION to register it as it is.',
-    },
-  );
-}

@@ -13,7 +13,7 @@ import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
 import { survey } from '../locations/survey.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { mayKnowStorage } from './discretion.js';
+import { mayKnowStorage } from './redaction.js';
 import { Registrar } from './registrar.js';
 import { TableStore } from './table-store.js';
 

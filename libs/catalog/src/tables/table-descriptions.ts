@@ -15,7 +15,7 @@ import { SecurableStore } from '../namespace/securable-store.js';
 import { infoOf as securableInfoOf, type SecurableInfo } from '../namespace/securable-info.js';
 import { auditObjectOf, storedComment, tableNamed, targetOf } from '../namespace/target.js';
 import { ColumnFinder, fieldsKnownTo } from './column-finder.js';
-import { mayKnowStorage } from './discretion.js';
+import { mayKnowStorage } from './redaction.js';
 import { decideFromCatalog, type RegisteredTable } from './registered-table.js';
 import { TableStore } from './table-store.js';
 import { TableColumnEntity } from './table.entities.js';

@@ -13,7 +13,7 @@ import { formatName } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { Findings, type Finding } from '../policies/findings.js';
+import { FindingSources, type Finding } from '../policies/finding-sources.js';
 import { tagKeys, valuesInUse } from './tag-spelling.js';
 
 interface Place {
@@ -35,9 +35,9 @@ export class MisleadingTags {
     private readonly database: Database,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
-    findings: Findings,
+    findings: FindingSources,
   ) {
-    findings.contribute((subject, scope) => this.find(subject, scope));
+    findings.registered.push({ find: (subject, scope) => this.find(subject, scope) });
   }
 
   private async find(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {

@@ -1,18 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { didYouMean, WeirError } from '#lib/errors';
+import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import {
-  ADMINS_ID,
-  MAX_TAG_VALUE_LENGTH,
-  misleadingKey,
   misleadingValue,
-  refusedValue,
-  type Policy,
   type Securable,
   type Subject,
-  type TagCondition,
 } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
@@ -21,11 +15,11 @@ import { Authorizer } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';
 import { Creator, type Creation } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import type { SecurableEntity } from '../namespace/securable.entity.js';
-import { auditObjectOf, METASTORE, storedName } from '../namespace/target.js';
+import { auditObjectOf } from '../namespace/target.js';
+import { storedValue } from './tag-admission.js';
 import { TagHooks } from './tag-hooks.js';
-import { refuse, requirePlainKey, TagsInUse, valuesInUse } from './tag-spelling.js';
-import { TagAssignmentEntity, TagDefinitionEntity } from './tag.entities.js';
+import { refuse, requirePlainKey, valuesInUse } from './tag-spelling.js';
+import { type TagAssignmentEntity, TagDefinitionEntity } from './tag.entities.js';
 
 /** SQL for whether a tag passes to derived columns, over its rows in `securables` and `tag_definitions`. */
 export const TAG_FOLLOWS = `coalesce(propagates, EXISTS (SELECT FROM policies WHERE policies.kind = 'COLUMN MASK'
@@ -117,71 +111,12 @@ export class TagDefinitions {
     });
   }
 
-  /** For the author of a mask that goes by tags which will not reach copies. */
-  async warningsFor({ kind, withTags }: Policy): Promise<string[]> {
-    if (kind !== 'COLUMN MASK' || withTags.length === 0) return [];
-    const stopped = await this.database.query<Pick<SecurableEntity, 'name'>>(
-      'SELECT name FROM securables JOIN tag_definitions USING (id) WHERE NOT propagates AND name = ANY($1) ORDER BY 1',
-      [withTags.map(({ key }) => key)],
-    );
-    return stopped.map(
-      ({ name }) => `The tag ${name} says NO PROPAGATE, so this mask does not follow it into copies.`,
-    );
-  }
-
   /** By tag id; null where any value is allowed. Every principal may see the tags' definitions. */
   allowedValues(caller: Caller, ids: readonly string[]): Promise<Map<string, string[] | null>> {
     return this.gatekeeper.read(caller, 'DESCRIBE', async () => {
       const definitions = await this.database.repository(TagDefinitionEntity).findBy({ id: In(ids) });
       return new Map(definitions.map(({ id, allowedValues }) => [id, allowedValues]));
     });
-  }
-
-  /**
-   * Checks a pair that is about to be set on something or matched by a policy, inside a change.
-   * A new key becomes an ungoverned tag that the admins own.
-   */
-  async admit(
-    caller: Caller,
-    pair: TagCondition,
-    use: 'set' | 'match',
-    inUse = new TagsInUse(this.database),
-  ): Promise<TagCondition> {
-    const definitions = this.database.repository(TagDefinitionEntity);
-    const lowerKey = pair.key.toLowerCase();
-    const tag = inUse.definitions.has(lowerKey) ? undefined : await this.named(pair.key);
-    if (tag)
-      inUse.definitions.set(lowerKey, (await definitions.findOneByOrFail({ id: tag.id })).allowedValues);
-    const isDefined = inUse.definitions.has(lowerKey);
-    // UNDROP brings assignments back before their tags, however they were spelled.
-    const isStored =
-      isDefined ||
-      (use === 'match' && (await this.database.repository(TagAssignmentEntity).existsBy({ key: pair.key })));
-    if (!isStored) await requirePlainKey(this.database, pair.key);
-    else if (use === 'set') refuse(misleadingKey(pair.key, []));
-    const key = storedName(pair.key, 'TAG');
-    const value = pair.value === null ? null : storedValue(pair.value);
-    const allowedValues = inUse.definitions.get(key);
-    if (value !== null && !allowedValues)
-      refuse(refusedValue(value, await inUse.valuesLike(key, value), use));
-    if (!isDefined) {
-      const parent = await this.securables.byName(METASTORE);
-      if (!parent) throw new Error('The metastore is missing');
-      await definitions.insert({
-        id: await this.creator.insert(caller, { kind: 'TAG', name: key, parent }, { ownerId: ADMINS_ID }),
-      });
-      return { key, value };
-    }
-    if (!allowedValues || (value === null ? use === 'match' : allowedValues.includes(value)))
-      return { key, value };
-    throw new WeirError(
-      'INVALID_ARGUMENT',
-      `The tag ${key} ${value === null ? 'needs a value' : `does not allow '${value}'`}`,
-      {
-        suggestion:
-          didYouMean(value ?? '', allowedValues) ?? `It allows ${allowedValues.slice(0, 20).join(', ')}.`,
-      },
-    );
   }
 
   private named(key: string): Promise<Securable | undefined> {
@@ -225,11 +160,6 @@ export class TagDefinitions {
       suggestion: 'SEARCH for the tag, and change those uses first.',
     });
   }
-}
-
-function storedValue(value: string): string {
-  if (value.length <= MAX_TAG_VALUE_LENGTH) return value;
-  throw new WeirError('LIMIT_EXCEEDED', `A tag's value is limited to ${MAX_TAG_VALUE_LENGTH} characters`);
 }
 
 function storedValues(values: readonly string[] | null): string[] | null {

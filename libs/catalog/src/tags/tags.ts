@@ -17,7 +17,7 @@ import { columnIdsIn } from '../tables/column-finder.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagBatch } from './tag-batch.js';
-import { TagDefinitions } from './tag-definitions.js';
+import { TagAdmission } from './tag-admission.js';
 import type { TagEdit } from './tag-edit.js';
 import { TagHooks, type ColumnTagChange } from './tag-hooks.js';
 import { TagWriter } from './tag-writer.js';
@@ -46,7 +46,7 @@ export class Tags {
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
-    private readonly definitions: TagDefinitions,
+    private readonly admission: TagAdmission,
     private readonly mirror: LogMirror,
     private readonly securables: SecurableStore,
     private readonly tables: TableStore,
@@ -210,7 +210,7 @@ export class Tags {
         for (const pair of set) {
           // The value that is being replaced is no reason to refuse its right spelling.
           const replaced = batch.put(securable.id, columnIds[0], pair.key.toLowerCase());
-          const { key, value } = await this.definitions.admit(caller, pair, 'set', batch.inUse);
+          const { key, value } = await this.admission.admit(caller, pair, 'set', batch.inUse);
           differences.push({ ...batch.put(securable.id, columnIds[0], key, value), before: replaced.before });
         }
         const after = batch.tagsOn(securable.id, columnIds);

@@ -6,7 +6,7 @@ import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { tableNamed } from '../namespace/target.js';
-import { Findings, type Finding } from '../policies/findings.js';
+import { FindingSources, type Finding } from '../policies/finding-sources.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 
@@ -23,10 +23,9 @@ export class VanishedTags {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    findings: Findings,
+    findings: FindingSources,
   ) {
-    findings.tablesToRefresh.push((subject, scope) => this.taggedTables(subject, scope, false));
-    findings.contribute((subject, scope) => this.findingsIn(subject, scope));
+    findings.registered.push({ tablesToRefresh: (subject, scope) => this.taggedTables(subject, scope, false), find: (subject, scope) => this.findingsIn(subject, scope) });
   }
 
   list(caller: Caller, table: Name): Promise<TagOnLostColumn[]> {

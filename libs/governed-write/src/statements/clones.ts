@@ -61,7 +61,7 @@ export class Clones {
       };
       const { securable } = table;
       const tags = Object.fromEntries(effectiveTagSetOf(securable));
-      return this.creator.found(
+      return this.creator.register(
         request,
         { ...creation, name: fullNameIn(request, creation.name) },
         {

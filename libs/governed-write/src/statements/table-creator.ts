@@ -57,7 +57,7 @@ export class TableCreator {
     if (onExisting === 'replace' && (columns ?? query) && (await this.isVisible(request, name)))
       return this.replace(request, definition);
     const action = 'CREATE TABLE';
-    if (!query) return this.found(request, definition, { action });
+    if (!query) return this.register(request, definition, { action });
 
     const write: CreateTablePlan['write'] = async (location, properties) => {
       const source = await this.sources.open(request, query);
@@ -70,14 +70,14 @@ export class TableCreator {
       );
       return { snapshot, provenance };
     };
-    return this.path.inSlot(request.caller, action, () => this.found(request, definition, { action, write }));
+    return this.path.inSlot(request.caller, action, () => this.register(request, definition, { action, write }));
   }
 
   /** The creation's name is full. Resolves to warnings. */
-  async found(
+  async register(
     request: WriteRequest,
     creation: TableCreation,
-    { action, write, ...founding }: CreateTablePlan,
+    { action, write, ...hooks }: CreateTablePlan,
   ): Promise<string[]> {
     const { caller } = request;
     const { properties, tag } = splitClassification(creation.properties);
@@ -87,7 +87,7 @@ export class TableCreator {
       caller,
       { ...creation, properties, commitInfo: commitInfoOf(request, NO_SOURCE) },
       {
-        ...founding,
+        ...hooks,
         beforeWriting: (schema: StoredSecurable) => this.hooks.guard({ caller, action, schema, properties }),
         write:
           write &&

@@ -2,8 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { MoreThanOrEqual } from 'typeorm';
 import type { Caller } from '#lib/audit';
-import { Registrar } from '#lib/catalog';
-import { Authorizer, PolicyEntity } from '#lib/catalog/internal';
+import { Authorizer, PolicyEntity, RegistrationListeners } from '#lib/catalog/internal';
 import { Gatekeeper } from '#lib/identity';
 import { Database } from '#lib/store/internal';
 import type { Address } from '../datasets/address.js';
@@ -11,7 +10,7 @@ import { Datasets } from '../datasets/datasets.js';
 import { HarvestEntity } from '../lineage.entities.js';
 import { Harvester } from './harvester.js';
 
-const PATIENCE_MS = 3000;
+const WAIT_MS = 3000;
 
 /** Keeps a table that was registered a moment ago from seeming to have no lineage. */
 @Injectable()
@@ -22,10 +21,10 @@ export class FirstHarvest {
     private readonly authorizer: Authorizer,
     private readonly datasets: Datasets,
     private readonly harvester: Harvester,
-    registrar: Registrar,
+    registrations: RegistrationListeners,
   ) {
     // Its log or an earlier event may show that it is a copy, and then it must be masked before it is announced.
-    registrar.afterRegistering.add(async (_, ids) => {
+    registrations.registered.push(async (_, ids) => {
       if (await database.repository(PolicyEntity).existsBy({ kind: 'COLUMN MASK' }))
         for (const id of ids) await this.harvest(id);
     });
@@ -49,7 +48,7 @@ export class FirstHarvest {
   private async harvest(id: string): Promise<void> {
     await Promise.race([
       this.harvester.harvestNow(id).catch(() => undefined),
-      sleep(PATIENCE_MS, undefined, { ref: false }),
+      sleep(WAIT_MS, undefined, { ref: false }),
     ]);
   }
 }

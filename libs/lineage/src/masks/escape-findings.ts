@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Findings, sentence, type Finding } from '#lib/catalog';
+import { sentence, type Finding } from '#lib/catalog';
+import { FindingSources } from '#lib/catalog/internal';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
 import { LineageVisibility, type Sight } from '../graph/sight.js';
 import type { Position } from '../graph/walk.js';
@@ -11,9 +12,9 @@ export class EscapeFindings {
   constructor(
     private readonly escapes: Escapes,
     private readonly sights: LineageVisibility,
-    findings: Findings,
+    findings: FindingSources,
   ) {
-    findings.contribute((subject, scope) => this.find(subject, scope));
+    findings.registered.push({ find: (subject, scope) => this.find(subject, scope) });
   }
 
   private async find(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {

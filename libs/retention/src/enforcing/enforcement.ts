@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { JOB_ACTOR, type Caller } from '#lib/audit';
+import type { Caller } from '#lib/audit';
 import { type RegisteredTable, requireManage } from '#lib/catalog';
-import { CommitChecks, TableStore } from '#lib/catalog/internal';
 import {
   assertRetainAllowed,
   intervalText,
@@ -16,12 +15,11 @@ import { WriteAdmission } from '#lib/governed-write/internal';
 import { Gatekeeper } from '#lib/identity';
 import type { Name } from '#lib/sql';
 import type { JobContext, JobRequest } from '#lib/store';
-import { Database, Jobs } from '#lib/store/internal';
+import { Jobs } from '#lib/store/internal';
 import { belowFloor } from '../protection/protection.js';
 import { Protections } from '../protection/protections.js';
 import { Surveys } from '../reporting/surveys.js';
-import { DAILY_AT } from './rules.js';
-import { RunRecords, type RetentionRun } from './run-records.js';
+import type { RetentionRun } from './run-records.js';
 import { Runner } from './runner.js';
 
 export interface Cleanup {
@@ -45,35 +43,19 @@ interface CleanupJob extends Omit<Cleanup, 'table'> {
   readonly caller: Omit<Caller, 'signal' | 'issuedAt' | 'expiresAt'>;
 }
 
-const SCHEDULED = 'SCHEDULED RETENTION';
-const REPEATED = 'REPEAT ROW EXPIRY';
-
-/** VACUUM, ENFORCE RETENTION and the daily run. Each holds the table's key, and plans afresh when it is resumed. */
+/** VACUUM and ENFORCE RETENTION. Each holds the table's key, and plans afresh when it is resumed. */
 @Injectable()
 export class Enforcement {
   constructor(
-    private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
     private readonly admission: WriteAdmission,
-    private readonly tables: TableStore,
     private readonly protections: Protections,
     private readonly runner: Runner,
     private readonly surveys: Surveys,
-    private readonly records: RunRecords,
     private readonly jobs: Jobs,
-    commits: CommitChecks,
   ) {
-    commits.listeners.add(async ({ requestId }) => {
-      if (requestId !== null) await this.repeatExpiry(requestId);
-    });
-    jobs.define<string>(REPEATED, { retries: 2, run: (runId, context) => this.onRepeat(runId, context) });
     for (const kind of ['VACUUM', 'ENFORCE RETENTION'])
       jobs.define<CleanupJob>(kind, { run: async (job, context) => (await this.perform(job, context)).run });
-    jobs.define<string>(SCHEDULED, { retries: 2, run: (id, context) => this.onSchedule(id, context) });
-    jobs.define('QUEUE RETENTION', {
-      schedule: `${DAILY_AT.minute} ${DAILY_AT.hour} * * *`,
-      run: (_, { signal }) => this.queueAll(signal),
-    });
   }
 
   async run(caller: Caller, cleanup: Cleanup): Promise<CleanupOutcome> {
@@ -91,48 +73,6 @@ export class Enforcement {
   /** Resolves to the job's id. */
   async runLater(caller: Caller, cleanup: Cleanup): Promise<string> {
     return this.jobs.enqueue(...(await this.jobFor(caller, cleanup)));
-  }
-
-  /** What the schedule does: one job for each table. */
-  async queueAll(signal?: AbortSignal): Promise<{ jobs: number }> {
-    const rows = await this.database.query<{ id: string; name: string }>(
-      `SELECT t.id, concat_ws('.', c.name, s.name, t.name) AS name FROM securables t
-       JOIN securables s ON s.id = t.parent_id JOIN securables c ON c.id = s.parent_id WHERE t.kind = 'TABLE'`,
-    );
-    for (const object of rows) {
-      signal?.throwIfAborted();
-      const request = { kind: SCHEDULED, key: upkeepKeyOf(object.id), object };
-      await this.jobs.enqueue(request, object.id, { unlessPending: true });
-    }
-    return { jobs: rows.length };
-  }
-
-  private async onSchedule(id: string, job: JobContext): Promise<RetentionRun | undefined> {
-    const [table] = await this.database.read(() => this.tables.byIds([id]));
-    if (!table) return undefined;
-    const occasion = { table, actor: JOB_ACTOR, action: SCHEDULED, dryRun: false, job };
-    return this.runner.enforce(occasion, { scheduled: true }).finally(() => this.surveys.renew(table));
-  }
-
-  private async repeatExpiry(runId: string): Promise<void> {
-    const id = await this.records.undoExpiry(runId);
-    const [table] = id === undefined ? [] : await this.database.read(() => this.tables.byIds([id]));
-    if (!table) return;
-    const object = { id: table.securable.id, name: table.securable.fullName };
-    await this.jobs.enqueue({ kind: REPEATED, key: upkeepKeyOf(object.id), object }, runId, {
-      unlessPending: true,
-    });
-  }
-
-  /** The run may have been under way when its commit was replaced, and have stored its record again since. */
-  private async onRepeat(runId: string, job: JobContext): Promise<RetentionRun | undefined> {
-    const id = await this.records.undoExpiry(runId);
-    const [table] = id === undefined ? [] : await this.database.read(() => this.tables.byIds([id]));
-    if (!table) return undefined;
-    return this.runner.enforce(
-      { table, actor: JOB_ACTOR, action: REPEATED, dryRun: false, job },
-      { only: 'ROWS' },
-    );
   }
 
   private async jobFor(caller: Caller, cleanup: Cleanup): Promise<[JobRequest, CleanupJob]> {

@@ -1,8 +1,8 @@
 import { Injectable, Logger } from '@nestjs/common';
 import type { Actor } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, type RegisteredTable, Registrar } from '#lib/catalog';
-import { LogMirror, ReachGuard, SecurableStore, TableStore } from '#lib/catalog/internal';
+import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
+import { LogMirror, ReachGuard, RegistrationListeners, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { mapInParallel, mendProperties, retentionSettingsOf, type Snapshot } from '#lib/core';
 import { messageOf } from '#lib/errors';
 import { WriteHooks } from '#lib/governed-write/internal';
@@ -27,11 +27,11 @@ export class Mender {
     private readonly protections: Protections,
     private readonly remover: Remover,
     private readonly audit: AuditTrail,
-    registrar: Registrar,
+    registrations: RegistrationListeners,
     reach: ReachGuard,
     writes: WriteHooks,
   ) {
-    registrar.afterRegistering.add(async (caller, ids) =>
+    registrations.registered.push(async (caller, ids) =>
       this.applyFloorsToEach(caller, await database.read(() => tables.byIds(ids))),
     );
     reach.listeners.add((caller, id) => this.applyFloorsIfAny(caller, [id]));

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, storedComment, storedName, TagDefinitions } from '#lib/catalog';
-import { Authorizer, TableStore } from '#lib/catalog/internal';
+import { auditObjectOf, storedComment, storedName } from '#lib/catalog';
+import { Authorizer, TableStore, TagAdmission } from '#lib/catalog/internal';
 import { parseDuration } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
@@ -46,7 +46,7 @@ export class Floors {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    private readonly tags: TagDefinitions,
+    private readonly tags: TagAdmission,
     private readonly protections: Protections,
     private readonly mender: Mender,
     private readonly audit: AuditTrail,

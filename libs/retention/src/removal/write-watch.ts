@@ -1,12 +1,6 @@
 import { Injectable, Logger } from '@nestjs/common';
-import { Findings, type Finding, type StoredSecurable } from '#lib/catalog';
-import {
-  Authorizer,
-  CommitChecks,
-  describeReplacement,
-  SecurableStore,
-  TableWrites,
-} from '#lib/catalog/internal';
+import type { Finding, StoredSecurable } from '#lib/catalog';
+import { Authorizer, CommitChecks, FindingSources, SecurableStore, TableWrites, describeReplacement } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
 import { Database, Jobs } from '#lib/store/internal';
@@ -22,12 +16,11 @@ export class WriteWatch {
     private readonly writes: TableWrites,
     private readonly commits: CommitChecks,
     private readonly failedWrites: FailedWrites,
-    findings: Findings,
+    findings: FindingSources,
     jobs: Jobs,
   ) {
     jobs.define('CHECK WRITES', { schedule: '*/5 * * * *', run: (_, { signal }) => this.checkDue(signal) });
-    findings.preparations.push((subject, scope) => this.checkManaged(subject, scope));
-    findings.contribute((subject, scope) => this.findings(subject, scope));
+    findings.registered.push({ prepare: (subject, scope) => this.checkManaged(subject, scope), find: (subject, scope) => this.findings(subject, scope) });
   }
 
   async checkDue(signal?: AbortSignal): Promise<void> {

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { Findings, type Finding, type RegisteredTable } from '#lib/catalog';
-import { Authorizer, TableStore } from '#lib/catalog/internal';
+import type { Finding, RegisteredTable } from '#lib/catalog';
+import { Authorizer, FindingSources, TableStore } from '#lib/catalog/internal';
 import { retentionSettingsOf } from '#lib/core';
 import type { Securable, Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
@@ -17,10 +17,9 @@ export class RetentionFindings {
     private readonly tables: TableStore,
     private readonly protections: Protections,
     private readonly surveys: Surveys,
-    findings: Findings,
+    findings: FindingSources,
   ) {
-    findings.contribute((subject, scope) => this.within(subject, scope));
-    findings.preparations.push((_, scope) => this.surveyIfOne(scope));
+    findings.registered.push({ prepare: (_, scope) => this.surveyIfOne(scope), find: (subject, scope) => this.within(subject, scope) });
   }
 
   private async surveyIfOne(scope: Securable | undefined): Promise<void> {

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { Any } from 'typeorm';
 import type { AuditChange, Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper, type Principal } from '#lib/identity';
-import { Directory } from '#lib/identity/internal';
+import { Directory, PrincipalEntity } from '#lib/identity/internal';
 import {
   labelOf,
   parsePrivilege,
@@ -165,9 +166,8 @@ export class Grants {
   /** By the name as it was written. Unknown names are left out. */
   private async principalsNamed(written: readonly string[]): Promise<Map<string, Principal>> {
     const names = [...new Set(written)];
-    const sql = 'SELECT id FROM principals WHERE name = ANY($1)';
-    const rows = names.length > 1 ? await this.database.query<{ id: string }>(sql, [names]) : [];
-    const exact = await this.directory.byIds(rows.map(({ id }) => id));
+    const ids = names.length > 1 ? await this.database.distinct(PrincipalEntity, 'id', { name: Any(names) }) : [];
+    const exact = await this.directory.byIds(ids);
     const known = new Map([...exact.values()].map((principal) => [principal.name, principal]));
     for (const name of names) {
       const principal = known.get(name) ?? (await this.directory.find(name));

@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan, Not, type Repository } from 'typeorm';
-import { CACHE_FOLDER, Periodic } from '#lib/store';
+import { CACHE_FOLDER, olderThan, Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { CATALOG_OPTIONS, type CatalogOptions } from '../catalog-options.js';
 import { FileCacheEntity, type FileCacheEpochEntity } from './file-cache.entities.js';
@@ -59,10 +59,10 @@ export class FileCaches implements OnApplicationBootstrap {
     );
     for (const deadline = Date.now() + waitMs; ; await sleep(POLL_MS)) {
       await this.sweepInTurn();
-      const behind = await this.database.query<Pick<FileCacheEntity, 'host' | 'running'>>(
-        `SELECT host, running FROM file_caches WHERE epoch < $1 AND (running OR seen_at > now() - interval '30 days')`,
-        [epoch],
-      );
+      const behind = await this.caches.findBy([
+        { epoch: LessThan(epoch), running: true },
+        { epoch: LessThan(epoch), seenAt: Not(olderThan('30 days')) },
+      ]);
       if (behind.some(({ running }) => running) && Date.now() < deadline) continue;
       // The next clearing need not wait for a server that has died.
       if (waitMs > 0) await this.caches.update({ epoch: LessThan(epoch), running: true }, STOPPED);

@@ -1,6 +1,7 @@
 import { Injectable, Logger } from '@nestjs/common';
+import { Any } from 'typeorm';
 import type { Finding, StoredSecurable } from '#lib/catalog';
-import { Authorizer, CommitChecks, FindingSources, SecurableStore, TableWrites, describeReplacement } from '#lib/catalog/internal';
+import { Authorizer, CommitChecks, FindingSources, SecurableEntity, SecurableStore, TableWrites, describeReplacement } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
 import { Database, Jobs } from '#lib/store/internal';
@@ -64,11 +65,8 @@ export class WriteWatch {
     scope: Securable | undefined,
     locations: readonly string[],
   ): Promise<Map<string, StoredSecurable>> {
-    const rows = await this.database.query<{ id: string }>(
-      `SELECT id FROM securables WHERE kind = 'TABLE' AND location = ANY($1)`,
-      [locations],
-    );
-    const tables = await this.securables.byIds(rows.map(({ id }) => id));
+    const ids = await this.database.distinct(SecurableEntity, 'id', { kind: 'TABLE', location: Any(locations) });
+    const tables = await this.securables.byIds(ids);
     const inScope = tables.filter((table) => !scope || isUnder(table, scope.id));
     const managed = (await this.authorizer.accessToEach(subject, inScope)).filter(({ manages }) => manages);
     return new Map(managed.map(({ securable }) => [securable.location!, securable]));

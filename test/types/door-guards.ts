@@ -41,6 +41,8 @@ type Allowed =
   // These make a caller.
   | `${'Authenticator' | 'KeySignIn'}.authenticate`
   | 'KeySignIn.isSignedWith'
+  // The signed link says who is asking.
+  | 'ShareReader.file'
   // It can only add a step that may refuse.
   | 'Gatekeeper.beforeDeciding'
   // It only picks from what the caller was already given.

@@ -111,7 +111,7 @@ test('privileges, visibility and their grounds agree with the reference model', 
           about,
         );
         coverage.note(reads ? 'reads' : access.visible ? 'sees but does not read' : 'does not see', true);
-        coverage.note('an owner is denied', access.standing.owner && !access.holds('SELECT'));
+        coverage.note('an owner is denied', access.facts.owner && !access.holds('SELECT'));
       }
     }
   }

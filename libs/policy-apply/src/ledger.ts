@@ -53,7 +53,7 @@ export class Ledger {
     edited: ReadonlySet<string>,
     { commit = null, author = null }: Origin,
   ): Promise<void> {
-    const { folder, claims, declared, standing, current: world } = settled;
+    const { folder, claims, declared, existing, current: world } = settled;
     const name = folder.name.text;
     const stamp = [name, commit, author, caller.principalName];
     await this.database.query(
@@ -71,7 +71,7 @@ export class Ledger {
     );
 
     const values = await this.values(name);
-    const fresh = [...standing.values()].filter(
+    const fresh = [...existing.values()].filter(
       ({ key, value }) => edited.has(key) || values.get(key) !== value,
     );
     const stale = [...[...values.keys()].filter((key) => !declared.has(key)), ...fresh.map(({ key }) => key)];

@@ -8,7 +8,7 @@ export interface Step {
 
 /**
  * Each step is checked against the state that those before it left. So what a step needs comes before it,
- * and what could take privileges or sight from the caller comes last.
+ * and what could take privileges or visibility from the caller comes last.
  */
 const PHASES = [
   'define',

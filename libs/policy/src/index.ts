@@ -31,7 +31,7 @@ export {
   type GrantedPrivilege,
   type Privilege,
 } from './privileges/privilege.js';
-export type { Standing } from './privileges/rules.js';
+export type { AccessFacts } from './privileges/rules.js';
 export * from './privileges/rules-sql.js';
 export * from './securable.js';
 export * from './subject.js';

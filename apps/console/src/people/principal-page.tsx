@@ -27,7 +27,7 @@ export function PrincipalPage({ name }: { name: string }) {
         </div>
       }
       about={person && `${inWords(person.kind)}${person.active ? '' : ', disabled'}`}
-      actions={me.isAdmin && person && <Standing {...person} />}
+      actions={me.isAdmin && person && <ActivationButton {...person} />}
     >
       <Loaded query={query}>
         {({ principal }) => {
@@ -54,7 +54,7 @@ export function PrincipalPage({ name }: { name: string }) {
   );
 }
 
-function Standing({ name: principal, kind, active }: PersonFragment) {
+function ActivationButton({ name: principal, kind, active }: PersonFragment) {
   const verb = active ? 'Disable' : 'Enable';
   return (
     <>

@@ -166,7 +166,8 @@ export class Grants {
   /** By the name as it was written. Unknown names are left out. */
   private async principalsNamed(written: readonly string[]): Promise<Map<string, Principal>> {
     const names = [...new Set(written)];
-    const ids = names.length > 1 ? await this.database.distinct(PrincipalEntity, 'id', { name: Any(names) }) : [];
+    const ids =
+      names.length > 1 ? await this.database.distinct(PrincipalEntity, 'id', { name: Any(names) }) : [];
     const exact = await this.directory.byIds(ids);
     const known = new Map([...exact.values()].map((principal) => [principal.name, principal]));
     for (const name of names) {

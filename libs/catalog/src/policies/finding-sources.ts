@@ -3,7 +3,9 @@ import type { HealthFinding } from '#lib/core';
 import type { PolicyFinding, Securable, Subject } from '#lib/policy';
 import type { RegisteredTable } from '../tables/registered-table.js';
 
-type UpperSnakeCase<Kind extends string> = Kind extends `${infer A}-${infer B}` ? Uppercase<`${A}_${B}`> : never;
+type UpperSnakeCase<Kind extends string> = Kind extends `${infer A}-${infer B}`
+  ? Uppercase<`${A}_${B}`>
+  : never;
 
 export interface Finding {
   readonly kind:

@@ -119,7 +119,8 @@ export class Findings {
       const { tables: reached } = await this.survey(subject, scope);
       const mappingIds = new Set(reached.flatMap((table) => [...table.mappingLocations.keys()]));
       const lists = [await this.tables.byIds([...mappingIds]), reached];
-      for (const { tablesToRefresh } of this.sources.registered) if (tablesToRefresh) lists.push(await tablesToRefresh(subject, scope));
+      for (const { tablesToRefresh } of this.sources.registered)
+        if (tablesToRefresh) lists.push(await tablesToRefresh(subject, scope));
       return { subject, scope, tables: new Map(lists.flat().map((table) => [table.securable.id, table])) };
     });
     const unreadable = await this.refresh([...tables.values()]);

@@ -3,9 +3,9 @@ import {
   holdsCondition,
   visibleCondition,
   type SecurableKind,
-  type StandingConditions,
+  type AccessConditions,
 } from '#lib/policy';
-import { grantsJoin, inheritedStanding, PRINCIPALS, rowStanding } from '../access/standing-sql.js';
+import { grantsJoin, inheritedFacts, PRINCIPALS, rowFacts } from '../access/access-facts-sql.js';
 
 const KINDS = [
   'CATALOG',
@@ -21,12 +21,12 @@ const KINDS = [
 /** The securable itself, its parent and its grandparent. */
 const ALIASES = ['o', 'p', 'g'] as const;
 
-function standingsFor(kind: SecurableKind, admin: boolean): (level: SecurableKind) => StandingConditions {
+function standingsFor(kind: SecurableKind, admin: boolean): (level: SecurableKind) => AccessConditions {
   const levels = [...containersOf(kind), kind];
-  const at = (depth: number): StandingConditions =>
-    rowStanding(
+  const at = (depth: number): AccessConditions =>
+    rowFacts(
       ALIASES[levels.length - 1 - depth] ?? 'o',
-      inheritedStanding(admin, depth > 0 ? at(depth - 1) : undefined),
+      inheritedFacts(admin, depth > 0 ? at(depth - 1) : undefined),
     );
   return (level) => at(levels.indexOf(level));
 }

@@ -108,7 +108,8 @@ export class Registrar {
 
       await hooks.beforeWriting?.(schema);
       const create = async (): Promise<string[]> => {
-        const snapshot = await (hooks.write?.(location) ?? openOrCreate(this.lake, caller, location, creation));
+        const snapshot = await (hooks.write?.(location) ??
+          openOrCreate(this.lake, caller, location, creation));
         const named = async (): Promise<void> => hooks.named?.(id, snapshot);
         const table = { ...hooks, ...factsOf(snapshot), creation, external, id, location, named };
         const warnings = await this.name(caller, [table]);
@@ -227,7 +228,6 @@ export class Registrar {
   private async announce(caller: Caller, ids: readonly string[]): Promise<void> {
     if (ids.length > 0) for (const listener of this.listeners.registered) await listener(caller, ids);
   }
-
 }
 
 function factsOf(snapshot: Snapshot): Pick<Opened, 'copy' | 'description' | 'outsideFiles'> {
@@ -257,4 +257,3 @@ function namedTogether(tables: readonly Opened[]): Opened[][] {
     };
   });
 }
-

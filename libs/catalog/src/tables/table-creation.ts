@@ -17,33 +17,38 @@ export interface TableCreation extends Creation {
 }
 
 /** Opens the table at the location, or with `columns` makes one in an empty folder. It checks no access. */
-export async function openOrCreate(lake: Lake, caller: Caller, location: string, creation: TableCreation): Promise<Snapshot> {
-    const {
-      columns: fields,
-      partitionedBy: partitionColumns = [],
-      properties = new Map<string, string>(),
-    } = creation;
-    try {
-      const snapshot = await lake.table(location).snapshot();
-      requireMatch(snapshot, creation);
-      return snapshot;
-    } catch (error) {
-      if (!fields || !hasCode(error, 'PATH_NOT_FOUND', 'NOT_A_DELTA_TABLE')) throw error;
-    }
-    if (!(await lake.isEmpty(location))) {
-      throw new WeirError('NOT_A_DELTA_TABLE', `${displayUrl(location)} is neither empty nor a Delta table`, {
-        suggestion: 'Create the table in a folder of its own.',
-      });
-    }
-    const table = await lake.house.createTable(location, {
-      fields,
-      partitionColumns,
-      properties,
-      description: creation.comment ?? undefined,
-      commitInfo: { ...creation.commitInfo, userId: caller.principalId, userName: caller.principalName },
-    });
-    return table.snapshot();
+export async function openOrCreate(
+  lake: Lake,
+  caller: Caller,
+  location: string,
+  creation: TableCreation,
+): Promise<Snapshot> {
+  const {
+    columns: fields,
+    partitionedBy: partitionColumns = [],
+    properties = new Map<string, string>(),
+  } = creation;
+  try {
+    const snapshot = await lake.table(location).snapshot();
+    requireMatch(snapshot, creation);
+    return snapshot;
+  } catch (error) {
+    if (!fields || !hasCode(error, 'PATH_NOT_FOUND', 'NOT_A_DELTA_TABLE')) throw error;
   }
+  if (!(await lake.isEmpty(location))) {
+    throw new WeirError('NOT_A_DELTA_TABLE', `${displayUrl(location)} is neither empty nor a Delta table`, {
+      suggestion: 'Create the table in a folder of its own.',
+    });
+  }
+  const table = await lake.house.createTable(location, {
+    fields,
+    partitionColumns,
+    properties,
+    description: creation.comment ?? undefined,
+    commitInfo: { ...creation.commitInfo, userId: caller.principalId, userName: caller.principalName },
+  });
+  return table.snapshot();
+}
 
 function requireMatch(snapshot: Snapshot, { columns, partitionedBy = [], properties }: TableCreation): void {
   const names = (list: readonly string[]): string => JSON.stringify(list).toLowerCase();

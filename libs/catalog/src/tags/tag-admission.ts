@@ -1,7 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { didYouMean, WeirError } from '#lib/errors';
-import { ADMINS_ID, MAX_TAG_VALUE_LENGTH, misleadingKey, refusedValue, type Policy, type TagCondition } from '#lib/policy';
+import {
+  ADMINS_ID,
+  MAX_TAG_VALUE_LENGTH,
+  misleadingKey,
+  refusedValue,
+  type Policy,
+  type TagCondition,
+} from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { Creator } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
@@ -31,7 +38,9 @@ export class TagAdmission {
   ): Promise<TagCondition> {
     const definitions = this.database.repository(TagDefinitionEntity);
     const lowerKey = pair.key.toLowerCase();
-    const tag = inUse.definitions.has(lowerKey) ? undefined : await this.securables.byName({ kind: 'TAG', name: [pair.key] });
+    const tag = inUse.definitions.has(lowerKey)
+      ? undefined
+      : await this.securables.byName({ kind: 'TAG', name: [pair.key] });
     if (tag)
       inUse.definitions.set(lowerKey, (await definitions.findOneByOrFail({ id: tag.id })).allowedValues);
     const isDefined = inUse.definitions.has(lowerKey);
@@ -77,11 +86,9 @@ export class TagAdmission {
       ({ name }) => `The tag ${name} says NO PROPAGATE, so this mask does not follow it into copies.`,
     );
   }
-
 }
 
 export function storedValue(value: string): string {
   if (value.length <= MAX_TAG_VALUE_LENGTH) return value;
   throw new WeirError('LIMIT_EXCEEDED', `A tag's value is limited to ${MAX_TAG_VALUE_LENGTH} characters`);
 }
-

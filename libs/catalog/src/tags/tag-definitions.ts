@@ -3,11 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
-import {
-  misleadingValue,
-  type Securable,
-  type Subject,
-} from '#lib/policy';
+import { misleadingValue, type Securable, type Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { In } from 'typeorm';

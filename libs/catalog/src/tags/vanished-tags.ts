@@ -25,7 +25,10 @@ export class VanishedTags {
     private readonly tables: TableStore,
     findings: FindingSources,
   ) {
-    findings.registered.push({ tablesToRefresh: (subject, scope) => this.taggedTables(subject, scope, false), find: (subject, scope) => this.findingsIn(subject, scope) });
+    findings.registered.push({
+      tablesToRefresh: (subject, scope) => this.taggedTables(subject, scope, false),
+      find: (subject, scope) => this.findingsIn(subject, scope),
+    });
   }
 
   list(caller: Caller, table: Name): Promise<TagOnLostColumn[]> {

@@ -43,7 +43,7 @@ export function childrenOf(expr: Expr): readonly Expr[] {
 }
 
 /** The node with each child replaced, or the node itself where none changed. */
-export function mapChildren(expr: Expr, fn: Mapper): Expr {
+function mapChildren(expr: Expr, fn: Mapper): Expr {
   const before = childrenOf(expr);
   const after = before.map((child) => fn(child));
   return after.every((child, i) => child === before[i]) ? expr : node(withChildren(expr, after));

@@ -45,7 +45,7 @@ export class LateTags {
 }
 
 /** Only what lineage adds is taken from the later state, since that never widens access. */
-export function withLateTags(admitted: RegisteredTable, later: RegisteredTable): RegisteredTable {
+function withLateTags(admitted: RegisteredTable, later: RegisteredTable): RegisteredTable {
   const masks = later.policies.flatMap((policy) =>
     policy.kind === 'COLUMN MASK' &&
     'sourceId' in policy &&

@@ -70,7 +70,9 @@ export class TableCreator {
       );
       return { snapshot, provenance };
     };
-    return this.path.inSlot(request.caller, action, () => this.register(request, definition, { action, write }));
+    return this.path.inSlot(request.caller, action, () =>
+      this.register(request, definition, { action, write }),
+    );
   }
 
   /** The creation's name is full. Resolves to warnings. */

@@ -14,7 +14,7 @@ import { ValueReader } from '../yaml/values.js';
 import { bodyOf, retentionOf } from './bodies.js';
 import { record, sorted, yamlText, type Tree } from './yaml-text.js';
 
-export const SCHEMA_FILE = 'weir.schema.json';
+const SCHEMA_FILE = 'weir.schema.json';
 const MAX_FILE_NAME_LENGTH = 100;
 
 export interface ExportRequest {

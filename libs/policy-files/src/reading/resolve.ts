@@ -32,7 +32,7 @@ export interface Resolution {
   readonly managed: ReadonlySet<string>;
   readonly declared: Declarations;
   /** Today's counterpart of `declared`. */
-  readonly standing: Declarations;
+  readonly existing: Declarations;
   readonly kept: Declarations;
   readonly edits: readonly Edit[];
   /** Those that must change. */
@@ -61,10 +61,10 @@ export function resolve(
       for (const entry of yaml.entries(document[section[0]])) readObject(draft, section, entry, managed);
   }
 
-  const { declared: standing, kept } = declarationsIn(world, managed);
-  const edits = editsBetween(standing, draft.declared);
+  const { declared: existing, kept } = declarationsIn(world, managed);
+  const edits = editsBetween(existing, draft.declared);
   const target = edits.length > 0 ? new World(withEdits(claims.world.state, edits)) : claims.world;
-  if (!allowEmpty && !yaml.failed) refuseEmptying(folder, claims, draft, standing);
+  if (!allowEmpty && !yaml.failed) refuseEmptying(folder, claims, draft, existing);
   checkTarget(draft, target, edits, managed);
   const settings = [...draft.settings.values()].filter(({ after }) => after !== undefined);
   for (const key of draft.declared.keys()) kept.delete(key);
@@ -73,7 +73,7 @@ export function resolve(
     claims,
     managed,
     declared: draft.declared,
-    standing,
+    existing,
     kept,
     edits,
     settings,
@@ -87,13 +87,13 @@ function refuseEmptying(
   folder: Folder,
   { scopes, places, previous }: Claims,
   draft: Draft,
-  standing: Declarations,
+  existing: Declarations,
 ): void {
   const { yaml, world } = draft;
   const advice = 'Check that the folder is whole and the right one. If it is, pass --allow-empty.';
   const objectsOf = (all: Declarations): Set<string> =>
     new Set([...all.values()].map(({ objectId }) => objectId));
-  const [before, after] = [objectsOf(standing), objectsOf(draft.declared)];
+  const [before, after] = [objectsOf(existing), objectsOf(draft.declared)];
   const isEmptied = ({ id }: Securable): boolean => {
     const ids = world.idsUnder(id);
     return !ids.some((each) => after.has(each)) && ids.some((each) => before.has(each));

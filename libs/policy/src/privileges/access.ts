@@ -1,7 +1,7 @@
 import { containersOf, pathOf, type Securable, type SecurableKind } from '../securable.js';
 import { actsAs, isAdmin, type Subject } from '../subject.js';
 import { namesCovering, type Grant, type Privilege } from './privilege.js';
-import { privilegesHeldBy, type Standing } from './rules.js';
+import { privilegesHeldBy, type AccessFacts } from './rules.js';
 import { visibility } from './visibility.js';
 
 /** A privilege that is needed on one securable. */
@@ -14,7 +14,7 @@ export interface Need {
 export class Access<Of extends Securable = Securable> {
   /** Those that reach the subject on the securable or its containers. */
   readonly grants: readonly Grant[];
-  readonly standing: Standing;
+  readonly facts: AccessFacts;
   #held: ReadonlySet<Privilege> | undefined;
 
   constructor(
@@ -28,7 +28,7 @@ export class Access<Of extends Securable = Securable> {
     );
     const withEffect = (effect: Grant['effect']): Grant['privilege'][] =>
       this.grants.filter((grant) => grant.effect === effect).map((grant) => grant.privilege);
-    this.standing = {
+    this.facts = {
       admin: isAdmin(subject),
       owner: actsAs(subject, securable.ownerId),
       ownsContainer: path.slice(0, -1).some(({ ownerId }) => actsAs(subject, ownerId)),
@@ -46,7 +46,7 @@ export class Access<Of extends Securable = Securable> {
   }
 
   holds(privilege: Privilege): boolean {
-    this.#held ??= privilegesHeldBy(this.standing);
+    this.#held ??= privilegesHeldBy(this.facts);
     return this.subject.active && this.#held.has(privilege);
   }
 
@@ -56,7 +56,7 @@ export class Access<Of extends Securable = Securable> {
 
   /** Whether it meets a policy's `managedAtId`. Where the securable is not in that container, only admins do. */
   managesAt(containerId: string | null | undefined): boolean {
-    if (!containerId || this.standing.admin) return true;
+    if (!containerId || this.facts.admin) return true;
     const container = pathOf(this.securable).find(({ id }) => id === containerId);
     return container !== undefined && this.at(container.kind).manages;
   }

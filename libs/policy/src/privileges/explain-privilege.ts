@@ -41,7 +41,7 @@ function groundsOf(access: Access, privilege: Privilege): Ground[] {
         via: via(grant.principalId),
       })),
   );
-  if (!access.standing.owner) return grounds;
+  if (!access.facts.owner) return grounds;
   return [{ kind: 'OWNER', privilege, on: securable, via: via(securable.ownerId) }, ...grounds];
 }
 

@@ -2,8 +2,8 @@ import { AbilityBuilder, createMongoAbility, type MongoAbility } from '@casl/abi
 import { LRUCache } from 'lru-cache';
 import { namesCovering, PRIVILEGES, traitsOf, type GrantedPrivilege, type Privilege } from './privilege.js';
 
-/** How one principal stands to one securable, counting its groups and the securable's containers. */
-export interface Standing {
+/** What decides a principal's privileges on one securable, counting its groups and the securable's containers. */
+export interface AccessFacts {
   readonly admin: boolean;
   readonly owner: boolean;
   readonly ownsContainer: boolean;
@@ -11,7 +11,7 @@ export interface Standing {
   readonly denied: readonly GrantedPrivilege[];
 }
 
-export type Rules = MongoAbility<[Privilege, Standing | 'Standing']>;
+export type Rules = MongoAbility<[Privilege, AccessFacts | 'AccessFacts']>;
 
 function defineRules(): Rules {
   const { can, cannot, build } = new AbilityBuilder<Rules>(createMongoAbility);
@@ -19,15 +19,15 @@ function defineRules(): Rules {
   for (const privilege of PRIVILEGES) {
     const covering = { $in: namesCovering(privilege) };
     const { data } = traitsOf(privilege);
-    can(privilege, 'Standing', { granted: covering });
-    if (data) can(privilege, 'Standing', { owner: true });
-    cannot(privilege, 'Standing', { denied: covering });
+    can(privilege, 'AccessFacts', { granted: covering });
+    if (data) can(privilege, 'AccessFacts', { owner: true });
+    cannot(privilege, 'AccessFacts', { denied: covering });
     // The admins own the metastore, but the hash key goes only to engines that were named.
-    if (!data && privilege !== 'PLAN SCANS') can(privilege, 'Standing', { owner: true });
+    if (!data && privilege !== 'PLAN SCANS') can(privilege, 'AccessFacts', { owner: true });
   }
-  can('MANAGE', 'Standing', { ownsContainer: true });
-  can(['MANAGE', 'READ AUDIT'], 'Standing', { admin: true });
-  return build({ detectSubjectType: () => 'Standing' });
+  can('MANAGE', 'AccessFacts', { ownsContainer: true });
+  can(['MANAGE', 'READ AUDIT'], 'AccessFacts', { admin: true });
+  return build({ detectSubjectType: () => 'AccessFacts' });
 }
 
 /** The one statement of who holds a privilege. Checks evaluate it and listings translate it to SQL. */
@@ -37,12 +37,12 @@ const listOf = (names: readonly string[]): string => [...new Set(names)].sort().
 const held = new LRUCache<string, ReadonlySet<Privilege>>({ max: 10_000 });
 
 /** Few standings differ, so the rules are evaluated once for each. */
-export function privilegesHeldBy(standing: Standing): ReadonlySet<Privilege> {
-  const { admin, owner, ownsContainer, granted, denied } = standing;
+export function privilegesHeldBy(facts: AccessFacts): ReadonlySet<Privilege> {
+  const { admin, owner, ownsContainer, granted, denied } = facts;
   const key = `${admin} ${owner} ${ownsContainer} +${listOf(granted)} -${listOf(denied)}`;
   let privileges = held.get(key);
   if (!privileges) {
-    privileges = new Set(PRIVILEGES.filter((privilege) => RULES.can(privilege, standing)));
+    privileges = new Set(PRIVILEGES.filter((privilege) => RULES.can(privilege, facts)));
     held.set(key, privileges);
   }
   return privileges;

@@ -2,7 +2,13 @@ import { Injectable, Logger } from '@nestjs/common';
 import type { Actor } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
-import { LogMirror, ReachGuard, RegistrationListeners, SecurableStore, TableStore } from '#lib/catalog/internal';
+import {
+  LogMirror,
+  ReachGuard,
+  RegistrationListeners,
+  SecurableStore,
+  TableStore,
+} from '#lib/catalog/internal';
 import { mapInParallel, mendProperties, retentionSettingsOf, type Snapshot } from '#lib/core';
 import { messageOf } from '#lib/errors';
 import { WriteHooks } from '#lib/governed-write/internal';

@@ -76,5 +76,4 @@ export class ScheduledRuns {
       { only: 'ROWS' },
     );
   }
-
 }

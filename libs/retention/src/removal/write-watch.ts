@@ -1,7 +1,15 @@
 import { Injectable, Logger } from '@nestjs/common';
 import { Any } from 'typeorm';
 import type { Finding, StoredSecurable } from '#lib/catalog';
-import { Authorizer, CommitChecks, FindingSources, SecurableEntity, SecurableStore, TableWrites, describeReplacement } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  CommitChecks,
+  FindingSources,
+  SecurableEntity,
+  SecurableStore,
+  TableWrites,
+  describeReplacement,
+} from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
 import { Database, Jobs } from '#lib/store/internal';
@@ -21,7 +29,10 @@ export class WriteWatch {
     jobs: Jobs,
   ) {
     jobs.define('CHECK WRITES', { schedule: '*/5 * * * *', run: (_, { signal }) => this.checkDue(signal) });
-    findings.registered.push({ prepare: (subject, scope) => this.checkManaged(subject, scope), find: (subject, scope) => this.findings(subject, scope) });
+    findings.registered.push({
+      prepare: (subject, scope) => this.checkManaged(subject, scope),
+      find: (subject, scope) => this.findings(subject, scope),
+    });
   }
 
   async checkDue(signal?: AbortSignal): Promise<void> {
@@ -65,7 +76,10 @@ export class WriteWatch {
     scope: Securable | undefined,
     locations: readonly string[],
   ): Promise<Map<string, StoredSecurable>> {
-    const ids = await this.database.distinct(SecurableEntity, 'id', { kind: 'TABLE', location: Any(locations) });
+    const ids = await this.database.distinct(SecurableEntity, 'id', {
+      kind: 'TABLE',
+      location: Any(locations),
+    });
     const tables = await this.securables.byIds(ids);
     const inScope = tables.filter((table) => !scope || isUnder(table, scope.id));
     const managed = (await this.authorizer.accessToEach(subject, inScope)).filter(({ manages }) => manages);

@@ -19,7 +19,10 @@ export class RetentionFindings {
     private readonly surveys: Surveys,
     findings: FindingSources,
   ) {
-    findings.registered.push({ prepare: (_, scope) => this.surveyIfOne(scope), find: (subject, scope) => this.within(subject, scope) });
+    findings.registered.push({
+      prepare: (_, scope) => this.surveyIfOne(scope),
+      find: (subject, scope) => this.within(subject, scope),
+    });
   }
 
   private async surveyIfOne(scope: Securable | undefined): Promise<void> {

@@ -11,7 +11,7 @@ import { ColumnTree, pathKey, type Subject } from '#lib/policy';
 import { formatName, type Name, parseStatements, type Statement, type Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { classify, leavesOf, mayHoldPersonalData, type Evidence } from './classify.js';
-import { Sight } from './sight.js';
+import { SampleVisibility } from './sample-visibility.js';
 import { TagSuggestionEntity } from './tag-suggestion.entity.js';
 
 const KEY = 'pii_type';
@@ -44,36 +44,38 @@ export class TagSuggestions {
    */
   async suggest(caller: Caller, table: Target): Promise<string[]> {
     const action = 'SUGGEST TAGS';
-    const look = async (subject: Subject): Promise<{ registered: RegisteredTable; sight: Sight }> => {
+    const look = async (
+      subject: Subject,
+    ): Promise<{ registered: RegisteredTable; visibility: SampleVisibility }> => {
       const access = await this.authorizer.manage(subject, table);
       const registered = await this.tables.get(access.securable);
-      return { registered, sight: new Sight(access, registered) };
+      return { registered, visibility: new SampleVisibility(access, registered) };
     };
     const start = await this.gatekeeper.read(caller, action, look);
-    const sample = start.sight.showsAnything
+    const sample = start.visibility.showsAnything
       ? await this.sample(caller, start.registered.securable.fullName)
       : undefined;
     return this.gatekeeper.change(caller, action, async (subject) => {
-      const { registered, sight } = await look(subject);
+      const { registered, visibility } = await look(subject);
       const { securable, shape } = registered;
       // Policies and the schema may have changed while the sample was read.
-      const sights = [start.sight, sight];
+      const visibilities = [start.visibility, visibility];
       const columns = new ColumnTree(shape.fields).all.filter(mayHoldPersonalData);
-      const judged = columns.filter(({ path }) => sights.every((each) => each.showsAllOf(path)));
+      const judged = columns.filter(({ path }) => visibilities.every((each) => each.showsAllOf(path)));
       await this.suggestions.delete({
         tableId: securable.id,
         dismissed: false,
         columnId: Any(judged.map(({ id }) => id)),
       });
       for (const { id, path } of columns) {
-        const isClear = sights.every((each) => each.showsValuesOf(path));
+        const isClear = visibilities.every((each) => each.showsValuesOf(path));
         const found = classify(path, (isClear ? sample?.get(pathKey(path)) : undefined) ?? []);
         if (!found) continue;
         const suggestion = { ...found, tableId: securable.id, columnId: id };
         await this.suggestions.createQueryBuilder().insert().values(suggestion).orIgnore().execute();
       }
       await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
-      return [...new Set(sights.flatMap((each) => each.warnings(columns.map(({ path }) => path))))];
+      return [...new Set(visibilities.flatMap((each) => each.warnings(columns.map(({ path }) => path))))];
     });
   }
 

@@ -1,9 +1,9 @@
-import { anyOf, type Standing, type StandingConditions } from '#lib/policy';
+import { anyOf, type AccessFacts, type AccessConditions } from '#lib/policy';
 
 /** Queries that use these conditions pass the subject's principal ids as their first parameter. */
 export const PRINCIPALS = '$1::uuid[]';
 
-function knownStanding({ granted, denied, ...flags }: Standing): StandingConditions {
+function knownFacts({ granted, denied, ...flags }: AccessFacts): AccessConditions {
   return {
     ...flags,
     granted: (names) => names.some((name) => granted.includes(name)),
@@ -11,15 +11,14 @@ function knownStanding({ granted, denied, ...flags }: Standing): StandingConditi
   };
 }
 
-/** The standing on a securable that has no grants or owner of its own, only what its container passes down. */
-export function inheritedStanding(admin: boolean, container?: StandingConditions): StandingConditions {
-  if (!container)
-    return knownStanding({ admin, owner: false, ownsContainer: false, granted: [], denied: [] });
+/** The access facts of a securable that has no grants or owner of its own, only what its container passes down. */
+export function inheritedFacts(admin: boolean, container?: AccessConditions): AccessConditions {
+  if (!container) return knownFacts({ admin, owner: false, ownsContainer: false, granted: [], denied: [] });
   return { ...container, owner: false, ownsContainer: anyOf([container.owner, container.ownsContainer]) };
 }
 
-/** The standing on the securable called `alias`. The query must hold `grantsJoin(alias)`. */
-export function rowStanding(alias: string, inherited: StandingConditions): StandingConditions {
+/** The access facts of the securable called `alias`. The query must hold `grantsJoin(alias)`. */
+export function rowFacts(alias: string, inherited: AccessConditions): AccessConditions {
   const among = (list: string, names: readonly string[]): string =>
     `${alias}_grants.${list} && '{${names.join()}}'`;
   return {

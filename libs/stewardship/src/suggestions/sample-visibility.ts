@@ -6,7 +6,7 @@ import { formatName, type Name } from '#lib/sql';
 const KEPT = 'Earlier suggestions are kept. Ask someone who reads all of the table to suggest tags.';
 
 /** How much of a table a steward's sample can show. */
-export class Sight {
+export class SampleVisibility {
   /** Undefined where nothing can be read. */
   private readonly decision: Decision | undefined;
 

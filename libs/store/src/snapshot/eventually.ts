@@ -8,3 +8,12 @@ export function andThen<T, Next>(
 ): Eventually<Next> {
   return value instanceof Promise ? value.then(next) : next(value);
 }
+
+/** Like calling an async function, but a promise that `fn` returns is not wrapped in another. */
+export function promised<T>(fn: () => Eventually<T>): Promise<T> {
+  try {
+    return Promise.resolve(fn());
+  } catch (error) {
+    return Promise.reject(error);
+  }
+}

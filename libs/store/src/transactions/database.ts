@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { EntityTarget, FindOptionsWhere, ObjectLiteral, Repository } from 'typeorm';
 import type { Backend } from '../connection/pool.js';
-import type { Eventually } from '../snapshot/eventually.js';
+import { andThen, promised, type Eventually } from '../snapshot/eventually.js';
 import { Dependencies, type Memo, type RecordLookup } from '../snapshot/memo.js';
 import { SnapshotFollower, type Confirmed } from '../snapshot/snapshot-follower.js';
 import { isPlainKey, type SnapshotPart, type SnapshotRecord } from '../snapshot/snapshot-part.js';
@@ -117,12 +117,18 @@ export class Database {
    * A request that names itself saves the check where it comes straight from `readFirst`.
    */
   read<T>(fn: () => Eventually<T>, requestId?: string): Promise<T> {
-    return this.readAt(() => this.revisionCheck.current(requestId), fn);
+    return promised(() =>
+      this.scope
+        ? fn()
+        : andThen(this.revisionCheck.current(requestId), (confirmed) => this.readAt(confirmed, fn)),
+    );
   }
 
   /** The read that authenticates a request, before it has done anything else. */
   readFirst<T>(fn: () => Eventually<T>, requestId: string | undefined): Promise<T> {
-    return this.readAt(() => this.revisionCheck.firstOf(requestId), fn);
+    return promised(() =>
+      this.scope ? fn() : this.revisionCheck.firstOf(requestId, (confirmed) => this.readAt(confirmed, fn)),
+    );
   }
 
   /** Like `read`, but `query` sees the tables that keep history as they were at that time. */
@@ -188,13 +194,14 @@ export class Database {
   ): Row[] | Promise<Row[]> {
     if (keys.length === 0) return [];
     const records = this.inMemory(part);
-    if (!records || !keys.every((key) => isPlainKey(field, key)))
-      return this.query(`SELECT * FROM (${part.query}) r WHERE "${field}" = ANY($1)`, [keys]);
     const found: Row[] = [];
     for (const key of keys.length > 1 ? new Set(keys) : keys) {
-      if (field !== 'id') found.push(...records.where(field, key));
-      const record = field === 'id' && records.get(key);
+      const count = found.length;
+      if (records && field !== 'id') found.push(...records.where(field, key));
+      const record = field === 'id' && records?.get(key);
       if (record) found.push(record);
+      if (!records || (found.length === count && !isPlainKey(field, key)))
+        return this.query(`SELECT * FROM (${part.query}) r WHERE "${field}" = ANY($1)`, [keys]);
     }
     return found;
   }
@@ -271,13 +278,23 @@ export class Database {
     return scope?.work.state === 'open' ? scope : undefined;
   }
 
-  private async readAt<T>(confirm: () => Eventually<Confirmed>, fn: () => Eventually<T>): Promise<T> {
-    if (this.scope) return fn();
-    const { revision, snapshot } = await confirm();
+  /** A read that is answered from memory makes no promise. */
+  private readAt<T>({ revision, snapshot }: Confirmed, fn: () => Eventually<T>): Eventually<T> {
     const transaction = new ReadTransaction(revision, () => this.backend.pool.connection());
+    const attempt = this.readIn(transaction, snapshot, fn);
+    return attempt instanceof Promise || transaction.isUsed
+      ? this.finishRead(transaction, attempt, fn)
+      : attempt;
+  }
+
+  private async finishRead<T>(
+    transaction: ReadTransaction,
+    attempt: Eventually<T>,
+    fn: () => Eventually<T>,
+  ): Promise<T> {
     try {
       try {
-        const result = await this.readIn(transaction, snapshot, fn);
+        const result = await attempt;
         if (!transaction.overtaken) return result;
       } catch (error) {
         if (!transaction.overtaken) throw error;
@@ -293,7 +310,7 @@ export class Database {
     transaction: ReadTransaction,
     snapshot: Snapshot | undefined,
     fn: () => Eventually<T>,
-  ): Promise<T> {
+  ): Eventually<T> {
     const { revision } = transaction;
     this.cache.moveTo(revision);
     return this.run({ kind: 'read', transaction, revision, snapshot, loads: new Map(), state: 'open' }, fn);
@@ -328,15 +345,21 @@ export class Database {
     work.revision = onlyRevision(await work.connection.rows<Revision>(RAISE_REVISION));
   }
 
-  private async run<T>(work: Reading | Writing, fn: () => Eventually<T>): Promise<T> {
-    try {
-      const running = this.scopes.run({ work }, fn);
-      const result = running instanceof Promise ? await running : running;
+  /** Never throws: a failure is a rejected promise. */
+  private run<T>(work: Reading | Writing, fn: () => Eventually<T>): Eventually<T> {
+    const end = (result: T): T => {
       work.state = work.kind === 'read' && work.transaction.overtaken ? 'failed' : 'done';
       return result;
-    } catch (error) {
+    };
+    const fail = (error: unknown): Promise<never> => {
       work.state = 'failed';
-      throw error;
+      return Promise.reject(error);
+    };
+    try {
+      const running = this.scopes.run({ work }, fn);
+      return running instanceof Promise ? running.then(end, fail) : end(running);
+    } catch (error) {
+      return fail(error);
     }
   }
 }

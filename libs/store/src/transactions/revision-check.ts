@@ -1,4 +1,5 @@
 import { setImmediate as endOfTurn } from 'node:timers/promises';
+import { andThen, type Eventually } from '../snapshot/eventually.js';
 import type { Confirmed } from '../snapshot/snapshot-follower.js';
 
 /** Confirms the current state for many requests with few queries. */
@@ -16,7 +17,7 @@ export class RevisionCheck {
   ) {}
 
   /** No older than any change that was acknowledged, on any replica, before this call or the request's check. */
-  current(requestId?: string): Confirmed | Promise<Confirmed> {
+  current(requestId?: string): Eventually<Confirmed> {
     if (!this.exclusive)
       return (
         (requestId === undefined ? undefined : this.justConfirmed.get(requestId)) ?? this.joinNextQuery()
@@ -32,12 +33,14 @@ export class RevisionCheck {
    * The answer serves the request's next reads too, but only for this turn of the event loop. A request that has
    * waited since, be it for its body, a slot or storage, checks again.
    */
-  async firstOf(requestId: string | undefined): Promise<Confirmed> {
-    const confirmed = await this.current();
-    if (requestId === undefined || this.exclusive) return confirmed;
-    if (this.justConfirmed.size === 0) void endOfTurn().then(() => this.justConfirmed.clear());
-    this.justConfirmed.set(requestId, confirmed);
-    return confirmed;
+  firstOf<T>(requestId: string | undefined, read: (confirmed: Confirmed) => Eventually<T>): Eventually<T> {
+    return andThen(this.current(), (confirmed) => {
+      if (requestId !== undefined && !this.exclusive) {
+        if (this.justConfirmed.size === 0) void endOfTurn().then(() => this.justConfirmed.clear());
+        this.justConfirmed.set(requestId, confirmed);
+      }
+      return read(confirmed);
+    });
   }
 
   /** To be called before a change of this process is acknowledged. */

@@ -55,18 +55,23 @@ const LOOKUP_BYTES = 100;
 
 /** Results of `Database.memoized`. Each lasts until a record that it was computed from changes. */
 export class Memo<Value extends object> {
-  private readonly entries: LRUCache<string, Entry<Value>>;
+  private readonly usedOnce: LRUCache<string, Entry<Value>>;
+  /** Kept apart, so that a crawl over the whole catalog does not push out what is in steady use. */
+  private readonly reused: LRUCache<string, Entry<Value>>;
 
-  /** `bytesOf` is an estimate. */
+  /** `maxBytes` holds for each of the two kinds. `bytesOf` is an estimate. */
   constructor({ maxBytes, bytesOf }: { maxBytes: number; bytesOf: (value: Value) => number }) {
-    this.entries = new LRUCache({
+    const limits = {
       maxSize: maxBytes,
-      sizeCalculation: ({ value, dependencies }) => bytesOf(value) + dependencies.count * LOOKUP_BYTES,
-    });
+      sizeCalculation: ({ value, dependencies }: Entry<Value>) =>
+        bytesOf(value) + dependencies.count * LOOKUP_BYTES,
+    };
+    this.usedOnce = new LRUCache(limits);
+    this.reused = new LRUCache(limits);
   }
 
   get(snapshot: Snapshot, key: string, argument: unknown): Value | undefined {
-    const entry = this.entries.get(key);
+    const entry = this.reused.get(key) ?? this.promote(key);
     if (!entry || entry.argument !== argument || Date.now() >= entry.dependencies.until) return undefined;
     if (entry.revisionId !== snapshot.revision.id) {
       if (!entry.dependencies.areUnchangedIn(snapshot)) return undefined;
@@ -77,7 +82,16 @@ export class Memo<Value extends object> {
 
   set(snapshot: Snapshot, key: string, entry: Omit<Entry<Value>, 'revisionId'>): void {
     const { value, argument, dependencies } = entry;
-    if (Date.now() < dependencies.until)
-      this.entries.set(key, { value, argument, dependencies, revisionId: snapshot.revision.id });
+    if (Date.now() >= dependencies.until) return;
+    const entries = this.reused.has(key) ? this.reused : this.usedOnce;
+    entries.set(key, { value, argument, dependencies, revisionId: snapshot.revision.id });
+  }
+
+  private promote(key: string): Entry<Value> | undefined {
+    const entry = this.usedOnce.peek(key);
+    if (!entry) return undefined;
+    this.usedOnce.delete(key);
+    this.reused.set(key, entry);
+    return entry;
   }
 }

@@ -209,10 +209,22 @@ describe('tokens issued before a user was', () => {
 describe("the provider's keys", () => {
   it('are fetched again after a rotation, and the withdrawn one is refused', async () => {
     const old = await provider.grant({ email: 'etl@example.org' });
+    for (let use = 0; use < 3; use++) await weir.signIn(old);
     await provider.rotate();
     skip(10_000);
     expect((await seenAs(provider.grant({ email: 'etl@example.org' }))).name).toBe('etl@example.org');
     await expect(weir.signIn(old)).rejects.toMatchObject(refused);
+  });
+
+  it('vouch for a token in steady use for only five minutes after one is withdrawn', async () => {
+    const server = await start();
+    const token = await tokenOf('hal', { exp: secondsFromNow(3600) });
+    for (let use = 0; use < 3; use++) await server.signIn(token);
+    await provider.rotate();
+    skip(290_000);
+    await server.signIn(token);
+    skip(11_000);
+    await expect(server.signIn(token)).rejects.toMatchObject(refused);
   });
 
   it('being out of reach is an outage, which spares local tokens and passes', async () => {

@@ -27,9 +27,9 @@ export class Authenticator {
           suggestion: 'Send the header Authorization: Bearer followed by your token.',
         });
       }
-      return await (this.oidc.handles(bearerToken)
-        ? this.oidc.signIn(bearerToken, door, requestId)
-        : this.database.readFirst(() => this.callerWith(bearerToken, door, requestId), requestId));
+      const digest = hashSecret(bearerToken);
+      return await (this.oidc.signIn(bearerToken, digest, { door, requestId }) ??
+        this.database.readFirst(() => this.callerWith(digest, door, requestId), requestId));
     } catch (error) {
       if (hasCode(error, 'UNAUTHENTICATED')) {
         await this.failures.add(error.refusal ?? { reason: error.problem }, door, requestId);
@@ -38,8 +38,8 @@ export class Authenticator {
     }
   }
 
-  private callerWith(secret: string, door: string, requestId: string | undefined): Eventually<Caller> {
-    return andThen(findToken(this.database, 'hash', hashSecret(secret)), (found) => {
+  private callerWith(digest: string, door: string, requestId: string | undefined): Eventually<Caller> {
+    return andThen(findToken(this.database, 'hash', digest), (found) => {
       if (!found) throw rejection('The token is unknown');
       const { token, principalName } = found;
       const expiresAt = token.expiresAt === null ? undefined : new Date(token.expiresAt);

@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { hasCode } from '#lib/errors';
+import { andThen, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { rejection } from '../authentication/rejection.js';
 import { assertCredentialValid } from '../authentication/credentials.js';
@@ -15,6 +16,12 @@ import { TokenVerifier } from './token-verifier.js';
 const JWT = /^eyJ[\w-]*\.[\w-]*\.[\w-]*$/;
 
 type Request = Pick<Caller, 'door' | 'requestId'>;
+
+interface UpToDate {
+  readonly caller: Caller;
+  /** Spares the token's next use the comparison. It may write, so it runs after the read. */
+  readonly remember?: () => Promise<void>;
+}
 
 /** Authenticates an identity provider's token, and brings its user up to date with the claims. */
 @Injectable()
@@ -35,19 +42,20 @@ export class OidcSignIn {
     this.provider = oidc && new TokenVerifier(oidc);
   }
 
-  handles(token: string): boolean {
-    return this.provider !== undefined && JWT.test(token);
+  /** Undefined for a token that is not the provider's. `digest` is its hash. */
+  signIn(token: string, digest: string, request: Request): Promise<Caller> | undefined {
+    const recalled = this.provider?.recall(digest);
+    if (recalled) return this.signInWith(recalled, request);
+    if (!this.provider || !JWT.test(token)) return undefined;
+    return this.provider.verify(token, digest).then((claims) => this.signInWith(claims, request));
   }
 
-  async signIn(token: string, door: string, requestId: string | undefined): Promise<Caller> {
-    if (!this.provider) throw rejection('No identity provider is set up');
-    const claims = await this.provider.verify(token);
-    const request = { door, requestId };
+  private async signInWith(claims: Claims, request: Request): Promise<Caller> {
     try {
-      return (
-        (await this.ifUpToDate(claims, request)) ??
-        (await this.database.change(() => this.update(claims, request)))
-      );
+      const found = await this.database.readFirst(() => this.ifUpToDate(claims, request), request.requestId);
+      if (!found) return await this.database.change(() => this.update(claims, request));
+      if (found.remember) await found.remember();
+      return found.caller;
     } catch (error) {
       // Claims that cannot be applied refuse the token: serving it under the old ones could show too much.
       if (!hasCode(error, 'IN_USE', 'ALREADY_EXISTS', 'INVALID_ARGUMENT', 'LIMIT_EXCEEDED')) throw error;
@@ -56,30 +64,32 @@ export class OidcSignIn {
   }
 
   /** The common case, which needs no change and, after the token's first use, no query. */
-  private async ifUpToDate(claims: Claims, request: Request): Promise<Caller | undefined> {
-    const found = await this.database.readFirst(async () => {
-      const principals = this.database.inMemory(PRINCIPAL_RECORDS);
-      const known = principals && this.agreeing.get(principals)?.get(claims);
-      const link = known ? undefined : await this.accounts.find(claims);
-      const user = known ?? link?.user;
-      if (!user) return undefined;
-      await assertCredentialValid(this.database, callerOf(user, claims, request));
-      const differs =
-        link &&
-        (teachesUserId(link, claims) ||
-          (link.age !== 'older' && (await this.sync.stepsFor(link.user, claims)).length > 0));
-      return differs ? undefined : { principals, user, link };
-    }, request.requestId);
-    if (!found) return undefined;
+  private ifUpToDate(claims: Claims, request: Request): Eventually<UpToDate | undefined> {
+    const principals = this.database.inMemory(PRINCIPAL_RECORDS);
+    const user = principals && this.agreeing.get(principals)?.get(claims);
+    if (!user) return this.compare(claims, request, principals);
+    const caller = callerOf(user, claims, request);
+    return andThen(assertCredentialValid(this.database, caller), () => ({ caller }));
+  }
 
-    const { principals, user, link } = found;
-    if (link?.age === 'newer') await this.accounts.noteSeen(link.account, claims);
-    if (link && principals)
-      this.agreeing.set(
-        principals,
-        (this.agreeing.get(principals) ?? new WeakMap<Claims, Principal>()).set(claims, user),
-      );
-    return callerOf(user, claims, request);
+  private async compare(
+    claims: Claims,
+    request: Request,
+    principals?: object,
+  ): Promise<UpToDate | undefined> {
+    const link = await this.accounts.find(claims);
+    if (!link) return undefined;
+    const caller = callerOf(link.user, claims, request);
+    await assertCredentialValid(this.database, caller);
+    if (teachesUserId(link, claims)) return undefined;
+    if (link.age !== 'older' && (await this.sync.stepsFor(link.user, claims)).length > 0) return undefined;
+    const remember = async (): Promise<void> => {
+      if (link.age === 'newer') await this.accounts.noteSeen(link.account, claims);
+      if (!principals) return;
+      const users = this.agreeing.get(principals) ?? new WeakMap<Claims, Principal>();
+      this.agreeing.set(principals, users.set(claims, link.user));
+    };
+    return { caller, remember };
   }
 
   private async update(claims: Claims, request: Request): Promise<Caller> {
@@ -100,6 +110,10 @@ export class OidcSignIn {
   }
 }
 
-function callerOf({ id, name }: Principal, { issuedAt, expiresAt }: Claims, request: Request): Caller {
-  return { principalId: id, principalName: name, issuedAt, expiresAt, ...request };
+function callerOf(
+  { id, name }: Principal,
+  { issuedAt, expiresAt }: Claims,
+  { door, requestId }: Request,
+): Caller {
+  return { principalId: id, principalName: name, issuedAt, expiresAt, door, requestId };
 }

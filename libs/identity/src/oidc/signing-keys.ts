@@ -1,4 +1,11 @@
-import { createRemoteJWKSet, customFetch, errors, type JWTVerifyGetKey } from 'jose';
+import {
+  createRemoteJWKSet,
+  customFetch,
+  errors,
+  jwksCache,
+  type ExportedJWKSCache,
+  type JWTVerifyGetKey,
+} from 'jose';
 import { messageOf, WeirError } from '#lib/errors';
 import { discoverEndpoints, PROVIDER_TIMEOUT_MS } from './discovery.js';
 import type { OidcOptions } from './oidc-options.js';
@@ -8,8 +15,15 @@ const RETRY_AFTER_MS = 5000;
 /** A key that the provider has withdrawn is trusted for at most this long. */
 const MAX_AGE_MS = 300_000;
 
+export interface SigningKeys {
+  readonly find: JWTVerifyGetKey;
+  /** The same object until the keys are fetched again. Undefined while they are too old to be trusted. */
+  edition(): object | undefined;
+}
+
 /** The provider's keys, fetched on first use, so that Weir starts while the provider is down. */
-export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): JWTVerifyGetKey {
+export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): SigningKeys {
+  const fetched: Partial<ExportedJWKSCache> = {};
   let keySet: Promise<JWTVerifyGetKey> | undefined;
   let outage: { error: WeirError; until: number } | undefined;
 
@@ -18,11 +32,12 @@ export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): JWTVerifyGetKey
       timeoutDuration: PROVIDER_TIMEOUT_MS,
       cooldownDuration: RETRY_AFTER_MS,
       cacheMaxAge: MAX_AGE_MS,
+      [jwksCache]: fetched as ExportedJWKSCache,
       [customFetch]: (url, init) =>
         outage && Date.now() < outage.until ? Promise.reject(outage.error) : fetch(url, init),
     });
 
-  return async (header, token) => {
+  const find: JWTVerifyGetKey = async (header, token) => {
     try {
       if (!keySet && outage && Date.now() < outage.until) throw outage.error;
       keySet ??= open().catch((error: unknown) => {
@@ -44,4 +59,5 @@ export function signingKeysOf({ issuer, jwksUrl }: OidcOptions): JWTVerifyGetKey
       throw outage.error;
     }
   };
+  return { find, edition: () => (Date.now() < (fetched.uat ?? 0) + MAX_AGE_MS ? fetched.jwks : undefined) };
 }

@@ -1,10 +1,9 @@
-import { hash } from 'node:crypto';
-import { errors, jwtVerify, type JWTHeaderParameters, type JWTVerifyGetKey } from 'jose';
+import { errors, jwtVerify, type JWTHeaderParameters } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { rejection } from '../authentication/rejection.js';
 import { claimsIn, type Claims } from './claims.js';
 import type { OidcOptions } from './oidc-options.js';
-import { signingKeysOf } from './signing-keys.js';
+import { signingKeysOf, type SigningKeys } from './signing-keys.js';
 
 /** Asymmetric only: a public key must never serve as an HMAC secret. */
 const ALGORITHMS = [
@@ -27,23 +26,34 @@ interface Verified {
   readonly header: JWTHeaderParameters;
   readonly key: unknown;
   readonly claims: Claims;
+  /** Of the provider's keys, when `key` was last found among them. */
+  edition?: object | undefined;
 }
 
 /** Checks the provider's tokens. A signature is computed once for as long as the provider offers the same key. */
 export class TokenVerifier {
-  private readonly keys: JWTVerifyGetKey;
+  private readonly keys: SigningKeys;
   private readonly verified = new LRUCache<string, Verified>({ max: 20_000, maxSize: 32 * 2 ** 20 });
 
   constructor(readonly options: OidcOptions) {
     this.keys = signingKeysOf(options);
   }
 
-  async verify(token: string): Promise<Claims> {
-    const digest = hash('sha256', token, 'base64');
+  /** The claims of the token with this hash, if neither it nor the keys that it was verified with have expired. */
+  recall(digest: string): Claims | undefined {
+    const known = this.unexpired(digest);
+    return known?.edition && known.edition === this.keys.edition() ? known.claims : undefined;
+  }
+
+  async verify(token: string, digest: string): Promise<Claims> {
     try {
-      const known = this.verified.get(digest);
-      const isCurrent = known && Date.now() < known.claims.expiresAt.getTime();
-      if (isCurrent && (await this.keys(known.header, NO_BODY)) === known.key) return known.claims;
+      const known = this.unexpired(digest);
+      // Taken first, so that keys which are replaced meanwhile are not taken for the new ones.
+      const edition = this.keys.edition();
+      if (known && (await this.keys.find(known.header, NO_BODY)) === known.key) {
+        known.edition = edition;
+        return known.claims;
+      }
       const verified = await this.verifySignature(token);
       this.verified.set(digest, verified, { size: token.length });
       return verified.claims;
@@ -54,8 +64,13 @@ export class TokenVerifier {
     }
   }
 
+  private unexpired(digest: string): Verified | undefined {
+    const known = this.verified.get(digest);
+    return known && Date.now() < known.claims.expiresAt.getTime() ? known : undefined;
+  }
+
   private async verifySignature(token: string): Promise<Verified> {
-    const { payload, protectedHeader, key } = await jwtVerify(token, this.keys, {
+    const { payload, protectedHeader, key } = await jwtVerify(token, this.keys.find, {
       issuer: this.options.issuer,
       audience: [...this.options.audiences],
       algorithms: ALGORITHMS,

@@ -29,7 +29,7 @@ export const IN_TIME = `($3::timestamptz IS NULL OR f.at >= $3 OR e.standing) AN
 const versionAt = (table: string, time: string): string =>
   `(SELECT version FROM harvested_commits WHERE table_id = ${table} AND at <= ${time} ORDER BY at DESC, version DESC LIMIT 1)`;
 
-/** One node's edges, each with its latest flow in the time asked for. OFFSET 0 holds the plan to the index. */
+/** The edges of one node, or of `ANY(nodes)`, each with its latest flow in the time asked for. OFFSET 0 holds the plan to the index. */
 export function edgesOf(node: string, filter: EdgeFilter, more = ''): string {
   const [near] = sidesOf(filter.direction);
   const isTimed = filter.since !== undefined || filter.until !== undefined;
@@ -43,30 +43,34 @@ export function edgesOf(node: string, filter: EdgeFilter, more = ''): string {
 }
 
 /**
- * At most `limit` edges within `depth` steps of the frontier. They come as one row with a list for each column,
- * which takes far less time to send and parse than a row for each edge.
+ * The edges within `depth` steps of the frontier, or at least `limit` of them. Each level is one scan of the index,
+ * and comes as one row with a list for each column, which takes far less time than a scan and a row for each node.
  */
 export function edgesWithin(depth: number, limit: number, filter: EdgeFilter): string {
   const [, far] = sidesOf(filter.direction);
-  // Without a depth to tell them apart, UNION drops the rows that a cycle would repeat.
-  const [union, stride] = depth < MOST_DEPTH ? ['UNION ALL', 1] : ['UNION', 0];
   // Ids need no escaping, so joining them is quicker than `to_json`.
-  const uuids = (column: string): string => `('["' || string_agg(${column}::text, '","') || '"]')::json`;
-  // DISTINCT leaves each node once for each level, however many edges lead to it.
-  return `
-    WITH RECURSIVE reached AS (
-      SELECT 1 AS depth, edge.* FROM unnest($1::uuid[]) node, LATERAL (${edgesOf('node', filter)}) edge
-      ${union} SELECT depth + ${stride}, edge.*
-      FROM (SELECT DISTINCT depth, "${far}Id" AS id FROM reached WHERE depth < ${depth}) node,
-        LATERAL (${edgesOf('node.id', filter)}) edge)
-    SELECT ${uuids('"sourceId"')} AS "sourceIds", ${uuids('"targetId"')} AS "targetIds",
+  const uuids = (column: string): string => `'["' || string_agg(${column}::text, '","') || '"]'`;
+  const levelFrom = (nodes: string): string => `
+    SELECT count(*), array_agg("${far}Id") AS ends, ${uuids('"sourceId"')} AS "sourceIds", ${uuids('"targetId"')} AS "targetIds",
       to_json(array_agg(evidence)) AS evidence, to_json(array_agg(job)) AS jobs,
       to_json(array_agg("reportedBy")) AS reporters, to_json(array_agg(at::int8)) AS times,
       to_json(array_agg("sourceVersion"::int8)) AS "sourceVersions", to_json(array_agg("targetVersion"::int8)) AS "targetVersions"
-    FROM (TABLE reached LIMIT ${limit}) edges HAVING count(*) > 0`;
+    FROM (${edgesOf(`ANY(${nodes})`, filter)} LIMIT ${limit}) edges HAVING count(*) > 0`;
+  // Where no depth ends a cycle early, each node is left only once.
+  const [onward, left] =
+    depth < MOST_DEPTH
+      ? ['last.ends', 'last.seen']
+      : ['ARRAY(SELECT unnest(last.ends) EXCEPT SELECT unnest(last.seen))', 'last.seen || last.ends'];
+  return `
+    WITH RECURSIVE levels AS (
+      SELECT 1 AS depth, level.count AS total, $1::uuid[] AS seen, level.* FROM (${levelFrom('$1::uuid[]')}) level
+      UNION ALL SELECT last.depth + 1, last.total + level.count, ${left}, level.*
+      FROM levels last, LATERAL (${levelFrom(onward)}) level WHERE last.depth < ${depth} AND last.total < ${limit})
+    SELECT "sourceIds"::json, "targetIds"::json, evidence, jobs, reporters, times, "sourceVersions", "targetVersions"
+    FROM levels`;
 }
 
-/** The row of `edgesWithin`. */
+/** A row of `edgesWithin`. */
 export interface EdgeLists {
   readonly sourceIds: readonly string[];
   readonly targetIds: readonly string[];

@@ -136,8 +136,8 @@ export class GraphMoves {
   ): Promise<Map<string, Step[]> | undefined> {
     const [near] = sidesOf(filter.direction);
     const sql = edgesWithin(depth, MOST_IN_SMALL_GRAPH + 1, filter);
-    const [lists] = await this.rows<EdgeLists>(sql, idsOf(start), filter);
-    const steps = lists ? stepsIn(lists) : [];
+    const levels = await this.rows<EdgeLists>(sql, idsOf(start), filter);
+    const steps = ([] as Step[]).concat(...levels.map(stepsIn));
     if (steps.length > MOST_IN_SMALL_GRAPH) return undefined;
     const byNode = new Map<string, Step[]>();
     const side = `${near}Id` as const;

@@ -4,7 +4,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import type { Authenticator } from '#lib/identity';
-import { doorOf } from './doors.js';
+import { doorOf, type Door } from './doors.js';
 import type { RateLimit } from './rate-limit.js';
 
 // Not a WeakMap, whose entries keep requests alive through minor collections.
@@ -26,30 +26,47 @@ export function authenticateRequests(
   rateLimit: RateLimit,
 ): void {
   expectCallers(fastify);
-  fastify.addHook('onRequest', async (request, reply) => {
-    if (isPublic(request)) return;
-    const caller = await authenticator.authenticate(tokenOf(request), doorOf(request).name, request.id);
-    recognize(request, connected(caller, request, reply), rateLimit);
+  // Not an async hook, which would cost every request three more promises.
+  fastify.addHook('onRequest', (request, reply, done) => {
+    if (isPublic(request)) return done();
+    const door = doorOf(request);
+    authenticator.authenticate(tokenOf(request, door), door.name, request.id).then((caller) => {
+      try {
+        recognize(request, connected(caller, request, reply), rateLimit);
+      } catch (error) {
+        return done(error as Error);
+      }
+      done();
+    }, done);
   });
 }
+
+const SIGNAL = Symbol('signal');
+
+/** One getter for all callers. V8 keeps an object's own getter, and all that it holds, until a major collection. */
+const LAZY_SIGNAL = {
+  enumerable: true,
+  get(this: { [SIGNAL]: () => AbortSignal }): AbortSignal {
+    return this[SIGNAL]();
+  },
+};
 
 /** A signal is costly to make and a lookup in memory needs none, so it is made on first use. */
 function connected(caller: Caller, request: FastifyRequest, reply: FastifyReply): Caller {
   let signal: AbortSignal | undefined;
   const connection = {
     origin: `${request.protocol}://${request.host}`,
-    get signal() {
-      return (signal ??= disconnectionOf(reply));
-    },
+    [SIGNAL]: () => (signal ??= disconnectionOf(reply)),
   };
-  return Object.assign(connection, caller);
+  return Object.defineProperty(Object.assign(connection, caller), 'signal', LAZY_SIGNAL);
 }
 
-function tokenOf(request: FastifyRequest): string | undefined {
-  const bearer = /^Bearer +(\S+) *$/i.exec(request.headers.authorization ?? '')?.[1];
-  if (bearer !== undefined) return bearer;
-  const door = doorOf(request);
-  if (door.takesBasicPassword) return passwordIn(request.headers.authorization);
+function tokenOf(request: FastifyRequest, door: Door): string | undefined {
+  const { authorization = '' } = request.headers;
+  // Node has trimmed the header. A pattern for the token too would be slow on a JWT.
+  const scheme = /^Bearer +/i.exec(authorization)?.[0];
+  if (scheme && !authorization.includes(' ', scheme.length)) return authorization.slice(scheme.length);
+  if (door.takesBasicPassword) return passwordIn(authorization);
   if (!door.takesProxyPassword) return undefined;
   const { token } = request.query as { token?: unknown };
   return (

@@ -70,13 +70,14 @@ const BODY = z.object({
 })
 export class GraphqlModule {
   constructor({ httpAdapter }: HttpAdapterHost, schemaHost: GraphQLSchemaHost) {
-    httpAdapter.getInstance<FastifyInstance>().addHook('preHandler', async (request) => {
-      if (request.routeOptions.url !== PATH) return;
+    httpAdapter.getInstance<FastifyInstance>().addHook('preHandler', (request, _reply, done) => {
+      if (request.routeOptions.url !== PATH) return done();
       const { data } = BODY.safeParse(request.method === 'POST' && request.body);
       if (!data)
         throw new WeirError('INVALID_ARGUMENT', 'POST a JSON body like {"query": "…", "variables": {…}}');
       checkLimits(schemaHost.schema, data.query, data.variables ?? {});
       request.body = data;
+      done();
     });
   }
 }

@@ -13,6 +13,7 @@ import { CredentialsController } from './storage/credentials.controller.js';
 import { ExternalLocationsController } from './storage/external-locations.controller.js';
 import { TemporaryCredentialsController } from './storage/temporary-credentials.controller.js';
 import { VolumesController } from './storage/volumes.controller.js';
+import { TableLookupRoute } from './tables/table-lookup.route.js';
 import { TableReplies } from './tables/table-replies.js';
 import { TablesController } from './tables/tables.controller.js';
 import { UNSUPPORTED_CONTROLLERS } from './unsupported.controller.js';
@@ -32,6 +33,6 @@ import { UNSUPPORTED_CONTROLLERS } from './unsupported.controller.js';
     DeltaController,
     ...UNSUPPORTED_CONTROLLERS,
   ],
-  providers: [Edits, Listings, TableReplies],
+  providers: [Edits, Listings, TableLookupRoute, TableReplies],
 })
 export class UnityModule {}

@@ -7,6 +7,8 @@ import { commonFields, placeFields } from '../protocol/replies.js';
 import { columnOf } from './columns.js';
 import { servedTable } from './served-table.js';
 
+export const JSON_TEXT = 'application/json; charset=utf-8';
+
 /** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
 @Injectable()
 export class TableReplies {

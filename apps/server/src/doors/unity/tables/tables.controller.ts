@@ -12,7 +12,7 @@ import { Listings } from '../protocol/listings.js';
 import { MountDestination, mounted } from '../protocol/mounts.js';
 import { optional, parsed, PROPERTIES, targetNamed, TEXT } from '../protocol/requests.js';
 import { COLUMN, schemaOf } from './columns.js';
-import { TableReplies } from './table-replies.js';
+import { JSON_TEXT, TableReplies } from './table-replies.js';
 
 const CREATION = z.object({
   name: z.string(),
@@ -26,8 +26,6 @@ const CREATION = z.object({
   properties: PROPERTIES,
 });
 
-const SendsJsonText = (): MethodDecorator => Header('content-type', 'application/json; charset=utf-8');
-
 @Controller(mounted('tables'))
 export class TablesController {
   constructor(
@@ -40,7 +38,7 @@ export class TablesController {
 
   @Post()
   @HttpCode(200)
-  @SendsJsonText()
+  @Header('content-type', JSON_TEXT)
   async create(
     @CurrentCaller() caller: Caller,
     @MountDestination() destination: Destination,
@@ -77,16 +75,6 @@ export class TablesController {
     return this.listings.page(caller, { kind: 'TABLE', withViews, key: 'tables', query }, (infos) =>
       this.replies.each(caller, destination, infos),
     );
-  }
-
-  @Get(':name')
-  @SendsJsonText()
-  get(
-    @CurrentCaller() caller: Caller,
-    @MountDestination() destination: Destination,
-    @Param('name') name: string,
-  ): Promise<string> {
-    return this.replies.jsonOf(caller, destination, targetNamed('TABLE', name).name);
   }
 
   @Delete(':name')

@@ -1,6 +1,6 @@
 // The tables of the gateway's benchmark, in a MinIO whose folder is kept between runs.
 import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { PutObjectCommand } from '@aws-sdk/client-s3';
 import { startMinio } from '../test/engines/tools/minio-server.js';
 import { FILTER, MASK } from './gateway-reader.js';
@@ -96,7 +96,7 @@ async function putTable({ client, bucket }, name, files, { types, count = files.
   ];
   const commit = actions.map((action) => `${JSON.stringify(action)}\n`).join('');
   await put(`${name}/_delta_log/${'0'.repeat(20)}.json`, commit);
-  return [name, { objects, files: objects.map((_, index) => files[index % files.length]) }];
+  return [name, { objects, files: objects.map((_, index) => relative(FOLDER, files[index % files.length])) }];
 }
 
 async function fill(minio, largeFiles) {
@@ -131,7 +131,9 @@ export async function openLake() {
   const minio = await startMinio('lake', join(FOLDER, 'minio'));
   try {
     if (!isFilled) writeFileSync(manifest, JSON.stringify(await fill(minio, largeFiles)));
-    return { ...minio, local, largeFiles, tables: JSON.parse(readFileSync(manifest, 'utf8')) };
+    const tables = JSON.parse(readFileSync(manifest, 'utf8'));
+    for (const table of Object.values(tables)) table.files = table.files.map((file) => resolve(FOLDER, file));
+    return { ...minio, local, largeFiles, tables };
   } catch (error) {
     await minio.stop();
     throw error;

@@ -45,7 +45,10 @@ function withTable(lake, { name, filtered, endpoint }, work) {
 /** Runs the query as ana, and gives the number of rows. */
 async function scan(server, sql) {
   const reply = await (await server.as('ana')).send('/api/sql', { sql }, { accept: 'text/csv' });
-  return (await reply.text()).trimEnd().split('\n').length - 1;
+  let lines = 0;
+  for await (const chunk of reply.body)
+    for (let at = chunk.indexOf(10); at >= 0; at = chunk.indexOf(10, at + 1)) lines++;
+  return lines - 1;
 }
 
 async function bytes(lake, days) {

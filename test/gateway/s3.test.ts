@@ -1,4 +1,6 @@
+import { readdirSync, utimesSync } from 'node:fs';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import {
   DeleteObjectCommand,
   GetObjectCommand,
@@ -232,6 +234,17 @@ test('a commit rewrites only new files, and a group or mapping change ends the o
   await get(mapped, {}, bo);
   await weir.sql(`INSERT INTO c.sec.doctors VALUES ('bo', 'CARDIO')`);
   expect(await outcomeOf(get(mapped, {}, bo))).toBe('403 AccessDenied');
+});
+
+test('a source that is replaced without a commit ends its name, and a refresh gives a new one', async () => {
+  const path = await weir.createTable('c.s.replaced', NUMBERS);
+  const [old] = await list('c/s/replaced/data/');
+  const bytes = await get(old!);
+  for (const name of readdirSync(path)) if (name.endsWith('.parquet')) utimesSync(join(path, name), 1, 1);
+  expect(await outcomeOf(get(old!))).toMatch(/^503/);
+  expect(await outcomeOf(get(old!))).toBe('403 AccessDenied');
+  const [renamed] = await list('c/s/replaced/data/');
+  expect(await get(renamed!)).toEqual(bytes);
 });
 
 test('a file under a policy that reads the clock holds for one more step', async () => {

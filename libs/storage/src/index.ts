@@ -18,6 +18,7 @@ export {
   normalizeLocation,
   resolveLogPath,
 } from './location.js';
+export { replacedWhileRead } from './pinned-read.js';
 export { collect, readAhead } from './read-ahead.js';
 export type { S3Options } from './s3/s3-client.js';
 export { S3Storage } from './s3/s3-storage.js';

@@ -1,6 +1,6 @@
 import { WeirError } from '#lib/errors';
 import { type ByteRange, type FileCache, localPathOf, readAhead, takeChunk } from '#lib/storage';
-import { damagedFile, type FoundFile } from './table-files.js';
+import { assertNotReplaced, damagedFile, type FoundFile } from './table-files.js';
 
 const CHUNK_BYTES = 4 * 2 ** 20;
 const CHUNKS_AT_ONCE = 2;
@@ -38,6 +38,8 @@ export class ByteRanges {
     if (localPathOf(entry.url) === undefined) return this.cache.read(storage, entry, range, signal);
     const chunk = await storage.read(entry.url, range, takeChunk);
     if (chunk.byteLength !== range.end - range.start) throw damagedFile(url, 'is cut short');
+    // In another file, the same range could be a hidden column's.
+    await assertNotReplaced(file);
     return chunk;
   }
 }

@@ -9,7 +9,9 @@ import { collect } from '#lib/storage';
 import { type Fault, mockS3 } from '../../../storage/src/s3/s3-mock.fixture.js';
 import { Lakehouse, type LakehouseOptions, parseFilter, type Query, readRows, toObjects } from '../index.js';
 import { buildFile } from '../rewrite/build-file.js';
+import { sliceOf } from '../rewrite/file-slice.js';
 import { specOf } from '../rewrite/served.fixture.js';
+import { sourceFinder } from '../rewrite/source-file.js';
 import { columnRanges } from './column-ranges.js';
 import { storedRowsSql } from './file-layout.js';
 import { footerOf, footerRange } from './footer.js';
@@ -287,4 +289,17 @@ describe('the bytes of a remote file', () => {
     expect(taken().share).toBeLessThan(0.97);
     expect((await compare(selecting(WIDE[9]!))).bytes).toBe(0);
   });
+});
+
+it("a listing's lookup of a served file stands in for the next one, once", async () => {
+  const { snapshot, taken } = await onS3(await wideTable(1, 10));
+  const slice = sliceOf(snapshot, [...snapshot.files()][0]!);
+  const requests = [];
+  for (const expected of [[slice], [], []]) {
+    await (
+      await sourceFinder(snapshot, [], expected)
+    )(slice);
+    requests.push(taken().methods);
+  }
+  expect(requests).toEqual([['HEAD'], [], ['HEAD']]);
 });

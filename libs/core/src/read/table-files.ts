@@ -5,6 +5,7 @@ import {
   isWithin,
   localPathOf,
   normalizeLocation,
+  replacedWhileRead,
   type Storage,
 } from '#lib/storage';
 import { listedEntries } from './listed-entries.js';
@@ -57,7 +58,8 @@ export class TableFiles {
     return found;
   }
 
-  async findIfThere(url: string): Promise<FoundFile | undefined> {
+  /** What was `known` of a remote file saves a request, if the same credential found it. */
+  async findIfThere(url: string, known?: FoundFile): Promise<FoundFile | undefined> {
     const storage = this.roots.find(
       (root) => isWithin(url, root.url) || isWithin(url, root.realUrl),
     )?.storage;
@@ -67,6 +69,7 @@ export class TableFiles {
     if (!this.roots.some((root) => isWithin(realUrl, root.realUrl))) {
       throw this.outside(`${displayUrl(url)} is reached through a symbolic link that leads`);
     }
+    if (known?.storage === storage && localPathOf(realUrl) === undefined) return known;
     const entry = this.listed.get(realUrl) ?? (await storage.head(realUrl));
     return entry && !entry.isFolder ? { url, storage, entry } : undefined;
   }
@@ -93,6 +96,14 @@ async function realUrlOf(storage: Storage, url: string): Promise<string | undefi
     if (hasCode(error, 'PATH_NOT_FOUND')) return undefined;
     throw error;
   }
+}
+
+/** Comes after a read. A remote file needs no check, since each request names its version. */
+export async function assertNotReplaced({ url, storage, entry }: FoundFile): Promise<void> {
+  if (localPathOf(entry.url) === undefined) return;
+  const now = await storage.head(entry.url);
+  // Not the tag, which a new hard link changes too.
+  if (now?.size !== entry.size || now.modifiedAt !== entry.modifiedAt) throw replacedWhileRead(url);
 }
 
 export function damagedFile(url: string, cause: string): WeirError {

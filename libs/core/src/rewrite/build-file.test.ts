@@ -1,4 +1,5 @@
-import { existsSync } from 'node:fs';
+import { existsSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { type FileMetaData, parquetMetadata, parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import { describe, expect, test, vi } from 'vitest';
@@ -87,6 +88,15 @@ describe('where every row is visible', () => {
     );
     expect([layout.builtBytes, existsSync(target), bytes.includes('user')]).toEqual([0, false, false]);
     expect((await rowsIn(bytes)).at(-1)).toEqual({ id: 4999n, note: 'note1' });
+  });
+
+  test('a local file that was replaced after its count is neither spliced nor built', async () => {
+    const table = await tableOf([ID, EMAIL, NOTE], PEOPLE);
+    const { read, size } = await served(await onlySpec(table, { view }), root);
+    const unspliced = await onlySpec(table, { view: [hashed('email')], rowFilter: idBelow(5000) });
+    utimesSync(join(table.path, 'a.parquet'), 1, 1);
+    await expect(read({ start: 0, end: size })).rejects.toThrow('was replaced');
+    await expect(served(unspliced, root)).rejects.toThrow('was replaced');
   });
 
   test('a mask that reads a partition column keeps the order of rows', async () => {

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import { collect, diskFailure } from '#lib/storage';
 import { footerRange } from '../read/footer.js';
-import { damagedFile } from '../read/table-files.js';
+import { assertNotReplaced, damagedFile } from '../read/table-files.js';
 import { COMPRESSIONS, fetchBatches, type ReadOptions } from './build-columns.js';
 import type { BuiltLayout } from './built-layout.js';
 import { type BuiltPart, writeParts } from './built-parts.js';
@@ -29,7 +29,8 @@ export type BuildOutcome =
 /** Whatever decides a served file's bytes and declared size, besides its spec. */
 export async function writerVersion(): Promise<string> {
   const { version } = await import('@duckdb/node-api');
-  return `${version()} ${CREATED_BY}`;
+  // Compression and floating-point functions can give other bytes on another platform.
+  return `${version()} ${process.platform} ${process.arch} ${CREATED_BY}`;
 }
 
 /**
@@ -65,6 +66,8 @@ export async function buildFile(
       }
       return undefined;
     });
+    // The plan may have dropped the filter, on the strength of the count.
+    await assertNotReplaced(spec.source.found);
     if (!layout) return { kind: 'overflow' };
     await fs
       .mkdir(path.dirname(target), { recursive: true })

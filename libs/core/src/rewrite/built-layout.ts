@@ -45,9 +45,12 @@ export async function* readBuilt(
     if (part) yield* readers[from]({ start: start + part.start, end: start + part.end });
   }
   const padding = next(size - layout.size);
-  for (let left = padding ? padding.end - padding.start : 0; left > 0; left -= ZEROS.length) {
-    yield ZEROS.subarray(0, left);
-  }
+  let zeros = padding ? padding.end - padding.start : 0;
+  for (; zeros > ZEROS.length; zeros -= ZEROS.length) yield ZEROS;
   const footer = next(size - offset);
-  if (footer) yield Buffer.from(layout.footer, 'base64').subarray(footer.start, footer.end);
+  // Engines guess the footer's length and ask for more, which one write then answers.
+  if (footer) {
+    const wanted = Buffer.from(layout.footer, 'base64').subarray(footer.start, footer.end);
+    yield Buffer.concat([ZEROS.subarray(0, zeros), wanted]);
+  } else if (zeros > 0) yield ZEROS.subarray(0, zeros);
 }

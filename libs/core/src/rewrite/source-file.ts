@@ -9,6 +9,16 @@ import type { Snapshot } from '../snapshot/snapshot.js';
 import { type FileSlice, scanOf } from './file-slice.js';
 import { storesExactly } from './footer-match.js';
 
+const LISTED_KEPT_MS = 60_000;
+/** A listing's lookup also serves the first request for its file. Reads name the version, so none gets another. */
+const listed = new WeakMap<FileSlice, { readonly found: FoundFile; readonly until: number }>();
+
+function takeListed(slice: FileSlice): FoundFile | undefined {
+  const known = listed.get(slice);
+  listed.delete(slice);
+  return known && performance.now() < known.until ? known.found : undefined;
+}
+
 /**
  * Finds the files of a snapshot's slices, and refuses those outside the table and these other folders.
  * Those that are `expected` are looked up together, which is cheaper.
@@ -24,9 +34,12 @@ export async function sourceFinder(
     expected.map(({ url }) => url),
     () => signal?.throwIfAborted(),
   );
+  const isListing = expected.length > 0;
+  const until = performance.now() + LISTED_KEPT_MS;
   return async (slice) => {
-    const found = await files.findIfThere(slice.url);
+    const found = await files.findIfThere(slice.url, isListing ? undefined : takeListed(slice));
     if (!found) throw await scanOf(snapshot, slice).explainMissing(slice.url);
+    if (isListing) listed.set(slice, { found, until });
     return new SourceFile(
       found,
       slice.logged,

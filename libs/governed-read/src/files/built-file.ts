@@ -18,6 +18,8 @@ export async function sealBuiltFile(file: string, layout: BuiltLayout): Promise<
   return layout.builtBytes + json.length + LENGTH_BYTES;
 }
 
+export type Sealed = Pick<BuiltFile, 'layout' | 'size'>;
+
 /** An open file of the cache. It stays readable when the cache removes it. */
 export class BuiltFile {
   private constructor(
@@ -26,8 +28,11 @@ export class BuiltFile {
     readonly size: number,
   ) {}
 
-  /** Undefined where it is missing or cut short. Synchronous, so that no eviction comes between a build and this. */
-  static open(file: string): BuiltFile | undefined {
+  /**
+   * Undefined where it is missing or cut short. Synchronous, so that no eviction comes between a build and this.
+   * What is `known` from an earlier opening saves reading the layout, which grows with the row groups.
+   */
+  static open(file: string, known?: Sealed): BuiltFile | undefined {
     let descriptor: number;
     try {
       descriptor = openSync(file, 'r');
@@ -36,7 +41,7 @@ export class BuiltFile {
       throw diskFailure(error);
     }
     const { size } = fstatSync(descriptor);
-    const layout = layoutIn(descriptor, size);
+    const layout = known?.size === size ? known.layout : layoutIn(descriptor, size);
     if (layout) return new BuiltFile(descriptor, layout, size);
     closeSync(descriptor);
     return undefined;

@@ -8,11 +8,13 @@ import { Lake } from '#lib/catalog/internal';
 import { buildFile, readBuilt, type BuildOptions, type FileSpec } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { diskFailure, type ByteRange } from '#lib/storage';
-import { BuiltFile, sealBuiltFile } from './built-file.js';
+import { BuiltFile, sealBuiltFile, type Sealed } from './built-file.js';
 import { FairQueue } from './fair-queue.js';
-import { RewriteFolder, REWRITES_AT_ONCE } from './rewrite-folder.js';
+import { forgetUnder, RewriteFolder, REWRITES_AT_ONCE } from './rewrite-folder.js';
 import { RewriteHolders, type Holder, type Holding } from './rewrite-holders.js';
 import { SharedWork, type Waiter } from './shared-work.js';
+
+const LAYOUTS_BYTES = 32 * 2 ** 20;
 
 export interface BuildJob extends Holding {
   /** A digest of everything that determines the file's content. */
@@ -44,6 +46,10 @@ export class RewriteCache {
   private readonly building: SharedWork<void>;
   /** An engine retries, and the same build would overflow again. */
   private readonly overflowed = new LRUCache<string, true>({ max: 10_000 });
+  private readonly layouts = new LRUCache<string, Sealed>({
+    maxSize: LAYOUTS_BYTES,
+    sizeCalculation: ({ layout, size }, file) => file.length + size - layout.builtBytes,
+  });
 
   constructor(
     private readonly folder: RewriteFolder,
@@ -52,7 +58,10 @@ export class RewriteCache {
   ) {
     // While some builds compute in the folder's queue, as many again wait for storage or the disk.
     this.building = new SharedWork(new FairQueue(2 * REWRITES_AT_ONCE));
-    folder.onDrop((prefix, reason) => this.building.cancel(prefix, reason));
+    folder.onDrop(async (prefix, reason) => {
+      await this.building.cancel(prefix, reason);
+      forgetUnder(this.layouts, prefix);
+    });
   }
 
   /** On disk, with the counts. */
@@ -87,10 +96,11 @@ export class RewriteCache {
   private async open(job: BuildJob, waiter: Waiter): Promise<BuiltFile> {
     const file = this.folder.pathOf(job, `${job.name}.parquet`);
     for (let isHit = true; ; isHit = false) {
-      const built = BuiltFile.open(file);
+      const built = BuiltFile.open(file, this.layouts.get(file));
       if (built) {
         if (isHit) this.counts.hits++;
         this.folder.keep(file, built.size);
+        if (this.folder.isEnrolled(job)) this.layouts.set(file, { layout: built.layout, size: built.size });
         return built;
       }
       if (this.overflowed.has(file)) throw new Overflow();
@@ -125,6 +135,7 @@ export class RewriteCache {
     try {
       const size = await sealBuiltFile(draft, layout);
       renameSync(draft, file);
+      this.layouts.set(file, { layout, size });
       this.folder.keep(file, size);
     } catch (error) {
       throw diskFailure(error);

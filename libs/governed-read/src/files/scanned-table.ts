@@ -44,6 +44,8 @@ export class ScannedTable extends ServedTable {
   private decisionDigest: string | undefined;
   private viewName: string | undefined;
   private listingName: string | undefined;
+  /** For single files, by whether sizes are measured. */
+  private readonly describers = new Map<boolean, FileDescriber>();
 
   constructor(private readonly terms: Terms) {
     super(terms);
@@ -114,7 +116,9 @@ export class ScannedTable extends ServedTable {
     const candidate = wanted && (await this.terms.candidates()).get(wanted.locator);
     for (const measured of this.terms.measured ? [true, false] : [false]) {
       if (!candidate) break;
-      const describer = await FileDescriber.of({ ...this.terms, measured }, caller);
+      const describer =
+        this.describers.get(measured) ?? (await FileDescriber.of({ ...this.terms, measured }, caller));
+      this.describers.set(measured, describer);
       const found = await describer.one(candidate, wanted.recipe);
       if (found?.file.id !== id) continue;
       const { file, job, recipe } = found;

@@ -80,6 +80,12 @@ test('fetches only what is missing, also after a restart', async () => {
   expect(await fetch('a', WHOLE)).toEqual(['1000-49999', '51000-99999']);
 });
 
+test('fetches a small gap between large ranges with them, in one request', async () => {
+  const { fetch } = await setUp();
+  expect(await fetch('a', { start: 0, end: 60_000 }, { start: 65_000, end: SIZE })).toEqual(['0-99999']);
+  expect(await fetch('a', WHOLE)).toEqual([]);
+});
+
 test('fetches once however many ask, in one request and with no check after it', async () => {
   const { pin, requests } = await setUp();
   const pins = [await pin('a'), await pin('a'), await pin('a')];

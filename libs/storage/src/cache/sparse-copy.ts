@@ -8,7 +8,7 @@ import {
   read,
   rmSync,
   statSync,
-  write,
+  writev,
 } from 'node:fs';
 import fs from 'node:fs/promises';
 import { promisify } from 'node:util';
@@ -24,10 +24,12 @@ const RECORDED_RANGE = /\[(\d+),(\d+)\]/g;
 /** How much is fetched between two flushes, and so the largest request. */
 const ROUND_BYTES = 64 * 2 ** 20;
 const REQUESTS_AT_ONCE = 4;
+/** Fetching what lies between large ranges costs less than a request for each. */
+const GAPS = { longest: 2 ** 20, share: 1 / 8 };
 const WRITE_BUFFER_BYTES = 2 ** 20;
 const BLOCK_BYTES = 4096;
 const readAt = promisify(read);
-const writeAt = promisify(write);
+const writeAt = promisify(writev);
 
 export interface Source {
   readonly storage: Storage;
@@ -118,8 +120,10 @@ export class SparseCopy {
       const missing = this.missing(ranges);
       if (missing.length === 0) return this.create();
       const others = [...this.rounds];
-      const free = subtractRanges(missing, mergeRanges(others.flatMap((round) => round.ranges)));
-      if (free.length > 0) await this.startRound(source, firstBytesOf(free, ROUND_BYTES));
+      const taken = mergeRanges(others.flatMap((round) => round.ranges));
+      const free = subtractRanges(missing, taken);
+      const next = subtractRanges(this.missing(joined(firstBytesOf(free, ROUND_BYTES))), taken);
+      if (next.length > 0) await this.startRound(source, next);
       else await Promise.race(others.map(({ ended }) => ended));
     }
   }
@@ -212,13 +216,13 @@ export class SparseCopy {
 /** It opens the file for itself, since an attempt that has timed out may still be writing when its round ends. */
 async function writeChunks(path: string, start: number, chunks: AsyncIterable<Uint8Array>): Promise<void> {
   const descriptor = openSync(path, 'r+');
-  const waiting: Uint8Array[] = [];
+  let waiting: Uint8Array[] = [];
   let [written, received] = [start, start];
   const writeWaiting = async (): Promise<void> => {
-    const bytes = Buffer.concat(waiting.splice(0));
     while (written < received) {
-      const left = received - written;
-      written += (await writeAt(descriptor, bytes, bytes.length - left, left, written)).bytesWritten;
+      const { bytesWritten } = await writeAt(descriptor, waiting, written);
+      written += bytesWritten;
+      waiting = written < received ? [Buffer.concat(waiting).subarray(bytesWritten)] : [];
     }
   };
   try {
@@ -231,6 +235,11 @@ async function writeChunks(path: string, start: number, chunks: AsyncIterable<Ui
   } finally {
     closeSync(descriptor);
   }
+}
+
+function joined(ranges: readonly ByteRange[]): readonly ByteRange[] {
+  const fewer = mergeRanges(ranges, GAPS.longest);
+  return lengthOf(fewer) <= Math.min(ROUND_BYTES, lengthOf(ranges) * (1 + GAPS.share)) ? fewer : ranges;
 }
 
 function firstBytesOf(ranges: readonly ByteRange[], bytes: number): ByteRange[] {

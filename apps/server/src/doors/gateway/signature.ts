@@ -1,5 +1,6 @@
 // AWS Signature Version 4, in the Authorization header or in the query string.
 import { createHmac, hash, timingSafeEqual } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import type { KeyClaim } from '#lib/identity';
 import { S3Error, type S3Code } from './s3-error.js';
 import { pathEncoded, splitAt, uriEncoded, type S3Request } from './s3-request.js';
@@ -10,6 +11,9 @@ const LONGEST_EXPIRY_SECONDS = 7 * 86_400;
 const CREDENTIAL = /^([^/]{1,128})\/((\d{8})\/[\w-]{0,64}\/s3\/aws4_request)$/;
 const TIME = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
 const EMPTY_PAYLOAD = hash('sha256', '');
+
+/** By scope and secret. A client signs a day's requests with one key, which takes four HMACs to derive. */
+const signingKeys = new LRUCache<string, Uint8Array>({ max: 1000 });
 
 /** The parts of a signature, from either place. */
 interface Parts {
@@ -49,13 +53,19 @@ export function claimOf(request: S3Request, now = Date.now()): KeyClaim {
 
   // Node gives the bytes of a header as Latin-1, and the rest is ASCII.
   const digest = hash('sha256', Buffer.from(canonical(request, names, parts.payloadHash), 'latin1'));
-  const steps = [...scope.split('/'), [ALGORITHM, time, scope, digest].join('\n')];
-  const isSignedWith = (secret: string): boolean => {
-    let key: Uint8Array = Buffer.from(`AWS4${secret}`);
-    for (const step of steps) key = createHmac('sha256', key).update(step).digest();
-    return timingSafeEqual(key, Buffer.from(signature, 'hex'));
-  };
+  const text = [ALGORITHM, time, scope, digest].join('\n');
+  const isSignedWith = (secret: string): boolean =>
+    timingSafeEqual(hmac(signingKeyOf(secret, scope), text), Buffer.from(signature, 'hex'));
   return { accessKeyId, sessionToken, isSignedWith };
+}
+
+const hmac = (key: Uint8Array, text: string): Uint8Array => createHmac('sha256', key).update(text).digest();
+
+function signingKeyOf(secret: string, scope: string): Uint8Array {
+  const name = `${scope} ${secret}`;
+  let key = signingKeys.get(name);
+  if (!key) signingKeys.set(name, (key = scope.split('/').reduce(hmac, Buffer.from(`AWS4${secret}`))));
+  return key;
 }
 
 function partsOf(request: S3Request): Parts {

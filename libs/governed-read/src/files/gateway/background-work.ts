@@ -63,6 +63,12 @@ export class BackgroundWork<T> {
     }
   }
 
+  /** Drops the outcomes of ended work whose key ends so. */
+  forget(keyEnd: string): void {
+    for (const [key, task] of this.tasks)
+      if (key.endsWith(keyEnd) && !this.running.has(task)) this.tasks.delete(key);
+  }
+
   async stop(): Promise<void> {
     await this.sweeping.stop();
     const tasks = [...this.running];

@@ -1,6 +1,7 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { CATALOG_OPTIONS, type CatalogOptions } from '#lib/catalog';
+import { hasCode } from '#lib/errors';
 import type { KeyCaller } from '#lib/identity';
 import type { ByteRange } from '#lib/storage';
 import { Database } from '#lib/store/internal';
@@ -10,10 +11,12 @@ import { BackgroundWork } from './background-work.js';
 import { BucketTables, RECENT } from './bucket-tables.js';
 import { FetchSlots } from './fetch-slots.js';
 import type { DataKey, TableRoot } from './keys.js';
+import { VirtualLogs } from './virtual-logs.js';
 
 const LIMIT = { perPrincipal: 512, noun: 'files' };
 
 export interface FoundFile {
+  readonly key: string;
   readonly table: ServedTable;
   readonly file: RecordedFile;
 }
@@ -30,6 +33,7 @@ export class BucketFiles {
     @Inject(CATALOG_OPTIONS) options: CatalogOptions,
     database: Database,
     private readonly tables: BucketTables,
+    private readonly logs: VirtualLogs,
   ) {
     this.building = new BackgroundWork(LIMIT, options.gatewayWaitSeconds);
     database.beforeClose(() => this.building.stop());
@@ -40,8 +44,14 @@ export class BucketFiles {
     const key = `${servable.revision} ${table.view} ${table.fingerprint} ${wanted.id}`;
     let found = this.recent.get(key);
     if (!found) {
-      const file = await this.slots.hold(caller.principalId, () => table.recordedFile(wanted.id));
-      this.recent.set(key, (found = { table, file }));
+      const file = await this.slots
+        .hold(caller.principalId, () => table.recordedFile(wanted.id))
+        .catch((error: unknown) => {
+          // Otherwise a refresh would get the same name again.
+          if (hasCode(error, 'PERMISSION_DENIED')) this.logs.forget(table);
+          throw error;
+        });
+      this.recent.set(key, (found = { key, table, file }));
     }
     return found;
   }
@@ -50,18 +60,24 @@ export class BucketFiles {
   async *read(
     caller: KeyCaller,
     root: TableRoot,
-    { table, file }: FoundFile,
+    { key, table, file }: FoundFile,
     range: ByteRange,
   ): AsyncIterable<Uint8Array> {
     const { principalId, tokenId } = caller;
-    if (file.rewritten) {
-      await this.building.join({
-        key: `${principalId} ${tokenId} ${file.id}`,
-        principalId,
-        confirm: () => this.tables.confirm(caller, root, table),
-        work: (signal) => file.build(signal),
-      });
+    try {
+      if (file.rewritten) {
+        await this.building.join({
+          key: `${principalId} ${tokenId} ${file.id}`,
+          principalId,
+          confirm: () => this.tables.confirm(caller, root, table),
+          work: (signal) => file.build(signal),
+        });
+      }
+      yield* this.slots.stream(principalId, file.readAs(caller, range));
+    } catch (error) {
+      // The source may have been replaced, so the client's next try looks it up again.
+      if (!hasCode(error, 'TOO_MANY_REQUESTS')) this.recent.delete(key);
+      throw error;
     }
-    yield* this.slots.stream(principalId, file.readAs(caller, range));
   }
 }

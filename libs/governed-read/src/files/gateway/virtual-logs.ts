@@ -48,6 +48,12 @@ export class VirtualLogs {
     return this.building.join({ key, principalId, confirm, work });
   }
 
+  /** For a log that names a file which is no longer served, as when its source was replaced without a commit. */
+  forget(table: ServedTable): void {
+    this.ready.delete(keyOf(table));
+    this.building.forget(keyOf(table));
+  }
+
   async add(table: ServedTable, files: readonly ServedFile[]): Promise<VirtualLog> {
     const log = await virtualLogOf(table, files);
     this.ready.set(keyOf(table), log);

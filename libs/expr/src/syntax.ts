@@ -18,7 +18,8 @@ export interface SubquerySyntax {
 export type Syntax = { readonly position?: Position } & (
   | { readonly kind: 'literal'; readonly type: DataType; readonly value: Scalar }
   | { readonly kind: 'interval'; readonly months: bigint; readonly microseconds: bigint }
-  | { readonly kind: 'name'; readonly parts: readonly string[] }
+  /** `mayBeText` marks another engine's "x", which Spark reads as a string and the others as a name. */
+  | { readonly kind: 'name'; readonly parts: readonly string[]; readonly mayBeText?: true }
   | { readonly kind: 'and' | 'or'; readonly operands: readonly Syntax[] }
   | { readonly kind: 'not' | 'negate' | 'isNull'; readonly operand: Syntax }
   | {

@@ -34,6 +34,7 @@ const SHAPES: [string, string][] = [
   ['SELECT id, amount AS total FROM o', 'id=o.id total=o.amount'],
   ['select ID x, `Amount` `y` from cat.sch.o', 'x=o.id y=o.amount'],
   ['SELECT sch.o.id, cat.sch.o.day FROM cat.sch.o', 'id=o.id day=o.day'],
+  ['SELECT "email", upper("Name") "n", "no column" k FROM c WHERE "id" > 1', 'email=c.email n<c.name ~c.id'],
   ['SELECT x."name" FROM "cat"."sch"."c" x', 'name=c.name'],
   ['SELECT * FROM r', 'a=r.a b=r.b'],
   ['SELECT r.*, c.name FROM r, c', 'a=r.a b=r.b name=c.name'],

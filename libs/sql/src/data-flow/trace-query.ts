@@ -244,7 +244,10 @@ export class QueryTracer {
   }
 
   private read(syntax: Reading['syntax'], scope: Scope): readonly Origin[] {
-    if (syntax.kind === 'name') return this.column(syntax.parts, scope);
+    if (syntax.kind === 'name')
+      return syntax.mayBeText && !this.isColumn(syntax.parts[0]!, scope)
+        ? []
+        : this.column(syntax.parts, scope);
     const { columns, rows } =
       syntax.kind === 'star'
         ? { columns: this.star(syntax.qualifier ?? [], [], scope), rows: [] }
@@ -252,6 +255,14 @@ export class QueryTracer {
     // Whether there is a row says what a test of its conditions would.
     if (syntax.kind === 'exists') return rows.map((origin) => ({ ...origin, ...USAGES.tested }));
     return [...columns.filter(isKnown).flatMap(({ origins }) => origins), ...rows];
+  }
+
+  private isColumn(name: string, { columns, aliases, outer }: Scope): boolean {
+    this.spend(1 + (columns.length + aliases.length) / 50);
+    const isHere = [columns, aliases].some((all) =>
+      all.some((each) => isKnown(each) && sameName(each.name, name)),
+    );
+    return isHere || (outer !== undefined && this.isColumn(name, outer));
   }
 
   private column(parts: Name, innermost: Scope): readonly Origin[] {

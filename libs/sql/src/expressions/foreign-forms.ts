@@ -22,12 +22,20 @@ export const computedFrom = (...args: Syntax[]): Syntax => ({ kind: 'call', name
 export const skipForeignOperator = (cursor: Cursor): boolean => cursor.skipForeign(...OPERATORS);
 
 export function foreignOperand(cursor: Cursor, operands: Operands): Syntax | undefined {
+  if (seesLoneQuotedName(cursor)) return { kind: 'name', parts: [cursor.next().value], mayBeText: true };
   if (skipConstant(cursor)) return CONSTANT;
   if (cursor.skipForeign('NOT', '!', '~')) return computedFrom(operands.value());
   if (!cursor.skipForeign('ARRAY [', '[')) return undefined;
   const args = cursor.sees(']') ? [] : cursor.list(() => operands.expression());
   cursor.expect(']');
   return { kind: 'call', name: 'array', args };
+}
+
+/** Strings that follow one another are one string in Spark, but "a" "b" is a column and its alias elsewhere. */
+function seesLoneQuotedName(cursor: Cursor): boolean {
+  const next = cursor.peek(1);
+  const isContinued = next.key === '.' || (next.kind === 'string' && !cursor.isName(1));
+  return cursor.isName() && cursor.peek().kind === 'string' && !isContinued;
 }
 
 /** Small whole numbers are left to be read, since GROUP BY and ORDER BY take them for selected columns. */

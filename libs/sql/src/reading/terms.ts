@@ -6,6 +6,8 @@ import { parameter } from './parameters.js';
 export function identifier(cursor: Cursor, what = 'a name'): string {
   const { kind, value } = cursor.peek();
   if (!cursor.isName()) cursor.fail(what, kind === 'string' ? 'Quote a name with backticks.' : undefined);
+  // Another engine's names are only recorded, so they need not be possible here.
+  if (cursor.foreign && !value.includes('\0')) return cursor.next().value;
   if (value === '' || value.includes('\0'))
     throw cursor.error('SYNTAX_ERROR', 'A name cannot be empty or hold a NUL character');
   if (value.length > SQL_LIMITS.nameLength)

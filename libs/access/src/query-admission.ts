@@ -104,8 +104,9 @@ export class QueryAdmission {
     const table: TableSyntax = { kind: 'table', name: [securable.name] };
     if (share) {
       requirePrivilege(share, 'SELECT');
-      if (access.isDenied('SELECT'))
-        throw denied(securable, `${subject.name} is denied ${securable.fullName}`);
+      await this.admission.requireNoDeny(subject, [securable], () =>
+        denied(securable, `${subject.name} is denied ${securable.fullName}`),
+      );
     }
     const source = share
       ? (await this.view(securable, securable, 1, progress)).source

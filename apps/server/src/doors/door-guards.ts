@@ -1,5 +1,4 @@
-// What a door must not be able to write. Nothing here runs: `npm run typecheck` is the test.
-import type { Admitted, TableAccess } from '../../libs/access/src/admission.js';
+// What a door must not be able to write. Nothing here runs: the type checker enforces it.
 import type * as access from '#lib/access';
 import type * as audit from '#lib/audit';
 import type * as catalog from '#lib/catalog';
@@ -18,7 +17,9 @@ import type { Subject } from '#lib/policy';
 type None<Found extends never> = Found;
 
 /** Neither a literal nor a copy is an `Admitted`. */
-export type Forgeries = None<Extract<TableAccess | { [Key in keyof Admitted]: Admitted[Key] }, Admitted>>;
+export type Forgeries = None<
+  Extract<access.TableAccess | { [Key in keyof access.Admitted]: access.Admitted[Key] }, access.Admitted>
+>;
 
 type Asker = audit.Caller | Subject | { readonly caller: audit.Caller };
 

@@ -15,7 +15,7 @@ import { ColumnCopies } from './erasure/column-copies.js';
 import { CommitTexts } from './erasure/commit-texts.js';
 import { Lineage } from './graph/lineage.js';
 import { GraphMoves } from './graph/moves.js';
-import { LineageVisibility } from './graph/sight.js';
+import { LineageVisibility } from './graph/visibility.js';
 import { StartingPoints } from './graph/starting-points.js';
 import { CommitHistory } from './harvest/commit-history.js';
 import { FirstHarvest } from './harvest/first-harvest.js';

@@ -1,6 +1,6 @@
 import type { LineageEdge } from './lineage-edge.js';
 import type { LineageGraph } from './lineage.js';
-import type { LineageNode } from './sight.js';
+import type { LineageNode } from './visibility.js';
 
 type Drawn = Pick<LineageGraph, 'start' | 'edges'>;
 

@@ -1,6 +1,6 @@
 import type { ColumnUse } from '#lib/sql';
 import type { Evidence } from '../edges/edge.js';
-import type { LineageNode, Sight } from './sight.js';
+import type { LineageNode, VisibleNodes } from './visibility.js';
 import type { Step } from './walk.js';
 
 /** An edge as one caller may know it. What belongs to a hidden end is null. */
@@ -21,17 +21,17 @@ export interface LineageEdge {
   readonly time: Date | null;
 }
 
-export function edgeOf(step: Step, depth: number, sight: Sight): LineageEdge {
+export function edgeOf(step: Step, depth: number, visible: VisibleNodes): LineageEdge {
   const { sourceId, targetId, sourceColumn, targetColumn } = step;
-  const [source, target] = [sight.node(sourceId), sight.node(targetId)];
+  const [source, target] = [visible.node(sourceId), visible.node(targetId)];
   const seesTarget = target.kind !== 'HIDDEN';
   return {
     source,
     target,
     depth,
     evidence: step.evidence,
-    sourceColumn: sourceColumn ? sight.column(sourceId, sourceColumn) : null,
-    targetColumn: targetColumn ? sight.column(targetId, targetColumn) : null,
+    sourceColumn: sourceColumn ? visible.column(sourceId, sourceColumn) : null,
+    targetColumn: targetColumn ? visible.column(targetId, targetColumn) : null,
     use: step.use ?? null,
     sourceVersion: source.kind === 'HIDDEN' ? null : step.sourceVersion,
     targetVersion: seesTarget ? step.targetVersion : null,

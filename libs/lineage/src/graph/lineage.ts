@@ -9,7 +9,7 @@ import { FirstHarvest } from '../harvest/first-harvest.js';
 import { edgeOf, type LineageEdge } from './lineage-edge.js';
 import type { EdgeFilter } from './edge-sql.js';
 import { GraphMoves } from './moves.js';
-import { LineageVisibility, type LineageNode } from './sight.js';
+import { LineageVisibility, type LineageNode } from './visibility.js';
 import { StartingPoints, type Endpoint } from './starting-points.js';
 import { MOST_DEPTH, positionKey, walk, type Move, type Moves, type Position, type Step } from './walk.js';
 
@@ -36,7 +36,7 @@ export class Lineage {
     private readonly gatekeeper: Gatekeeper,
     private readonly starts: StartingPoints,
     private readonly moves: GraphMoves,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     private readonly firstHarvest: FirstHarvest,
   ) {}
 
@@ -114,8 +114,13 @@ export class Lineage {
   ): Promise<Omit<LineageGraph, 'pageInfo'>> {
     const ids = [start.id];
     for (const { step } of found) ids.push(step.sourceId, step.targetId);
-    const sight = await (start.column ? this.sights.withColumns(subject, ids) : this.sights.of(subject, ids));
-    return { start: sight.node(start.id), edges: found.map(({ step, depth }) => edgeOf(step, depth, sight)) };
+    const visible = await (start.column
+      ? this.visibility.withColumns(subject, ids)
+      : this.visibility.of(subject, ids));
+    return {
+      start: visible.node(start.id),
+      edges: found.map(({ step, depth }) => edgeOf(step, depth, visible)),
+    };
   }
 }
 

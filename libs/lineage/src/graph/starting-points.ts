@@ -6,7 +6,7 @@ import { pathKey, type Subject } from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import type { Address } from '../datasets/address.js';
 import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js';
-import { LineageVisibility } from './sight.js';
+import { LineageVisibility } from './visibility.js';
 import type { Position } from './walk.js';
 
 /** A dataset, or one of its columns. */
@@ -27,7 +27,7 @@ export class StartingPoints {
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
     private readonly datasets: Datasets,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
   ) {}
 
   async find(subject: Subject, { address, column }: Endpoint): Promise<Start> {
@@ -35,7 +35,7 @@ export class StartingPoints {
     const missing = (): WeirError => notFound(tableNamed(address.tableName ?? [address.name]), securable);
     if (!securable) {
       const { id } = outsideDataset(address);
-      if (!(await this.sights.of(subject, [id])).sees(id)) throw missing();
+      if (!(await this.visibility.of(subject, [id])).sees(id)) throw missing();
       return { id, column: column && pathKey(column) };
     }
     const access = await this.authorizer.accessTo(subject, securable);
@@ -49,7 +49,7 @@ export class StartingPoints {
 
   private async columnId(access: StoredAccess, path: Name): Promise<string> {
     const { id, fullName } = access.securable;
-    const tree = (await this.sights.columnsKnown([access])).get(id);
+    const tree = (await this.visibility.columnsKnown([access])).get(id);
     if (!tree) return pathKey(path);
     const found = tree.byPath(path);
     if (found) return found.id;

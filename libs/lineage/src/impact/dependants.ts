@@ -14,7 +14,7 @@ import {
 } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { columnsOverlap } from '../datasets/dataset.js';
-import { LineageVisibility, type Sight } from '../graph/sight.js';
+import { LineageVisibility, type VisibleNodes } from '../graph/visibility.js';
 import { clusteringOf } from './clustering.js';
 import { definitionsOf, type Definition } from './definitions.js';
 
@@ -63,14 +63,18 @@ export class Dependants {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     private readonly lake: Lake,
   ) {}
 
   /** Only those that the subject manages. */
-  async policies(subject: Subject, changed: ChangedColumns, sight: Sight): Promise<AffectedPolicy[]> {
+  async policies(
+    subject: Subject,
+    changed: ChangedColumns,
+    visible: VisibleNodes,
+  ): Promise<AffectedPolicy[]> {
     const found: (AffectedPolicy & { on: Securable })[] = [];
-    for await (const table of this.tables.inBatches([...sight.accesses.keys()])) {
+    for await (const table of this.tables.inBatches([...visible.accesses.keys()])) {
       for (const policy of table.policies) {
         if (
           policyApplies(policy, table) &&
@@ -89,7 +93,7 @@ export class Dependants {
     >(
       `SELECT id, kind, name, securable_id AS "onId", names -> 'mapping' AS mapping FROM policies
        WHERE names -> 'mapping' ->> 'tableId' = ANY($1) ORDER BY name`,
-      [[...sight.accesses.keys()]],
+      [[...visible.accesses.keys()]],
     );
     for (const { id, kind, name, onId, mapping: used } of mapping) {
       const on = await this.securables.byId(onId);
@@ -124,13 +128,17 @@ export class Dependants {
     return found.filter((_, index) => accesses[index]?.manages);
   }
 
-  async changedTables(subject: Subject, changed: ChangedColumns, sight: Sight): Promise<ChangedTable[]> {
+  async changedTables(
+    subject: Subject,
+    changed: ChangedColumns,
+    visible: VisibleNodes,
+  ): Promise<ChangedTable[]> {
     const found: ChangedTable[] = [];
-    for await (const table of this.tables.inBatches([...sight.accesses.keys()])) {
+    for await (const table of this.tables.inBatches([...visible.accesses.keys()])) {
       const { id } = table.securable;
       const columns = changed.get(id);
       if (!columns?.length) continue;
-      const mayKnow = sight.accesses.get(id)?.manages || !isRestricted(subject, table);
+      const mayKnow = visible.accesses.get(id)?.manages || !isRestricted(subject, table);
       found.push({ table, columns, mayKnow });
     }
     return found;
@@ -162,16 +170,16 @@ export class Dependants {
     );
   }
 
-  async shares(subject: Subject, sight: Sight): Promise<AffectedShare[]> {
+  async shares(subject: Subject, visible: VisibleNodes): Promise<AffectedShare[]> {
     const rows = await this.database.query<{ shareId: string; tableId: string }>(
       'SELECT share_id AS "shareId", table_id AS "tableId" FROM shared_tables WHERE table_id = ANY($1::uuid[]) ORDER BY added_at',
-      [[...sight.accesses.keys()]],
+      [[...visible.accesses.keys()]],
     );
-    const shares = await this.sights.visible(subject, [...new Set(rows.map(({ shareId }) => shareId))]);
+    const shares = await this.visibility.visible(subject, [...new Set(rows.map(({ shareId }) => shareId))]);
     return rows.flatMap(({ shareId, tableId }) => {
       const share = shares.get(shareId)?.securable;
       return share
-        ? { name: share.fullName, owner: share.ownerName, table: sight.node(tableId).name ?? '' }
+        ? { name: share.fullName, owner: share.ownerName, table: visible.node(tableId).name ?? '' }
         : [];
     });
   }

@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { Gatekeeper } from '#lib/identity';
 import { Database } from '#lib/store/internal';
 import { GraphMoves } from '../graph/moves.js';
-import { LineageVisibility, type LineageNode } from '../graph/sight.js';
+import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { StartingPoints, type Endpoint } from '../graph/starting-points.js';
 import { MOST_DEPTH, walk, type Position } from '../graph/walk.js';
 import type { LineageEdgeEntity } from '../lineage.entities.js';
@@ -42,7 +42,7 @@ export class Impacts {
     private readonly gatekeeper: Gatekeeper,
     private readonly starts: StartingPoints,
     private readonly moves: GraphMoves,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     private readonly dependants: Dependants,
   ) {}
 
@@ -61,12 +61,12 @@ export class Impacts {
         reach,
         !column,
       );
-      const sight = await this.sights.withColumns(subject, reach.keys());
+      const visible = await this.visibility.withColumns(subject, reach.keys());
       const datasets = [...reach]
         .map(([each, { depth, columns, certain }]) => ({
-          node: sight.node(each),
+          node: visible.node(each),
           depth,
-          columns: [...columns].flatMap((columnId) => sight.column(each, columnId) ?? []).sort(),
+          columns: [...columns].flatMap((columnId) => visible.column(each, columnId) ?? []).sort(),
           certain,
         }))
         .filter(({ node, depth }) => depth > 0 && node.kind !== 'DROPPED')
@@ -77,9 +77,9 @@ export class Impacts {
       return {
         datasets,
         owners: [...new Set(datasets.flatMap(({ node }) => node.owner ?? []))].sort(),
-        policies: await this.dependants.policies(subject, changedColumns, sight),
-        tables: await this.dependants.changedTables(subject, changedColumns, sight),
-        shares: await this.dependants.shares(subject, sight),
+        policies: await this.dependants.policies(subject, changedColumns, visible),
+        tables: await this.dependants.changedTables(subject, changedColumns, visible),
+        shares: await this.dependants.shares(subject, visible),
       };
     });
     return { ...impact, definitions: await this.dependants.definitions(tables) };

@@ -6,7 +6,7 @@ import type { Subject } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { label } from '../datasets/dataset.js';
-import { LineageVisibility, type LineageNode } from '../graph/sight.js';
+import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { authorshipOf, claimOf } from '../harvest/commit-report.js';
 import type { LineageEdgeEntity } from '../lineage.entities.js';
 import type { RunState } from '../open-lineage/run-report.js';
@@ -54,7 +54,7 @@ export class PipelineJobs {
   constructor(
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
   ) {}
 
   list(caller: Caller, page: PageRequest): Promise<Page<PipelineJob>> {
@@ -79,7 +79,7 @@ export class PipelineJobs {
         throw new WeirError('INVALID_ARGUMENT', "The cursor is not one of a job's runs");
       const job = await this.find(subject, name);
       const rows = await this.database.query<RunRow>(RUNS, [job.name, job.outputIds, limit + 1, after]);
-      const sight = await this.sights.of(
+      const visible = await this.visibility.of(
         subject,
         rows.flatMap(({ outputs }) => outputs),
       );
@@ -89,7 +89,7 @@ export class PipelineJobs {
         return {
           ...row,
           runId,
-          outputs: row.outputs.map((id) => sight.node(id)),
+          outputs: row.outputs.map((id) => visible.node(id)),
           place: Number(after) + index + 1,
         };
       });
@@ -118,12 +118,16 @@ export class PipelineJobs {
        WHERE target_id = ANY($1::uuid[]) AND job = ANY($2) ORDER BY source_id`,
       [outputIds, rows.map(({ key }) => key)],
     );
-    const sight = await this.sights.of(subject, [...outputIds, ...edges.map(({ sourceId }) => sourceId)]);
+    const visible = await this.visibility.of(subject, [
+      ...outputIds,
+      ...edges.map(({ sourceId }) => sourceId),
+    ]);
     const inputs = new Map(rows.map(({ key }) => [key, new Set<string>()]));
-    for (const { job, sourceId, targetId } of edges) if (sight.sees(targetId)) inputs.get(job)?.add(sourceId);
+    for (const { job, sourceId, targetId } of edges)
+      if (visible.sees(targetId)) inputs.get(job)?.add(sourceId);
     return rows.flatMap(({ key, outputs }) => {
-      const seen = outputs.filter((id) => sight.sees(id));
-      const nodes = (ids: Iterable<string>): LineageNode[] => [...ids].map((id) => sight.node(id));
+      const seen = outputs.filter((id) => visible.sees(id));
+      const nodes = (ids: Iterable<string>): LineageNode[] => [...ids].map((id) => visible.node(id));
       return seen.length > 0
         ? { key, name: key, outputIds: seen, outputs: nodes(seen), inputs: nodes(inputs.get(key) ?? []) }
         : [];

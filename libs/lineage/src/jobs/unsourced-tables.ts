@@ -5,7 +5,7 @@ import { Gatekeeper } from '#lib/identity';
 import type { Target } from '#lib/sql';
 import type { Page, PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import { LineageVisibility, type LineageNode } from '../graph/sight.js';
+import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { SCAN_BATCH, visiblePage } from './visible-page.js';
 
 export interface UnsourcedTable {
@@ -33,7 +33,7 @@ export class UnsourcedTables {
     private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
   ) {}
 
   list(caller: Caller, within: Target | undefined, page: PageRequest): Promise<Page<UnsourcedTable>> {
@@ -44,13 +44,13 @@ export class UnsourcedTables {
         page,
         (key) => this.database.query<Row>(CANDIDATES, [key, scope?.securable.id]),
         async (rows) => {
-          const sight = await this.sights.of(
+          const visible = await this.visibility.of(
             subject,
             rows.map(({ id }) => id),
           );
           return rows
-            .filter(({ id }) => sight.sees(id))
-            .map((row) => ({ ...row, table: sight.node(row.id) }));
+            .filter(({ id }) => visible.sees(id))
+            .map((row) => ({ ...row, table: visible.node(row.id) }));
         },
       );
     });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { sentence, type Finding } from '#lib/catalog';
 import { FindingSources } from '#lib/catalog/internal';
 import { isUnder, type Securable, type Subject } from '#lib/policy';
-import { LineageVisibility, type Sight } from '../graph/sight.js';
+import { LineageVisibility, type VisibleNodes } from '../graph/visibility.js';
 import type { Position } from '../graph/walk.js';
 import { Escapes, type Escape } from './escapes.js';
 
@@ -11,7 +11,7 @@ import { Escapes, type Escape } from './escapes.js';
 export class EscapeFindings {
   constructor(
     private readonly escapes: Escapes,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     findings: FindingSources,
   ) {
     findings.registered.push({ find: (subject, scope) => this.find(subject, scope) });
@@ -19,12 +19,12 @@ export class EscapeFindings {
 
   private async find(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
     const escapes = await this.escapes.all();
-    const sight = await this.sights.withColumns(
+    const visible = await this.visibility.withColumns(
       subject,
       escapes.flatMap(({ copy, source }) => [copy.id, source.id]),
     );
     const managed = ({ id }: Position): Securable | undefined => {
-      const access = sight.accesses.get(id);
+      const access = visible.accesses.get(id);
       return access?.manages && (!scope || isUnder(access.securable, scope.id))
         ? access.securable
         : undefined;
@@ -39,8 +39,8 @@ export class EscapeFindings {
         kind: kind === 'COLUMN MASK' ? 'UNMASKED_COPY' : 'UNFILTERED_COPY',
         object: { kind: 'TABLE', fullName: table.fullName },
         policies: [],
-        column: columnOf(place, sight),
-        message: messageOf(escape, sight),
+        column: columnOf(place, visible),
+        message: messageOf(escape, visible),
       };
       found.set([kind, copy.id, copy.column, place.id].join(), finding);
     }
@@ -48,13 +48,13 @@ export class EscapeFindings {
   }
 }
 
-function columnOf({ id, column }: Position, sight: Sight): string | null {
-  return column ? sight.column(id, column) : null;
+function columnOf({ id, column }: Position, visible: VisibleNodes): string | null {
+  return column ? visible.column(id, column) : null;
 }
 
-function messageOf({ kind, copy, source }: Escape, sight: Sight): string {
+function messageOf({ kind, copy, source }: Escape, visible: VisibleNodes): string {
   const nameOf = (position: Position): string | undefined => {
-    const [table, column] = [sight.node(position.id).name, columnOf(position, sight)];
+    const [table, column] = [visible.node(position.id).name, columnOf(position, visible)];
     if (!table) return undefined;
     if (!position.column) return table;
     return column ? `${table}.${column}` : `a former column of ${table}`;

@@ -8,7 +8,7 @@ import { Gatekeeper } from '#lib/identity';
 import { policyApplies, tagKeysUsedBy, type Subject } from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
-import { LineageVisibility, type LineageNode } from '../graph/sight.js';
+import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { LineageEdgeEntity } from '../lineage.entities.js';
 import { Propagation } from '../masks/propagation.js';
 import { TagPropagation, WEIR, type ColumnOfTable } from './tag-propagation.js';
@@ -39,7 +39,7 @@ export class TagFollowing {
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly tables: TableStore,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     private readonly propagation: TagPropagation,
     private readonly audit: AuditTrail,
     all: Propagation,
@@ -61,12 +61,15 @@ export class TagFollowing {
         order: { columnId: 'ASC', key: 'ASC' },
       });
       if (rows.length === 0) return [];
-      const sight = await this.sights.withColumns(subject, [id, ...rows.map((row) => row.sourceTableId!)]);
+      const visible = await this.visibility.withColumns(subject, [
+        id,
+        ...rows.map((row) => row.sourceTableId!),
+      ]);
       return rows.flatMap(({ key, value, columnId, sourceTableId, sourceColumnId }) => {
-        const column = sight.column(id, columnId);
+        const column = visible.column(id, columnId);
         if (column === null) return [];
-        const sourceColumn = sight.column(sourceTableId!, sourceColumnId!);
-        return { column, key, value, source: sight.node(sourceTableId!), sourceColumn };
+        const sourceColumn = visible.column(sourceTableId!, sourceColumnId!);
+        return { column, key, value, source: visible.node(sourceTableId!), sourceColumn };
       });
     });
   }

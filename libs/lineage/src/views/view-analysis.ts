@@ -12,7 +12,7 @@ import type { Dataset } from '../datasets/dataset.js';
 import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js';
 import type { NamedLink } from '../edges/edge.js';
 import { traceSql, type SqlSource, type TracedSql } from '../edges/sql-sources.js';
-import { LineageVisibility } from '../graph/sight.js';
+import { LineageVisibility } from '../graph/visibility.js';
 import { parseView, ViewChecker, type RunnableView } from './view-checker.js';
 
 export interface ViewText {
@@ -37,7 +37,7 @@ export class ViewAnalysis {
     private readonly tables: TableStore,
     private readonly mirror: LogMirror,
     private readonly datasets: Datasets,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
     private readonly checker: ViewChecker,
   ) {}
 
@@ -67,7 +67,7 @@ export class ViewAnalysis {
       )
         return outsideDataset(address);
       accesses.set(access.securable.id, access);
-      const known = await this.sights.columnsKnown([access]);
+      const known = await this.visibility.columnsKnown([access]);
       return { ...(await this.datasets.of(access.securable)), columns: known.get(access.securable.id) };
     };
     const traced = await traceView(sql, resolve);

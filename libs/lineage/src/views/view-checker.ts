@@ -17,7 +17,7 @@ import {
   type ViewSource,
 } from '#lib/query';
 import { parseName, type Name } from '#lib/sql';
-import { LineageVisibility } from '../graph/sight.js';
+import { LineageVisibility } from '../graph/visibility.js';
 
 /** A query that Weir can run, with the columns that it gives. */
 export interface RunnableView {
@@ -48,7 +48,7 @@ export class ViewChecker {
   constructor(
     private readonly admission: Admission,
     private readonly views: ViewStore,
-    private readonly sights: LineageVisibility,
+    private readonly visibility: LineageVisibility,
   ) {}
 
   /** `find` gives the author's access to what a name stands for. */
@@ -65,7 +65,7 @@ export class ViewChecker {
       const { id, fullName } = access.securable;
       const reason = await this.obstacleIn(access, mentions);
       if (reason) return { reason };
-      const known = (await this.sights.columnsKnown([access])).get(id)?.fields ?? [];
+      const known = (await this.visibility.columnsKnown([access])).get(id)?.fields ?? [];
       const fields = kind === 'changes' ? [...known, ...CHANGE_FIELDS] : known;
       accesses.push(access);
       tables.push({ fields, restricted: false });

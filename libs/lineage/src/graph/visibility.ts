@@ -26,7 +26,7 @@ interface NodeRow {
 }
 
 /** What one subject may know of some nodes. */
-export class Sight {
+export class VisibleNodes {
   constructor(
     private readonly nodes: ReadonlyMap<string, LineageNode>,
     /** To the tables and views that are visible. */
@@ -51,8 +51,8 @@ export class Sight {
     return path ? formatName(path) : null;
   }
 
-  withColumns(columns: ReadonlyMap<string, ColumnTree>): Sight {
-    return new Sight(this.nodes, this.accesses, columns);
+  withColumns(columns: ReadonlyMap<string, ColumnTree>): VisibleNodes {
+    return new VisibleNodes(this.nodes, this.accesses, columns);
   }
 }
 
@@ -68,7 +68,7 @@ export class LineageVisibility {
     private readonly visibility: ViewVisibility,
   ) {}
 
-  async of(subject: Subject, ids: Iterable<string>): Promise<Sight> {
+  async of(subject: Subject, ids: Iterable<string>): Promise<VisibleNodes> {
     const wanted = [...new Set(ids)];
     const accesses = await this.visible(subject, wanted);
     const nodes = new Map<string, LineageNode>();
@@ -76,7 +76,7 @@ export class LineageVisibility {
       const kind = securable.kind === 'VIEW' ? 'VIEW' : 'TABLE';
       nodes.set(id, { id, kind, name: securable.fullName, owner: securable.ownerName });
     }
-    if (accesses.size === wanted.length) return new Sight(nodes, accesses);
+    if (accesses.size === wanted.length) return new VisibleNodes(nodes, accesses);
     const rows = await this.rowsOf(wanted.filter((id) => !accesses.has(id)));
     const outside = rows.filter(({ kind }) => kind !== 'TABLE' && kind !== 'VIEW');
     // Admins see every table, so for them a node without one is a dropped table.
@@ -86,12 +86,12 @@ export class LineageVisibility {
       const known = shown.has(row) ? { kind, name: row.name } : { kind: 'HIDDEN' as const, name: null };
       nodes.set(row.id, { id: row.alias, ...known, owner: null } as LineageNode);
     }
-    return new Sight(nodes, accesses);
+    return new VisibleNodes(nodes, accesses);
   }
 
-  async withColumns(subject: Subject, ids: Iterable<string>): Promise<Sight> {
-    const sight = await this.of(subject, ids);
-    return sight.withColumns(await this.columnsKnown([...sight.accesses.values()]));
+  async withColumns(subject: Subject, ids: Iterable<string>): Promise<VisibleNodes> {
+    const visible = await this.of(subject, ids);
+    return visible.withColumns(await this.columnsKnown([...visible.accesses.values()]));
   }
 
   async columnsKnown(accesses: readonly StoredAccess[]): Promise<Map<string, ColumnTree>> {

@@ -15,7 +15,7 @@ export function encodeCall(method: string, codec: Codec<unknown>, request: unkno
   string.write(output, method);
   i32.write(output, 1);
   struct({ request: [1, codec] }).write(output, { request });
-  return output.toBuffer();
+  return Buffer.concat(output.end());
 }
 
 /** Makes single calls, which a real driver does not let a test do. It speaks as Hive's driver does. */

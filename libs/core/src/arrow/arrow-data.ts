@@ -12,6 +12,7 @@ import {
   STRING_BYTES,
   validityBytes,
 } from '../engine/vector-layout.js';
+import type { Arena } from './arena.js';
 
 // Only values that the result holds are copied. Under a NULL, and between the ranges of a list's child, DuckDB
 // leaves whatever was there before, which can be a masked value or a hidden row's.
@@ -23,21 +24,23 @@ const NULL_ROW = -1;
 const DECIMAL_BYTES = 16;
 const MAX_OFFSET = 2 ** 31 - 1;
 
-/** The chunk's columns must have exactly these types. */
+/** The chunk's columns must have exactly these types. The result points into the chunk and the arena. */
 export function arrowColumns(
+  arena: Arena,
   chunk: duckdb.DataChunk,
   types: readonly DataType[],
   fields: readonly arrow.Field[],
 ): arrow.Data[] {
   const size = duckdb.data_chunk_get_size(chunk);
-  const all = new Int32Array(size);
+  const all = arena.integers(size);
   for (let row = 0; row < size; row++) all[row] = row;
   return types.map((type, i) =>
-    arrowData(duckdb.data_chunk_get_vector(chunk, i), size, all, type, fields[i]!.type),
+    arrowData(arena, duckdb.data_chunk_get_vector(chunk, i), size, all, type, fields[i]!.type),
   );
 }
 
 function arrowData(
+  arena: Arena,
   vector: duckdb.Vector,
   size: number,
   selection: Selection,
@@ -46,29 +49,33 @@ function arrowData(
 ): arrow.Data {
   const { length } = selection;
   if (type.kind === 'void') return arrow.makeData({ type: new arrow.Null(), length });
-  const { rows, nullBitmap, nullCount } = withNulls(vector, size, selection);
+  const { rows, nullBitmap, nullCount } = withNulls(arena, vector, size, selection);
   const bytes = (width: number): Buffer => (size === 0 ? Buffer.alloc(0) : dataOf(vector, size * width));
   const dataWith = (buffers: object): arrow.Data =>
     arrow.makeData({ type: target, length, nullBitmap, nullCount, ...buffers });
   switch (type.kind) {
     case 'boolean':
-      return dataWith({ data: packedBits(bytes(1), rows) });
+      return dataWith({ data: packedBits(arena, bytes(1), rows) });
     case 'string':
     case 'binary':
-      return dataWith(strings(bytes(STRING_BYTES), rows));
+      return dataWith(strings(arena, bytes(STRING_BYTES), rows));
     case 'decimal':
-      return dataWith({ data: decimals(bytes(integerWidth(type)), integerWidth(type), rows) });
+      return dataWith({ data: decimals(arena, bytes(integerWidth(type)), integerWidth(type), rows) });
     case 'array':
     case 'map': {
-      const { valueOffsets, items } = lists(bytes(LIST_BYTES), rows);
+      const { valueOffsets, items } = lists(arena, bytes(LIST_BYTES), rows);
       const [child, childSize] = [duckdb.list_vector_get_child(vector), duckdb.list_vector_get_size(vector)];
       const itemType = target.children[0]!.type;
-      return dataWith({ valueOffsets, child: arrowData(child, childSize, items, elementOf(type), itemType) });
+      return dataWith({
+        valueOffsets,
+        child: arrowData(arena, child, childSize, items, elementOf(type), itemType),
+      });
     }
     case 'struct':
     case 'variant': {
       const children = fieldsOf(type).map((field, i) =>
         arrowData(
+          arena,
           duckdb.struct_vector_get_child(vector, i),
           size,
           rows,
@@ -80,25 +87,27 @@ function arrowData(
     }
     default: {
       const width = type.kind === 'float' ? 4 : integerWidth(type);
-      return dataWith({ data: gathered(bytes(width), width, rows) });
+      return dataWith({ data: gathered(arena, bytes(width), width, rows) });
     }
   }
 }
 
 function withNulls(
+  arena: Arena,
   vector: duckdb.Vector,
   size: number,
   selection: Selection,
 ): { rows: Selection; nullBitmap: Uint8Array; nullCount: number } {
   const validity: Uint8Array | null =
     size > 0 ? duckdb.vector_get_validity(vector, validityBytes(size)) : null;
-  const nullBitmap = new Uint8Array(validityBytes(selection.length));
+  const nullBitmap = arena.bytes(validityBytes(selection.length));
   if (!validity && !selection.includes(NULL_ROW)) return { rows: selection, nullBitmap, nullCount: 0 };
-  const rows = selection.slice();
+  const rows = arena.integers(selection.length);
   let nullCount = 0;
   for (let i = 0; i < rows.length; i++) {
-    const row = rows[i]!;
+    const row = selection[i]!;
     if (row !== NULL_ROW && (!validity || validity[row >>> 3]! & (1 << (row & 7)))) {
+      rows[i] = row;
       nullBitmap[i >>> 3]! |= 1 << (i & 7);
     } else {
       rows[i] = NULL_ROW;
@@ -108,30 +117,32 @@ function withNulls(
   return { rows, nullBitmap, nullCount };
 }
 
-function packedBits(data: Buffer, rows: Selection): Uint8Array {
-  const bits = new Uint8Array(validityBytes(rows.length));
+function packedBits(arena: Arena, data: Buffer, rows: Selection): Uint8Array {
+  const bits = arena.bytes(validityBytes(rows.length));
   for (let i = 0; i < rows.length; i++)
     if (rows[i] !== NULL_ROW && data[rows[i]!] !== 0) bits[i >>> 3]! |= 1 << (i & 7);
   return bits;
 }
 
-/** Copies each run of neighbouring rows at once. */
-function gathered(data: Buffer, width: number, rows: Selection): Uint8Array {
-  const values = new Uint8Array(rows.length * width);
+/** Copies each run of neighbouring rows at once, unless there is only one. */
+function gathered(arena: Arena, data: Buffer, width: number, rows: Selection): Uint8Array {
+  let values: Uint8Array | undefined;
   for (let end = 0; end < rows.length;) {
     const start = end++;
     const first = rows[start]!;
     if (first === NULL_ROW) continue;
     while (end < rows.length && rows[end] === first + end - start) end++;
-    data.copy(values, start * width, first * width, (first + end - start) * width);
+    const [from, to] = [first * width, (first + end - start) * width];
+    if (end - start === rows.length) return data.subarray(from, to);
+    data.copy((values ??= arena.bytes(rows.length * width)), start * width, from, to);
   }
-  return values;
+  return values ?? arena.bytes(rows.length * width);
 }
 
 /** Arrow's decimals all have 128 bits. */
-function decimals(data: Buffer, width: number, rows: Selection): Uint8Array {
-  if (width === DECIMAL_BYTES) return gathered(data, width, rows);
-  const words = new Int32Array(rows.length * 4);
+function decimals(arena: Arena, data: Buffer, width: number, rows: Selection): Uint8Array {
+  if (width === DECIMAL_BYTES) return gathered(arena, data, width, rows);
+  const words = arena.integers(rows.length * 4);
   const view = viewOf(data);
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] === NULL_ROW) continue;
@@ -142,13 +153,13 @@ function decimals(data: Buffer, width: number, rows: Selection): Uint8Array {
     words[i * 4 + 1] = high;
     words[i * 4 + 2] = words[i * 4 + 3] = high >> 31;
   }
-  return new Uint8Array(words.buffer);
+  return new Uint8Array(words.buffer, words.byteOffset, words.byteLength);
 }
 
-function lists(data: Buffer, rows: Selection): { valueOffsets: Int32Array; items: Selection } {
+function lists(arena: Arena, data: Buffer, rows: Selection): { valueOffsets: Int32Array; items: Selection } {
   const view = viewOf(data);
-  const valueOffsets = offsetsOf(view, rows, LIST_BYTES, 8);
-  const items = new Int32Array(valueOffsets[rows.length]!);
+  const valueOffsets = offsetsOf(arena, view, rows, LIST_BYTES, 8);
+  const items = arena.integers(valueOffsets[rows.length]!);
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] === NULL_ROW) continue;
     let item = view.getUint32(rows[i]! * LIST_BYTES, true);
@@ -157,36 +168,47 @@ function lists(data: Buffer, rows: Selection): { valueOffsets: Int32Array; items
   return { valueOffsets, items };
 }
 
-function strings(entries: Buffer, rows: Selection): { valueOffsets: Int32Array; data: Uint8Array } {
+function strings(
+  arena: Arena,
+  entries: Buffer,
+  rows: Selection,
+): { valueOffsets: Int32Array; data: Uint8Array } {
   const view = viewOf(entries);
-  const valueOffsets = offsetsOf(view, rows, STRING_BYTES, 0);
-  const data = new Uint8Array(valueOffsets[rows.length]!);
-  const lengthOf = (i: number): number => valueOffsets[i + 1]! - valueOffsets[i]!;
-  const addressOf = (i: number): number =>
-    view.getUint32(rows[i]! * STRING_BYTES + 8, true) +
-    view.getUint32(rows[i]! * STRING_BYTES + 12, true) * 2 ** 32;
+  const valueOffsets = offsetsOf(arena, view, rows, STRING_BYTES, 0);
+  const data = arena.bytes(valueOffsets[rows.length]!);
   for (let end = 0; end < rows.length;) {
-    const start = end++;
-    const entry = rows[start]! * STRING_BYTES;
-    const at = valueOffsets[start]!;
-    const length = lengthOf(start);
+    const entry = rows[end]! * STRING_BYTES;
+    const at = valueOffsets[end++]!;
+    const length = valueOffsets[end]! - at;
     if (length <= INLINE_STRING_BYTES) {
       for (let byte = 0; byte < length; byte++) data[at + byte] = entries[entry + 4 + byte]!;
       continue;
     }
     // Neighbours usually lie side by side in memory, and one call for them all is many times faster.
-    const origin = addressOf(start) - at;
-    const follows = (i: number): boolean =>
-      lengthOf(i) === 0 || (lengthOf(i) > INLINE_STRING_BYTES && addressOf(i) - valueOffsets[i]! === origin);
-    if (Number.isSafeInteger(origin)) while (end < rows.length && follows(end)) end++;
+    const low = view.getUint32(entry + 8, true);
+    const high = view.getInt32(entry + 12, true);
+    for (; end < rows.length; end++) {
+      const next = rows[end]! * STRING_BYTES;
+      const distance = valueOffsets[end]! - at;
+      const nextLength = valueOffsets[end + 1]! - valueOffsets[end]!;
+      if (nextLength === 0) continue;
+      if (nextLength <= INLINE_STRING_BYTES || view.getInt32(next + 12, true) !== high) break;
+      if (view.getUint32(next + 8, true) - low !== distance) break;
+    }
     data.set(bytesAt(entries, entry, valueOffsets[end]! - at), at);
   }
   return { valueOffsets, data };
 }
 
 /** The running total of the lengths that lie `lengthAt` bytes into entries of `width` bytes. */
-function offsetsOf(view: DataView, rows: Selection, width: number, lengthAt: number): Int32Array {
-  const offsets = new Int32Array(rows.length + 1);
+function offsetsOf(
+  arena: Arena,
+  view: DataView,
+  rows: Selection,
+  width: number,
+  lengthAt: number,
+): Int32Array {
+  const offsets = arena.integers(rows.length + 1);
   let total = 0;
   for (let i = 0; i < rows.length; i++) {
     if (rows[i] !== NULL_ROW) total += view.getUint32(rows[i]! * width + lengthAt, true);

@@ -22,6 +22,14 @@ test('long and short strings, lists and NULLs keep their places across batches',
   expect(table.toArray().map(({ n0, n1, n2 }) => [n0, n1 && [...n1], n2])).toEqual(values);
 });
 
+test('a batch holds nothing of the one before it', async () => {
+  const values = Array.from({ length: 3 * 2048 }, (_, i) => [i % 2 === (i >> 11) % 2 ? -1n : null]);
+  const table = tableFromIPC(await buffer(rowsOf([{ name: 'n', type: Types.long }], values).encode('arrow')));
+  const stored = table.batches.flatMap((batch) => [...batch.data.children[0]!.values]);
+  expect(stored).toEqual(values.map(([value]) => value ?? 0n));
+  expect([...table.getChild('n')!]).toEqual(values.flat());
+});
+
 test('a result without rows has its schema', async () => {
   const table = tableFromIPC(await buffer(rowsOf([{ name: 'a', type: STRINGS }], []).encode('arrow')));
   expect([table.numRows, String(table.schema.fields[0])]).toEqual([0, 'a: List<Utf8>']);

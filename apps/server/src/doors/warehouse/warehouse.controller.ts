@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders } from 'node:http';
 import { Body, Controller, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '#lib/audit';
@@ -36,10 +37,14 @@ export class WarehouseController {
     const answer = Object.hasOwn(METHODS, call.method)
       ? await this.answer(call, call.method as Method, context)
       : call.unknownMethod();
-    await reply.status(200).type(THRIFT_MEDIA_TYPE).send(answer);
+    send(reply, answer);
   }
 
-  private async answer<M extends Method>(call: Call, method: M, context: CallContext): Promise<Buffer> {
+  private async answer<M extends Method>(
+    call: Call,
+    method: M,
+    context: CallContext,
+  ): Promise<readonly Uint8Array[]> {
     const [requestCodec, responseCodec]: readonly [Codec<unknown>, Codec<unknown>] = METHODS[method];
     const argument = call.argument(requestCodec) as Request<M>;
     try {
@@ -48,4 +53,14 @@ export class WarehouseController {
       return call.reply(responseCodec, { ...REQUIRED_FIELDS, status: context.statusOf(error) });
     }
   }
+}
+
+/** In one write, without joining the parts. A stream would wait between them for turns that reading ahead takes. */
+function send(reply: FastifyReply, parts: readonly Uint8Array[]): void {
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  reply.type(THRIFT_MEDIA_TYPE).header('content-length', length).hijack();
+  const { raw } = reply;
+  raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).cork();
+  for (const part of parts) raw.write(part);
+  raw.end();
 }

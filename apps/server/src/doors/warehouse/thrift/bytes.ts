@@ -1,7 +1,7 @@
 import { WeirError } from '#lib/errors';
 
 const MAX_DEPTH = 32;
-/** An empty struct takes one byte, so the size of a body does not bound what is made from it. */
+/** An empty struct takes one byte, so the size of a body bounds neither what is made from it nor the time. */
 const MAX_ITEMS = 500_000;
 
 export const malformed = (why: string): WeirError =>
@@ -26,8 +26,13 @@ export class Input {
   /** The size of a list or a map. */
   count(): number {
     const count = this.take(4).readUInt32BE();
-    if ((this.items += count) > MAX_ITEMS) throw malformed(`it has more than ${MAX_ITEMS} items`);
+    this.expectItems(count);
     return count;
+  }
+
+  /** Items of lists and maps, and fields of structs. */
+  expectItems(count: number): void {
+    if ((this.items += count) > MAX_ITEMS) throw malformed(`it has more than ${MAX_ITEMS} items and fields`);
   }
 
   nested<T>(read: () => T): T {
@@ -63,9 +68,10 @@ export class Output {
     this.parts.push(bytes);
   }
 
-  toBuffer(): Buffer {
+  /** Long values are among the parts as they were given, not copied. */
+  end(): readonly Uint8Array[] {
     this.flush();
-    return Buffer.concat(this.parts);
+    return this.parts;
   }
 
   private flush(): void {

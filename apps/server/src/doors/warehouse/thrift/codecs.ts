@@ -139,6 +139,7 @@ export function struct<const F extends Fields>(fields: F): Codec<Struct<F>> {
       input.nested(() => {
         const value: Record<string, unknown> = {};
         for (let id = input.byte(); id !== STOP; id = input.byte()) {
+          input.expectItems(1);
           const field = byNumber.get(i16.read(input));
           if (field) value[field.name] = expectType(id, field.codec).read(input);
           else skip(input, id);

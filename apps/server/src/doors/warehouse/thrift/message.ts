@@ -25,22 +25,22 @@ export class Call {
     return request;
   }
 
-  reply<T>(codec: Codec<T>, success: T): Buffer {
+  reply<T>(codec: Codec<T>, success: T): readonly Uint8Array[] {
     const result = struct({ success: [0, codec as Codec<unknown>] });
     return this.message(REPLY, result, { success });
   }
 
-  unknownMethod(): Buffer {
+  unknownMethod(): readonly Uint8Array[] {
     const exception = { message: 'Weir does not have this method', type: UNKNOWN_METHOD };
     return this.message(EXCEPTION, APPLICATION_EXCEPTION, exception);
   }
 
-  private message<T>(type: number, codec: Codec<T>, value: T): Buffer {
+  private message<T>(type: number, codec: Codec<T>, value: T): readonly Uint8Array[] {
     const output = new Output();
     i32.write(output, VERSION_1 | type);
     string.write(output, this.method);
     i32.write(output, this.sequence);
     codec.write(output, value);
-    return output.toBuffer();
+    return output.end();
   }
 }

@@ -1,44 +1,76 @@
-// The server's peak memory for a sort and a join under the default limits, at 10 M rows and at ten times as many.
+// The server's peak memory for a sort and a join under the default limits: over a little more data than a query may
+// hold, and over ten times the rows. Rows are wide and repeat their text, so they cost little to make and to read.
 import assert from 'node:assert/strict';
-import { linkSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Lakehouse } from '#lib/core';
-import { inProcess } from './measuring.js';
-import { ensureTables, FOLDER, ROWS } from './rows-tables.js';
+import { inProcess, SCALE, scaled } from './measuring.js';
+import { connect, quoted } from './rows-tables.js';
 
 const WORKER = join(import.meta.dirname, 'query-memory-worker.js');
+const NOTE_BYTES = 1000;
+const ROWS = scaled(1_200_000);
+/** A quick run lowers the default cap with the rows. */
+const queryMemoryBytes = SCALE === 1 ? undefined : scaled(2 ** 30);
+
+/** Both must hold every note, and give little output. `id` has each number below the count of rows once. */
 const QUERIES = {
-  sort: 'SELECT id, dept, email, reading FROM c.s.t ORDER BY email',
-  join: `SELECT count(*) AS n, max(greatest(a.email, b.email)), max(a.reading + b.reading), max(greatest(a.taken, b.taken))
-    FROM c.s.t a JOIN c.s.t b ON a.id = b.id AND a.part = b.part`,
+  sort: {
+    sql: 'SELECT id FROM c.s.t ORDER BY id, note',
+    expected: (rows) => ({ rowCount: rows, first: 0, isAscending: true }),
+  },
+  join: {
+    sql: 'SELECT sum(CASE WHEN a.note = b.note THEN 1 END) AS n FROM c.s.t a JOIN c.s.t b ON a.id = b.id',
+    expected: (rows) => ({ rowCount: 1, first: rows, isAscending: true }),
+  },
 };
 
-/** The same files in each partition, so that `part` and `id` together are a key. */
-async function partitionedTable(source, partitions) {
-  const folder = join(FOLDER, `partitions-${partitions}`);
-  rmSync(folder, { recursive: true, force: true });
-  for (let part = 0; part < partitions; part++) {
-    mkdirSync(join(folder, `part=${part}`), { recursive: true });
-    for (const file of readdirSync(source).filter((name) => name.endsWith('.parquet')))
-      linkSync(join(source, file), join(folder, `part=${part}`, file));
-  }
+async function writeTable(folder, rows) {
+  const connection = await connect();
+  // The factor is a prime, so it shuffles the numbers.
+  await connection.run(`COPY (
+    SELECT n * 2147483647 % ${rows} AS id, note
+    FROM range(${rows}) numbers(n)
+    JOIN (SELECT k, rpad(k::VARCHAR, ${NOTE_BYTES}, md5(k::VARCHAR)) AS note FROM range(16) kinds(k)) ON k = n % 16
+  ) TO ${quoted(folder)} (FORMAT parquet, ROW_GROUPS_PER_FILE 8)`);
+  connection.closeSync();
   const lakehouse = new Lakehouse();
   await lakehouse.convertToDelta(folder).finally(() => lakehouse.close());
-  return { folder, rows: partitions * ROWS };
+  return { folder, rows };
+}
+
+function peakOf(name, { folder, rows }) {
+  const { sql, expected } = QUERIES[name];
+  const run = inProcess(process.execPath, [WORKER, JSON.stringify({ folder, sql, queryMemoryBytes })]);
+  const [peak, idle, spilled, seconds, cpu] = [
+    run.megabytes,
+    run.idleMegabytes,
+    run.spilledMegabytes,
+    run.seconds,
+    run.cpuSeconds,
+  ].map(Math.round);
+  console.error(
+    `${name} of ${rows} rows: ${peak} MB (${idle} MB idle), ${spilled} MB spilled, ${seconds} s, ${cpu} s of CPU`,
+  );
+  assert.deepEqual(run.result, expected(rows));
+  assert.ok(run.spilledMegabytes > 0, 'The query did not reach its cap on memory');
+  return run.megabytes;
 }
 
 export default async function run() {
-  const { small } = await ensureTables();
-  const tables = [await partitionedTable(small, 1), await partitionedTable(small, 10)];
-  return Object.entries(QUERIES).map(([name, sql]) => {
-    const [peer, weir] = tables.map(({ folder, rows }) => {
-      const result = inProcess(process.execPath, [WORKER, JSON.stringify({ folder, sql })]);
-      assert.equal(name === 'sort' ? result.rowCount : result.firstValue, rows);
-      console.error(
-        `${name} of ${rows} rows: ${Math.round(result.megabytes)} MB, ${Math.round(result.seconds)} s`,
-      );
-      return result.megabytes;
-    });
-    return { work: `Peak memory of a ${name} at ten times the rows`, weir, peer, unit: 'MB', target: 1.5 };
-  });
+  const lake = realpathSync(mkdtempSync(join(tmpdir(), 'weir-bench-')));
+  try {
+    const small = await writeTable(join(lake, 'small'), ROWS);
+    const large = await writeTable(join(lake, 'large'), 10 * ROWS);
+    return Object.keys(QUERIES).map((name) => ({
+      work: `Peak memory of a ${name} at ten times the rows`,
+      peer: peakOf(name, small),
+      weir: peakOf(name, large),
+      unit: 'MB',
+      target: 1.5,
+    }));
+  } finally {
+    rmSync(lake, { recursive: true, force: true });
+  }
 }

@@ -11,8 +11,8 @@ import type { Session } from './session.js';
 
 const MB = 2 ** 20;
 const DEFAULTS = { seconds: 3600, memoryBytes: 1024 * MB, spillBytes: 100 * 1024 * MB };
-/** With less for each thread, DuckDB runs out of memory where it could have spilled. */
-const THREAD_BYTES = 128 * MB;
+/** Each thread of a sort that has spilled holds 122,880 rows at once. With less, rows of 1 KB cannot be sorted. */
+const THREAD_BYTES = 256 * MB;
 /** What DuckDB does not count: threads, and the buffer of a streamed result. */
 const UNCOUNTED_BYTES = 16 * MB;
 const LONGEST_WAIT_MS = 60_000;

@@ -1,4 +1,7 @@
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { oidcOptionsFrom } from '#lib/identity';
 import { READ_AHEAD_BYTES } from '../../apps/server/src/doors/warehouse/results/pages.js';
 import { SESSION_LIMITS, Sessions } from '../../apps/server/src/doors/warehouse/sessions/sessions.js';
 import {
@@ -8,12 +11,14 @@ import {
   STATUS_CODE,
 } from '../../apps/server/src/doors/warehouse/thrift/cli-types.js';
 import { struct } from '../../apps/server/src/doors/warehouse/thrift/codecs.js';
+import { AUDIENCE, startProvider, type TestProvider } from '../identity/provider.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { encodeCall, ThriftClient } from './client.fixture.js';
 import { BIG_ROWS, ENDLESS, installLakehouse } from './lakehouse.fixture.js';
 
 const BIG = 'SELECT n, filler FROM big';
 
+let provider: TestProvider;
 let weir: TestWeir;
 let ana: ThriftClient;
 
@@ -33,13 +38,15 @@ async function readsOf(name: string): Promise<Record<string, unknown>[]> {
 const outcomesOf = async (name: string) => [...new Set((await readsOf(name)).map((row) => row['outcome']))];
 
 beforeAll(async () => {
-  weir = await startWeir();
+  provider = await startProvider();
+  const oidc = oidcOptionsFrom({ WEIR_OIDC_ISSUER: provider.issuer, WEIR_OIDC_AUDIENCE: AUDIENCE });
+  weir = await startWeir({ oidc });
   await installLakehouse(weir);
   ana = await clientOf('ana');
 });
 
 afterEach(() => weir.service(Sessions).expire(Infinity));
-afterAll(() => weir.stop());
+afterAll(() => weir.stop().finally(() => provider.stop()));
 
 test('plain pages have the size asked for, and hold each row once', async () => {
   const operation = await ana.execute('SELECT n FROM big WHERE n < 5000 ORDER BY n');
@@ -116,6 +123,61 @@ test('a timeout stops a query', async () => {
   await expect(ana.execute(ENDLESS, { queryTimeout: 1 })).rejects.toThrow('its timeout of 1 s');
 });
 
+test('a statement does not expire while a call waits for it', async () => {
+  const reader = await newReader('patient');
+  const session = await reader.open();
+  const waiting = reader.execute(ENDLESS, session).catch(String);
+  await expect.poll(() => readsOf('patient'), { timeout: 8000 }).not.toEqual([]);
+  await weir.service(Sessions).expire(Date.now() + SESSION_LIMITS.operationIdleMs + 1);
+  expect(await outcomesOf('patient')).not.toContain('CANCELLED');
+  await reader.call('CloseSession', session);
+  expect(await waiting).toContain('was cancelled');
+});
+
+test("an identity provider's token signs in, and a renewed one carries on with its own groups", async () => {
+  const now = Math.floor(Date.now() / 1000);
+  const signedIn = async (claims: object) =>
+    new ThriftClient(weir.url, await provider.sign({ sub: 'olga', groups: ['planners'], ...claims }));
+  const first = await signedIn({ iat: now - 20 });
+  const session = await first.open();
+  await weir.sql(`
+    CREATE TABLE c.private.digits AS SELECT d FROM c.s.digits;
+    GRANT USE SCHEMA, SELECT ON SCHEMA c.private TO planners`);
+  const operation = await first.execute('SELECT d FROM c.private.digits ORDER BY d', session);
+  expect(await first.page(operation, 2)).toEqual([0, 1]);
+
+  for (const claims of [{ exp: now - 600 }, { aud: 'https://other.example' }])
+    await expect((await signedIn(claims)).page(operation)).rejects.toThrow('HTTP 401');
+  await expect((await signedIn({ sub: 'oscar' })).page(operation)).rejects.toThrow('Invalid OperationHandle');
+  expect(await (await signedIn({ iat: now - 10 })).page(operation, 2)).toEqual([2, 3]);
+  await expect((await signedIn({ groups: [] })).page(operation)).rejects.toThrow('42P01');
+});
+
+test.runIf(process.env['WEIR_TEST_DATABASE_URL'])(
+  'another replica knows no handle, but its revocations and cancellations hold',
+  async () => {
+    const other = await weir.replica();
+    onTestFinished(() => other.stop());
+    await weir.sql('CREATE USER roaming');
+    const { token } = await weir.as('roaming');
+    const [here, there] = [new ThriftClient(weir.url, token), new ThriftClient(other.url, token)];
+    const session = await here.open();
+    const operation = await here.execute(`${BIG} LIMIT 5000`, session);
+    await expect(there.execute('SELECT 1', session)).rejects.toThrow('Invalid SessionHandle');
+    await expect(there.page(operation)).rejects.toThrow('Invalid OperationHandle');
+    expect(await here.page(operation)).toHaveLength(1000);
+
+    const running = await here.execute(ENDLESS, { ...session, runAsync: true });
+    const listed = () => other.rows('SHOW QUERIES');
+    await expect.poll(listed, { timeout: 8000 }).toHaveLength(1);
+    await other.sql(`CANCEL QUERY '${String((await listed())[0]!['query_id'])}'`);
+    await expect(here.page(running)).rejects.toThrow('cancelled by admin');
+
+    await other.sql('DENY SELECT ON TABLE c.s.big TO roaming');
+    await expect(here.page(operation)).rejects.toThrow('42P01');
+  },
+);
+
 test('an idle session expires', async () => {
   const session = await ana.open();
   const info = async () => (await ana.call('GetInfo', { ...session, infoType: 47 })).infoValue?.stringValue;
@@ -135,8 +197,11 @@ test('open statements are limited, and one that has been read makes room', async
 });
 
 test('a session beyond the limit closes the longest unused one', async () => {
+  const reading = await ana.execute('SELECT d FROM digits ORDER BY d');
   const [first, second] = [await ana.open(), await ana.open()];
-  for (let i = 1; i < SESSION_LIMITS.sessionsPerPrincipal; i++) await ana.open();
+  await ana.page(reading, 9);
+  for (let i = 2; i < SESSION_LIMITS.sessionsPerPrincipal; i++) await ana.open();
+  expect(await ana.page(reading)).toEqual([9]);
   await expect(ana.execute('SET', first)).rejects.toThrow('Invalid SessionHandle');
   await expect(ana.execute('SET', second)).resolves.toBeDefined();
 });
@@ -144,6 +209,25 @@ test('a session beyond the limit closes the longest unused one', async () => {
 test('a parameter that is left out does not shift the others', async () => {
   const parameters = [3, 1].map((ordinal) => ({ ordinal, type: 'INT', value: { stringValue: '1' } }));
   await expect(ana.execute('SELECT ?, ?', { parameters })).rejects.toThrow('parameter number 2');
+});
+
+test('parameters are limited in size, however often they are used', async () => {
+  const named = (length: number) => ({
+    parameters: [{ name: 'x', value: { stringValue: 'x'.repeat(length) } }],
+  });
+  const uses = (count: number) => `SELECT length(concat(${Array(count).fill(':x').join(', ')}))`;
+  expect(await ana.page(await ana.execute(uses(3), named(100_000)))).toEqual([300_000]);
+  await expect(ana.execute(uses(41), named(100_000))).rejects.toThrow('4,000,000 characters');
+  await expect(ana.execute('SELECT 1', named(4_000_000))).rejects.toThrow('4,000,000 characters');
+});
+
+test('an error names no path to a restricted reader', async () => {
+  const folder = await weir.createTable('c.s.broken', { columns: { id: 'integer' }, rows: [[1], [2]] });
+  await weir.sql('CREATE ROW FILTER some_rows ON c.s.broken AS (id > 1)');
+  for (const file of await readdir(folder)) if (file.endsWith('.parquet')) await rm(join(folder, file));
+  const error = await ana.execute('SELECT * FROM broken').catch(String);
+  expect(error).toContain('SQLSTATE');
+  expect(error).not.toMatch(/weir-lake|\.parquet/);
 });
 
 test('a view cannot keep a parameter', async () => {
@@ -175,6 +259,7 @@ test('a body that is no call is refused', async () => {
     call.subarray(0, -1),
     Buffer.concat([head, Buffer.from('0c0063'.repeat(5000), 'hex')]),
     Buffer.concat([head, Buffer.from('0f00630c7fffffff', 'hex')]),
+    Buffer.concat([head, Buffer.from('02006301'.repeat(500_001) + '0000', 'hex')]),
     Buffer.concat([head, Buffer.from('0b0063fffffffc', 'hex')]),
   ];
   for (const body of bodies) {

@@ -51,6 +51,7 @@ export class OperationCalls {
     const [operationId, operation] = this.sessions.start(caller, session, create);
     cancelOnDisconnect(caller, operation);
     const operationHandle = { operationId, operationType: OPERATION_TYPE[type], hasResultSet: true };
+    const startedAt = performance.now();
     if (!runAsync) await operation.result();
     if (!size) return { status: SUCCESS, operationHandle };
 
@@ -59,7 +60,13 @@ export class OperationCalls {
     if (operationStatus.operationState !== OPERATION_STATE.finished)
       return { status: SUCCESS, operationHandle, directResults: { operationStatus } };
     const result = await operation.result();
-    const page = await operation.fetch(size);
+    // Access was decided at the start, which for a quick query is recent enough.
+    const isQuick = performance.now() - startedAt <= DIRECT_WAIT_MS;
+    const page = await operation.fetch(
+      size,
+      undefined,
+      isQuick ? undefined : () => result.assertReadable?.(caller),
+    );
     if (!page.hasMore) await this.sessions.close(caller, operation);
     const resultSetMetadata = metadataOf(result);
     const directResults = {

@@ -22,6 +22,7 @@ export class Operation {
   /** Fetches and the reading ahead between them take turns. It never rejects. */
   private turn: Promise<unknown>;
   private warningsTaken = 0;
+  private waiters = 0;
 
   constructor(caller: Caller, work: Work, timeoutSeconds = 0) {
     const expire = (): void => {
@@ -40,16 +41,20 @@ export class Operation {
     return this.stopping.signal.aborted || (this.state === 'finished' && this.opened!.pages.isExhausted);
   }
 
+  /** A client's call waits for its result or its next page. */
+  get isAwaited(): boolean {
+    return this.waiters > 0;
+  }
+
   /** Until it no longer runs, or for at most that long. */
-  async wait(milliseconds?: number): Promise<void> {
-    if (milliseconds === undefined) return this.started;
+  async wait(milliseconds: number): Promise<void> {
     const timer = new AbortController();
     await Promise.race([this.started, sleep(milliseconds, undefined, { signal: timer.signal })]);
     timer.abort();
   }
 
   async result(): Promise<Result> {
-    await this.started;
+    await this.awaited(this.started);
     return this.current().result;
   }
 
@@ -68,7 +73,7 @@ export class Operation {
         (error: unknown) => void this.stop('failed', error),
       );
     this.turn = page.then(readAhead, () => undefined);
-    return page;
+    return this.awaited(page);
   }
 
   /** Those that no earlier call took. */
@@ -88,6 +93,11 @@ export class Operation {
     this.opened = { result, pages: new Pages(result.batches) };
     await this.opened.pages.fill(this.stopping.signal);
     if (this.state === 'running') this.state = 'finished';
+  }
+
+  private awaited<T>(outcome: Promise<T>): Promise<T> {
+    this.waiters++;
+    return outcome.finally(() => this.waiters--);
   }
 
   private current(): { result: Result; pages: Pages } {

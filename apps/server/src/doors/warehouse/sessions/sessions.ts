@@ -47,6 +47,8 @@ export class Sessions implements OnModuleDestroy {
     const entries = this.entriesOf(caller);
     const sessions = [...entries.values()].filter(({ operation }) => !operation);
     if (sessions.length > SESSION_LIMITS.sessionsPerPrincipal) {
+      // A session is in use for as long as one of its operations is.
+      for (const entry of sessions) entry.usedAt = lastUseOf(entry.session, entries);
       const oldest = sessions.reduce((a, b) => (b.usedAt < a.usedAt ? b : a));
       await this.remove(entries, (entry) => entry.session === oldest.session);
     }
@@ -96,6 +98,7 @@ export class Sessions implements OnModuleDestroy {
 
   async expire(now = Date.now()): Promise<void> {
     const removals = [...this.byPrincipal].map(([principalId, entries]) => {
+      for (const entry of entries.values()) if (entry.operation?.isAwaited) entry.usedAt = now;
       const busy = new Set(
         [...entries.values()].flatMap(({ session, operation }) => (operation ? session : [])),
       );
@@ -112,7 +115,7 @@ export class Sessions implements OnModuleDestroy {
 
   async onModuleDestroy(): Promise<void> {
     clearInterval(this.sweeper);
-    await this.expire(Infinity);
+    await Promise.all([...this.byPrincipal.values()].map((entries) => this.remove(entries, () => true)));
   }
 
   private entriesOf({ principalId }: Caller): Entries {
@@ -132,6 +135,11 @@ export class Sessions implements OnModuleDestroy {
     for (const [key] of removed) entries.delete(key);
     await Promise.all(removed.flatMap(([, { operation }]) => operation?.cancel() ?? []));
   }
+}
+
+function lastUseOf(session: WarehouseSession, entries: Entries): number {
+  const own = [...entries.values()].filter((entry) => entry.session === session);
+  return Math.max(...own.map(({ operation, usedAt }) => (operation?.isAwaited ? Date.now() : usedAt)));
 }
 
 function keyOf({ guid, secret }: Handle = {}): string {

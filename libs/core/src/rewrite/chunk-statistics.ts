@@ -1,5 +1,7 @@
 import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
-import type { ThriftObject } from 'hyparquet-writer/src/types.js';
+import type { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
+
+export type ThriftObject = Parameters<typeof serializeTCompactProtocol>[1];
 
 /** Longer bounds are cut, so that a footer's size has a bound. */
 export const LONGEST_BOUND_BYTES = 64;

@@ -15,9 +15,9 @@ import {
 import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { logicalType } from 'hyparquet-writer/src/metadata.js';
 import { serializeTCompactProtocol } from 'hyparquet-writer/src/thrift.js';
-import type { ThriftObject } from 'hyparquet-writer/src/types.js';
 import { PARQUET_MAGIC } from '../engine/parquet-magic.js';
 import type { BuiltLayout, Segment } from './built-layout.js';
+import type { ThriftObject } from './chunk-statistics.js';
 import { dictionaryOffsetOf, rangeOf } from './column-chunks.js';
 
 // Only what is named here reaches a reader. The field numbers are those of parquet.thrift.

@@ -119,6 +119,29 @@ test.each<[string, (client: ThriftClient, handles: object) => Promise<unknown>]>
   expect(await outcomesOf(`by_${name}`)).toEqual(['CANCELLED']);
 });
 
+test.each([
+  ['filter', 'ALTER GROUP g_filter REMOVE u_filter'],
+  ['text', 'ALTER GROUP h_text REMOVE u_text'],
+  ['mask', 'CREATE COLUMN MASK m ON c.s.t_mask COLUMN d USING NULL'],
+  ['view', 'ALTER VIEW c.s.v_view AS SELECT d FROM c.s.digits'],
+])('pages stop when what the reader sees changes through a %s', async (name, change) => {
+  const reader = await newReader(`u_${name}`);
+  await weir.sql(`
+    USE CATALOG c; USE SCHEMA s; CREATE TABLE t_${name} AS SELECT d FROM digits;
+    CREATE GROUP g_${name}; ALTER GROUP g_${name} ADD u_${name}; CREATE GROUP h_${name}; ALTER GROUP h_${name} ADD u_${name};
+    CREATE VIEW v_${name} AS SELECT d FROM t_${name} WHERE is_member('h_${name}');
+    CREATE ROW FILTER f ON t_${name} AS (is_member('g_${name}') AND CAST(d AS STRING) <> CAST(current_timestamp() AS STRING))
+      EXCEPT admin`);
+  const operation = await reader.execute(
+    `SELECT d, current_timestamp() AS t FROM v_${name} JOIN digits USING (d) ORDER BY d`,
+  );
+  // Neither time, nor new rows, nor a change to others' access stops it.
+  await weir.sql(`INSERT INTO c.s.t_${name} VALUES (10); GRANT MODIFY ON TABLE c.s.t_${name} TO bo`);
+  expect(await reader.page(operation, 2)).toEqual([0, 1]);
+  await weir.sql(change);
+  await expect(reader.page(operation)).rejects.toThrow('What you may see');
+});
+
 test('a timeout stops a query', async () => {
   await expect(ana.execute(ENDLESS, { queryTimeout: 1 })).rejects.toThrow('its timeout of 1 s');
 });

@@ -40,6 +40,7 @@ export type {
 } from './files/served-file.js';
 export type { ServedSchema } from './files/served-schema.js';
 export type { AuditedTable as ServedTable } from './files/served-table.js';
+export type { ConfirmableRows } from './open/confirmable-rows.js';
 export type { GovernedQuery, WriteInput } from './open/governed-query.js';
 export type { GovernedRead } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';

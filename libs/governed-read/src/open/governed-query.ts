@@ -52,6 +52,11 @@ export class GovernedQuery {
     this.#decided = decided;
   }
 
+  /** The time that its policies and its text see. */
+  get now(): Date {
+    return this.context.now;
+  }
+
   /** The query over what the reader may see of each table. */
   check(purpose?: Purpose): CheckedQuery {
     const { bound, subject } = this.admitted;

@@ -8,6 +8,7 @@ import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { type Decided, Decider, type ReadTarget } from '../deciding/decider.js';
 import { RunningQueries } from '../running/running-queries.js';
+import { assertSameSight, type ConfirmableRows } from './confirmable-rows.js';
 import { GovernedQuery } from './governed-query.js';
 import { GovernedRead } from './governed-read.js';
 import { ScanSlots } from './scan-slots.js';
@@ -120,11 +121,23 @@ export class GovernedReads {
   }
 
   /** `openQuery()` for rows, which take one slot, and only when they are consumed. */
-  openRows(
+  async openRows(
     caller: Caller,
     request: Admitting<AdmittedQuery<ReadTarget>>,
     rowsOf: (query: GovernedQuery) => Rows,
-  ): Promise<Rows> {
-    return this.slots.queue(caller, () => this.openQuery(caller, request, rowsOf));
+  ): Promise<ConfirmableRows> {
+    const { action, admit } = request;
+    let opened: GovernedQuery;
+    const decide = (asker: Caller, now: Date): Promise<GovernedQuery> =>
+      this.gatekeeper.attempt(asker, action, async () =>
+        this.decideQuery(asker, { action, target: await this.gatekeeper.read(asker, action, admit) }, now),
+      );
+    const rows = await this.slots.queue(caller, () =>
+      this.openQuery(caller, request, (query) => rowsOf((opened = query))),
+    );
+    // At the first decision's time, or a filter that reads the clock would never give the same again.
+    const confirm = async (later: Caller): Promise<void> =>
+      assertSameSight(opened, await decide(later, opened.now));
+    return Object.assign(rows, { confirm });
   }
 }

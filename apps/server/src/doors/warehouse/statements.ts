@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { hasCode, WeirError } from '#lib/errors';
+import { hasCode } from '#lib/errors';
+import type { ConfirmableRows } from '#lib/governed-read';
 import {
   type DriverStatement,
   formatName,
@@ -62,7 +62,7 @@ export class WarehouseStatements {
       assertComplete(outcome);
       return {
         ...queryResult(outcome, request),
-        assertReadable: (now) => this.assertReadable(now, last, outcome),
+        assertReadable: (now) => (outcome.rows as ConfirmableRows).confirm(now),
       };
     }
     if (last?.kind === 'describe' && ['TABLE', 'VIEW'].includes(last.target.kind)) {
@@ -99,15 +99,6 @@ export class WarehouseStatements {
     name: readonly string[],
   ): Promise<void> {
     await this.run(caller, session, parseStatements(`USE ${kind} ${formatName(name)}`));
-  }
-
-  /** Decides access again. The rows that this gives are lazy, and are never read. */
-  private async assertReadable(caller: Caller, query: Statement, first: StatementResult): Promise<void> {
-    const { rows } = await this.runner.runParsed(caller, [query], new Session(first.context));
-    if (!isDeepStrictEqual(rows.columns, first.rows.columns))
-      throw new WeirError('IN_USE', 'The columns changed while the result was read', {
-        suggestion: 'Run it again.',
-      });
   }
 
   private async forDriver(

@@ -1,4 +1,5 @@
 // Runs bench/*.bench.js, or only those named, and prints one table.
+// `npm run bench` gives the servers in this process the thread pool of `weir serve`.
 //
 // A bench file default-exports an async function that returns rows of
 // { work, weir, peer, unit, ratio, target }. `ratio` defaults to weir / peer. `target` is the most that the

@@ -391,13 +391,21 @@ describe('the rewrite cache', () => {
     await expect.poll(held, { timeout: 20_000 }).toEqual([]);
   });
 
-  test('a purge names the replicas that do not answer', async () => {
-    const id = await idOf('erased');
-    await weir
-      .service(Database)
-      .query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache', true, '2020-01-01')`, [id]);
-    expect(await weir.service(RewriteCache).purge(id, 0), 'a host that is long gone').toEqual([]);
-    await weir.service(Database).query(`UPDATE rewrite_holders SET seen_at = now() WHERE host = 'elsewhere'`);
-    expect(await weir.service(RewriteCache).purge(id, 0)).toEqual([{ host: 'elsewhere', folder: '/cache' }]);
-  });
+  // The embedded store has one server, which forgets any other host.
+  test.runIf(process.env['WEIR_TEST_DATABASE_URL'])(
+    'a purge names the replicas that do not answer',
+    async () => {
+      const id = await idOf('erased');
+      await weir
+        .service(Database)
+        .query(`INSERT INTO rewrite_holders VALUES ($1, 0, 'elsewhere', '/cache', true, '2020-01-01')`, [id]);
+      expect(await weir.service(RewriteCache).purge(id, 0), 'a host that is long gone').toEqual([]);
+      await weir
+        .service(Database)
+        .query(`UPDATE rewrite_holders SET seen_at = now() WHERE host = 'elsewhere'`);
+      expect(await weir.service(RewriteCache).purge(id, 0)).toEqual([
+        { host: 'elsewhere', folder: '/cache' },
+      ]);
+    },
+  );
 });

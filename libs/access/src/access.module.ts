@@ -5,10 +5,11 @@ import { StoreModule } from '#lib/store';
 import { Admission } from './admission.js';
 import { AccessExplainer } from './reports/access-explainer.js';
 import { AccessReport } from './reports/access-report.js';
+import { SystemTables } from './system-tables.js';
 import { TableReaders } from './table-readers.js';
 import { QueryAdmission } from './query-admission.js';
 
-const EXPORTED = [AccessExplainer, AccessReport, Admission, TableReaders, QueryAdmission];
+const EXPORTED = [AccessExplainer, AccessReport, Admission, SystemTables, TableReaders, QueryAdmission];
 
 @Module({
   imports: [CatalogModule, IdentityModule, StoreModule],

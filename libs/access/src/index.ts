@@ -9,3 +9,4 @@ export {
 export { AccessReport, type ReaderInfo } from './reports/access-report.js';
 export { explainMask, type MaskExplanation } from './reports/mask-explanation.js';
 export type { AdmittedQuery, AdmittedTable, ConstantView } from './query-admission.js';
+export type { NamedSystemTable, SystemScan, SystemTable, SystemTableUse } from './system-tables.js';

@@ -2,3 +2,4 @@
 export { Admission } from './admission.js';
 export { TableReaders } from './table-readers.js';
 export { QueryAdmission } from './query-admission.js';
+export { SystemTables } from './system-tables.js';

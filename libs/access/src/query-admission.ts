@@ -13,9 +13,10 @@ import {
   type BoundQuery,
   type Source,
 } from '#lib/query';
-import { selectAll, type Name, type SelectSource } from '#lib/sql';
+import { formatName, selectAll, type Name, type SelectSource } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Admission, type Admitted } from './admission.js';
+import { SystemTables, type NamedSystemTable, type SystemTableUse } from './system-tables.js';
 
 export interface AdmittedTable {
   readonly admitted: Admitted;
@@ -41,6 +42,8 @@ export interface AdmittedQuery<Table = AdmittedTable> {
   readonly bound: BoundQuery;
   readonly tables: readonly Table[];
   readonly constantViews: readonly ConstantView[];
+  /** Their numbers follow those of `tables`. */
+  readonly systemTables?: readonly NamedSystemTable[];
 }
 
 export interface Naming {
@@ -48,6 +51,8 @@ export interface Naming {
   readonly fullName?: ((name: Name) => Name) | undefined;
   /** The reader's access to what a full name stands for, where somebody else asks on their behalf. */
   readonly find?: (name: Name) => Promise<StoredAccess>;
+  /** What their rows are for. Without it they are refused, as they must be unless the caller is the reader. */
+  readonly systemTables?: SystemTableUse | undefined;
 }
 
 /** A source, and how many levels of views it has. */
@@ -75,25 +80,42 @@ export class QueryAdmission {
     private readonly authorizer: Authorizer,
     private readonly views: ViewStore,
     private readonly admission: Admission,
+    private readonly system: SystemTables,
   ) {}
 
-  async admit(subject: Subject, query: QuerySyntax, { fullName, find }: Naming = {}): Promise<AdmittedQuery> {
+  async admit(subject: Subject, query: QuerySyntax, naming: Naming = {}): Promise<AdmittedQuery> {
+    const { fullName, find, systemTables: use } = naming;
     const progress = noProgress(subject);
     const sources = new Map<TableSyntax, Source>();
+    const system = new Map<TableSyntax, NamedSystemTable>();
     const written = tablesIn(query);
     requireWithin('scans', written.length);
     for (const table of written) {
       const name = fullName?.(table.name) ?? table.name;
+      const found = use && (await this.system.find(subject, name));
+      if (found) {
+        if (!isLatest(table))
+          throw new WeirError(
+            'NOT_SUPPORTED',
+            `${formatName(name)} is a system table, which has no versions`,
+          );
+        await found.table.admit(subject, use);
+        system.set(table, found);
+        continue;
+      }
       const access = await (find
         ? find(name)
         : this.authorizer.see(subject, tableNamed(name), { orView: true }));
       sources.set(table, { ...(await this.named(access, table, progress)), name });
     }
+    for (const [place, [table, { name }]] of [...system].entries())
+      sources.set(table, { kind: 'table', table: progress.tables.length + place, name });
     return {
       subject,
       bound: { query, sources },
       tables: progress.tables,
       constantViews: progress.constantViews,
+      systemTables: [...system.values()],
     };
   }
 

@@ -15,6 +15,12 @@ export { ContainerProperties } from './namespace/container-properties.js';
 export type { Creation } from './namespace/creator.js';
 export { Namespace } from './namespace/namespace.js';
 export type { SecurableInfo, TagInfo } from './namespace/securable-info.js';
+export {
+  holdsSystemTables,
+  SYSTEM_CATALOG,
+  systemTableNamed,
+  type SystemTableName,
+} from './namespace/system-names.js';
 export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
 export type { Finding } from './policies/finding-sources.js';
 export { Findings } from './policies/findings.js';

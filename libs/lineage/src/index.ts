@@ -4,6 +4,7 @@ export { LineageModule } from './lineage.module.js';
 export { nameAddress, parseAddress } from './datasets/address.js';
 export { EVIDENCE, type Direction, type Evidence } from './edges/edge.js';
 export { toDot, toMermaid } from './graph/diagrams.js';
+export { type EndMatch, FlowListing } from './graph/flow-listing.js';
 export { nodesOf, type LineageEdge } from './graph/lineage-edge.js';
 export { Lineage, type LineageGraph, type LineageQuery } from './graph/lineage.js';
 export type { LineageNode } from './graph/visibility.js';

@@ -13,6 +13,7 @@ import { EdgeStore } from './edges/edge-store.js';
 import { OwnWrites } from './edges/own-writes.js';
 import { ColumnCopies } from './erasure/column-copies.js';
 import { CommitTexts } from './erasure/commit-texts.js';
+import { FlowListing } from './graph/flow-listing.js';
 import { Lineage } from './graph/lineage.js';
 import { GraphMoves } from './graph/moves.js';
 import { LineageVisibility } from './graph/visibility.js';
@@ -44,6 +45,7 @@ import { Views } from './views/views.js';
 const FOR_DOORS = [
   CommitHistory,
   Declarations,
+  FlowListing,
   Impacts,
   Lineage,
   OpenLineage,

@@ -16,6 +16,7 @@ export {
   type Source,
   type ViewQuery,
 } from './sources.js';
+export * from './result-columns.js';
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
 export { FUNCTION_NAMES } from './function-names.js';

@@ -14,3 +14,4 @@ export { andThen, type Eventually } from './snapshot/eventually.js';
 export { Memo, type RecordLookup } from './snapshot/memo.js';
 export { epochMs, isPlainKey, type SnapshotPart } from './snapshot/snapshot-part.js';
 export { StoreModule } from './store.module.js';
+export { ANY_NAME, matchesAll, type NameMatch, nameMatchSql } from './name-match.js';

@@ -57,6 +57,22 @@ export interface GrantInfo extends Pick<
   readonly inherited: boolean;
 }
 
+type GrantRow = Omit<GrantInfo, 'on' | 'inherited'> & { readonly securableId: string };
+
+const GRANT_COLUMNS = `g.securable_id AS "securableId", p.name AS principal, g.privilege, g.effect,
+  g.granted_by AS "grantedBy", g.granted_at AS "grantedAt", g.expires_at AS "expiresAt"`;
+
+/** Null for all. */
+const granteesShownTo = ({ manages, subject }: StoredAccess): readonly string[] | null =>
+  manages ? null : principalIdsOf(subject);
+
+function grantInfoOf(row: GrantRow, securable: Securable): GrantInfo {
+  const { securableId, principal, privilege, effect, grantedBy, grantedAt, expiresAt } = row;
+  const { kind, fullName } = pathOf(securable).find(({ id }) => id === securableId) ?? securable;
+  const inherited = securableId !== securable.id;
+  return { principal, privilege, effect, grantedBy, grantedAt, expiresAt, on: { kind, fullName }, inherited };
+}
+
 @Injectable()
 export class Grants {
   constructor(
@@ -124,7 +140,8 @@ export class Grants {
     page: PageRequest,
   ): Promise<Page<GrantInfo>> {
     return this.gatekeeper.read(caller, 'SHOW GRANTS', async (subject) => {
-      const { securable, manages } = await this.authorizer.see(subject, on, { orView: true });
+      const access = await this.authorizer.see(subject, on, { orView: true });
+      const { securable, manages } = access;
       const path = pathOf(securable);
       const about =
         filter.principal === undefined ? undefined : await this.directory.require(filter.principal);
@@ -134,32 +151,44 @@ export class Grants {
           ? principalIdsOf(await this.directory.subject(about.id))
           : [about.id]);
       const { limit, after } = pageBounds(page);
-      const rows = await this.database.query<
-        Omit<GrantInfo, 'on' | 'inherited'> & { securableId: string; key: string }
-      >(
+      const rows = await this.database.query<GrantRow & { key: string }>(
         `SELECT * FROM (
-           SELECT g.securable_id AS "securableId", p.name AS principal, g.privilege, g.effect, g.granted_by AS "grantedBy", g.granted_at AS "grantedAt", g.expires_at AS "expiresAt",
+           SELECT ${GRANT_COLUMNS},
                   concat_ws(chr(1), array_position($1::uuid[], g.securable_id), lower(p.name), g.privilege, g.effect) COLLATE "C" AS key
            FROM grants g JOIN principals p ON p.id = g.principal_id
            WHERE g.securable_id = ANY($1::uuid[])
              AND ($2::uuid[] IS NULL OR g.principal_id = ANY($2)) AND ($3::uuid[] IS NULL OR g.principal_id = ANY($3))
          ) listed WHERE key > $4 ORDER BY key LIMIT $5`,
-        [
-          path.map(({ id }) => id),
-          manages ? null : principalIdsOf(subject),
-          aboutIds ?? null,
-          after ?? '',
-          limit + 1,
-        ],
+        [path.map(({ id }) => id), granteesShownTo(access), aboutIds ?? null, after ?? '', limit + 1],
       );
       const { items, ...paging } = toPage(rows, limit, ({ key }) => key);
-      return {
-        ...paging,
-        items: items.map(({ securableId, key: _key, ...grant }) => {
-          const { kind, fullName } = path.find(({ id }) => id === securableId) ?? securable;
-          return { ...grant, on: { kind, fullName }, inherited: securableId !== securable.id };
-        }),
-      };
+      return { ...paging, items: items.map((row) => grantInfoOf(row, securable)) };
+    });
+  }
+
+  /** `list` for many, by id. Each gives its grants when it is iterated, since a container can have thousands. */
+  listEach(caller: Caller, ids: readonly string[]): Promise<Map<string, Iterable<GrantInfo>>> {
+    return this.gatekeeper.read(caller, 'SHOW GRANTS', async (subject) => {
+      const accesses = await this.authorizer.accessToEach(subject, await this.securables.byIds(ids));
+      const visible = accesses.filter((access) => access.visible);
+      const idsOnPaths = (some: readonly StoredAccess[]): string[] => [
+        ...new Set(some.flatMap(({ securable }) => pathOf(securable).map(({ id }) => id))),
+      ];
+      const rows = await this.database.query<GrantRow & { principalId: string }>(
+        `SELECT ${GRANT_COLUMNS}, g.principal_id AS "principalId"
+         FROM grants g JOIN principals p ON p.id = g.principal_id
+         WHERE g.securable_id = ANY($1::uuid[]) AND (g.securable_id = ANY($2::uuid[]) OR g.principal_id = ANY($3::uuid[]))`,
+        [idsOnPaths(visible), idsOnPaths(visible.filter(({ manages }) => manages)), principalIdsOf(subject)],
+      );
+      const rowsOn = new Map<string, typeof rows>();
+      for (const row of rows) if (!rowsOn.get(row.securableId)?.push(row)) rowsOn.set(row.securableId, [row]);
+      function* shownTo(access: StoredAccess): Iterable<GrantInfo> {
+        const grantees = granteesShownTo(access);
+        for (const { id } of pathOf(access.securable))
+          for (const row of rowsOn.get(id) ?? [])
+            if (grantees?.includes(row.principalId) ?? true) yield grantInfoOf(row, access.securable);
+      }
+      return new Map(visible.map((access) => [access.securable.id, shownTo(access)]));
     });
   }
 

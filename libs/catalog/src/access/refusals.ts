@@ -1,6 +1,7 @@
 import { type Subcode, WeirError } from '#lib/errors';
 import { labelOf, type Access, type Need, type Securable } from '#lib/policy';
-import type { Target } from '#lib/sql';
+import { formatName, type Target } from '#lib/sql';
+import { systemTableNamed } from '../namespace/system-names.js';
 import { auditObjectOf, describeTarget, sentence } from '../namespace/target.js';
 
 const MISSING: Partial<Record<Target['kind'], Subcode>> = {
@@ -13,7 +14,9 @@ const MISSING: Partial<Record<Target['kind'], Subcode>> = {
 export function notFound(target: Target, hidden?: Securable): WeirError {
   return new WeirError(
     'NOT_FOUND',
-    `${sentence(describeTarget(target))} does not exist, or you may not see it`,
+    systemTableNamed(target)
+      ? `${formatName(target.name)} is a system table, which callers can only query and describe for themselves. It cannot be changed, granted or shared, and no view or policy can read it`
+      : `${sentence(describeTarget(target))} does not exist, or you may not see it`,
     {
       subcode: MISSING[target.kind],
       refusal: hidden && {

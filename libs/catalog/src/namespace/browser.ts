@@ -6,9 +6,11 @@ import { Gatekeeper } from '#lib/identity';
 import type { SecurableKind } from '#lib/policy';
 import type { Name, Target } from '#lib/sql';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { Database } from '#lib/store/internal';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
+import { findEach } from './find-each.js';
 import { infoOf, type SecurableInfo } from './securable-info.js';
-import { SecurableStore } from './securable-store.js';
+import { SecurableStore, type ChildrenRequest } from './securable-store.js';
 import { parentOf } from './target.js';
 
 export interface Listing {
@@ -17,6 +19,8 @@ export interface Listing {
   readonly parent?: Name | undefined;
   /** `*` and `%` stand for any text, and `|` separates alternatives. */
   readonly like?: string | undefined;
+  /** What the names start with, in lower case. */
+  readonly prefix?: string | undefined;
   /** Lists views among the tables. */
   readonly withViews?: boolean | undefined;
 }
@@ -27,6 +31,7 @@ const LARGEST_BATCH = 1000;
 @Injectable()
 export class Browser {
   constructor(
+    private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
     private readonly authorizer: Authorizer,
     private readonly securables: SecurableStore,
@@ -38,19 +43,34 @@ export class Browser {
     );
   }
 
+  /** In the order of the targets, with undefined for what the caller may not see. */
+  getEach(caller: Caller, targets: readonly Target[]): Promise<(SecurableInfo | undefined)[]> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const found = targets.map(await findEach(this.database, this.securables, targets));
+      const accesses = await this.authorizer.accessToEach(
+        subject,
+        found.filter((securable) => securable !== undefined),
+      );
+      const infos = new Map(
+        accesses.filter(({ visible }) => visible).map((access) => [access.securable, infoOf(access)]),
+      );
+      return found.map((securable) => securable && infos.get(securable));
+    });
+  }
+
   /** In order of name. */
   list(
     caller: Caller,
-    { kind, parent: parentName = [], like, withViews }: Listing,
+    { kind, parent: parentName = [], like, prefix, withViews }: Listing,
     page: PageRequest,
   ): Promise<Page<SecurableInfo>> {
     return this.gatekeeper.read(caller, 'LIST', async (subject) => {
       const parent = await this.authorizer.see(subject, parentOf({ kind, name: [...parentName, ''] }));
       const { limit, after: start = '' } = pageBounds(page);
       const patterns = like === undefined ? undefined : likePatterns(like);
-      const listed = await this.children(parent, kind, { start, limit, patterns });
+      const listed = await this.children(parent, kind, { start, limit, patterns, prefix });
       if (withViews && kind === 'TABLE') {
-        listed.push(...(await this.children(parent, 'VIEW', { start, limit, patterns })));
+        listed.push(...(await this.children(parent, 'VIEW', { start, limit, patterns, prefix })));
         listed.sort((a, b) => compareScalars(Types.string, a.name, b.name));
       }
       return toPage(listed, limit, ({ name }) => name);
@@ -61,7 +81,7 @@ export class Browser {
   private async children(
     parent: StoredAccess,
     kind: Listing['kind'],
-    { start, limit, patterns }: { start: string; limit: number; patterns: string[] | undefined },
+    { start, limit, ...filter }: { start: string } & Pick<ChildrenRequest, 'limit' | 'patterns' | 'prefix'>,
   ): Promise<SecurableInfo[]> {
     const { subject } = parent;
     const narrow = this.authorizer.narrowingIn(parent, kind);
@@ -70,7 +90,7 @@ export class Browser {
     while (listed.length <= limit) {
       const children = await this.securables.childrenOf(parent.securable, kind, {
         ...batch,
-        patterns,
+        ...filter,
         narrow,
       });
       listed.push(...(await this.authorizer.visibleSiblings(subject, children, limit + 1 - listed.length)));

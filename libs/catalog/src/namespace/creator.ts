@@ -11,6 +11,7 @@ import { requirePrivilegeOrManage } from '../access/refusals.js';
 import { findEach } from './find-each.js';
 import { SecurableStore, type StoredSecurable } from './securable-store.js';
 import { SecurableEntity } from './securable.entity.js';
+import { requireNoShadowing } from './system-names.js';
 import {
   describeTarget,
   parentOf,
@@ -94,7 +95,10 @@ export class Creator {
       parents.set(parentName, parent);
       requirePrivilegeOrManage(parent, ...NEEDED_ON_PARENT[kind]);
       found ??= await findEach(this.database, this.securables, creations.flatMap(holdersOf));
-      if (!holdersOf(creation).some(found)) return { kind, name: stored, parent: parent.securable };
+      if (!holdersOf(creation).some(found)) {
+        requireNoShadowing(target);
+        return { kind, name: stored, parent: parent.securable };
+      }
       if (onExisting === 'keep') return undefined;
       throw new WeirError('ALREADY_EXISTS', `${sentence(describeTarget(target))} already exists`, {
         suggestion:

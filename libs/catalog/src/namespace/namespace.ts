@@ -20,6 +20,7 @@ import { TagAssignmentEntity } from '../tags/tag.entities.js';
 import { Creator, type Creation } from './creator.js';
 import { Dependents } from './dependents.js';
 import { SecurableStore, type StoredSecurable } from './securable-store.js';
+import { requireNoShadowing } from './system-names.js';
 import { SecurableEntity } from './securable.entity.js';
 import {
   auditObjectOf,
@@ -109,6 +110,7 @@ export class Namespace {
         name: [...from.name.slice(0, Math.max(0, from.name.length - to.length)), ...to],
       };
       requireFullName(renamed);
+      requireNoShadowing(renamed, { hasContents: true });
       if (securable.kind === 'TAG') await requirePlainKey(this.database, to.at(-1) ?? '', securable.name);
       const name = storedName(to.at(-1) ?? '', from.kind);
       const parentId = await this.newParentOf(subject, securable, renamed);

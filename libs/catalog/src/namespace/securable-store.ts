@@ -34,6 +34,7 @@ export interface ChildrenRequest {
   readonly after: string;
   readonly limit: number;
   readonly patterns?: readonly string[] | undefined;
+  readonly prefix?: string | undefined;
   /** Leaves out of a block in memory what the caller would discard. A block keeps its identity until it changes. */
   readonly narrow?: ((block: Block) => Block) | undefined;
 }
@@ -98,34 +99,38 @@ export class SecurableStore {
   async childrenOf(
     parent: Securable,
     kind: SecurableKind,
-    { after, limit, patterns, narrow }: ChildrenRequest,
+    { after, limit, patterns, prefix = '', narrow }: ChildrenRequest,
   ): Promise<Siblings> {
     const like = patterns?.join('|') ?? '';
     const memory = this.inMemory('name', [after, like]);
     if (!memory || like.length > LONGEST_LIKE_IN_MEMORY) {
       const condition = `parent_id = $1 AND kind = $2 AND name > $3 AND ($5::text[] IS NULL OR name LIKE ANY($5))
-        ORDER BY name LIMIT $4`;
+        AND name >= $6 AND starts_with(name, $6) ORDER BY name LIMIT $4`;
       const { records, convert } = await this.query(condition, [
         parent.id,
         kind,
         after,
         limit,
         patterns ?? null,
+        prefix,
       ]);
       records.sort((a, b) => compareNames(a.name, b.name));
       return { records, convert, next: records[limit - 1]?.name };
     }
     const blocks = blocksOf(memory.records.where('children', childrenKey(parent.id, kind)));
-    const block = blocks.find((each) => compareNames(each.at(-1)!.name, after) > 0);
+    const isAhead = (name: string): boolean =>
+      compareNames(name, after) > 0 && compareNames(name, prefix) >= 0;
+    const block = blocks.find((each) => isAhead(each.at(-1)!.name));
     if (!block) return { records: [], convert: memory.convert, next: undefined };
     const sorted = narrow?.(block) ?? block;
-    const start = firstAfter(sorted, after);
+    const start = firstWhere(sorted, isAhead);
     const batch = sorted.slice(start, start + limit);
     const matches = patterns && likeAny(patterns);
+    const next = (batch[limit - 1] ?? (block === blocks.at(-1) ? undefined : block.at(-1)))?.name;
     return {
-      records: matches ? batch.filter(({ name }) => matches(name)) : batch,
+      records: batch.filter(({ name }) => name.startsWith(prefix) && (!matches || matches(name))),
       convert: memory.convert,
-      next: (batch[limit - 1] ?? (block === blocks.at(-1) ? undefined : block.at(-1)))?.name,
+      next: next?.startsWith(prefix) ? next : undefined,
     };
   }
 
@@ -202,11 +207,11 @@ function blocksOf(children: readonly SecurableRecord[]): readonly Block[] {
   return blocks;
 }
 
-function firstAfter(sorted: readonly SecurableRecord[], name: string): number {
+function firstWhere(sorted: readonly SecurableRecord[], isAhead: (name: string) => boolean): number {
   let [low, high] = [0, sorted.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compareNames(sorted[middle]!.name, name) > 0) high = middle;
+    if (isAhead(sorted[middle]!.name)) high = middle;
     else low = middle + 1;
   }
   return low;

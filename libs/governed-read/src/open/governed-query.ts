@@ -1,6 +1,7 @@
 import type { AdmittedQuery } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import { composeRows, type Lakehouse, type Rows, withMappedErrors } from '#lib/core';
+import { loadRows } from '#lib/core/internal';
 import { asPublic, WeirError } from '#lib/errors';
 import { TRUE } from '#lib/expr';
 import {
@@ -59,8 +60,9 @@ export class GovernedQuery {
 
   /** The query over what the reader may see of each table. */
   check(purpose?: Purpose): CheckedQuery {
-    const { bound, subject } = this.admitted;
+    const { bound, subject, systemTables = [] } = this.admitted;
     const tables = this.scans.map(({ decision, snapshot }) => queryTableOf(decision, snapshot.fields));
+    tables.push(...systemTables.map(({ table }) => ({ fields: table.fields, restricted: false })));
     return checkQuery(bound, tables, bindingsOf(subject, this.context.now), purpose);
   }
 
@@ -92,6 +94,17 @@ export class GovernedQuery {
     return this.#reads[table]!;
   }
 
+  /** Like SHOW, it leaves no audit record unless it is refused. */
+  private readSystem(number: number, scan: ScanQuery, signal: AbortSignal | undefined): Rows {
+    const { house, caller } = this.context;
+    const { table, catalog } = this.admitted.systemTables![number - this.scans.length]!;
+    const { where = TRUE } = scan;
+    return loadRows(house, table.fields, (columns) => table.rows(caller, { catalog, where, columns }), {
+      ...scan,
+      signal,
+    });
+  }
+
   private prepare(
     query: CheckedQuery,
     mapError: (error: unknown) => unknown,
@@ -105,6 +118,7 @@ export class GovernedQuery {
     const asked = this.scans.map((): ScanQuery[] => []);
     const culprits = new WeakMap<WeirError, number>();
     const read = (table: number, scan: ScanQuery): Rows => {
+      if (table >= this.scans.length) return withMappedErrors(this.readSystem(table, scan, signal), mapError);
       asked[table]!.push(scan);
       return withMappedErrors(
         this.#decided[table]!.read({ ...scan, sortsFiles: isForFiles, signal }),

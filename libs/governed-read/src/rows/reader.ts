@@ -35,7 +35,7 @@ export class Reader {
   /** Access is decided now; the rows are read, and audited, as they are consumed. */
   select(caller: Caller, query: QuerySyntax, fullName?: FullName): Promise<Rows> {
     const admit = (subject: Subject): Promise<AdmittedQuery> =>
-      this.queries.admit(subject, query, { fullName });
+      this.queries.admit(subject, query, { fullName, systemTables: 'read' });
     return this.reads.openRows(caller, { action: 'SELECT', admit }, rowsOf);
   }
 

@@ -59,7 +59,7 @@ export class Sources {
     const { caller } = request;
     if (source.kind === 'values') return this.values(await this.subjectOf(caller), source.rows, fit);
     const admit = (subject: Subject): Promise<AdmittedQuery> =>
-      this.queries.admit(subject, source.query, { fullName: request.fullName });
+      this.queries.admit(subject, source.query, { fullName: request.fullName, systemTables: 'copy' });
     return this.reads.openQuery(caller, { ...IN_WRITE, admit }, (query) => selected(query, fit));
   }
 
@@ -99,7 +99,8 @@ function selected(query: GovernedQuery, fit: Fit): Source {
   const flow = new ColumnFlow(relation);
   const stored = query.scans.map(storedOrigins);
   const originsOf = (scanned: readonly ScannedColumn[]): ColumnOrigin[] =>
-    scanned.flatMap((read) => stored[read.table]!(read.path).map((origin) => usedAs(origin, read)));
+    // A system table has no place in lineage.
+    scanned.flatMap((read) => (stored[read.table]?.(read.path) ?? []).map((origin) => usedAs(origin, read)));
   return {
     rows: query.writeInput(fitted),
     tables: query.scans.map(inputOf),

@@ -172,8 +172,8 @@ describe('the audit trail', () => {
     ]);
     expect(reads[0]!['bytes']).toBeGreaterThan(0);
     expect(JSON.parse(String(reads[0]!['columns']))).toEqual([
-      { name: 'id', tags: {} },
-      { name: 'email', tags: { pii_type: 'email' } },
+      { name: 'id', served: 'CLEAR', tags: {} },
+      { name: 'email', served: 'MASKED', tags: { pii_type: 'email' } },
     ]);
     expect(await h.weir.rows(`SHOW AUDIT FOR TABLE ${t} LIMIT 1`)).toMatchObject([
       {

@@ -19,7 +19,7 @@ const vitals: ReadStart = {
   object: { id: 'vitals-id', kind: 'TABLE', name: 'c.s.Vitals' },
   version: 3,
   revision: 7,
-  columns: [{ name: 'email', tags: { pii_type: 'email' } }],
+  columns: [{ name: 'email', served: 'CLEAR' as const, tags: { pii_type: 'email' } }],
   tags: { ['__proto__']: null },
   predicate: "dept = 'CARDIO'",
 };

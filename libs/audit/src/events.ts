@@ -31,8 +31,13 @@ export interface AuditObject {
 
 type Tags = Readonly<Record<string, string | null>>;
 
+/** CLEAR where any part of what was read may have come out as it is stored. Only records of release 0.1.0 are UNKNOWN. */
+export type Served = 'CLEAR' | 'MASKED' | 'UNKNOWN';
+
 export interface AuditColumn {
+  /** Dotted for a nested field. `*` where the record does not tell the columns or their tags. */
   readonly name: string;
+  readonly served: Served;
   readonly tags: Tags;
 }
 
@@ -92,14 +97,26 @@ export interface AuditEntry extends Actor, AuditEvent {
   readonly finishedAt?: Date | undefined;
 }
 
+export interface CoveredObject {
+  readonly id: string;
+  /** When it was moved away. The record of the move is the last that counts. */
+  readonly leftAt: Date | null;
+}
+
 export interface AuditFilter {
   /** An id, or the name at the time. */
   readonly principal?: string | undefined;
   readonly objectId?: string | undefined;
   /** The full name at the time. */
   readonly objectName?: string | undefined;
+  /** The full name at the time of a catalog or a schema, which stands for its contents too. */
+  readonly containerName?: string | undefined;
+  /** Only the records about these. */
+  readonly objects?: readonly CoveredObject[] | undefined;
   /** On the table or on a column that was read, at the time. */
   readonly tag?: { readonly key: string; readonly value?: string | null | undefined } | undefined;
+  /** How a column was served: with `tag`, one that had it or whose table had it. CLEAR also finds UNKNOWN. */
+  readonly served?: Exclude<Served, 'UNKNOWN'> | undefined;
   /** Inclusive. */
   readonly since?: Date | undefined;
   /** Exclusive. */

@@ -9,9 +9,11 @@ export type {
   AuditFilter,
   AuditObject,
   Caller,
+  CoveredObject,
   OpenRead,
   Outcome,
   ReadEnd,
   ReadStart,
+  Served,
 } from './events.js';
 export { JOB_ACTOR } from './job-actor.js';

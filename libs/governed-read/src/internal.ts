@@ -2,6 +2,7 @@
 export { VendingHooks } from './credentials/storage-access.js';
 export { FileServer } from './files/file-server.js';
 export { RewriteCache } from './files/rewrite-cache.js';
+export { auditColumnsOf, auditTagsOf } from './open/audit-columns.js';
 export { GovernedReads } from './open/governed-reads.js';
 export { ReadRecord } from './open/read-record.js';
 export { ScanSlots } from './open/scan-slots.js';

@@ -7,9 +7,8 @@ import { LogFollower, LogMirror, TableStore } from '#lib/catalog/internal';
 import { type Snapshot, UnknownOutcome, type WriteOptions, type WriteResult } from '#lib/core';
 import { messageOf } from '#lib/errors';
 import type { Totals } from '#lib/governed-read';
-import { ReadRecord, ScanSlots } from '#lib/governed-read/internal';
+import { auditColumnsOf, auditTagsOf, ReadRecord, ScanSlots } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
-import { effectiveTagSetOf } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { requirePoliciesStillBind } from './lasting-policies.js';
 import { hasSource, NO_SOURCE, type Provenance } from './sources/provenance.js';
@@ -23,6 +22,8 @@ export interface WritePlan<Result extends WriteResult = WriteResult> {
   readonly provenance?: Provenance;
   readonly properties?: ReadonlyMap<string, string>;
   readonly restoring?: Snapshot;
+  /** The table's own columns that the statement chooses rows by or computes from. */
+  readonly reads?: readonly (readonly string[])[];
   /** The last step before the commit. */
   lastly?(): Promise<unknown>;
   run(options: WriteOptions): Promise<Result>;
@@ -58,7 +59,7 @@ export class WritePath {
       const properties = plan.properties ?? target.snapshot.properties;
       await this.hooks.guard(attemptOf(caller, intent, target, plan, properties));
       const writeId = randomUUID();
-      const result = await this.recorded(caller, intent, target, () =>
+      const result = await this.recorded(caller, intent, target, plan, () =>
         this.commit(request, intent, target, plan, writeId),
       );
       const { provenance = NO_SOURCE } = plan;
@@ -160,6 +161,7 @@ export class WritePath {
     caller: Caller,
     { action }: WriteIntent,
     target: WriteTarget,
+    { reads = [] }: WritePlan,
     work: () => Promise<Result>,
   ): Promise<Result> {
     const { table, snapshot, revision } = target;
@@ -168,8 +170,8 @@ export class WritePath {
       object: auditObjectOf(table.securable),
       version: snapshot.version,
       revision,
-      columns: [],
-      tags: Object.fromEntries(effectiveTagSetOf(table.securable)),
+      columns: auditColumnsOf(table, snapshot.fields, reads),
+      tags: auditTagsOf(table),
     });
     return record.around(work, totalsOf, { commits: true }).catch((error: unknown) => {
       throw redactForWriter(error, target);

@@ -200,6 +200,7 @@ export interface StatementFields
     readonly on?: Target;
     readonly principal?: string;
     readonly tag?: TagPair;
+    readonly served?: 'CLEAR' | 'MASKED';
     readonly since?: Syntax;
     readonly until?: Syntax;
     readonly limit?: number;

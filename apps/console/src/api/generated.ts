@@ -276,6 +276,12 @@ export type SecurableKind =
   | 'VIEW'
   | 'VOLUME';
 
+/** CLEAR where any part may have come out as it is stored. Records of release 0.1.0 are UNKNOWN. */
+export type Served =
+  | 'CLEAR'
+  | 'MASKED'
+  | 'UNKNOWN';
+
 export type TagInput = {
   key: string;
   value?: string | null | undefined;
@@ -406,9 +412,9 @@ export type AuditQueryVariables = Exact<{
 }>;
 
 
-export type AuditQuery = { audit: { nodes: Array<{ id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AuditQuery = { audit: { nodes: Array<{ id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
-export type EntryFragment = { id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string }> | null };
+export type EntryFragment = { id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null };
 
 export type VerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -1121,7 +1127,7 @@ export const ChangeMembersMutation: Operation<ChangeMembersMutation, ChangeMembe
 
 export const ChangeTagsMutation: Operation<ChangeTagsMutation, ChangeTagsMutationVariables> = "mutation ChangeTags($on:SecurableInput!$column:String$set:[TagInput!]=[]$unset:[String!]=[]){changeTags(on:$on column:$column set:$set unset:$unset){warnings}}";
 
-export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name}}";
+export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
 
 export const VerifyAuditQuery: Operation<VerifyAuditQuery, VerifyAuditQueryVariables> = "query VerifyAudit{verifyAudit{ok problem records}}";
 

@@ -19,6 +19,7 @@ import { Facts, Page } from '../ui/page';
 import { Callout, Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
 import { Badge, Time, type Tone } from '../ui/values';
+import { describeColumns } from './columns';
 import { exportAudit } from './export';
 
 const FILTERS = ['principal', 'action', 'tag', 'from', 'to'];
@@ -149,7 +150,7 @@ function Details(entry: EntryFragment) {
         ['Reason', entry.reason],
         ['Door', entry.door],
         ['Version', entry.version],
-        ['Columns', entry.columns?.map(({ name }) => name).join(', ')],
+        ['Columns', describeColumns(entry)],
         ['Rows', entry.rows && formatCount(entry.rows)],
         ['Bytes', entry.bytes && formatBytes(entry.bytes)],
         ['Statement', code(entry.statement)],

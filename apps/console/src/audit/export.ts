@@ -3,6 +3,7 @@ import { AuditQuery, type AuditQueryVariables, type EntryFragment } from '../api
 import { download } from '../ui/download';
 import { formatCount } from '../ui/format';
 import { notify } from '../ui/notices';
+import { describeColumns } from './columns';
 import { csvLine } from './csv';
 
 const PAGE = 1000;
@@ -23,7 +24,7 @@ const COLUMNS: Record<string, (entry: EntryFragment) => string | null | undefine
   reason: (entry) => entry.reason,
   door: (entry) => entry.door,
   version: (entry) => entry.version,
-  columns: (entry) => entry.columns?.map(({ name }) => name).join(', '),
+  columns: describeColumns,
   rows: (entry) => entry.rows,
   bytes: (entry) => entry.bytes,
   statement: (entry) => entry.statement,

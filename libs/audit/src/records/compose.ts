@@ -4,6 +4,7 @@ import type { Actor, AuditEvent } from '../events.js';
 import {
   digestedContent,
   RECORD_PURPOSE,
+  servedTerm,
   signedContent,
   tagTerm,
   TEXT_PURPOSE,
@@ -91,8 +92,15 @@ function storable(text: string | undefined, maxLength: number): string | null {
 }
 
 function tagTermsOf({ tags = {}, columns = [] }: AuditEvent): string[] {
-  const pairs = [tags, ...columns.map((column) => column.tags)].flatMap((each) => Object.entries(each));
-  return [...new Set(pairs.flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]))];
+  const termsOf = (set: typeof tags): string[] =>
+    Object.entries(set).flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]);
+  const ofTable = termsOf(tags);
+  const terms = new Set(ofTable);
+  for (const served of new Set(columns.map((column) => column.served)))
+    for (const term of ['', ...ofTable]) terms.add(servedTerm(served, term));
+  for (const column of columns)
+    for (const term of termsOf(column.tags)) terms.add(term).add(servedTerm(column.served, term));
+  return [...terms];
 }
 
 function plainValue(_key: string, value: unknown): unknown {

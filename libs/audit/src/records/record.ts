@@ -1,4 +1,4 @@
-import type { Outcome } from '../events.js';
+import type { Outcome, Served } from '../events.js';
 
 /** A row of `audit_records`, with its row of `audit_texts`. */
 export interface StoredRecord {
@@ -67,4 +67,9 @@ export function digestedContent(recordId: string, text: string): string {
 /** What a tag is found by: its key alone, or its key and value. */
 export function tagTerm(key: string, value?: string | null): string {
   return JSON.stringify(typeof value === 'string' ? [key.toLowerCase(), value] : [key.toLowerCase()]);
+}
+
+/** What a read is found by if it served any column that way, or one under the tag. */
+export function servedTerm(served: Served, term = ''): string {
+  return served + term;
 }

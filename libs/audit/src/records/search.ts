@@ -1,8 +1,8 @@
 import { WeirError } from '#lib/errors';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import type { Database } from '#lib/store/internal';
-import type { AuditEntry, AuditFilter, Outcome } from '../events.js';
-import { tagTerm, type StoredRecord } from './record.js';
+import type { AuditColumn, AuditEntry, AuditFilter, Outcome } from '../events.js';
+import { servedTerm, tagTerm, type StoredRecord } from './record.js';
 
 interface FoundRecord extends StoredRecord {
   readonly seq: string;
@@ -10,6 +10,14 @@ interface FoundRecord extends StoredRecord {
   readonly end_outcome: Outcome | null;
   readonly end_details: string | null;
 }
+
+/** Release 0.1.0 recorded neither columns nor tags of the plans that it gave to trusted engines. It has an index. */
+const UNTOLD_PLAN = `(action = 'PLAN SCAN' AND tags = '[]')`;
+/** Its other reads have columns and tags, but do not say how they were served. */
+const UNTOLD_SERVING = `(NOT tags ?| ARRAY['CLEAR', 'MASKED'] AND details ~ '"revision":[0-9]+,"columns":[[][{]')`;
+const UNTOLD_COLUMNS: readonly AuditColumn[] = [{ name: '*', served: 'UNKNOWN', tags: {} }];
+
+type Bind = (value: unknown) => string;
 
 export async function searchRecords(
   database: Database,
@@ -35,12 +43,8 @@ export async function searchRecords(
   return { ...page, items: page.items.map(entryOf) };
 }
 
-function conditionsOf(
-  filter: AuditFilter,
-  after: string | undefined,
-  bind: (value: unknown) => string,
-): string[] {
-  const { principal, objectId, objectName, tag, since, until, action } = filter;
+function conditionsOf(filter: AuditFilter, after: string | undefined, bind: Bind): string[] {
+  const { principal, objectId, objectName, containerName, objects, since, until, action } = filter;
   // The indexes hold only the start of a name, since a whole one may not fit.
   const isNamed = (column: string, name: string): string =>
     `(left(lower(${column}), 200) = left(lower(${bind(name)}), 200) AND lower(${column}) = lower(${bind(name)}))`;
@@ -54,7 +58,10 @@ function conditionsOf(
   }
   if (objectId !== undefined) conditions.push(`object_id = ${bind(objectId)}`);
   if (objectName !== undefined) conditions.push(isNamed('object_name', objectName));
-  if (tag) conditions.push(`tags @> ${bind(JSON.stringify([tagTerm(tag.key, tag.value)]))}`);
+  if (containerName !== undefined)
+    conditions.push(`starts_with(lower(object_name) || '.', lower(${bind(containerName)}) || '.')`);
+  if (objects) conditions.push(...aboutObjects(objects, bind));
+  if (filter.tag || filter.served) conditions.push(readWith(filter, bind));
   if (since) conditions.push(`time >= ${bind(since)}`);
   if (until) conditions.push(`time < ${bind(until)}`);
   if (action !== undefined) conditions.push(`upper(action) = upper(${bind(action)})`);
@@ -66,11 +73,46 @@ function conditionsOf(
   return conditions;
 }
 
+function aboutObjects(objects: NonNullable<AuditFilter['objects']>, bind: Bind): string[] {
+  const listed = `object_id = ANY(${bind(objects.map(({ id }) => id))}::text[])`;
+  const moved = objects.filter(({ leftAt }) => leftAt);
+  if (moved.length === 0) return [listed];
+  // A move is recorded a moment after it takes effect.
+  const lastTimes = `SELECT gone.id, coalesce((SELECT min(time) FROM audit_records
+      WHERE object_id = gone.id AND start_id IS NULL AND action LIKE 'RENAME %' AND outcome = 'ALLOWED'
+        AND time BETWEEN gone.at AND gone.at + interval '1 minute'), gone.at) AS last
+    FROM unnest(${bind(moved.map(({ id }) => id))}::text[],
+      ${bind(moved.map(({ leftAt }) => leftAt!.toISOString()))}::timestamptz[]) AS gone (id, at)`;
+  return [
+    listed,
+    `time <= coalesce(((SELECT jsonb_object_agg(id, last) FROM (${lastTimes}) moved) ->> object_id)::timestamptz, 'infinity')`,
+  ];
+}
+
+/** A record that cannot tell is found wherever it might belong, except among the masked. */
+function readWith({ tag, served }: AuditFilter, bind: Bind): string {
+  const has = (term: string): string => `tags @> ${bind(JSON.stringify([term]))}`;
+  const term = tag && tagTerm(tag.key, tag.value);
+  if (served === 'MASKED') return has(servedTerm(served, term));
+  const all = [
+    ...(term ? [has(term)] : []),
+    ...(served ? [`(${has(servedTerm(served, term))} OR ${UNTOLD_SERVING})`] : []),
+  ];
+  return `(${all.join(' AND ')} OR ${UNTOLD_PLAN})`;
+}
+
+function columnsOf(action: string, stored: AuditEntry['columns']): AuditEntry['columns'] {
+  if (!stored) return action === 'PLAN SCAN' ? UNTOLD_COLUMNS : undefined;
+  return stored.map(({ name, served = 'UNKNOWN', tags }) => ({ name, served, tags }));
+}
+
 function entryOf(found: FoundRecord): AuditEntry {
   const { object_id: id, object_kind: kind, object_name: name } = found;
+  const details = JSON.parse(found.details) as Partial<AuditEntry>;
   return {
-    ...(JSON.parse(found.details) as Partial<AuditEntry>),
+    ...details,
     ...(JSON.parse(found.end_details ?? '{}') as Partial<AuditEntry>),
+    columns: columnsOf(found.action, details.columns),
     id: found.id,
     time: found.time,
     principalId: found.principal_id ?? undefined,

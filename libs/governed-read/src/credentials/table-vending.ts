@@ -21,6 +21,7 @@ import type { Name } from '#lib/sql';
 import { maySeeStorage } from '../deciding/decider.js';
 import { FileServer } from '../files/file-server.js';
 import { ViewDescriptions } from '../files/views/view-descriptions.js';
+import { droppedColumnsOf } from '../open/audit-columns.js';
 import { selecting } from '../open/governed-read.js';
 import { GovernedReads } from '../open/governed-reads.js';
 import { GatewayVending } from './gateway-vending.js';
@@ -170,7 +171,8 @@ export class TableVending {
     return this.reads.open(caller, { action: ACTION, target: { admitted } }, (read) => {
       const { scan } = read;
       if (scan.unanswered.restricted || !maySeeStorage(scan)) throw restriction(access.subject, table, asked);
-      return read.startOf(selecting(scan.snapshot.fields));
+      const start = read.startOf(selecting(scan.snapshot.fields));
+      return { ...start, columns: [...start.columns, ...droppedColumnsOf(scan.table)] };
     });
   }
 }

@@ -21,7 +21,9 @@ import type { Subject } from '#lib/policy';
 import { planQuery, queryOfScan, scansOf } from '#lib/query';
 import type { Name } from '#lib/sql';
 import type { GovernedScan, ReadTarget } from '../deciding/decider.js';
+import { selecting } from '../open/governed-read.js';
 import { GovernedReads } from '../open/governed-reads.js';
+import { readStartOf } from '../open/read-start.js';
 import type { FullName } from '../rows/reader.js';
 import { countFiles, type FileCounts } from './file-counts.js';
 import { PrintedExpression } from './printed-expression.js';
@@ -97,7 +99,10 @@ export class ScanPlanner {
 
   private async record(caller: Caller, scan: GovernedScan, { asker, trusted }: Clearance): Promise<void> {
     const { subject } = scan.access;
+    const fields = scan.decision.view.map(({ field }) => field);
     await this.audit.record(caller, {
+      // A trusted engine goes on to read by the plan, which has every column.
+      ...(trusted && readStartOf(ACTION, scan, [selecting(fields)])),
       object: auditObjectOf(scan.table.securable),
       version: scan.snapshot.version,
       revision: scan.revision,

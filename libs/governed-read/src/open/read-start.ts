@@ -2,10 +2,11 @@ import type { ConstantView } from '#lib/access';
 import type { ReadStart } from '#lib/audit';
 import { auditObjectOf } from '#lib/catalog';
 import { columnsOf, describe } from '#lib/expr';
-import { ColumnTree, effectiveTagSetOf, pathsOverlap } from '#lib/policy';
+import { effectiveTagSetOf } from '#lib/policy';
 import type { ScanQuery } from '#lib/query';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
+import { auditColumnsOf, auditTagsOf } from './audit-columns.js';
 
 /** What the audit trail is told of a read: the columns that the query uses in any clause, with their tags today. */
 export function readStartOf(
@@ -20,22 +21,14 @@ export function readStartOf(
       where,
     ])
     .flatMap((expr) => (expr ? columnsOf(expr) : []));
-  const known = [...table.sources, table].flatMap(({ columns }) => columns);
-  const columns = new ColumnTree(decision.view.map(({ field }) => field)).all
-    .filter(({ path }) => used.some((read) => pathsOverlap(read, path)))
-    .map(({ id, path }) => ({
-      path,
-      tags: known.filter((column) => column.id === id).flatMap(({ tags }) => [...tags]),
-    }))
-    .filter(({ path, tags }) => path.length === 1 || tags.length > 0)
-    .map(({ path, tags }) => ({ name: formatName(path), tags: Object.fromEntries(tags) }));
+  const fields = decision.view.map(({ field }) => field);
   return {
     action,
     object: auditObjectOf(table.securable),
     version: snapshot.version,
     revision,
-    columns,
-    tags: Object.fromEntries(effectiveTagSetOf(table.securable)),
+    columns: auditColumnsOf(table, fields, used, decision.masks),
+    tags: auditTagsOf(table),
     predicate: describe(decision.predicate),
   };
 }
@@ -49,7 +42,7 @@ export function viewReadStartOf(
     action,
     object: auditObjectOf(securable),
     revision,
-    columns: columns.map((name) => ({ name: formatName([name]), tags: {} })),
+    columns: columns.map((name) => ({ name: formatName([name]), served: 'CLEAR', tags: {} })),
     tags: Object.fromEntries(effectiveTagSetOf(securable)),
     onBehalfOf,
   };

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { mergeScope, type Assignment, type MergeOptions, type WriteResult } from '#lib/core';
-import { fieldAt, onlyTableOf, type Expr, type Scope, type Syntax } from '#lib/expr';
+import { columnsOf, fieldAt, onlyTableOf, type Expr, type Scope, type Syntax } from '#lib/expr';
 import { USAGES, type MergeClause, type StatementFields } from '#lib/sql';
 import { wrongWidth } from './inserts.js';
 import { distinctFlows, flowsInto, originsOf, storedOrigins, type Origins } from '../sources/origins.js';
@@ -36,6 +36,7 @@ export class Merges {
       );
       return {
         provenance: { tables: [...distinct.values()], locations: [], columns },
+        reads: compiler.used.flatMap(([side, ...path]) => (side === 'source' ? [] : [path])),
         run: (options) =>
           source.rows.use(
             (rows) =>
@@ -63,6 +64,8 @@ function fitOf({ sourceColumns }: Merge, { fields }: WriteTarget): Fit {
 /** Checks the clauses, and notes which column each of them fills from which. */
 class MergeCompiler {
   readonly flows: ColumnFlow[] = [];
+  /** The columns that the clauses read, each under its side. */
+  readonly used: string[][] = [];
   private readonly expressions: WriteExpressions;
   private readonly scopes: Record<MergeClause['on'], Scope>;
   private readonly origins: Origins;
@@ -107,6 +110,7 @@ class MergeCompiler {
     const condition = this.expressions.condition(syntax, this.scopes[on]);
     const ofSource: Origins = (path) => (path[0] === 'source' ? this.origins(path) : []);
     this.flows.push(...flowsInto([], originsOf(condition, ofSource, USAGES.choosing)));
+    this.used.push(...columnsOf(condition));
     return condition;
   }
 
@@ -124,6 +128,7 @@ class MergeCompiler {
     const assignments = this.expressions.assignments(set, this.scopes[on], this.merge.evolve);
     for (const { column, value } of assignments)
       this.flows.push(...flowsInto(column, originsOf(value, this.origins)));
+    this.used.push(...assignments.flatMap(({ value }) => columnsOf(value)));
     return assignments;
   }
 

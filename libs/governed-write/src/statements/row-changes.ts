@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { WriteOptions, WriteResult } from '#lib/core';
-import type { Expr } from '#lib/expr';
+import { columnsOf, type Expr } from '#lib/expr';
 import type { StatementFields, WrittenExpression } from '#lib/sql';
 import { distinctFlows, flowsInto, inputOf, originsOf, storedOrigins } from '../sources/origins.js';
 import type { ColumnFlow, Provenance } from '../sources/provenance.js';
@@ -31,6 +31,7 @@ export class RowChanges {
       );
       return {
         provenance: provenanceOf(target, flows, chosen),
+        reads: [...set.flatMap(({ value }) => columnsOf(value)), ...(chosen ? columnsOf(chosen.where) : [])],
         run: (options) => target.snapshot.table.update({ ...options, ...choiceOf(where, chosen), set }),
       };
     });
@@ -42,6 +43,7 @@ export class RowChanges {
         where && (await this.subqueries.answer(request, where.syntax, new WriteExpressions(target, alias)));
       return {
         provenance: provenanceOf(target, [], chosen),
+        reads: chosen ? columnsOf(chosen.where) : [],
         run: (options) => target.snapshot.table.delete({ ...options, ...choiceOf(where, chosen) }),
       };
     });

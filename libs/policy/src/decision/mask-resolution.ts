@@ -92,3 +92,16 @@ export function settled(masks: readonly CheckedMask[]): CheckedMask[] {
 export function maskedValueOf({ column: target, outcome }: ResolvedMask): Expr | undefined {
   return typeof outcome === 'object' ? outcome.apply(column(target.path, target.field.type)) : undefined;
 }
+
+/** Whether some rows may get the stored value after all, as under `CASE WHEN consented THEN email END`. */
+export function letsValuesThrough(mask: ResolvedMask): boolean {
+  const mayBeStored = (expr: Expr): boolean => {
+    if (expr.kind === 'column') return pathsOverlap(expr.path, mask.column.path);
+    if (expr.kind === 'cast') return mayBeStored(expr.operand);
+    if (expr.kind === 'case')
+      return [expr.otherwise, ...expr.branches.map(({ result }) => result)].some(mayBeStored);
+    return expr.kind === 'call' && expr.name === 'coalesce' && expr.args.some(mayBeStored);
+  };
+  const value = mask.policies[0]?.mask.kind === 'EXPRESSION' && maskedValueOf(mask);
+  return value ? mayBeStored(value) : false;
+}

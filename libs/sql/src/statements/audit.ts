@@ -15,6 +15,7 @@ export const AUDIT: Grammar = {
           'WITH TAG': () =>
             cursor.sees('(') ? cursor.parenthesized(() => tagPair(cursor)) : tagPair(cursor),
         },
+        served: { 'SERVED CLEAR': () => 'CLEAR' as const, 'SERVED MASKED': () => 'MASKED' as const },
         since: { SINCE: expression },
         until: { UNTIL: expression },
         ...LIMIT,

@@ -11,13 +11,14 @@ export class AuditStatements {
   constructor(private readonly review: AuditReview) {}
 
   async showAudit(
-    { on, principal, tag, since, until, limit }: Statement<'showAudit'>,
+    { on, principal, tag, served, since, until, limit }: Statement<'showAudit'>,
     { caller, session }: Request,
   ): Promise<Rows> {
     const query = {
       on: on && session.target(on),
       principal,
       tag,
+      served,
       since: since && timeOf(since),
       until: until && timeOf(until),
     };

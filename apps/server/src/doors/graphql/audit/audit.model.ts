@@ -4,6 +4,7 @@ import type {
   AuditEntry as Entry,
   AuditObject as NamedObject,
   Outcome,
+  Served,
   Verification,
 } from '#lib/audit';
 import { derived } from '../conventions/derived.js';
@@ -17,6 +18,16 @@ const AuditOutcomes = {
   CANCELLED: 'CANCELLED',
 } as const satisfies Record<Outcome, string>;
 registerEnumType(AuditOutcomes, { name: 'AuditOutcome' });
+
+export const ServedAs = { CLEAR: 'CLEAR', MASKED: 'MASKED' } as const;
+registerEnumType(ServedAs, { name: 'ServedAs', description: 'CLEAR also finds records that cannot tell.' });
+
+const Servings = { ...ServedAs, UNKNOWN: 'UNKNOWN' } as const satisfies Record<Served, string>;
+registerEnumType(Servings, {
+  name: 'Served',
+  description:
+    'CLEAR where any part may have come out as it is stored. Records of release 0.1.0 are UNKNOWN.',
+});
 
 const tagList = derived<Pick<Entry, 'tags'>>(({ tags }) =>
   Object.entries(tags ?? {}).map(([key, value]) => ({ key, value })),
@@ -38,6 +49,7 @@ class AuditObject implements NamedObject {
 @ObjectType()
 class AuditColumn implements ReadColumn {
   @Field(() => String) name!: string;
+  @Field(() => Servings) served!: Served;
   @Field(() => [AuditTag], tagList) tags!: ReadColumn['tags'];
 }
 

@@ -9,7 +9,7 @@ import { DateTimeScalar } from '../conventions/scalars.js';
 import { COST } from '../limits/cost.js';
 import { SecurableInput, targetOf } from '../namespace/target.js';
 import { TagInput } from '../tags/tag.model.js';
-import { AuditEntry, AuditEntryConnection, AuditVerification } from './audit.model.js';
+import { AuditEntry, AuditEntryConnection, AuditVerification, ServedAs } from './audit.model.js';
 
 @ArgsType()
 class AuditArgs extends PageArgs {
@@ -21,6 +21,11 @@ class AuditArgs extends PageArgs {
     description: 'On the table or on a column that was read, at the time.',
   })
   tag?: TagInput;
+  @Field(() => ServedAs, {
+    nullable: true,
+    description: 'Of any column, or with `tag` of one under that tag.',
+  })
+  served?: keyof typeof ServedAs;
   @Field(() => DateTimeScalar, { nullable: true, description: 'Inclusive.' }) since?: Date;
   @Field(() => DateTimeScalar, { nullable: true, description: 'Exclusive.' }) until?: Date;
 }

@@ -1,0 +1,74 @@
+import type { AuditColumn, ReadStart } from '#lib/audit';
+import type { RegisteredTable } from '#lib/catalog';
+import { columnsOf, type Field } from '#lib/expr';
+import {
+  type Column,
+  ColumnTree,
+  effectiveTagSetOf,
+  letsValuesThrough,
+  maskedValueOf,
+  pathsOverlap,
+  type ResolvedMask,
+} from '#lib/policy';
+import { formatName } from '#lib/sql';
+
+type Path = readonly string[];
+
+/** A shallow clone's data also has the tags of its sources. */
+export function auditTagsOf(table: RegisteredTable): ReadStart['tags'] {
+  return Object.fromEntries(
+    [...table.sources, table].flatMap(({ securable }) => [...effectiveTagSetOf(securable)]),
+  );
+}
+
+/** The served `fields` that a statement uses. A nested field is listed where it has a tag or a mask of its own. */
+export function auditColumnsOf(
+  table: RegisteredTable,
+  fields: readonly Field[],
+  used: readonly Path[],
+  masks: readonly ResolvedMask[] = [],
+): AuditColumn[] {
+  const paths = [...used, ...masks.flatMap((mask) => (touches(used, mask.column) ? inputsOf(mask) : []))];
+  const masked = new Map(masks.map((mask) => [mask.column.id, !letsValuesThrough(mask)]));
+  const tags = tagsByColumn(table);
+  const isRead = (column: Column): boolean => touches(paths, column);
+  // A map's keys stay clear, whatever masks its values.
+  const isMasked = ({ id, field, children }: Column): boolean =>
+    masked.get(id) === true ||
+    (children.length > 0 && field.type.kind !== 'map' && children.filter(isRead).every(isMasked));
+  const entriesOf = (column: Column, isInMasked: boolean): AuditColumn[] => {
+    const { id, path, children } = column;
+    const hidesAll = isInMasked || isMasked(column);
+    const inner = children.filter(isRead).flatMap((child) => entriesOf(child, hidesAll));
+    if (path.length > 1 && !tags.has(id) && !masked.has(id)) return inner;
+    return [
+      { name: formatName(path), served: hidesAll ? 'MASKED' : 'CLEAR', tags: tags.get(id) ?? {} },
+      ...inner,
+    ];
+  };
+  return new ColumnTree(fields).roots.filter(isRead).flatMap((root) => entriesOf(root, false));
+}
+
+/** For keys to the storage, whose files still hold the tagged columns that were dropped. */
+export function droppedColumnsOf(table: RegisteredTable): AuditColumn[] {
+  return table.columns
+    .filter(({ dropped, tags }) => dropped && tags.size > 0)
+    .map(({ path, tags }) => ({ name: formatName(path), served: 'CLEAR', tags: Object.fromEntries(tags) }));
+}
+
+const touches = (paths: readonly Path[], column: Column): boolean =>
+  paths.some((path) => pathsOverlap(path, column.path));
+
+/** A mask that is computed from another column gives that one's values too. */
+function inputsOf(mask: ResolvedMask): Path[] {
+  const value = maskedValueOf(mask);
+  return value ? columnsOf(value).filter((path) => !pathsOverlap(path, mask.column.path)) : [];
+}
+
+function tagsByColumn(table: RegisteredTable): Map<string, AuditColumn['tags']> {
+  const byId = new Map<string, AuditColumn['tags']>();
+  for (const { columns } of [...table.sources, table])
+    for (const { id, tags } of columns)
+      if (tags.size > 0) byId.set(id, { ...byId.get(id), ...Object.fromEntries(tags) });
+  return byId;
+}

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { mkdtemp, rm, statfs } from 'node:fs/promises';
+import { chmod, mkdtemp, rm, statfs } from 'node:fs/promises';
 
 const MEMORY = '/dev/shm';
 const NEEDED_BYTES = 8 * 2 ** 30;
@@ -10,6 +10,8 @@ export default async function useMemoryForScratch() {
   const { bavail, bsize } = await statfs(MEMORY);
   if (bavail * bsize < NEEDED_BYTES) return undefined;
   const folder = await mkdtemp(`${MEMORY}/weir-`);
+  // PostgreSQL runs as another user, and keeps a tablespace in here.
+  await chmod(folder, 0o711);
   process.env.TMPDIR = folder;
   return () => rm(folder, { recursive: true, force: true });
 }

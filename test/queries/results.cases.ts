@@ -31,6 +31,22 @@ export const RESULTS: [string, string][] = [
   ['SELECT * FROM (SELECT id, dept FROM emp) NATURAL JOIN dept', '10,1,ops|10,2,ops|20,3,dev'],
   ['SELECT * FROM (SELECT id, dept FROM emp) ANTI JOIN dept USING (dept)', 'null,4'],
   ['SELECT count(*) FROM emp CROSS JOIN dept', '12'],
+  // An aggregate that repeats is computed once. Those that only look alike are not taken for each other.
+  [
+    'WITH s AS (SELECT dept, sum(pay) AS n FROM emp GROUP BY dept) SELECT a.dept, b.dept FROM s a JOIN s b ON a.n > b.n',
+    '10,20',
+  ],
+  [
+    'SELECT sum(id - dept) FROM emp UNION ALL SELECT sum(dept - id) FROM emp UNION ALL SELECT sum(id - dept) FROM emp',
+    '-34|34|-34',
+  ],
+  ['SELECT count(*) FROM emp WHERE id > 1 UNION ALL SELECT count(*) FROM emp WHERE id > 2', '3|2'],
+  ['SELECT max(s.a) FROM odd UNION ALL SELECT max(s.b) FROM odd', '1|2'],
+  [
+    `SELECT (SELECT count(*) FROM emp WHERE id < o.id), (SELECT count(*) FROM emp WHERE id < o.dept)
+     FROM emp o WHERE id = 2`,
+    '1,4',
+  ],
   ['SELECT title FROM dept d LEFT SEMI JOIN emp e ON e.dept = d.dept', 'ops|dev'],
   ['SELECT title FROM dept d ANTI JOIN emp e ON e.dept = d.dept AND id > 2 WHERE d.dept < 30', 'ops'],
   [

@@ -1,9 +1,10 @@
 import { unreachable, WeirError } from '#lib/errors';
 import { conjunctsOf, isFloating, isTrue, notComputable, walk, type Expr, type JoinType } from '#lib/expr';
 import { barriersFor, mayGiveTwoRows } from '../plan/failures.js';
+import { repeatedAggregates } from '../plan/repeats.js';
 import { idOf } from '../tree/expressions.js';
 import type { CheckedQuery, Column, Relation, RelationOf, Selection, Value } from '../tree/relation.js';
-import { expressionsOf, keepsRight, nodesOf } from '../tree/traversal.js';
+import { expressionsOf, keepsRight, nodesOf, outputOf } from '../tree/traversal.js';
 import { callSql } from './calls.js';
 import { castSql, orderSql, scalarSql, typedSql } from './scalars.js';
 
@@ -56,6 +57,8 @@ class Printer {
   readonly barriers: { table: string; sql: string }[] = [];
   private readonly stores: ReturnType<typeof barriersFor>;
   private readonly uses = new Map<string, number>();
+  private readonly repeated: ReadonlyMap<Relation, Relation>;
+  private readonly sharedTables = new Map<Relation, string>();
   private aliasCount = 0;
 
   constructor(
@@ -63,6 +66,7 @@ class Printer {
     private readonly options: PrintOptions,
   ) {
     this.stores = barriersFor(root);
+    this.repeated = repeatedAggregates(root);
     for (const expr of nodesOf(root).flatMap(expressionsOf))
       walk(
         expr,
@@ -95,7 +99,7 @@ class Printer {
       case 'join':
         return this.join(relation);
       case 'aggregate':
-        return this.aggregate(relation);
+        return this.repeated.has(relation) ? this.shared(relation) : this.aggregate(relation);
       case 'window':
         return this.extended(
           this.block(relation.input),
@@ -143,6 +147,14 @@ class Printer {
     const table = `barrier${this.barriers.length}`;
     this.barriers.push({ table, sql: selectSql(block.ids, block) });
     return { from: table, where: [], ids: block.ids };
+  }
+
+  /** Computed once for all its uses. */
+  private shared(relation: RelationOf<'aggregate'>): Block {
+    const first = this.repeated.get(relation)!;
+    if (!this.sharedTables.has(first))
+      this.sharedTables.set(first, this.stored(this.aggregate(relation)).from);
+    return this.derived(`SELECT * FROM ${this.sharedTables.get(first)}`, idList(outputOf(relation)));
   }
 
   private valueSql({ expr, failure }: Value): string {

@@ -41,9 +41,9 @@ export const RESULTS: [string, string][] = [
     '-34|34|-34',
   ],
   ['SELECT count(*) FROM emp WHERE id > 1 UNION ALL SELECT count(*) FROM emp WHERE id > 2', '3|2'],
-  ['SELECT max(s.a) FROM odd UNION ALL SELECT max(s.b) FROM odd', '1|2'],
+  ['SELECT max(s.a) AS n FROM odd UNION ALL SELECT max(s.b) FROM odd', '1|2'],
   [
-    `SELECT (SELECT count(*) FROM emp WHERE id < o.id), (SELECT count(*) FROM emp WHERE id < o.dept)
+    `SELECT (SELECT count(*) FROM emp WHERE id < o.id) AS a, (SELECT count(*) FROM emp WHERE id < o.dept) AS b
      FROM emp o WHERE id = 2`,
     '1,4',
   ],

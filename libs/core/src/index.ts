@@ -141,7 +141,14 @@ export { commitNoChange, planLogCut } from './erasure/cut-log.js';
 export type { LogPlace } from './erasure/log-test.js';
 export { Spellings } from './erasure/spellings.js';
 export { type SubjectFile, SubjectSearch, type Survey } from './erasure/subject-search.js';
-export { canonicalValue, type Matching, MATCHINGS, SubjectValues } from './erasure/subject-values.js';
+export {
+  canonicalValue,
+  type Matching,
+  MATCHINGS,
+  SubjectValues,
+  VALUE_LIMITS,
+} from './erasure/subject-values.js';
+export { type KeyRows, requireFewKeys } from './erasure/subject-keys.js';
 export type { DataSubject } from './erasure/subject.js';
 export { mergeRanges, type VersionRange } from './erasure/version-ranges.js';
 

@@ -11,6 +11,7 @@ import { Eraser } from './erasing/eraser.js';
 import { ErasureJobs } from './erasing/erasure-jobs.js';
 import { ErasureTargets } from './erasing/erasure-targets.js';
 import { FileSteps } from './erasing/file-steps.js';
+import { KeySteps } from './erasing/key-steps.js';
 import { LogStep } from './erasing/log-step.js';
 import { OutOfReach } from './erasing/out-of-reach.js';
 import { RemovalPlans } from './erasing/removal-plans.js';
@@ -42,6 +43,7 @@ import { Erasures } from './requests/erasures.js';
     ErasureTargets,
     ErasureViews,
     FileSteps,
+    KeySteps,
     LogStep,
     OutOfReach,
     RemovalPlans,

@@ -7,6 +7,7 @@ export interface ErasureStatementFields {
     readonly values: readonly string[];
     readonly tag: TagPair;
     readonly in: Target;
+    readonly follow?: TagPair;
     readonly matching?: Matching;
     readonly dryRun?: boolean;
     readonly async?: boolean;

@@ -16,7 +16,7 @@ import type { SubjectTest } from './subject.js';
 const MOST_FILES_IN_BATCH = 1000;
 const MOST_DOWNLOAD_BYTES_IN_BATCH = 512 * 2 ** 20;
 const DOWNLOADS_AT_ONCE = 8;
-const SMALLEST_PARQUET_FILE = 12;
+export const SMALLEST_PARQUET_FILE = 12;
 
 /** 'near' holds a near match, and no match. */
 export type Verdict = 'holds' | 'near' | 'clean' | 'undecodable';
@@ -42,25 +42,31 @@ export async function* decodeFiles(
   decoding: Decoding,
   files: readonly Candidate[],
 ): AsyncIterable<[Candidate, Verdict]> {
-  const { fileCache } = decoding.snapshot.table.lakehouse;
+  const decodable = files.filter(({ entry }) => entry.size >= SMALLEST_PARQUET_FILE);
+  for (const file of files) if (file.entry.size < SMALLEST_PARQUET_FILE) yield [file, 'clean'];
+  for await (const batch of inBatches(decoding, decodable)) yield* judge(decoding, batch);
+}
+
+/** As many files at a time as the cache of remote files has room for. */
+export async function* inBatches(
+  { snapshot }: Decoding,
+  files: readonly Candidate[],
+): AsyncIterable<Candidate[]> {
+  const { fileCache } = snapshot.table.lakehouse;
   if (files.some(isRemote)) await fileCache.open();
   let batch: Candidate[] = [];
   let bytes = 0;
   for (const file of files) {
     const { size } = file.entry;
-    if (size < SMALLEST_PARQUET_FILE) {
-      yield [file, 'clean'];
-      continue;
-    }
     const room = isRemote(file) ? Math.min(fileCache.share, MOST_DOWNLOAD_BYTES_IN_BATCH) : Infinity;
-    if (batch.length === MOST_FILES_IN_BATCH || bytes + size > room) {
-      yield* judge(decoding, batch);
+    if (batch.length === MOST_FILES_IN_BATCH || (batch.length > 0 && bytes + size > room)) {
+      yield batch;
       [batch, bytes] = [[], 0];
     }
     batch.push(file);
     if (isRemote(file)) bytes += size;
   }
-  yield* judge(decoding, batch);
+  if (batch.length > 0) yield batch;
 }
 
 /** Halves a batch until a damaged file stands alone, so that it does not hide the others. */
@@ -82,11 +88,12 @@ async function* judge(decoding: Decoding, files: readonly Candidate[]): AsyncIte
   yield* judge(decoding, files.slice(files.length >>> 1));
 }
 
-async function verdictsOn(
+/** Makes the files local until the session ends, and reads their footers. */
+export async function openFiles(
   session: Session,
-  { snapshot, live, tableFiles, test }: Decoding,
+  { snapshot, tableFiles }: Decoding,
   files: readonly Candidate[],
-): Promise<Map<FoundFile, Verdict>> {
+): Promise<LaidOutFile[]> {
   const paths = await mapInParallel(files, DOWNLOADS_AT_ONCE, async (file) => {
     const local = localPathOf(file.entry.url);
     if (local !== undefined) return local;
@@ -109,7 +116,16 @@ async function verdictsOn(
     except: undefined,
     only: undefined,
   }));
-  const laidOut = await withLayouts(session, tableFiles, local);
+  return withLayouts(session, tableFiles, local);
+}
+
+async function verdictsOn(
+  session: Session,
+  decoding: Decoding,
+  files: readonly Candidate[],
+): Promise<Map<FoundFile, Verdict>> {
+  const { snapshot, live, tableFiles, test } = decoding;
+  const laidOut = await openFiles(session, decoding, files);
   // A live file that a read refuses may hold the subject where this search does not look.
   const current = new Set<FoundFile>(files.filter(({ url, old }) => live.has(url) && !old));
   await new FileAgreement(session, snapshot, tableFiles, false).assertOf(

@@ -1,5 +1,5 @@
 import { resolveLogPath } from '#lib/storage';
-import type { CommitInfo, RemoveAction } from '../log/actions.js';
+import type { CommitInfo, RemoveAction, StringMap } from '../log/actions.js';
 import { readCommits } from '../log/history.js';
 import type { LogListing } from '../log/log-files.js';
 import { inCommitTimestampsFrom, Timeline } from '../log/timeline.js';
@@ -15,6 +15,8 @@ export interface NamedFile {
   /** The subject is its partition, so every row is the subject's. */
   inPartition: boolean;
   isNearPartition: boolean;
+  /** Kept only where keys are collected. */
+  partitionValues?: StringMap;
   /** For a change file, the commit that names it. */
   changesOf?: number;
 }
@@ -58,6 +60,7 @@ export async function readFileHistory(
     const file = files.get(url) ?? { versions: [], inPartition: false, isNearPartition: false };
     file.inPartition ||= test.inPartition(partitionValues);
     file.isNearPartition ||= test.inPartition(partitionValues, 'near');
+    if (test.subject.keys) file.partitionValues = { ...file.partitionValues, ...partitionValues };
     files.set(url, file);
   };
   const end = (url: string, to: number): void => {

@@ -36,6 +36,7 @@ const TECHNICAL_COMMIT_INFO = new Set([
 export class LogTest {
   /** Case aside, every action that quotes the subject holds one of these. */
   readonly needles: readonly string[];
+  private readonly ofKeys: LogTest | undefined;
   private readonly all: Spellings;
   private readonly distinct: Spellings | undefined;
   private readonly columnNames: readonly string[];
@@ -55,7 +56,12 @@ export class LogTest {
     this.numbers = new Set(matched.filter((value) => /^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)).map(Number));
     const long = matched.filter(({ length }) => length >= SHORTEST_PREFIX);
     this.prefixes = new Set(long.map(prefixOf));
-    this.needles = [...this.all.needles, ...[...this.prefixes].map(needleOf)];
+    this.ofKeys = test.ofKeys && new LogTest(test.ofKeys, isClean);
+    this.needles = [
+      ...this.all.needles,
+      ...[...this.prefixes].map(needleOf),
+      ...(this.ofKeys?.needles ?? []),
+    ];
     const physical = subject.columns.flat();
     const logical = schema.fields.filter((field) => physical.includes(physicalNameOf(field).toLowerCase()));
     this.columnNames = [...physical, ...logical.map(({ name }) => name.toLowerCase())];
@@ -71,7 +77,8 @@ export class LogTest {
       if (key === 'protocol') return [];
       if (key !== 'commitInfo') return this.placesIn(member);
       const said = Object.entries(member ?? {}).filter(([name]) => !TECHNICAL_COMMIT_INFO.has(name));
-      return this.isInCommitInfo(Object.fromEntries(said)) ? ['COMMIT_INFO'] : [];
+      const info = Object.fromEntries(said);
+      return this.isInCommitInfo(info) || this.ofKeys?.isInCommitInfo(info) ? ['COMMIT_INFO'] : [];
     });
   }
 
@@ -79,9 +86,10 @@ export class LogTest {
     const places: LogPlace[] = [];
     const statistics = parsed ?? parseOrUndefined(stats);
     // The bounds of a file without the subject are other people's, however alike.
-    const isInStatistics = this.isInStatistics(statistics, false);
-    if (isInStatistics && (!this.isClean(path) || this.isInStatistics(statistics, true)))
-      places.push('STATISTICS');
+    const finds = (test: LogTest): boolean =>
+      test.isInStatistics(statistics, false) &&
+      (!this.isClean(path) || test.isInStatistics(statistics, true));
+    if (finds(this) || (this.ofKeys && finds(this.ofKeys))) places.push('STATISTICS');
     const isInPath =
       path.split('/').some((name) => this.test.isFolderName(name)) ||
       (this.isInText(path) && !this.isClean(path));
@@ -91,7 +99,7 @@ export class LogTest {
   }
 
   isInText(text: string): boolean {
-    return this.distinct?.areIn(text) ?? false;
+    return (this.distinct?.areIn(text) ?? false) || (this.ofKeys?.isInText(text) ?? false);
   }
 
   private isInCommitInfo(value: unknown, key = ''): boolean {

@@ -8,6 +8,7 @@ import {
   type VersionedStorage,
 } from '#lib/storage';
 import { mapInParallel } from '../engine/slots.js';
+import type { StringMap } from '../log/actions.js';
 import type { FoundFile } from '../read/table-files.js';
 import type { DataFile } from '../snapshot/data-file.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
@@ -22,7 +23,8 @@ import { type OldVersions, surveyOldVersions } from './old-versions.js';
 import { isCompressed, isParquet, logFileQuotes, type Readable, textQuotes } from './search-file.js';
 import { foldersOf, mayHoldValues, storedFilesOf } from './stored-files.js';
 import { removeSubjectFolders } from './subject-folders.js';
-import { type DataSubject, SubjectTest } from './subject.js';
+import { collectKeys, countRowsByKey, type KeyRows } from './subject-keys.js';
+import { cellInFolderName, type DataSubject, SubjectTest } from './subject.js';
 import { mergeRanges, type VersionRange } from './version-ranges.js';
 
 const LOOKUPS_AT_ONCE = 16;
@@ -59,6 +61,9 @@ export interface Survey {
   /** The subject's rows in the snapshot. */
   countRows(): Promise<number>;
   countNearMatches(): Promise<number>;
+  /** The keys in the rows that have one of the subject's values, in all the files and old object versions. */
+  collectKeys(): Promise<string[]>;
+  countRowsByKey(): Promise<Map<string, KeyRows>>;
   /** Commits a version in which no file holds the subject. It deletes no file. */
   eraseRows(options?: WriteOptions): Promise<WriteResult>;
   /** Removes the empty folders that are named for the subject, and says whether there was any. */
@@ -115,13 +120,16 @@ export class SubjectSearch {
     const log = await surveyLog(snapshot, history, logTest, (entry) =>
       logQuotes(entry, (range) => storage.read(entry.url, range)),
     );
+    const holdingVersions: Candidate[] = [];
     const oldVersions = await surveyOldVersions(table, {
       named: history.files,
       isNamedForSubject: (url) => isInSubjectFolder(context, url),
       logQuotes: (versions, version) => logQuotes(entryOf(version), (range) => versions.read(version, range)),
       dataVerdicts: async (versions, old) => {
         const candidates = old.map((version) => ({ ...candidateOf(versions, version), storage }));
-        return (await this.judge(context, candidates)).map((one) => (one === 'other format' ? 'holds' : one));
+        const found = await this.judge(context, candidates);
+        holdingVersions.push(...candidates.filter((_, index) => found[index] === 'holds'));
+        return found.map((one) => (one === 'other format' ? 'holds' : one));
       },
     });
 
@@ -151,9 +159,12 @@ export class SubjectSearch {
       oldVersions,
       countRows: () => countRows(snapshot, live, test, 'match', options),
       countNearMatches: async () =>
-        test.values.near.size > 0
+        test.hasNearMatches
           ? countRows(snapshot, liveAmong([...holding!, ...near!]), test, 'near', options)
           : 0,
+      collectKeys: () =>
+        collectKeys(context, [...judged('holds'), ...holdingVersions], (url) => partitionOf(context, url)),
+      countRowsByKey: () => countRowsByKey(snapshot, live, test, options),
       eraseRows: (more) => eraseRows(snapshot, live, test, { ...options, ...more }),
       removeFolders: async () =>
         (this.inPartition.size > 0 || test.searchesPartition) &&
@@ -215,6 +226,17 @@ export class SubjectSearch {
 
 function isInSubjectFolder({ location, test }: Context, url: string): boolean {
   return foldersOf(url, location).some((name) => test.isFolderName(name));
+}
+
+/** What the log says of the file, or else its folders. */
+function partitionOf({ history, location }: Context, url: string): StringMap {
+  const logged = history.files.get(url)?.partitionValues ?? {};
+  if (Object.keys(logged).length > 0) return logged;
+  return Object.fromEntries(
+    foldersOf(url, location)
+      .map(cellInFolderName)
+      .filter((cell) => cell !== undefined),
+  );
 }
 
 function entryOf({ url, size, modifiedAt, versionId }: ObjectVersion): FileEntry {

@@ -5,6 +5,9 @@ import { sqlString } from '../engine/sql-text.js';
 export const MATCHINGS = ['EXACTLY', 'IGNORING_CASE'] as const;
 export type Matching = (typeof MATCHINGS)[number];
 
+/** For the values that an erasure is given, and again for the keys that it follows. */
+export const VALUE_LIMITS = { count: 1000, length: 1000 } as const;
+
 const EMAIL_OR_UUID = /^([^\s@]+@[^\s@]+\.[^\s@]+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/;
 /** A shorter value, such as 42, stands in many texts that have nothing to do with the subject. */
 const SHORTEST_DISTINCT_VALUE = 6;

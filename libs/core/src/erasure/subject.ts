@@ -15,6 +15,9 @@ export interface DataSubject {
   readonly columns: readonly (readonly string[])[];
   /** Compared with a cell's text. A whole number also matches as a decimal or a double. */
   readonly values: SubjectValues;
+  /** The columns that hold the subject's keys, such as a customer's id. A row with one of the `values` there goes too. */
+  readonly keys?:
+    { readonly columns: DataSubject['columns']; readonly values?: SubjectValues | undefined } | undefined;
 }
 
 /** A near match differs from a value only in case, surrounding space or Unicode form, and is no match. */
@@ -25,6 +28,8 @@ const FRACTIONAL = /^(DECIMAL|DOUBLE)/;
 /** Recognises a subject in cells and partition values. */
 export class SubjectTest {
   readonly values: SubjectValues;
+  /** For the keys that are followed. Each value counts only in its own columns. */
+  readonly ofKeys: SubjectTest | undefined;
   private readonly paths: readonly (readonly Step[])[];
   private readonly topNames: ReadonlySet<string>;
   private readonly schemaNames: ReadonlySet<string>;
@@ -35,6 +40,8 @@ export class SubjectTest {
     readonly schema: TableSchema,
   ) {
     this.values = subject.values;
+    const { columns = [], values } = subject.keys ?? {};
+    this.ofKeys = values && columns.length > 0 ? new SubjectTest({ columns, values }, schema) : undefined;
     this.paths = subject.columns.map((path) => stepsOf(path, schema));
     this.topNames = new Set(subject.columns.flatMap((path) => (path.length === 1 ? path : [])));
     this.schemaNames = new Set(
@@ -47,19 +54,31 @@ export class SubjectTest {
    * it under an earlier name, so its columns that the schema does not know are searched too.
    */
   sql(fields: readonly StoredField[], columnSql: (index: number) => string, likeness: Likeness): string {
-    const isComplete = this.paths.every((path) => this.isPartition(path) || isStored(path, fields));
-    const paths = isComplete ? this.paths : [...this.paths, ...unknownPaths(fields, this.schema.fields)];
+    const tests = this.ofKeys ? [this, this.ofKeys] : [this];
     const condition = (wanted: Likeness): string => {
-      const tests = paths.map(([step, ...rest]) => {
-        const index = indexOfStep(fields, step!);
-        return index < 0 ? 'false' : this.holdsSql(columnSql(index), fields[index]!.type, rest, wanted);
+      const each = tests.map((test) => {
+        const isComplete = test.paths.every((path) => test.isPartition(path) || isStored(path, fields));
+        return test.anySql(fields, columnSql, wanted, !isComplete);
       });
-      return `coalesce(${tests.join(' OR ') || 'false'}, false)`;
+      return `(${each.join(' OR ')})`;
     };
     return likeness === 'match' ? condition('match') : `(${condition('near')} AND NOT ${condition('match')})`;
   }
 
+  /**
+   * Whether a row has one of the values themselves, whatever its keys. Its keys will cost other tables rows, so
+   * unknown columns count only in a file that has none of the searched ones.
+   */
+  valueSql(fields: readonly StoredField[], columnSql: (index: number) => string): string {
+    const hasOne = this.paths.some((path) => isStored(path, fields));
+    return this.anySql(fields, columnSql, 'match', !hasOne);
+  }
+
   inPartition(texts: StringMap, likeness: Likeness = 'match'): boolean {
+    return this.hasValueInPartition(texts, likeness) || (this.ofKeys?.inPartition(texts, likeness) ?? false);
+  }
+
+  hasValueInPartition(texts: StringMap, likeness: Likeness = 'match'): boolean {
     const typed = this.schema.partitionFields.some((field) => {
       if (!this.topNames.has(physicalNameOf(field).toLowerCase())) return false;
       const value = partitionValueOrNull(texts, field);
@@ -71,18 +90,38 @@ export class SubjectTest {
   }
 
   get searchesPartition(): boolean {
-    return this.paths.some((path) => this.isPartition(path));
+    return this.paths.some((path) => this.isPartition(path)) || (this.ofKeys?.searchesPartition ?? false);
+  }
+
+  get hasNearMatches(): boolean {
+    return this.values.near.size > 0 || (this.ofKeys?.hasNearMatches ?? false);
   }
 
   /** Such as `customer=7`, as it stands in a URL. */
   isFolderName(encoded: string): boolean {
-    const [name = '', ...value] = decodePath(encoded).split('=');
-    return value.length > 0 && this.isCell(decodePath(name), decodePath(value.join('=')), 'match');
+    const cell = cellInFolderName(encoded);
+    return (
+      cell !== undefined && (this.isCell(...cell, 'match') || (this.ofKeys?.isFolderName(encoded) ?? false))
+    );
   }
 
   /** A top-level name that the schema lacks, which may be an earlier name of a searched column. */
   isUnknown(name: string): boolean {
-    return !this.schemaNames.has(name.toLowerCase());
+    return this.paths.length > 0 && !this.schemaNames.has(name.toLowerCase());
+  }
+
+  private anySql(
+    fields: readonly StoredField[],
+    columnSql: (index: number) => string,
+    likeness: Likeness,
+    withUnknown: boolean,
+  ): string {
+    const paths = withUnknown ? [...this.paths, ...unknownPaths(fields, this.schema.fields)] : this.paths;
+    const tests = paths.map(([step, ...rest]) => {
+      const index = indexOfStep(fields, step!);
+      return index < 0 ? 'false' : this.holdsSql(columnSql(index), fields[index]!.type, rest, likeness);
+    });
+    return `coalesce(${tests.join(' OR ') || 'false'}, false)`;
   }
 
   private isCell(name: string, text: string | null, likeness: Likeness): boolean {
@@ -139,8 +178,13 @@ export class SubjectTest {
   }
 }
 
+export function cellInFolderName(encoded: string): [name: string, text: string] | undefined {
+  const [name = '', ...value] = decodePath(encoded).split('=');
+  return value.length > 0 ? [decodePath(name), decodePath(value.join('='))] : undefined;
+}
+
 /** A file from before the table was replaced may have values of another type. */
-function partitionValueOrNull(texts: StringMap, field: Field): ReturnType<typeof partitionValueOf> {
+export function partitionValueOrNull(texts: StringMap, field: Field): ReturnType<typeof partitionValueOf> {
   try {
     return partitionValueOf(texts, field);
   } catch {

@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import type { RegisteredTable } from '#lib/catalog';
 import { CommitChecks, TableStore } from '#lib/catalog/internal';
-import { Spellings, SubjectValues } from '#lib/core';
+import { SubjectValues } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { upkeepKeyOf } from '#lib/governed-write';
 import { Gatekeeper } from '#lib/identity';
@@ -14,9 +14,11 @@ import { Database, Jobs } from '#lib/store/internal';
 import { ErasureStore } from '../requests/erasure-store.js';
 import { ErasureViews } from '../requests/erasure-views.js';
 import { blankCertificate, ERASE, isSettled, reopened } from '../requests/erasure.js';
-import type { Certificate } from '../requests/erasure.js';
+import type { Certificate, ReadableKeys } from '../requests/erasure.js';
 import { withoutSubject } from './failures.js';
 import { FileSteps } from './file-steps.js';
+import { FollowedKeys } from './followed-keys.js';
+import { KeySteps } from './key-steps.js';
 import { LogStep } from './log-step.js';
 import { OutOfReach } from './out-of-reach.js';
 import { SideCopies } from './side-copies.js';
@@ -43,6 +45,7 @@ export class Eraser {
     private readonly store: ErasureStore,
     private readonly views: ErasureViews,
     private readonly columns: TaggedColumns,
+    private readonly keys: KeySteps,
     private readonly files: FileSteps,
     private readonly log: LogStep,
     private readonly verification: Verification,
@@ -50,8 +53,13 @@ export class Eraser {
     private readonly side: SideCopies,
   ) {}
 
-  /** Resolves to whether the request is still pending. */
-  async run(asker: Caller, id: string, context: JobContext): Promise<boolean> {
+  /** Resolves to whether the request is still pending. `showKeys` gets the keys of a dry run. */
+  async run(
+    asker: Caller,
+    id: string,
+    context: JobContext,
+    showKeys?: (keys: ReadableKeys) => void,
+  ): Promise<boolean> {
     const { id: jobId, signal, progress } = context;
     await this.checkEarlierCommits(id);
     const begun = await this.store.begin(id, jobId);
@@ -59,31 +67,60 @@ export class Eraser {
     const { erasure } = begun;
     const values = new SubjectValues(begun.values, erasure.matching);
     const earlier = new Map((await this.store.certificatesOf(id)).map((one) => [one.tableId, one]));
+    const keys = new FollowedKeys(values, begun.keys);
     const run: Run = {
       erasure,
       caller: { ...asker, expiresAt: undefined, signal },
       values,
-      spellings: new Spellings(values),
+      keys,
+      get spellings() {
+        return keys.spellings;
+      },
       cleared: new Set([...earlier.values()].filter(isSettled).map(({ tableId }) => tableId)),
       removed: new Set(),
     };
-    const { reach, all } = await this.prepare(run, earlier);
-
-    // Every clone is rewritten before any source loses a file.
-    let going = all;
-    for (const [name, step] of this.steps()) {
+    const { reach, all, finished } = await this.prepare(run, earlier);
+    const pass = async (
+      name: string,
+      step: Step,
+      going: readonly TableErasure[],
+    ): Promise<TableErasure[]> => {
       const passed: TableErasure[] = [];
       for (const [done, work] of going.entries()) {
         progress({ step: name, done, total: going.length });
         if (await this.attempt(run, work, earlier.get(work.id), step)) passed.push(work);
       }
-      going = passed;
+      return passed;
+    };
+    const admit = (works: readonly TableErasure[]): Promise<TableErasure[]> =>
+      pass('Checking access', (...step) => this.admit(...step), works);
+
+    let going = await admit(all);
+    if (erasure.followTag !== null) {
+      going = await pass('Collecting keys', (...step) => this.keys.collect(...step), going);
+      if (keys.all.length > begun.keys.length && !erasure.dryRun) {
+        for (const one of await this.store.keepKeys(id, { values: begun.values, keys: keys.all })) {
+          earlier.set(one.tableId, one);
+          run.cleared.delete(one.tableId);
+        }
+        const again = finished.filter((work) => !run.cleared.has(work.id));
+        all.push(...again);
+        going.push(...(await admit(again)));
+      }
+      keys.isClosed = true;
+      const { values: followed } = keys;
+      for (const work of going) if (followed && work.keyColumns.length > 0) work.follow(followed);
+      going = await pass('Counting rows by key', (...step) => this.keys.count(...step), going);
     }
+    // Every clone is rewritten before any source loses a file.
+    for (const [name, step] of this.steps()) going = await pass(name, step, going);
 
     progress({ step: 'Clearing caches and texts' });
     const reached = all.filter(({ isReached }) => isReached && !erasure.dryRun);
     await this.clearSideCopies(run, reach, reached);
     const others = await this.outOfReach.certificates(reach, earlier);
+    this.keys.blockUnlessComplete(all, others);
+    if (erasure.dryRun && keys.all.length > 0) showKeys?.(await this.keys.readable(run, all));
     return this.conclude(run, [...all.map(({ certificate }) => certificate), ...others]);
   }
 
@@ -114,26 +151,28 @@ export class Eraser {
   private async prepare(
     run: Run,
     earlier: Map<string, Certificate>,
-  ): Promise<{ reach: Reach; all: TableErasure[] }> {
+  ): Promise<{ reach: Reach; all: TableErasure[]; finished: TableErasure[] }> {
     const prepared = await this.gatekeeper.read(run.caller, ERASE, async (subject) => {
       const reach = await this.columns.find(run.erasure);
       const ids = reach.tables.map(({ target }) => target.securable.id);
       const visible = await this.views.visibleAmong(subject, ids);
       const all: TableErasure[] = [];
+      const finished: TableErasure[] = [];
       const moves: [fromId: string, toId: string][] = [];
-      for (const { target, columns } of reach.tables) {
+      for (const tagged of reach.tables) {
+        const { target } = tagged;
         const { id, fullName } = target.securable;
-        if (run.cleared.has(id)) continue;
+        const isFinished = run.cleared.has(id);
         const former = [...earlier.values()].find(
           (one) => one.location === target.location && one.tableId !== id,
         );
-        if (former) moves.push([former.tableId, id]);
+        if (former && !isFinished) moves.push([former.tableId, id]);
         const before = earlier.get(id) ?? former;
-        const work = new TableErasure(target, columns, run.values, before ?? blankCertificate(id, fullName));
+        const work = new TableErasure(tagged, run.values, before ?? blankCertificate(id, fullName));
         work.note({ witnessId: visible.has(id) ? subject.id : (before?.witnessId ?? null) });
-        all.push(work);
+        (isFinished ? finished : all).push(work);
       }
-      return { reach, all, moves };
+      return { reach, all, finished, moves };
     });
     for (const [fromId, toId] of prepared.moves) {
       await this.store.moveCertificate(run.erasure.id, fromId, toId);
@@ -142,13 +181,14 @@ export class Eraser {
     return prepared;
   }
 
+  private async admit({ caller, erasure }: Run, work: TableErasure): Promise<void> {
+    await work.table.admit(caller);
+    work.isReached = true;
+    work.note({ outcome: 'FAILED', reason: 'The run has not finished.' });
+    if (!erasure.dryRun) await this.store.certify(erasure.id, work.certificate);
+  }
+
   private steps(): [name: string, step: Step][] {
-    const admit: Step = async ({ caller, erasure }, work) => {
-      await work.table.admit(caller);
-      work.isReached = true;
-      work.note({ outcome: 'FAILED', reason: 'The run has not finished.' });
-      if (!erasure.dryRun) await this.store.certify(erasure.id, work.certificate);
-    };
     const verify: Step = async (run, work) => {
       await this.verification.verify(run, work);
       if (run.erasure.dryRun) return;
@@ -156,7 +196,6 @@ export class Eraser {
       await this.commits.check(work.table.location);
     };
     return [
-      ['Checking access', admit],
       ['Rewriting files', this.inTurn((run, work) => this.files.rewrite(run, work))],
       ['Removing files', this.inTurn((run, work) => this.files.remove(run, work))],
       ['Cleaning logs', this.inTurn((run, work) => this.log.clean(run, work))],
@@ -216,8 +255,13 @@ export class Eraser {
   private async clearSideCopies(run: Run, reach: Reach, reached: readonly TableErasure[]): Promise<void> {
     const ids = reached.map(({ id }) => id);
     const { rewritten, downloaded } = await this.side.purgeCaches(ids);
-    const { commits, records } = await this.side.blankTexts(run, ids);
-    await this.store.note(run.erasure.id, reach.untagged, commits, records);
+    const { values: keys } = run.keys;
+    const withKeys = reached.flatMap(({ id, keyColumns }) => (keyColumns.length > 0 ? id : []));
+    // Apart, since a short key must not keep an admin's erasure from blanking a long value everywhere.
+    const blanked = [await this.side.blankTexts(run, run.values, ids)];
+    if (keys) blanked.push(await this.side.blankTexts(run, keys, withKeys));
+    for (const { commits, records } of blanked)
+      await this.store.note(run.erasure.id, reach.untagged, commits, records);
     // Also where nothing was found, since a cache can outlast the rows that were deleted and vacuumed.
     for (const work of reached) {
       const isRemote = localPathOf(work.table.location) === undefined;

@@ -5,7 +5,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import type { JobContext, JobRequest } from '#lib/store';
 import { Jobs } from '#lib/store/internal';
 import { ErasureStore } from '../requests/erasure-store.js';
-import { ERASE, isSettled, type StoredErasure } from '../requests/erasure.js';
+import { ERASE, isSettled, type ReadableKeys, type StoredErasure } from '../requests/erasure.js';
 import { Eraser } from './eraser.js';
 
 /** No token: a request may wait for years. It runs with the privileges that its principal has by then. */
@@ -35,12 +35,15 @@ export class ErasureJobs {
     });
   }
 
-  /** The certificates say what is incomplete, so that is no error here. */
-  async runNow(caller: Caller, erasure: StoredErasure): Promise<void> {
-    const work = (context: JobContext): Promise<unknown> => this.run(caller, erasure.id, context);
+  /** The certificates say what is incomplete, so that is no error here. The keys stay out of the job's record. */
+  async runNow(caller: Caller, erasure: StoredErasure): Promise<ReadableKeys | undefined> {
+    let keys: ReadableKeys | undefined;
+    const work = (context: JobContext): Promise<unknown> =>
+      this.run(caller, erasure.id, context, (readable) => (keys = readable));
     await this.jobs.run(listingOf(erasure, caller), work, caller.signal).catch((error: unknown) => {
       if (!hasCode(error, 'INCOMPLETE')) throw error;
     });
+    return keys;
   }
 
   enqueue(erasure: StoredErasure): Promise<string> {
@@ -70,8 +73,13 @@ export class ErasureJobs {
     return erasure && this.run(callerOf(erasure), id, context);
   }
 
-  private async run(caller: Caller, id: string, context: JobContext): Promise<{ erasure: string }> {
-    if (!(await this.eraser.run(caller, id, context))) return { erasure: id };
+  private async run(
+    caller: Caller,
+    id: string,
+    context: JobContext,
+    showKeys?: (keys: ReadableKeys) => void,
+  ): Promise<{ erasure: string }> {
+    if (!(await this.eraser.run(caller, id, context, showKeys))) return { erasure: id };
     throw new WeirError('INCOMPLETE', `The erasure ${id} is not complete`, {
       suggestion: `SHOW ERASURE '${id}' says why.`,
     });

@@ -12,7 +12,8 @@ export class OutOfReach {
 
   /** Tables that are being purged, and tables that left the erasure's reach while it waited. */
   async certificates(reach: Reach, earlier: ReadonlyMap<string, Certificate>): Promise<Certificate[]> {
-    const purging = reach.purging.map(({ id, name, location }): Certificate => ({
+    const purging = reach.purging.map(({ id, name, location, isKeySource }): Certificate => ({
+      ...(isKeySource && !earlier.has(id) && { following: { columns: [], keys: [], mayHoldMore: true } }),
       ...(earlier.get(id) ?? blankCertificate(id, formatName(name))),
       location,
       outcome: 'BLOCKED',
@@ -26,7 +27,12 @@ export class OutOfReach {
     for (const one of earlier.values()) {
       if (known.has(one.tableId) || isSettled(one)) continue;
       const common = { ...one, blockedBy: [], checkedAt: Date.now() };
-      if (await this.isEmpty(one.location)) {
+      const isGone = await this.isEmpty(one.location);
+      if (isGone && one.following?.mayHoldMore) {
+        const reason =
+          "The table's folder is gone, and it was never searched for keys. Erase by the subject's keys if you know them, and cancel the request.";
+        gone.push({ ...common, outcome: 'UNREACHED', reason });
+      } else if (isGone) {
         const reason = "The table's folder is gone.";
         gone.push({ ...common, outcome: 'ERASED', reason, filesLeft: 0, nearMatches: 0, remnants: [] });
       } else {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
 import { AuditTrail } from '#lib/audit/internal';
 import { DroppedTableEntity, FileCaches, TableStore } from '#lib/catalog/internal';
-import { mapInParallel } from '#lib/core';
+import { mapInParallel, Spellings, type SubjectValues } from '#lib/core';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
 import { CommitTexts, HarvestEntity } from '#lib/lineage/internal';
@@ -50,7 +50,8 @@ export class SideCopies {
 
   /** A steward's erasure blanks what is about its tables, and an admin's everything. Holds are spared. */
   async blankTexts(
-    { caller, values, spellings }: Run,
+    { caller }: Run,
+    values: SubjectValues,
     tableIds: readonly string[],
   ): Promise<{ commits: number; records: number }> {
     if (tableIds.length === 0) return { commits: 0, records: 0 };
@@ -68,6 +69,7 @@ export class SideCopies {
       const ids = isWide ? await this.database.distinct(HarvestEntity, 'tableId') : tableIds;
       return { everywhere: isWide, held: [...under], free: ids.filter((id) => !under.has(id)) };
     });
+    const spellings = new Spellings(values);
     const commits = await this.commits.blank(spellings, free);
     const records = await this.audit.blank({
       needles: spellings.needles,

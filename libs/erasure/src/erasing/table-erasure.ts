@@ -12,14 +12,18 @@ import {
 import type { KnownColumn } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import type { ObjectVersion } from '#lib/storage';
-import type { Certificate, Deletion, StoredErasure } from '../requests/erasure.js';
+import type { Certificate, Deletion, Following, StoredErasure } from '../requests/erasure.js';
 import type { ErasureTarget } from './erasure-target.js';
+import type { FollowedKeys } from './followed-keys.js';
+import type { TaggedTable } from './tagged-columns.js';
 
 /** One run of an erasure. */
 export interface Run {
   readonly erasure: StoredErasure;
   readonly caller: Caller & { readonly signal: AbortSignal };
   readonly values: SubjectValues;
+  readonly keys: FollowedKeys;
+  /** Of the values and the keys. */
   readonly spellings: Spellings;
   /** The tables whose latest version is free of the subject, or in a dry run would be. */
   readonly cleared: Set<string>;
@@ -50,10 +54,17 @@ export function deletionOfLog(versions: VersionRange): Deletion {
   return { kind: 'log', key: String(versions.from), size: 0, versions: [versions] };
 }
 
+const namesOf = (columns: readonly KnownColumn[]): string[] => columns.map(({ path }) => formatName(path));
+const pathsOf = (columns: readonly KnownColumn[]): string[][] =>
+  columns.map(({ id }) => JSON.parse(id) as string[]);
+
 /** Where one table stands in a run. */
 export class TableErasure {
   readonly id: string;
-  readonly search: SubjectSearch;
+  readonly table: ErasureTarget;
+  readonly columns: readonly KnownColumn[];
+  readonly keyColumns: readonly KnownColumn[];
+  search: SubjectSearch;
   certificate: Certificate;
   /** The latest look at the table. */
   survey: Survey | undefined;
@@ -63,22 +74,44 @@ export class TableErasure {
   isReached = false;
 
   constructor(
-    readonly table: ErasureTarget,
-    readonly columns: readonly KnownColumn[],
-    values: SubjectValues,
+    { target: table, columns, keyColumns }: TaggedTable,
+    private readonly values: SubjectValues,
     earlier: Certificate,
   ) {
+    [this.table, this.columns, this.keyColumns] = [table, columns, keyColumns];
     this.id = table.securable.id;
-    this.search = new SubjectSearch({ values, columns: columns.map(({ id }) => JSON.parse(id) as string[]) });
+    this.search = this.searchWith(undefined);
+    const following = {
+      keys: [],
+      ...earlier.following,
+      columns: namesOf(keyColumns),
+      mayHoldMore: this.isKeySource,
+    };
     this.certificate = {
       ...earlier,
       tableId: this.id,
       table: table.securable.fullName,
       location: table.location,
-      columns: columns.map(({ path }) => formatName(path)),
+      columns: namesOf(columns),
+      following: keyColumns.length > 0 ? following : undefined,
       reason: null,
       blockedBy: [],
     };
+  }
+
+  /** A row can hold both a value of the subject and a key. */
+  get isKeySource(): boolean {
+    return this.columns.length > 0 && this.keyColumns.length > 0;
+  }
+
+  /** From now on, the rows with these keys are the subject's too. */
+  follow(keys: SubjectValues): void {
+    [this.search, this.survey, this.isStale] = [this.searchWith(keys), undefined, true];
+  }
+
+  noteFollowing(facts: Partial<Following>): void {
+    const { following } = this.certificate;
+    if (following) this.note({ following: { ...following, ...facts } });
   }
 
   note(facts: Partial<Certificate>): void {
@@ -139,6 +172,14 @@ export class TableErasure {
   noteUnreadable(gone: readonly { readonly versions: readonly VersionRange[] }[]): void {
     const ranges = [...this.certificate.unreadableVersions, ...gone.flatMap(({ versions }) => versions)];
     this.note({ unreadableVersions: mergeRanges(ranges) });
+  }
+
+  private searchWith(keys: SubjectValues | undefined): SubjectSearch {
+    return new SubjectSearch({
+      values: this.values,
+      columns: pathsOf(this.columns),
+      keys: this.keyColumns.length > 0 ? { columns: pathsOf(this.keyColumns), values: keys } : undefined,
+    });
   }
 }
 

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Lake } from '#lib/catalog/internal';
 import { type Survey, UnknownOutcome, type WriteOptions, type WriteResult } from '#lib/core';
-import { hasCode } from '#lib/errors';
+import { hasCode, WeirError } from '#lib/errors';
 import type { Footing } from '#lib/retention';
 import { Remover } from '#lib/retention/internal';
 import type { ObjectVersion } from '#lib/storage';
@@ -22,7 +22,7 @@ export class TableOperations {
   ) {}
 
   /** Looks again only if the run has changed the table, or the source of a clone. */
-  async survey({ erasure, caller, removed }: Run, work: TableErasure): Promise<Survey> {
+  async survey({ erasure, caller, removed, keys }: Run, work: TableErasure): Promise<Survey> {
     const lostToSource =
       work.survey?.files.filter(({ url, isBorrowed }) => isBorrowed && removed.has(url)) ?? [];
     work.noteUnreadable(lostToSource);
@@ -32,6 +32,13 @@ export class TableOperations {
     const snapshot = await this.lake.table(location).snapshot();
     const survey = await work.search.survey(snapshot, { outsideRoots, signal: caller.signal });
     work.observe(survey, erasure.id);
+    if (keys.isClosed && work.isKeySource) {
+      // Removing a row that arrived since would lose its key. The next run collects it.
+      work.noteFollowing({ mayHoldMore: true });
+      if ((await survey.collectKeys()).some((key) => !keys.all.includes(key)))
+        throw new WeirError('INCOMPLETE', 'The value was written with a new key while the erasure ran');
+      work.noteFollowing({ mayHoldMore: false });
+    }
     return survey;
   }
 

@@ -13,14 +13,17 @@ import { ErasureTargets } from './erasure-targets.js';
 
 export interface TaggedTable {
   readonly target: ErasureTarget;
+  /** Where the subject's values are searched for. Empty in a table that only holds keys. */
   readonly columns: readonly KnownColumn[];
+  /** Those with the followed tag. */
+  readonly keyColumns: readonly KnownColumn[];
 }
 
 export interface Reach {
   /** Registered tables, and dropped ones that UNDROP can bring back. */
   readonly tables: readonly TaggedTable[];
   /** Dropped tables with such columns, whose purge has begun. */
-  readonly purging: readonly DroppedContents[];
+  readonly purging: readonly (DroppedContents & { readonly isKeySource?: boolean })[];
   readonly untagged: readonly UntaggedColumn[];
 }
 
@@ -58,11 +61,32 @@ export class TaggedColumns {
     private readonly protections: Protections,
   ) {}
 
-  async find({
-    scopeId,
-    tag,
-    tagValue,
-  }: Pick<StoredErasure, 'scopeId' | 'tag' | 'tagValue'>): Promise<Reach> {
+  async find(
+    erasure: Pick<StoredErasure, 'scopeId' | 'tag' | 'tagValue' | 'followTag' | 'followTagValue'>,
+  ): Promise<Reach> {
+    const { scopeId, tag, tagValue, followTag, followTagValue } = erasure;
+    const own = await this.withTag(scopeId, tag, tagValue);
+    if (followTag === null) return own;
+    const followed = await this.withTag(scopeId, followTag, followTagValue);
+    const tables = new Map(own.tables.map((table) => [table.target.securable.id, table]));
+    for (const { target, columns: keyColumns } of followed.tables)
+      tables.set(target.securable.id, {
+        target,
+        columns: [],
+        ...tables.get(target.securable.id),
+        keyColumns,
+      });
+    const purging = new Map(own.purging.map((table) => [table.id, table]));
+    for (const table of followed.purging)
+      purging.set(table.id, { ...table, isKeySource: purging.has(table.id) });
+    return {
+      tables: [...tables.values()],
+      purging: [...purging.values()],
+      untagged: [...own.untagged, ...followed.untagged],
+    };
+  }
+
+  private async withTag(scopeId: string, tag: string, tagValue: string | null): Promise<Reach> {
     const tagged = await this.database.query<TaggedColumn>(TAGGED_COLUMNS, [scopeId, tag, tagValue]);
     const start = await this.holdersAmong(tagged);
     const { byWeir, all } = await this.copies.of(start);
@@ -79,6 +103,7 @@ export class TaggedColumns {
       targets
         .map((target) => ({
           target,
+          keyColumns: [],
           columns: target.columns.filter(({ id }) =>
             keys.has(keyOf({ tableId: target.securable.id, columnId: id })),
           ),

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { shapeOf } from '#lib/catalog/internal';
 import type { Survey } from '#lib/core';
-import { vanishedColumns } from '#lib/policy';
+import { vanishedColumns, type KnownColumn } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { wasFound, type Certificate } from '../requests/erasure.js';
 import { floorEnd } from './log-step.js';
@@ -33,6 +33,10 @@ export class Verification {
     if (lacking)
       work.block(`Old object versions may hold the value: the storage credential lacks ${lacking}`);
 
+    const isPartlyRead =
+      undecodable + survey.otherFiles > 0 || lacking !== undefined || lostIn(work, survey).length > 0;
+    if (work.isKeySource && isPartlyRead) work.noteFollowing({ mayHoldMore: true });
+
     const expiresAt = await floorEnd((await work.table.protection()).floor, survey);
     work.note({
       filesChecked: survey.filesChecked,
@@ -44,13 +48,17 @@ export class Verification {
   }
 }
 
+function lostIn({ columns, keyColumns, table }: TableErasure, { snapshot }: Survey): KnownColumn[] {
+  return [columns, keyColumns].flatMap((marked) => vanishedColumns(marked, table.columns, shapeOf(snapshot)));
+}
+
 function outcomeOf(
   { erasure }: Run,
   work: TableErasure,
   survey: Survey,
 ): Pick<Certificate, 'outcome' | 'reason'> {
   const { blockedBy, nearMatches } = work.certificate;
-  const vanished = vanishedColumns(work.columns, work.table.columns, shapeOf(survey.snapshot));
+  const vanished = lostIn(work, survey);
   if (vanished.length > 0) {
     const reason = `The table has lost a searched column, whose values may live on under another name. Tag the column that holds them now, and unset the old tag: ${vanished.map(({ path }) => formatName(path)).join(', ')}.`;
     return { outcome: 'UNREACHED', reason };

@@ -6,15 +6,31 @@ import { WeirError } from '#lib/errors';
 import { pageBounds, toPage, UUID, type Page, type PageRequest } from '#lib/store';
 import { Database, Keyring } from '#lib/store/internal';
 import { CertificateEntity, ErasureEntity } from './erasure.entities.js';
-import { isSettled, reopened } from './erasure.js';
+import { isSettled, reopened, reopenedForKeys } from './erasure.js';
 import type { Certificate, ErasureState, StoredErasure, UntaggedColumn } from './erasure.js';
 
 const contextOf = (id: string): string => `erasure ${id}`;
 
 type NewErasure = Pick<
   StoredErasure,
-  'dryRun' | 'matching' | 'tag' | 'tagValue' | 'scopeId' | 'scope' | 'principalId' | 'principal'
+  | 'dryRun'
+  | 'matching'
+  | 'tag'
+  | 'tagValue'
+  | 'followTag'
+  | 'followTagValue'
+  | 'scopeId'
+  | 'scope'
+  | 'principalId'
+  | 'principal'
 >;
+
+/** What a request keeps encrypted. */
+export interface Secrets {
+  readonly values: readonly string[];
+  /** Those that FOLLOW TAG has collected so far. */
+  readonly keys: readonly string[];
+}
 
 /** Another writer may yet replace one of the request's commits. */
 const MAY_REOPEN = `EXISTS (SELECT FROM table_writes w WHERE w.request_id = erasures.id::text AND w.state IN ('WRITING', 'COMMITTED'))`;
@@ -105,7 +121,7 @@ export class ErasureStore {
   }
 
   /** Undefined where the request is no longer pending. A run that dies is tried again soon. */
-  async begin(id: string, jobId: string): Promise<{ erasure: StoredErasure; values: string[] } | undefined> {
+  async begin(id: string, jobId: string): Promise<({ erasure: StoredErasure } & Secrets) | undefined> {
     const [row] = await this.database.query<{ sealed: string }>(
       `UPDATE erasures SET job_id = $2, retry_at = now() + interval '15 minutes', reopened_table_ids = '{}'
        WHERE id = $1 AND state = 'PENDING' RETURNING sealed_values AS sealed`,
@@ -113,7 +129,21 @@ export class ErasureStore {
     );
     if (!row) return undefined;
     const erasure = await this.erasures.findOneByOrFail({ id });
-    return { erasure, values: JSON.parse(await this.keyring.decrypt(row.sealed, contextOf(id))) };
+    const secrets: Secrets | string[] = JSON.parse(await this.keyring.decrypt(row.sealed, contextOf(id)));
+    return { erasure, ...(Array.isArray(secrets) ? { values: secrets, keys: [] } : secrets) };
+  }
+
+  /** Stores more keys, and in the same transaction takes up the finished tables that could hold them. */
+  async keepKeys(id: string, secrets: Secrets): Promise<Certificate[]> {
+    const sealedValues = await this.keyring.encrypt(JSON.stringify(secrets), contextOf(id));
+    return this.database.transaction(async () => {
+      const { affected } = await this.erasures.update({ id, state: 'PENDING' }, { sealedValues });
+      if (!affected) throw new WeirError('CANCELLED', 'The erasure has ended');
+      const finished = (await this.certificatesOf(id)).filter((one) => one.following && isSettled(one));
+      const again = finished.map(reopenedForKeys);
+      for (const one of again) await this.certify(id, one);
+      return again;
+    });
   }
 
   /** Holds the request until the transaction ends. Gives the tables that were reopened since its run began. */
@@ -153,7 +183,8 @@ export class ErasureStore {
     const rows = await this.database.query<Pick<ErasureEntity, 'id'>>(
       `SELECT e.id FROM erasures e JOIN erasures same USING (principal_id, scope_id, tag)
        WHERE same.id = $1 AND e.state = 'PENDING' AND e.matching IS NULL AND NOT e.dry_run
-         AND e.tag_value IS NOT DISTINCT FROM same.tag_value AND e.value_hashes <@ same.value_hashes`,
+         AND e.tag_value IS NOT DISTINCT FROM same.tag_value AND e.value_hashes <@ same.value_hashes
+         AND (e.follow_tag, e.follow_tag_value) IS NOT DISTINCT FROM (same.follow_tag, same.follow_tag_value)`,
       [id],
     );
     return rows.map((row) => row.id);

@@ -3,7 +3,13 @@ import { DroppedTables, isRestricted, type StoredAccess } from '#lib/catalog';
 import { Authorizer, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { isAdmin, type Subject } from '#lib/policy';
 import { ErasureStore } from './erasure-store.js';
-import { isSettled, type Erasure, type StoredErasure } from './erasure.js';
+import {
+  isSettled,
+  type Erasure,
+  type ReadableKeys,
+  type ShownCertificate,
+  type StoredErasure,
+} from './erasure.js';
 
 /** Who may know what of an erasure. Its methods run inside the Gatekeeper's read. */
 @Injectable()
@@ -33,7 +39,7 @@ export class ErasureViews {
     return isAdmin(subject) || (await this.managedAmong(subject, [scopeId])).length > 0;
   }
 
-  async shownTo(subject: Subject, stored: StoredErasure): Promise<Erasure> {
+  async shownTo(subject: Subject, stored: StoredErasure, keys?: ReadableKeys): Promise<Erasure> {
     const { untagged, ...erasure } = stored;
     const all = await this.store.certificatesOf(erasure.id);
     const access = await this.accessTo(
@@ -46,7 +52,13 @@ export class ErasureViews {
         ({ tableId, witnessId }) =>
           isAdmin(subject) || witnessId === subject.id || access.get(tableId)?.manages,
       )
-      .map((one) => (veiled.has(one.tableId) ? { ...one, columns: [] } : one));
+      .map((one): ShownCertificate => {
+        const { columns = [], keys: followed = [] } = one.following ?? {};
+        const followedKeys = followed.map((each) => ({ ...each, key: keys?.get(each.number) ?? null }));
+        return veiled.has(one.tableId)
+          ? { ...one, columns: [], followedColumns: [], followedKeys: [] }
+          : { ...one, followedColumns: columns, followedKeys };
+      });
     // To anyone else, the number would show that hidden tables exist.
     const isSteward = await this.stewards(subject, stored);
     const hiddenTables = isSteward ? all.length - certificates.length : 0;
@@ -66,6 +78,7 @@ export class ErasureViews {
           ? `The request is pending until you decide: RESUME ERASURE '${erasure.id}' EXACTLY, or IGNORING CASE.`
           : `The request ${erasure.id} is pending, and runs again by itself.`),
       erasure.matching === 'EXACTLY' && spared > 0 && `Rows with near matches stay, as asked: ${spared}.`,
+      ...sharedKeyWarnings(erasure, certificates),
       untaggedColumns.length > 0 &&
         `These columns derive from tagged ones and were not searched: ${listed(untaggedColumns)}. Tag those that identify the subject, and erase again.`,
     ].filter((text) => typeof text === 'string');
@@ -88,6 +101,24 @@ export class ErasureViews {
     const each = await this.authorizer.accessToEach(subject, await this.securables.byIds([...new Set(ids)]));
     return new Map(each.map((access) => [access.securable.id, access]));
   }
+}
+
+function sharedKeyWarnings(
+  { dryRun }: Pick<StoredErasure, 'dryRun'>,
+  certificates: readonly ShownCertificate[],
+): string[] {
+  const shared = certificates.flatMap(({ table, followedKeys }) =>
+    followedKeys
+      .filter(({ otherRows }) => otherRows > 0)
+      .map(
+        ({ key, number, otherRows }) =>
+          `${key === null ? `key ${number}` : `'${key}'`} in ${table} (rows: ${otherRows})`,
+      ),
+  );
+  if (shared.length === 0) return [];
+  return [
+    `Some keys also stand in rows with other values, which may be other people's. All rows with these keys ${dryRun ? 'would go' : 'go'}, in every table: ${listed(shared)}.`,
+  ];
 }
 
 const MOST_LISTED = 50;

@@ -12,6 +12,8 @@ export class ErasureEntity {
   @Column('text', { nullable: true }) matching!: Matching | null;
   @Column('text') tag!: string;
   @Column('text', { nullable: true }) tagValue!: string | null;
+  @Column('text', { nullable: true }) followTag!: string | null;
+  @Column('text', { nullable: true }) followTagValue!: string | null;
   @Column('uuid') scopeId!: string;
   @Column('text') scope!: string;
   @Column('uuid') principalId!: string;

@@ -1,4 +1,4 @@
-import type { LogPlace, VersionRange } from '#lib/core';
+import type { KeyRows, LogPlace, VersionRange } from '#lib/core';
 import type { ErasureEntity } from './erasure.entities.js';
 
 export const ERASE = 'ERASE';
@@ -33,6 +33,23 @@ export interface Deletion {
   readonly versions: readonly VersionRange[];
 }
 
+/** What one followed key takes from a table. */
+export interface FollowedKey extends KeyRows {
+  /** From 1, in the order in which the request found its keys. */
+  readonly number: number;
+  /** The key stands beside one of the subject's values in this table. */
+  readonly foundHere: boolean;
+}
+
+/** What FOLLOW TAG has done in one table. */
+export interface Following {
+  /** Those that hold keys. */
+  readonly columns: readonly string[];
+  readonly keys: readonly FollowedKey[];
+  /** The table may hold keys of the subject that could not be collected. */
+  readonly mayHoldMore: boolean;
+}
+
 /** What an erasure has done to one table, over all its runs. It holds no value and no file's name. */
 export interface Certificate {
   readonly tableId: string;
@@ -40,6 +57,8 @@ export interface Certificate {
   /** The table's folder, which no reply shows. */
   readonly location: string | null;
   readonly columns: readonly string[];
+  /** Only where the table has columns with the followed tag. */
+  readonly following?: Following | undefined;
   readonly outcome: ErasureOutcome;
   readonly reason: string | null;
   readonly checkedAt: number;
@@ -75,9 +94,22 @@ export type StoredErasure = Readonly<
   Omit<ErasureEntity, 'seq' | 'sealedValues' | 'reopenedTableIds' | 'retryAt'>
 >;
 
+export interface ShownKey extends FollowedKey {
+  /** Only in the reply to a dry run, and only if its caller may read it. */
+  readonly key: string | null;
+}
+
+export interface ShownCertificate extends Certificate {
+  readonly followedColumns: readonly string[];
+  readonly followedKeys: readonly ShownKey[];
+}
+
+/** By number, the keys of a dry run that its caller may read. They are never stored. */
+export type ReadableKeys = ReadonlyMap<number, string>;
+
 /** An erasure as one principal may see it. */
 export interface Erasure extends Omit<StoredErasure, 'untagged'> {
-  readonly certificates: readonly Certificate[];
+  readonly certificates: readonly ShownCertificate[];
   readonly hiddenTables: number;
   readonly untaggedColumns: readonly string[];
   readonly warnings: readonly string[];
@@ -98,6 +130,10 @@ export function wasFound({
 
 export function reopened(certificate: Certificate): Certificate {
   return { ...certificate, outcome: 'FAILED', reason: "Another writer replaced the erasure's commit." };
+}
+
+export function reopenedForKeys(certificate: Certificate): Certificate {
+  return { ...certificate, outcome: 'FAILED', reason: 'More keys were found, and the run has not finished.' };
 }
 
 export function blankCertificate(tableId: string, table: string): Certificate {

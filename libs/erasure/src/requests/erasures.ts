@@ -3,7 +3,7 @@ import type { AuditObject, Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf } from '#lib/catalog';
 import { Authorizer } from '#lib/catalog/internal';
-import { SubjectValues, type Matching } from '#lib/core';
+import { SubjectValues, VALUE_LIMITS, type Matching } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import { isAdmin, type Subject } from '#lib/policy';
@@ -14,10 +14,9 @@ import { ErasureJobs } from '../erasing/erasure-jobs.js';
 import { TaggedColumns } from '../erasing/tagged-columns.js';
 import { ErasureStore } from './erasure-store.js';
 import { ErasureViews } from './erasure-views.js';
-import { ERASE, type Erasure, type StoredErasure } from './erasure.js';
+import { ERASE, type Erasure, type ReadableKeys, type StoredErasure } from './erasure.js';
 
-const MOST_VALUES = 1000;
-const LONGEST_VALUE = 1000;
+const { count: MOST_VALUES, length: LONGEST_VALUE } = VALUE_LIMITS;
 const UNSTORABLE = /[\0\p{Surrogate}]/u;
 
 export interface ErasureRequest {
@@ -25,6 +24,8 @@ export interface ErasureRequest {
   /** Without a value, any value of the tag matches. */
   readonly tag: TagPair;
   readonly in: Target;
+  /** The tag of the columns that hold the subject's keys, whose rows go too. */
+  readonly follow?: TagPair | undefined;
   readonly matching?: Matching | undefined;
   readonly dryRun?: boolean | undefined;
   readonly async?: boolean | undefined;
@@ -47,18 +48,33 @@ export class Erasures {
   async erase(caller: Caller, request: ErasureRequest): Promise<Erasure> {
     requireSound(request);
     const { principalId, principalName: principal } = caller;
-    const tag = { tag: request.tag.key.toLowerCase(), tagValue: request.tag.value };
+    const tag = {
+      tag: request.tag.key.toLowerCase(),
+      tagValue: request.tag.value,
+      followTag: request.follow?.key.toLowerCase() ?? null,
+      followTagValue: request.follow?.value ?? null,
+    };
     const erasure = await this.gatekeeper.change(caller, ERASE, async (subject) => {
       const { securable } = await this.authorizer.see(subject, request.in);
       const wanted = { ...tag, scopeId: securable.id, scope: securable.fullName };
       const { tables, purging } = await this.columns.find(wanted);
       const visible = await this.views.visibleAmong(
         subject,
-        tables.map(({ target }) => target.securable.id),
+        tables.flatMap(({ target, columns }) => (columns.length > 0 ? target.securable.id : [])),
       );
       if (visible.size === 0 && !(isAdmin(subject) && purging.length > 0)) {
         throw new WeirError('NOT_FOUND', `No column that you may see in ${wanted.scope} has that tag`, {
           suggestion: 'Set it with ALTER TABLE … ALTER COLUMN … SET TAGS.',
+        });
+      }
+      const hasKeys = tables.some(
+        ({ target, keyColumns }) => keyColumns.length > 0 && visible.has(target.securable.id),
+      );
+      if (request.follow && !hasKeys) {
+        const problem = `No table that you may see in ${wanted.scope} has columns with both tags, so there is no key to follow`;
+        throw new WeirError('NOT_FOUND', problem, {
+          suggestion:
+            "Set the followed tag on the column that holds the subject's key, in a table that also has the subject's value.",
         });
       }
       const [dryRun, matching] = [request.dryRun ?? false, request.matching ?? null];
@@ -105,9 +121,7 @@ export class Erasures {
   }
 
   get(caller: Caller, id: string): Promise<Erasure> {
-    return this.gatekeeper.read(caller, 'SHOW ERASURE', async (subject) =>
-      this.views.shownTo(subject, await this.find(subject, id)),
-    );
+    return this.shown(caller, id);
   }
 
   /** Newest first: the caller's own, and those whose scope it manages. With a value, those that named it. */
@@ -131,8 +145,14 @@ export class Erasures {
   }
 
   private async run(caller: Caller, erasure: StoredErasure): Promise<Erasure> {
-    await this.runs.runNow(caller, erasure);
-    return this.get({ ...caller, expiresAt: undefined }, erasure.id);
+    const keys = await this.runs.runNow(caller, erasure);
+    return this.shown({ ...caller, expiresAt: undefined }, erasure.id, keys);
+  }
+
+  private shown(caller: Caller, id: string, keys?: ReadableKeys): Promise<Erasure> {
+    return this.gatekeeper.read(caller, 'SHOW ERASURE', async (subject) =>
+      this.views.shownTo(subject, await this.find(subject, id), keys),
+    );
   }
 
   private async find(subject: Subject, id: string): Promise<StoredErasure> {
@@ -153,14 +173,18 @@ export class Erasures {
 
 const objectOf = ({ id, scope }: StoredErasure): AuditObject => ({ id, kind: 'ERASURE', name: scope });
 
-function requireSound({ values, tag, in: scope }: ErasureRequest): void {
+function requireSound({ values, tag, follow, in: scope }: ErasureRequest): void {
   if (!['CATALOG', 'SCHEMA', 'TABLE'].includes(scope.kind))
     throw new WeirError('INVALID_ARGUMENT', 'An erasure is made in a catalog, a schema or a table');
   if (values.length > MOST_VALUES || values.some(({ length }) => length > LONGEST_VALUE)) {
     const problem = `An erasure takes at most ${MOST_VALUES} values of at most ${LONGEST_VALUE} characters`;
     throw new WeirError('LIMIT_EXCEEDED', problem);
   }
-  if ([...values, tag.key, tag.value ?? ''].some((text) => UNSTORABLE.test(text)))
+  if (
+    [...values, tag.key, tag.value ?? '', follow?.key ?? '', follow?.value ?? ''].some((text) =>
+      UNSTORABLE.test(text),
+    )
+  )
     throw new WeirError('INVALID_ARGUMENT', 'A value cannot hold a NUL character or an unpaired surrogate');
   SubjectValues.assertNotBlank(values);
 }

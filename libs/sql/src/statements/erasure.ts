@@ -29,7 +29,12 @@ function erase(cursor: Cursor): Parsed {
     values,
     tag,
     in: target(cursor),
-    ...clauses(cursor, { ...MATCHING, dryRun: { 'DRY RUN': () => true }, async: { ASYNC: () => true } }),
+    ...clauses(cursor, {
+      ...MATCHING,
+      follow: { 'FOLLOW TAG': tagPair },
+      dryRun: { 'DRY RUN': () => true },
+      async: { ASYNC: () => true },
+    }),
   };
 }
 

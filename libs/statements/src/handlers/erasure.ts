@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Rows, VersionRange } from '#lib/core';
-import { Erasures, type Certificate, type Erasure, type Remnant } from '#lib/erasure';
+import { Erasures, type Erasure, type Remnant, type ShownCertificate, type ShownKey } from '#lib/erasure';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { count, flag, listing, paged, text, texts, time, type ResultColumn } from '../listing.js';
@@ -13,7 +13,30 @@ function remnantText({ place, versions, expiresAt }: Remnant): string {
   return `${place} of version ${versions.map(rangeText).join(', ')}${end}`;
 }
 
-const CERTIFICATE: Record<string, ResultColumn<Certificate>> = {
+const KEY_FIELDS = Object.entries<ResultColumn<ShownKey>>({
+  number: count((key) => key.number),
+  key: text((key) => key.key),
+  found_here: flag((key) => key.foundHere),
+  rows: count((key) => key.rows),
+  other_rows: count((key) => key.otherRows),
+});
+
+const FOLLOWED: Record<string, ResultColumn<ShownCertificate>> = {
+  followed_columns: texts((row) => row.followedColumns),
+  followed_keys: {
+    type: {
+      kind: 'array',
+      element: {
+        kind: 'struct',
+        fields: KEY_FIELDS.map(([name, { type }]) => ({ name, type, nullable: true })),
+      },
+      containsNull: false,
+    },
+    read: (row) => row.followedKeys.map((key) => KEY_FIELDS.map(([, field]) => field.read(key))),
+  },
+};
+
+const CERTIFICATE: Record<string, ResultColumn<ShownCertificate>> = {
   table: text((row) => row.table),
   outcome: text((row) => row.outcome),
   columns: texts((row) => row.columns),
@@ -47,11 +70,17 @@ const ERASURE: Record<string, ResultColumn<Erasure>> = {
   created_at: time((row) => row.createdAt),
   finished_at: time((row) => row.finishedAt),
   matching: text((row) => row.matching),
+  follow_tag: text((row) => row.followTag),
+  follow_tag_value: text((row) => row.followTagValue),
 };
 
-function certificatesOf({ id, certificates, warnings }: Erasure, session: Session): Rows {
+function certificatesOf({ id, certificates, warnings, followTag }: Erasure, session: Session): Rows {
   session.warn(warnings);
-  return listing(certificates, { ...CERTIFICATE, erasure_id: text(() => id) });
+  return listing(certificates, {
+    ...CERTIFICATE,
+    erasure_id: text(() => id),
+    ...(followTag !== null && FOLLOWED),
+  });
 }
 
 function resultOfRun(erasure: Erasure, session: Session): Rows {

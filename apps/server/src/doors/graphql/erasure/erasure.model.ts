@@ -4,9 +4,9 @@ import {
   ERASURE_OUTCOMES,
   ERASURE_STATES,
   MATCHINGS,
-  type Certificate,
   type Erasure,
   type Remnant,
+  type ShownCertificate,
 } from '#lib/erasure';
 import { derived } from '../conventions/derived.js';
 import { DateTimeScalar } from '../conventions/scalars.js';
@@ -41,13 +41,30 @@ class ErasureRemnant {
   expiresAt!: Date | null;
 }
 
+@ObjectType({ description: 'What one followed key takes from a table.' })
+class ErasureKey {
+  @Field(() => Float, { description: 'The same for one key in every table.' }) number!: number;
+  @Field(() => String, {
+    nullable: true,
+    description: 'Only in the reply to a dry run, if the caller may read it.',
+  })
+  key!: string | null;
+  @Field(() => Boolean, { description: "It stands beside one of the subject's values in this table." })
+  foundHere!: boolean;
+  @Field(() => Float) rows!: number;
+  @Field(() => Float, { description: "Those of the rows that have another value than the subject's." })
+  otherRows!: number;
+}
+
 @ObjectType({ description: 'What an erasure has done to one table, or in a dry run would do.' })
 class ErasureCertificate {
   @Field(() => String) table!: string;
   @Field(() => [String]) columns!: string[];
+  @Field(() => [String], { description: 'Those with the followed tag.' }) followedColumns!: string[];
+  @Field(() => [ErasureKey]) followedKeys!: ErasureKey[];
   @Field(() => Outcomes) outcome!: string;
   @Field(() => String, { nullable: true }) reason!: string | null;
-  @Field(() => DateTimeScalar, derived<Certificate>(({ checkedAt }) => new Date(checkedAt)))
+  @Field(() => DateTimeScalar, derived<ShownCertificate>(({ checkedAt }) => new Date(checkedAt)))
   checkedAt!: Date;
   @Field(() => Float, { nullable: true, description: "Of the erasure's latest commit." })
   version!: number | null;
@@ -75,6 +92,8 @@ export class ErasureModel {
   @Field(() => Matchings, { nullable: true }) matching!: string | null;
   @Field(() => String) tag!: string;
   @Field(() => String, { nullable: true }) tagValue!: string | null;
+  @Field(() => String, { nullable: true }) followTag!: string | null;
+  @Field(() => String, { nullable: true }) followTagValue!: string | null;
   @Field(() => String) scope!: string;
   @Field(() => String) principal!: string;
   @Field(() => DateTimeScalar) createdAt!: Date;

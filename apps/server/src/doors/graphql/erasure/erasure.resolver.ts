@@ -2,6 +2,7 @@ import { Args, ArgsType, Field, ID, Mutation, Query } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import type { Matching } from '#lib/core';
 import { Erasures, type Erasure } from '#lib/erasure';
+import { WeirError } from '#lib/errors';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { connectionOf, PageArgs } from '../conventions/paging.js';
@@ -18,6 +19,12 @@ class EraseArgs {
   @Field(() => [String]) values!: string[];
   @Field(() => String) tag!: string;
   @Field(() => String, { nullable: true }) tagValue?: string;
+  @Field(() => String, {
+    nullable: true,
+    description: "The tag of the columns with the subject's keys, whose rows go too.",
+  })
+  followTag?: string;
+  @Field(() => String, { nullable: true }) followTagValue?: string;
   @Field(() => SecurableInput, { description: 'A catalog, a schema or a table.' }) in!: SecurableInput;
   @Field(() => Matchings, {
     nullable: true,
@@ -56,7 +63,11 @@ export class ErasureResolver {
   })
   erase(@CurrentCaller() caller: Caller, @Args() args: EraseArgs): Promise<Erasure> {
     const tag = { key: args.tag, value: args.tagValue ?? null };
-    return this.service.erase(caller, { ...args, tag, in: targetOf(args.in) });
+    const { followTag: key, followTagValue: value = null } = args;
+    if (key === undefined && value !== null)
+      throw new WeirError('INVALID_ARGUMENT', 'followTagValue needs followTag');
+    const follow = key === undefined ? undefined : { key, value };
+    return this.service.erase(caller, { ...args, tag, follow, in: targetOf(args.in) });
   }
 
   @Mutation(() => ErasurePayload, {

@@ -1,0 +1,15 @@
+import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { followTagCases } from './steward-erasure.cases.js';
+
+let weir: TestWeir;
+
+beforeAll(async () => {
+  weir = await startWeir();
+});
+afterEach(() => vi.restoreAllMocks());
+afterAll(() => weir?.stop());
+
+describe('FOLLOW TAG', () => {
+  followTagCases(() => weir);
+});

@@ -18,6 +18,12 @@ describe.each(readdirSync(RELEASES))('from release %s', (version) => {
   test('a backup gives the answers that it gave, and a policy folder plans no change', async () => {
     const { weir, adminToken, auditHead, answers } = await startUpgraded(folder);
 
+    const oldReads = await weir.rows('SHOW AUDIT FOR CATALOG c WITH TAG pii_type SERVED CLEAR');
+    expect(oldReads).not.toEqual([]);
+    for (const { columns } of oldReads)
+      expect(columns).toMatch(/"name":"email","served":"UNKNOWN","tags":\{"pii_type"/);
+    expect(await weir.rows('SHOW AUDIT SERVED MASKED')).toEqual([]);
+
     // As the upgrade steps say: SHOW ACCESS now has more rows, for the paths through views and shares.
     const asBefore = ({ through }: Record<string, unknown>) => !through;
     for (const { token, sql, rows } of answers)

@@ -3,6 +3,7 @@ import { AuditModule } from '#lib/audit';
 import { IdentityModule } from '#lib/identity';
 import { SETTINGS, StoreModule } from '#lib/store';
 import { AuditReview } from './access/audit-review.js';
+import { Oversight } from './access/oversight.js';
 import { Authorizer } from './access/authorizer.js';
 import { GrantLapses } from './access/grant-lapses.js';
 import { Grants } from './access/grants.js';
@@ -91,6 +92,7 @@ const FOR_DOORS = [
 
 /** These hand out unchecked state, for other libs' services to decide with. */
 const FOR_LIBS = [
+  Oversight,
   ReachGuard,
   Authorizer,
   ColumnFinder,

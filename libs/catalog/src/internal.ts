@@ -1,6 +1,7 @@
 // For other libraries. No door may import these: they check no access, or leave the check to their user.
 export { Authorizer } from './access/authorizer.js';
 export { isoTimeSql, loadLists, loadWorld, loadWorldAround } from './access/load-world.js';
+export { Oversight } from './access/oversight.js';
 export { LogFollower } from './following/log-follower.js';
 export { CommitChecks, describeReplacement } from './journal/commit-checks.js';
 export { TableWrites } from './journal/table-writes.js';

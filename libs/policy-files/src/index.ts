@@ -1,7 +1,7 @@
 export { clearanceOf, WITHHELD } from './access/audience.js';
 export { compareAccess } from './access/compare-access.js';
 export { ReadPaths, type GivenTable, type ReadPath } from './access/paths.js';
-export { extentOf, type Reading } from './access/reading.js';
+export { extentOf, sourceKey, type Reading } from './access/reading.js';
 export { Readings } from './access/readings.js';
 export { HIDDEN, LEVELS } from './access/treatments.js';
 export { exportFiles, schemaText, type ExportRequest } from './export/export-files.js';
@@ -11,7 +11,7 @@ export type * from './plan/plan.js';
 export { idsManagedThrough, mayTakeOver } from './reading/claims.js';
 export { resolve, type Resolution, type Setting } from './reading/resolve.js';
 export * from './state/declarations.js';
-export { grouped } from './state/grouped.js';
+export { compareTexts, grouped, remembered } from './state/grouped.js';
 export { SECTIONS, type List } from './state/sections.js';
 export { readSnapshot, writeSnapshot, type Snapshot } from './state/snapshot-file.js';
 export type * from './state/state.js';

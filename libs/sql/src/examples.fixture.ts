@@ -210,6 +210,18 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     { kind: 'showAccess', table: table.name, column: ['a', 'b'], asOf: text('2024-01-01') },
   ],
   ['SHOW ACCESS TO TABLE t COLUMN a.b', { kind: 'showAccess', table: ['t'], column: ['a', 'b'] }],
+  [
+    "SHOW ACCESS TO TAG pii = 'email' IN SCHEMA c.s AS OF '2024-01-01'",
+    {
+      kind: 'showTagAccess',
+      tag: { key: 'pii', value: 'email' },
+      within: { kind: 'SCHEMA', name: ['c', 's'] },
+      asOf: text('2024-01-01'),
+    },
+  ],
+  ['SHOW ACCESS TO tag.s.t', { kind: 'showAccess', table: ['tag', 's', 't'] }],
+  ['SHOW ACCESS FOR ana', { kind: 'showPrincipalAccess', principal: 'ana' }],
+  ['SHOW AUDIT SERVED CLEAR', { kind: 'showAudit', served: 'CLEAR' }],
   ['SHOW ACCESS TO COLUMN t.a', { kind: 'showAccess', table: ['t'], column: ['a'] }],
   [
     "CREATE TAG 'data.residency' TYPE STRING VALUES ('EU', 'US')",

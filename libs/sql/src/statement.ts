@@ -205,6 +205,8 @@ export interface StatementFields
     readonly until?: Syntax;
     readonly limit?: number;
   };
+  showTagAccess: { readonly tag: TagPair; readonly within?: Target; readonly asOf?: Syntax };
+  showPrincipalAccess: { readonly principal: string; readonly within?: Target; readonly asOf?: Syntax };
   showAuditHead: Record<never, never>;
   verifyAudit: { readonly head?: string };
 }

@@ -19,7 +19,7 @@ import {
   type Securable,
   type Subject,
 } from '#lib/policy';
-import { Readings, type World } from '#lib/policy-files';
+import { Readings, ReadPaths, type World } from '#lib/policy-files';
 import type { Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { knowledgeOf } from './access-knowledge.js';
@@ -149,7 +149,7 @@ export class AccessExplainer {
       ];
       const reader = world.roster.subject(person);
       const access = world.access(reader, object);
-      const paths = new AccessPaths(world, object, [person], knows, now);
+      const paths = new AccessPaths(world, object, new ReadPaths(world, [person], now), knows);
       const direct = paths.all.find((path) => path.object === object && !path.share);
       const tables = world
         .tablesBehind(object.id)

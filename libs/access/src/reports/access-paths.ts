@@ -18,21 +18,22 @@ import {
   type Column,
   type Decision,
   type PrincipalKind,
+  type ResolvedMask,
   type Securable,
 } from '#lib/policy';
 import {
   extentOf,
   HIDDEN,
   LEVELS,
-  ReadPaths,
+  sourceKey,
   WITHHELD,
   type GivenTable,
-  type PrincipalRow,
   type ReadPath,
+  type ReadPaths,
   type World,
 } from '#lib/policy-files';
 import type { Knowledge } from './access-knowledge.js';
-import { explainMask, type MaskExplanation } from './mask-explanation.js';
+import { CONDITIONAL, explainMask, maskKindOf, type MaskExplanation } from './mask-explanation.js';
 
 /** One way in which a principal reads a table or a view. */
 export interface PathInfo {
@@ -64,58 +65,102 @@ const outcome = (name: string, result: string): MaskExplanation => ({
   problem: null,
 });
 
+/** Says so where a path may give less than is told. */
+export function doubtAbout({ reading }: ReadPath): string | null {
+  return reading.form === 'unknown'
+    ? 'A view reads changes or an earlier version, so what it leaves out cannot be told. It counts as giving all that its reader may see.'
+    : null;
+}
+
 /** The paths to one table or view, described without naming anything that the asker may not see. */
 export class AccessPaths {
-  private readonly paths: ReadPaths;
-  readonly all: readonly ReadPath[];
+  /** Undefined for a view. */
+  readonly tree: ColumnTree | undefined;
+  #all: readonly ReadPath[] | undefined;
 
   constructor(
     private readonly world: World,
-    private readonly asked: Securable,
-    people: readonly PrincipalRow[],
+    readonly asked: Securable,
+    private readonly paths: ReadPaths,
     private readonly knows: Knowledge,
-    now: Date,
   ) {
-    this.paths = new ReadPaths(world, people, now);
-    this.all = [...this.paths.to(asked.id)];
+    this.tree = asked.kind === 'TABLE' ? new ColumnTree(world.table(asked.id).shape.fields) : undefined;
   }
 
-  infoOf({ subject, object, share, reading, tables }: ReadPath): PathInfo {
-    const { world, knows } = this;
+  get all(): readonly ReadPath[] {
+    return (this.#all ??= [...this.paths.to(this.asked.id)]);
+  }
+
+  wayOf({ object, share, reading, tables }: ReadPath): Omit<PathInfo, 'via'> {
     const way = share ?? object;
     const rows = extentOf(this.asked.kind === 'TABLE' ? tables[0]! : reading);
-    const isDirect = way.id === this.asked.id;
-    if (!isDirect && !knows.sees(way.id))
-      return { through: WITHHELD, rows, via: [`SELECT on a ${way.kind.toLowerCase()} that you may not see`] };
-    const grounds =
-      isDirect || knows.manages(way.id)
-        ? explainPrivilege(world.access(subject, way), 'SELECT').at(-1)?.grounds.map(describeGround)
-        : [`SELECT on ${labelOf(way)}`];
-    return { through: isDirect ? null : way.fullName, rows, via: [...new Set(grounds)] };
+    if (way.id === this.asked.id) return { through: null, rows };
+    return { through: this.knows.sees(way.id) ? way.fullName : WITHHELD, rows };
   }
 
-  /** Says where a path may give less than is told. */
+  infoOf(path: ReadPath): PathInfo {
+    const { world, knows } = this;
+    const [way, info] = [path.share ?? path.object, this.wayOf(path)];
+    if (info.through === WITHHELD)
+      return { ...info, via: [`SELECT on a ${way.kind.toLowerCase()} that you may not see`] };
+    const grounds =
+      info.through === null || knows.oversees(way.id)
+        ? explainPrivilege(world.access(path.subject, way), 'SELECT').at(-1)?.grounds.map(describeGround)
+        : [`SELECT on ${labelOf(way)}`];
+    return { ...info, via: [...new Set(grounds)] };
+  }
+
   get warnings(): string[] {
-    return this.all.some(({ reading }) => reading.form === 'unknown')
-      ? [
-          'A view reads changes or an earlier version, so what it leaves out cannot be told. It counts as giving all that its reader may see.',
-        ]
-      : [];
+    return [...new Set(this.all.flatMap((path) => doubtAbout(path) ?? []))];
   }
 
   /** Given a column, only the paths that expose it. */
   readers(only?: Column): ReaderInfo[] {
-    const { asked } = this;
-    const tree = asked.kind === 'TABLE' ? new ColumnTree(this.world.table(asked.id).shape.fields) : undefined;
     return this.all
       .filter((path) => !only || this.gives(path, only))
-      .map((path) => ({
-        principal: path.subject.name,
-        kind: path.subject.kind,
-        ...this.infoOf(path),
-        predicate: this.predicateOf(path),
-        masks: tree ? this.tableMasksOf(path, tree, only) : this.viewMasksOf(path),
-      }));
+      .map((path) => this.readerOf(path, only));
+  }
+
+  readerOf(path: ReadPath, only?: Column): ReaderInfo {
+    return {
+      principal: path.subject.name,
+      kind: path.subject.kind,
+      ...this.infoOf(path),
+      predicate: this.predicateOf(path),
+      masks: this.tree ? this.tableMasksOf(path, this.tree, only) : this.viewMasksOf(path),
+    };
+  }
+
+  /** The kind of mask on a table's column: null where it is clear, and undefined where the path does not give it. */
+  maskOn(path: ReadPath, target: Column): string | null | undefined {
+    if (!this.gives(path, target)) return undefined;
+    const mask = this.knownDecisionOf(path, path.tables[0]!)?.masks.find((each) => {
+      const masked = this.tree?.byId(each.column.id)?.path;
+      return masked && masked.length <= target.path.length && pathsOverlap(masked, target.path);
+    });
+    return mask ? maskKindOf(mask) : null;
+  }
+
+  /** The same for a view's column, which is clear unless all that it is made from is masked. */
+  viewMaskOn({ subject }: ReadPath, name: string): string | null | undefined {
+    const reading = this.paths.readings.of(this.asked.id, subject);
+    const treatment = reading?.columns.get(name);
+    if (treatment === HIDDEN) return undefined;
+    if (!reading || !treatment || !this.overseesTables) return null;
+    if (treatment.label === 'NULL') return treatment.label;
+    const masks = new Map(
+      reading.tables.flatMap(({ decision }, place) =>
+        decision.masks.map((mask) => [sourceKey(place, formatName(mask.column.path)), mask]),
+      ),
+    );
+    const found = (treatment.sources ?? []).map((source) => masks.get(source));
+    if (found.length === 0 || !found.every((mask) => mask !== undefined)) return null;
+    const kinds = [...new Set(found.map(maskKindOf))].sort();
+    return kinds.includes(CONDITIONAL) ? CONDITIONAL : kinds.join(', ');
+  }
+
+  get overseesTables(): boolean {
+    return this.world.tablesBehind(this.asked.id).every((id) => this.knows.oversees(id));
   }
 
   predicateOf(path: ReadPath): string {
@@ -144,14 +189,19 @@ export class AccessPaths {
       const picking = path.reading.form === 'scan' ? WITHIN_LIMIT : PICKED_BY_QUERY;
       return describe(pickedBy === undefined ? predicate : simplifyPredicate(and(predicate, picking)));
     }
-    const known = this.knownDecisionOf(path, table)?.predicate ?? TRUE;
+    const known = (this.readsPoliciesOf(table) && this.knownDecisionOf(path, table)?.predicate) || TRUE;
     const isAll = pickedBy === undefined && digest(known) === digest(predicate);
     return describe(isAll ? known : simplifyPredicate(and(known, SECRET_CONDITION)));
   }
 
-  /** For a clone that the asker does not manage, only the effect of its source's policies is shown. */
+  /** Whether the expressions of `knownDecisionOf` may be shown. They can quote values, so not to an auditor. */
+  private readsPoliciesOf({ id }: GivenTable): boolean {
+    return this.knows.manages(this.knows.oversees(id) ? id : this.asked.id);
+  }
+
+  /** For a clone that the asker does not oversee, only the effect of its source's policies is shown. */
   private knownDecisionOf({ subject }: ReadPath, { id, decision }: GivenTable): Decision | undefined {
-    if (this.knows.manages(id)) return decision;
+    if (this.knows.oversees(id)) return decision;
     return this.asked.kind === 'TABLE'
       ? this.paths.readings.of(this.asked.id, subject)?.tables[0]?.decision
       : undefined;
@@ -166,10 +216,15 @@ export class AccessPaths {
 
   /** A column that the path does not expose is HIDDEN. */
   private tableMasksOf(path: ReadPath, tree: ColumnTree, only: Column | undefined): MaskExplanation[] {
-    const masks = (this.knownDecisionOf(path, path.tables[0]!)?.masks ?? []).flatMap((mask) => {
+    const table = path.tables[0]!;
+    const explain = (mask: ResolvedMask): MaskExplanation =>
+      this.readsPoliciesOf(table)
+        ? explainMask(mask)
+        : { ...explainMask(mask), result: maskKindOf(mask), problem: null };
+    const masks = (this.knownDecisionOf(path, table)?.masks ?? []).flatMap((mask) => {
       const own = tree.byId(mask.column.id);
       const matters = own && (mask.outcome === 'hidden' || this.gives(path, own));
-      return matters ? { path: own.path, told: { ...explainMask(mask), column: formatName(own.path) } } : [];
+      return matters ? { path: own.path, told: { ...explain(mask), column: formatName(own.path) } } : [];
     });
     const absentAmong = (columns: readonly Column[]): Column[] =>
       columns.flatMap((each) => (this.gives(path, each) ? absentAmong(each.children) : each));
@@ -182,11 +237,15 @@ export class AccessPaths {
   }
 
   /** The view's columns that are not as they are stored. A view on it gives no more than that. */
-  private viewMasksOf({ subject }: ReadPath): MaskExplanation[] {
-    const columns = [...(this.paths.readings.of(this.asked.id, subject)?.columns ?? [])];
+  private viewMasksOf(path: ReadPath): MaskExplanation[] {
+    const columns = [...(this.paths.readings.of(this.asked.id, path.subject)?.columns ?? [])];
     const altered = columns.filter(([, { level }]) => level < LEVELS.stored);
     if (this.world.tablesBehind(this.asked.id).every((id) => this.knows.manages(id)))
       return altered.map(([name, { label }]) => outcome(name, label));
+    if (this.overseesTables)
+      return altered.map(([name, each]) =>
+        outcome(name, each === HIDDEN ? each.label : (this.viewMaskOn(path, name) ?? 'COMPUTED')),
+      );
     return altered.length > 0 ? [outcome(WITHHELD, WITHHELD)] : [];
   }
 }

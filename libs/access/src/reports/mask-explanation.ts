@@ -1,5 +1,11 @@
 import { describe } from '#lib/expr';
-import { describeMaskProblem, maskedValueOf, type ResolvedMask } from '#lib/policy';
+import {
+  describeMask,
+  describeMaskProblem,
+  letsValuesThrough,
+  maskedValueOf,
+  type ResolvedMask,
+} from '#lib/policy';
 import { formatName } from '#lib/sql';
 
 export interface MaskExplanation {
@@ -19,4 +25,16 @@ export function explainMask(mask: ResolvedMask): MaskExplanation {
     policies: mask.policies.map(({ name }) => name),
     problem: describeMaskProblem(mask) ?? null,
   };
+}
+
+/** An expression that gives some rows their stored value. */
+export const CONDITIONAL = 'CONDITIONAL';
+
+/** What a mask does, in a word that quotes no value. */
+export function maskKindOf(resolved: ResolvedMask): string {
+  const { outcome, policies } = resolved;
+  if (typeof outcome !== 'object') return outcome === 'hidden' ? 'HIDDEN' : 'NULL';
+  if (letsValuesThrough(resolved)) return CONDITIONAL;
+  const { mask } = policies[0]!;
+  return mask.kind === 'LAST' ? describeMask(mask) : mask.kind;
 }

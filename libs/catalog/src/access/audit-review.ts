@@ -1,20 +1,32 @@
 import { Injectable } from '@nestjs/common';
-import type { AuditEntry, AuditFilter, Caller, Verification } from '#lib/audit';
+import type { AuditEntry, AuditFilter, Caller, CoveredObject, Verification } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { Gatekeeper } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
-import { pathOf, type Subject } from '#lib/policy';
+import { principalIdsOf, type Access, type Subject } from '#lib/policy';
 import { formatName, type Target } from '#lib/sql';
 import type { Page, PageRequest } from '#lib/store';
-import { SecurableStore } from '../namespace/securable-store.js';
 import { METASTORE, pathNamedBy } from '../namespace/target.js';
 import { Authorizer } from './authorizer.js';
-import { lacking, requirePrivilege } from './refusals.js';
+import { Oversight } from './oversight.js';
+import { lacking, notFound, requirePrivilege } from './refusals.js';
 
-export interface AuditQuery extends Omit<AuditFilter, 'objectId' | 'objectName'> {
-  /** Without it the whole trail is searched, which needs READ AUDIT on the metastore. */
+type ObjectFilter = 'objectId' | 'objectName' | 'containerName' | 'objects';
+
+export interface AuditQuery extends Omit<AuditFilter, ObjectFilter> {
+  /** A catalog or a schema stands for its contents too. Default: all that the caller may audit. */
   readonly on?: Target | undefined;
 }
+
+interface Scope {
+  readonly filter: Pick<AuditFilter, ObjectFilter>;
+  readonly warnings: readonly string[];
+  shown(this: void, entry: AuditEntry): AuditEntry;
+}
+
+const ONLY_A_PART = 'Only the records of objects on which you hold READ AUDIT are shown.';
+const SOME_DENIED = 'The records of objects on which you are denied READ AUDIT are left out.';
+const CHANGES_WITHOUT_VALUES = /^(GRANT|DENY|REVOKE|LAPSE|SET OWNER|SET TAGS|UNSET TAGS)$/;
 
 /** The audit trail, for those who hold READ AUDIT. */
 @Injectable()
@@ -22,7 +34,7 @@ export class AuditReview {
   constructor(
     private readonly gatekeeper: Gatekeeper,
     private readonly directory: Directory,
-    private readonly securables: SecurableStore,
+    private readonly oversight: Oversight,
     private readonly authorizer: Authorizer,
     private readonly audit: AuditTrail,
   ) {}
@@ -32,13 +44,13 @@ export class AuditReview {
     caller: Caller,
     { on, principal, ...filter }: AuditQuery,
     page: PageRequest,
-  ): Promise<Page<AuditEntry>> {
+  ): Promise<Page<AuditEntry> & Pick<Scope, 'warnings'>> {
     await this.audit.flush();
     return this.gatekeeper.read(caller, 'SHOW AUDIT', async (subject) => {
-      const { withTexts, ...object } = await this.scopeOf(subject, on ?? METASTORE);
+      const { filter: object, warnings, shown } = await this.scopeOf(subject, on ?? METASTORE);
       const known = principal === undefined ? undefined : await this.directory.find(principal);
       const found = await this.audit.query({ ...filter, ...object, principal: known?.id ?? principal }, page);
-      return withTexts ? found : { ...found, items: found.items.map(withoutTexts) };
+      return { ...found, items: found.items.map(shown), warnings };
     });
   }
 
@@ -58,38 +70,67 @@ export class AuditReview {
     );
   }
 
-  private async scopeOf(
-    subject: Subject,
-    on: Target,
-  ): Promise<Pick<AuditFilter, 'objectId' | 'objectName'> & { withTexts: boolean }> {
-    const metastore = await this.authorizer.see(subject, METASTORE);
+  private async scopeOf(subject: Subject, on: Target): Promise<Scope> {
+    if (await this.oversight.auditsAll(subject))
+      return { filter: await this.wholeTrailOf(subject, on), warnings: [], shown: (entry) => entry };
+    const own = await this.oversight.ownAccesses(subject);
+    const audited = own.filter((access) => access.audits);
+    const contentsOf = (accesses: readonly Access[]): Promise<CoveredObject[]> =>
+      this.oversight.contentsOf(
+        accesses.map(({ securable }) => securable.id),
+        principalIdsOf(subject),
+      );
+    // A table's owner may be under its catalog's policies, whose steward could lift them.
+    const stewarded = await contentsOf(
+      audited.filter((access) => access.securable.kind === 'CATALOG' && access.manages),
+    );
+    const detailed = new Set(stewarded.map(({ id }) => id));
+    const shown = (entry: AuditEntry): AuditEntry =>
+      withoutValues(entry, detailed.has(entry.object?.id ?? ''));
+    const warnings = own.some(({ facts }) => facts.denied.includes('READ AUDIT')) ? [SOME_DENIED] : [];
+
     if (on.kind === 'METASTORE') {
-      requirePrivilege(metastore, 'READ AUDIT');
-      return { withTexts: true };
+      if (audited.length === 0) requirePrivilege(await this.authorizer.see(subject, METASTORE), 'READ AUDIT');
+      return { filter: { objects: await contentsOf(audited) }, warnings: [ONLY_A_PART], shown };
     }
-    if (metastore.holds('READ AUDIT') && pathNamedBy(on) === undefined) {
-      // The trail outlives the objects, so a name that is gone is looked for as it was recorded.
-      const securable = await this.securables.byName(on);
-      return {
-        ...(securable ? { objectId: securable.id } : { objectName: formatName(on.name) }),
-        withTexts: true,
-      };
+    const access = await this.authorizer.find(subject, on);
+    if (access?.audits) {
+      if (isContainer(on)) return { filter: { objects: await contentsOf([access]) }, warnings, shown };
+      return { filter: { objectId: access.securable.id }, warnings: [], shown };
     }
-    const access = await this.authorizer.see(subject, on);
-    if (!access.holds('READ AUDIT')) throw lacking(access, { privilege: 'READ AUDIT', on: access.securable });
-    // A table's owner may be under its catalog's policies, and must not read values out of other people's statements.
-    const [outermost = access.securable] = pathOf(access.securable);
-    return { objectId: access.securable.id, withTexts: access.at(outermost.kind).holds('READ AUDIT') };
+    if (access?.visible) throw lacking(access, { privilege: 'READ AUDIT', on: access.securable });
+    const filter = { ...formerlyNamed(on), objects: await contentsOf(audited) };
+    if (audited.length === 0 || (await this.audit.query(filter, { first: 1 })).items.length === 0)
+      throw notFound(on, access?.securable);
+    return { filter, warnings: [ONLY_A_PART], shown };
+  }
+
+  private async wholeTrailOf(subject: Subject, on: Target): Promise<Scope['filter']> {
+    if (on.kind === 'METASTORE') return {};
+    const securable = (await this.authorizer.find(subject, on))?.securable;
+    if (!securable && pathNamedBy(on) !== undefined) throw notFound(on);
+    if (!securable) return formerlyNamed(on);
+    return isContainer(on)
+      ? { objects: await this.oversight.contentsOf([securable.id], []) }
+      : { objectId: securable.id };
   }
 }
 
-function withoutTexts(entry: AuditEntry): AuditEntry {
+const isContainer = ({ kind }: Target): boolean => kind === 'CATALOG' || kind === 'SCHEMA';
+
+/** The trail outlives the objects, so a name that is gone is looked for as it was recorded. */
+function formerlyNamed(on: Target): Scope['filter'] {
+  return isContainer(on) ? { containerName: formatName(on.name) } : { objectName: formatName(on.name) };
+}
+
+/** A statement can quote rows, and name objects outside the auditor's scope. The rest can quote values and locations. */
+function withoutValues(entry: AuditEntry, isSteward: boolean): AuditEntry {
+  if (isSteward) return { ...entry, statement: undefined };
   return {
     ...entry,
     statement: undefined,
     predicate: undefined,
     reason: undefined,
-    before: undefined,
-    after: undefined,
+    ...(!CHANGES_WITHOUT_VALUES.test(entry.action) && { before: undefined, after: undefined }),
   };
 }

@@ -42,10 +42,15 @@ export class Authorizer {
 
   /** Throws NOT_FOUND unless the subject may know of the target. With `orView`, a view may stand for a table. */
   async see(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess> {
-    const securable = await this.lookUp(target, orView);
-    const access = securable && (await this.accessTo(subject, securable));
-    if (!access?.visible) throw notFound(target, securable);
+    const access = await this.find(subject, target, { orView });
+    if (!access?.visible) throw notFound(target, access?.securable);
     return access;
+  }
+
+  /** Like `see`, but also finds what the subject may not know of. */
+  async find(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess | undefined> {
+    const securable = await this.lookUp(target, orView);
+    return securable && this.accessTo(subject, securable);
   }
 
   /** Like `see`, for protocols that name an object by its id. */

@@ -20,10 +20,11 @@ export function fieldsKnownTo(
 export type ColumnIds = (name: Name, options?: { dropped?: boolean }) => [string, ...string[]];
 
 /** Does once what is the same for all columns of a table. */
-export function columnIdsIn(access: Access, table: RegisteredTable): ColumnIds {
-  const decision = access.manages ? undefined : decideFromCatalog(access.subject, table);
-  const tree = new ColumnTree(fieldsKnownTo(access, table, decision));
-  const gone = access.manages ? table.columns.filter(({ dropped }) => dropped) : [];
+export function columnIdsIn(access: Access, table: RegisteredTable, knowsAll = access.manages): ColumnIds {
+  const tree = new ColumnTree(
+    knowsAll ? table.shape.fields : fieldsKnownTo(access, table, decideFromCatalog(access.subject, table)),
+  );
+  const gone = knowsAll ? table.columns.filter(({ dropped }) => dropped) : [];
   return (name, { dropped = false } = {}) => {
     const namesakes = dropped ? gone.filter(({ path }) => pathKey(path) === pathKey(name)) : [];
     const [first, ...rest] = [tree.byPath(name) ?? [], namesakes].flat().map(({ id }) => id);
@@ -44,5 +45,10 @@ export class ColumnFinder {
 
   async idsOf(access: StoredAccess, ...column: Parameters<ColumnIds>): Promise<[string, ...string[]]> {
     return columnIdsIn(access, await this.tables.get(access.securable))(...column);
+  }
+
+  /** For an auditor, who knows of every column as a steward does. */
+  async everyIdOf(access: StoredAccess, column: Name): Promise<[string, ...string[]]> {
+    return columnIdsIn(access, await this.tables.get(access.securable), true)(column, { dropped: true });
   }
 }

@@ -81,6 +81,13 @@ export class LogMirror {
     }
   }
 
+  /** The same for a table to which access has been checked. */
+  async catchUp(table: RegisteredTable): Promise<void> {
+    await this.latest(table).catch((error: unknown) => {
+      if (!isAboutFiles(error)) throw error;
+    });
+  }
+
   /** The table's latest snapshot. It does storage I/O, so no transaction may be open. */
   async latest(table: RegisteredTable): Promise<Snapshot> {
     const snapshot = await this.lake.table(table.location).snapshot();

@@ -5,6 +5,7 @@ import { mapInParallel } from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { type Field, TRUE } from '#lib/expr';
 import type { ScanQuery } from '#lib/query';
+import { tagsKeyOf } from '../open/audit-columns.js';
 import { type GovernedRead, selecting } from '../open/governed-read.js';
 import type { Candidate, ServedChanges } from './candidates.js';
 import { FileDescriber, type Described, type DescriberTerms } from './file-describer.js';
@@ -76,6 +77,10 @@ export class ScannedTable extends ServedTable {
   get view(): string {
     const { names, epoch, scan } = this.terms;
     return (this.viewName ??= names.recipe(['view', epoch, scan.access.subject.id, this.decided]));
+  }
+
+  get tagsKey(): string {
+    return tagsKeyOf(this.terms.scan.table);
   }
 
   protected start(caller: Caller, fields: readonly Field[]): Promise<ServedRecord> {

@@ -82,6 +82,8 @@ export abstract class ServedTable {
   abstract readonly fingerprint: string;
   /** Identifies the principal and what its policies let it see, whatever the version. It is safe to show. */
   abstract readonly view: string;
+  /** Changes with the tags that a record of the read would list. */
+  abstract readonly tagsKey: string;
 
   constructor(private readonly serving: ServingTerms) {
     const { securable, version, timestamp } = serving.object;

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { AuditColumn, ReadStart } from '#lib/audit';
 import type { RegisteredTable } from '#lib/catalog';
 import { columnsOf, type Field } from '#lib/expr';
@@ -19,6 +20,16 @@ export function auditTagsOf(table: RegisteredTable): ReadStart['tags'] {
   return Object.fromEntries(
     [...table.sources, table].flatMap(({ securable }) => [...effectiveTagSetOf(securable)]),
   );
+}
+
+const tagKeys = new WeakMap<RegisteredTable, string>();
+
+/** Equal while a record of the table would list the same tags. */
+export function tagsKeyOf(table: RegisteredTable): string {
+  const key =
+    tagKeys.get(table) ?? hash('sha256', JSON.stringify([auditTagsOf(table), [...tagsByColumn(table)]]));
+  tagKeys.set(table, key);
+  return key;
 }
 
 /** The served `fields` that a statement uses. A nested field is listed where it has a tag or a mask of its own. */

@@ -1,4 +1,6 @@
+import { LRUCache } from 'lru-cache';
 import type { Securable, Subject } from '#lib/policy';
+import { remembered } from '../state/grouped.js';
 import type { PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
 import { cohortsOf, Powers } from './powers.js';
@@ -26,6 +28,8 @@ export class ReadPaths {
   readonly powers: Powers;
   readonly readings: Readings;
   private readonly people: ReadonlyMap<string, PrincipalRow>;
+  /** Most tables of a schema have the same readers. */
+  private readonly tableReaders = new LRUCache<string, readonly Subject[]>({ max: 100 });
 
   constructor(
     private readonly world: World,
@@ -44,7 +48,7 @@ export class ReadPaths {
       const groups = world.tableRow(id)
         ? behind.filter((each) => world.withSources(each).includes(id)).map((each) => [each])
         : [world.tablesBehind(id)];
-      for (const subject of this.holders(object.id, 'SELECT')) {
+      for (const subject of this.readersOf(object.id)) {
         const reading = this.readings.of(object.id, subject);
         if (!reading) continue;
         for (const tableIds of groups) {
@@ -63,5 +67,12 @@ export class ReadPaths {
     return cohortsOf(id, this.people, [this.powers])
       .filter(({ sample }) => this.powers.of(id, roster.subject(sample)).includes(power))
       .flatMap((cohort) => cohort.members().map((person) => roster.subject(person)));
+  }
+
+  private readersOf(id: string): readonly Subject[] {
+    const find = (): Subject[] => this.holders(id, 'SELECT');
+    return this.world.tableRow(id)
+      ? remembered<string, readonly Subject[]>(this.tableReaders, this.powers.signature(id), find)
+      : find();
   }
 }

@@ -4,6 +4,7 @@ import {
   containersOf,
   expressionOf,
   pathOf,
+  principalIdsOf,
   type GovernedTable,
   type Policy,
   type Securable,
@@ -28,6 +29,8 @@ import type {
 } from './state.js';
 
 const NO_TAGS: TagSet = new Map();
+/** Up to this many grants on one object are searched without an index. */
+const FEW_GRANTS = 32;
 
 function tagSetOf(rows: readonly AssignmentRow[] | undefined): TagSet {
   return rows?.length ? new Map(rows.map(({ key, value }) => [key, value])) : NO_TAGS;
@@ -44,6 +47,7 @@ export class World {
   private readonly policyRows: ReadonlyMap<string, PolicyRow[]>;
   private readonly sharings: ReadonlyMap<string, SharedTableRow[]>;
   private readonly views: ReadonlyMap<string, ViewRow>;
+  private readonly grantsByPrincipal = new Map<string, Map<string, GrantRow[]>>();
   private readonly viewsOn = new Map<string, string[]>();
   private readonly clones = new Map<string, string[]>();
   private readonly childNames = new Map<string, Map<string, ObjectRow>>();
@@ -112,11 +116,15 @@ export class World {
   }
 
   access(subject: Subject, securable: Securable): Access {
-    return new Access(
-      subject,
-      securable,
-      pathOf(securable).flatMap(({ id }) => this.grantsOn(id)),
-    );
+    const grants = pathOf(securable).flatMap(({ id }) => {
+      const all = this.grantsOn(id);
+      if (all.length <= FEW_GRANTS) return all;
+      const byPrincipal = remembered(this.grantsByPrincipal, id, () =>
+        grouped(all, (row) => row.principalId),
+      );
+      return [...new Set(principalIdsOf(subject))].sort().flatMap((each) => byPrincipal.get(each) ?? []);
+    });
+    return new Access(subject, securable, grants);
   }
 
   sharingsOf(tableId: string): readonly SharedTableRow[] {

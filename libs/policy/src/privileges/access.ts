@@ -54,6 +54,14 @@ export class Access<Of extends Securable = Securable> {
     return this.holds('MANAGE');
   }
 
+  /** READ AUDIT, which a container's owner holds for what is inside as if by a grant. */
+  get audits(): boolean {
+    const { ownsContainer, denied } = this.facts;
+    return (
+      this.holds('READ AUDIT') || (this.subject.active && ownsContainer && !denied.includes('READ AUDIT'))
+    );
+  }
+
   /** Whether it meets a policy's `managedAtId`. Where the securable is not in that container, only admins do. */
   managesAt(containerId: string | null | undefined): boolean {
     if (!containerId || this.facts.admin) return true;

@@ -1,8 +1,21 @@
 import { expression } from '../expressions/operators.js';
 import { clauses } from '../reading/clauses.js';
+import type { Cursor } from '../reading/cursor.js';
 import { principal, storedString, tagPair } from '../reading/terms.js';
-import { LIMIT, type Grammar } from './grammar.js';
-import { target } from './targets.js';
+import { LIMIT, type Grammar, type Parsed } from './grammar.js';
+import { target, targetOf } from './targets.js';
+
+const SURVEYED = {
+  within: {
+    'IN CATALOG': (cursor: Cursor) => targetOf(cursor, 'CATALOG'),
+    'IN SCHEMA': (cursor: Cursor) => targetOf(cursor, 'SCHEMA'),
+  },
+  asOf: { 'AS OF': expression },
+};
+
+export function showTagAccess(cursor: Cursor): Parsed {
+  return { kind: 'showTagAccess', tag: tagPair(cursor), ...clauses(cursor, SURVEYED) };
+}
 
 export const AUDIT: Grammar = {
   statements: {
@@ -20,6 +33,11 @@ export const AUDIT: Grammar = {
         until: { UNTIL: expression },
         ...LIMIT,
       }),
+    }),
+    'SHOW ACCESS FOR': (cursor) => ({
+      kind: 'showPrincipalAccess',
+      principal: principal(cursor),
+      ...clauses(cursor, SURVEYED),
     }),
     'SHOW AUDIT HEAD': () => ({ kind: 'showAuditHead' }),
     'VERIFY AUDIT': (cursor) => ({

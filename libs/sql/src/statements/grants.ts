@@ -3,6 +3,7 @@ import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, principal } from '../reading/terms.js';
 import type { Name } from '../statement.js';
+import { showTagAccess } from './audit.js';
 import type { Grammar, Parsed } from './grammar.js';
 import { onTarget, tableAndColumn, tableName } from './targets.js';
 
@@ -58,6 +59,7 @@ function tableOrView(cursor: Cursor): Name {
 }
 
 function showAccess(cursor: Cursor): Parsed {
+  if (cursor.acceptBeforeName('TAG')) return showTagAccess(cursor);
   const asOf = { asOf: { 'AS OF': expression } };
   if (cursor.acceptBeforeName('COLUMN'))
     return { kind: 'showAccess', ...tableAndColumn(cursor), ...clauses(cursor, asOf) };

@@ -7,6 +7,7 @@ import { labelOf } from '#lib/policy';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 import { flag, listing, paged, pairs, text, texts, time } from '../listing.js';
+import { report } from '../report.js';
 
 type Step = readonly [step: string, about: string, result: string, reason: string | null];
 
@@ -94,7 +95,7 @@ export class AccessStatements {
     const options = { column, asOf: asOf && timeOf(asOf) };
     const { readers, warnings } = await this.report.readers(caller, session.table(table), options);
     session.warn(warnings);
-    return listing(readers, {
+    return report(readers, {
       principal: text((row) => row.principal),
       kind: text((row) => row.kind),
       rows: text((row) => row.rows),

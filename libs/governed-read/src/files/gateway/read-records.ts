@@ -65,7 +65,7 @@ export class ReadRecords {
   }
 
   private burstOf(caller: Caller, table: ServedTable): Burst {
-    const key = `${caller.tokenId} ${table.view} ${table.fingerprint}`;
+    const key = `${caller.tokenId} ${table.view} ${table.fingerprint} ${table.tagsKey}`;
     const now = performance.now();
     const known = this.joinable.get(key);
     if (known && now - known.startedAt < LONGEST_MS) return known;

@@ -12,7 +12,7 @@ import {
 import { placeOf } from './result-ids.js';
 import type { ResultEntry, ResultJob, ViewResults } from './view-results.js';
 
-interface Terms extends ServingTerms, Pick<ServedTable, 'now' | 'view' | 'readsMappingTables'> {
+interface Terms extends ServingTerms, Pick<ServedTable, 'now' | 'view' | 'tagsKey' | 'readsMappingTables'> {
   readonly results: ViewResults;
   readonly job: ResultJob;
   start(caller: Caller): Promise<ServedRecord>;
@@ -26,6 +26,7 @@ export class ComputedView extends ServedTable {
   readonly readsMappingTables: boolean;
   readonly fingerprint: string;
   readonly view: string;
+  readonly tagsKey: string;
 
   constructor(private readonly terms: Terms) {
     super(terms);
@@ -33,6 +34,7 @@ export class ComputedView extends ServedTable {
     this.readsMappingTables = terms.readsMappingTables;
     this.fingerprint = terms.job.name;
     this.view = terms.view;
+    this.tagsKey = terms.tagsKey;
   }
 
   /** Even the size of the result comes from all that the query reads. */

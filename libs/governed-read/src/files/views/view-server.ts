@@ -6,6 +6,7 @@ import { WeirError } from '#lib/errors';
 import type { CheckedQuery } from '#lib/query';
 import type { SelectSource } from '#lib/sql';
 import { behindView } from '../../deciding/view-errors.js';
+import { tagsKeyOf } from '../../open/audit-columns.js';
 import type { GovernedQuery } from '../../open/governed-query.js';
 import { GovernedReads } from '../../open/governed-reads.js';
 import { timeOf } from '../../time.js';
@@ -133,6 +134,7 @@ export class ViewServer {
       records: this.records,
       results: this.results,
       view: names.recipe(['view', subject.id, seen]),
+      tagsKey: query.scans.map(({ table }) => tagsKeyOf(table)).join(),
       readsMappingTables: query.scans.some(({ unanswered }) => unanswered.lookups.length > 0),
       start: (reader) => query.forFiles(checked).start(reader),
       job: {

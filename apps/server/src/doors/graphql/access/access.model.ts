@@ -1,9 +1,9 @@
 import { Field, ObjectType, registerEnumType } from '@nestjs/graphql';
-import type { PolicyExplanation, ReaderInfo } from '#lib/access';
-import type { PolicyKind, PrincipalKind } from '#lib/sql';
+import type { PolicyExplanation, ReadableInfo, ReaderInfo, TagReaderInfo } from '#lib/access';
+import type { PolicyKind, PrincipalKind, SecurableKind } from '#lib/sql';
 import { connectionOf } from '../conventions/paging.js';
 import { PrincipalKinds } from '../identity/principal.model.js';
-import { SecurableRef } from '../namespace/target.js';
+import { SecurableKinds, SecurableRef } from '../namespace/target.js';
 import { FilterRoles, PolicyKinds } from '../policies/policy.model.js';
 import { MaskOutcome } from './mask-outcome.model.js';
 
@@ -94,4 +94,43 @@ class Reader extends AccessPath implements ReaderInfo {
 @ObjectType()
 export class ReaderConnection extends connectionOf(Reader, 'Reader', { isAbstract: true }) {
   @Field(() => [String], { description: 'They say which paths could not be told.' }) warnings!: string[];
+}
+
+const OBJECT = { description: 'The full name of a table, a view or a volume.' };
+const NOTE = {
+  nullable: true,
+  description: 'What could not be told. The row then counts as giving more, never less.',
+};
+const LEFT_OUT = { description: 'They say what the report leaves out.' };
+
+@ObjectType({ description: 'One path of a principal to one object.' })
+class Readable extends Reader implements ReadableInfo {
+  @Field(() => String, OBJECT) table!: string;
+  @Field(() => SecurableKinds) objectKind!: SecurableKind;
+  @Field(() => String, NOTE) note!: string | null;
+}
+
+@ObjectType()
+export class ReadableConnection extends connectionOf(Readable, 'Readable', { isAbstract: true }) {
+  @Field(() => [String], LEFT_OUT) warnings!: string[];
+}
+
+@ObjectType({ description: 'One path of a principal to one column under a tag.' })
+class TagReader implements TagReaderInfo {
+  @Field(() => String) principal!: string;
+  @Field(() => PrincipalKinds) kind!: PrincipalKind;
+  @Field(() => String, OBJECT) table!: string;
+  @Field(() => SecurableKinds) objectKind!: SecurableKind;
+  @Field(() => String, { nullable: true }) column!: string | null;
+  @Field(() => String, { nullable: true, description: "The tag's." }) value!: string | null;
+  @Field(() => String, { nullable: true, description: "The mask's kind. Null where the column is clear." })
+  mask!: string | null;
+  @Field(() => String, { nullable: true, description: 'As in `readers`.' }) through!: string | null;
+  @Field(() => RowsSeen) rows!: ReaderInfo['rows'];
+  @Field(() => String, NOTE) note!: string | null;
+}
+
+@ObjectType()
+export class TagReaderConnection extends connectionOf(TagReader, 'TagReader', { isAbstract: true }) {
+  @Field(() => [String], LEFT_OUT) warnings!: string[];
 }

@@ -86,7 +86,10 @@ export class AuditEntry implements Omit<Entry, 'principalName'> {
   @Field(() => JsonScalar, { nullable: true }) after?: unknown;
 }
 
-export const AuditEntryConnection = connectionOf(AuditEntry, 'AuditEntry');
+@ObjectType()
+export class AuditEntryConnection extends connectionOf(AuditEntry, 'AuditEntry', { isAbstract: true }) {
+  @Field(() => [String], { description: 'They say what the caller is not shown.' }) warnings!: string[];
+}
 
 @ObjectType()
 export class AuditVerification implements Verification {

@@ -35,7 +35,8 @@ export class AuditResolver {
   constructor(private readonly review: AuditReview) {}
 
   @Query(() => AuditEntryConnection, {
-    description: 'Newest first. Needs READ AUDIT on `on`, or else on the metastore.',
+    description:
+      'Newest first. Needs READ AUDIT on `on`, which stands for its contents too. Without it: all that the caller may audit.',
   })
   audit(
     @CurrentCaller() caller: Caller,

@@ -1,0 +1,373 @@
+import { setTimeout } from 'node:timers/promises';
+import { GetObjectCommand } from '@aws-sdk/client-s3';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import type { AuditColumn } from '#lib/audit';
+import { AuditTrail } from '#lib/audit/internal';
+import { Types } from '#lib/expr';
+import { ServerClient } from '../../apps/cli/src/client/server-client.js';
+import { PolicyServer } from '../../apps/cli/src/policy/server.js';
+import { accessKeyFor, s3ClientOf } from '../gateway/client.fixture.js';
+import { SharingClient } from '../sharing/client.fixture.js';
+import type { WeirClient } from '../support/client.js';
+import { startWeir, type TestWeir } from '../support/weir.js';
+import { tableKeys } from '../unity/unity.fixture.js';
+
+type Row = Record<string, unknown>;
+
+let weir: TestWeir;
+let ana: WeirClient;
+let bo: WeirClient;
+let aud: WeirClient;
+let partner: SharingClient;
+
+const text = (name: string) => ({ name, type: Types.string, nullable: true });
+
+beforeAll(async () => {
+  weir = await startWeir({ followSeconds: 0, gatewayPort: 0 });
+  await weir.createTable('c.s.t', {
+    columns: {
+      id: 'integer',
+      email: 'string',
+      phone: 'string',
+      home: { kind: 'struct', fields: [text('city'), text('zip')] },
+    },
+    rows: [[1, 'one@example.org', '555', ['Oslo', '0150']]],
+  });
+  await weir.createTable('d.s.t', { columns: { id: 'integer', email: 'string' } });
+  await weir.sql(`
+    CREATE USER ana WITH ATTRIBUTES (code = 'secret-code'); CREATE USER bo; CREATE USER cy; CREATE USER aud; CREATE USER \`=1+1\`;
+    CREATE GROUP staff; ALTER GROUP staff ADD ana, bo, \`=1+1\`; CREATE GROUP privacy; ALTER GROUP privacy ADD bo;
+    GRANT ALL PRIVILEGES ON CATALOG c TO staff; GRANT ALL PRIVILEGES ON CATALOG d TO staff;
+    ALTER TABLE c.s.t ALTER COLUMN email SET TAGS ('pii' = 'email');
+    ALTER TABLE c.s.t ALTER COLUMN home.zip SET TAGS ('pii' = 'zip');
+    ALTER TABLE d.s.t ALTER COLUMN email SET TAGS ('pii' = 'email');
+    CREATE COLUMN MASK m ON CATALOG c USING HASH EXCEPT privacy, admin WITH TAGS (pii);
+    CREATE COLUMN MASK p ON c.s.t COLUMN phone AS (CASE WHEN id = 1 THEN phone ELSE 'secret-text' END) EXCEPT privacy, admin;
+    CREATE ROW FILTER f ON c.s.t AS (id > 0 OR phone = current_user_attribute('code')) EXCEPT privacy, admin;
+    CREATE VIEW c.s.mail AS SELECT email FROM c.s.t; CREATE VIEW c.s.ids AS SELECT id FROM c.s.t;
+    GRANT USE CATALOG, USE SCHEMA ON CATALOG c TO cy; GRANT SELECT ON VIEW c.s.mail TO cy;
+    CREATE TABLE c.s.copy SHALLOW CLONE c.s.t; CREATE SHARE sh; ALTER SHARE sh ADD TABLE c.s.t;
+    GRANT READ AUDIT ON CATALOG c TO aud`);
+  partner = await SharingClient.from(weir, 'CREATE RECIPIENT partner');
+  await weir.sql('GRANT SELECT ON SHARE sh TO RECIPIENT partner');
+  [ana, bo, aud] = await Promise.all([weir.as('ana'), weir.as('bo'), weir.as('aud')]);
+});
+afterAll(() => weir?.stop());
+
+const lines = (rows: Row[], ...columns: string[]) =>
+  rows.map((row) => columns.map((name) => `${row[name]}`).join(' '));
+
+async function moment() {
+  await setTimeout(5);
+  const now = new Date().toISOString();
+  await setTimeout(5);
+  return now;
+}
+
+/** The columns of each record about c.s.t that the work leaves, oldest first. */
+async function servedBy(work: () => Promise<unknown>) {
+  const since = await moment();
+  await work();
+  const records = await aud.rows(`SHOW AUDIT FOR TABLE c.s.t SINCE '${since}'`);
+  return records
+    .filter(({ columns }) => columns)
+    .map(({ columns }) =>
+      (JSON.parse(String(columns)) as AuditColumn[])
+        .map(({ name, served, tags }) => `${name}:${served}${tags['pii'] ? '#' : ''}`)
+        .join(' '),
+    )
+    .reverse();
+}
+
+describe('the record of a read', () => {
+  const MASKED = 'id:CLEAR email:MASKED# phone:CLEAR home:CLEAR home.zip:MASKED#';
+
+  test.each([
+    ['ana', 'SELECT * FROM c.s.t', MASKED],
+    ['ana', 'SELECT home.zip FROM c.s.t', 'home:MASKED home.zip:MASKED#'],
+    ['ana', 'SELECT * FROM c.s.mail', 'email:MASKED#'],
+    ['bo', 'SELECT * FROM c.s.mail', 'email:CLEAR#'],
+    ['bo', 'SELECT count(*) FROM c.s.t GROUP BY email', 'email:CLEAR#'],
+    ['bo', 'SELECT 1 FROM c.s.t a JOIN d.s.t b ON a.email = b.email', 'email:CLEAR#'],
+    ['bo', "DELETE FROM c.s.t WHERE home.zip = 'none'", 'home:CLEAR home.zip:CLEAR#'],
+    [
+      'bo',
+      "MERGE INTO c.s.t t USING (SELECT 'x' AS e) s ON t.email = s.e WHEN MATCHED THEN DELETE",
+      'email:CLEAR#',
+    ],
+    ['ana', 'INSERT INTO d.s.t SELECT id, email FROM c.s.t', 'id:CLEAR email:MASKED#'],
+    ['admin', 'PREVIEW FOR ana SELECT email FROM c.s.t', 'email:MASKED#'],
+  ])('%s: %s', async (name, sql, served) => {
+    expect(await servedBy(() => ({ ana, bo, admin: weir })[name]!.sql(sql))).toEqual([served]);
+  });
+
+  test('is the same through Sharing, the gateway, keys and Trino', async () => {
+    expect(await servedBy(() => partner.query('sh.s.t'))).toEqual([MASKED]);
+    expect(await servedBy(() => tableKeys(bo, weir, 'c.s.t'))).toEqual([
+      'id:CLEAR email:CLEAR# phone:CLEAR home:CLEAR home.zip:CLEAR#',
+    ]);
+
+    const s3 = s3ClientOf(weir, await accessKeyFor(weir, 'ana'));
+    const fetchLog = async () => {
+      const Key = 'c/s/t/_delta_log/_last_checkpoint';
+      const { version } = JSON.parse(
+        await (await s3.send(new GetObjectCommand({ Bucket: 'weir', Key }))).Body!.transformToString(),
+      );
+      const checkpoint = `c/s/t/_delta_log/${String(version).padStart(20, '0')}.checkpoint.parquet`;
+      await (
+        await s3.send(new GetObjectCommand({ Bucket: 'weir', Key: checkpoint }))
+      ).Body!.transformToByteArray();
+    };
+    expect(await servedBy(fetchLog)).toContain(MASKED);
+    await weir.sql("ALTER TABLE c.s.t ALTER COLUMN id SET TAGS ('since' = 'now')");
+    await fetchLog();
+    expect(await aud.rows('SHOW AUDIT BY ana WITH TAG since'), 'a new tag starts a new record').not.toEqual(
+      [],
+    );
+
+    await weir.sql('CREATE SERVICE PRINCIPAL trino; GRANT PLAN SCANS ON METASTORE TO trino');
+    const trino = await weir.as('trino');
+    const table = { catalogName: 'c', schemaName: 's', tableName: 't', columns: ['email'] };
+    const input = {
+      context: { identity: { user: 'bo', groups: [] } },
+      action: { operation: 'SelectFromColumns', resource: { table } },
+    };
+    const ask = () =>
+      fetch(`${weir.url}/trino/opa/allow`, {
+        method: 'POST',
+        headers: {
+          'content-type': 'application/json',
+          'proxy-authorization': `Basic ${btoa(`trino:${trino.token}`)}`,
+        },
+        body: JSON.stringify({ input }),
+      });
+    expect(await servedBy(ask)).toEqual(['email:CLEAR#']);
+    expect(await servedBy(() => trino.sql('EXPLAIN FOR ana SELECT id FROM c.s.t'))).toEqual([MASKED]);
+  });
+
+  test('is found by how the tagged column was served', async () => {
+    const since = await moment();
+    await ana.sql('SELECT id, email FROM c.s.t');
+    await bo.sql('SELECT email FROM c.s.t');
+    const who = async (served: string) =>
+      lines(
+        await aud.rows(`SHOW AUDIT WITH TAG pii = 'email' SERVED ${served} SINCE '${since}'`),
+        'principal',
+      );
+    expect([await who('CLEAR'), await who('MASKED')]).toEqual([['bo'], ['ana']]);
+    expect(
+      await aud.graphql(
+        `{ audit(tag: {key: "pii"}, served: CLEAR, since: "${since}") { nodes { principal columns { served } } } }`,
+      ),
+    ).toEqual({ audit: { nodes: [{ principal: 'bo', columns: [{ served: 'CLEAR' }] }] } });
+  });
+});
+
+test('a plan recorded as release 0.1.0 did matches every tag, and says that it cannot tell', async () => {
+  await weir
+    .service(AuditTrail)
+    .record({ principalName: 'old', door: 'sql' }, { action: 'PLAN SCAN', outcome: 'ALLOWED' });
+  expect(lines(await weir.rows('SHOW AUDIT BY old WITH TAG any SERVED CLEAR'), 'columns')).toEqual([
+    '[{"name":"*","served":"UNKNOWN","tags":{}}]',
+  ]);
+  expect(await weir.rows('SHOW AUDIT BY old WITH TAG any SERVED MASKED')).toEqual([]);
+});
+
+describe('READ AUDIT on a catalog', () => {
+  test('gives its records and reports, and neither data nor values', async () => {
+    await ana.sql("SELECT 1 FROM c.s.t WHERE phone = 'secret-literal'");
+    const all = await aud.sql('SHOW AUDIT');
+    expect(all.warnings).toEqual([expect.stringContaining('Only the records')]);
+    expect(new Set(all.rows.map(({ object }) => String(object)[0]))).toEqual(new Set(['c']));
+    expect(all.rows).toEqual(await aud.rows('SHOW AUDIT FOR CATALOG c'));
+    expect(all.rows).toContainEqual(
+      expect.objectContaining({ action: 'GRANT', after: expect.stringContaining('staff') }),
+    );
+
+    const statements = [
+      'SHOW AUDIT',
+      'SHOW ACCESS TO TABLE c.s.t',
+      'SHOW ACCESS TO COLUMN c.s.t.phone',
+      'SHOW ACCESS FOR ana',
+    ];
+    for (const sql of statements) {
+      expect(JSON.stringify(await weir.rows(sql)), sql).toContain('secret-');
+      const told = JSON.stringify(await aud.rows(sql));
+      expect(told, sql).toContain('c.s.');
+      for (const secret of ['secret-', weir.lake]) expect(told, sql).not.toContain(secret);
+    }
+    for (const sql of [
+      'SELECT * FROM c.s.t',
+      'SHOW AUDIT FOR TABLE d.s.t',
+      'SHOW ACCESS TO TABLE d.s.t',
+      'SHOW ACCESS TO TAG pii IN CATALOG d',
+    ])
+      expect((await aud.refusal(sql)).code, sql).toBe('NOT_FOUND');
+    for (const sql of [
+      'SHOW ACCESS TO TAG pii',
+      'SHOW ACCESS FOR bo',
+      'SHOW ACCESS TO TAG pii IN CATALOG c',
+      'SHOW AUDIT',
+    ])
+      expect((await ana.refusal(sql)).code, sql).toBe('PERMISSION_DENIED');
+  });
+
+  test('keeps what was dropped, and what was moved until it left, but not what is denied', async () => {
+    await weir.sql(`
+      CREATE CATALOG e; CREATE SCHEMA e.s; CREATE USER eve; GRANT READ AUDIT ON SCHEMA e.s TO eve;
+      CREATE VIEW e.s.gone AS SELECT 1 AS a; CREATE VIEW e.s.moved AS SELECT 1 AS a; CREATE VIEW e.s.denied AS SELECT 1 AS a;
+      ALTER SCHEMA e.s SET TAGS ('area' = 'hr'); DENY READ AUDIT ON VIEW e.s.denied TO eve`);
+    const [eve, before] = [await weir.as('eve'), await moment()];
+    expect((await eve.sql('SHOW AUDIT FOR SCHEMA e.s')).warnings).toEqual([
+      expect.stringContaining('denied'),
+    ]);
+    await weir.sql(`
+      DROP VIEW e.s.gone; DROP VIEW e.s.denied; ALTER VIEW e.s.moved RENAME TO d.s.moved;
+      ALTER VIEW d.s.moved RENAME TO d.s.later; ALTER SCHEMA e.s RENAME TO z`);
+    const views = (await eve.rows('SHOW AUDIT FOR SCHEMA e.z')).filter(
+      (row) => row['object_type'] === 'VIEW',
+    );
+    expect(lines(views, 'action', 'object')).toEqual([
+      'RENAME VIEW e.s.moved',
+      'DROP VIEW e.s.gone',
+      'CREATE VIEW e.s.moved',
+      'CREATE VIEW e.s.gone',
+    ]);
+    expect(await eve.rows('SHOW AUDIT FOR VIEW e.s.gone')).toHaveLength(2);
+    expect((await eve.refusal('SHOW AUDIT FOR VIEW e.s.denied')).code).toBe('NOT_FOUND');
+    const past = await eve.sql(`SHOW ACCESS TO TAG area IN SCHEMA e.z AS OF '${before}'`);
+    expect(lines(past.rows, 'principal', 'table', 'column', 'tag_value')).toEqual([
+      'admin e.s.gone a hr',
+      'admin e.s.moved a hr',
+    ]);
+    expect(past.warnings).toEqual([expect.stringContaining('covers only')]);
+    await weir.sql('DROP VIEW d.s.later; DROP CATALOG e CASCADE');
+    expect(lines(await weir.rows('SHOW AUDIT FOR CATALOG e'), 'object')).toContain('e.s.denied');
+  });
+
+  test('can be granted in policy files', async () => {
+    await weir.sql('CREATE USER fay');
+    const server = new PolicyServer(new ServerClient(weir.url, weir.token));
+    const yaml = 'version: 1\nname: d\nmanages: d.s\nschemas: {d.s: {grants: {fay: READ AUDIT}}}';
+    const files = [{ path: 'weir.yaml', text: yaml }];
+    await server.apply({ files, fingerprint: (await server.plan({ files })).fingerprint! });
+    expect(await (await weir.as('fay')).rows('SHOW AUDIT FOR TABLE d.s.t')).not.toEqual([]);
+  });
+});
+
+describe('the reports across tables', () => {
+  test('say who reads a tag, masked or clear, and through what', async () => {
+    const { rows, warnings } = await aud.sql("SHOW ACCESS TO TAG pii = 'email' IN CATALOG c");
+    const of = (name: string) =>
+      lines(
+        rows.filter(({ principal, table }) => principal === name && table === 'c.s.t'),
+        'column',
+        'mask',
+        'through',
+      );
+    expect([of('ana'), of('bo'), of('cy'), of('partner'), warnings]).toEqual([
+      ['email HASH null', 'email HASH c.s.copy', 'email HASH c.s.mail'],
+      ['email null null', 'email null c.s.copy', 'email null c.s.mail'],
+      ['email HASH c.s.mail'],
+      ['email HASH (hidden)'],
+      [],
+    ]);
+    expect(new Set(lines(rows, 'table'))).toEqual(new Set(['c.s.copy', 'c.s.t']));
+    expect((await aud.sql('SHOW ACCESS TO TAG pi IN CATALOG c')).warnings).toEqual([
+      expect.stringContaining('Nothing'),
+    ]);
+  });
+
+  test('count an inherited tag for every column, and look back', async () => {
+    const before = await moment();
+    await weir.sql("ALTER SCHEMA c.s SET TAGS ('zone' = 'eu'); REVOKE SELECT ON VIEW c.s.mail FROM cy");
+    const rows = (await aud.rows('SHOW ACCESS TO TAG zone')).filter(
+      ({ principal, through }) => principal === 'ana' && !through,
+    );
+    expect(
+      lines(
+        rows.filter(({ table }) => table !== 'c.s.copy'),
+        'table',
+        'column',
+        'mask',
+      ),
+    ).toEqual([
+      'c.s.ids id null',
+      'c.s.mail email HASH',
+      'c.s.t id null',
+      'c.s.t email HASH',
+      'c.s.t phone CONDITIONAL',
+      'c.s.t home null',
+    ]);
+    expect(await aud.rows(`SHOW ACCESS TO TAG zone AS OF '${before}'`)).toEqual([]);
+    expect(await aud.rows('SHOW ACCESS FOR cy')).toEqual([]);
+    await weir.sql('DROP USER cy');
+    expect(lines(await aud.rows(`SHOW ACCESS FOR cy AS OF '${before}'`), 'table', 'through')).toEqual([
+      'c.s.mail null',
+      'c.s.t c.s.mail',
+    ]);
+    expect((await aud.refusal('SHOW ACCESS FOR cy')).code).toBe('NOT_FOUND');
+  });
+
+  test('agree with the report on one table', async () => {
+    for (const asker of [weir, aud]) {
+      const [tagged, table] = [
+        await asker.rows('SHOW ACCESS TO TAG pii'),
+        await asker.rows('SHOW ACCESS TO TABLE c.s.t'),
+      ];
+      for (const column of ['email', 'home.zip']) {
+        const readers = await asker.rows(`SHOW ACCESS TO COLUMN c.s.t.${column}`);
+        const own = tagged.filter((row) => row['table'] === 'c.s.t' && row['column'] === column);
+        expect(own.length).toBeGreaterThan(5);
+        expect(
+          own.map((row) => [row['principal'], row['through'], row['rows'], row['mask'] !== null]),
+        ).toEqual(
+          readers.map((row) => [
+            row['principal'],
+            row['through'],
+            row['rows'],
+            column in (row['masks'] as object),
+          ]),
+        );
+      }
+      for (const name of ['ana', 'bo', 'partner']) {
+        const told = ({ through, rows, predicate, masks, via }: Row) => ({
+          through,
+          rows,
+          predicate,
+          masks,
+          via,
+        });
+        const own = (await asker.rows(`SHOW ACCESS FOR ${name}`)).filter((row) => row['table'] === 'c.s.t');
+        expect(own.map(told)).toEqual(table.filter(({ principal }) => principal === name).map(told));
+      }
+    }
+  });
+
+  test.each([
+    ['tagReaders(tag: {key: "zone"}, within: {kind: CATALOG, name: "c"}', 'SHOW ACCESS TO TAG zone', 23],
+    ['readableBy(principal: "ana"', 'SHOW ACCESS FOR ana', 2],
+  ])('come in pages: %s', async (field, sql, first) => {
+    const nodes: Row[] = [];
+    let after: string | null = null;
+    do {
+      const { page }: { page: { nodes: Row[]; pageInfo: { hasNextPage: boolean; endCursor: string } } } =
+        await aud.graphql(
+          `query ($after: String) { page: ${field}, first: ${first}, after: $after) { nodes { table through } pageInfo { hasNextPage endCursor } } }`,
+          { after },
+        );
+      nodes.push(...page.nodes);
+      after = page.pageInfo.hasNextPage ? page.pageInfo.endCursor : null;
+    } while (after);
+    expect(nodes.length).toBeGreaterThan(first);
+    expect(lines(nodes, 'table', 'through')).toEqual(lines(await aud.rows(sql), 'table', 'through'));
+  });
+
+  test('keep a name as text in CSV, and as it is elsewhere', async () => {
+    const sql = 'SHOW ACCESS TO TAG pii';
+    expect(await (await aud.post('/api/sql', { sql }, { accept: 'text/csv' })).text()).toContain(
+      "\n'=1+1,USER,c.s.t,TABLE,email,email,HASH,,",
+    );
+    expect(lines(await aud.rows(sql), 'principal')).toContain('=1+1');
+  });
+});

@@ -30,6 +30,7 @@ import { BulkChangeLog1799000001220 } from './1799000001220-bulk-change-log.js';
 import { ViewSources1799000001420 } from './1799000001420-view-sources.js';
 import { RunningQueries1799000001410 } from './1799000001410-running-queries.js';
 import { ServedViews1799000001430 } from './1799000001430-served-views.js';
+import { Functions1799000001500 } from './1799000001500-functions.js';
 import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
 
@@ -67,6 +68,7 @@ export const migrations = [
   ViewSources1799000001420,
   RunningQueries1799000001410,
   ServedViews1799000001430,
+  Functions1799000001500,
   UntoldPlans1799000001580,
   FollowedTags1799000001622,
 ];

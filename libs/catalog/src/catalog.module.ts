@@ -12,6 +12,10 @@ import { FollowSchedule } from './following/follow-schedule.js';
 import { LogFollower } from './following/log-follower.js';
 import { LogReading } from './following/log-reading.js';
 import { TableRefresh } from './following/table-refresh.js';
+import { FunctionCalls } from './functions/function-calls.js';
+import { FunctionStore } from './functions/function-store.js';
+import { FunctionUsers } from './functions/function-users.js';
+import { Functions } from './functions/functions.js';
 import { JobBoard } from './jobs/job-board.js';
 import { CommitChecks } from './journal/commit-checks.js';
 import { TableWrites } from './journal/table-writes.js';
@@ -31,6 +35,7 @@ import { Creator } from './namespace/creator.js';
 import { Dependents } from './namespace/dependents.js';
 import { Namespace } from './namespace/namespace.js';
 import { SecurableStore } from './namespace/securable-store.js';
+import { ExpressionBinder } from './policies/expression-binder.js';
 import { FindingSources } from './policies/finding-sources.js';
 import { Findings } from './policies/findings.js';
 import { HashKeys } from './policies/hash-keys.js';
@@ -72,6 +77,7 @@ const FOR_DOORS = [
   DroppedTables,
   ExternalLocations,
   Findings,
+  Functions,
   Grants,
   TableRefresh,
   JobBoard,
@@ -102,6 +108,8 @@ const FOR_LIBS = [
   DroppedStore,
   FileCaches,
   FindingSources,
+  FunctionCalls,
+  FunctionStore,
   HashKeys,
   Lake,
   LocationGuard,
@@ -121,7 +129,9 @@ const INTERNAL = [
   CloneSources,
   Dependents,
   DroppedProtections,
+  ExpressionBinder,
   FollowSchedule,
+  FunctionUsers,
   GrantLapses,
   LogReading,
   MisleadingTags,

@@ -3,6 +3,8 @@ export { Authorizer } from './access/authorizer.js';
 export { isoTimeSql, loadLists, loadWorld, loadWorldAround } from './access/load-world.js';
 export { Oversight } from './access/oversight.js';
 export { LogFollower } from './following/log-follower.js';
+export { beside, FunctionCalls } from './functions/function-calls.js';
+export { FunctionStore } from './functions/function-store.js';
 export { CommitChecks, describeReplacement } from './journal/commit-checks.js';
 export { TableWrites } from './journal/table-writes.js';
 export { FileCaches } from './locations/file-caches.js';

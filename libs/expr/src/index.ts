@@ -4,10 +4,11 @@ export type * from './query-syntax.js';
 export type * from './syntax.js';
 export { bind, constantOf, type Bindings } from './bind.js';
 export { assertShallow, isBounded, termsOf, tooDeep } from './check/bounds.js';
-export { call, functionNameOf, requireArity } from './check/call.js';
+export { call, functionNameOf, functionNames, requireArity } from './check/call.js';
 export { check, checkPredicate } from './check/checker.js';
 export { assignTo, unify, unifyCompared } from './check/coercion.js';
-export { subqueriesOf } from './check/lookup-syntax.js';
+export { inlineCall, scopeOfBody } from './check/inlining.js';
+export { refuseAggregate, subqueriesOf } from './check/lookup-syntax.js';
 export { at } from './check/positions.js';
 export type { Scope } from './check/scope.js';
 export { canEvaluate, evaluate } from './evaluate.js';
@@ -43,6 +44,7 @@ export {
   or,
   TRUE,
 } from './tree/builders.js';
+export { mapSyntax, withoutPositions } from './tree/map-syntax.js';
 export {
   commonNameOf,
   expressionsIn,

@@ -26,7 +26,11 @@ export interface Aliased {
 }
 
 /** Names a table, a view or a query of WITH. */
-export type TableSyntax = SelectSource & Aliased;
+export type TableSyntax = SelectSource &
+  Aliased & {
+    /** In a function's body: the table that the name meant when it was written. */
+    readonly tableId?: string;
+  };
 
 export type JoinType = 'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti';
 

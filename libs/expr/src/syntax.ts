@@ -14,6 +14,18 @@ export interface SubquerySyntax {
   readonly where?: Syntax | undefined;
 }
 
+/** A function of the catalog, as the checker inlines it. */
+export interface InlinedFunction {
+  readonly name: string;
+  readonly parameters: readonly {
+    readonly name: string;
+    readonly type: DataType;
+    readonly default?: Syntax | undefined;
+  }[];
+  readonly returns?: DataType | undefined;
+  readonly body: Syntax;
+}
+
 /** An expression as it was written: names are unresolved and nothing has a type. `check` makes it an Expr. */
 export type Syntax = { readonly position?: Position } & (
   | { readonly kind: 'literal'; readonly type: DataType; readonly value: Scalar }
@@ -59,6 +71,8 @@ export type Syntax = { readonly position?: Position } & (
       readonly withinGroup?: readonly OrderSyntax[];
       readonly filter?: Syntax;
       readonly over?: WindowSyntax;
+      /** Added after parsing, where the name is that of a function of the catalog. */
+      readonly definition?: InlinedFunction;
     }
   /** As an argument, such as that of `count(*)`. */
   | { readonly kind: 'star'; readonly qualifier?: readonly string[] }

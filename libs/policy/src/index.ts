@@ -7,9 +7,12 @@ export { lookupAnswer, lookupQuery } from './decision/lookup.js';
 export { letsValuesThrough, maskedValueOf, type ResolvedMask } from './decision/mask-resolution.js';
 export { restrictingPolicies, rowRestrictionsIn } from './decision/restrictions.js';
 export { describeMaskProblem, findingsOn, type PolicyFinding } from './findings.js';
+export { bindFunction, shadowedParameters } from './functions/bind-function.js';
+export * from './functions/definition.js';
+export { bodyOf, namesCalledIn, withFunctions } from './functions/with-functions.js';
 export { checkMask, columnsReadBy } from './policies/checked-policy.js';
 export type * from './policies/governed-table.js';
-export { bindNewExpression, groupsNamedIn, type ExpressionSetting } from './policies/new-expression.js';
+export { bindNewExpression, groupsNamedIn, groupsWithFunctions, onlyMappingTable, type ExpressionSetting } from './policies/new-expression.js';
 export * from './policies/policy.js';
 export {
   columnTagsNamedBy,

@@ -19,7 +19,7 @@ export {
 export * from './result-columns.js';
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
-export { FUNCTION_NAMES } from './function-names.js';
+export { catalogFunctionsIn, FUNCTION_NAMES } from './function-names.js';
 export {
   boundInOrder,
   fieldsOfQuery,

@@ -1,10 +1,11 @@
 export type * from './statement.js';
+export type { ParameterSyntax } from './function-statement.js';
 export type { LineageEndpoint } from './lineage-statement.js';
 export type * from './write-statement.js';
 export { formatName } from '#lib/expr';
 export { selectAll } from './queries/select-all.js';
 export { SQL_LIMITS } from './limits.js';
-export { parseDataType, parseExpression, parseName, parseStatements } from './parse.js';
+export { parseDataType, parseExpression, parseName, parseParameters, parseStatements } from './parse.js';
 export { parseDataFlow, type ForeignStatement } from './statements/foreign-script.js';
 export type { Origin, TableReference } from './data-flow/relation.js';
 export { traceDataFlow, type DataFlow } from './data-flow/trace-statement.js';

@@ -1,6 +1,7 @@
 import type { DataType, Syntax } from '#lib/expr';
 import { dataType } from './expressions/data-types.js';
 import { expression } from './expressions/operators.js';
+import type { ParameterSyntax } from './function-statement.js';
 import { Cursor, type Choices } from './reading/cursor.js';
 import type { Parameters } from './reading/parameters.js';
 import { dottedName } from './reading/terms.js';
@@ -8,6 +9,7 @@ import type { Name, Statement } from './statement.js';
 import { AUDIT } from './statements/audit.js';
 import { CREATION } from './statements/creation.js';
 import { DROPPED } from './statements/dropped.js';
+import { FUNCTIONS, parameterList } from './statements/functions.js';
 import { GATEWAY } from './statements/gateway.js';
 import { ERASURE } from './statements/erasure.js';
 import type { Grammar, Parsed, Rule } from './statements/grammar.js';
@@ -45,6 +47,7 @@ const TOPICS: readonly Grammar[] = [
   POLICIES,
   LINEAGE,
   VIEWS,
+  FUNCTIONS,
   AUDIT,
   ERASURE,
   JOBS,
@@ -126,6 +129,13 @@ export function parseDataType(text: string): DataType {
   const cursor = new Cursor(text);
   const type = dataType(cursor);
   return cursor.peek().kind === 'end' ? type : cursor.fail('the end of the type');
+}
+
+/** What stands between the parentheses of CREATE FUNCTION. */
+export function parseParameters(text: string): ParameterSyntax[] {
+  const cursor = new Cursor(text);
+  const parameters = cursor.peek().kind === 'end' ? [] : parameterList(cursor);
+  return cursor.peek().kind === 'end' ? parameters : cursor.fail('the end of the parameters');
 }
 
 /** A dotted name, with backticks around odd parts. */

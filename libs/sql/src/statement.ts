@@ -1,6 +1,7 @@
 import type { Position } from '#lib/errors';
 import type { Field, QuerySyntax, Syntax, WrittenExpression } from '#lib/expr';
 import type { ErasureStatementFields } from './erasure-statement.js';
+import type { FunctionStatementFields } from './function-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
@@ -17,6 +18,7 @@ export type SecurableKind =
   | 'TABLE'
   | 'VIEW'
   | 'VOLUME'
+  | 'FUNCTION'
   | 'STORAGE CREDENTIAL'
   | 'EXTERNAL LOCATION'
   | 'SHARE'
@@ -65,7 +67,7 @@ interface CreatePolicy {
 
 /** Each statement's fields, under its kind. */
 export interface StatementFields
-  extends ErasureStatementFields, RetentionStatementFields, LineageStatementFields, WriteStatementFields {
+  extends ErasureStatementFields, FunctionStatementFields, RetentionStatementFields, LineageStatementFields, WriteStatementFields {
   select: { readonly query: QuerySyntax };
   explain: { readonly query: QuerySyntax; readonly principal?: string };
   planScan: { readonly table: Name; readonly principal: string };

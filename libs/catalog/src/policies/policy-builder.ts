@@ -4,25 +4,15 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { subqueriesOf } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
-import {
-  bindNewExpression,
-  groupsNamedIn,
-  MAX_LAST_COUNT,
-  pathOf,
-  tagKeysUsedBy,
-  type ExpressionSetting,
-  type Mask,
-  type PolicyExpression,
-  type TagCondition,
-} from '#lib/policy';
+import { bindNewExpression, MAX_LAST_COUNT, tagKeysUsedBy, type Mask, type PolicyExpression, type TagCondition } from '#lib/policy';
 import type { MaskSyntax, Name, OnExisting, Target, WrittenExpression } from '#lib/sql';
-import { Authorizer, type StoredAccess } from '../access/authorizer.js';
-import { denied, requireManage, requirePrivilege } from '../access/refusals.js';
-import { storedComment, storedName, tableNamed } from '../namespace/target.js';
+import type { StoredAccess } from '../access/authorizer.js';
+import { requireManage } from '../access/refusals.js';
+import { storedComment, storedName, targetOf } from '../namespace/target.js';
 import { ColumnFinder } from '../tables/column-finder.js';
-import { isRestricted } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagAdmission } from '../tags/tag-admission.js';
+import { ExpressionBinder, mappingTableNamed } from './expression-binder.js';
 import type { StoredPolicy } from './policy-store.js';
 
 interface PolicyCreation {
@@ -47,9 +37,7 @@ export interface MaskCreation extends PolicyCreation {
 /** The mapping table that a filter names. A short name is looked for beside what the filter is attached to. */
 export function mappingTableOf({ syntax }: WrittenExpression, on: readonly string[]): Target | undefined {
   const name = subqueriesOf(syntax)[0]?.table;
-  if (!name) return undefined;
-  const isPath = name.length === 2 && name[1]?.includes('/');
-  return tableNamed(isPath ? name : [...on.slice(0, Math.max(0, 3 - name.length)), ...name]);
+  return name && mappingTableNamed(name, on);
 }
 
 /** Turns what a steward wrote into a policy, with its names bound to ids. It runs inside a change. */
@@ -57,7 +45,7 @@ export function mappingTableOf({ syntax }: WrittenExpression, on: readonly strin
 export class PolicyBuilder {
   constructor(
     private readonly directory: Directory,
-    private readonly authorizer: Authorizer,
+    private readonly binder: ExpressionBinder,
     private readonly tables: TableStore,
     private readonly columns: ColumnFinder,
     private readonly tagAdmission: TagAdmission,
@@ -137,37 +125,9 @@ export class PolicyBuilder {
     written: WrittenExpression,
     purpose: 'filter' | 'mask',
   ): Promise<PolicyExpression> {
-    const { securable } = access;
-    const groups = new Map<string, string>();
-    for (const name of groupsNamedIn(written.syntax)) {
-      const group = await this.directory.find(name);
-      if (group?.kind === 'GROUP') groups.set(name, group.id);
-    }
+    const { subject, securable } = access;
+    const { syntax, setting } = await this.binder.resolve(subject, written.syntax, targetOf(securable).name);
     const table = securable.kind === 'TABLE' ? await this.tables.get(securable) : undefined;
-    const mappingTable = purpose === 'filter' ? await this.mappingTable(access, written) : undefined;
-    return { ...written, names: bindNewExpression(written.syntax, purpose, { table, mappingTable, groups }) };
-  }
-
-  private async mappingTable(
-    { subject, securable }: StoredAccess,
-    written: WrittenExpression,
-  ): Promise<ExpressionSetting['mappingTable']> {
-    const target = mappingTableOf(
-      written,
-      pathOf(securable).map(({ name }) => name),
-    );
-    if (!target) return undefined;
-    const access = await this.authorizer.see(subject, target);
-    requirePrivilege(access, 'SELECT');
-    const table = await this.tables.get(access.securable);
-    if (isRestricted(subject, table)) {
-      throw denied(
-        access.securable,
-        `A filter can use ${access.securable.fullName} as a mapping table only if its author reads it with no filter or mask`,
-      );
-    }
-    if (table.sources.length > 0)
-      throw new WeirError('NOT_SUPPORTED', 'A shallow clone cannot be a mapping table');
-    return { id: access.securable.id, fields: table.shape.fields };
+    return { text: written.text, syntax, names: bindNewExpression(syntax, purpose, { ...setting, table }) };
   }
 }

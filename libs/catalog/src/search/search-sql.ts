@@ -13,6 +13,7 @@ const KINDS = [
   'TABLE',
   'VIEW',
   'VOLUME',
+  'FUNCTION',
   'TAG',
   'EXTERNAL LOCATION',
   'STORAGE CREDENTIAL',

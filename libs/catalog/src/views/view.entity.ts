@@ -1,5 +1,6 @@
 import { Column, PrimaryColumn } from 'typeorm';
 import type { Field } from '#lib/expr';
+import type { FunctionBindings } from '#lib/policy';
 import type { ViewSource } from '#lib/query';
 import { StoredEntity } from '#lib/store';
 
@@ -13,4 +14,5 @@ export class ViewEntity {
   @Column('json', { nullable: true }) sources!: readonly ViewSource[] | null;
   /** With `sources`: what the query calls each of `fields`. */
   @Column('json', { nullable: true }) selected!: readonly string[] | null;
+  @Column('jsonb', { nullable: true }) functions?: FunctionBindings | null;
 }

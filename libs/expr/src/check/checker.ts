@@ -8,6 +8,7 @@ import { typeName, Types } from '../type-rules.js';
 import { assertBounded, assertShallow } from './bounds.js';
 import { call } from './call.js';
 import { mismatch, unify, unifyCompared } from './coercion.js';
+import { inlineCall, scopeOfBody } from './inlining.js';
 import { checkLike } from './like.js';
 import { lookupSyntaxOf, refuseAggregate } from './lookup-syntax.js';
 import { addInterval, checkArithmetic, checkComparison, negated } from './operators.js';
@@ -114,6 +115,11 @@ class Checker {
       case 'call': {
         refuseAggregate(syntax);
         const args = syntax.args.map((arg) => this.check(arg));
+        const { definition } = syntax;
+        if (definition)
+          return inlineCall(definition, args, (part, given) =>
+            new Checker(scopeOfBody(definition, given, this.scope)).check(part),
+          );
         return syntax.name.toLowerCase() === 'column_tagged'
           ? this.columnTagged(args)
           : call(syntax.name, args);

@@ -2,9 +2,10 @@ import { WeirError } from '#lib/errors';
 import type { Expr, Lookup } from '../expr.js';
 import type { SubquerySyntax, Syntax } from '../syntax.js';
 import { junction, node } from '../tree/builders.js';
-import { walkSyntax } from '../tree/syntax-traversal.js';
+import { walkOperands } from '../tree/syntax-traversal.js';
 import { Types } from '../type-rules.js';
 import { unifyCompared } from './coercion.js';
+import { subqueriesOf } from './lookup-syntax.js';
 import { findColumn, unknownColumn, type Scope } from './scope.js';
 import { at } from './positions.js';
 
@@ -82,8 +83,8 @@ export class Subqueries {
 
   private sideOf(syntax: Syntax, inner: Scope): Side {
     const sides = new Set<Side>();
-    walkSyntax(syntax, (part) => {
-      if ('query' in part) {
+    walkOperands(syntax, (part) => {
+      if ('query' in part || (part.kind === 'call' && part.definition && subqueriesOf(part).length > 0)) {
         throw unsupported(
           'A subquery cannot hold another',
           part,

@@ -60,6 +60,13 @@ function operandsOf(syntax: Syntax): readonly (Syntax | undefined)[] {
   }
 }
 
+function operandsAndBodyOf(syntax: Syntax): readonly (Syntax | undefined)[] {
+  const operands = operandsOf(syntax);
+  if (syntax.kind !== 'call' || !syntax.definition) return operands;
+  const { parameters, body } = syntax.definition;
+  return [...operands, ...parameters.slice(syntax.args.length).map((each) => each.default), body];
+}
+
 function windowExpressions({ partitionBy, orderBy, frame }: WindowSyntax): Syntax[] {
   const offsets = present([frame?.start.offset, frame?.end.offset]);
   return [...partitionBy, ...orderBy.map(({ expression }) => expression), ...offsets];
@@ -128,23 +135,23 @@ function walkUnder(
   }
 }
 
-/** Visits every node, parents first, including those of subqueries. The root has depth 1. */
+/** Visits every node, parents first, including those of subqueries and of inlined functions. The root has depth 1. */
 export function walkSyntax(syntax: Syntax, visit: (syntax: Syntax, depth: number) => void): void {
   walkUnder(
     syntax,
-    (node) => [...operandsOf(node), ...('query' in node ? expressionsIn(node.query) : [])],
+    (node) => [...operandsAndBodyOf(node), ...('query' in node ? expressionsIn(node.query) : [])],
     visit,
   );
 }
 
-/** Like `walkSyntax`, but it does not enter subqueries. */
+/** Like `walkSyntax`, but it enters neither subqueries nor functions. */
 export function walkOperands(syntax: Syntax, visit: (syntax: Syntax, depth: number) => void): void {
   walkUnder(syntax, operandsOf, visit);
 }
 
 /** The name under which WITH could define what this names. */
 export function commonNameOf(table: TableSyntax): string | undefined {
-  return table.kind === 'table' && table.name.length === 1 ? table.name[0]!.toLowerCase() : undefined;
+  return table.kind === 'table' && table.name.length === 1 && !table.tableId ? table.name[0]!.toLowerCase() : undefined;
 }
 
 /** Every place where a query names a table or a view, at any depth. Names that WITH defines are left out. */
@@ -162,7 +169,7 @@ export function tablesIn(query: QuerySyntax): TableSyntax[] {
       tables.push(part);
     const { parts, expressions } = contentsOf(part);
     parts.forEach(visit);
-    for (const syntax of expressions) walkOperands(syntax, (node) => 'query' in node && visit(node.query));
+    for (const syntax of expressions) walkUnder(syntax, operandsAndBodyOf, (node) => 'query' in node && visit(node.query));
     defined.length = outer;
   };
   visit(query);

@@ -1,4 +1,5 @@
 import type { Syntax } from '#lib/expr';
+import type { FunctionBindings } from '../functions/definition.js';
 import { labelOf, type Securable } from '../securable.js';
 import type { TagCondition } from '../tags/tag-set.js';
 
@@ -11,6 +12,7 @@ export interface NameBindings {
   /** Group ids by lower-case name. A group that did not exist yet is left out and found by name. */
   readonly groups: readonly (readonly [string, string])[];
   readonly mapping?: { readonly tableId: string; readonly columns: readonly (readonly [string, string])[] };
+  readonly functions?: FunctionBindings;
 }
 
 export interface PolicyExpression {
@@ -64,6 +66,11 @@ export function isAlternative(policy: Policy): boolean {
 export function expressionOf(policy: Policy): PolicyExpression | undefined {
   if (policy.kind === 'ROW FILTER') return policy.expression;
   return 'expression' in policy.mask ? policy.mask.expression : undefined;
+}
+
+/** Equal texts say the same only where these are equal too. */
+export function functionIdsOf(policy: Policy): string {
+  return JSON.stringify(expressionOf(policy)?.names.functions?.calls ?? []);
 }
 
 /** The mask as it is written after USING or AS. */

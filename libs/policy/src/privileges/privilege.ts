@@ -10,7 +10,7 @@ interface PrivilegeTraits {
   readonly byNameOnly?: true;
 }
 
-const NAMESPACE = ['CATALOG', 'SCHEMA', 'TABLE', 'VIEW', 'VOLUME'] as const;
+const NAMESPACE = ['CATALOG', 'SCHEMA', 'TABLE', 'VIEW', 'VOLUME', 'FUNCTION'] as const;
 
 const TRAITS = {
   'USE CATALOG': { on: ['CATALOG'], data: true },
@@ -20,6 +20,7 @@ const TRAITS = {
   MODIFY: { on: ['TABLE'], data: true },
   'READ VOLUME': { on: ['VOLUME'], data: true },
   'WRITE VOLUME': { on: ['VOLUME'], data: true },
+  EXECUTE: { on: ['FUNCTION'], data: true },
   'READ FILES': { on: ['EXTERNAL LOCATION'], data: true },
   'WRITE FILES': { on: ['EXTERNAL LOCATION'], data: true },
   'APPLY TAG': { on: NAMESPACE },
@@ -27,6 +28,7 @@ const TRAITS = {
   'CREATE SCHEMA': { on: ['CATALOG'] },
   'CREATE TABLE': { on: ['SCHEMA'] },
   'CREATE VOLUME': { on: ['SCHEMA'] },
+  'CREATE FUNCTION': { on: ['SCHEMA'] },
   'CREATE TAG': { on: ['METASTORE'] },
   'CREATE SHARE': { on: ['METASTORE'] },
   'CREATE STORAGE CREDENTIAL': { on: ['METASTORE'] },

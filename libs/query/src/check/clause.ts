@@ -1,20 +1,9 @@
 import { WeirError } from '#lib/errors';
-import {
-  bind,
-  check,
-  checkPredicate,
-  or,
-  termsOf,
-  walk,
-  type Expr,
-  type Scope,
-  type Syntax,
-  type SyntaxOf,
-} from '#lib/expr';
+import { bind, check, checkPredicate, inlineCall, or, refuseAggregate, termsOf, walk, type Expr, type InlinedFunction, type Scope, type Syntax, type SyntaxOf } from '#lib/expr';
 import { refTo } from '../tree/expressions.js';
 import { AGGREGATES } from './aggregate-functions.js';
 import type { Calls, ExpressionChecker } from './calls.js';
-import type { Context } from './context.js';
+import { namesOf, type Context } from './context.js';
 import { isExplode } from './explode.js';
 import type { Names } from './names.js';
 import type { Step } from './steps.js';
@@ -111,6 +100,7 @@ export class Clause implements ExpressionChecker {
   }
 
   private call(syntax: SyntaxOf<'call'>): Expr | undefined {
+    if (syntax.definition) return this.inlined(syntax, syntax.definition);
     const name = syntax.name.toLowerCase();
     if (syntax.over) return this.window(syntax, syntax.over);
     if (WINDOW_FUNCTIONS.has(name)) throw invalid(`${name} needs OVER (ORDER BY …)`);
@@ -122,6 +112,17 @@ export class Clause implements ExpressionChecker {
       `An aggregate is not allowed in ${this.place}`,
       this.place === 'WHERE' ? 'Use HAVING.' : undefined,
     );
+  }
+
+  /** The body's subqueries become steps of this clause, and see only the function's parameters. */
+  private inlined(syntax: SyntaxOf<'call'>, definition: InlinedFunction): Expr {
+    refuseAggregate(syntax);
+    const context = { ...this.context, outer: undefined };
+    const given = syntax.args.map((arg) => check(arg, this.scope));
+    return inlineCall(definition, given, (part, args) => {
+      const names = namesOf(args.map((arg) => ({ ...arg, table: [definition.name] })), context);
+      return check(part, new Clause('a function', names, context, { steps: this.steps }).scope);
+    });
   }
 
   private window(syntax: SyntaxOf<'call'>, written: NonNullable<SyntaxOf<'call'>['over']>): Expr {

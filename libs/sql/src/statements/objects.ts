@@ -80,7 +80,7 @@ function comment(cursor: Cursor): Parsed {
 
 function show(cursor: Cursor, of: NamedKind): Parsed {
   const hasParent =
-    ['SCHEMA', 'TABLE', 'VIEW', 'VOLUME'].includes(of) && (cursor.accept('IN') || cursor.accept('FROM'));
+    ['SCHEMA', 'TABLE', 'VIEW', 'VOLUME', 'FUNCTION'].includes(of) && (cursor.accept('IN') || cursor.accept('FROM'));
   if (hasParent && !cursor.sees(`${of === 'SCHEMA' ? 'CATALOG' : 'SCHEMA'} LIKE`))
     cursor.acceptBeforeName(of === 'SCHEMA' ? 'CATALOG' : 'SCHEMA');
   return { kind: 'showSecurables', of, ...(hasParent && { parent: dottedName(cursor) }), ...like(cursor) };
@@ -91,6 +91,8 @@ function describe(cursor: Cursor): Parsed {
   if (special) return special;
   // Everything is always shown, so EXTENDED changes nothing.
   if (cursor.sees('TABLE EXTENDED') && cursor.isName(2)) cursor.next();
+  if (cursor.isName(2) && cursor.skip('FUNCTION EXTENDED'))
+    return { kind: 'describe', target: targetOf(cursor, 'FUNCTION') };
   if (cursor.isName(1)) cursor.skip('EXTENDED');
   return { kind: 'describe', target: target(cursor) };
 }
@@ -132,6 +134,7 @@ export const OBJECTS: Grammar = {
       target: { kind: 'METASTORE', name: [] },
       owner: principal(cursor),
     }),
+    'SHOW USER FUNCTIONS': (cursor) => show(cursor, 'FUNCTION'),
     'SHOW CREATE TABLE': (cursor) => ({ kind: 'showCreateTable', table: tableName(cursor) }),
     'SHOW COLUMNS IN': showColumns,
     'SHOW COLUMNS FROM': showColumns,

@@ -1,22 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import {
-  Browser,
-  ExternalLocations,
-  Search,
-  StorageCredentials,
-  TableDescriptions,
-  tableNamed,
-  TagDefinitions,
-  VanishedTags,
-  Volumes,
-  type ColumnInfo,
-  type SecurableInfo,
-  type TableOverview,
-} from '#lib/catalog';
+import { Browser, ExternalLocations, Functions, Search, StorageCredentials, TableDescriptions, tableNamed, TagDefinitions, VanishedTags, Volumes, type ColumnInfo, type SecurableInfo, type TableOverview } from '#lib/catalog';
 import { LogMirror } from '#lib/catalog/internal';
 import type { Rows } from '#lib/core';
 import { TagFollowing, Views } from '#lib/lineage';
-import { containersOf } from '#lib/policy';
+import { containersOf, parameterListOf } from '#lib/policy';
 import type { Name, Statement, Target } from '#lib/sql';
 import type { Request } from '../handler.js';
 import {
@@ -58,6 +45,7 @@ export class BrowsingStatements {
     private readonly tables: TableDescriptions,
     private readonly mirror: LogMirror,
     private readonly volumes: Volumes,
+    private readonly functions: Functions,
     private readonly credentials: StorageCredentials,
     private readonly locations: ExternalLocations,
     private readonly tagDefinitions: TagDefinitions,
@@ -176,6 +164,15 @@ export class BrowsingStatements {
       case 'VOLUME': {
         const { location } = await this.volumes.describe(caller, name);
         return { location: text(() => location) };
+      }
+      case 'FUNCTION': {
+        const { parameters, returns, body, readsTable } = await this.functions.describe(caller, name);
+        return {
+          parameters: text(() => parameterListOf(parameters)),
+          returns: text(() => returns),
+          data_access: text(() => (readsTable ? 'READS SQL DATA' : 'CONTAINS SQL')),
+          body: text(() => body),
+        };
       }
       case 'EXTERNAL LOCATION': {
         const { url, credential } = await this.locations.describe(caller, name);

@@ -4,6 +4,7 @@ import { AccessStatements } from './access.js';
 import { AuditStatements } from './audit.js';
 import { BrowsingStatements } from './browsing.js';
 import { DroppedTableStatements } from './dropped.js';
+import { FunctionStatements } from './functions.js';
 import { GatewayStatements } from './gateway.js';
 import { ErasureStatements } from './erasure.js';
 import { JobStatements } from './jobs.js';
@@ -28,6 +29,7 @@ export const HANDLER_CLASSES = [
   AuditStatements,
   BrowsingStatements,
   DroppedTableStatements,
+  FunctionStatements,
   GatewayStatements,
   ErasureStatements,
   JobStatements,

@@ -34,7 +34,7 @@ export class ViewStatements {
   }
 }
 
-/** Short names in a view's text are in the session's schema, or else beside the view. */
-function schemaFor(view: Name, { context: { catalog, schema } }: Request['session']): Name {
+/** Short names in a view's or a function's text are in the session's schema, or else beside it. */
+export function schemaFor(view: Name, { context: { catalog, schema } }: Request['session']): Name {
   return catalog !== undefined && schema !== undefined ? [catalog, schema] : view;
 }

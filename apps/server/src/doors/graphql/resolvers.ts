@@ -16,6 +16,7 @@ import { PipelineJobResolver } from './lineage/pipeline-job.resolver.js';
 import { LineageStewardshipResolver } from './lineage/stewardship.resolver.js';
 import { SchemaViewsResolver, ViewResolver } from './lineage/view.resolver.js';
 import { CatalogResolver } from './namespace/catalog.resolver.js';
+import { FunctionResolver, SchemaFunctionsResolver } from './namespace/function.resolver.js';
 import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
 import { FindingResolver } from './policies/finding.resolver.js';
@@ -53,6 +54,8 @@ export const RESOLVERS = [
   ErasureResolver,
   ExternalLocationResolver,
   FindingResolver,
+  FunctionResolver,
+  SchemaFunctionsResolver,
   GrantResolver,
   HistoryResolver,
   ConditionResolver,

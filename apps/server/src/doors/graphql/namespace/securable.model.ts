@@ -14,6 +14,7 @@ const TYPE_NAMES: Record<SecurableKind, string> = {
   TABLE: 'Table',
   VIEW: 'View',
   VOLUME: 'Volume',
+  FUNCTION: 'Function',
   'STORAGE CREDENTIAL': 'StorageCredential',
   'EXTERNAL LOCATION': 'ExternalLocation',
   TAG: 'Tag',
@@ -58,6 +59,9 @@ export class View extends Securable {}
 
 @ObjectType({ implements: Securable, description: 'A folder of files.' })
 export class Volume extends Securable {}
+
+@ObjectType('Function', { implements: Securable, description: 'A SQL expression with parameters.' })
+export class SqlFunction extends Securable {}
 
 @ObjectType({
   implements: Securable,

@@ -1,0 +1,90 @@
+import { Args, ArgsType, Field, Mutation, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
+import type { Caller } from '#lib/audit';
+import { Browser, Functions, type FunctionInfo, type SecurableInfo } from '#lib/catalog';
+import { typeName } from '#lib/expr';
+import { parseDataType, parseExpression, parseName, parseParameters } from '#lib/sql';
+import type { Page } from '#lib/store';
+import { CurrentCaller } from '../../../http/authentication.js';
+import { connectionOf, ListingArgs } from '../conventions/paging.js';
+import { payloadOf, type Outcome } from '../conventions/payload.js';
+import { Resolves } from '../conventions/resolves.js';
+import { COST } from '../limits/cost.js';
+import { Schema, SqlFunction } from './securable.model.js';
+import { CreateArgs, creationOf, FULL_NAME, targetOf } from './target.js';
+
+@ObjectType()
+class FunctionParameter {
+  @Field(() => String) name!: string;
+  @Field(() => String) type!: string;
+  @Field(() => String, { nullable: true, description: 'A SQL expression.' }) default?: string;
+  @Field(() => String, { nullable: true }) comment?: string;
+}
+
+@ObjectType()
+class FunctionDefinition {
+  @Field(() => [FunctionParameter]) parameters!: FunctionParameter[];
+  @Field(() => String) returns!: string;
+  @Field(() => String, { nullable: true, description: 'Null for a caller who may only browse.' }) body?: string;
+  @Field(() => Boolean, { description: 'It has a mapping table.' }) readsTable!: boolean;
+}
+
+@ArgsType()
+class CreateFunctionArgs extends CreateArgs {
+  @Field(() => String, { defaultValue: '', description: 'As in SQL, such as "region STRING, n INT DEFAULT 4".' })
+  parameters!: string;
+  @Field(() => String, { nullable: true, description: "By default, the body's type." }) returns?: string;
+  @Field(() => String, { description: "An expression. Short names in it are completed from the function's schema." })
+  body!: string;
+  @Field(() => Boolean, { defaultValue: false }) orReplace!: boolean;
+}
+
+const FunctionConnection = connectionOf(SqlFunction, 'Function');
+const FunctionPayload = payloadOf(SqlFunction, 'Function');
+
+@Resolves(() => SqlFunction)
+export class FunctionResolver {
+  constructor(
+    private readonly browser: Browser,
+    private readonly functions: Functions,
+  ) {}
+
+  @Query(() => SqlFunction, { nullable: true })
+  function(@CurrentCaller() caller: Caller, @Args('name', FULL_NAME) name: string): Promise<SecurableInfo> {
+    return this.browser.get(caller, targetOf({ kind: 'FUNCTION', name }));
+  }
+
+  @ResolveField(() => FunctionDefinition, { complexity: COST.database })
+  definition(@CurrentCaller() caller: Caller, @Parent() { fullName }: SecurableInfo): Promise<FunctionInfo> {
+    return this.functions.describe(caller, parseName(fullName));
+  }
+
+  @Mutation(() => FunctionPayload)
+  async createFunction(
+    @CurrentCaller() caller: Caller,
+    @Args() args: CreateFunctionArgs,
+  ): Promise<Outcome<SecurableInfo>> {
+    const creation = creationOf(args);
+    const warnings = await this.functions.create(caller, {
+      ...creation,
+      onExisting: args.orReplace ? 'replace' : creation.onExisting,
+      parameters: parseParameters(args.parameters),
+      returns: args.returns === undefined ? undefined : typeName(parseDataType(args.returns)),
+      body: { text: args.body.trim(), syntax: parseExpression(args.body) },
+    });
+    return { warnings, load: () => this.function(caller, args.name) };
+  }
+}
+
+@Resolves(() => Schema)
+export class SchemaFunctionsResolver {
+  constructor(private readonly browser: Browser) {}
+
+  @ResolveField(() => FunctionConnection)
+  functions(
+    @CurrentCaller() caller: Caller,
+    @Parent() { fullName }: SecurableInfo,
+    @Args() { like, ...page }: ListingArgs,
+  ): Promise<Page<SecurableInfo>> {
+    return this.browser.list(caller, { kind: 'FUNCTION', parent: parseName(fullName), like }, page);
+  }
+}

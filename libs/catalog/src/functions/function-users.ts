@@ -1,0 +1,154 @@
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { AuditTrail } from '#lib/audit/internal';
+import { WeirError } from '#lib/errors';
+import {
+  bindFunction,
+  bindNewExpression,
+  bodyOf,
+  expressionOf,
+  functionTextsOf,
+  isAdmin,
+  labelOf,
+  policyLabelOf,
+  type FunctionDefinition,
+  type Securable,
+  type Subject,
+} from '#lib/policy';
+import { parseExpression } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { denied } from '../access/refusals.js';
+import { DropGuards } from '../managed/drop-guards.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { auditObjectOf, sentence } from '../namespace/target.js';
+import { ExpressionBinder } from '../policies/expression-binder.js';
+import { PolicyDescriber } from '../policies/policy-describer.js';
+import { PolicyReview } from '../policies/policy-review.js';
+import { PolicyStore, type StoredPolicy } from '../policies/policy-store.js';
+import { TableStore } from '../tables/table-store.js';
+import { TagHooks } from '../tags/tag-hooks.js';
+import { FunctionStore } from './function-store.js';
+
+/** Keeps the functions, policies and views that use a function in step with it. It runs inside a change. */
+@Injectable()
+export class FunctionUsers {
+  constructor(
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly store: FunctionStore,
+    private readonly binder: ExpressionBinder,
+    private readonly tables: TableStore,
+    private readonly policies: PolicyStore,
+    private readonly reviews: PolicyReview,
+    private readonly describer: PolicyDescriber,
+    private readonly hooks: TagHooks,
+    private readonly audit: AuditTrail,
+    guards: DropGuards,
+  ) {
+    guards.register({ beforeDrop: (doomed) => this.requireUnused(doomed) });
+  }
+
+  /** Once the function's new definition has been saved. Resolves to warnings. */
+  async renew(caller: Caller, subject: Subject, replaced: Securable): Promise<string[]> {
+    const { functions, policies, viewIds } = await this.store.usersOf(replaced.id);
+    const refusing = <T>(user: string, work: Promise<T>, { quotes = true } = {}): Promise<T> =>
+      work.catch((error: unknown) => {
+        if (!(error instanceof WeirError) || error.status >= 500) throw error;
+        const problem = `Replacing ${replaced.fullName} changes ${user}${quotes ? `. ${error.problem}` : ', which would no longer work'}`;
+        throw new WeirError(error.code, problem, {
+          suggestion: quotes ? error.suggestion : undefined,
+          refusal: error.refusal,
+        });
+      });
+    const managed = async (id: string, what: string, isSteward = true): Promise<Securable> => {
+      const access = await this.authorizer.accessTo(subject, (await this.securables.byId(id))!);
+      if (access.manages && isSteward) return access.securable;
+      throw denied(
+        replaced,
+        `Replacing ${replaced.fullName} changes ${what} that ${subject.name} does not manage`,
+        'Ask its steward to replace the function, or create one under another name.',
+      );
+    };
+
+    for (const each of functions) {
+      const access = await this.authorizer.accessTo(subject, (await this.securables.byId(each.id))!);
+      const label = access.visible ? labelOf(access.securable) : 'another function';
+      await refusing(label, this.renewFunction(each), { quotes: access.manages });
+    }
+
+    const warnings: string[] = [];
+    for (const { id } of policies) {
+      const policy = await this.policies.byId(id);
+      // A propagated mask is renewed with its source. Once that is gone, only admins may change it.
+      if (!policy || (policy.sourceId && (await this.policies.byId(policy.sourceId)))) continue;
+      const access = await this.authorizer.accessTo(subject, policy.on);
+      const isSteward = access.managesAt(policy.managedAtId) && (!policy.sourceId || isAdmin(subject));
+      await managed(policy.on.id, 'a row filter or a column mask', isSteward);
+      const label = policyLabelOf(policy);
+      const more = await refusing(label, this.renewPolicy(caller, subject, policy));
+      warnings.push(`This also changes ${label}.`, ...more);
+    }
+
+    for (const id of viewIds) {
+      const view = await managed(id, 'a view');
+      for (const renew of this.store.renewView) await refusing(labelOf(view), renew(caller, subject, id));
+    }
+    return warnings;
+  }
+
+  private async renewFunction(stored: FunctionDefinition): Promise<void> {
+    const { syntax, setting } = await this.binder.renew(undefined, bodyOf(stored), {
+      groups: stored.groups,
+      ...(stored.mapping && { mapping: stored.mapping }),
+      functions: { calls: stored.calls, definitions: [] },
+    });
+    await this.store.save(bindFunction(stored.id, stored, syntax, setting));
+  }
+
+  /** With the checks and the record of CREATE OR REPLACE, whose author the subject becomes. */
+  private async renewPolicy(caller: Caller, subject: Subject, before: StoredPolicy): Promise<string[]> {
+    const { text, names: stored } = expressionOf(before)!;
+    const { syntax, setting } = await this.binder.renew(subject, parseExpression(text), stored);
+    const [table] = before.on.kind === 'TABLE' ? await this.tables.byIds([before.on.id]) : [];
+    const purpose = before.kind === 'ROW FILTER' ? 'filter' : 'mask';
+    const expression = { text, syntax, names: bindNewExpression(syntax, purpose, { ...setting, table }, stored) };
+    const authorship = { authorId: caller.principalId, createdBy: caller.principalName, createdAt: new Date() };
+    const after: StoredPolicy =
+      before.kind === 'ROW FILTER'
+        ? { ...before, ...authorship, expression }
+        : { ...before, ...authorship, mask: { kind: before.mask.kind === 'REDACT' ? 'REDACT' : 'EXPRESSION', expression } };
+
+    await this.policies.save(after);
+    if (after.kind === 'COLUMN MASK') for (const hook of this.hooks.registered) await hook.maskChanged(after);
+    const warnings = await this.reviews.review(subject, after, { replaces: true });
+    const described = async (policy: StoredPolicy): Promise<object> => ({
+      ...(await this.describer.describe(policy)),
+      functions: functionTextsOf(expressionOf(policy)?.names.functions),
+    });
+    await this.audit.recordChange(caller, {
+      action: `CREATE ${after.kind}`,
+      object: auditObjectOf(after.on),
+      before: await described(before),
+      after: await described(after),
+    });
+    return warnings;
+  }
+
+  /** The message names no user, as the caller may not see it. */
+  private async requireUnused(doomed: readonly Securable[]): Promise<void> {
+    const ids = new Set(doomed.map(({ id }) => id));
+    for (const dropped of doomed.filter(({ kind }) => kind === 'FUNCTION')) {
+      const { functions, policies, viewIds } = await this.store.usersOf(dropped.id);
+      const users = [
+        ...policies.map(({ onId }) => [onId, 'a row filter or a column mask'] as const),
+        ...viewIds.map((id) => [id, 'a view'] as const),
+        ...functions.map(({ id }) => [id, 'another function'] as const),
+      ];
+      const [, user] = users.find(([id]) => !ids.has(id)) ?? [];
+      if (!user) continue;
+      throw new WeirError('IN_USE', `${sentence(labelOf(dropped))} is used by ${user}`, {
+        suggestion: `SHOW IMPACT OF FUNCTION ${dropped.fullName} lists what uses it.`,
+      });
+    }
+  }
+}

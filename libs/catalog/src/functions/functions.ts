@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import type { Caller } from '#lib/audit';
+import { AuditTrail } from '#lib/audit/internal';
+import { WeirError } from '#lib/errors';
+import { subqueriesOf } from '#lib/expr';
+import { Gatekeeper } from '#lib/identity';
+import {
+  bindFunction,
+  describeFunction,
+  shadowedParameters,
+  type FunctionDefinition,
+  type Subject,
+} from '#lib/policy';
+import type { Name, ParameterSyntax, StatementFields } from '#lib/sql';
+import { Authorizer } from '../access/authorizer.js';
+import { Creator } from '../namespace/creator.js';
+import { Namespace } from '../namespace/namespace.js';
+import { SecurableStore } from '../namespace/securable-store.js';
+import { auditObjectOf } from '../namespace/target.js';
+import { ExpressionBinder, mappingTableNamed } from '../policies/expression-binder.js';
+import { LogMirror } from '../tables/log-mirror.js';
+import { FunctionStore } from './function-store.js';
+import { FunctionUsers } from './function-users.js';
+
+export type FunctionCreation = StatementFields['createFunction'] & {
+  /** The catalog and schema that complete short names in the body. By default, the function's own. */
+  readonly near?: Name | undefined;
+};
+
+export interface FunctionInfo {
+  readonly parameters: readonly ParameterSyntax[];
+  readonly returns: string;
+  /** Null for a caller who may only browse. */
+  readonly body: string | null;
+  readonly readsTable: boolean;
+}
+
+/** Creates, replaces and describes SQL functions. `Namespace` drops and renames them. */
+@Injectable()
+export class Functions {
+  constructor(
+    private readonly gatekeeper: Gatekeeper,
+    private readonly securables: SecurableStore,
+    private readonly authorizer: Authorizer,
+    private readonly creator: Creator,
+    private readonly namespace: Namespace,
+    private readonly mirror: LogMirror,
+    private readonly binder: ExpressionBinder,
+    private readonly store: FunctionStore,
+    private readonly users: FunctionUsers,
+    private readonly audit: AuditTrail,
+  ) {}
+
+  /**
+   * Replacing a function keeps its id, its owner and its grants. Resolves to warnings. Inside a transaction,
+   * `refreshLog` must be false.
+   */
+  async create(caller: Caller, creation: FunctionCreation, { refreshLog = true } = {}): Promise<string[]> {
+    const { name, near = name, onExisting, comment, body } = creation;
+    const [subquery] = subqueriesOf(body.syntax);
+    if (refreshLog && subquery)
+      await this.mirror.refreshVisible(caller, 'CREATE FUNCTION', mappingTableNamed(subquery.table, near));
+
+    return this.gatekeeper.change(caller, 'CREATE FUNCTION', async (subject) => {
+      const existing = onExisting === 'replace' && (await this.securables.byName({ kind: 'FUNCTION', name }));
+      if (existing && (await this.authorizer.accessTo(subject, existing)).visible)
+        return this.replace(caller, subject, creation);
+      const vacancy = await this.creator.vacancy(subject, 'FUNCTION', creation);
+      if (!vacancy) return [];
+      const definition = await this.define(subject, randomUUID(), creation);
+      const audited = { definition: describeFunction(definition) };
+      await this.creator.insert(caller, vacancy, { id: definition.id, comment, audited });
+      await this.store.save(definition);
+      return shadowedParameters(definition);
+    });
+  }
+
+  describe(caller: Caller, name: Name): Promise<FunctionInfo> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const access = await this.authorizer.see(subject, { kind: 'FUNCTION', name });
+      const { parameters, resultType, body, mapping } = await this.store.get(access.securable.id);
+      return {
+        parameters,
+        returns: resultType,
+        body: access.manages || access.can('EXECUTE') ? body : null,
+        readsTable: mapping !== null,
+      };
+    });
+  }
+
+  private async replace(caller: Caller, subject: Subject, creation: FunctionCreation): Promise<string[]> {
+    const target = { kind: 'FUNCTION', name: creation.name } as const;
+    const { securable } = await this.authorizer.manage(subject, target);
+    const before = await this.store.get(securable.id);
+    const after = await this.define(subject, securable.id, creation);
+    if (creation.comment !== undefined && creation.comment !== securable.comment)
+      await this.namespace.setComment(caller, target, creation.comment);
+    await this.audit.recordChange(caller, {
+      action: 'REPLACE FUNCTION',
+      object: auditObjectOf(securable),
+      before: { definition: describeFunction(before) },
+      after: { definition: describeFunction(after) },
+    });
+    await this.store.save(after);
+    return [...shadowedParameters(after), ...(await this.users.renew(caller, subject, securable))];
+  }
+
+  private async define(author: Subject, id: string, creation: FunctionCreation): Promise<FunctionDefinition> {
+    const { name, near = name, parameters, returns = null, body } = creation;
+    const { syntax, setting } = await this.binder.resolve(author, body.syntax, near);
+    if (creation.readsNoTable && setting.mappingTable)
+      throw new WeirError('INVALID_ARGUMENT', 'The function reads a table, which CONTAINS SQL rules out', {
+        suggestion: 'Write READS SQL DATA.',
+      });
+    const text = { name: name.at(-1)!.toLowerCase(), parameters, returns, body: body.text };
+    return bindFunction(id, text, syntax, setting);
+  }
+}

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { denied, requirePrivilege, tableNamed, type StoredAccess, type StoredSecurable } from '#lib/catalog';
-import { Authorizer, SecurableStore, ViewStore } from '#lib/catalog/internal';
+import { Authorizer, FunctionCalls, SecurableStore, ViewStore } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
 import { tablesIn, type QuerySyntax, type TableSyntax } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
@@ -51,6 +51,8 @@ export interface Naming {
   readonly fullName?: ((name: Name) => Name) | undefined;
   /** The reader's access to what a full name stands for, where somebody else asks on their behalf. */
   readonly find?: (name: Name) => Promise<StoredAccess>;
+  /** Who that is. They must be able to call the query's functions too. */
+  readonly asker?: Subject;
   /** What their rows are for. Without it they are refused, as they must be unless the caller is the reader. */
   readonly systemTables?: SystemTableUse | undefined;
 }
@@ -79,12 +81,14 @@ export class QueryAdmission {
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
     private readonly views: ViewStore,
+    private readonly functions: FunctionCalls,
     private readonly admission: Admission,
     private readonly system: SystemTables,
   ) {}
 
-  async admit(subject: Subject, query: QuerySyntax, naming: Naming = {}): Promise<AdmittedQuery> {
-    const { fullName, find, systemTables: use } = naming;
+  async admit(subject: Subject, called: QuerySyntax, naming: Naming = {}): Promise<AdmittedQuery> {
+    const { fullName, find, asker, systemTables: use } = naming;
+    const query = await this.functions.inline(asker ? [asker, subject] : [subject], called, fullName);
     const progress = noProgress(subject);
     const sources = new Map<TableSyntax, Source>();
     const system = new Map<TableSyntax, NamedSystemTable>();
@@ -162,7 +166,7 @@ export class QueryAdmission {
     }
     if (known) return known;
     const definition = await this.views.get(view.id);
-    const query = definition.sources && queryOfView(definition.sql);
+    const query = definition.sources && queryOfView(definition.sql, definition.functions);
     if (!query) {
       throw new WeirError('NOT_SUPPORTED', `The view ${named.fullName} is stored only for engines`, {
         suggestion:

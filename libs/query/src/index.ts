@@ -23,7 +23,9 @@ export { catalogFunctionsIn, FUNCTION_NAMES } from './function-names.js';
 export {
   boundInOrder,
   fieldsOfQuery,
+  mentionKeyOf,
   mentionsIn,
+  ownSourcesOf,
   queryOfView,
   sourcesByMention,
   type ViewSource,

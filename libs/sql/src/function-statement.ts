@@ -19,4 +19,5 @@ export interface FunctionStatementFields {
     readonly readsNoTable?: boolean | undefined;
     readonly body: WrittenExpression;
   };
+  showFunctionImpact: { readonly name: Name };
 }

@@ -33,7 +33,7 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
   views: `SELECT id, sources,
-      CASE WHEN sources IS NOT NULL THEN json_build_object('sql', sql, 'fields', fields, 'selected', selected) END AS query
+      CASE WHEN sources IS NOT NULL THEN json_build_object('sql', sql, 'fields', fields, 'selected', selected, 'functions', functions) END AS query
     FROM views ORDER BY id`,
   tags: `SELECT id, name, CASE WHEN NOT propagates THEN '"never"' ELSE to_json(propagates IS true) END AS propagates,
       allowed_values AS "allowedValues", comment FROM tag_definitions JOIN securables USING (id)

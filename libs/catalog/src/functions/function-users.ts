@@ -2,21 +2,9 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
-import {
-  bindFunction,
-  bindNewExpression,
-  bodyOf,
-  expressionOf,
-  functionTextsOf,
-  isAdmin,
-  labelOf,
-  policyLabelOf,
-  type FunctionDefinition,
-  type Securable,
-  type Subject,
-} from '#lib/policy';
+import { bindFunction, bindNewExpression, bodyOf, expressionOf, functionTextsOf, isAdmin, labelOf, policyLabelOf, type FunctionDefinition, type Policy, type Securable, type Subject } from '#lib/policy';
 import { parseExpression } from '#lib/sql';
-import { Authorizer } from '../access/authorizer.js';
+import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';
 import { DropGuards } from '../managed/drop-guards.js';
 import { SecurableStore } from '../namespace/securable-store.js';
@@ -28,6 +16,14 @@ import { PolicyStore, type StoredPolicy } from '../policies/policy-store.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagHooks } from '../tags/tag-hooks.js';
 import { FunctionStore } from './function-store.js';
+
+export interface FunctionUser {
+  readonly kind: 'FUNCTION' | 'VIEW' | Policy['kind'];
+  /** Null for what the caller may not see, and for a policy that the caller does not manage. */
+  readonly name: string | null;
+  /** What a policy is attached to. */
+  readonly on: string | null;
+}
 
 /** Keeps the functions, policies and views that use a function in step with it. It runs inside a change. */
 @Injectable()
@@ -48,6 +44,23 @@ export class FunctionUsers {
     guards.register({ beforeDrop: (doomed) => this.requireUnused(doomed) });
   }
 
+  /** What calls it, directly or through other functions. */
+  async list(subject: Subject, used: Securable): Promise<FunctionUser[]> {
+    const { functions, policies, viewIds } = await this.store.usersOf(used.id);
+    const users: FunctionUser[] = [];
+    for (const id of [...functions.map((each) => each.id), ...viewIds]) {
+      const { securable, visible } = await this.accessTo(subject, id);
+      const kind = securable.kind === 'VIEW' ? 'VIEW' : 'FUNCTION';
+      users.push({ kind, name: visible ? securable.fullName : null, on: null });
+    }
+    for (const { id } of policies) {
+      const { kind, name, on } = (await this.policies.byId(id))!;
+      const { manages } = await this.authorizer.accessTo(subject, on);
+      users.push(manages ? { kind, name, on: on.fullName } : { kind, name: null, on: null });
+    }
+    return users;
+  }
+
   /** Once the function's new definition has been saved. Resolves to warnings. */
   async renew(caller: Caller, subject: Subject, replaced: Securable): Promise<string[]> {
     const { functions, policies, viewIds } = await this.store.usersOf(replaced.id);
@@ -61,7 +74,7 @@ export class FunctionUsers {
         });
       });
     const managed = async (id: string, what: string, isSteward = true): Promise<Securable> => {
-      const access = await this.authorizer.accessTo(subject, (await this.securables.byId(id))!);
+      const access = await this.accessTo(subject, id);
       if (access.manages && isSteward) return access.securable;
       throw denied(
         replaced,
@@ -71,7 +84,7 @@ export class FunctionUsers {
     };
 
     for (const each of functions) {
-      const access = await this.authorizer.accessTo(subject, (await this.securables.byId(each.id))!);
+      const access = await this.accessTo(subject, each.id);
       const label = access.visible ? labelOf(access.securable) : 'another function';
       await refusing(label, this.renewFunction(each), { quotes: access.manages });
     }
@@ -94,6 +107,10 @@ export class FunctionUsers {
       for (const renew of this.store.renewView) await refusing(labelOf(view), renew(caller, subject, id));
     }
     return warnings;
+  }
+
+  private async accessTo(subject: Subject, id: string): Promise<StoredAccess> {
+    return this.authorizer.accessTo(subject, (await this.securables.byId(id))!);
   }
 
   private async renewFunction(stored: FunctionDefinition): Promise<void> {

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
@@ -21,7 +22,7 @@ import { auditObjectOf } from '../namespace/target.js';
 import { ExpressionBinder, mappingTableNamed } from '../policies/expression-binder.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import { FunctionStore } from './function-store.js';
-import { FunctionUsers } from './function-users.js';
+import { FunctionUsers, type FunctionUser } from './function-users.js';
 
 export type FunctionCreation = StatementFields['createFunction'] & {
   /** The catalog and schema that complete short names in the body. By default, the function's own. */
@@ -89,6 +90,12 @@ export class Functions {
     });
   }
 
+  usersOf(caller: Caller, name: Name): Promise<FunctionUser[]> {
+    return this.gatekeeper.read(caller, 'SHOW IMPACT', async (subject) =>
+      this.users.list(subject, (await this.authorizer.see(subject, { kind: 'FUNCTION', name })).securable),
+    );
+  }
+
   private async replace(caller: Caller, subject: Subject, creation: FunctionCreation): Promise<string[]> {
     const target = { kind: 'FUNCTION', name: creation.name } as const;
     const { securable } = await this.authorizer.manage(subject, target);
@@ -102,6 +109,8 @@ export class Functions {
       before: { definition: describeFunction(before) },
       after: { definition: describeFunction(after) },
     });
+    // So that a script can be run again by someone who does not manage the function's users.
+    if (isDeepStrictEqual(before, after)) return shadowedParameters(after);
     await this.store.save(after);
     return [...shadowedParameters(after), ...(await this.users.renew(caller, subject, securable))];
   }

@@ -7,7 +7,7 @@ export type ViewDefinition = Readonly<ViewEntity>;
 
 const VIEW_RECORDS: SnapshotPart<ViewDefinition> = {
   name: 'views',
-  query: 'SELECT id, sql, fields, sources, selected FROM views',
+  query: 'SELECT id, sql, fields, sources, selected, functions FROM views',
 };
 
 /** Loads and saves what views consist of. It checks no access. */

@@ -14,5 +14,5 @@ export class ViewEntity {
   @Column('json', { nullable: true }) sources!: readonly ViewSource[] | null;
   /** With `sources`: what the query calls each of `fields`. */
   @Column('json', { nullable: true }) selected!: readonly string[] | null;
-  @Column('jsonb', { nullable: true }) functions?: FunctionBindings | null;
+  @Column('jsonb', { nullable: true }) functions!: FunctionBindings | null;
 }

@@ -137,7 +137,7 @@ export class ScanPlanner {
       : subject;
     const find = async (name: Name): Promise<StoredAccess> =>
       this.authorizer.accessTo(reader, (await askerAt(name)).securable);
-    const admitted = await this.queries.admit(reader, query, { fullName, find });
+    const admitted = await this.queries.admit(reader, query, { fullName, find, asker: subject });
 
     const tables: (ReadTarget & Clearance)[] = [];
     for (const each of admitted.tables) {

@@ -78,7 +78,7 @@ export class Reader {
       if (asker.securable.kind === 'TABLE') await this.admission.admit(asker);
       return this.authorizer.accessTo(other, asker.securable);
     };
-    const admitted = await this.queries.admit(other, query, { fullName, find });
+    const admitted = await this.queries.admit(other, query, { fullName, find, asker: viewer });
     const refusal = (view: StoredSecurable): WeirError =>
       denied(view, `${viewer.name} needs MANAGE and SELECT on all that ${view.fullName} reads ${purpose}`);
     for (const { securable, view } of admitted.constantViews) {

@@ -3,14 +3,14 @@ import type { Admitted, AdmittedQuery } from '#lib/access';
 import { Admission, QueryAdmission } from '#lib/access/internal';
 import type { Caller } from '#lib/audit';
 import { tableNamed } from '#lib/catalog';
-import { Authorizer, Lake } from '#lib/catalog/internal';
+import { Authorizer, FunctionCalls, Lake } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import type { DataType } from '#lib/expr';
 import type { GovernedQuery, GovernedRead, WriteInput } from '#lib/governed-read';
 import { GovernedReads } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
-import { bindingsOf, ColumnFlow, fittedTo, type ScannedColumn } from '#lib/query';
+import { bindingsOf, catalogFunctionsIn, ColumnFlow, fittedTo, type ScannedColumn } from '#lib/query';
 import { usedAs, type Name, type RowSource } from '#lib/sql';
 import { ConstantRows } from './constant-rows.js';
 import { distinctFlows, flowsInto, inputOf, storedOrigins, type Origins } from './origins.js';
@@ -49,6 +49,7 @@ export class Sources {
     private readonly queries: QueryAdmission,
     private readonly reads: GovernedReads,
     private readonly lake: Lake,
+    private readonly functions: FunctionCalls,
   ) {}
 
   async open(
@@ -57,10 +58,16 @@ export class Sources {
     fit: Fit = (names) => names.map((name) => ({ name })),
   ): Promise<Source> {
     const { caller } = request;
-    if (source.kind === 'values') return this.values(await this.subjectOf(caller), source.rows, fit);
+    if (source.kind === 'values') return this.values(await this.subjectOf(caller), await this.withFunctions(request, source.rows), fit);
     const admit = (subject: Subject): Promise<AdmittedQuery> =>
       this.queries.admit(subject, source.query, { fullName: request.fullName, systemTables: 'copy' });
     return this.reads.openQuery(caller, { ...IN_WRITE, admit }, (query) => selected(query, fit));
+  }
+
+  /** A statement, or a part of one, with the catalog's functions that it calls. */
+  async withFunctions<Tree>({ caller, fullName }: WriteRequest, tree: Tree): Promise<Tree> {
+    if (catalogFunctionsIn(tree).length === 0) return tree;
+    return this.gatekeeper.read(caller, 'SELECT', (subject) => this.functions.inline([subject], tree, fullName));
   }
 
   openTable(caller: Caller, name: Name): Promise<GovernedRead> {

@@ -25,7 +25,8 @@ export class Inserts {
     const needs = action === 'INSERT' ? 'MODIFY alone' : undefined;
     return this.path.write(request, { action, table, needs }, async (target) => {
       const partition = partitionFields(insert, target);
-      const where = overwrite ? replacedRows(insert, target) : undefined;
+      const replaceWhere = await this.sources.withFunctions(request, insert.replaceWhere);
+      const where = overwrite ? replacedRows({ ...insert, replaceWhere }, target) : undefined;
       const source = await this.sources.open(
         request,
         withPartitionValues(insert),

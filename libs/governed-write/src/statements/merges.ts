@@ -27,7 +27,8 @@ export class Merges {
       const source = await this.sources.open(request, merge.source, fitOf(merge, target));
       const from = merge.source.kind === 'select' ? onlyTableOf(merge.source.query) : undefined;
       const qualifiers = qualifiersOf(from ? fullNameIn(request, from.name) : [], merge.sourceAlias);
-      const compiler = new MergeCompiler(merge, target, source, qualifiers);
+      const called = await this.sources.withFunctions(request, { on: merge.on, clauses: merge.clauses });
+      const compiler = new MergeCompiler({ ...merge, ...called }, target, source, qualifiers);
       const clauses = compiler.clauses();
       const columns = distinctFlows([...compiler.flows, ...flowsInto([], source.choosing)]);
       const tables = [...source.tables, ...columns.map((flow) => flow.source.input)];

@@ -4,6 +4,7 @@ import { columnsOf, type Expr } from '#lib/expr';
 import type { StatementFields, WrittenExpression } from '#lib/sql';
 import { distinctFlows, flowsInto, inputOf, originsOf, storedOrigins } from '../sources/origins.js';
 import type { ColumnFlow, Provenance } from '../sources/provenance.js';
+import { Sources } from '../sources/sources.js';
 import { Subqueries, type AnsweredCondition } from '../sources/subqueries.js';
 import type { WriteTarget } from '../write-admission.js';
 import { WriteExpressions } from '../write-expressions.js';
@@ -15,14 +16,16 @@ import type { WriteRequest } from '../write-request.js';
 export class RowChanges {
   constructor(
     private readonly path: WritePath,
+    private readonly sources: Sources,
     private readonly subqueries: Subqueries,
   ) {}
 
   update(
     request: WriteRequest,
-    { table, alias, where, ...update }: StatementFields['update'],
+    { table, alias, ...written }: StatementFields['update'],
   ): Promise<WriteResult> {
     return this.path.write(request, { action: 'UPDATE', table }, async (target) => {
+      const { where, ...update } = await this.sources.withFunctions(request, written);
       const expressions = new WriteExpressions(target, alias);
       const set = expressions.assignments(update.set);
       const chosen = where && (await this.subqueries.answer(request, where.syntax, expressions));
@@ -37,8 +40,9 @@ export class RowChanges {
     });
   }
 
-  delete(request: WriteRequest, { table, alias, where }: StatementFields['delete']): Promise<WriteResult> {
+  delete(request: WriteRequest, { table, alias, ...written }: StatementFields['delete']): Promise<WriteResult> {
     return this.path.write(request, { action: 'DELETE', table }, async (target) => {
+      const { where } = await this.sources.withFunctions(request, written);
       const chosen =
         where && (await this.subqueries.answer(request, where.syntax, new WriteExpressions(target, alias)));
       return {

@@ -34,6 +34,13 @@ export interface AffectedDefinition extends Pick<Definition, 'kind'> {
   readonly certain: boolean;
 }
 
+export interface AffectedFunction {
+  readonly name: string;
+  readonly owner: string;
+  /** Its mapping table. */
+  readonly table: string;
+}
+
 export interface AffectedShare {
   readonly name: string;
   readonly owner: string;
@@ -126,6 +133,22 @@ export class Dependants {
       found.map(({ on }) => on),
     );
     return found.filter((_, index) => accesses[index]?.manages);
+  }
+
+  /** Those that read an affected mapping table, also through another function, and that the subject may see. */
+  async functions(subject: Subject, changed: ChangedColumns, visible: VisibleNodes): Promise<AffectedFunction[]> {
+    const rows = await this.database.query<{ id: string } & Pick<Required<NameBindings>, 'mapping'>>(
+      "SELECT id, mapping FROM functions WHERE mapping ->> 'tableId' = ANY($1) ORDER BY name, id",
+      [[...visible.accesses.keys()]],
+    );
+    const found: AffectedFunction[] = [];
+    for (const { id, mapping } of rows) {
+      if (!touches(changed.get(mapping.tableId), mapping.columns.map(([, column]) => column))) continue;
+      const access = await this.authorizer.accessTo(subject, (await this.securables.byId(id))!);
+      const { fullName: name, ownerName: owner } = access.securable;
+      if (access.visible) found.push({ name, owner, table: visible.node(mapping.tableId).name ?? '' });
+    }
+    return found;
   }
 
   async changedTables(

@@ -7,12 +7,7 @@ import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { StartingPoints, type Endpoint } from '../graph/starting-points.js';
 import { MOST_DEPTH, walk, type Position } from '../graph/walk.js';
 import type { LineageEdgeEntity } from '../lineage.entities.js';
-import {
-  Dependants,
-  type AffectedDefinition,
-  type AffectedPolicy,
-  type AffectedShare,
-} from './dependants.js';
+import { Dependants, type AffectedDefinition, type AffectedFunction, type AffectedPolicy, type AffectedShare } from './dependants.js';
 
 export interface AffectedDataset {
   readonly node: LineageNode;
@@ -28,6 +23,7 @@ export interface Impact {
   readonly datasets: readonly AffectedDataset[];
   readonly owners: readonly string[];
   readonly policies: readonly AffectedPolicy[];
+  readonly functions: readonly AffectedFunction[];
   readonly definitions: readonly AffectedDefinition[];
   readonly shares: readonly AffectedShare[];
 }
@@ -78,6 +74,7 @@ export class Impacts {
         datasets,
         owners: [...new Set(datasets.flatMap(({ node }) => node.owner ?? []))].sort(),
         policies: await this.dependants.policies(subject, changedColumns, visible),
+        functions: await this.dependants.functions(subject, changedColumns, visible),
         tables: await this.dependants.changedTables(subject, changedColumns, visible),
         shares: await this.dependants.shares(subject, visible),
       };

@@ -1,15 +1,5 @@
 import type { RegisteredTable } from '#lib/catalog';
-import {
-  ColumnTree,
-  describeMask,
-  generatedFrom,
-  isAlternative,
-  maskedColumns,
-  policyApplies,
-  type ColumnMask,
-  type Policy,
-  type RowFilter,
-} from '#lib/policy';
+import { callsTheSame, ColumnTree, describeMask, generatedFrom, isAlternative, maskedColumns, policyApplies, type ColumnMask, type Policy, type RowFilter } from '#lib/policy';
 import { columnsOverlap } from '../datasets/dataset.js';
 
 export interface MaskedColumn {
@@ -50,7 +40,8 @@ export function isMaskedLike(wanted: ColumnMask, masks: readonly MaskedColumn[],
     ({ mask, column }) =>
       (columnId === undefined || columnsOverlap(column, columnId)) &&
       exceptsNoMore(mask, wanted) &&
-      [describeMask(wanted.mask), 'HIDE', 'NULL', 'HASH', 'REDACT'].includes(describeMask(mask.mask)),
+      (['HIDE', 'NULL', 'HASH', 'REDACT'].includes(describeMask(mask.mask)) ||
+        (describeMask(mask.mask) === describeMask(wanted.mask) && callsTheSame(mask, wanted))),
   );
 }
 
@@ -68,7 +59,7 @@ export function isFilteredLike(source: RegisteredTable, copy: RegisteredTable): 
   return termsOf(wanted).every((term) =>
     held.some((own) =>
       own.every((filter) =>
-        term.some((other) => textOf(filter) === textOf(other) && exceptsNoMore(filter, other)),
+        term.some((other) => textOf(filter) === textOf(other) && callsTheSame(filter, other) && exceptsNoMore(filter, other)),
       ),
     ),
   );

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '#lib/audit';
 import { mayKnowStorage, notFound, tableNamed, type StoredAccess, type ViewDefinition } from '#lib/catalog';
-import { Authorizer, LogMirror, TableStore } from '#lib/catalog/internal';
+import { Authorizer, beside, FunctionCalls, LogMirror, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
-import { Types, type Field } from '#lib/expr';
-import type { Subject } from '#lib/policy';
-import { mentionsIn, QUERY_LIMITS } from '#lib/query';
+import { Types, type Field, type QuerySyntax } from '#lib/expr';
+import { withFunctions, type FunctionBindings, type Subject } from '#lib/policy';
+import { mentionsIn, ownSourcesOf, QUERY_LIMITS, queryOfView, sourcesByMention, type ViewSource } from '#lib/query';
 import { parseDataFlow, parseName, type Name } from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
@@ -13,7 +14,7 @@ import { Datasets, namesStorage, outsideDataset } from '../datasets/datasets.js'
 import type { NamedLink } from '../edges/edge.js';
 import { traceSql, type SqlSource, type TracedSql } from '../edges/sql-sources.js';
 import { LineageVisibility } from '../graph/visibility.js';
-import { parseView, ViewChecker, type RunnableView } from './view-checker.js';
+import { parseView, ViewChecker, type EngineOnly, type RunnableView } from './view-checker.js';
 
 export interface ViewText {
   readonly sql: string;
@@ -39,6 +40,8 @@ export class ViewAnalysis {
     private readonly datasets: Datasets,
     private readonly visibility: LineageVisibility,
     private readonly checker: ViewChecker,
+    private readonly securables: SecurableStore,
+    private readonly calls: FunctionCalls,
   ) {}
 
   /** Reads the logs of the tables that a view's `*` and types would come from. No transaction may be open. */
@@ -78,27 +81,77 @@ export class ViewAnalysis {
     };
     for (const { dataset } of traced.sources) accessTo(dataset);
 
-    const query = parseView(sql);
-    const checked =
-      'reason' in query
-        ? query
-        : await this.checker.check(query, async (name) => accessTo(await resolve(name)));
+    const called = await this.withCalls(subject, sql, near);
+    if ('reason' in called) return forEngines(traced, called.reason, columns);
+    const checked = await this.checker.check(called.query, async (name) => accessTo(await resolve(name)));
     if ('reason' in checked) return forEngines(traced, checked.reason, columns);
+    const versionsOf = (id: string): SqlSource['version'][] =>
+      traced.sources.filter((source) => source.dataset.id === id).map(({ version }) => version);
+    return this.runnable(checked, named(checked.fields, columns), called.functions, versionsOf);
+  }
 
-    const fields = named(checked.fields, columns);
+  /** A stored view with today's definitions of its functions. Its own names keep their meaning. */
+  async renewed(subject: Subject, view: ViewDefinition): Promise<Analysis> {
+    const kept = ownSourcesOf(queryOfView(view.sql, view.functions)!, view.sources!);
+    const functions = (await this.calls.renew(subject, view.functions!))!;
+    const query = withFunctions(queryOfView(view.sql)!, functions, await this.calls.tableNames([subject], functions));
+    const find = async (name: Name, source?: ViewSource): Promise<StoredAccess> => {
+      const securable = await (source ? this.securables.byId(source.id) : this.securables.byName(tableNamed(name)));
+      const access = securable && (await this.authorizer.accessTo(subject, securable));
+      if (access?.visible) return access;
+      throw new WeirError('NOT_FOUND', 'It reads something that was dropped, or that you may not see');
+    };
+    const checked = await this.checker.check(query, find, kept);
+    if ('reason' in checked) throw new WeirError('INVALID_ARGUMENT', checked.reason);
+    if (!isDeepStrictEqual(checked.fields.map(({ name }) => name), view.selected))
+      throw new WeirError('UNKNOWN_COLUMN', 'It has a column that has changed, or that is hidden from you', {
+        suggestion: 'Mend it with ALTER VIEW first.',
+      });
+    const mentions = sourcesByMention(query, checked.sources);
+    const versionsOf = (id: string): SqlSource['version'][] =>
+      mentions
+        .filter(([, source]) => source.id === id)
+        .map(([table]) => (table.kind === 'table' && table.asOf && 'version' in table.asOf ? table.asOf.version : undefined));
+    const names = view.fields.map(({ name }) => name);
+    return this.runnable(checked, named(checked.fields, names), functions, (id) => [...new Set(versionsOf(id))]);
+  }
+
+  private async withCalls(
+    subject: Subject,
+    sql: string,
+    near: Name,
+  ): Promise<{ query: QuerySyntax; functions: FunctionBindings | undefined } | EngineOnly> {
+    const written = parseView(sql);
+    if ('reason' in written) return written;
+    try {
+      const functions = await this.calls.bind([subject], written, beside(near));
+      const tableNames = functions && (await this.calls.tableNames([subject], functions));
+      return { query: withFunctions(written, functions, tableNames), functions };
+    } catch (error) {
+      // It may be one of an engine's own.
+      if (hasCode(error, 'UNKNOWN_FUNCTION')) return { reason: error.problem };
+      throw error;
+    }
+  }
+
+  private async runnable(
+    checked: RunnableView,
+    fields: readonly Field[],
+    functions: FunctionBindings | undefined,
+    versionsOf: (sourceId: string) => readonly SqlSource['version'][],
+  ): Promise<Analysis> {
     const sources: SqlSource[] = [];
     // Impact follows lineage, so each source needs an edge even where no column was traced to it.
     for (const id of new Set(checked.sources.map((source) => source.id))) {
-      const dataset = await this.datasets.of(accesses.get(id)!.securable);
+      const dataset = await this.datasets.of((await this.securables.byId(id))!);
       const links = linksFrom(id, checked, fields);
-      const versions = traced.sources
-        .filter((source) => source.dataset.id === id)
-        .map(({ version }) => version);
+      const versions = versionsOf(id);
       for (const version of versions.length > 0 ? versions : [undefined])
         sources.push({ dataset, version, links });
     }
     const selected = checked.fields.map(({ name }) => name);
-    return { definition: { fields, sources: checked.sources, selected }, sources, warnings: [] };
+    const definition = { fields, sources: checked.sources, selected, functions: functions ?? null };
+    return { definition, sources, warnings: [] };
   }
 }
 
@@ -132,7 +185,7 @@ function forEngines(traced: TracedSql, reason: string, columns: ViewText['column
   }));
   const warning = `Weir cannot run the view, so only an engine can read it. ${reason}.`;
   const warnings = [warning, ...traced.notes.map((note) => `${note}.`)];
-  return { definition: { fields, sources: null, selected: null }, sources, warnings };
+  return { definition: { fields, sources: null, selected: null, functions: null }, sources, warnings };
 }
 
 async function traceView(sql: string, resolve: (name: Name) => Promise<Dataset>): Promise<TracedSql> {

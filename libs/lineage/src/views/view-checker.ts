@@ -4,18 +4,8 @@ import { requirePrivilege, type StoredAccess } from '#lib/catalog';
 import { ViewStore } from '#lib/catalog/internal';
 import { CHANGE_FIELDS } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
-import type { Field, QuerySyntax, TableSyntax } from '#lib/expr';
-import {
-  boundInOrder,
-  checkQuery,
-  ColumnFlow,
-  fieldsOfQuery,
-  mentionsIn,
-  queryOfView,
-  type QueryTable,
-  type ScannedColumn,
-  type ViewSource,
-} from '#lib/query';
+import { fieldAt, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
+import { boundInOrder, checkQuery, ColumnFlow, fieldsOfQuery, mentionKeyOf, mentionsIn, queryOfView, type QueryTable, type ScannedColumn, type ViewSource } from '#lib/query';
 import { parseName, type Name } from '#lib/sql';
 import { LineageVisibility } from '../graph/visibility.js';
 
@@ -51,17 +41,20 @@ export class ViewChecker {
     private readonly visibility: LineageVisibility,
   ) {}
 
-  /** `find` gives the author's access to what a name stands for. */
+  /** `find` gives the author's access to what a name stands for. `kept` are sources that stay, by `mentionKeyOf`. */
   async check(
     query: QuerySyntax,
-    find: (name: Name) => Promise<StoredAccess>,
+    find: (name: Name, kept?: ViewSource) => Promise<StoredAccess>,
+    kept?: ReadonlyMap<string, ViewSource>,
   ): Promise<RunnableView | EngineOnly> {
     const accesses: StoredAccess[] = [];
     const tables: QueryTable[] = [];
     const sources: ViewSource[] = [];
+    const asKnown: ViewSource[] = [];
     for (const mentions of mentionsIn(query)) {
       const [{ kind, name }] = mentions;
-      const access = await find(name);
+      const stored = kept?.get(mentionKeyOf(mentions[0]));
+      const access = await find(name, stored);
       const { id, fullName } = access.securable;
       const reason = await this.obstacleIn(access, mentions);
       if (reason) return { reason };
@@ -70,11 +63,14 @@ export class ViewChecker {
       accesses.push(access);
       tables.push({ fields, restricted: false });
       const qualified = [...parseName(fullName).slice(0, Math.max(0, 3 - name.length)), ...name];
-      sources.push({ id, name: qualified, columns: fields.map((field) => field.name) });
+      const columns = fields.map((field) => field.name);
+      sources.push(stored ?? { id, name: qualified, columns });
+      const isKnown = (column: string): boolean => fieldAt(fields, [column]) !== undefined;
+      asKnown.push(stored ? { ...stored, columns: stored.columns?.filter(isKnown) } : sources.at(-1)!);
     }
     try {
       // For no reader: with the author's groups, a branch of a CASE that only others take would be folded away.
-      const checked = checkQuery(boundInOrder(query, sources), tables, null);
+      const checked = checkQuery(boundInOrder(query, asKnown), tables, null);
       const flow = new ColumnFlow(checked.relation);
       const origins = checked.columns.map(({ id }) => flow.originsOf(id));
       // Otherwise, whoever may replace a view could borrow its owner's privileges.

@@ -38,7 +38,7 @@ function knownFieldsOf(
   sources: ReadonlyMap<string, KnownColumns>,
   hidden: readonly string[],
 ): readonly Field[] {
-  const query = view.sources && queryOfView(view.sql);
+  const query = view.sources && queryOfView(view.sql, view.functions);
   if (!query) {
     return view.fields.filter(
       ({ name, type }) =>

@@ -3,14 +3,7 @@ import { Any } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, Namespace, type Creation, type StoredSecurable } from '#lib/catalog';
-import {
-  Authorizer,
-  Creator,
-  DropGuards,
-  SecurableStore,
-  ViewGuards,
-  ViewStore,
-} from '#lib/catalog/internal';
+import { Authorizer, Creator, DropGuards, FunctionStore, SecurableStore, ViewGuards, ViewStore } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { typeName } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
@@ -59,7 +52,9 @@ export class Views {
     private readonly audit: AuditTrail,
     private readonly viewGuards: ViewGuards,
     guards: DropGuards,
+    functions: FunctionStore,
   ) {
+    functions.renewView.add((caller, subject, id) => this.renew(caller, subject, id));
     guards.register({
       beforeDrop: (doomed) =>
         this.forgetSources(doomed.flatMap(({ id, kind }) => (kind === 'VIEW' ? id : []))),
@@ -133,8 +128,26 @@ export class Views {
   ): Promise<readonly string[]> {
     const { securable } = await this.authorizer.manage(subject, { kind: 'VIEW', name: view.name });
     const analysis = await this.analysis.of(subject, view);
+    return this.overwrite(caller, subject, action, securable, view.sql, analysis);
+  }
+
+  /** After one of its functions was replaced by a subject who manages the view. */
+  private async renew(caller: Caller, subject: Subject, id: string): Promise<void> {
+    const [securable, view] = [(await this.securables.byId(id))!, await this.store.get(id)];
+    const analysis = await this.analysis.renewed(subject, view);
+    await this.overwrite(caller, subject, 'REPLACE VIEW', securable, view.sql, analysis);
+  }
+
+  private async overwrite(
+    caller: Caller,
+    subject: Subject,
+    action: string,
+    securable: StoredSecurable,
+    sql: string,
+    analysis: Analysis,
+  ): Promise<readonly string[]> {
     await this.audit.recordChange(caller, { action, object: auditObjectOf(securable) });
-    const warnings = await this.save(caller, securable, view.sql, analysis);
+    const warnings = await this.save(caller, securable, sql, analysis);
     for (const guard of this.viewGuards.afterReplace) await guard(subject, securable);
     return warnings;
   }

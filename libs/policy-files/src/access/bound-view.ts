@@ -26,7 +26,7 @@ export function wholeViewOf(world: World, id: string): WholeView | undefined {
   const bind = (viewId: string): BoundView =>
     remembered(bound, viewId, () => {
       const row = world.viewRow(viewId)!;
-      const query = queryOfView(row.query!.sql)!;
+      const query = queryOfView(row.query!.sql, row.query!.functions)!;
       const sources = new Map<TableSyntax, Source>();
       for (const [mention, source] of sourcesByMention(query, row.sources!)) {
         const table = world.tableRow(source.id);

@@ -1,5 +1,5 @@
 import type { Syntax } from '#lib/expr';
-import type { FunctionBindings } from '../functions/definition.js';
+import { functionTextsOf, type FunctionBindings } from '../functions/definition.js';
 import { labelOf, type Securable } from '../securable.js';
 import type { TagCondition } from '../tags/tag-set.js';
 
@@ -68,9 +68,10 @@ export function expressionOf(policy: Policy): PolicyExpression | undefined {
   return 'expression' in policy.mask ? policy.mask.expression : undefined;
 }
 
-/** Equal texts say the same only where these are equal too. */
-export function functionIdsOf(policy: Policy): string {
-  return JSON.stringify(expressionOf(policy)?.names.functions?.calls ?? []);
+/** Equal texts mean the same only where they call the same functions. */
+export function callsTheSame(one: Policy, other: Policy): boolean {
+  const [ours, theirs] = [one, other].map((policy) => expressionOf(policy)?.names.functions);
+  return JSON.stringify([ours?.calls, functionTextsOf(ours)]) === JSON.stringify([theirs?.calls, functionTextsOf(theirs)]);
 }
 
 /** The mask as it is written after USING or AS. */

@@ -1,4 +1,5 @@
 import { formatName, tablesIn, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
+import { withFunctions, type FunctionBindings } from '#lib/policy';
 import { parseStatements } from '#lib/sql';
 import type { BoundQuery, Source, SourceAsWritten } from '../sources.js';
 import type { CheckedQuery } from '../tree/relation.js';
@@ -8,9 +9,14 @@ export interface ViewSource extends SourceAsWritten {
   readonly id: string;
 }
 
-export function queryOfView(sql: string): QuerySyntax | undefined {
+export function queryOfView(sql: string, functions?: FunctionBindings | null): QuerySyntax | undefined {
   const [statement, second] = parseStatements(sql);
-  return statement?.kind === 'select' && !second ? statement.query : undefined;
+  return statement?.kind === 'select' && !second ? withFunctions(statement.query, functions) : undefined;
+}
+
+/** Equal for the places in a view that have one source. */
+export function mentionKeyOf({ kind, name, tableId }: TableSyntax): string {
+  return tableId ? `mapping ${tableId}` : `${kind} ${formatName(name).toLowerCase()}`;
 }
 
 /**
@@ -20,7 +26,7 @@ export function queryOfView(sql: string): QuerySyntax | undefined {
 export function mentionsIn(query: QuerySyntax): [TableSyntax, ...TableSyntax[]][] {
   const groups = new Map<string, [TableSyntax, ...TableSyntax[]]>();
   for (const table of tablesIn(query)) {
-    const key = `${table.kind} ${formatName(table.name).toLowerCase()}`;
+    const key = mentionKeyOf(table);
     if (!groups.get(key)?.push(table)) groups.set(key, [table]);
   }
   return [...groups.keys()].sort().map((key) => groups.get(key)!);
@@ -36,6 +42,12 @@ export function sourcesByMention(
   return groups.flatMap((tables, place) =>
     tables.map((table): [TableSyntax, ViewSource] => [table, stored[place]!]),
   );
+}
+
+/** The sources that the view's own text names, by `mentionKeyOf`. Replacing one of its functions leaves them as they are. */
+export function ownSourcesOf(query: QuerySyntax, stored: readonly ViewSource[]): Map<string, ViewSource> {
+  const own = sourcesByMention(query, stored).filter(([table]) => !table.tableId);
+  return new Map(own.map(([table, source]) => [mentionKeyOf(table), source]));
 }
 
 /** A view's query over its sources, each of which stands for a table of that number. */

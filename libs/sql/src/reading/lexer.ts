@@ -74,6 +74,10 @@ class Lexer {
   private read(): Token {
     const first = this.source[this.offset]!;
     if (first === '`' || first === "'" || first === '"') return this.quoted(first);
+    // Another language's text, which only gets a clear refusal. Its quotes need not pair up.
+    const opens = this.source.startsWith('$$', this.offset) && this.tokens.at(-1)?.key === 'AS';
+    const closing = opens ? this.source.indexOf('$$', this.offset + 2) : -1;
+    if (closing >= 0) return this.emit('symbol', '$$', closing + 2, '$$');
     if (this.match(RAW_PREFIX)) return this.rawString();
     const previous = this.tokens.at(-1);
     const continuesName =

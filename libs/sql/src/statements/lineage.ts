@@ -73,7 +73,10 @@ export const LINEAGE: Grammar = {
     }),
     'CREATE LINEAGE FROM': (cursor) => ({ kind: 'changeLineage', change: 'add', ...endpoints(cursor) }),
     'DROP LINEAGE FROM': (cursor) => ({ kind: 'changeLineage', change: 'remove', ...endpoints(cursor) }),
-    'SHOW IMPACT OF': (cursor) => ({ kind: 'showImpact', of: endpoint(cursor) }),
+    'SHOW IMPACT OF': (cursor) =>
+      cursor.acceptBeforeName('FUNCTION')
+        ? { kind: 'showFunctionImpact', name: dottedName(cursor) }
+        : { kind: 'showImpact', of: endpoint(cursor) },
     'SHOW TABLES WITHOUT LINEAGE': (cursor) => ({
       kind: 'showUnsourced',
       ...clauses(cursor, { within: { IN: target } }),

@@ -36,13 +36,14 @@ export class LineageReviewStatements {
   }
 
   async showImpact({ of }: Statement<'showImpact'>, { caller, session }: Request): Promise<Rows> {
-    const { datasets, policies, definitions, shares } = await this.impacts.of(
+    const { datasets, policies, functions, definitions, shares } = await this.impacts.of(
       caller,
       endpointOf(of, session),
     );
     const rows: Affected[] = [
       ...datasets.map(({ node, ...rest }) => ({ ...node, ...rest })),
       ...policies,
+      ...functions.map((each) => ({ ...each, kind: 'FUNCTION' })),
       ...definitions.map((each) => ({ ...each, kind: each.kind.replace('_', ' ') })),
       ...shares.map((share) => ({ ...share, kind: 'SHARE' })),
     ];

@@ -40,6 +40,13 @@ class AffectedDefinition {
 }
 
 @ObjectType()
+class AffectedFunction {
+  @Field(() => String) name!: string;
+  @Field(() => String) owner!: string;
+  @Field(() => String, { description: 'Its mapping table.' }) table!: string;
+}
+
+@ObjectType()
 class AffectedShare {
   @Field(() => String) name!: string;
   @Field(() => String) owner!: string;
@@ -58,6 +65,8 @@ class Impact {
   @Field(() => [String]) owners!: string[];
   @Field(() => [AffectedPolicy], { description: 'Those that the caller manages.' })
   policies!: AffectedPolicy[];
+  @Field(() => [AffectedFunction], { description: 'Those that the caller may see.' })
+  functions!: AffectedFunction[];
   @Field(() => [AffectedDefinition], { description: 'The parts of tables that need an affected column.' })
   definitions!: AffectedDefinition[];
   @Field(() => [AffectedShare], { description: 'Those that the caller may see.' }) shares!: AffectedShare[];

@@ -1,6 +1,6 @@
 import { Args, ArgsType, Field, Mutation, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
-import { Browser, Functions, type FunctionInfo, type SecurableInfo } from '#lib/catalog';
+import { Browser, Functions, type FunctionInfo, type FunctionUser as User, type SecurableInfo } from '#lib/catalog';
 import { typeName } from '#lib/expr';
 import { parseDataType, parseExpression, parseName, parseParameters } from '#lib/sql';
 import type { Page } from '#lib/store';
@@ -26,6 +26,13 @@ class FunctionDefinition {
   @Field(() => String) returns!: string;
   @Field(() => String, { nullable: true, description: 'Null for a caller who may only browse.' }) body?: string;
   @Field(() => Boolean, { description: 'It has a mapping table.' }) readsTable!: boolean;
+}
+
+@ObjectType()
+class FunctionUser {
+  @Field(() => String, { description: 'FUNCTION, VIEW, ROW FILTER or COLUMN MASK.' }) kind!: string;
+  @Field(() => String, { nullable: true, description: 'Null for what is hidden from the caller.' }) name?: string;
+  @Field(() => String, { nullable: true, description: 'What a policy is attached to.' }) on?: string;
 }
 
 @ArgsType()
@@ -56,6 +63,14 @@ export class FunctionResolver {
   @ResolveField(() => FunctionDefinition, { complexity: COST.database })
   definition(@CurrentCaller() caller: Caller, @Parent() { fullName }: SecurableInfo): Promise<FunctionInfo> {
     return this.functions.describe(caller, parseName(fullName));
+  }
+
+  @ResolveField(() => [FunctionUser], {
+    description: 'What calls it, directly or through other functions.',
+    complexity: COST.database,
+  })
+  usedBy(@CurrentCaller() caller: Caller, @Parent() { fullName }: SecurableInfo): Promise<User[]> {
+    return this.functions.usersOf(caller, parseName(fullName));
   }
 
   @Mutation(() => FunctionPayload)

@@ -10,7 +10,8 @@ const values = async (client: WeirClient, sql: string): Promise<unknown[]> =>
   (await client.rows(sql)).map((row) => Object.values(row)[0]);
 const idsIn = (client: WeirClient, table: string): Promise<unknown[]> =>
   values(client, `SELECT id FROM ${table} ORDER BY id`);
-const messageOf = async (client: WeirClient, sql: string): Promise<string> => (await client.refusal(sql)).message;
+const messageOf = async (client: WeirClient, sql: string): Promise<string> =>
+  (await client.refusal(sql)).message;
 
 const createOrders = (name: string): Promise<string> =>
   weir.createTable(name, {
@@ -50,13 +51,17 @@ describe('functions', () => {
         LANGUAGE SQL DETERMINISTIC CONTAINS SQL COMMENT 'The end' RETURN right(tail.x, n);
       CREATE FUNCTION IF NOT EXISTS c.s.tail() RETURN 1;
       USE c.s; CREATE FUNCTION starred(x STRING) RETURN SELECT '*' || tail(x)`);
-    expect(await weir.rows(`USE c.s; SELECT starred(ssn), tail(id, 1) AS t FROM orders WHERE id = 1`)).toEqual([
-      { 'starred(ssn)': '*22', t: '1' },
-    ]);
+    expect(
+      await weir.rows(`USE c.s; SELECT starred(ssn), tail(id, 1) AS t FROM orders WHERE id = 1`),
+    ).toEqual([{ 'starred(ssn)': '*22', t: '1' }]);
     expect(await values(weir, 'SELECT c.s.starred(max(ssn)) FROM c.s.orders')).toEqual(['*44']);
     expect(await values(weir, 'SHOW USER FUNCTIONS IN c.s')).toEqual(['starred', 'tail']);
     expect(await weir.rows('DESCRIBE FUNCTION EXTENDED c.s.tail')).toMatchObject([
-      { comment: 'The end', parameters: "x STRING COMMENT 'any text', n INT DEFAULT 2", body: 'right(tail.x, n)' },
+      {
+        comment: 'The end',
+        parameters: "x STRING COMMENT 'any text', n INT DEFAULT 2",
+        body: 'right(tail.x, n)',
+      },
     ]);
 
     expect(await values(ana, 'SHOW FUNCTIONS IN c.s')).toEqual([]);
@@ -67,9 +72,14 @@ describe('functions', () => {
     expect(await values(ana, "SELECT c.s.starred('abc')")).toEqual(['*bc']);
     expect(await messageOf(ana, "SELECT c.s.tail('a')")).toMatch(/lacks EXECUTE/);
     expect(
-      await ana.graphql('{ function(name: "c.s.tail") { definition { returns body } usedBy { kind name } } }'),
+      await ana.graphql(
+        '{ function(name: "c.s.tail") { definition { returns body } usedBy { kind name } } }',
+      ),
     ).toEqual({
-      function: { definition: { returns: 'STRING', body: null }, usedBy: [{ kind: 'FUNCTION', name: 'c.s.starred' }] },
+      function: {
+        definition: { returns: 'STRING', body: null },
+        usedBy: [{ kind: 'FUNCTION', name: 'c.s.starred' }],
+      },
     });
 
     expect(await messageOf(weir, 'DROP FUNCTION c.s.tail')).toMatch(/used by another function/);
@@ -94,11 +104,19 @@ describe('functions', () => {
   });
 
   it('refuse cycles and expansions without bound', async () => {
-    await weir.sql('CREATE SCHEMA c.loop; USE c.loop; CREATE FUNCTION f0(x INT) RETURN x; CREATE FUNCTION f1(x INT) RETURN f0(x)');
-    expect(await messageOf(weir, 'CREATE OR REPLACE FUNCTION c.loop.f0(x INT) RETURN f1(x)')).toMatch(/cannot call itself/);
-    expect(await messageOf(weir, 'CREATE OR REPLACE FUNCTION c.loop.f0() RETURN 1')).toMatch(/changes function c.loop.f1/);
+    await weir.sql(
+      'CREATE SCHEMA c.loop; USE c.loop; CREATE FUNCTION f0(x INT) RETURN x; CREATE FUNCTION f1(x INT) RETURN f0(x)',
+    );
+    expect(await messageOf(weir, 'CREATE OR REPLACE FUNCTION c.loop.f0(x INT) RETURN f1(x)')).toMatch(
+      /cannot call itself/,
+    );
+    expect(await messageOf(weir, 'CREATE OR REPLACE FUNCTION c.loop.f0() RETURN 1')).toMatch(
+      /changes function c.loop.f1/,
+    );
     const wide = (level: number): string =>
-      `CREATE FUNCTION c.loop.f${level}(x INT) RETURN coalesce(${Array(50).fill(`f${level - 1}(x)`).join()});`;
+      `CREATE FUNCTION c.loop.f${level}(x INT) RETURN coalesce(${Array(50)
+        .fill(`f${level - 1}(x)`)
+        .join()});`;
     expect(await messageOf(weir, [2, 3, 4].map(wide).join(''))).toMatch(/at most 100000 terms/);
     await weir.sql('DROP SCHEMA c.loop CASCADE');
   });
@@ -112,16 +130,23 @@ describe('functions', () => {
       ALTER GROUP hr RENAME TO people; ALTER TABLE c.sec.map RENAME TO moved`);
     expect(await ana.rows('SELECT id, ssn FROM c.s.filtered')).toEqual([{ id: 1, ssn: '***' }]);
     expect(await values(bob, 'SELECT ssn FROM c.s.filtered ORDER BY id')).toEqual(['111-22', '333-44']);
-    expect(await weir.rows('EXPLAIN FOR ana SELECT id FROM c.s.filtered')).toMatchObject([{ files_skipped: 1 }]);
+    expect(await weir.rows('EXPLAIN FOR ana SELECT id FROM c.s.filtered')).toMatchObject([
+      { files_skipped: 1 },
+    ]);
     expect(await values(weir, 'SELECT id FROM c.s.orders WHERE c.sec.mapped(region)')).toEqual([2]);
     await weir.sql('ALTER GROUP people RENAME TO hr; ALTER TABLE c.sec.moved RENAME TO map');
 
     expect(await messageOf(weir, 'DROP SCHEMA c.sec CASCADE')).toMatch(/used by a row filter/);
     expect(
-      await messageOf(weir, "CREATE COLUMN MASK n ON c.s.orders COLUMN ssn AS (IF(c.sec.mapped(region), ssn, ''))"),
+      await messageOf(
+        weir,
+        "CREATE COLUMN MASK n ON c.s.orders COLUMN ssn AS (IF(c.sec.mapped(region), ssn, ''))",
+      ),
     ).toMatch(/A mask cannot call/);
     const broken = async (column: string): Promise<unknown[]> =>
-      (await weir.rows(`SHOW IMPACT OF COLUMN c.sec.map.${column}`)).map((row) => `${row['kind']} ${row['name']}`);
+      (await weir.rows(`SHOW IMPACT OF COLUMN c.sec.map.${column}`)).map(
+        (row) => `${row['kind']} ${row['name']}`,
+      );
     expect(await broken('who')).toEqual(['ROW FILTER own', 'FUNCTION c.sec.mapped']);
     expect(await broken('note')).toEqual([]);
     expect(await weir.rows('SHOW IMPACT OF FUNCTION c.sec.ssn')).toEqual([
@@ -161,7 +186,7 @@ describe('functions', () => {
       CREATE FUNCTION c.s.rule(r STRING, secret STRING) RETURN base(r);
       GRANT EXECUTE ON FUNCTION c.s.rule TO admin`);
     await weir.sql(`
-      CREATE ROW FILTER f ON c.s.replaced AS (c.s.rule(region, ssn));
+      CREATE ROW FILTER f ON c.s.replaced AS (c.s.rule(region, ssn)) EXCEPT admin;
       CREATE COLUMN MASK m ON c.s.replaced COLUMN ssn USING NULL EXCEPT admin;
       ALTER TABLE c.s.replaced RENAME COLUMN region TO area`);
     const widen = "CREATE OR REPLACE FUNCTION c.s.base(r STRING) RETURN r <> ''";
@@ -172,10 +197,15 @@ describe('functions', () => {
 
     await weir.sql('GRANT MANAGE ON TABLE c.s.replaced TO ana');
     expect(
-      await messageOf(ana, "CREATE OR REPLACE FUNCTION c.s.rule(r STRING, secret STRING) RETURN secret > '2'"),
+      await messageOf(
+        ana,
+        "CREATE OR REPLACE FUNCTION c.s.rule(r STRING, secret STRING) RETURN secret > '2'",
+      ),
     ).toMatch(/masked for ana/);
     const before = new Date().toISOString();
-    expect((await ana.sql(widen)).warnings).toContain('This also changes row filter f on table c.s.replaced.');
+    expect((await ana.sql(widen)).warnings).toContain(
+      'This also changes row filter f on table c.s.replaced.',
+    );
     expect(await idsIn(bob, 'c.s.replaced')).toEqual([1, 2]);
     expect(await weir.rows('SHOW AUDIT FOR TABLE c.s.replaced')).toContainEqual(
       expect.objectContaining({ principal: 'ana', action: 'CREATE ROW FILTER' }),
@@ -193,7 +223,9 @@ describe('functions', () => {
       CREATE FUNCTION c.s.keeps(r STRING) RETURN TRUE;
       CREATE VIEW c.s.v AS SELECT id, pick(region, ssn) AS picked FROM orders WHERE keeps(region)`);
     const sources = (): Promise<unknown[]> =>
-      weir.rows('SHOW LINEAGE UPSTREAM OF COLUMN c.s.v.picked').then((rows) => rows.map((row) => row['source_column']));
+      weir
+        .rows('SHOW LINEAGE UPSTREAM OF COLUMN c.s.v.picked')
+        .then((rows) => rows.map((row) => row['source_column']));
     expect(await sources()).toEqual(['region']);
     await weir.sql(`
       CREATE OR REPLACE FUNCTION c.s.pick(a STRING, b STRING) RETURN upper(b);
@@ -201,10 +233,14 @@ describe('functions', () => {
     expect(await sources()).toEqual(['ssn']);
     expect(await ana.rows('SELECT * FROM c.s.v')).toEqual([{ id: 1, picked: '111-22' }]);
 
-    await weir.sql('ALTER FUNCTION c.s.keeps RENAME TO kept; CREATE FUNCTION c.s.keeps(r STRING) RETURN TRUE');
+    await weir.sql(
+      'ALTER FUNCTION c.s.keeps RENAME TO kept; CREATE FUNCTION c.s.keeps(r STRING) RETURN TRUE',
+    );
     expect(await idsIn(ana, 'c.s.v')).toEqual([1]);
     await weir.sql('ALTER FUNCTION c.s.kept OWNER TO bob');
-    expect(await messageOf(bob, 'CREATE OR REPLACE FUNCTION c.s.kept(r STRING) RETURN TRUE')).toMatch(/a view that bob/);
+    expect(await messageOf(bob, 'CREATE OR REPLACE FUNCTION c.s.kept(r STRING) RETURN TRUE')).toMatch(
+      /a view that bob/,
+    );
     expect(await messageOf(bob, 'DROP FUNCTION c.s.kept')).toMatch(/used by a view/);
   });
 

@@ -12,7 +12,13 @@ export * from './functions/definition.js';
 export { bodyOf, namesCalledIn, withFunctions } from './functions/with-functions.js';
 export { checkMask, columnsReadBy } from './policies/checked-policy.js';
 export type * from './policies/governed-table.js';
-export { bindNewExpression, groupsNamedIn, groupsWithFunctions, onlyMappingTable, type ExpressionSetting } from './policies/new-expression.js';
+export {
+  bindNewExpression,
+  groupsNamedIn,
+  groupsWithFunctions,
+  onlyMappingTable,
+  type ExpressionSetting,
+} from './policies/new-expression.js';
 export * from './policies/policy.js';
 export {
   columnTagsNamedBy,

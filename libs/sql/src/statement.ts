@@ -67,7 +67,12 @@ interface CreatePolicy {
 
 /** Each statement's fields, under its kind. */
 export interface StatementFields
-  extends ErasureStatementFields, FunctionStatementFields, RetentionStatementFields, LineageStatementFields, WriteStatementFields {
+  extends
+    ErasureStatementFields,
+    FunctionStatementFields,
+    RetentionStatementFields,
+    LineageStatementFields,
+    WriteStatementFields {
   select: { readonly query: QuerySyntax };
   explain: { readonly query: QuerySyntax; readonly principal?: string };
   planScan: { readonly table: Name; readonly principal: string };

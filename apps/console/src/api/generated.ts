@@ -267,6 +267,7 @@ export type SecurableInput = {
 export type SecurableKind =
   | 'CATALOG'
   | 'EXTERNAL_LOCATION'
+  | 'FUNCTION'
   | 'METASTORE'
   | 'SCHEMA'
   | 'SHARE'
@@ -294,6 +295,7 @@ export type GrantsQueryVariables = Exact<{
 
 
 export type GrantsQuery = { securable:
+    | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
     | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
     | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
     | { grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect, inherited: boolean, grantedBy: string, grantedAt: string, expiresAt: string | null, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } }
@@ -468,6 +470,8 @@ type Listed_Catalog_Fragment = { kind: SecurableKind, name: string, fullName: st
 
 type Listed_ExternalLocation_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
+type Listed_Function_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
 type Listed_Metastore_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
 type Listed_Schema_Fragment = { kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
@@ -487,6 +491,7 @@ type Listed_Volume_Fragment = { kind: SecurableKind, name: string, fullName: str
 export type ListedFragment =
   | Listed_Catalog_Fragment
   | Listed_ExternalLocation_Fragment
+  | Listed_Function_Fragment
   | Listed_Metastore_Fragment
   | Listed_Schema_Fragment
   | Listed_Share_Fragment
@@ -521,11 +526,14 @@ export type SecurableQuery = { securable:
     | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
     | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
     | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
+    | { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }
    | null };
 
 type Subject_Catalog_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
 type Subject_ExternalLocation_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+type Subject_Function_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
 type Subject_Metastore_Fragment = { id: string, privileges: Array<string>, grantablePrivileges: Array<string>, createdAt: string, createdBy: string, kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, managedBy: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
@@ -546,6 +554,7 @@ type Subject_Volume_Fragment = { id: string, privileges: Array<string>, grantabl
 export type SubjectFragment =
   | Subject_Catalog_Fragment
   | Subject_ExternalLocation_Fragment
+  | Subject_Function_Fragment
   | Subject_Metastore_Fragment
   | Subject_Schema_Fragment
   | Subject_Share_Fragment
@@ -835,6 +844,7 @@ export type PoliciesQuery = { securable:
     | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
     | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
     | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
    | null };
 
 export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
@@ -990,6 +1000,7 @@ export type ProtectionsQueryVariables = Exact<{
 
 
 export type ProtectionsQuery = { securable:
+    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
     | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
     | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
     | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }

@@ -37,15 +37,20 @@ export class FunctionCalls {
       const name = completed(parts, complete);
       const found = name.length === 3 ? await this.securables.byName({ kind: 'FUNCTION', name }) : undefined;
       const accesses = [];
-      for (const subject of subjects) if (found) accesses.push(await this.authorizer.accessTo(subject, found));
+      for (const subject of subjects)
+        if (found) accesses.push(await this.authorizer.accessTo(subject, found));
       if (found && accesses[0]?.visible) {
         for (const access of accesses) requirePrivilege(access, 'EXECUTE');
         calls.push([written, found.id]);
       } else if (parts.length > 1) {
         // For a bare name, the checker suggests a built-in function.
-        throw new WeirError('UNKNOWN_FUNCTION', `There is no function ${formatName(name)}, or you may not see it`, {
-          refusal: notFound({ kind: 'FUNCTION', name }, found).refusal,
-        });
+        throw new WeirError(
+          'UNKNOWN_FUNCTION',
+          `There is no function ${formatName(name)}, or you may not see it`,
+          {
+            refusal: notFound({ kind: 'FUNCTION', name }, found).refusal,
+          },
+        );
       }
     }
     return this.store.bindingsOf(calls);

@@ -2,7 +2,20 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
-import { bindFunction, bindNewExpression, bodyOf, expressionOf, functionTextsOf, isAdmin, labelOf, policyLabelOf, type FunctionDefinition, type Policy, type Securable, type Subject } from '#lib/policy';
+import {
+  bindFunction,
+  bindNewExpression,
+  bodyOf,
+  expressionOf,
+  functionTextsOf,
+  isAdmin,
+  labelOf,
+  policyLabelOf,
+  type FunctionDefinition,
+  type Policy,
+  type Securable,
+  type Subject,
+} from '#lib/policy';
 import { parseExpression } from '#lib/sql';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';
@@ -128,12 +141,24 @@ export class FunctionUsers {
     const { syntax, setting } = await this.binder.renew(subject, parseExpression(text), stored);
     const [table] = before.on.kind === 'TABLE' ? await this.tables.byIds([before.on.id]) : [];
     const purpose = before.kind === 'ROW FILTER' ? 'filter' : 'mask';
-    const expression = { text, syntax, names: bindNewExpression(syntax, purpose, { ...setting, table }, stored) };
-    const authorship = { authorId: caller.principalId, createdBy: caller.principalName, createdAt: new Date() };
+    const expression = {
+      text,
+      syntax,
+      names: bindNewExpression(syntax, purpose, { ...setting, table }, stored),
+    };
+    const authorship = {
+      authorId: caller.principalId,
+      createdBy: caller.principalName,
+      createdAt: new Date(),
+    };
     const after: StoredPolicy =
       before.kind === 'ROW FILTER'
         ? { ...before, ...authorship, expression }
-        : { ...before, ...authorship, mask: { kind: before.mask.kind === 'REDACT' ? 'REDACT' : 'EXPRESSION', expression } };
+        : {
+            ...before,
+            ...authorship,
+            mask: { kind: before.mask.kind === 'REDACT' ? 'REDACT' : 'EXPRESSION', expression },
+          };
 
     await this.policies.save(after);
     if (after.kind === 'COLUMN MASK') for (const hook of this.hooks.registered) await hook.maskChanged(after);

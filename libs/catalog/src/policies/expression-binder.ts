@@ -60,7 +60,10 @@ export class ExpressionBinder {
     const functions = stored.functions && (await this.calls.renew(author, stored.functions));
     const tableIds = stored.mapping && subqueriesOf(written).length > 0 ? [stored.mapping.tableId] : [];
     const { syntax, setting } = await this.resolved(author, written, functions, tableIds, stored.groups);
-    return { syntax, setting: { ...setting, storedMapping: tableIds.length > 0 ? stored.mapping : undefined } };
+    return {
+      syntax,
+      setting: { ...setting, storedMapping: tableIds.length > 0 ? stored.mapping : undefined },
+    };
   }
 
   private async resolved(

@@ -4,7 +4,14 @@ import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { subqueriesOf } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
-import { bindNewExpression, MAX_LAST_COUNT, tagKeysUsedBy, type Mask, type PolicyExpression, type TagCondition } from '#lib/policy';
+import {
+  bindNewExpression,
+  MAX_LAST_COUNT,
+  tagKeysUsedBy,
+  type Mask,
+  type PolicyExpression,
+  type TagCondition,
+} from '#lib/policy';
 import type { MaskSyntax, Name, OnExisting, Target, WrittenExpression } from '#lib/sql';
 import type { StoredAccess } from '../access/authorizer.js';
 import { requireManage } from '../access/refusals.js';

@@ -1,6 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { compareScalars, Types, type Syntax } from '#lib/expr';
-import { expressionOf, pathOf, tagKeysUsedBy, withFunctions, type Mask, type Policy, type PolicyExpression, type Securable } from '#lib/policy';
+import {
+  expressionOf,
+  pathOf,
+  tagKeysUsedBy,
+  withFunctions,
+  type Mask,
+  type Policy,
+  type PolicyExpression,
+  type Securable,
+} from '#lib/policy';
 import { parseExpression } from '#lib/sql';
 import { epochMs, type SnapshotPart } from '#lib/store';
 import { Database } from '#lib/store/internal';
@@ -88,7 +97,10 @@ export function toPolicy(row: PolicyEntity, on: Securable): StoredPolicy {
     sourceId,
     managedAtId,
   };
-  const expression = text !== null && names ? { text, names, syntax: withFunctions(parsed.memo(text), names.functions) } : undefined;
+  const expression =
+    text !== null && names
+      ? { text, names, syntax: withFunctions(parsed.memo(text), names.functions) }
+      : undefined;
   if (row.kind === 'COLUMN MASK')
     return { ...common, kind: row.kind, columnId: row.columnId ?? undefined, mask: maskOf(row, expression) };
   if (!expression) throw new Error(`The stored filter ${id} is incomplete`);

@@ -4,7 +4,21 @@ import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { Directory } from '#lib/identity/internal';
-import { callsTheSame, describeMask, isUnder, labelOf, MAX_COMMENT_LENGTH, MAX_NAME_LENGTH, METASTORE_ID, pathOf, policyApplies, policyLabelOf, tagKeysUsedBy, type Policy, type Subject } from '#lib/policy';
+import {
+  callsTheSame,
+  describeMask,
+  isUnder,
+  labelOf,
+  MAX_COMMENT_LENGTH,
+  MAX_NAME_LENGTH,
+  METASTORE_ID,
+  pathOf,
+  policyApplies,
+  policyLabelOf,
+  tagKeysUsedBy,
+  type Policy,
+  type Subject,
+} from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { auditObjectOf, sentence } from '../namespace/target.js';
 import { PolicyDescriber } from '../policies/policy-describer.js';
@@ -183,5 +197,9 @@ function doTheSame(one: Policy, other: Policy): boolean {
     policy.kind === 'ROW FILTER'
       ? [policy.expression.text]
       : [describeMask(policy.mask), policy.columnId, new Set(policy.withTags)];
-  return isDeepStrictEqual(effectOf(one), effectOf(other)) && callsTheSame(one, other) && sameItems(one.exceptIds, other.exceptIds);
+  return (
+    isDeepStrictEqual(effectOf(one), effectOf(other)) &&
+    callsTheSame(one, other) &&
+    sameItems(one.exceptIds, other.exceptIds)
+  );
 }

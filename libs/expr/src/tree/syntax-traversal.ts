@@ -151,7 +151,9 @@ export function walkOperands(syntax: Syntax, visit: (syntax: Syntax, depth: numb
 
 /** The name under which WITH could define what this names. */
 export function commonNameOf(table: TableSyntax): string | undefined {
-  return table.kind === 'table' && table.name.length === 1 && !table.tableId ? table.name[0]!.toLowerCase() : undefined;
+  return table.kind === 'table' && table.name.length === 1 && !table.tableId
+    ? table.name[0]!.toLowerCase()
+    : undefined;
 }
 
 /** Every place where a query names a table or a view, at any depth. Names that WITH defines are left out. */
@@ -169,7 +171,8 @@ export function tablesIn(query: QuerySyntax): TableSyntax[] {
       tables.push(part);
     const { parts, expressions } = contentsOf(part);
     parts.forEach(visit);
-    for (const syntax of expressions) walkUnder(syntax, operandsAndBodyOf, (node) => 'query' in node && visit(node.query));
+    for (const syntax of expressions)
+      walkUnder(syntax, operandsAndBodyOf, (node) => 'query' in node && visit(node.query));
     defined.length = outer;
   };
   visit(query);

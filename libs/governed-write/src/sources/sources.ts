@@ -58,7 +58,8 @@ export class Sources {
     fit: Fit = (names) => names.map((name) => ({ name })),
   ): Promise<Source> {
     const { caller } = request;
-    if (source.kind === 'values') return this.values(await this.subjectOf(caller), await this.withFunctions(request, source.rows), fit);
+    if (source.kind === 'values')
+      return this.values(await this.subjectOf(caller), await this.withFunctions(request, source.rows), fit);
     const admit = (subject: Subject): Promise<AdmittedQuery> =>
       this.queries.admit(subject, source.query, { fullName: request.fullName, systemTables: 'copy' });
     return this.reads.openQuery(caller, { ...IN_WRITE, admit }, (query) => selected(query, fit));
@@ -67,7 +68,9 @@ export class Sources {
   /** A statement, or a part of one, with the catalog's functions that it calls. */
   async withFunctions<Tree>({ caller, fullName }: WriteRequest, tree: Tree): Promise<Tree> {
     if (catalogFunctionsIn(tree).length === 0) return tree;
-    return this.gatekeeper.read(caller, 'SELECT', (subject) => this.functions.inline([subject], tree, fullName));
+    return this.gatekeeper.read(caller, 'SELECT', (subject) =>
+      this.functions.inline([subject], tree, fullName),
+    );
   }
 
   openTable(caller: Caller, name: Name): Promise<GovernedRead> {

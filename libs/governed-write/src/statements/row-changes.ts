@@ -40,7 +40,10 @@ export class RowChanges {
     });
   }
 
-  delete(request: WriteRequest, { table, alias, ...written }: StatementFields['delete']): Promise<WriteResult> {
+  delete(
+    request: WriteRequest,
+    { table, alias, ...written }: StatementFields['delete'],
+  ): Promise<WriteResult> {
     return this.path.write(request, { action: 'DELETE', table }, async (target) => {
       const { where } = await this.sources.withFunctions(request, written);
       const chosen =

@@ -136,14 +136,24 @@ export class Dependants {
   }
 
   /** Those that read an affected mapping table, also through another function, and that the subject may see. */
-  async functions(subject: Subject, changed: ChangedColumns, visible: VisibleNodes): Promise<AffectedFunction[]> {
+  async functions(
+    subject: Subject,
+    changed: ChangedColumns,
+    visible: VisibleNodes,
+  ): Promise<AffectedFunction[]> {
     const rows = await this.database.query<{ id: string } & Pick<Required<NameBindings>, 'mapping'>>(
       "SELECT id, mapping FROM functions WHERE mapping ->> 'tableId' = ANY($1) ORDER BY name, id",
       [[...visible.accesses.keys()]],
     );
     const found: AffectedFunction[] = [];
     for (const { id, mapping } of rows) {
-      if (!touches(changed.get(mapping.tableId), mapping.columns.map(([, column]) => column))) continue;
+      if (
+        !touches(
+          changed.get(mapping.tableId),
+          mapping.columns.map(([, column]) => column),
+        )
+      )
+        continue;
       const access = await this.authorizer.accessTo(subject, (await this.securables.byId(id))!);
       const { fullName: name, ownerName: owner } = access.securable;
       if (access.visible) found.push({ name, owner, table: visible.node(mapping.tableId).name ?? '' });

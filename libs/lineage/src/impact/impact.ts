@@ -7,7 +7,13 @@ import { LineageVisibility, type LineageNode } from '../graph/visibility.js';
 import { StartingPoints, type Endpoint } from '../graph/starting-points.js';
 import { MOST_DEPTH, walk, type Position } from '../graph/walk.js';
 import type { LineageEdgeEntity } from '../lineage.entities.js';
-import { Dependants, type AffectedDefinition, type AffectedFunction, type AffectedPolicy, type AffectedShare } from './dependants.js';
+import {
+  Dependants,
+  type AffectedDefinition,
+  type AffectedFunction,
+  type AffectedPolicy,
+  type AffectedShare,
+} from './dependants.js';
 
 export interface AffectedDataset {
   readonly node: LineageNode;

@@ -1,5 +1,16 @@
 import type { RegisteredTable } from '#lib/catalog';
-import { callsTheSame, ColumnTree, describeMask, generatedFrom, isAlternative, maskedColumns, policyApplies, type ColumnMask, type Policy, type RowFilter } from '#lib/policy';
+import {
+  callsTheSame,
+  ColumnTree,
+  describeMask,
+  generatedFrom,
+  isAlternative,
+  maskedColumns,
+  policyApplies,
+  type ColumnMask,
+  type Policy,
+  type RowFilter,
+} from '#lib/policy';
 import { columnsOverlap } from '../datasets/dataset.js';
 
 export interface MaskedColumn {
@@ -59,7 +70,10 @@ export function isFilteredLike(source: RegisteredTable, copy: RegisteredTable): 
   return termsOf(wanted).every((term) =>
     held.some((own) =>
       own.every((filter) =>
-        term.some((other) => textOf(filter) === textOf(other) && callsTheSame(filter, other) && exceptsNoMore(filter, other)),
+        term.some(
+          (other) =>
+            textOf(filter) === textOf(other) && callsTheSame(filter, other) && exceptsNoMore(filter, other),
+        ),
       ),
     ),
   );

@@ -2,11 +2,25 @@ import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
 import type { Caller } from '#lib/audit';
 import { mayKnowStorage, notFound, tableNamed, type StoredAccess, type ViewDefinition } from '#lib/catalog';
-import { Authorizer, beside, FunctionCalls, LogMirror, SecurableStore, TableStore } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  beside,
+  FunctionCalls,
+  LogMirror,
+  SecurableStore,
+  TableStore,
+} from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
 import { Types, type Field, type QuerySyntax } from '#lib/expr';
 import { withFunctions, type FunctionBindings, type Subject } from '#lib/policy';
-import { mentionsIn, ownSourcesOf, QUERY_LIMITS, queryOfView, sourcesByMention, type ViewSource } from '#lib/query';
+import {
+  mentionsIn,
+  ownSourcesOf,
+  QUERY_LIMITS,
+  queryOfView,
+  sourcesByMention,
+  type ViewSource,
+} from '#lib/query';
 import { parseDataFlow, parseName, type Name } from '#lib/sql';
 import { nameAddress } from '../datasets/address.js';
 import type { Dataset } from '../datasets/dataset.js';
@@ -94,16 +108,27 @@ export class ViewAnalysis {
   async renewed(subject: Subject, view: ViewDefinition): Promise<Analysis> {
     const kept = ownSourcesOf(queryOfView(view.sql, view.functions)!, view.sources!);
     const functions = (await this.calls.renew(subject, view.functions!))!;
-    const query = withFunctions(queryOfView(view.sql)!, functions, await this.calls.tableNames([subject], functions));
+    const query = withFunctions(
+      queryOfView(view.sql)!,
+      functions,
+      await this.calls.tableNames([subject], functions),
+    );
     const find = async (name: Name, source?: ViewSource): Promise<StoredAccess> => {
-      const securable = await (source ? this.securables.byId(source.id) : this.securables.byName(tableNamed(name)));
+      const securable = await (source
+        ? this.securables.byId(source.id)
+        : this.securables.byName(tableNamed(name)));
       const access = securable && (await this.authorizer.accessTo(subject, securable));
       if (access?.visible) return access;
       throw new WeirError('NOT_FOUND', 'It reads something that was dropped, or that you may not see');
     };
     const checked = await this.checker.check(query, find, kept);
     if ('reason' in checked) throw new WeirError('INVALID_ARGUMENT', checked.reason);
-    if (!isDeepStrictEqual(checked.fields.map(({ name }) => name), view.selected))
+    if (
+      !isDeepStrictEqual(
+        checked.fields.map(({ name }) => name),
+        view.selected,
+      )
+    )
       throw new WeirError('UNKNOWN_COLUMN', 'It has a column that has changed, or that is hidden from you', {
         suggestion: 'Mend it with ALTER VIEW first.',
       });
@@ -111,9 +136,13 @@ export class ViewAnalysis {
     const versionsOf = (id: string): SqlSource['version'][] =>
       mentions
         .filter(([, source]) => source.id === id)
-        .map(([table]) => (table.kind === 'table' && table.asOf && 'version' in table.asOf ? table.asOf.version : undefined));
+        .map(([table]) =>
+          table.kind === 'table' && table.asOf && 'version' in table.asOf ? table.asOf.version : undefined,
+        );
     const names = view.fields.map(({ name }) => name);
-    return this.runnable(checked, named(checked.fields, names), functions, (id) => [...new Set(versionsOf(id))]);
+    return this.runnable(checked, named(checked.fields, names), functions, (id) => [
+      ...new Set(versionsOf(id)),
+    ]);
   }
 
   private async withCalls(

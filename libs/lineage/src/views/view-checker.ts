@@ -5,7 +5,18 @@ import { ViewStore } from '#lib/catalog/internal';
 import { CHANGE_FIELDS } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
 import { fieldAt, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
-import { boundInOrder, checkQuery, ColumnFlow, fieldsOfQuery, mentionKeyOf, mentionsIn, queryOfView, type QueryTable, type ScannedColumn, type ViewSource } from '#lib/query';
+import {
+  boundInOrder,
+  checkQuery,
+  ColumnFlow,
+  fieldsOfQuery,
+  mentionKeyOf,
+  mentionsIn,
+  queryOfView,
+  type QueryTable,
+  type ScannedColumn,
+  type ViewSource,
+} from '#lib/query';
 import { parseName, type Name } from '#lib/sql';
 import { LineageVisibility } from '../graph/visibility.js';
 

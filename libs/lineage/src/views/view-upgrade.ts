@@ -75,7 +75,14 @@ export class ViewUpgrade implements OnModuleInit {
     if (typeof outcome !== 'string') {
       const fields = outcome.fields.map((field, place) => ({ ...field, name: view.fields[place]!.name }));
       const selected = outcome.fields.map(({ name }) => name);
-      await this.views.save({ id, sql: view.sql, sources: outcome.sources, fields, selected, functions: null });
+      await this.views.save({
+        id,
+        sql: view.sql,
+        sources: outcome.sources,
+        fields,
+        selected,
+        functions: null,
+      });
     }
     await this.audit.recordChange(JOB_ACTOR, {
       action: 'UPGRADE VIEW',

@@ -3,7 +3,15 @@ import { Any } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, Namespace, type Creation, type StoredSecurable } from '#lib/catalog';
-import { Authorizer, Creator, DropGuards, FunctionStore, SecurableStore, ViewGuards, ViewStore } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  Creator,
+  DropGuards,
+  FunctionStore,
+  SecurableStore,
+  ViewGuards,
+  ViewStore,
+} from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { typeName } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';

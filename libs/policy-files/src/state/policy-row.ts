@@ -9,7 +9,10 @@ function policyKeyOf({ securableId, kind, name }: PolicyRow): string {
 export function policyOf(row: PolicyRow, on: Securable): Policy {
   const { name, withTags, exceptIds, expression: text, names } = row;
   const common = { id: policyKeyOf(row), name, on, withTags, exceptIds };
-  const expression = text !== null && names ? { text, names, syntax: withFunctions(parseExpression(text), names.functions) } : undefined;
+  const expression =
+    text !== null && names
+      ? { text, names, syntax: withFunctions(parseExpression(text), names.functions) }
+      : undefined;
   if (row.kind === 'COLUMN MASK')
     return { ...common, kind: row.kind, columnId: row.columnId ?? undefined, mask: maskOf(row, expression) };
   if (!expression) throw new Error(`The row filter ${name} is incomplete`);

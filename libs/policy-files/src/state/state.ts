@@ -1,4 +1,14 @@
-import { type FunctionBindings, type Grant, type Mask, type NameBindings, type Policy, type PrincipalKind, type SecurableKind, type TableShape, type TagCondition } from '#lib/policy';
+import {
+  type FunctionBindings,
+  type Grant,
+  type Mask,
+  type NameBindings,
+  type Policy,
+  type PrincipalKind,
+  type SecurableKind,
+  type TableShape,
+  type TagCondition,
+} from '#lib/policy';
 import type { ViewQuery, ViewSource } from '#lib/query';
 
 /** All that decides who sees what, as plain JSON. It holds no rows of data, locations, tokens or keys. */
@@ -75,7 +85,12 @@ export interface ViewRow {
   /** The tables and views that it names. Null where only engines can read it. */
   readonly sources: readonly ViewSource[] | null;
   /** Null for engines' views. Absent in the snapshots of release 0.1.0. */
-  readonly query?: (Omit<ViewQuery, 'query'> & { readonly sql: string; readonly functions?: FunctionBindings | null | undefined }) | null;
+  readonly query?:
+    | (Omit<ViewQuery, 'query'> & {
+        readonly sql: string;
+        readonly functions?: FunctionBindings | null | undefined;
+      })
+    | null;
 }
 
 export interface TagRow {

@@ -1,5 +1,17 @@
 import { WeirError } from '#lib/errors';
-import { check, column, formatName, inlineCall, scopeOfBody, subqueriesOf, typeName, walkSyntax, type Expr, type Scope, type Syntax } from '#lib/expr';
+import {
+  check,
+  column,
+  formatName,
+  inlineCall,
+  scopeOfBody,
+  subqueriesOf,
+  typeName,
+  walkSyntax,
+  type Expr,
+  type Scope,
+  type Syntax,
+} from '#lib/expr';
 import { parseExpression } from '#lib/sql';
 import { pathKey } from '../columns/column.js';
 import { FUNCTION_LIMITS } from '../limits.js';
@@ -18,7 +30,10 @@ export function bindFunction(
   if (describeFunction(text).length > FUNCTION_LIMITS.length)
     throw new WeirError('LIMIT_EXCEEDED', `A function is limited to ${FUNCTION_LIMITS.length} characters`);
   if (/[\0\p{Cs}]/u.test(describeFunction(text)))
-    throw new WeirError('INVALID_ARGUMENT', 'A function cannot hold a NUL character or an unpaired surrogate');
+    throw new WeirError(
+      'INVALID_ARGUMENT',
+      'A function cannot hold a NUL character or an unpaired surrogate',
+    );
 
   const mapping = new MappingRecord(setting);
   const around: Scope = { fields: [], ...mapping.scope };
@@ -44,7 +59,10 @@ export function bindFunction(
   };
   // A call of it shows a cycle or too large an expansion.
   const others = setting.functions?.definitions.filter((each) => each.id !== id) ?? [];
-  withFunctions({ kind: 'call', name, args: [] }, { calls: [[name, id]], definitions: [definition, ...others] });
+  withFunctions(
+    { kind: 'call', name, args: [] },
+    { calls: [[name, id]], definitions: [definition, ...others] },
+  );
   return definition;
 }
 

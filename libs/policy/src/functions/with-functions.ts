@@ -102,7 +102,8 @@ export function bodyOf(definition: FunctionDefinition, tableNames?: ReadonlyMap<
     const select = subquery.query.body;
     if (select.kind !== 'select' || select.from?.kind !== 'table') return subquery;
     const { from } = select;
-    const qualifiers = from.alias === undefined ? from.name.map((_, i) => from.name.slice(i)) : [[from.alias]];
+    const qualifiers =
+      from.alias === undefined ? from.name.map((_, i) => from.name.slice(i)) : [[from.alias]];
     // Unlike the function's name, so that no later column can take a parameter's place.
     const alias = definition.name === 'mapping' ? 'mapping_table' : 'mapping';
 

@@ -53,7 +53,11 @@ function scopeByName(tree: ColumnTree, { fields }: TableShape): Scope {
 }
 
 /** A scope in which each name means the column that it meant when it was recorded, and nothing else. */
-export function recordedScope(tree: ColumnTree, bindings: ColumnBindings, missing: (name: string) => string): Scope {
+export function recordedScope(
+  tree: ColumnTree,
+  bindings: ColumnBindings,
+  missing: (name: string) => string,
+): Scope {
   const ids = new Map(bindings);
   return {
     // Only so that the checker can tell a column from a qualifier as it did the first time.

@@ -53,12 +53,18 @@ export function groupsWithFunctions(
   stored: NameBindings['groups'] = [],
 ): Map<string, string> {
   const own = new Map([...today, ...stored]);
-  const bound = new Map(groupsNamedIn(written).flatMap((name) => (own.has(name) ? [[name, own.get(name)!]] : [])));
+  const bound = new Map(
+    groupsNamedIn(written).flatMap((name) => (own.has(name) ? [[name, own.get(name)!]] : [])),
+  );
   for (const [name, id] of functions?.definitions.flatMap(({ groups }) => groups) ?? []) {
     if ((bound.get(name) ?? id) !== id)
-      throw new WeirError('INVALID_ARGUMENT', `${name} would mean two groups, since one of that name was renamed or dropped`, {
-        suggestion: 'Replace the function that names the earlier one.',
-      });
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        `${name} would mean two groups, since one of that name was renamed or dropped`,
+        {
+          suggestion: 'Replace the function that names the earlier one.',
+        },
+      );
     bound.set(name, id);
   }
   return new Map([...today, ...bound]);
@@ -114,7 +120,8 @@ export function bindNewExpression(
   const { table, groups, functions } = setting;
   if (purpose === 'mask' && functions && setting.mappingTable)
     throw new WeirError('NOT_SUPPORTED', 'A mask cannot call a function that reads a mapping table', {
-      suggestion: 'Decide by group, with is_account_group_member() or EXCEPT, or by current_user_attribute().',
+      suggestion:
+        'Decide by group, with is_account_group_member() or EXCEPT, or by current_user_attribute().',
     });
   const columns = new Map(stored?.columns);
   const mappingRecord = new MappingRecord(setting);

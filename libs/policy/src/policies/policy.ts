@@ -71,7 +71,10 @@ export function expressionOf(policy: Policy): PolicyExpression | undefined {
 /** Equal texts mean the same only where they call the same functions. */
 export function callsTheSame(one: Policy, other: Policy): boolean {
   const [ours, theirs] = [one, other].map((policy) => expressionOf(policy)?.names.functions);
-  return JSON.stringify([ours?.calls, functionTextsOf(ours)]) === JSON.stringify([theirs?.calls, functionTextsOf(theirs)]);
+  return (
+    JSON.stringify([ours?.calls, functionTextsOf(ours)]) ===
+    JSON.stringify([theirs?.calls, functionTextsOf(theirs)])
+  );
 }
 
 /** The mask as it is written after USING or AS. */

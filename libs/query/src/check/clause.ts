@@ -1,5 +1,19 @@
 import { WeirError } from '#lib/errors';
-import { bind, check, checkPredicate, inlineCall, or, refuseAggregate, termsOf, walk, type Expr, type InlinedFunction, type Scope, type Syntax, type SyntaxOf } from '#lib/expr';
+import {
+  bind,
+  check,
+  checkPredicate,
+  inlineCall,
+  or,
+  refuseAggregate,
+  termsOf,
+  walk,
+  type Expr,
+  type InlinedFunction,
+  type Scope,
+  type Syntax,
+  type SyntaxOf,
+} from '#lib/expr';
 import { refTo } from '../tree/expressions.js';
 import { AGGREGATES } from './aggregate-functions.js';
 import type { Calls, ExpressionChecker } from './calls.js';
@@ -120,7 +134,10 @@ export class Clause implements ExpressionChecker {
     const context = { ...this.context, outer: undefined };
     const given = syntax.args.map((arg) => check(arg, this.scope));
     return inlineCall(definition, given, (part, args) => {
-      const names = namesOf(args.map((arg) => ({ ...arg, table: [definition.name] })), context);
+      const names = namesOf(
+        args.map((arg) => ({ ...arg, table: [definition.name] })),
+        context,
+      );
       return check(part, new Clause('a function', names, context, { steps: this.steps }).scope);
     });
   }

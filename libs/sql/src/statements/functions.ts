@@ -73,7 +73,16 @@ function createFunction(cursor: Cursor, onExisting: OnExisting): Parsed {
     readsNoTable: { 'CONTAINS SQL': () => true, 'READS SQL DATA': () => false },
     ...COMMENT,
   });
-  return { kind: 'createFunction', name, onExisting, parameters, returns, comment, readsNoTable, body: body(cursor) };
+  return {
+    kind: 'createFunction',
+    name,
+    onExisting,
+    parameters,
+    returns,
+    comment,
+    readsNoTable,
+    body: body(cursor),
+  };
 }
 
 function temporary(cursor: Cursor): never {

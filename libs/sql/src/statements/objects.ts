@@ -80,7 +80,8 @@ function comment(cursor: Cursor): Parsed {
 
 function show(cursor: Cursor, of: NamedKind): Parsed {
   const hasParent =
-    ['SCHEMA', 'TABLE', 'VIEW', 'VOLUME', 'FUNCTION'].includes(of) && (cursor.accept('IN') || cursor.accept('FROM'));
+    ['SCHEMA', 'TABLE', 'VIEW', 'VOLUME', 'FUNCTION'].includes(of) &&
+    (cursor.accept('IN') || cursor.accept('FROM'));
   if (hasParent && !cursor.sees(`${of === 'SCHEMA' ? 'CATALOG' : 'SCHEMA'} LIKE`))
     cursor.acceptBeforeName(of === 'SCHEMA' ? 'CATALOG' : 'SCHEMA');
   return { kind: 'showSecurables', of, ...(hasParent && { parent: dottedName(cursor) }), ...like(cursor) };

@@ -1,5 +1,19 @@
 import { Injectable } from '@nestjs/common';
-import { Browser, ExternalLocations, Functions, Search, StorageCredentials, TableDescriptions, tableNamed, TagDefinitions, VanishedTags, Volumes, type ColumnInfo, type SecurableInfo, type TableOverview } from '#lib/catalog';
+import {
+  Browser,
+  ExternalLocations,
+  Functions,
+  Search,
+  StorageCredentials,
+  TableDescriptions,
+  tableNamed,
+  TagDefinitions,
+  VanishedTags,
+  Volumes,
+  type ColumnInfo,
+  type SecurableInfo,
+  type TableOverview,
+} from '#lib/catalog';
 import { LogMirror } from '#lib/catalog/internal';
 import type { Rows } from '#lib/core';
 import { TagFollowing, Views } from '#lib/lineage';

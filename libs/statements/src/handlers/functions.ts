@@ -15,7 +15,10 @@ export class FunctionStatements {
     session.warn(await this.functions.create(caller, { ...statement, name, near: schemaFor(name, session) }));
   }
 
-  async showFunctionImpact({ name }: Statement<'showFunctionImpact'>, { caller, session }: Request): Promise<Rows> {
+  async showFunctionImpact(
+    { name }: Statement<'showFunctionImpact'>,
+    { caller, session }: Request,
+  ): Promise<Rows> {
     return listing(await this.functions.usersOf(caller, session.name('FUNCTION', name)), {
       kind: text((row) => row.kind),
       name: text((row) => row.name),

@@ -1,6 +1,12 @@
 import { Args, ArgsType, Field, Mutation, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
-import { Browser, Functions, type FunctionInfo, type FunctionUser as User, type SecurableInfo } from '#lib/catalog';
+import {
+  Browser,
+  Functions,
+  type FunctionInfo,
+  type FunctionUser as User,
+  type SecurableInfo,
+} from '#lib/catalog';
 import { typeName } from '#lib/expr';
 import { parseDataType, parseExpression, parseName, parseParameters } from '#lib/sql';
 import type { Page } from '#lib/store';
@@ -24,23 +30,30 @@ class FunctionParameter {
 class FunctionDefinition {
   @Field(() => [FunctionParameter]) parameters!: FunctionParameter[];
   @Field(() => String) returns!: string;
-  @Field(() => String, { nullable: true, description: 'Null for a caller who may only browse.' }) body?: string;
+  @Field(() => String, { nullable: true, description: 'Null for a caller who may only browse.' })
+  body?: string;
   @Field(() => Boolean, { description: 'It has a mapping table.' }) readsTable!: boolean;
 }
 
 @ObjectType()
 class FunctionUser {
   @Field(() => String, { description: 'FUNCTION, VIEW, ROW FILTER or COLUMN MASK.' }) kind!: string;
-  @Field(() => String, { nullable: true, description: 'Null for what is hidden from the caller.' }) name?: string;
+  @Field(() => String, { nullable: true, description: 'Null for what is hidden from the caller.' })
+  name?: string;
   @Field(() => String, { nullable: true, description: 'What a policy is attached to.' }) on?: string;
 }
 
 @ArgsType()
 class CreateFunctionArgs extends CreateArgs {
-  @Field(() => String, { defaultValue: '', description: 'As in SQL, such as "region STRING, n INT DEFAULT 4".' })
+  @Field(() => String, {
+    defaultValue: '',
+    description: 'As in SQL, such as "region STRING, n INT DEFAULT 4".',
+  })
   parameters!: string;
   @Field(() => String, { nullable: true, description: "By default, the body's type." }) returns?: string;
-  @Field(() => String, { description: "An expression. Short names in it are completed from the function's schema." })
+  @Field(() => String, {
+    description: "An expression. Short names in it are completed from the function's schema.",
+  })
   body!: string;
   @Field(() => Boolean, { defaultValue: false }) orReplace!: boolean;
 }

@@ -19,6 +19,7 @@ LIBRARIES['governed-write'] = Object.keys(LIBRARIES);
 const CAPABILITIES = ['lineage', 'retention', 'erasure', 'sharing', 'policy-apply', 'stewardship'];
 const BELOW_CAPABILITIES = Object.keys(LIBRARIES);
 for (const name of CAPABILITIES) LIBRARIES[name] = [...BELOW_CAPABILITIES, ...CAPABILITIES];
+LIBRARIES['system-tables'] = [...BELOW_CAPABILITIES, 'lineage'];
 LIBRARIES.statements = Object.keys(LIBRARIES);
 
 const TEST_CODE = '\\.(test|fixture)\\.ts$';

@@ -37,13 +37,17 @@ export interface ConstantView {
 }
 
 /** A query with all the tables that it reads, in the order of their numbers. One that is read twice is there once. */
+export interface AdmittedSystemTable extends NamedSystemTable {
+  readonly warnings: readonly string[];
+}
+
 export interface AdmittedQuery<Table = AdmittedTable> {
   readonly subject: Subject;
   readonly bound: BoundQuery;
   readonly tables: readonly Table[];
   readonly constantViews: readonly ConstantView[];
   /** Their numbers follow those of `tables`. */
-  readonly systemTables?: readonly NamedSystemTable[];
+  readonly systemTables?: readonly AdmittedSystemTable[];
 }
 
 export interface Naming {
@@ -91,7 +95,7 @@ export class QueryAdmission {
     const query = await this.functions.inline(asker ? [asker, subject] : [subject], called, fullName);
     const progress = noProgress(subject);
     const sources = new Map<TableSyntax, Source>();
-    const system = new Map<TableSyntax, NamedSystemTable>();
+    const system = new Map<TableSyntax, AdmittedSystemTable>();
     const written = tablesIn(query);
     requireWithin('scans', written.length);
     for (const table of written) {
@@ -103,8 +107,7 @@ export class QueryAdmission {
             'NOT_SUPPORTED',
             `${formatName(name)} is a system table, which has no versions`,
           );
-        await found.table.admit(subject, use);
-        system.set(table, found);
+        system.set(table, { ...found, warnings: await found.table.admit(subject, use) });
         continue;
       }
       const access = await (find

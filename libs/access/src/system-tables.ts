@@ -20,8 +20,8 @@ export interface SystemScan {
 /** A table whose rows come from Weir's own services, which are asked as the reader. */
 export interface SystemTable {
   readonly fields: readonly Field[];
-  /** Throws where the subject may not use the table at all. It runs inside the Gatekeeper's read. */
-  admit(subject: Subject, use: SystemTableUse): Promise<void>;
+  /** Resolves to warnings, and throws where the subject may not use the table at all. It runs inside the Gatekeeper's read. */
+  admit(subject: Subject, use: SystemTableUse): Promise<readonly string[]>;
   /** The part of a condition that narrows what is loaded. */
   pushedDown(where: Expr): Expr;
   /** Each batch takes a bounded time, and may be empty. */

@@ -1,3 +1,5 @@
+import type { NameMatch } from '#lib/store';
+
 /** Who a record is about. Weir itself and a caller who failed to authenticate have no id. */
 export interface Actor {
   readonly principalId?: string | undefined;
@@ -117,6 +119,8 @@ export interface AuditFilter {
   readonly tag?: { readonly key: string; readonly value?: string | null | undefined } | undefined;
   /** How a column was served: with `tag`, one that had it or whose table had it. CLEAR also finds UNKNOWN. */
   readonly served?: Exclude<Served, 'UNKNOWN'> | undefined;
+  /** Names at the time. Records whose names only resemble them may be found too. */
+  readonly names?: Readonly<Record<'principal' | 'object' | 'action', NameMatch>> | undefined;
   /** Inclusive. */
   readonly since?: Date | undefined;
   /** Exclusive. */

@@ -8,6 +8,7 @@ import { IdentityModule } from '#lib/identity';
 import { LineageModule } from '#lib/lineage';
 import { RetentionModule } from '#lib/retention';
 import { SharingModule } from '#lib/sharing';
+import { SystemTablesModule } from '#lib/system-tables';
 import { HANDLER_CLASSES, type AllHandlers } from './handlers/index.js';
 import { StatementRunner } from './statement-runner.js';
 
@@ -22,6 +23,7 @@ import { StatementRunner } from './statement-runner.js';
     LineageModule,
     RetentionModule,
     SharingModule,
+    SystemTablesModule,
   ],
   providers: [
     ...HANDLER_CLASSES,

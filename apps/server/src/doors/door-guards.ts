@@ -12,6 +12,7 @@ import type * as retention from '#lib/retention';
 import type * as sharing from '#lib/sharing';
 import type * as statements from '#lib/statements';
 import type * as stewardship from '#lib/stewardship';
+import type * as systemTables from '#lib/system-tables';
 import type { Subject } from '#lib/policy';
 
 type None<Found extends never> = Found;
@@ -66,7 +67,8 @@ export type UncheckedMembers = None<
     | Unchecked<typeof retention>
     | Unchecked<typeof sharing>
     | Unchecked<typeof statements>
-    | Unchecked<typeof stewardship>,
+    | Unchecked<typeof stewardship>
+    | Unchecked<typeof systemTables>,
     Allowed
   >
 >;

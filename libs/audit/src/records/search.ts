@@ -1,5 +1,5 @@
 import { WeirError } from '#lib/errors';
-import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
+import { nameMatchSql, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import type { Database } from '#lib/store/internal';
 import type { AuditColumn, AuditEntry, AuditFilter, Outcome } from '../events.js';
 import { servedTerm, tagTerm, type StoredRecord } from './record.js';
@@ -61,6 +61,7 @@ function conditionsOf(filter: AuditFilter, after: string | undefined, bind: Bind
   if (containerName !== undefined)
     conditions.push(`starts_with(lower(object_name) || '.', lower(${bind(containerName)}) || '.')`);
   if (objects) conditions.push(...aboutObjects(objects, bind));
+  if (filter.names) conditions.push(...namedLike(filter.names, bind));
   if (filter.tag || filter.served) conditions.push(readWith(filter, bind));
   if (since) conditions.push(`time >= ${bind(since)}`);
   if (until) conditions.push(`time < ${bind(until)}`);
@@ -71,6 +72,15 @@ function conditionsOf(filter: AuditFilter, after: string | undefined, bind: Bind
     conditions.push(`(time, seq) < (${bind(new Date(Number(time)))}, ${bind(seq)})`);
   }
   return conditions;
+}
+
+function namedLike({ principal, object, action }: NonNullable<AuditFilter['names']>, bind: Bind): string[] {
+  const asIndexed = (sql: string): string => `left(lower(${sql}), 200)`;
+  return [
+    nameMatchSql('principal_name', principal, bind, asIndexed),
+    nameMatchSql('object_name', object, bind, asIndexed),
+    nameMatchSql('action', action, bind, asIndexed),
+  ];
 }
 
 function aboutObjects(objects: NonNullable<AuditFilter['objects']>, bind: Bind): string[] {

@@ -54,6 +54,11 @@ export class AuditReview {
     });
   }
 
+  /** Refuses as `query` would a search of everything, or gives its warnings. It runs inside the Gatekeeper's read. */
+  async requireAudits(subject: Subject): Promise<readonly string[]> {
+    return (await this.scopeOf(subject, METASTORE)).warnings;
+  }
+
   async head(caller: Caller): Promise<string> {
     await this.requireWholeTrail(caller, 'SHOW AUDIT HEAD');
     return this.audit.head();

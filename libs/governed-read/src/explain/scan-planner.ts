@@ -15,11 +15,11 @@ import {
 } from '#lib/catalog';
 import { Authorizer, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
-import { describe, type Expr, type QuerySyntax, tablesIn, typeName } from '#lib/expr';
+import { describe, type Expr, type QuerySyntax, tablesIn, TRUE, typeName } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import type { Subject } from '#lib/policy';
 import { planQuery, queryOfScan, scansOf } from '#lib/query';
-import type { Name } from '#lib/sql';
+import { formatName, type Name } from '#lib/sql';
 import type { GovernedScan, ReadTarget } from '../deciding/decider.js';
 import { selecting } from '../open/governed-read.js';
 import { GovernedReads } from '../open/governed-reads.js';
@@ -53,6 +53,9 @@ export interface ScanPlan {
   readonly fingerprint: string | null;
 }
 
+/** Its predicate is the part of the reader's condition that narrows what is loaded. */
+type SystemScanPlan = Pick<ScanPlan, 'table' | 'principal' | 'predicate'>;
+
 /** What the one who asks may learn from a plan. */
 interface Clearance {
   readonly asker: StoredAccess;
@@ -83,18 +86,27 @@ export class ScanPlanner {
     query: QuerySyntax,
     principal?: string,
     fullName?: FullName,
-  ): Promise<ScanPlan[]> {
+  ): Promise<(ScanPlan | SystemScanPlan)[]> {
     const named = tablesIn(query);
     if (named.length === 0 || named.some(({ kind }) => kind !== 'table')) throw onlyTables();
     const admit = (asking: Subject): Promise<AdmittedQuery<ReadTarget & Clearance>> =>
       this.admit(asking, query, principal, fullName);
-    return this.reads.openQuery(caller, { action: ACTION, admit }, async (opened, { tables }) => {
-      const { relation } = planQuery(opened.check());
-      for (const [number, scan] of opened.scans.entries()) await this.record(caller, scan, tables[number]!);
-      return scansOf(relation).map((scan) =>
-        planOf(opened.scans[scan.table]!, tables[scan.table]!, queryOfScan(scan).where),
-      );
-    });
+    return this.reads.openQuery(
+      caller,
+      { action: ACTION, admit },
+      async (opened, { subject, tables, systemTables }) => {
+        const { relation } = planQuery(opened.check());
+        for (const [number, scan] of opened.scans.entries()) await this.record(caller, scan, tables[number]!);
+        return scansOf(relation).map((scan) => {
+          const { where } = queryOfScan(scan);
+          if (scan.table < tables.length)
+            return planOf(opened.scans[scan.table]!, tables[scan.table]!, where);
+          const { name, table } = systemTables![scan.table - tables.length]!;
+          const predicate = new PrintedExpression(table.pushedDown(where ?? TRUE), undefined);
+          return { table: formatName(name), principal: subject.name, predicate };
+        });
+      },
+    );
   }
 
   private async record(caller: Caller, scan: GovernedScan, { asker, trusted }: Clearance): Promise<void> {
@@ -137,7 +149,12 @@ export class ScanPlanner {
       : subject;
     const find = async (name: Name): Promise<StoredAccess> =>
       this.authorizer.accessTo(reader, (await askerAt(name)).securable);
-    const admitted = await this.queries.admit(reader, query, { fullName, find, asker: subject });
+    const admitted = await this.queries.admit(reader, query, {
+      fullName,
+      asker: subject,
+      systemTables: forOther ? undefined : 'read',
+      find,
+    });
 
     const tables: (ReadTarget & Clearance)[] = [];
     for (const each of admitted.tables) {

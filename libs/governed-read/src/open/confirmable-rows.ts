@@ -22,6 +22,7 @@ export function assertSameSight(first: GovernedQuery, again: GovernedQuery): voi
 function sightOf(query: GovernedQuery): unknown {
   return [
     query.check(),
+    query.warnings,
     query.scans.map(({ table, decision }) => [table.securable.id, decision.fingerprint]),
   ];
 }

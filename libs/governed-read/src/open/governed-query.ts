@@ -58,6 +58,11 @@ export class GovernedQuery {
     return this.context.now;
   }
 
+  /** Where a system table shows the reader only a part. */
+  get warnings(): string[] {
+    return [...new Set(this.admitted.systemTables?.flatMap(({ warnings }) => warnings))];
+  }
+
   /** The query over what the reader may see of each table. */
   check(purpose?: Purpose): CheckedQuery {
     const { bound, subject, systemTables = [] } = this.admitted;

@@ -33,10 +33,19 @@ export class Reader {
   ) {}
 
   /** Access is decided now; the rows are read, and audited, as they are consumed. */
-  select(caller: Caller, query: QuerySyntax, fullName?: FullName): Promise<Rows> {
+  async select(
+    caller: Caller,
+    query: QuerySyntax,
+    fullName?: FullName,
+  ): Promise<Rows & { readonly warnings: readonly string[] }> {
+    let warnings: readonly string[] = [];
     const admit = (subject: Subject): Promise<AdmittedQuery> =>
       this.queries.admit(subject, query, { fullName, systemTables: 'read' });
-    return this.reads.openRows(caller, { action: 'SELECT', admit }, rowsOf);
+    const rows = await this.reads.openRows(caller, { action: 'SELECT', admit }, (opened) => {
+      ({ warnings } = opened);
+      return rowsOf(opened);
+    });
+    return Object.assign(rows, { warnings });
   }
 
   /** The rows that another principal would get, less anything that the steward may not see, which the warnings name. */

@@ -13,7 +13,7 @@ import {
   ViewStore,
 } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
-import { typeName } from '#lib/expr';
+import { type DataType, typeName } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
@@ -36,7 +36,11 @@ export interface ViewInfo {
   /** Null for a caller who may only browse, or from whom a column that it names is hidden. */
   readonly sql: string | null;
   /** The type is null where only an engine can tell it. */
-  readonly columns: readonly { readonly name: string; readonly type: string | null }[];
+  readonly columns: readonly {
+    readonly name: string;
+    readonly type: string | null;
+    readonly dataType: DataType;
+  }[];
   /** Weir itself can run it. */
   readonly readable: boolean;
 }
@@ -107,6 +111,7 @@ export class Views {
         columns: fields.map((field) => ({
           name: field.name,
           type: field.type.kind === 'void' ? null : typeName(field.type),
+          dataType: field.type,
         })),
         readable: view.sources !== null,
       };

@@ -16,9 +16,11 @@ import {
 } from '#lib/catalog';
 import { LogMirror } from '#lib/catalog/internal';
 import type { Rows } from '#lib/core';
+import { typeName } from '#lib/expr';
 import { TagFollowing, Views } from '#lib/lineage';
 import { containersOf, parameterListOf } from '#lib/policy';
 import type { Name, Statement, Target } from '#lib/sql';
+import { SystemBrowser } from '#lib/system-tables';
 import type { Request } from '../handler.js';
 import {
   flag,
@@ -56,6 +58,7 @@ function flattened(columns: readonly ColumnInfo[]): ColumnInfo[] {
 export class BrowsingStatements {
   constructor(
     private readonly browser: Browser,
+    private readonly system: SystemBrowser,
     private readonly tables: TableDescriptions,
     private readonly mirror: LogMirror,
     private readonly volumes: Volumes,
@@ -81,6 +84,9 @@ export class BrowsingStatements {
   async showColumns({ table }: Statement<'showColumns'>, request: Request): Promise<Rows> {
     const view = await this.views.find(request.caller, request.session.table(table));
     if (view) return viewColumns(view);
+    const fields = await this.system.fieldsOf(request.caller, request.session.table(table));
+    if (fields)
+      return listing(fields, { name: text((row) => row.name), type: text((row) => typeName(row.type)) });
     const { columns } = await this.overviewOf(table, request);
     // Nested fields show in their column's type, and get a row only where they have something more to say.
     const shown = flattened(columns).filter(

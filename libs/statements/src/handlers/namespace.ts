@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Browser, Namespace, TableDescriptions } from '#lib/catalog';
 import { hasCode } from '#lib/errors';
 import type { Statement } from '#lib/sql';
+import { SystemBrowser } from '#lib/system-tables';
 import type { Request } from '../handler.js';
 
 @Injectable()
@@ -9,12 +10,13 @@ export class NamespaceStatements {
   constructor(
     private readonly namespace: Namespace,
     private readonly browser: Browser,
+    private readonly system: SystemBrowser,
     private readonly tables: TableDescriptions,
   ) {}
 
   async use(statement: Statement<'use'>, { caller, session }: Request): Promise<void> {
     const target = session.target(statement.target);
-    await this.browser.get(caller, target);
+    if (!(await this.system.isContainer(caller, target))) await this.browser.get(caller, target);
     const [catalog, schema] = target.name.map((part) => part.toLowerCase());
     session.context = { catalog, schema };
   }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { tableNamed, TableRefresh } from '#lib/catalog';
 import type { Rows } from '#lib/core';
-import { Reader, ScanPlanner, TableHistory, TrustedEngines } from '#lib/governed-read';
+import { Reader, type ScanPlan, ScanPlanner, TableHistory, TrustedEngines } from '#lib/governed-read';
 import { Views } from '#lib/lineage';
 import { RetentionReports } from '#lib/retention';
 import type { Statement } from '#lib/sql';
@@ -21,8 +21,10 @@ export class ReadingStatements {
     private readonly retention: RetentionReports,
   ) {}
 
-  select({ query }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
-    return this.reader.select(caller, query, (name) => session.table(name));
+  async select({ query }: Statement<'select'>, { caller, session }: Request): Promise<Rows> {
+    const rows = await this.reader.select(caller, query, (name) => session.table(name));
+    session.warn(rows.warnings);
+    return rows;
   }
 
   async preview({ query, principal }: Statement<'preview'>, { caller, session }: Request): Promise<Rows> {
@@ -34,7 +36,9 @@ export class ReadingStatements {
   }
 
   async explain({ query, principal }: Statement<'explain'>, { caller, session }: Request): Promise<Rows> {
-    const plans = await this.planner.plan(caller, query, principal, (name) => session.table(name));
+    const plans: Partial<ScanPlan>[] = await this.planner.plan(caller, query, principal, (name) =>
+      session.table(name),
+    );
     session.warn([
       ...new Set(plans.flatMap(({ masks }) => masks ?? []).flatMap(({ problem }) => problem ?? [])),
     ]);

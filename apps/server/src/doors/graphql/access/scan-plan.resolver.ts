@@ -37,8 +37,10 @@ export class ScanPlanResolver {
     const where = args.where === undefined ? undefined : parseExpression(args.where);
     const query = selectAll({ kind: 'table', name: parseName(args.table), asOf: pointInTimeOf(args) }, where);
     const [plan, second] = await this.planner.plan(caller, query, args.principal);
-    if (plan && !second) return plan;
-    throw new WeirError('NOT_SUPPORTED', 'A scan plan is of one table', { suggestion: 'Use EXPLAIN.' });
+    if (plan && 'version' in plan && !second) return plan;
+    throw new WeirError('NOT_SUPPORTED', 'A scan plan is of one stored table', {
+      suggestion: 'Use EXPLAIN.',
+    });
   }
 
   @ResolveField(() => String, {

@@ -1,0 +1,43 @@
+import { Module } from '@nestjs/common';
+import { AccessModule, type SystemTable } from '#lib/access';
+import { SystemTables } from '#lib/access/internal';
+import { CatalogModule, type SystemTableName } from '#lib/catalog';
+import { IdentityModule } from '#lib/identity';
+import { LineageModule } from '#lib/lineage';
+import { AuditTable } from './access/audit.js';
+import { LineageTables } from './access/lineage.js';
+import { CatalogWalk } from './information-schema/catalog-walk.js';
+import { ColumnTables } from './information-schema/columns.js';
+import { ObjectTables } from './information-schema/objects.js';
+import { PrivilegeTables } from './information-schema/privileges.js';
+import { TagTables } from './information-schema/tags.js';
+import { SystemBrowser } from './system-browser.js';
+
+const DEFINING = [AuditTable, ColumnTables, LineageTables, ObjectTables, PrivilegeTables, TagTables];
+
+@Module({
+  imports: [AccessModule, CatalogModule, IdentityModule, LineageModule],
+  providers: [...DEFINING, CatalogWalk, SystemBrowser],
+  exports: [SystemBrowser],
+})
+export class SystemTablesModule {
+  constructor(
+    { registered }: SystemTables,
+    audit: AuditTable,
+    columns: ColumnTables,
+    lineage: LineageTables,
+    objects: ObjectTables,
+    privileges: PrivilegeTables,
+    tags: TagTables,
+  ) {
+    const all: Record<SystemTableName, SystemTable> = {
+      ...audit.define(),
+      ...columns.define(),
+      ...lineage.define(),
+      ...objects.define(),
+      ...privileges.define(),
+      ...tags.define(),
+    };
+    for (const [name, table] of Object.entries(all)) registered.set(name as SystemTableName, table);
+  }
+}

@@ -98,6 +98,7 @@ export const FORMS: Record<Family, readonly string[]> = {
     "split_part($S, '{,|aa}', {1|2|-1|-3})",
     "split($S, ',')[$I]",
     'mask_last($S, {0|1|4})',
+    "mask($S{|, 'a', '1', NULL, 'A'})",
     "regexp_replace($S, '{(a)|(.)|([0-9]*)}', '{|#|<$1>}')",
     "regexp_extract($S, '([0-9]+)', {0|1})",
     "date_format($T, '{yyyy-MM|yy/dd HH:mm:ss}')",

@@ -15,6 +15,7 @@ export const ALIASES: ReadonlyMap<string, string> = new Map(
     ceiling: 'ceil',
     char_length: 'length',
     character_length: 'length',
+    current_database: 'current_schema',
     date: 'to_date',
     dateadd: 'date_add',
     date_diff: 'datediff',
@@ -83,6 +84,14 @@ function field(args: Arguments): Expr {
   return node({ kind: 'field', type: found.type, operand, name: found.name });
 }
 
+/** A statement that runs at once has these replaced before it is checked, so this is an expression that is stored. */
+function chosenByUse({ name }: Arguments): never {
+  throw new WeirError('NOT_SUPPORTED', `${name}() works only in a query or a write that runs at once`, {
+    suggestion:
+      'In a view, a function or a policy, each reader could choose its value with USE. Write the name as a string.',
+  });
+}
+
 export const SHORTHANDS: ReadonlyMap<string, Shorthand> = new Map(
   Object.entries({
     if: taking(3, (args) => choose(args, args.boolean(0))),
@@ -113,6 +122,8 @@ export const SHORTHANDS: ReadonlyMap<string, Shorthand> = new Map(
         Types.date,
       );
     }),
+    current_catalog: taking(0, chosenByUse),
+    current_schema: taking(0, chosenByUse),
     '[]': taking(2, subscript),
     '.': taking(2, field),
   }),

@@ -2,6 +2,7 @@ import { CHOICE_FUNCTIONS } from './choices.js';
 import { COLLECTION_FUNCTIONS } from './collections.js';
 import { DATE_PART_FUNCTIONS } from './date-parts.js';
 import { DATE_FUNCTIONS } from './dates.js';
+import { MASK_FUNCTIONS } from './mask.js';
 import { NUMBER_FUNCTIONS } from './numbers.js';
 import { PATTERN_FUNCTIONS } from './patterns.js';
 import { SESSION_FUNCTIONS } from './session.js';
@@ -16,6 +17,7 @@ export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
     TEXT_FUNCTIONS,
     SLICE_FUNCTIONS,
     PATTERN_FUNCTIONS,
+    MASK_FUNCTIONS,
     NUMBER_FUNCTIONS,
     CHOICE_FUNCTIONS,
     DATE_FUNCTIONS,

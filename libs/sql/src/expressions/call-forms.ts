@@ -6,6 +6,7 @@ import type { Choices, Cursor } from '../reading/cursor.js';
 import { identifier } from '../reading/terms.js';
 import { dataType } from './data-types.js';
 import { foreignArguments } from './foreign-forms.js';
+import { maskArguments } from './named-arguments.js';
 import type { Operands } from './operands.js';
 
 const EXTRACTED: Choices<string> = {
@@ -62,9 +63,10 @@ export function callOf(
   const distinct = cursor.skip('DISTINCT');
   if (!distinct && seesAll(cursor)) cursor.next();
   const item = (): Syntax => argument(cursor, operands);
+  const items = (): Syntax[] => (/^mask$/i.test(name) ? maskArguments(cursor, item) : cursor.list(item));
   const { args, orderBy } = cursor.foreign
     ? foreignArguments(cursor, operands, name, item)
-    : { args: cursor.sees(')') ? [] : cursor.list(item), orderBy: [] };
+    : { args: cursor.sees(')') ? [] : items(), orderBy: [] };
   if (/^substr(ing)?$/i.test(name) && args.length === 1 && cursor.skip('FROM')) {
     args.push(operands.expression());
     if (cursor.skip('FOR')) args.push(operands.expression());

@@ -35,6 +35,13 @@ const EDGES = [
   'ceil(real)',
   'unix_timestamp(at)',
   "at - INTERVAL '30 days'",
+  ...['s', "concat(s, 'Ab-1 éÉßǅ李٣²\\n😀𝐀$\\\\')"].flatMap((text) => [
+    `mask(${text})`,
+    `mask(${text}, 'x', '0', '*', 'X')`,
+    `mask(${text}, NULL, '$', NULL, '\\\\')`,
+    `mask(${text}, NULL, NULL, NULL, NULL)`,
+    `mask(${text}, otherChar => '李')`,
+  ]),
 ];
 const CASES_IN_A_QUERY = 16;
 

@@ -28,7 +28,13 @@ export interface InlinedFunction {
 
 /** An expression as it was written: names are unresolved and nothing has a type. `check` makes it an Expr. */
 export type Syntax = { readonly position?: Position } & (
-  | { readonly kind: 'literal'; readonly type: DataType; readonly value: Scalar }
+  | {
+      readonly kind: 'literal';
+      readonly type: DataType;
+      readonly value: Scalar;
+      /** The call that it replaced, which still names a result's column. */
+      readonly standsFor?: string;
+    }
   | { readonly kind: 'interval'; readonly months: bigint; readonly microseconds: bigint }
   /** `mayBeText` marks another engine's "x", which Spark reads as a string and the others as a name. */
   | { readonly kind: 'name'; readonly parts: readonly string[]; readonly mayBeText?: true }

@@ -8,7 +8,7 @@ export { discoverEndpoints } from './oidc/discovery.js';
 export { Identities, type Identity } from './oidc/identities.js';
 export { oidcOptionsFrom, type OidcOptions } from './oidc/oidc-options.js';
 export { requireAdmin } from './principals/admin-only.js';
-export type { Principal } from './principals/principal.js';
+export type { Principal, PrincipalName } from './principals/principal.js';
 export { PRINCIPAL_RECORDS } from './principals/principal-records.js';
 export { Principals } from './principals/principals.js';
 export type { Provision, Provisioned, ProvisionedKind } from './provisioning/provisioned.js';

@@ -29,6 +29,11 @@ export {
   tagKeysUsedBy,
 } from './policies/reach.js';
 export { Access, type Need } from './privileges/access.js';
+export {
+  EXTERNAL_USE_NOTE,
+  EXTERNAL_USE_SCHEMA,
+  requireDeniable,
+} from './privileges/databricks-privileges.js';
 export * from './privileges/explain-privilege.js';
 export {
   grantableOn,

@@ -1,6 +1,9 @@
 export const ADMINS_ID = '00000000-0000-4000-8000-000000000001';
 export const EVERYONE_ID = '00000000-0000-4000-8000-000000000002';
 
+/** Databricks' name for `everyone`. No new principal can take it, but one from release 0.1.0 keeps it. */
+export const ACCOUNT_USERS = 'account users';
+
 export type PrincipalKind = 'USER' | 'SERVICE PRINCIPAL' | 'GROUP' | 'RECIPIENT';
 
 /** A principal with everything about it that a decision can depend on. */
@@ -21,6 +24,17 @@ export interface GroupMembership {
   readonly name: string;
   /** The names along a shortest chain of groups, ending with this one. */
   readonly path: readonly string[];
+  /** Another name that `is_member()` knows it by. */
+  readonly alias?: string;
+}
+
+export function membershipOfEveryone(isAliasTaken: boolean): GroupMembership {
+  return { name: 'everyone', path: ['everyone'], ...(!isAliasTaken && { alias: ACCOUNT_USERS }) };
+}
+
+/** The lower-case names for which `is_member()` is TRUE. */
+export function groupNamesOf({ groups }: Pick<Subject, 'groups'>): string[] {
+  return [...groups.values()].flatMap(({ name, alias }) => [name.toLowerCase(), ...(alias ? [alias] : [])]);
 }
 
 /** Whether what is given to `principalId` reaches the subject. */

@@ -1,5 +1,5 @@
 import type { Bindings, DataType, Field, QuerySyntax, TableSyntax } from '#lib/expr';
-import type { Decision, Subject } from '#lib/policy';
+import { groupNamesOf, type Decision, type Subject } from '#lib/policy';
 
 /** A table as one reader sees it. Anything that can give rows under these columns will do. */
 export interface QueryTable {
@@ -42,7 +42,7 @@ export function bindingsOf({ userName, attributes, groups }: Subject, now: Date)
   return {
     user: userName,
     attributes,
-    groups: new Set([...groups.values()].map(({ name }) => name.toLowerCase())),
+    groups: new Set(groupNamesOf({ groups })),
     now,
   };
 }

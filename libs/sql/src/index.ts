@@ -4,6 +4,7 @@ export type { LineageEndpoint } from './lineage-statement.js';
 export type * from './write-statement.js';
 export { formatName } from '#lib/expr';
 export { selectAll } from './queries/select-all.js';
+export { withCurrentNames } from './current-names.js';
 export { SQL_LIMITS } from './limits.js';
 export { parseDataType, parseExpression, parseName, parseParameters, parseStatements } from './parse.js';
 export { parseDataFlow, type ForeignStatement } from './statements/foreign-script.js';

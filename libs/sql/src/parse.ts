@@ -28,6 +28,7 @@ import { SHARING } from './statements/sharing.js';
 import { TAGS } from './statements/tags.js';
 import { VIEWS } from './statements/views.js';
 import { RETENTION } from './statements/retention.js';
+import { explainUnsupported } from './statements/unsupported.js';
 import { UPKEEP } from './statements/upkeep.js';
 
 const TOPICS: readonly Grammar[] = [
@@ -76,6 +77,17 @@ function create(cursor: Cursor): Parsed {
   return rule(cursor, replace ? 'replace' : keep ? 'keep' : 'fail');
 }
 
+function statement(cursor: Cursor): Parsed {
+  const start = cursor.index;
+  try {
+    const parsed = (cursor.sees('(') ? queryStatement : (cursor.choose(STATEMENTS) ?? cursor.fail()))(cursor);
+    return cursor.atEnd ? parsed : cursor.fail('the end of the statement');
+  } catch (error) {
+    while (!cursor.atEnd) cursor.next();
+    throw explainUnsupported(error, cursor.tokensSince(start));
+  }
+}
+
 /** Parses all of a script before anything runs. Empty statements are left out. */
 export function parseStatements(text: string, parameters?: Parameters): Statement[] {
   const cursor = new Cursor(text, parameters);
@@ -85,8 +97,7 @@ export function parseStatements(text: string, parameters?: Parameters): Statemen
     const { index, position } = cursor;
     cursor.relations = 0;
     cursor.parameterAt = undefined;
-    const parsed = (cursor.sees('(') ? queryStatement : (cursor.choose(STATEMENTS) ?? cursor.fail()))(cursor);
-    if (!cursor.atEnd) cursor.fail('the end of the statement');
+    const parsed = statement(cursor);
     if (!takesParameters(parsed)) refuseParameters(cursor);
     statements.push({ ...parsed, text: textWithoutSecrets(cursor, index), position });
   }
@@ -94,7 +105,7 @@ export function parseStatements(text: string, parameters?: Parameters): Statemen
 }
 
 /** The others may store their text, as a view or a policy does, and a marker would have no value there. */
-function takesParameters(parsed: Parsed): boolean {
+export function takesParameters(parsed: Parsed): boolean {
   if (parsed.kind === 'createTable') return parsed.source !== undefined;
   return ['select', 'explain', 'preview', 'insert', 'update', 'delete', 'merge'].includes(parsed.kind);
 }

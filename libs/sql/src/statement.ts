@@ -134,7 +134,12 @@ export interface StatementFields
     readonly change: 'add' | 'remove';
     readonly members: readonly string[];
   };
-  showPrincipals: { readonly of: PrincipalKind; readonly like?: string };
+  showPrincipals: {
+    readonly of: PrincipalKind;
+    readonly like?: string;
+    /** In SHOW GROUPS WITH USER or WITH GROUP. */
+    readonly holding?: { readonly name: string; readonly kind?: 'GROUP' };
+  };
   describePrincipal: { readonly of: PrincipalKind; readonly name: string };
   /** `expires` is a constant expression that gives a time; EXPIRES IN 2 DAYS arrives as now plus that interval. */
   createToken: { readonly principal?: string; readonly expires?: Syntax; readonly comment?: string };
@@ -157,6 +162,7 @@ export interface StatementFields
     readonly principals: readonly string[];
   };
   showGrants: { readonly on: Target; readonly principal?: string };
+  showGrantsTo: { readonly principal: string; readonly of?: 'RECIPIENT' };
   explainAccess: { readonly table: Name; readonly principal?: string };
   showAccess: { readonly table: Name; readonly column?: Name; readonly asOf?: Syntax };
 
@@ -181,6 +187,8 @@ export interface StatementFields
     readonly column?: Name;
     readonly set: readonly TagPair[];
     readonly unset: readonly string[];
+    /** In SET TAG ON. */
+    readonly keepValues?: true;
   };
   showTags: { readonly on: Target };
 

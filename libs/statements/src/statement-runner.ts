@@ -1,7 +1,7 @@
 import type { Caller } from '#lib/audit';
 import { rowsOf, type Rows } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { parseStatements, type Statement, type StatementKind } from '#lib/sql';
+import { parseStatements, type Statement, type StatementKind, withCurrentNames } from '#lib/sql';
 import type { Handlers, Request } from './handler.js';
 import type { AllHandlers } from './handlers/index.js';
 import { Session, type Context } from './session.js';
@@ -38,7 +38,10 @@ export class StatementRunner {
       if (caller.signal?.aborted) throw new WeirError('CANCELLED', 'The request was cancelled');
       session.worksWhileRead = false;
       try {
-        rows = await this.execute(statement, { caller: { ...caller, statement: statement.text }, session });
+        rows = await this.execute(withCurrentNames(statement, session.context), {
+          caller: { ...caller, statement: statement.text },
+          session,
+        });
         // Rows are lazy, and a statement before the last must still do its work and show its failure.
         if (rows && index < statements.length - 1) for await (const _ of rows.values());
       } catch (error) {

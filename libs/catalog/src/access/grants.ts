@@ -3,13 +3,18 @@ import { Any } from 'typeorm';
 import type { AuditChange, Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
-import { Gatekeeper, type Principal } from '#lib/identity';
+import { Gatekeeper, type Principal, type PrincipalName } from '#lib/identity';
 import { Directory, PrincipalEntity } from '#lib/identity/internal';
 import {
+  ACCOUNT_USERS,
+  actsAs,
+  EXTERNAL_USE_NOTE,
+  EXTERNAL_USE_SCHEMA,
   labelOf,
   parsePrivilege,
   pathOf,
   principalIdsOf,
+  requireDeniable,
   type Grant,
   type GrantedPrivilege,
   type Securable,
@@ -192,6 +197,33 @@ export class Grants {
     });
   }
 
+  /** What `list` shows for the principal on each object that has a grant of its own, by object. */
+  listTo(caller: Caller, { name, kind }: PrincipalName): Promise<GrantInfo[]> {
+    return this.gatekeeper.read(caller, 'SHOW GRANTS', async (subject) => {
+      const about = await this.directory.require(name, kind);
+      const rows = await this.database.query<GrantRow & { principalId: string }>(
+        `SELECT ${GRANT_COLUMNS}, g.principal_id AS "principalId"
+         FROM grants g JOIN principals p ON p.id = g.principal_id WHERE g.principal_id = ANY($1::uuid[])
+         ORDER BY p.name_key, g.privilege, g.effect`,
+        [principalIdsOf(await this.directory.subject(about.id))],
+      );
+      const securables = await this.securables.byIds([...new Set(rows.map((row) => row.securableId))]);
+      const accesses = await this.authorizer.accessToEach(subject, securables);
+      const accessTo = new Map(accesses.map((access) => [access.securable.id, access]));
+      // Only a steward learns which groups another principal is in.
+      const isOwn = (id: string): boolean =>
+        about.id === subject.id || (id === about.id && actsAs(subject, id));
+      return rows
+        .flatMap((row) => {
+          const access = accessTo.get(row.securableId);
+          return access?.visible && (access.manages || isOwn(row.principalId))
+            ? grantInfoOf(row, access.securable)
+            : [];
+        })
+        .sort(({ on: a }, { on: b }) => Number(a.fullName > b.fullName) - Number(a.fullName < b.fullName));
+    });
+  }
+
   /** By the name as it was written. Unknown names are left out. */
   private async principalsNamed(written: readonly string[]): Promise<Map<string, Principal>> {
     const names = [...new Set(written)];
@@ -219,6 +251,7 @@ export class Grants {
     if (privileges.length === 0 || names.length === 0) {
       throw new WeirError('INVALID_ARGUMENT', `${change} needs at least one privilege and one principal`);
     }
+    if (change === 'DENY') privileges.forEach(requireDeniable);
     const principals: Principal[] = [];
     for (const name of names) principals.push(known.get(name) ?? (await this.directory.require(name)));
     const heldBy = ({ id }: Principal): Grant[] => batch.held(securable.id, id);
@@ -228,7 +261,7 @@ export class Grants {
       effect: effect ?? impliedEffect(principals.flatMap(heldBy), privileges),
     };
 
-    const warnings: string[] = [];
+    const warnings = differencesFromDatabricks(privileges, principals);
     const records = principals.map((principal): AuditChange => {
       const whom = `${principal.name} on ${labelOf(securable)}`;
       const before = heldBy(principal);
@@ -256,6 +289,15 @@ export class Grants {
     });
     return { warnings, records };
   }
+}
+
+function differencesFromDatabricks(privileges: GrantedPrivilege[], principals: Principal[]): string[] {
+  const warnings = principals
+    .filter(({ name }) => name.toLowerCase() === ACCOUNT_USERS)
+    .map(({ kind, name }) => `${name} means the ${kind.toLowerCase()} that has this name, and not everyone.`);
+  if (privileges.includes(EXTERNAL_USE_SCHEMA))
+    warnings.push(`${EXTERNAL_USE_SCHEMA} changes nobody's access. ${EXTERNAL_USE_NOTE}`);
+  return warnings;
 }
 
 function requireGrantable(securable: Securable, principal: Principal, privileges: GrantedPrivilege[]): void {

@@ -29,6 +29,8 @@ export interface TagChange {
   readonly column?: Name | undefined;
   readonly set?: readonly TagCondition[] | undefined;
   readonly unset?: readonly string[] | undefined;
+  /** Refuses to change the value of a tag that is set there. */
+  readonly keepValues?: boolean | undefined;
   /** Leaves the tags of dropped columns that had the column's name. */
   readonly keepOnDropped?: boolean | undefined;
 }
@@ -115,7 +117,9 @@ export class Tags {
       await blaming(blame, index, async () => {
         const { target } = change;
         requireTaggable(change);
-        const access = accesses.get(found(target)) ?? (await this.authorizer.see(subject, target));
+        const access =
+          accesses.get(found(target)) ??
+          (await this.authorizer.see(subject, target, { orView: !change.column }));
         if (!access.manages && !access.visible) throw notFound(target, access.securable);
         requirePrivilegeOrManage(access, 'APPLY TAG');
         located.push({ ...change, index, access });
@@ -195,6 +199,7 @@ export class Tags {
         set = [],
         unset = [],
         keepOnDropped,
+        keepValues,
       } = change;
       await blaming(blame, index, async () => {
         const table = tables.get(securable.id);
@@ -211,6 +216,7 @@ export class Tags {
           // The value that is being replaced is no reason to refuse its right spelling.
           const replaced = batch.put(securable.id, columnIds[0], pair.key.toLowerCase());
           const { key, value } = await this.admission.admit(caller, pair, 'set', batch.inUse);
+          if (keepValues && replaced.before !== undefined && replaced.before !== value) throw alreadySet(key);
           differences.push({ ...batch.put(securable.id, columnIds[0], key, value), before: replaced.before });
         }
         const after = batch.tagsOn(securable.id, columnIds);
@@ -237,6 +243,12 @@ export class Tags {
       return warnings;
     };
   }
+}
+
+function alreadySet(key: string): WeirError {
+  return new WeirError('ALREADY_EXISTS', `The tag ${key} is already set there, with another value`, {
+    suggestion: 'Change it with ALTER … SET TAGS.',
+  });
 }
 
 function actionOf({ set = [] }: Pick<TagChange, 'set'>): string {

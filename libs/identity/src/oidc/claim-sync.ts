@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { In } from 'typeorm';
 import type { Actor } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
+import { ACCOUNT_USERS } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { Directory } from '../principals/directory.js';
 import { Memberships } from '../principals/memberships.js';
@@ -120,7 +121,7 @@ export class ClaimSync {
     );
     return {
       groups: found.filter(({ kind }) => kind === 'GROUP'),
-      unknown: claimed.filter((name) => !known.has(nameKey(name))),
+      unknown: claimed.filter((name) => !known.has(nameKey(name)) && nameKey(name) !== ACCOUNT_USERS),
     };
   }
 }

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
-import { EVERYONE_ID, type GroupMembership, type PrincipalKind, type Subject } from '#lib/policy';
+import {
+  ACCOUNT_USERS,
+  EVERYONE_ID,
+  membershipOfEveryone,
+  type GroupMembership,
+  type PrincipalKind,
+  type Subject,
+} from '#lib/policy';
 import { isPlainKey, Memo, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { nameKey } from './names.js';
@@ -14,12 +21,12 @@ export const WITH_PRINCIPALS_UNDER = `
   WITH RECURSIVE under (id) AS (
     SELECT unnest($1::uuid[]) UNION SELECT member_id FROM group_members JOIN under ON group_id = under.id)`;
 
-/** The records of the ids in $1 and of every group above them. */
+/** The records of the ids in $1, of every group above them, and of whoever has the name in $2. */
 const WITH_GROUPS_ABOVE = `
   SELECT * FROM (${PRINCIPAL_RECORDS.query}) r WHERE id = ANY(ARRAY(
     WITH RECURSIVE above (id) AS (
       SELECT unnest($1::uuid[]) UNION SELECT group_id FROM group_members JOIN above ON member_id = above.id)
-    TABLE above))`;
+    TABLE above UNION ALL SELECT id FROM principals WHERE name_key = $2))`;
 
 /** Looks up principals for other libs, inside their read or change. It checks no access. */
 @Injectable()
@@ -45,7 +52,7 @@ export class Directory {
   /** In the order of their names. Unknown ids are left out. */
   async subjects(ids: Iterable<string>): Promise<Subject[]> {
     const wanted = [...new Set([...ids].map((id) => id.toLowerCase()))];
-    const records = await this.withGroupsAbove(wanted);
+    const { records, isAliasTaken } = await this.withGroupsAbove(wanted);
     return sortedByName(wanted.flatMap((id) => records.get(id) ?? [])).map((record) => ({
       id: record.id,
       name: record.name,
@@ -53,13 +60,14 @@ export class Directory {
       active: record.active,
       userName: record.userName,
       attributes: new Map(Object.entries(record.attributes)),
-      groups: groupsAbove(record, records),
+      groups: groupsAbove(record, records, isAliasTaken),
     }));
   }
 
   async find(name: string): Promise<Principal | undefined> {
     const [record] = await this.database.lookUp(PRINCIPAL_RECORDS, 'nameKey', [nameKey(name)]);
-    return record && toPrincipal(record);
+    if (record) return toPrincipal(record);
+    return nameKey(name) === ACCOUNT_USERS ? this.find('everyone') : undefined;
   }
 
   async require(name: string, kind?: PrincipalKind): Promise<Principal> {
@@ -88,16 +96,26 @@ export class Directory {
     return rows.map(({ id }) => id);
   }
 
-  private async withGroupsAbove(ids: readonly string[]): Promise<PrincipalsById> {
+  private async withGroupsAbove(
+    ids: readonly string[],
+  ): Promise<{ records: PrincipalsById; isAliasTaken: boolean }> {
     const records = this.database.inMemory(PRINCIPAL_RECORDS);
-    if (records && ids.every((id) => isPlainKey('id', id))) return records;
-    const rows = await this.database.query<PrincipalRecord>(WITH_GROUPS_ABOVE, [ids]);
-    return new Map(rows.map((row) => [row.id, row]));
+    if (records && ids.every((id) => isPlainKey('id', id)))
+      return { records, isAliasTaken: records.where('nameKey', ACCOUNT_USERS).length > 0 };
+    const rows = await this.database.query<PrincipalRecord>(WITH_GROUPS_ABOVE, [ids, ACCOUNT_USERS]);
+    return {
+      records: new Map(rows.map((row) => [row.id, row])),
+      isAliasTaken: rows.some((row) => row.nameKey === ACCOUNT_USERS),
+    };
   }
 }
 
 /** Breadth first, so that each path is a shortest one. */
-function groupsAbove({ id, kind }: PrincipalRecord, records: PrincipalsById): Map<string, GroupMembership> {
+function groupsAbove(
+  { id, kind }: PrincipalRecord,
+  records: PrincipalsById,
+  isAliasTaken: boolean,
+): Map<string, GroupMembership> {
   const groups = new Map<string, GroupMembership>();
   const climbFrom = (memberId: string, path: readonly string[]): void => {
     const direct = records.get(memberId)?.groupIds.flatMap((groupId) => records.get(groupId) ?? []);
@@ -107,5 +125,5 @@ function groupsAbove({ id, kind }: PrincipalRecord, records: PrincipalsById): Ma
   };
   climbFrom(id, []);
   for (const [groupId, { path }] of groups) climbFrom(groupId, path);
-  return kind === 'RECIPIENT' ? groups : groups.set(EVERYONE_ID, { name: 'everyone', path: ['everyone'] });
+  return kind === 'RECIPIENT' ? groups : groups.set(EVERYONE_ID, membershipOfEveryone(isAliasTaken));
 }

@@ -106,8 +106,10 @@ export class PrincipalEditor {
   private async requireFreeName(name: string, forId: string): Promise<void> {
     checkName(name);
     const holder = await this.directory.find(name);
-    if (holder && holder.id !== forId)
-      throw new WeirError('ALREADY_EXISTS', `The ${labelOf(holder)} already exists`);
+    if (!holder || holder.id === forId) return;
+    throw new WeirError('ALREADY_EXISTS', `The ${labelOf(holder)} already exists`, {
+      suggestion: nameKey(holder.name) === nameKey(name) ? undefined : `${name} is another name for it.`,
+    });
   }
 
   /** In plain SQL, where a key such as `__proto__` is only text. */

@@ -18,6 +18,8 @@ export interface PrincipalDetails extends Principal {
   readonly attributes: ReadonlyMap<string, string> | undefined;
   /** Every group that holds it, directly or not. */
   readonly groups: readonly Principal[] | undefined;
+  /** Those of `groups` that hold it directly. */
+  readonly directGroups: readonly Principal[] | undefined;
   /** A group's direct members. `everyone` lists none. */
   readonly members: readonly Principal[] | undefined;
 }

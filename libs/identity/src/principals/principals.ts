@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { And, Like, MoreThan } from 'typeorm';
+import { And, Any, Like, MoreThan } from 'typeorm';
 import type { Caller } from '#lib/audit';
-import { isAdmin, type PrincipalKind, type Subject } from '#lib/policy';
+import { EVERYONE_ID, isAdmin, type PrincipalKind, type Subject } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Gatekeeper } from '../authentication/gatekeeper.js';
@@ -24,6 +24,8 @@ interface PrincipalFilter {
   readonly kind?: PrincipalKind | undefined;
   /** A pattern for SQL's LIKE, in any case. */
   readonly like?: string | undefined;
+  /** Only the groups that hold this principal, directly or not. For admins and the principal itself. */
+  readonly holding?: PrincipalName | undefined;
 }
 
 /** Users, service principals and groups. Everyone may see their names; only admins change them. */
@@ -98,16 +100,21 @@ export class Principals {
   /** In the order of their names. */
   list(
     caller: Caller,
-    { kind, like }: PrincipalFilter = {},
+    { kind, like, holding }: PrincipalFilter = {},
     page: PageRequest = {},
   ): Promise<Page<Principal>> {
-    return this.gatekeeper.read(caller, 'SHOW PRINCIPALS', async () => {
+    return this.gatekeeper.read(caller, 'SHOW PRINCIPALS', async (viewer) => {
+      const ids = holding && (await this.groupIdsOf(viewer, holding));
       const { limit, after } = pageBounds(page);
       // A pattern cannot end with half an escape.
       const pattern = nameKey(like ?? '%').replace(/\\(.|$)/gs, (escape, next) => (next ? escape : '\\\\'));
       const rows = await this.database.repository(PrincipalEntity).find({
         select: { id: true, name: true, kind: true, active: true, source: true, createdAt: true },
-        where: { ...(kind && { kind }), nameKey: And(Like(pattern), MoreThan(after ?? '')) },
+        where: {
+          ...(kind && { kind }),
+          ...(ids && { id: Any(ids) }),
+          nameKey: And(Like(pattern), MoreThan(after ?? '')),
+        },
         order: { nameKey: 'ASC' },
         take: limit + 1,
       });
@@ -130,6 +137,13 @@ export class Principals {
     });
   }
 
+  private async groupIdsOf(viewer: Subject, member: PrincipalName): Promise<string[]> {
+    const { id, kind } = await this.require(member);
+    if (id !== viewer.id) requireAdmin(viewer, "list another principal's groups");
+    const { groups } = await this.directory.subject(id);
+    return [...groups.keys()].filter((groupId) => kind !== 'GROUP' || groupId !== EVERYONE_ID);
+  }
+
   private async detailsOf(viewer: Subject, principals: readonly Principal[]): Promise<PrincipalDetails[]> {
     const openIds = principals.map(({ id }) => id).filter((id) => id === viewer.id || isAdmin(viewer));
     const subjects = new Map(
@@ -145,6 +159,9 @@ export class Principals {
         ...principal,
         attributes: subject?.attributes,
         groups: subject && [...subject.groups.keys()].flatMap((id) => groups.get(id) ?? []),
+        directGroups:
+          subject &&
+          [...subject.groups].flatMap(([id, { path }]) => (path.length === 1 && groups.get(id)) || []),
         members: subject && (members.get(principal.id) ?? []),
       };
     });

@@ -1,12 +1,9 @@
 import { functionNameOf, walkSyntax, type Syntax } from '#lib/expr';
-import { actsAs, expressionOf, type Policy, type Subject } from '#lib/policy';
-
-const groupNames = ({ groups }: Subject): string[] =>
-  [...groups.values()].map(({ name }) => name.toLowerCase());
+import { actsAs, expressionOf, groupNamesOf, type Policy, type Subject } from '#lib/policy';
 
 /** All that an expression can ask about a principal, besides its name. */
 export function traitsOf(subject: Subject): string {
-  return JSON.stringify([groupNames(subject).sort(), [...subject.attributes].sort()]);
+  return JSON.stringify([groupNamesOf(subject).sort(), [...subject.attributes].sort()]);
 }
 
 export function asksAboutReader(expressions: readonly Syntax[]): boolean {
@@ -45,7 +42,7 @@ function factsAskedBy(
         );
       else if (name === 'is_member')
         facts.set(`${name} ${text}`, (subject) =>
-          text === undefined ? groupNames(subject).sort() : groupNames(subject).includes(text),
+          text === undefined ? groupNamesOf(subject).sort() : groupNamesOf(subject).includes(text),
         );
     });
   }

@@ -1,4 +1,4 @@
-import { parsePrivilege, type GrantedPrivilege, type SecurableKind } from '#lib/policy';
+import { parsePrivilege, requireDeniable, type GrantedPrivilege, type SecurableKind } from '#lib/policy';
 import type { PrincipalRow } from '../state/state.js';
 import type { YamlNode } from '../yaml/node.js';
 import type { Draft } from './draft.js';
@@ -19,7 +19,11 @@ export function readGrants(
       const principal = names.principal(name);
       for (const written of yaml.texts(list)) {
         for (const text of written.text.split(',')) {
-          const privilege = yaml.attempt(written, () => parsePrivilege(text, kind));
+          const privilege = yaml.attempt(written, () => {
+            const parsed = parsePrivilege(text, kind);
+            if (effect === 'DENY') requireDeniable(parsed);
+            return parsed;
+          });
           if (!privilege || !principal || !securableId) continue;
           if (effect === 'ALLOW' && !suits(principal, kind, privilege))
             yaml.error(

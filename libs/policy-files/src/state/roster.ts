@@ -1,4 +1,10 @@
-import { EVERYONE_ID, type GroupMembership, type Subject } from '#lib/policy';
+import {
+  ACCOUNT_USERS,
+  EVERYONE_ID,
+  membershipOfEveryone,
+  type GroupMembership,
+  type Subject,
+} from '#lib/policy';
 import { grouped, remembered } from './grouped.js';
 import type { MemberRow, PrincipalRow, State } from './state.js';
 
@@ -20,7 +26,8 @@ export class Roster {
   }
 
   named(name: string): PrincipalRow | undefined {
-    return this.byName.get(name.toLowerCase());
+    const key = name.toLowerCase();
+    return this.byName.get(key) ?? (key === ACCOUNT_USERS ? this.byId.get(EVERYONE_ID) : undefined);
   }
 
   nameOf(id: string): string {
@@ -49,7 +56,7 @@ export class Roster {
       };
       climbFrom(id, []);
       for (const [groupId, { path }] of groups) climbFrom(groupId, path);
-      if (kind !== 'RECIPIENT') groups.set(EVERYONE_ID, { name: 'everyone', path: ['everyone'] });
+      if (kind !== 'RECIPIENT') groups.set(EVERYONE_ID, membershipOfEveryone(this.byName.has(ACCOUNT_USERS)));
       return { id, name, kind, active, userName, attributes: new Map(Object.entries(attributes)), groups };
     });
   }

@@ -3,7 +3,7 @@ import { and, bind, or, TRUE, type Bindings, type Expr } from '#lib/expr';
 import { checkFilter, checkMask, type CheckedMask, type TableVersion } from '../policies/checked-policy.js';
 import { expressionOf, isAlternative, policyLabelOf, type Policy } from '../policies/policy.js';
 import { isExcepted, policyApplies } from '../policies/reach.js';
-import type { Subject } from '../subject.js';
+import { groupNamesOf, type Subject } from '../subject.js';
 import { withGeneratedColumns } from './mask-resolution.js';
 
 /** The part that one policy plays for one principal. */
@@ -25,10 +25,10 @@ export interface Draft {
 const groupNames = new WeakMap<Subject, ReadonlySet<string>>();
 
 /** A group that the policy names is known by its id, whatever it is called today. */
-function groupNamesOf(subject: Subject, policy: Policy): ReadonlySet<string> {
+function groupNamesIn(subject: Subject, policy: Policy): ReadonlySet<string> {
   let current = groupNames.get(subject);
   if (!current) {
-    current = new Set([...subject.groups.values()].map(({ name }) => name.toLowerCase()));
+    current = new Set(groupNamesOf(subject));
     groupNames.set(subject, current);
   }
   let corrected: Set<string> | undefined;
@@ -60,7 +60,7 @@ export function draftFor(subject: Subject, version: TableVersion, now: Date): Dr
     const bindings: Bindings = {
       user: subject.userName,
       attributes: subject.attributes,
-      groups: groupNamesOf(subject, policy),
+      groups: groupNamesIn(subject, policy),
       get now() {
         readsClock = true;
         return now;

@@ -1,5 +1,6 @@
 import { didYouMean, WeirError } from '#lib/errors';
 import { containersOf, type SecurableKind } from '../securable.js';
+import { equivalentOfPrivilege, EXTERNAL_USE_SCHEMA } from './databricks-privileges.js';
 
 interface PrivilegeTraits {
   /** The kinds of securable on which holding it allows something. */
@@ -41,7 +42,7 @@ const TRAITS = {
 } as const satisfies Record<string, PrivilegeTraits>;
 
 export type Privilege = keyof typeof TRAITS;
-export type GrantedPrivilege = Privilege | 'ALL PRIVILEGES';
+export type GrantedPrivilege = Privilege | 'ALL PRIVILEGES' | typeof EXTERNAL_USE_SCHEMA;
 
 export const PRIVILEGES = Object.keys(TRAITS) as readonly Privilege[];
 
@@ -81,6 +82,12 @@ export function parsePrivilege(text: string, kind: SecurableKind): GrantedPrivil
     .toUpperCase()
     .replaceAll(/[\s_]+/g, ' ');
   if (name === 'ALL' || name === 'ALL PRIVILEGES') return 'ALL PRIVILEGES';
+  if (name === 'USAGE' || name === EXTERNAL_USE_SCHEMA) {
+    if (kind === 'CATALOG' || kind === 'SCHEMA') return name === 'USAGE' ? `USE ${kind}` : name;
+    throw new WeirError('INVALID_ARGUMENT', `${name} cannot be granted ON ${kind}`, {
+      suggestion: 'It goes on a catalog or a schema.',
+    });
+  }
   const grantable = grantableOn(kind);
   const privilege = grantable.find((candidate) => candidate === name);
   if (privilege) return privilege;
@@ -88,6 +95,6 @@ export function parsePrivilege(text: string, kind: SecurableKind): GrantedPrivil
   throw Object.hasOwn(TRAITS, name)
     ? new WeirError('INVALID_ARGUMENT', `${name} cannot be granted ON ${kind}`, { suggestion: choices })
     : new WeirError('INVALID_ARGUMENT', `${name} is not a privilege`, {
-        suggestion: didYouMean(name, grantable) ?? choices,
+        suggestion: equivalentOfPrivilege(name) ?? didYouMean(name, grantable) ?? choices,
       });
 }

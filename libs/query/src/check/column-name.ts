@@ -23,7 +23,7 @@ const list = (items: readonly Syntax[]): string => items.map(text).join(', ');
 function text(syntax: Syntax): string {
   switch (syntax.kind) {
     case 'literal':
-      return literalText(syntax);
+      return syntax.standsFor ?? literalText(syntax);
     case 'interval':
       return intervalText(syntax);
     case 'name':

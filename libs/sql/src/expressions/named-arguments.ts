@@ -8,8 +8,12 @@ const DEFAULTS = [undefined, 'X', 'x', 'n'];
 /** The arguments of `mask()` in their order, where some may be written as `lowerChar => '*'`. */
 export function maskArguments(cursor: Cursor, item: () => Syntax): Syntax[] {
   const given: (Syntax | undefined)[] = [];
+  let hasNamed = false;
   cursor.list(() => {
     const isNamed = cursor.peek(1).key === '=' && cursor.peek(2).key === '>';
+    if (hasNamed && !isNamed)
+      throw cursor.error('INVALID_ARGUMENT', 'An argument without a name cannot follow one with a name');
+    hasNamed = isNamed;
     const index = isNamed ? OF_MASK.indexOf(cursor.peek().key) : given.length;
     if (index < 0 || given[index])
       throw cursor.error(

@@ -8,7 +8,7 @@ import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
 import { rowSource } from './row-sources.js';
 import { nameOf } from './targets.js';
-import { refuse, unbuilt } from './unbuilt.js';
+import { unbuilt } from './unbuilt.js';
 
 const LOCATION = { location: { LOCATION: storedString } };
 const PROPERTIES = { properties: { TBLPROPERTIES: (cursor: Cursor) => pairs(cursor) } };
@@ -52,7 +52,6 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     ...LOCATION,
     ...COMMENT,
   });
-  refuse(cursor, ['DEEP CLONE', 'CLONE', 'LIKE', 'CLUSTER BY'], 'CREATE TABLE … ');
   if (columns && cursor.sees('AS'))
     throw cursor.error(
       'SYNTAX_ERROR',
@@ -72,7 +71,12 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
 }
 
 function deltaFormat(cursor: Cursor): void {
-  if (cursor.isName() && !cursor.sees('DELTA')) throw unbuilt(cursor, 'A table format other than DELTA');
+  if (cursor.isName() && !cursor.sees('DELTA'))
+    throw unbuilt(
+      cursor,
+      'A table format other than DELTA',
+      'Use CONVERT TO DELTA for a folder of Parquet files, or COPY INTO a Delta table.',
+    );
   cursor.expect('DELTA');
 }
 

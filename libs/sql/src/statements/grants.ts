@@ -43,7 +43,15 @@ function changeGrants(
   return { kind: 'changeGrants', change, privileges, on, principals: grantees };
 }
 
+function showGrantsTo(cursor: Cursor): Parsed {
+  const isRecipient = cursor.acceptBeforeName('RECIPIENT');
+  const name = principal(cursor);
+  if (cursor.sees('ON')) return { kind: 'showGrants', principal: name, on: onTarget(cursor) };
+  return { kind: 'showGrantsTo', principal: name, ...(isRecipient && { of: 'RECIPIENT' }) };
+}
+
 function showGrants(cursor: Cursor): Parsed {
+  if (!cursor.sees('TO ON') && cursor.accept('TO')) return showGrantsTo(cursor);
   if (!cursor.sees('ON') && !cursor.atEnd)
     return { kind: 'showGrants', principal: principal(cursor), on: onTarget(cursor) };
   return {
@@ -77,6 +85,7 @@ export const GRANTS: Grammar = {
     REVOKE: (cursor) => changeGrants(cursor, 'REVOKE'),
     'REVOKE DENY': (cursor) => ({ ...changeGrants(cursor, 'REVOKE'), effect: 'DENY' }),
     'SHOW GRANTS': showGrants,
+    'SHOW GRANT': showGrants,
     'SHOW ACCESS TO': showAccess,
     'EXPLAIN ACCESS TO': (cursor) => ({
       kind: 'explainAccess',

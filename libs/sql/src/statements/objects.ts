@@ -10,15 +10,11 @@ import { describeLog } from './queries.js';
 import { shareChanges } from './sharing.js';
 import { tagChanges, tagValueChanges } from './tags.js';
 import { KINDS, nameOf, tableAndColumn, tableName, target, targetOf, type NamedKind } from './targets.js';
-import { refuse } from './unbuilt.js';
 import { viewText } from './views.js';
-
-const UNBUILT_ALTERATIONS = ['SET LOCATION', 'CLUSTER BY'];
 
 function alter(cursor: Cursor, kind: NamedKind): Parsed {
   if (kind === 'STORAGE CREDENTIAL') cursor.holdsSecrets = true;
   const altered = targetOf(cursor, kind);
-  if (kind === 'TABLE') refuse(cursor, UNBUILT_ALTERATIONS, 'ALTER TABLE … ');
   const setOwner: Rule = () => ({ kind: 'setOwner', target: altered, owner: principal(cursor) });
   const changes: Choices<Rule> = {
     'RENAME TO': () => ({ kind: 'rename', target: altered, to: nameOf(cursor, kind) }),
@@ -49,7 +45,6 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
 function alterColumn(cursor: Cursor, table: Target): Parsed {
   cursor.accept('COLUMN');
   const column = dottedName(cursor, 'the name of a column');
-  refuse(cursor, ['SET DEFAULT'], 'ALTER COLUMN … ');
   const changes: Choices<Rule> = {
     ...tagChanges(table, column),
     ...columnAlterations(table.name, column),
@@ -143,6 +138,7 @@ export const OBJECTS: Grammar = {
     DESCRIBE: describe,
     DESC: describe,
     USE: use,
+    'SET CATALOG': (cursor) => ({ kind: 'use', target: targetOf(cursor, 'CATALOG') }),
     SEARCH: (cursor) => ({ kind: 'search', query: storedString(cursor), ...clauses(cursor, LIMIT) }),
   },
 };

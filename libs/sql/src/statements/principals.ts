@@ -66,6 +66,17 @@ export function describePrincipal(cursor: Cursor): Parsed | undefined {
   return of && { kind: 'describePrincipal', of, name: principal(cursor) };
 }
 
+/** As in Databricks, a service principal counts as a user here. */
+function showGroupsWith(cursor: Cursor): Parsed {
+  const kind = cursor.choose({ USER: {}, GROUP: { kind: 'GROUP' } } as const) ?? cursor.fail();
+  return {
+    kind: 'showPrincipals',
+    of: 'GROUP',
+    holding: { name: principal(cursor), ...kind },
+    ...like(cursor),
+  };
+}
+
 /** Someone may paste the token itself in place of its id. */
 function revokeToken(cursor: Cursor): Parsed {
   cursor.holdsSecrets = true;
@@ -96,6 +107,7 @@ export const PRINCIPALS: Grammar = {
       name: principal(cursor),
     })),
     ...forEach('SHOW', PLURALS, (of): Rule => (cursor) => ({ kind: 'showPrincipals', of, ...like(cursor) })),
+    'SHOW GROUPS WITH': showGroupsWith,
     'CREATE TOKEN': (cursor) => ({
       kind: 'createToken',
       ...clauses(cursor, {

@@ -1,9 +1,9 @@
 import { clauses } from '../reading/clauses.js';
-import type { Choices } from '../reading/cursor.js';
-import { keys, tagPairs, values } from '../reading/terms.js';
+import type { Choices, Cursor } from '../reading/cursor.js';
+import { identifier, key, keys, tagPairs, value, values } from '../reading/terms.js';
 import type { Name, Target } from '../statement.js';
 import { COMMENT, type Grammar, type Rule } from './grammar.js';
-import { nameOf, target } from './targets.js';
+import { nameOf, tableAndColumn, target } from './targets.js';
 
 /** What may follow ALTER and an object or a column. */
 export function tagChanges(tagged: Target, column?: Name): Choices<Rule> {
@@ -24,6 +24,16 @@ export function tagValueChanges(name: Name): Choices<Rule> {
   };
 }
 
+function taggedObject(cursor: Cursor): { target: Target; column?: Name } {
+  if (!cursor.acceptBeforeName('COLUMN')) return { target: target(cursor) };
+  const { table, column } = tableAndColumn(cursor);
+  return { target: { kind: 'TABLE', name: table }, column };
+}
+
+/** Databricks writes the value as a name. */
+const tagValue = (cursor: Cursor): string =>
+  cursor.isName() ? identifier(cursor, 'a value') : value(cursor);
+
 export const TAGS: Grammar = {
   creates: {
     TAG(cursor, onExisting) {
@@ -37,5 +47,20 @@ export const TAGS: Grammar = {
       return { kind: 'createTag', name, onExisting, ...rest };
     },
   },
-  statements: { 'SHOW TAGS ON': (cursor) => ({ kind: 'showTags', on: target(cursor) }) },
+  statements: {
+    'SHOW TAGS ON': (cursor) => ({ kind: 'showTags', on: target(cursor) }),
+    'SET TAG ON': (cursor) => ({
+      kind: 'changeTags',
+      ...taggedObject(cursor),
+      set: [{ key: key(cursor), value: cursor.accept('=') ? tagValue(cursor) : null }],
+      unset: [],
+      keepValues: true,
+    }),
+    'UNSET TAG ON': (cursor) => ({
+      kind: 'changeTags',
+      ...taggedObject(cursor),
+      set: [],
+      unset: [key(cursor)],
+    }),
+  },
 };

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { AccessExplainer, type AccessExplanation, AccessReport } from '#lib/access';
-import { Grants } from '#lib/catalog';
+import { Grants, type GrantInfo } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { timeOf } from '#lib/governed-read';
 import { labelOf } from '#lib/policy';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
-import { flag, listing, paged, pairs, text, texts, time } from '../listing.js';
+import { flag, listing, paged, pairs, text, texts, time, type ResultColumn } from '../listing.js';
 import { report } from '../report.js';
 
 type Step = readonly [step: string, about: string, result: string, reason: string | null];
@@ -51,6 +51,17 @@ function stepsOf(explanation: AccessExplanation): Step[] {
   ];
 }
 
+const GRANT: Record<string, ResultColumn<GrantInfo>> = {
+  principal: text((row) => row.principal),
+  privilege: text((row) => row.privilege),
+  effect: text((row) => row.effect),
+  object_type: text((row) => row.on.kind),
+  object: text((row) => row.on.fullName),
+  inherited: flag((row) => row.inherited),
+  granted_by: text((row) => row.grantedBy),
+  granted_at: time((row) => row.grantedAt),
+};
+
 @Injectable()
 export class AccessStatements {
   constructor(
@@ -64,15 +75,19 @@ export class AccessStatements {
   }
 
   async showGrants({ on, principal }: Statement<'showGrants'>, { caller, session }: Request): Promise<Rows> {
-    return listing(await paged((page) => this.grants.list(caller, session.target(on), { principal }, page)), {
-      principal: text((row) => row.principal),
-      privilege: text((row) => row.privilege),
-      effect: text((row) => row.effect),
-      object_type: text((row) => row.on.kind),
-      object: text((row) => row.on.fullName),
-      inherited: flag((row) => row.inherited),
-      granted_by: text((row) => row.grantedBy),
-      granted_at: time((row) => row.grantedAt),
+    return listing(
+      await paged((page) => this.grants.list(caller, session.target(on), { principal }, page)),
+      GRANT,
+    );
+  }
+
+  async showGrantsTo(
+    { principal: name, of: kind }: Statement<'showGrantsTo'>,
+    { caller }: Request,
+  ): Promise<Rows> {
+    return listing(await this.grants.listTo(caller, { name, kind }), {
+      ...(kind === 'RECIPIENT' && { share: text((row: GrantInfo) => row.on.fullName) }),
+      ...GRANT,
     });
   }
 

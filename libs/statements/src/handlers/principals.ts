@@ -66,8 +66,16 @@ export class PrincipalStatements {
     await this.principals.changeMembers(caller, group, { [change]: members });
   }
 
-  async showPrincipals({ of: kind, like }: Statement<'showPrincipals'>, { caller }: Request): Promise<Rows> {
-    return listing(await paged((page) => this.principals.list(caller, { kind, like }, page)), PRINCIPAL);
+  async showPrincipals(
+    { of: kind, like, holding }: Statement<'showPrincipals'>,
+    { caller }: Request,
+  ): Promise<Rows> {
+    const filter = { kind, like: like?.replaceAll('*', '%'), holding };
+    const found = await paged((page) => this.principals.list(caller, filter, page));
+    if (!holding) return listing(found, PRINCIPAL);
+    const { directGroups = [] } = await this.principals.get(caller, holding);
+    const direct = new Set(directGroups.map(({ id }) => id));
+    return listing(found, { name: text((row) => row.name), directGroup: flag((row) => direct.has(row.id)) });
   }
 
   async describePrincipal(

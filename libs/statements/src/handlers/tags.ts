@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { TagDefinitions, Tags } from '#lib/catalog';
+import { hasCode, WeirError } from '#lib/errors';
+import { Views } from '#lib/lineage';
 import type { Statement } from '#lib/sql';
 import type { Request } from '../handler.js';
 
@@ -8,6 +10,7 @@ export class TagStatements {
   constructor(
     private readonly definitions: TagDefinitions,
     private readonly tags: Tags,
+    private readonly views: Views,
   ) {}
 
   createTag(statement: Statement<'createTag'>, { caller }: Request): Promise<void> {
@@ -26,6 +29,16 @@ export class TagStatements {
   }
 
   async changeTags(statement: Statement<'changeTags'>, { caller, session }: Request): Promise<void> {
-    session.warn(await this.tags.change(caller, { ...statement, target: session.target(statement.target) }));
+    const target = session.target(statement.target);
+    try {
+      session.warn(await this.tags.change(caller, { ...statement, target }));
+    } catch (error) {
+      const isOfView =
+        statement.column && hasCode(error, 'NOT_FOUND') && (await this.views.find(caller, target.name));
+      if (!isOfView) throw error;
+      throw new WeirError('NOT_SUPPORTED', "A view's columns take no tags", {
+        suggestion: "Tag the table's column: its masks hold in every view that reads it.",
+      });
+    }
   }
 }

@@ -6,6 +6,7 @@ import {
   Mutation,
   ObjectType,
   Parent,
+  Query,
   registerEnumType,
   ResolveField,
 } from '@nestjs/graphql';
@@ -14,7 +15,7 @@ import { Browser, Grants, type GrantChange, type GrantInfo, type SecurableInfo }
 import { grantableOn } from '#lib/policy';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../../http/authentication.js';
-import { connectionOf, PageArgs } from '../conventions/paging.js';
+import { connectionOf, PageArgs, pageOf } from '../conventions/paging.js';
 import type { Outcome } from '../conventions/payload.js';
 import { Resolves } from '../conventions/resolves.js';
 import { DateTimeScalar } from '../conventions/scalars.js';
@@ -82,6 +83,20 @@ export class GrantResolver {
     @Args('principal', { type: () => String, nullable: true }) principal?: string,
   ): Promise<Page<GrantInfo>> {
     return this.service.list(caller, targetFor(securable), { principal }, page);
+  }
+
+  @Query(() => GrantConnection, {
+    description:
+      'What is granted or denied to a principal and its groups on any object, as `grants` shows it.',
+  })
+  async grantsTo(
+    @CurrentCaller() caller: Caller,
+    @Args('principal') name: string,
+    @Args() page: PageArgs,
+  ): Promise<Page<GrantInfo>> {
+    const keyOf = ({ on, principal, privilege, effect }: GrantInfo): string =>
+      [on.fullName, on.kind, principal, privilege, effect].join('\x01');
+    return pageOf(await this.service.listTo(caller, { name }), keyOf, page);
   }
 
   @ResolveField(() => [String], { description: 'Those that can be granted or denied on it.' })

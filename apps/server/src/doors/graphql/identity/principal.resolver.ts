@@ -54,8 +54,9 @@ export class PrincipalResolver {
     @CurrentCaller() caller: Caller,
     @Parent() { id }: Principal,
     @Args() page: PageArgs,
+    @Args('onlyDirect', { type: () => Boolean, nullable: true }) onlyDirect?: boolean,
   ): Promise<Page<Principal> | undefined> {
-    const groups = (await this.detailsOf(caller, id))?.groups;
+    const groups = (await this.detailsOf(caller, id))?.[onlyDirect ? 'directGroups' : 'groups'];
     return groups && pageOf(groups, sortKeyOf, page);
   }
 

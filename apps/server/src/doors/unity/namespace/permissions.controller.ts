@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { Grants, type GrantInfo } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
-import { Gatekeeper } from '#lib/identity';
+import { Gatekeeper, Principals } from '#lib/identity';
 import { grantableOn, parsePrivilege, type Privilege } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { allPages } from '#lib/store';
@@ -54,6 +54,7 @@ export class PermissionsController {
   constructor(
     private readonly gatekeeper: Gatekeeper,
     private readonly grants: Grants,
+    private readonly principals: Principals,
   ) {}
 
   @Get()
@@ -103,11 +104,11 @@ export class PermissionsController {
   /** What is granted on the object itself, and to the principal itself. */
   private async direct(caller: Caller, on: Target, principal?: string): Promise<GrantInfo[]> {
     const grants = await allPages((page) => this.grants.list(caller, on, { principal }, page));
+    // It may have been asked for by another name.
+    const holder =
+      principal === undefined ? undefined : await this.principals.get(caller, { name: principal });
     return grants.filter(
-      (grant) =>
-        !grant.inherited &&
-        grant.effect === 'ALLOW' &&
-        (principal === undefined || grant.principal.toLowerCase() === principal.toLowerCase()),
+      (grant) => !grant.inherited && grant.effect === 'ALLOW' && (!holder || grant.principal === holder.name),
     );
   }
 }

@@ -11,6 +11,7 @@ import { SharingClient } from '../sharing/client.fixture.js';
 import type { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { tableKeys } from '../unity/unity.fixture.js';
+import { ThriftClient } from '../warehouse/client.fixture.js';
 
 type Row = Record<string, unknown>;
 
@@ -101,7 +102,11 @@ describe('the record of a read', () => {
     expect(await servedBy(() => ({ ana, bo, admin: weir })[name]!.sql(sql))).toEqual([served]);
   });
 
-  test('is the same through Sharing, the gateway, keys and Trino', async () => {
+  test('is the same through the warehouse, Sharing, the gateway, keys and Trino', async () => {
+    const driver = new ThriftClient(weir.url, ana.token);
+    expect(await servedBy(async () => driver.page(await driver.execute('SELECT * FROM t')))).toEqual([
+      MASKED,
+    ]);
     expect(await servedBy(() => partner.query('sh.s.t'))).toEqual([MASKED]);
     expect(await servedBy(() => tableKeys(bo, weir, 'c.s.t'))).toEqual([
       'id:CLEAR email:CLEAR# phone:CLEAR home:CLEAR home.zip:CLEAR#',
@@ -369,5 +374,125 @@ describe('the reports across tables', () => {
       "\n'=1+1,USER,c.s.t,TABLE,email,email,HASH,,",
     );
     expect(lines(await aud.rows(sql), 'principal')).toContain('=1+1');
+  });
+});
+
+describe('what lies across objects', () => {
+  beforeAll(() =>
+    weir.sql(`
+      CREATE CATALOG v; CREATE SCHEMA v.s; CREATE USER val; GRANT READ AUDIT ON CATALOG v TO val;
+      GRANT ALL PRIVILEGES ON CATALOG v TO staff;
+      CREATE VIEW v.s.inner_view AS SELECT email FROM c.s.t; ALTER VIEW v.s.inner_view SET TAGS ('mart' = 'crm');
+      CREATE VIEW v.s.outer_view AS SELECT email FROM v.s.inner_view`),
+  );
+
+  test("a read is found by the tag of any view on its way, and by a clone's source's", async () => {
+    await weir.sql(`
+      ALTER TABLE c.s.t SET TAGS ('class' = 'secret'); ALTER TABLE c.s.copy SET TAGS ('class' = 'open');
+      ALTER TABLE c.s.t ALTER COLUMN phone SET TAGS ('use' = 'home'); ALTER TABLE c.s.copy ALTER COLUMN phone SET TAGS ('use' = 'work')`);
+    const since = await moment();
+    await ana.sql('SELECT * FROM v.s.outer_view');
+    await bo.sql('SELECT * FROM v.s.outer_view a JOIN d.s.t b USING (email); SELECT phone FROM c.s.copy');
+    const found = async (filter: string) =>
+      lines(await weir.rows(`SHOW AUDIT WITH TAG ${filter} SINCE '${since}'`), 'principal', 'object');
+    expect(await found('mart SERVED CLEAR')).toEqual(['bo c.s.t']);
+    expect(await found('mart SERVED MASKED')).toEqual(['ana c.s.t']);
+    expect(await found("class = 'secret' SERVED CLEAR")).toEqual(['bo c.s.copy', 'bo c.s.t']);
+    expect(await found("use = 'home' SERVED CLEAR")).toEqual(['bo c.s.copy']);
+    expect(JSON.stringify(await aud.rows(`SHOW AUDIT SINCE '${since}'`))).not.toContain('mart');
+  });
+
+  test('the auditor of views is told that their tables lie outside', async () => {
+    const val = await weir.as('val');
+    const warningsOf = async (asker: WeirClient, sql: string) => (await asker.sql(sql)).warnings.join();
+    for (const sql of ['SHOW AUDIT FOR CATALOG v', 'SHOW AUDIT FOR VIEW v.s.outer_view', 'SHOW AUDIT'])
+      expect(await warningsOf(val, sql), sql).toContain('such reads are missing');
+    expect(await warningsOf(aud, 'SHOW AUDIT FOR CATALOG c')).toBe('');
+    // To val, the answer is the same whether or not the table has the tag.
+    for (const tag of ['pii', 'unused'])
+      expect(await warningsOf(val, `SHOW ACCESS TO TAG ${tag} IN CATALOG v`)).toContain('may have the tag');
+    expect(await warningsOf(weir, 'SHOW ACCESS TO TAG pii IN CATALOG v')).toContain('may have the tag');
+    expect(await warningsOf(weir, 'SHOW ACCESS TO TAG unused IN CATALOG v')).not.toContain(
+      'may have the tag',
+    );
+  });
+});
+
+describe('the reports agree with real reads', () => {
+  const EMAIL = 'kim@example.org';
+  const PEOPLE = ['direct', 'nested', 'named', 'viewer', 'denied', 'nobody'];
+  const OBJECTS = ['t', 'twin', 'mails', 'notes', 'ids', 'joined'].map((name) => `r.s.${name}`);
+
+  /** Reads everything as everyone. It returns a check that the reports of this moment stay the same. */
+  async function compare() {
+    const [tagged, at] = [await weir.rows('SHOW ACCESS TO TAG contact IN CATALOG r'), await moment()];
+    const reports = new Map([['SHOW ACCESS TO TAG contact IN CATALOG r', tagged]]);
+    const clear: string[] = [];
+    for (const name of PEOPLE) {
+      const [reader, sql] = [await weir.as(name), `SHOW ACCESS FOR ${name} IN CATALOG r`];
+      reports.set(sql, await weir.rows(sql));
+      for (const object of OBJECTS) {
+        const [what, since] = [`${name} ${object}`, await moment()];
+        const isListed = reports.get(sql)!.some(({ table, through }) => table === object && !through);
+        if (!isListed) await reader.refusal(`SELECT * FROM ${object}`);
+        const isClear =
+          isListed && JSON.stringify(await reader.rows(`SELECT * FROM ${object}`)).includes(EMAIL);
+        const told = tagged.filter(
+          (row) => row['principal'] === name && (row['through'] ?? row['table']) === object,
+        );
+        expect(
+          told.some(({ mask, rows }) => mask === null && rows !== 'NONE'),
+          what,
+        ).toBe(isClear);
+        if (!isClear) continue;
+        clear.push(what);
+        expect(
+          await weir.rows(`SHOW AUDIT BY ${name} WITH TAG contact SERVED CLEAR SINCE '${since}'`),
+          what,
+        ).not.toEqual([]);
+      }
+    }
+    const stillHolds = async () => {
+      for (const [sql, rows] of reports) expect(await weir.rows(`${sql} AS OF '${at}'`), sql).toEqual(rows);
+    };
+    return { clear, stillHolds };
+  }
+
+  beforeAll(async () => {
+    await weir.createTable('r.s.t', {
+      columns: { id: 'integer', email: 'string', note: 'string' },
+      rows: [[1, EMAIL, 'a note']],
+    });
+    await weir.sql(`
+      ${PEOPLE.map((name) => `CREATE USER ${name};`).join(' ')}
+      CREATE GROUP outer_group; CREATE GROUP inner_group; CREATE GROUP care;
+      ALTER GROUP outer_group ADD inner_group; ALTER GROUP inner_group ADD nested; ALTER GROUP care ADD named, viewer, denied;
+      ALTER TABLE r.s.t ALTER COLUMN email SET TAGS ('contact' = 'email');
+      CREATE TABLE r.s.twin SHALLOW CLONE r.s.t;
+      CREATE VIEW r.s.mails AS SELECT email FROM r.s.t; CREATE VIEW r.s.notes AS SELECT note FROM r.s.t;
+      CREATE VIEW r.s.ids AS SELECT id FROM r.s.t;
+      CREATE VIEW r.s.joined AS SELECT a.id, max(b.note) AS note FROM r.s.ids a JOIN r.s.t b ON a.id = b.id GROUP BY a.id;
+      GRANT USE CATALOG, USE SCHEMA ON CATALOG r TO everyone; GRANT SELECT ON SCHEMA r.s TO outer_group, denied;
+      GRANT SELECT ON TABLE r.s.t TO direct, named; DENY SELECT ON TABLE r.s.t TO denied;
+      GRANT SELECT ON VIEW r.s.notes TO viewer; GRANT SELECT ON VIEW r.s.joined TO viewer; GRANT SELECT ON VIEW r.s.ids TO viewer`);
+  });
+
+  test('under groups named in expressions, and masks that read another column', async () => {
+    await weir.sql(
+      `CREATE COLUMN MASK e ON r.s.t COLUMN email AS (CASE WHEN is_member('care') THEN email ELSE '***' END) EXCEPT admin`,
+    );
+    const first = await compare();
+    expect(first.clear).toEqual(['named r.s.t']);
+
+    await weir.sql(
+      `DROP COLUMN MASK e ON r.s.t; CREATE COLUMN MASK n ON r.s.t COLUMN note AS (concat('Ask ', email)) EXCEPT admin`,
+    );
+    const second = await compare();
+    expect(second.clear).toEqual(
+      expect.arrayContaining(['nested r.s.twin', 'viewer r.s.notes', 'viewer r.s.joined']),
+    );
+
+    await weir.sql('DROP COLUMN MASK n ON r.s.t');
+    for (const each of [first, second]) await each.stillHolds();
   });
 });

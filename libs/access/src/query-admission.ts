@@ -23,6 +23,8 @@ export interface AdmittedTable {
   readonly source: SelectSource;
   /** The view that the query names, where it reaches the table through views alone. */
   readonly view?: StoredSecurable | undefined;
+  /** For the audit trail: every view of the query that rests on it. */
+  readonly under?: readonly StoredSecurable[];
 }
 
 /** A view whose text names no table or view. Its rows stand in that text, so its reads are audited on the view itself. */
@@ -32,6 +34,8 @@ export interface ConstantView {
   readonly revision: number;
   /** The view that the query names. */
   readonly view: StoredSecurable;
+  /** As a table's. */
+  readonly under?: readonly StoredSecurable[];
   /** For the audit trail. */
   readonly onBehalfOf?: string;
 }
@@ -65,6 +69,8 @@ export interface Naming {
 interface Reached {
   readonly source: Source;
   readonly levels: number;
+  /** The ids of the tables and constant views that its rows come from. */
+  readonly origins: ReadonlySet<string>;
 }
 
 /** What one query has reached so far. */
@@ -73,7 +79,7 @@ interface Progress {
   readonly tables: AdmittedTable[];
   readonly constantViews: ConstantView[];
   readonly numbers: Map<string, number>;
-  readonly views: Map<string, Reached>;
+  readonly views: Map<string, Reached & { readonly securable: StoredSecurable }>;
 }
 
 /** Admits a reader to every table of a query, directly or by the privileges of views' owners. It runs inside one Gatekeeper read. */
@@ -120,8 +126,7 @@ export class QueryAdmission {
     return {
       subject,
       bound: { query, sources },
-      tables: progress.tables,
-      constantViews: progress.constantViews,
+      ...originsOf(progress),
       systemTables: [...system.values()],
     };
   }
@@ -141,7 +146,7 @@ export class QueryAdmission {
       ? (await this.view(securable, securable, 1, progress)).source
       : await this.named(access, table, progress);
     const bound = { query: selectAll(table), sources: new Map([[table, source]]) };
-    return { subject, bound, tables: progress.tables, constantViews: progress.constantViews };
+    return { subject, bound, ...originsOf(progress) };
   }
 
   private async named(access: StoredAccess, table: TableSyntax, progress: Progress): Promise<Source> {
@@ -178,6 +183,7 @@ export class QueryAdmission {
     }
     const owner = await this.directory.subject(view.ownerId);
     const sources = new Map<TableSyntax, Source>();
+    const origins = new Set<string>();
     let levels = 1;
     for (const [table, { id, ...asWritten }] of sourcesByMention(query, definition.sources)) {
       const base = await this.securables.byId(id);
@@ -186,9 +192,11 @@ export class QueryAdmission {
       const reached = await this.underView(access, table, named, level, progress);
       sources.set(table, { ...reached.source, ...asWritten });
       levels = Math.max(levels, reached.levels + 1);
+      for (const origin of reached.origins) origins.add(origin);
     }
     const { fields, selected } = definition;
     if (sources.size === 0) {
+      origins.add(view.id);
       const columns = fields.map(({ name }) => name);
       progress.constantViews.push({
         securable: view,
@@ -197,8 +205,12 @@ export class QueryAdmission {
         view: named,
       });
     }
-    const reached = { source: { kind: 'view', view: { query, sources, fields, selected } }, levels } as const;
-    requireWithin('selects', progress.views.set(view.id, reached).size);
+    const reached = {
+      source: { kind: 'view', view: { query, sources, fields, selected } },
+      levels,
+      origins,
+    } as const;
+    requireWithin('selects', progress.views.set(view.id, { ...reached, securable: view }).size);
     return reached;
   }
 
@@ -222,7 +234,11 @@ export class QueryAdmission {
       throw hasCode(error, 'PERMISSION_DENIED') ? ownerMayNotRead(named) : error;
     });
     const admitted = await this.admission.admitThroughView(subject, owner, refusal);
-    return { source: numbered({ admitted, source: table, view: named }, progress), levels: 0 };
+    return {
+      source: numbered({ admitted, source: table, view: named }, progress),
+      levels: 0,
+      origins: new Set([securable.id]),
+    };
   }
 }
 
@@ -233,6 +249,19 @@ const noProgress = (subject: Subject): Progress => ({
   numbers: new Map(),
   views: new Map(),
 });
+
+function originsOf({
+  tables,
+  constantViews,
+  views,
+}: Progress): Pick<AdmittedQuery, 'tables' | 'constantViews'> {
+  const over = ({ id }: StoredSecurable): StoredSecurable[] =>
+    [...views.values()].filter(({ origins }) => origins.has(id)).map(({ securable }) => securable);
+  return {
+    tables: tables.map((each) => ({ ...each, under: over(each.admitted.table.securable) })),
+    constantViews: constantViews.map((each) => ({ ...each, under: over(each.securable) })),
+  };
+}
 
 const isLatest = (source: SelectSource): boolean => source.kind === 'table' && !source.asOf;
 

@@ -62,6 +62,8 @@ export interface AuditEvent {
   readonly columns?: readonly AuditColumn[] | undefined;
   /** The table's, inherited ones included. */
   readonly tags?: Tags | undefined;
+  /** The record is found by these as by the table's. It does not show them, since they are other objects'. */
+  readonly otherTags?: readonly Tags[] | undefined;
   readonly predicate?: string | undefined;
   /** The name of the principal whose view was previewed or explained. */
   readonly onBehalfOf?: string | undefined;

@@ -171,7 +171,7 @@ export class WritePath {
       version: snapshot.version,
       revision,
       columns: auditColumnsOf(table, snapshot.fields, reads),
-      tags: auditTagsOf(table),
+      ...auditTagsOf({ table }),
     });
     return record.around(work, totalsOf, { commits: true }).catch((error: unknown) => {
       throw redactForWriter(error, target);

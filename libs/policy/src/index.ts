@@ -4,7 +4,12 @@ export { decide, Decision } from './decision/decision.js';
 export type { PolicyPart } from './decision/draft.js';
 export type { ViewColumn } from './decision/governed-view.js';
 export { lookupAnswer, lookupQuery } from './decision/lookup.js';
-export { letsValuesThrough, maskedValueOf, type ResolvedMask } from './decision/mask-resolution.js';
+export {
+  letsValuesThrough,
+  maskedValueOf,
+  otherInputsOf,
+  type ResolvedMask,
+} from './decision/mask-resolution.js';
 export { restrictingPolicies, rowRestrictionsIn } from './decision/restrictions.js';
 export { describeMaskProblem, findingsOn, type PolicyFinding } from './findings.js';
 export { bindFunction, shadowedParameters } from './functions/bind-function.js';

@@ -34,6 +34,8 @@ interface Setting {
 const ACTION = 'SHOW ACCESS';
 const READABLE = new Set(['TABLE', 'VIEW', 'VOLUME']);
 const ONLY_A_PART = 'The report covers only the objects on which you hold MANAGE or READ AUDIT.';
+const TAGGED_OUTSIDE =
+  "A view here reads a table that the report does not cover, and which may have the tag. That table's report lists the view's readers.";
 
 /** Lists who can read what across tables, now or at a past time, as far as the caller holds MANAGE or READ AUDIT now. */
 @Injectable()
@@ -53,15 +55,21 @@ export class AccessSurveys {
     const matches = ({ key, value }: TagCondition): boolean =>
       keys.includes(key) && (tag.value === null || value === tag.value);
     const found = new Map<Securable, Tagged>();
+    const covered = new Set(objects.map((object) => object.id));
+    const mayHaveTag = (table: string): boolean =>
+      !covered.has(table) &&
+      (!knows.oversees(table) || taggedIn(world, world.object(table), matches) !== undefined);
+    let readsOutside = false;
     for (const object of objects) {
       const tagged = taggedIn(world, object, matches);
       if (tagged) found.set(object, tagged);
+      readsOutside ||= object.kind === 'VIEW' && world.tablesBehind(object.id).some(mayHaveTag);
       if (pacer.isDue) await pacer.pause();
     }
     const unused = `Nothing that the report covers has the tag ${formatName([tag.key])}${tag.value === null ? '' : ' with that value'}.`;
     const rows = new SurveyRows(world, new ReadPaths(world, world.roster.people, scope.asOf), knows);
     return new Survey(
-      found.size > 0 ? warnings : [...warnings, unused],
+      [...warnings, ...(found.size > 0 ? [] : [unused]), ...(readsOutside ? [TAGGED_OUTSIDE] : [])],
       [...found.keys()],
       (object) => rows.tagged(object, found.get(object)!),
       pacer,

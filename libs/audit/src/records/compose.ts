@@ -91,10 +91,10 @@ function storable(text: string | undefined, maxLength: number): string | null {
   return cut.replace(UNSTORABLE, '\uFFFD');
 }
 
-function tagTermsOf({ tags = {}, columns = [] }: AuditEvent): string[] {
+function tagTermsOf({ tags = {}, otherTags = [], columns = [] }: AuditEvent): string[] {
   const termsOf = (set: typeof tags): string[] =>
     Object.entries(set).flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]);
-  const ofTable = termsOf(tags);
+  const ofTable = [tags, ...otherTags].flatMap(termsOf);
   const terms = new Set(ofTable);
   for (const served of new Set(columns.map((column) => column.served)))
     for (const term of ['', ...ofTable]) terms.add(servedTerm(served, term));

@@ -26,6 +26,8 @@ interface Scope {
 
 const ONLY_A_PART = 'Only the records of objects on which you hold READ AUDIT are shown.';
 const SOME_DENIED = 'The records of objects on which you are denied READ AUDIT are left out.';
+const READS_ELSEWHERE =
+  'A read through a view is recorded on the tables behind it. Some of those are not covered here, so such reads are missing.';
 const CHANGES_WITHOUT_VALUES = /^(GRANT|DENY|REVOKE|LAPSE|SET OWNER|SET TAGS|UNSET TAGS)$/;
 
 /** The audit trail, for those who hold READ AUDIT. */
@@ -76,6 +78,14 @@ export class AuditReview {
   }
 
   private async scopeOf(subject: Subject, on: Target): Promise<Scope> {
+    const scope = await this.reachOf(subject, on);
+    const { objectId, objects = [] } = scope.filter;
+    const ids = objectId ? [objectId] : objects.map(({ id }) => id);
+    const missesReads = ids.length > 0 && (await this.oversight.readOutside(ids));
+    return missesReads ? { ...scope, warnings: [...scope.warnings, READS_ELSEWHERE] } : scope;
+  }
+
+  private async reachOf(subject: Subject, on: Target): Promise<Scope> {
     if (await this.oversight.auditsAll(subject))
       return { filter: await this.wholeTrailOf(subject, on), warnings: [], shown: (entry) => entry };
     const own = await this.oversight.ownAccesses(subject);

@@ -29,6 +29,12 @@ const EVER_INSIDE = `
   SELECT id::text, CASE WHEN max(until) < ended THEN max(until) END AS "leftAt"
   FROM inside JOIN ends USING (id) GROUP BY id, ended`;
 
+const VIEW_SOURCES = `
+  SELECT DISTINCT id AS view, source ->> 'id' AS source
+  FROM (SELECT id::text, sources::jsonb FROM views
+    UNION ALL SELECT content ->> 'id', content -> 'sources' FROM past_rows WHERE table_name = 'views') ever,
+    jsonb_path_query(sources, '$[*] ? (exists(@.id))') source`;
+
 /** Tells how far a subject's READ AUDIT and MANAGE reach. Its methods run inside the Gatekeeper's read. */
 @Injectable()
 export class Oversight {
@@ -63,6 +69,15 @@ export class Oversight {
       [principalIdsOf(subject)],
     );
     return this.authorizer.accessToEach(subject, await this.securables.byIds(rows.map(({ id }) => id)));
+  }
+
+  /** Whether a view among the objects reads, or once read, something that is not among them. */
+  async readOutside(ids: readonly string[]): Promise<boolean> {
+    const sources = await this.database.cached('sources of views ever', () =>
+      this.database.query<{ view: string; source: string }>(VIEW_SOURCES),
+    );
+    const among = new Set(ids);
+    return sources.some(({ view, source }) => among.has(view) && !among.has(source));
   }
 
   /** The objects with all that is or was inside them. `deniedTo` leaves out what is denied to those principals. */

@@ -28,6 +28,8 @@ export interface ReadTarget {
   readonly source?: SelectSource | (() => Promise<SelectSource>);
   /** The view through which the table is reached. */
   readonly view?: StoredSecurable | undefined;
+  /** For the audit trail: every view of the query that rests on the table. */
+  readonly under?: readonly StoredSecurable[];
   /** Errors name only `view`, even to an asker who may know the table, since others may get them too. */
   readonly hidesTable?: boolean;
   /** The scan then holds only what both principals may see. */
@@ -45,6 +47,7 @@ export interface GovernedScan extends TableAccess {
   readonly asker: StoredAccess;
   /** The view that errors name instead of the table, which the asker may not know of. */
   readonly hiddenBy?: StoredSecurable | undefined;
+  readonly under: ReadTarget['under'];
   readonly snapshot: Snapshot;
   readonly decision: Decision;
   /** The decision while its subqueries still stand for the mapping tables' values. */
@@ -131,6 +134,7 @@ export class Decider {
     const scan = {
       access,
       asker,
+      under: target.under,
       revision,
       table,
       snapshot,

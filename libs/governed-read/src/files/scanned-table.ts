@@ -80,7 +80,7 @@ export class ScannedTable extends ServedTable {
   }
 
   get tagsKey(): string {
-    return tagsKeyOf(this.terms.scan.table);
+    return tagsKeyOf(this.terms.scan);
   }
 
   protected start(caller: Caller, fields: readonly Field[]): Promise<ServedRecord> {

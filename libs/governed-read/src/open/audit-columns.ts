@@ -1,35 +1,44 @@
 import { hash } from 'node:crypto';
 import type { AuditColumn, ReadStart } from '#lib/audit';
 import type { RegisteredTable } from '#lib/catalog';
-import { columnsOf, type Field } from '#lib/expr';
+import type { Field } from '#lib/expr';
 import {
   type Column,
   ColumnTree,
   effectiveTagSetOf,
   letsValuesThrough,
-  maskedValueOf,
+  otherInputsOf,
   pathsOverlap,
   type ResolvedMask,
+  type Securable,
 } from '#lib/policy';
 import { formatName } from '#lib/sql';
+import type { GovernedScan } from '../deciding/decider.js';
 
 type Path = readonly string[];
 
-/** A shallow clone's data also has the tags of its sources. */
-export function auditTagsOf(table: RegisteredTable): ReadStart['tags'] {
-  return Object.fromEntries(
-    [...table.sources, table].flatMap(({ securable }) => [...effectiveTagSetOf(securable)]),
-  );
+type Tagged = Pick<GovernedScan, 'table'> & Partial<Pick<GovernedScan, 'under'>>;
+
+export const tagsOn = (securable: Securable): ReadStart['tags'] =>
+  Object.fromEntries(effectiveTagSetOf(securable));
+
+/** A shallow clone's data also has the tags of its sources, even where it gives them other values. */
+export function auditTagsOf({ table, under = [] }: Tagged): Pick<ReadStart, 'tags' | 'otherTags'> {
+  const ofSources = table.sources.map(({ securable }) => tagsOn(securable));
+  return {
+    tags: Object.fromEntries([...ofSources, tagsOn(table.securable)].flatMap((tags) => Object.entries(tags))),
+    otherTags: [...ofSources, ...overriddenColumnTags(table), ...under.map(tagsOn)],
+  };
 }
 
 const tagKeys = new WeakMap<RegisteredTable, string>();
 
-/** Equal while a record of the table would list the same tags. */
-export function tagsKeyOf(table: RegisteredTable): string {
+/** Equal while a record of the read would have the same tags. */
+export function tagsKeyOf({ table, under = [] }: Tagged): string {
   const key =
-    tagKeys.get(table) ?? hash('sha256', JSON.stringify([auditTagsOf(table), [...tagsByColumn(table)]]));
+    tagKeys.get(table) ?? hash('sha256', JSON.stringify([auditTagsOf({ table }), [...tagsByColumn(table)]]));
   tagKeys.set(table, key);
-  return key;
+  return key + JSON.stringify(under.map(tagsOn));
 }
 
 /** The served `fields` that a statement uses. A nested field is listed where it has a tag or a mask of its own. */
@@ -39,7 +48,10 @@ export function auditColumnsOf(
   used: readonly Path[],
   masks: readonly ResolvedMask[] = [],
 ): AuditColumn[] {
-  const paths = [...used, ...masks.flatMap((mask) => (touches(used, mask.column) ? inputsOf(mask) : []))];
+  const paths = [
+    ...used,
+    ...masks.flatMap((mask) => (touches(used, mask.column) ? otherInputsOf(mask) : [])),
+  ];
   const masked = new Map(masks.map((mask) => [mask.column.id, !letsValuesThrough(mask)]));
   const tags = tagsByColumn(table);
   const isRead = (column: Column): boolean => touches(paths, column);
@@ -70,16 +82,19 @@ export function droppedColumnsOf(table: RegisteredTable): AuditColumn[] {
 const touches = (paths: readonly Path[], column: Column): boolean =>
   paths.some((path) => pathsOverlap(path, column.path));
 
-/** A mask that is computed from another column gives that one's values too. */
-function inputsOf(mask: ResolvedMask): Path[] {
-  const value = maskedValueOf(mask);
-  return value ? columnsOf(value).filter((path) => !pathsOverlap(path, mask.column.path)) : [];
-}
-
 function tagsByColumn(table: RegisteredTable): Map<string, AuditColumn['tags']> {
   const byId = new Map<string, AuditColumn['tags']>();
   for (const { columns } of [...table.sources, table])
     for (const { id, tags } of columns)
       if (tags.size > 0) byId.set(id, { ...byId.get(id), ...Object.fromEntries(tags) });
   return byId;
+}
+
+function overriddenColumnTags(table: RegisteredTable): AuditColumn['tags'][] {
+  if (table.sources.length === 0) return [];
+  const shown = tagsByColumn(table);
+  return table.sources
+    .flatMap(({ columns }) => columns)
+    .flatMap(({ id, tags }) => [...tags].filter(([key, value]) => shown.get(id)?.[key] !== value))
+    .map((pair) => Object.fromEntries([pair]));
 }

@@ -2,16 +2,15 @@ import type { ConstantView } from '#lib/access';
 import type { ReadStart } from '#lib/audit';
 import { auditObjectOf } from '#lib/catalog';
 import { columnsOf, describe } from '#lib/expr';
-import { effectiveTagSetOf } from '#lib/policy';
 import type { ScanQuery } from '#lib/query';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
-import { auditColumnsOf, auditTagsOf } from './audit-columns.js';
+import { auditColumnsOf, auditTagsOf, tagsOn } from './audit-columns.js';
 
 /** What the audit trail is told of a read: the columns that the query uses in any clause, with their tags today. */
 export function readStartOf(
   action: string,
-  { table, snapshot, decision, revision }: GovernedScan,
+  { table, snapshot, decision, revision, under }: GovernedScan,
   queries: readonly ScanQuery[],
 ): ReadStart {
   const used = queries
@@ -28,7 +27,7 @@ export function readStartOf(
     version: snapshot.version,
     revision,
     columns: auditColumnsOf(table, fields, used, decision.masks),
-    tags: auditTagsOf(table),
+    ...auditTagsOf({ table, under }),
     predicate: describe(decision.predicate),
   };
 }
@@ -36,14 +35,15 @@ export function readStartOf(
 /** All its columns count as read. */
 export function viewReadStartOf(
   action: string,
-  { securable, columns, revision, onBehalfOf }: ConstantView,
+  { securable, columns, revision, onBehalfOf, under = [] }: ConstantView,
 ): ReadStart {
   return {
     action,
     object: auditObjectOf(securable),
     revision,
     columns: columns.map((name) => ({ name: formatName([name]), served: 'CLEAR', tags: {} })),
-    tags: Object.fromEntries(effectiveTagSetOf(securable)),
+    tags: tagsOn(securable),
+    otherTags: under.map(tagsOn),
     onBehalfOf,
   };
 }

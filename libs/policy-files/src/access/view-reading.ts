@@ -10,7 +10,7 @@ import {
   TRUE,
   type Expr,
 } from '#lib/expr';
-import { ColumnTree, type Column, type Decision } from '#lib/policy';
+import { ColumnTree, otherInputsOf, type Column, type Decision } from '#lib/policy';
 import { fieldsOfScan, inlined, type ScanQuery } from '#lib/query';
 import { describeRows, sourceKey, sourceKeysAt, type Reading, type TableReading } from './reading.js';
 import { CLEAR, HIDDEN, LEVELS, NULL, type Treatment, type Treatments } from './treatments.js';
@@ -38,9 +38,15 @@ export function computedTreatment(
   };
 }
 
-export function onlyGiven(place: number, { columns }: TableReading, given: ReadonlySet<string>): Treatments {
+/** A masked column also gives the columns that its mask is computed from. */
+export function onlyGiven(place: number, table: TableReading, selected: ReadonlySet<string>): Treatments {
+  const behindMasks = table.decision.masks
+    .filter(({ column }) => selected.has(sourceKey(place, formatName(column.path))))
+    .flatMap(otherInputsOf)
+    .flatMap((path) => sourceKeysAt(place, table, path));
+  const given = new Set([...selected, ...behindMasks]);
   return new Map(
-    [...columns].map(([name, each]) => [name, given.has(sourceKey(place, name)) ? each : HIDDEN]),
+    [...table.columns].map(([name, each]) => [name, given.has(sourceKey(place, name)) ? each : HIDDEN]),
   );
 }
 

@@ -93,6 +93,12 @@ export function maskedValueOf({ column: target, outcome }: ResolvedMask): Expr |
   return typeof outcome === 'object' ? outcome.apply(column(target.path, target.field.type)) : undefined;
 }
 
+/** A mask that is computed from other columns tells of their values too. */
+export function otherInputsOf(mask: ResolvedMask): string[][] {
+  const value = maskedValueOf(mask);
+  return value ? columnsOf(value).filter((path) => !pathsOverlap(path, mask.column.path)) : [];
+}
+
 /** Whether some rows may get the stored value after all, as under `CASE WHEN consented THEN email END`. */
 export function letsValuesThrough(mask: ResolvedMask): boolean {
   const mayBeStored = (expr: Expr): boolean => {

@@ -134,7 +134,7 @@ export class ViewServer {
       records: this.records,
       results: this.results,
       view: names.recipe(['view', subject.id, seen]),
-      tagsKey: query.scans.map(({ table }) => tagsKeyOf(table)).join(),
+      tagsKey: query.scans.map(tagsKeyOf).join(),
       readsMappingTables: query.scans.some(({ unanswered }) => unanswered.lookups.length > 0),
       start: (reader) => query.forFiles(checked).start(reader),
       job: {

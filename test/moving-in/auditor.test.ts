@@ -495,4 +495,31 @@ describe('the reports agree with real reads', () => {
     await weir.sql('DROP COLUMN MASK n ON r.s.t');
     for (const each of [first, second]) await each.stillHolds();
   });
+
+  test('under functions in masks and views, also once those are replaced or dropped', async () => {
+    const shownTo = (group: string) =>
+      `CREATE OR REPLACE FUNCTION r.s.shown(v STRING) RETURN IF(is_account_group_member('${group}'), v, 'secret-stars')`;
+    await weir.sql(
+      `${shownTo('care')}; CREATE COLUMN MASK e ON r.s.t COLUMN email AS (r.s.shown(email)) EXCEPT admin`,
+    );
+    const first = await compare();
+    expect(first.clear).toEqual(['named r.s.t']);
+
+    await weir.sql(shownTo('outer_group'));
+    const second = await compare();
+    expect(second.clear).toEqual(['nested r.s.t', 'nested r.s.twin', 'nested r.s.mails']);
+
+    await weir.sql(`
+      DROP COLUMN MASK e ON r.s.t; ${shownTo('care')};
+      ALTER VIEW r.s.notes AS SELECT r.s.shown(email) AS note FROM r.s.t`);
+    const third = await compare();
+    expect(third.clear.filter((each) => each.endsWith('notes'))).toEqual(['viewer r.s.notes']);
+
+    await weir.sql(shownTo('outer_group'));
+    const fourth = await compare();
+    expect(fourth.clear.filter((each) => each.endsWith('notes'))).toEqual(['nested r.s.notes']);
+
+    await weir.sql('ALTER VIEW r.s.notes AS SELECT note FROM r.s.t; DROP FUNCTION r.s.shown');
+    for (const each of [first, second, third, fourth]) await each.stillHolds();
+  });
 });

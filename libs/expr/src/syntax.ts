@@ -14,6 +14,14 @@ export interface SubquerySyntax {
   readonly where?: Syntax | undefined;
 }
 
+/** The type and the default are SQL text. */
+export interface ParameterSyntax {
+  readonly name: string;
+  readonly type: string;
+  readonly default: string | null;
+  readonly comment: string | null;
+}
+
 /** A function of the catalog, as the checker inlines it. */
 export interface InlinedFunction {
   readonly name: string;

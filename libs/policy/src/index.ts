@@ -12,9 +12,7 @@ export {
 } from './decision/mask-resolution.js';
 export { restrictingPolicies, rowRestrictionsIn } from './decision/restrictions.js';
 export { describeMaskProblem, findingsOn, type PolicyFinding } from './findings.js';
-export { bindFunction, shadowedParameters } from './functions/bind-function.js';
 export * from './functions/definition.js';
-export { bodyOf, namesCalledIn, withFunctions } from './functions/with-functions.js';
 export { checkMask, columnsReadBy } from './policies/checked-policy.js';
 export type * from './policies/governed-table.js';
 export {
@@ -23,6 +21,7 @@ export {
   groupsWithFunctions,
   onlyMappingTable,
   type ExpressionSetting,
+  MappingRecord,
 } from './policies/new-expression.js';
 export * from './policies/policy.js';
 export {

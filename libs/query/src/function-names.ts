@@ -1,8 +1,8 @@
 import { functionNames, FUNCTIONS } from '#lib/expr';
-import { namesCalledIn } from '#lib/policy';
 import { parseName, type Name } from '#lib/sql';
 import { AGGREGATES } from './check/aggregate-functions.js';
 import { WINDOW_FUNCTIONS } from './check/window-functions.js';
+import { namesCalledIn } from './functions/with-functions.js';
 
 /** The functions that a query can call, under their main names and in order. */
 export const FUNCTION_NAMES: readonly string[] = [

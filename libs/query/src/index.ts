@@ -19,6 +19,8 @@ export {
 export * from './result-columns.js';
 export type * from './tree/relation.js';
 export { scansOf } from './tree/traversal.js';
+export { bindFunction, shadowedParameters } from './functions/bind-function.js';
+export { bodyOf, withFunctions } from './functions/with-functions.js';
 export { catalogFunctionsIn, FUNCTION_NAMES } from './function-names.js';
 export {
   boundInOrder,

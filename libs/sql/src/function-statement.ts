@@ -1,12 +1,7 @@
+import type { ParameterSyntax } from '#lib/expr';
 import type { Name, OnExisting, WrittenExpression } from './statement.js';
 
-/** The type and the default are SQL text. */
-export interface ParameterSyntax {
-  readonly name: string;
-  readonly type: string;
-  readonly default: string | null;
-  readonly comment: string | null;
-}
+export type { ParameterSyntax };
 
 export interface FunctionStatementFields {
   createFunction: {

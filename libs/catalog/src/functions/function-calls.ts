@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
-import { labelOf, withFunctions, type Calls, type FunctionBindings, type Subject } from '#lib/policy';
-import { catalogFunctionsIn } from '#lib/query';
+import { labelOf, type Calls, type FunctionBindings, type Subject } from '#lib/policy';
+import { catalogFunctionsIn, withFunctions } from '#lib/query';
 import { formatName, type Name } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
 import { denied, notFound, requirePrivilege } from '../access/refusals.js';

@@ -3,9 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import {
-  bindFunction,
   bindNewExpression,
-  bodyOf,
   expressionOf,
   functionTextsOf,
   isAdmin,
@@ -16,6 +14,7 @@ import {
   type Securable,
   type Subject,
 } from '#lib/policy';
+import { bindFunction, bodyOf } from '#lib/query';
 import { parseExpression } from '#lib/sql';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';

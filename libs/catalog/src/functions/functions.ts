@@ -6,13 +6,8 @@ import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { subqueriesOf } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import {
-  bindFunction,
-  describeFunction,
-  shadowedParameters,
-  type FunctionDefinition,
-  type Subject,
-} from '#lib/policy';
+import { describeFunction, type FunctionDefinition, type Subject } from '#lib/policy';
+import { bindFunction, shadowedParameters } from '#lib/query';
 import type { Name, ParameterSyntax, StatementFields } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
 import { Creator } from '../namespace/creator.js';

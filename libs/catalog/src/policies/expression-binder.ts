@@ -6,12 +6,12 @@ import {
   groupsNamedIn,
   groupsWithFunctions,
   onlyMappingTable,
-  withFunctions,
   type ExpressionSetting,
   type FunctionBindings,
   type NameBindings,
   type Subject,
 } from '#lib/policy';
+import { withFunctions } from '#lib/query';
 import type { Name, Target } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
 import { denied, requirePrivilege } from '../access/refusals.js';

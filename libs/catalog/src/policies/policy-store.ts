@@ -4,12 +4,12 @@ import {
   expressionOf,
   pathOf,
   tagKeysUsedBy,
-  withFunctions,
   type Mask,
   type Policy,
   type PolicyExpression,
   type Securable,
 } from '#lib/policy';
+import { withFunctions } from '#lib/query';
 import { parseExpression } from '#lib/sql';
 import { epochMs, type SnapshotPart } from '#lib/store';
 import { Database } from '#lib/store/internal';

@@ -12,13 +12,14 @@ import {
 } from '#lib/catalog/internal';
 import { hasCode, WeirError } from '#lib/errors';
 import { Types, type Field, type QuerySyntax } from '#lib/expr';
-import { withFunctions, type FunctionBindings, type Subject } from '#lib/policy';
+import type { FunctionBindings, Subject } from '#lib/policy';
 import {
   mentionsIn,
   ownSourcesOf,
   QUERY_LIMITS,
   queryOfView,
   sourcesByMention,
+  withFunctions,
   type ViewSource,
 } from '#lib/query';
 import { parseDataFlow, parseName, type Name } from '#lib/sql';

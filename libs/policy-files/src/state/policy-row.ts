@@ -1,4 +1,5 @@
-import { withFunctions, type Mask, type Policy, type PolicyExpression, type Securable } from '#lib/policy';
+import type { Mask, Policy, PolicyExpression, Securable } from '#lib/policy';
+import { withFunctions } from '#lib/query';
 import { parseExpression } from '#lib/sql';
 import type { PolicyRow } from './state.js';
 

@@ -1,5 +1,4 @@
-import { formatName } from '#lib/expr';
-import type { ParameterSyntax } from '#lib/sql';
+import { formatName, type ParameterSyntax } from '#lib/expr';
 import type { NameBindings } from '../policies/policy.js';
 
 /** Function ids, by the lower-case names that a text calls them by. */

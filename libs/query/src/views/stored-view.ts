@@ -1,6 +1,7 @@
 import { formatName, tablesIn, type Field, type QuerySyntax, type TableSyntax } from '#lib/expr';
-import { withFunctions, type FunctionBindings } from '#lib/policy';
+import type { FunctionBindings } from '#lib/policy';
 import { parseStatements } from '#lib/sql';
+import { withFunctions } from '../functions/with-functions.js';
 import type { BoundQuery, Source, SourceAsWritten } from '../sources.js';
 import type { CheckedQuery } from '../tree/relation.js';
 

@@ -7,10 +7,15 @@ import {
   type Syntax,
   type SyntaxOf,
 } from '#lib/expr';
+import {
+  FUNCTION_LIMITS,
+  pathKey,
+  type Calls,
+  type FunctionBindings,
+  type FunctionDefinition,
+  type FunctionText,
+} from '#lib/policy';
 import { parseDataType, parseExpression, type Name } from '#lib/sql';
-import { pathKey } from '../columns/column.js';
-import { FUNCTION_LIMITS } from '../limits.js';
-import type { Calls, FunctionBindings, FunctionDefinition, FunctionText } from './definition.js';
 
 /** What a call stands for, and the size of that with every function under it inlined. */
 interface Expansion {

@@ -12,11 +12,16 @@ import {
   type Scope,
   type Syntax,
 } from '#lib/expr';
+import {
+  describeFunction,
+  FUNCTION_LIMITS,
+  MappingRecord,
+  pathKey,
+  type ExpressionSetting,
+  type FunctionDefinition,
+  type FunctionText,
+} from '#lib/policy';
 import { parseExpression } from '#lib/sql';
-import { pathKey } from '../columns/column.js';
-import { FUNCTION_LIMITS } from '../limits.js';
-import { MappingRecord, type ExpressionSetting } from '../policies/new-expression.js';
-import { describeFunction, type FunctionDefinition, type FunctionText } from './definition.js';
 import { inlinedOf, withFunctions } from './with-functions.js';
 
 /** Checks a function, and records what its names mean. `body` has the setting's functions attached. */

@@ -31,6 +31,7 @@ import { ViewSources1799000001420 } from './1799000001420-view-sources.js';
 import { RunningQueries1799000001410 } from './1799000001410-running-queries.js';
 import { ServedViews1799000001430 } from './1799000001430-served-views.js';
 import { Functions1799000001500 } from './1799000001500-functions.js';
+import { PolicyConditions1799000001520 } from './1799000001520-policy-conditions.js';
 import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
 
@@ -69,6 +70,7 @@ export const migrations = [
   RunningQueries1799000001410,
   ServedViews1799000001430,
   Functions1799000001500,
+  PolicyConditions1799000001520,
   UntoldPlans1799000001580,
   FollowedTags1799000001622,
 ];

@@ -33,7 +33,10 @@ beforeAll(async () => {
   await weir.sql(`
     CREATE USER ana; CREATE USER root; ALTER GROUP admins ADD root;
     GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ana;
-    CREATE ROW FILTER one ON c.s.t AS (id = 1); CREATE COLUMN MASK m ON c.s.t COLUMN email USING HASH`);
+    CREATE ROW FILTER one ON c.s.t AS (id = 1); CREATE COLUMN MASK m ON c.s.t COLUMN email USING HASH;
+    CREATE FUNCTION c.s.nothing(v BIGINT) RETURN v * 0; ALTER TABLE c.s.t ALTER COLUMN id SET TAGS (key);
+    CREATE POLICY p ON CATALOG c COLUMN MASK c.s.nothing TO ana FOR TABLES WHEN NOT has_tag('open')
+    MATCH COLUMNS has_tag('key') OR has_tag('pii') AS k ON COLUMN k`);
   await weir.sql(`COMMENT ON TABLE c.s.t IS '${ODD_TEXT.replaceAll('\\', '\\\\')}'`);
   anaToken = (await weir.as('ana')).token;
 });

@@ -8,6 +8,7 @@ import { grantsFor, holds, mayRead, maySee, PRIVILEGES_ON } from '../reference/p
 import { filtersOn, isAlternative } from '../reference/reach.js';
 import { viewOf, type View } from '../reference/view.js';
 import { cellAt, chainOf, tablesOf, type Row, type World } from '../reference/world.js';
+import { withConditions } from './random-conditions.fixture.js';
 import { randomWorld } from './random-world.fixture.js';
 import { Coverage, seeds } from './random.fixture.js';
 import { rowOf, valueOf } from './typed-rows.fixture.js';
@@ -130,7 +131,7 @@ test('decisions give the rows and values of the reference model, and previews no
     'a preview is narrowed',
   ]);
   for (const seed of SEEDS) {
-    const world = randomWorld(seed);
+    const world = seed % 3 === 2 ? withConditions(randomWorld(seed), seed) : randomWorld(seed);
     const facts = new WorldFacts(world);
     for (const table of tablesOf(world)) {
       const governed = facts.table(table);

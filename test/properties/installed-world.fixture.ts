@@ -9,6 +9,7 @@ import type { Field, Value } from '#lib/expr';
 import { StatementRunner } from '#lib/statements';
 import { Database } from '#lib/store/internal';
 import { literalSql, sqlOf } from '../reference/expression.js';
+import { sqlOfTest } from '../reference/reach.js';
 import { flatten, MAPPING_TABLE, tablesOf } from '../reference/world.js';
 import type { Masking, Policy, Row, Table, Tags, World } from '../reference/world.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
@@ -116,8 +117,9 @@ export function statementsOf(world: World, folder: string): string[] {
   const isEmpty = (tags: Tags) => Object.keys(tags).length === 0;
   const labels = new Map(world.securables.map(({ kind, name }) => [name, `${kind} ${name}`]));
   // The admin, who is none of the world's users, writes every policy and so must see every column.
-  const clauses = ({ withTags, except }: Policy) =>
-    `${isEmpty(withTags) ? '' : `WITH ${tagsSql(withTags)}`} EXCEPT ${['admin', ...except].join(', ')}`;
+  const clauses = ({ withTags, when, to, except }: Policy) =>
+    `${isEmpty(withTags) ? '' : `WITH ${tagsSql(withTags)}`} ${when ? `WHEN ${sqlOfTest(when)}` : ''}
+    ${to ? `TO ${to.join(', ')}` : ''} EXCEPT ${['admin', ...except].join(', ')}`;
   return [
     ...world.users.map(
       ({ kind, name, attributes: { unit } }) =>
@@ -136,13 +138,18 @@ export function statementsOf(world: World, folder: string): string[] {
         .filter(({ tags }) => !isEmpty(tags))
         .map(({ path, tags }) => `ALTER TABLE ${name} ALTER COLUMN ${path} SET ${tagsSql(tags)}`),
     ),
-    ...world.filters.map(
-      (filter) => `CREATE ${filter.restrictive ? 'RESTRICTIVE' : ''} ROW FILTER ${filter.name}
+    ...world.filters.flatMap(
+      (filter) =>
+        filter.written ??
+        `CREATE ${filter.restrictive ? 'RESTRICTIVE' : ''} ROW FILTER ${filter.name}
         ON ${labels.get(filter.on)} AS (${sqlOf(filter.condition)}) ${clauses(filter)}`,
     ),
-    ...world.masks.map(
-      (mask) => `CREATE COLUMN MASK ${mask.name} ON ${labels.get(mask.on)}
-        ${mask.column ? `COLUMN ${mask.column}` : ''} ${maskingSql(mask.masking)} ${clauses(mask)}`,
+    ...world.masks.flatMap(
+      (mask) =>
+        mask.written ??
+        `CREATE COLUMN MASK ${mask.name} ON ${labels.get(mask.on)}
+        ${mask.column ? `COLUMN ${mask.column}` : ''} ${maskingSql(mask.masking)}
+        ${mask.matchColumns ? `MATCH COLUMNS ${sqlOfTest(mask.matchColumns)}` : ''} ${clauses(mask)}`,
     ),
     ...world.grants.map(
       ({ effect, privilege, on, to }) => `${effect} ${privilege} ON ${labels.get(on)} TO ${to}`,

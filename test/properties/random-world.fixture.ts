@@ -33,6 +33,12 @@ const BELOW = {
 const COLUMNS = { string: ['dept', 'email', 'home.city'], long: ['age', 'score', 'home.zip'] };
 const ROLE_TAGS = { string: 'region', long: 'rank' };
 
+export function typeOf(reference: ColumnReference): ScalarType {
+  const isText =
+    reference.op === 'column' ? COLUMNS.string.includes(reference.path) : reference.key === ROLE_TAGS.string;
+  return isText ? 'string' : 'long';
+}
+
 export function randomRow(random: Random, columns: readonly Column[], names: readonly string[]): Row {
   const cellOf = ({ type, fields }: Column) => {
     if (type !== 'struct') return randomValue(random, type, names);

@@ -22,8 +22,10 @@ import { cellAt, childrenOf, flatten, tablesOf } from '../reference/world.js';
 import type { Row, Scalar, Table, User, World } from '../reference/world.js';
 import { download, filesOf, linesOf, tablePath } from '../sharing/client.fixture.js';
 import { dissect } from '../support/parquet-judge.js';
+import { inDatabricksSql } from './databricks-sql.fixture.js';
 import { Stage } from './installed-world.fixture.js';
 import { markersIn, plantedTable } from './planted-table.fixture.js';
+import { withConditions } from './random-conditions.fixture.js';
 import { RandomExpressions } from './random-expressions.fixture.js';
 import { COMMON_WORD, namesIn, randomWorld } from './random-world.fixture.js';
 import { Coverage, Random, seeds } from './random.fixture.js';
@@ -49,7 +51,28 @@ function readerCondition(random: Random, world: World): Condition {
   }).condition();
 }
 
-const servedWorld = (seed: number) => randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
+/** Of the seeds from here on, the odd ones are written in Databricks' SQL where they can be. */
+const WITH_CONDITIONS = 100_000;
+
+function servedWorld(seed: number): World {
+  const world = randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
+  if (seed < WITH_CONDITIONS) return world;
+  return seed % 2 === 0 ? withConditions(world, seed) : inDatabricksSql(withConditions(world, seed));
+}
+
+/** For a quick run, the first world with each statement. */
+function conditionSeeds(): number[] {
+  if (process.env['WEIR_TEST_SEED']) return [];
+  const spellings = [/SET ROW FILTER/, /SET MASK/, /POLICY .* ROW FILTER/, /POLICY .* COLUMN MASK/];
+  const withEach = spellings.map((spelling) => {
+    const has = ({ filters, masks }: World) =>
+      [...filters, ...masks].some(({ written }) => spelling.test(String(written)));
+    let seed = WITH_CONDITIONS;
+    while (!has(servedWorld(seed))) seed++;
+    return seed;
+  });
+  return [...new Set([...seeds(3, 100).map((seed) => WITH_CONDITIONS + seed), ...withEach])];
+}
 
 /** Cases too rare for a quick run to meet by chance. */
 const RARE_CASES: ((view: View, rows: Row[]) => boolean)[] = [
@@ -166,7 +189,7 @@ test(
   { timeout: TIMEOUT_MS },
   async () => {
     const coverage = new Coverage(['NOT_FOUND', 'PERMISSION_DENIED', 'POLICY_UNBOUND', 'filtered', 'masked']);
-    for (const seed of [...seeds(5, 200), ...rareSeeds()]) {
+    for (const seed of [...seeds(5, 200), ...rareSeeds(), ...conditionSeeds()]) {
       const world = servedWorld(seed);
       const random = new Random(-seed - 2);
       await stage.within(world, async (callers) => {

@@ -1,3 +1,4 @@
+import { tagPredicateOf } from '#lib/expr';
 import {
   ADMINS_ID,
   bindNewExpression,
@@ -14,6 +15,7 @@ import {
 import { parseExpression } from '#lib/sql';
 import { literalSql, sqlOf } from '../reference/expression.js';
 import { groupsOf } from '../reference/privileges.js';
+import { sqlOfTest } from '../reference/reach.js';
 import * as model from '../reference/world.js';
 import { fieldsOf, MAPPING_FIELDS } from './typed-rows.fixture.js';
 
@@ -80,6 +82,8 @@ export class WorldFacts {
       name: policy.name,
       on: this.securable(policy.on),
       withTags: Object.entries(policy.withTags).map(([key, value]) => ({ key, value })),
+      when: policy.when && tagPredicateOf(parseExpression(sqlOfTest(policy.when)), 'table'),
+      toIds: policy.to?.map(idOf),
       exceptIds: policy.except.map(idOf),
     };
     const bound = (text: string): PolicyExpression => {
@@ -100,7 +104,9 @@ export class WorldFacts {
       };
     }
     const columnId = table.columns.find(({ path }) => path.join('.') === policy.column)?.id;
-    return { ...common, kind: 'COLUMN MASK', columnId, mask: maskOf(policy.masking, bound) };
+    const matchColumns =
+      policy.matchColumns && tagPredicateOf(parseExpression(sqlOfTest(policy.matchColumns)), 'column');
+    return { ...common, kind: 'COLUMN MASK', columnId, matchColumns, mask: maskOf(policy.masking, bound) };
   }
 }
 

@@ -68,11 +68,20 @@ export interface Grant {
   readonly to: string;
 }
 
+export type TagTest =
+  | { readonly op: 'tag'; readonly key: string; readonly value: string | null }
+  | { readonly op: 'NOT' | 'column'; readonly test: TagTest }
+  | { readonly op: 'AND' | 'OR'; readonly left: TagTest; readonly right: TagTest };
+
 export interface Policy {
   readonly name: string;
   readonly on: string;
   readonly withTags: Tags;
+  readonly when?: TagTest | undefined;
+  readonly to?: readonly string[] | undefined;
   readonly except: readonly string[];
+  /** The statements that make it, where they are not in Weir's own spelling. */
+  readonly written?: readonly string[];
 }
 
 export interface Filter extends Policy {
@@ -89,6 +98,7 @@ export type Masking =
 export interface Mask extends Policy {
   /** Absent where the mask goes by tags. */
   readonly column?: string;
+  readonly matchColumns?: TagTest | undefined;
   readonly masking: Masking;
 }
 

@@ -35,9 +35,11 @@ import { Creator } from './namespace/creator.js';
 import { Dependents } from './namespace/dependents.js';
 import { Namespace } from './namespace/namespace.js';
 import { SecurableStore } from './namespace/securable-store.js';
+import { AdvancePolicies } from './policies/advance-policies.js';
 import { ExpressionBinder } from './policies/expression-binder.js';
 import { FindingSources } from './policies/finding-sources.js';
 import { Findings } from './policies/findings.js';
+import { FunctionPolicies } from './policies/function-policies.js';
 import { HashKeys } from './policies/hash-keys.js';
 import { KeyRotation } from './policies/key-rotation.js';
 import { Policies } from './policies/policies.js';
@@ -84,6 +86,8 @@ const FOR_DOORS = [
   KeyRotation,
   Namespace,
   Policies,
+  FunctionPolicies,
+  AdvancePolicies,
   PolicyDescriptions,
   Registrar,
   SchemaSync,

@@ -26,11 +26,12 @@ export {
 export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
 export type { Finding } from './policies/finding-sources.js';
 export { Findings } from './policies/findings.js';
+export { FunctionPolicies, isSetPolicy } from './policies/function-policies.js';
 export { KeyRotation } from './policies/key-rotation.js';
 export { Policies, type PolicyName } from './policies/policies.js';
 export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';
 export { roleOf, type PolicyInfo } from './policies/policy-describer.js';
-export { PolicyDescriptions } from './policies/policy-descriptions.js';
+export { PolicyDescriptions, type ListedPolicy } from './policies/policy-descriptions.js';
 export { Search, type SearchHit } from './search/search.js';
 export { Registrar, type CreateTableHooks } from './tables/registrar.js';
 export type { TableCreation } from './tables/table-creation.js';

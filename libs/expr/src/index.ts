@@ -70,3 +70,4 @@ export {
 export { formatScalar } from './values/format.js';
 export { compareScalars } from './values/order.js';
 export { parseNumber, parseScalar } from './values/parse.js';
+export * from './tag-predicate.js';

@@ -4,22 +4,31 @@ import { WeirError } from '#lib/errors';
 import type { Field } from '#lib/expr';
 import { findingsOn } from '#lib/policy';
 
+interface NextMetadata {
+  readonly fields: readonly Field[];
+  readonly properties: ReadonlyMap<string, string>;
+}
+
+export function shapeAfter(snapshot: Snapshot, next: NextMetadata): RegisteredTable['shape'] {
+  return {
+    deltaId: snapshot.id,
+    version: snapshot.version + 1,
+    columnMapping: ['name', 'id'].includes(next.properties.get('delta.columnMapping.mode') ?? ''),
+    fields: next.fields,
+  };
+}
+
 /** A policy that no longer binds refuses every read, so Weir itself makes no such change to a schema. */
 export function requirePoliciesStillBind(
   table: RegisteredTable,
   snapshot: Snapshot,
-  next: { readonly fields: readonly Field[]; readonly properties: ReadonlyMap<string, string> },
+  next: NextMetadata,
 ): void {
   const unbound = (shape: RegisteredTable['shape']): string[] =>
     findingsOn({ ...table, shape }).flatMap(({ kind, policies }) =>
       kind === 'POLICY_UNBOUND' ? policies.map(({ id }) => id) : [],
     );
-  const after = unbound({
-    deltaId: snapshot.id,
-    version: snapshot.version + 1,
-    columnMapping: ['name', 'id'].includes(next.properties.get('delta.columnMapping.mode') ?? ''),
-    fields: next.fields,
-  });
+  const after = unbound(shapeAfter(snapshot, next));
   const before = after.length > 0 ? unbound(table.shape) : [];
   if (after.every((id) => before.includes(id))) return;
   throw new WeirError(

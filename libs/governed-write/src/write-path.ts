@@ -3,14 +3,15 @@ import { Injectable, Logger } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
-import { LogFollower, LogMirror, TableStore } from '#lib/catalog/internal';
+import { AdvancePolicies, LogFollower, LogMirror, TableStore, type Advance } from '#lib/catalog/internal';
 import { type Snapshot, UnknownOutcome, type WriteOptions, type WriteResult } from '#lib/core';
 import { messageOf } from '#lib/errors';
 import type { Totals } from '#lib/governed-read';
 import { auditColumnsOf, auditTagsOf, ReadRecord, ScanSlots } from '#lib/governed-read/internal';
 import { Gatekeeper } from '#lib/identity';
+import type { InlinePolicies } from '#lib/sql';
 import { Database } from '#lib/store/internal';
-import { requirePoliciesStillBind } from './lasting-policies.js';
+import { requirePoliciesStillBind, shapeAfter } from './lasting-policies.js';
 import { hasSource, NO_SOURCE, type Provenance } from './sources/provenance.js';
 import { WriteAdmission, type WriteIntent, type WriteTarget } from './write-admission.js';
 import { describeForWriter, redactForWriter } from './write-failures.js';
@@ -24,6 +25,8 @@ export interface WritePlan<Result extends WriteResult = WriteResult> {
   readonly restoring?: Snapshot;
   /** The table's own columns that the statement chooses rows by or computes from. */
   readonly reads?: readonly (readonly string[])[];
+  /** They hold before the commit, and are taken back if it fails. */
+  readonly policies?: InlinePolicies | undefined;
   /** The last step before the commit. */
   lastly?(): Promise<unknown>;
   run(options: WriteOptions): Promise<Result>;
@@ -42,6 +45,7 @@ export class WritePath {
     private readonly mirror: LogMirror,
     private readonly follower: LogFollower,
     private readonly hooks: WriteHooks,
+    private readonly policies: AdvancePolicies,
     private readonly slots: ScanSlots,
     private readonly audit: AuditTrail,
   ) {}
@@ -108,6 +112,7 @@ export class WritePath {
     const { provenance = NO_SOURCE } = plan;
     let expected: string[] = [];
     let arrival: Arrival | undefined;
+    let advance: Advance | undefined;
 
     // Writing the files may take long, and a revocation or a hold that came meanwhile still counts.
     const confirm = async (next: NextMetadata): Promise<void> => {
@@ -117,8 +122,9 @@ export class WritePath {
       );
       await this.hooks.guard(attemptOf(caller, intent, { ...target, ...now }, plan, next.properties));
       requirePoliciesStillBind(now.table, snapshot, next);
-      if (hasSource(provenance)) {
+      if (hasSource(provenance) || plan.policies)
         expected = await this.mirror.expectColumns(now.table, snapshot, next.fields);
+      if (hasSource(provenance)) {
         const known = await this.reload(table);
         arrival = {
           caller,
@@ -130,6 +136,13 @@ export class WritePath {
         };
         await this.hooks.beforeReadable(arrival);
       }
+      if (plan.policies)
+        advance = await this.policies.attach(
+          caller,
+          table.securable,
+          plan.policies,
+          shapeAfter(snapshot, next),
+        );
       await plan.lastly?.();
     };
     let confirmed: Promise<void> | undefined;
@@ -143,13 +156,14 @@ export class WritePath {
       beforeCommit: (next) => (confirmed ??= confirm(next)),
     };
     const abandon = async (): Promise<void> => {
+      await advance?.undo();
       await this.mirror.forgetColumns(table, expected);
       if (arrival) await this.hooks.abandoned(arrival);
     };
     try {
       const result = await plan.run(options);
       if (!result.committed) await abandon().catch(() => undefined);
-      return result;
+      return advance ? { ...result, warnings: [...result.warnings, ...advance.warnings] } : result;
     } catch (error) {
       if (!(error instanceof UnknownOutcome)) await abandon().catch(() => undefined);
       throw error;

@@ -1,4 +1,11 @@
-import { actsAs, EVERYONE_ID } from '#lib/policy';
+import {
+  actsAs,
+  EVERYONE_ID,
+  hasTag,
+  tagsExemptingFrom,
+  tagsMentionedBy,
+  type TagCondition,
+} from '#lib/policy';
 import type { Edit, PolicyRow, Resolution } from '#lib/policy-files';
 
 /**
@@ -25,11 +32,12 @@ export function looseningBy(edit: Edit, resolution: Resolution): Loosening {
       const group = current.roster.get(edit.objectId);
       if (edit.after || !group) return 'yes';
       const member = current.roster.subject(group);
-      const escapesDeny = target.state.grants.some(
-        ({ effect, principalId }) =>
-          effect === 'DENY' && principalId !== EVERYONE_ID && actsAs(member, principalId),
-      );
-      return escapesDeny ? 'yes' : 'maybe';
+      const { grants, filters, masks } = target.state;
+      const boundIds = [
+        ...grants.flatMap(({ effect, principalId }) => (effect === 'DENY' ? principalId : [])),
+        ...[...filters, ...masks].flatMap(({ toIds }) => toIds ?? []),
+      ];
+      return boundIds.some((id) => id !== EVERYONE_ID && actsAs(member, id)) ? 'yes' : 'maybe';
     }
     case 'tags': {
       const [before, after] = [edit.before?.row, edit.after?.row];
@@ -39,12 +47,13 @@ export function looseningBy(edit: Edit, resolution: Resolution): Loosening {
     }
     case 'assignments':
       if (!isUsed((edit.before ?? edit.after)!.row.key, resolution)) return 'no';
-      return edit.before && !edit.after ? 'yes' : 'maybe';
+      if (edit.after) return isExempting(edit.after.row, resolution) ? 'yes' : 'maybe';
+      return 'yes';
     case 'filters':
     case 'masks': {
       const [before, after] = [edit.before?.row, edit.after?.row];
       if (!before) return 'maybe';
-      if (after) return after.exceptIds.some((id) => !before.exceptIds.includes(id)) ? 'yes' : 'maybe';
+      if (after) return freesSomeone(before, after) ? 'yes' : 'maybe';
       const leavesAlternative =
         isAlternative(before, resolution) &&
         target.state.filters.some(
@@ -55,14 +64,28 @@ export function looseningBy(edit: Edit, resolution: Resolution): Loosening {
   }
 }
 
+function freesSomeone(before: PolicyRow, { toIds, exceptIds }: PolicyRow): boolean {
+  return (
+    exceptIds.some((id) => !before.exceptIds.includes(id)) ||
+    (!!toIds && !(before.toIds ?? [EVERYONE_ID]).every((id) => toIds.includes(id)))
+  );
+}
+
+function isExempting({ key, value }: TagCondition, { target: { state } }: Resolution): boolean {
+  const tags = new Map([[key, value]]);
+  return [...state.filters, ...state.masks].flatMap(tagsExemptingFrom).some((each) => hasTag(tags, each));
+}
+
 function isAlternative(
-  { kind, restrictive, withTags, securableId }: PolicyRow,
+  { kind, restrictive, withTags, when, toIds, securableId }: PolicyRow,
   { current }: Resolution,
 ): boolean {
   return (
     kind === 'ROW FILTER' &&
     !restrictive &&
     withTags.length === 0 &&
+    !when &&
+    !toIds &&
     current.object(securableId).kind === 'TABLE'
   );
 }
@@ -73,8 +96,8 @@ function isUsed(key: string, { current, target }: Resolution): boolean {
     const policies = [...filters, ...masks];
     const texts = policies.map(({ expression }) => expression?.toLowerCase() ?? '');
     return (
-      [...policies, ...floors].some(({ withTags }) => withTags.some((tag) => tag.key === key)) ||
-      texts.some((text) => text.includes('column_tagged') && text.includes(key.toLowerCase()))
+      [...policies, ...floors].flatMap(tagsMentionedBy).some((tag) => tag.key === key) ||
+      texts.some((text) => /column_(tagged|matching)/.test(text) && text.includes(key.toLowerCase()))
     );
   });
 }

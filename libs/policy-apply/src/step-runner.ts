@@ -127,14 +127,27 @@ export class StepRunner {
       case 'filters':
       case 'masks': {
         const { row } = declaration;
-        const { kind, name, withTags, comment, restrictive } = row;
+        const { kind, name, withTags, when, matchColumns, comment, restrictive } = row;
         if (removes) return this.policies.drop(caller, { kind, name, on });
         const own = row.mask
-          ? { mask: maskOf(row.mask, row), column: columnOf(world, declaration.objectId, row.columnId) }
+          ? {
+              mask: maskOf(row.mask, row),
+              matchColumns,
+              column: columnOf(world, declaration.objectId, row.columnId),
+            }
           : { expression: writtenOf(row), restrictive };
         return this.policies.create(
           caller,
-          { name, on, withTags, comment, except: row.exceptIds.map(nameOf), ...own },
+          {
+            name,
+            on,
+            withTags,
+            when,
+            comment,
+            to: row.toIds?.map(nameOf),
+            except: row.exceptIds.map(nameOf),
+            ...own,
+          },
           FROM_CATALOG,
         );
       }

@@ -26,6 +26,7 @@ export {
 export * from './policies/policy.js';
 export {
   columnTagsNamedBy,
+  exemptionsFrom,
   holdsOn,
   isExcepted,
   maskedColumns,
@@ -53,6 +54,7 @@ export type { AccessFacts } from './privileges/rules.js';
 export * from './privileges/rules-sql.js';
 export * from './securable.js';
 export * from './subject.js';
+export * from './tags/conditions.js';
 export * from './tags/tag-set.js';
 export * from './limits.js';
 export { vanishedColumns } from './tags/vanished-columns.js';

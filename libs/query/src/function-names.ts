@@ -1,4 +1,4 @@
-import { functionNames, FUNCTIONS } from '#lib/expr';
+import { functionNames, FUNCTIONS, TAG_TESTS } from '#lib/expr';
 import { parseName, type Name } from '#lib/sql';
 import { AGGREGATES } from './check/aggregate-functions.js';
 import { WINDOW_FUNCTIONS } from './check/window-functions.js';
@@ -13,6 +13,7 @@ export const FUNCTION_NAMES: readonly string[] = [
 const BUILT_IN = new Set([
   ...FUNCTION_NAMES,
   ...functionNames(),
+  ...TAG_TESTS,
   ...'[] . array map struct named_struct grouping grouping_id'.split(' '),
   ...'explode explode_outer posexplode posexplode_outer'.split(' '),
 ]);

@@ -284,6 +284,14 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
   ],
   ['ALTER ROW FILTER f ON c.s.t RENAME TO g', { kind: 'renamePolicy', of: 'ROW FILTER', name: 'f', to: 'g' }],
   ['SHOW ROW FILTERS ON CATALOG c', { kind: 'showPolicies', of: 'ROW FILTER', on: catalog }],
+  ['ALTER TABLE c.s.t DROP ROW FILTER', { kind: 'setRowFilter', table: table.name }],
+  ['ALTER TABLE c.s.t ALTER COLUMN a SET MASK f USING COLUMNS (b, 4)', { kind: 'setMask', column: ['a'] }],
+  [
+    "CREATE POLICY p ON CATALOG c ROW FILTER f TO a FOR TABLES MATCH COLUMNS has_tag('r') AS r USING COLUMNS (r)",
+    { kind: 'createPolicy', of: 'ROW FILTER', on: catalog, to: ['a'] },
+  ],
+  ['DESCRIBE POLICY p ON CATALOG c', { kind: 'describePolicy', name: 'p', on: catalog }],
+  ['SHOW EFFECTIVE POLICIES ON TABLE c.s.t', { kind: 'showPolicies', on: table, effective: true }],
   ['SHOW FINDINGS', { kind: 'showFindings' }],
   [
     "SHOW AUDIT LIMIT 5 BY ana WITH TAG pii = 'email' SINCE now() - INTERVAL 1 MONTH UNTIL '2030-01-01' FOR TABLE c.s.t",

@@ -1,6 +1,7 @@
 export type * from './statement.js';
 export type { ParameterSyntax } from './function-statement.js';
 export type { LineageEndpoint } from './lineage-statement.js';
+export type * from './function-policy-statement.js';
 export type * from './write-statement.js';
 export { formatName } from '#lib/expr';
 export { selectAll } from './queries/select-all.js';

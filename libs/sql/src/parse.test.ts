@@ -53,7 +53,7 @@ test.each([
   ['CREATE USER ana@x.org', 'Put backticks around a name that contains "@".'],
   [
     'CREATE ROW FILTER f ON t',
-    'Expected WITH TAGS, AS, EXCEPT or COMMENT, but found the end of the statement',
+    'Expected WITH TAGS, AS, WHEN, TO, EXCEPT or COMMENT, but found the end of the statement',
   ],
   ['CREATE ROW FILTER f ON t AS (a) EXCEPT x EXCEPT y', 'EXCEPT repeats'],
   ['CREATE COLUMN MASK m ON t COLUMN c USING HSAH', 'Did you mean HASH?'],

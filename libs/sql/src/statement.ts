@@ -1,7 +1,14 @@
 import type { Position } from '#lib/errors';
-import type { Field, QuerySyntax, Syntax, WrittenExpression } from '#lib/expr';
+import {
+  type Field,
+  type QuerySyntax,
+  type Syntax,
+  type TagPredicate,
+  type WrittenExpression,
+} from '#lib/expr';
 import type { ErasureStatementFields } from './erasure-statement.js';
 import type { FunctionStatementFields } from './function-statement.js';
+import type { FunctionPolicyStatementFields, InlinePolicies } from './function-policy-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
@@ -61,6 +68,8 @@ interface CreatePolicy {
   readonly onExisting: OnExisting;
   readonly on: Target;
   readonly withTags: readonly TagPair[];
+  readonly when?: TagPredicate;
+  readonly to?: readonly string[];
   readonly except: readonly string[];
   readonly comment?: string;
 }
@@ -70,6 +79,7 @@ export interface StatementFields
   extends
     ErasureStatementFields,
     FunctionStatementFields,
+    FunctionPolicyStatementFields,
     RetentionStatementFields,
     LineageStatementFields,
     WriteStatementFields {
@@ -84,13 +94,14 @@ export interface StatementFields
   use: { readonly target: Target };
   createCatalog: Create & { readonly managedLocation?: string };
   createSchema: Create & { readonly managedLocation?: string };
-  createTable: Create & {
-    readonly location?: string;
-    readonly columns?: readonly Field[];
-    readonly source?: RowSource;
-    readonly partitionedBy: readonly string[];
-    readonly properties: Pairs;
-  };
+  createTable: Create &
+    InlinePolicies & {
+      readonly location?: string;
+      readonly columns?: readonly Field[];
+      readonly source?: RowSource;
+      readonly partitionedBy: readonly string[];
+      readonly properties: Pairs;
+    };
   createView: Create & { readonly columns?: readonly string[]; readonly sql: string };
   alterView: { readonly name: Name; readonly sql: string };
   createVolume: Create & { readonly location?: string };
@@ -193,15 +204,19 @@ export interface StatementFields
   showTags: { readonly on: Target };
 
   createRowFilter: CreatePolicy & { readonly restrictive: boolean; readonly expression: WrittenExpression };
-  createColumnMask: CreatePolicy & { readonly column?: Name; readonly mask: MaskSyntax };
+  createColumnMask: CreatePolicy & {
+    readonly column?: Name;
+    readonly matchColumns?: TagPredicate;
+    readonly mask: MaskSyntax;
+  };
   dropPolicy: {
-    readonly of: PolicyKind;
+    readonly of?: PolicyKind;
     readonly name: string;
     readonly on: Target;
     readonly ifExists: boolean;
   };
   renamePolicy: { readonly of: PolicyKind; readonly name: string; readonly on: Target; readonly to: string };
-  showPolicies: { readonly of?: PolicyKind; readonly on: Target };
+  showPolicies: { readonly of?: PolicyKind; readonly on: Target; readonly effective?: true };
   showFindings: { readonly on?: Target };
 
   showJobs: { readonly on?: Target; readonly limit?: number };

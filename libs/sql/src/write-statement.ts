@@ -1,4 +1,5 @@
 import type { DataType, Field, FromSyntax, QuerySyntax, Syntax } from '#lib/expr';
+import type { PolicyCall } from './function-policy-statement.js';
 import type { Name, OnExisting, Pairs, PointInTime, WrittenExpression } from './statement.js';
 
 export type RowSource =
@@ -33,6 +34,7 @@ export type Alteration =
       readonly parent: Name;
       readonly field: Field;
       readonly position?: ColumnPosition;
+      readonly mask?: PolicyCall;
     }
   | { readonly kind: 'dropColumn'; readonly column: Name; readonly ifExists: boolean }
   | { readonly kind: 'renameColumn'; readonly column: Name; readonly to: string }

@@ -153,9 +153,15 @@ export type ProposedColumnMask = {
   column?: string | null | undefined;
   except?: Array<string>;
   mask: MaskInput;
+  /** A condition on a column's tags, such as has_tag('a') OR has_tag('b'). */
+  matchColumns?: string | null | undefined;
   /** A policy of this name is replaced. */
   name: string;
   on: SecurableInput;
+  /** The only principals whom it binds, besides share recipients. */
+  to?: Array<string> | null | undefined;
+  /** A condition on a table's tags, such as NOT has_tag('public'). */
+  when?: string | null | undefined;
   withTags?: Array<TagInput>;
 };
 
@@ -189,6 +195,10 @@ export type ProposedRowFilter = {
   name: string;
   on: SecurableInput;
   restrictive?: boolean;
+  /** The only principals whom it binds, besides share recipients. */
+  to?: Array<string> | null | undefined;
+  /** A condition on a table's tags, such as NOT has_tag('public'). */
+  when?: string | null | undefined;
   withTags?: Array<TagInput>;
 };
 
@@ -834,20 +844,20 @@ export type PoliciesQueryVariables = Exact<{
 
 
 export type PoliciesQuery = { securable:
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
    | null };
 
-export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
+export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
 
 export type CheckPolicyQueryVariables = Exact<{
   rowFilter?: ProposedRowFilter | null | undefined;
@@ -872,6 +882,8 @@ export type CreateRowFilterMutationVariables = Exact<{
   expression: string;
   restrictive?: boolean | null | undefined;
   withTags?: Array<TagInput> | TagInput | null | undefined;
+  when?: string | null | undefined;
+  to?: Array<string> | string | null | undefined;
   except?: Array<string> | string | null | undefined;
   comment?: string | null | undefined;
   onExisting?: OnExisting | null | undefined;
@@ -884,8 +896,11 @@ export type CreateColumnMaskMutationVariables = Exact<{
   name: string;
   on: SecurableInput;
   column?: string | null | undefined;
+  matchColumns?: string | null | undefined;
   mask: MaskInput;
   withTags?: Array<TagInput> | TagInput | null | undefined;
+  when?: string | null | undefined;
+  to?: Array<string> | string | null | undefined;
   except?: Array<string> | string | null | undefined;
   comment?: string | null | undefined;
   onExisting?: OnExisting | null | undefined;
@@ -1220,15 +1235,15 @@ export const UnshareTableMutation: Operation<UnshareTableMutation, UnshareTableM
 
 export const CreateRecipientMutation: Operation<CreateRecipientMutation, CreateRecipientMutationVariables> = "mutation CreateRecipient($name:String!$expiresAt:DateTime){createRecipient(name:$name expiresAt:$expiresAt){profile{text}warnings}}";
 
-export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition except comment withTags{key value}on{...Ref}source{...Source}}";
+export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition maskedColumns when matchColumns to except comment withTags{key value}on{...Ref}source{...Source}}";
 
 export const CheckPolicyQuery: Operation<CheckPolicyQuery, CheckPolicyQueryVariables> = "query CheckPolicy($rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask){checkChange(rowFilter:$rowFilter columnMask:$columnMask)}";
 
 export const ScanPlanQuery: Operation<ScanPlanQuery, ScanPlanQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ScanPlan($table:String!$principal:String$where:String){scanPlan(table:$table principal:$principal where:$where){predicate{text}masks{...MaskResult}files{total skipped passed rewritten}}}";
 
-export const CreateRowFilterMutation: Operation<CreateRowFilterMutation, CreateRowFilterMutationVariables> = "mutation CreateRowFilter($name:String!$on:SecurableInput!$expression:String!$restrictive:Boolean=false$withTags:[TagInput!]=[]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createRowFilter(name:$name on:$on expression:$expression restrictive:$restrictive withTags:$withTags except:$except comment:$comment onExisting:$onExisting){warnings}}";
+export const CreateRowFilterMutation: Operation<CreateRowFilterMutation, CreateRowFilterMutationVariables> = "mutation CreateRowFilter($name:String!$on:SecurableInput!$expression:String!$restrictive:Boolean=false$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createRowFilter(name:$name on:$on expression:$expression restrictive:$restrictive withTags:$withTags when:$when to:$to except:$except comment:$comment onExisting:$onExisting){warnings}}";
 
-export const CreateColumnMaskMutation: Operation<CreateColumnMaskMutation, CreateColumnMaskMutationVariables> = "mutation CreateColumnMask($name:String!$on:SecurableInput!$column:String$mask:MaskInput!$withTags:[TagInput!]=[]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createColumnMask(name:$name on:$on column:$column mask:$mask withTags:$withTags except:$except comment:$comment onExisting:$onExisting){warnings}}";
+export const CreateColumnMaskMutation: Operation<CreateColumnMaskMutation, CreateColumnMaskMutationVariables> = "mutation CreateColumnMask($name:String!$on:SecurableInput!$column:String$matchColumns:String$mask:MaskInput!$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createColumnMask(name:$name on:$on column:$column matchColumns:$matchColumns mask:$mask withTags:$withTags when:$when to:$to except:$except comment:$comment onExisting:$onExisting){warnings}}";
 
 export const DropPolicyMutation: Operation<DropPolicyMutation, DropPolicyMutationVariables> = "mutation DropPolicy($kind:PolicyKind!$name:String!$on:SecurableInput!){dropPolicy(kind:$kind name:$name on:$on){warnings}}";
 

@@ -78,6 +78,28 @@ function Editor({ subject, kind, policy, close }: EditorProps & { close(): void 
           hint="Principals to whom it does not apply."
         />
       </div>
+      <div className="halves">
+        <Field
+          label="When"
+          name="when"
+          defaultValue={policy?.when ?? ''}
+          hint="A condition on the table's tags, such as NOT has_tag('public')."
+        />
+        <Field
+          label="Only for"
+          name="to"
+          defaultValue={policy?.to?.join(', ')}
+          hint="Principals whom it binds, besides recipients. By default, everybody."
+        />
+      </div>
+      {kind === 'COLUMN_MASK' && (
+        <Field
+          label="Matching"
+          name="matchColumns"
+          defaultValue={policy?.matchColumns ?? ''}
+          hint="A condition on a column's tags, such as has_tag('ssn') OR has_tag('email')."
+        />
+      )}
       <Verdict draft={useDebounced(draft)} />
     </ReviewForm>
   );

@@ -104,7 +104,7 @@ function OfKind({
   );
 }
 
-function Reach({ role, column, withTags }: PolicyFieldsFragment) {
+function Reach({ role, column, withTags, when, matchColumns, to }: PolicyFieldsFragment) {
   return (
     <div className="row">
       {role && <Badge>{inWords(role)}</Badge>}
@@ -114,6 +114,9 @@ function Reach({ role, column, withTags }: PolicyFieldsFragment) {
           {pairText(tag)}
         </Badge>
       ))}
+      {matchColumns && <code>{matchColumns}</code>}
+      {when && <code>WHEN {when}</code>}
+      {to && <code>TO {to.join(', ')}</code>}
     </div>
   );
 }

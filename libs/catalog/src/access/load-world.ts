@@ -6,9 +6,14 @@ export const isoTimeSql = (column: string): string =>
 const made = (by: string, at: string): string =>
   `json_build_object('by', ${by}, 'at', ${isoTimeSql(at)}) AS made`;
 
+/** A policy keeps the id of a dropped principal, which no file could name. */
+const living = (ids: string): string =>
+  `ARRAY(SELECT id::text FROM unnest(${ids}) WITH ORDINALITY named (id, place) JOIN principals USING (id) ORDER BY place)`;
+
 const policies = (kind: string): string => `
   SELECT securable_id AS "securableId", kind, name, restrictive, column_id AS "columnId", mask, mask_count AS "maskCount",
-    expression, names, with_tags AS "withTags", except_ids::text[] AS "exceptIds", comment, ${made('created_by', 'created_at')},
+    expression, names, with_tags AS "withTags", ${living('except_ids')} AS "exceptIds", comment, ${made('created_by', 'created_at')},
+    CASE WHEN to_ids IS NOT NULL THEN ${living('to_ids')} END AS "toIds", table_condition AS "when", match_columns AS "matchColumns",
     coalesce((SELECT securable_id || ' ' || name FROM policies WHERE id = p.source_id), source_id::text) AS source
   FROM policies p WHERE kind = '${kind}' ORDER BY securable_id, name COLLATE "C"`;
 

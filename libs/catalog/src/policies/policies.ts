@@ -11,6 +11,7 @@ import {
   type Policy,
   type Securable,
   type Subject,
+  type TableShape,
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { Authorizer, type StoredAccess } from '../access/authorizer.js';
@@ -25,8 +26,16 @@ import { PolicyDescriber } from './policy-describer.js';
 import { PolicyReview } from './policy-review.js';
 import { PolicyStore, type StoredPolicy } from './policy-store.js';
 
+export interface CreationOptions {
+  /** Must be false inside a transaction. */
+  readonly refreshLog?: boolean;
+  /** The schema that a write is about to give the table, whose columns the catalog expects already. */
+  readonly shape?: TableShape | undefined;
+}
+
 export interface PolicyName {
-  readonly kind: Policy['kind'];
+  /** Without it, the name must belong to one policy. */
+  readonly kind?: Policy['kind'] | undefined;
   readonly name: string;
   readonly on: Target;
 }
@@ -47,11 +56,11 @@ export class Policies {
     private readonly audit: AuditTrail,
   ) {}
 
-  /** Resolves to warnings. Inside a transaction, `refreshLog` must be false. */
+  /** Resolves to warnings. */
   async create(
     caller: Caller,
     creation: FilterCreation | MaskCreation,
-    { refreshLog = true } = {},
+    { refreshLog = true, shape }: CreationOptions = {},
   ): Promise<string[]> {
     const kind = 'mask' in creation ? 'COLUMN MASK' : 'ROW FILTER';
     const action = `CREATE ${kind}`;
@@ -77,7 +86,7 @@ export class Policies {
       if (existing && onExisting === 'keep') return [];
       if (existing && onExisting === 'fail') throw taken(existing);
       if (existing) requireOwn(existing);
-      const policy = await this.builder.build(caller, access, creation);
+      const policy = await this.builder.build(caller, access, creation, shape);
       const saved = existing
         ? { ...policy, id: existing.id, managedAtId: existing.managedAtId ?? null }
         : policy;
@@ -87,7 +96,7 @@ export class Policies {
           requireStewardOf(access, other);
       await this.store.save(saved);
       await this.propagate(saved);
-      const warnings = await this.reviews.review(subject, saved, { replaces: existing !== undefined });
+      const warnings = await this.reviews.review(subject, saved, { replaces: existing !== undefined, shape });
       await this.record(caller, action, access.securable, existing, saved);
       return [...warnings, ...(await this.tags.warningsFor(saved))];
     });
@@ -95,7 +104,7 @@ export class Policies {
 
   /** Resolves to warnings. */
   drop(caller: Caller, { kind, name, on }: PolicyName, { ifExists = false } = {}): Promise<string[]> {
-    return this.gatekeeper.change(caller, `DROP ${kind}`, async (subject) => {
+    return this.gatekeeper.change(caller, `DROP ${kind ?? 'POLICY'}`, async (subject) => {
       const access = await this.authorizer.manage(subject, on);
       const { securable } = access;
       const siblings = await this.siblings(securable, kind);
@@ -105,7 +114,7 @@ export class Policies {
       await this.requireMayLift(subject, policy);
       await this.store.delete(policy);
       await this.propagate(policy);
-      await this.record(caller, `DROP ${kind}`, securable, policy, undefined);
+      await this.record(caller, `DROP ${policy.kind}`, securable, policy, undefined);
       const wasLast = isAlternative(policy) && siblings.filter(isAlternative).length === 1;
       return wasLast
         ? [
@@ -115,7 +124,7 @@ export class Policies {
     });
   }
 
-  rename(caller: Caller, { kind, name, on }: PolicyName, to: string): Promise<void> {
+  rename(caller: Caller, { kind, name, on }: PolicyName & Pick<Policy, 'kind'>, to: string): Promise<void> {
     return this.gatekeeper.change(caller, `RENAME ${kind}`, async (subject) => {
       const { securable } = await this.authorizer.manage(subject, on);
       const siblings = await this.siblings(securable, kind);
@@ -146,8 +155,8 @@ export class Policies {
     );
   }
 
-  private async siblings(on: Securable, kind: Policy['kind']): Promise<StoredPolicy[]> {
-    return (await this.store.attachedTo([on])).filter((policy) => policy.kind === kind);
+  private async siblings(on: Securable, kind: PolicyName['kind']): Promise<StoredPolicy[]> {
+    return (await this.store.attachedTo([on])).filter((policy) => policy.kind === (kind ?? policy.kind));
   }
 
   private async record(
@@ -170,19 +179,31 @@ function named(policies: readonly StoredPolicy[], name: string): StoredPolicy | 
   return policies.find((policy) => policy.name === name.toLowerCase());
 }
 
-function required(
+export function required(
   policies: readonly StoredPolicy[],
   { kind, name }: Omit<PolicyName, 'on'>,
   on: Securable,
 ): StoredPolicy {
-  const policy = named(policies, name);
+  const [policy, another] = policies.filter((each) => each.name === name.toLowerCase());
+  if (another)
+    throw new WeirError(
+      'INVALID_ARGUMENT',
+      `A row filter and a column mask on ${labelOf(on)} are both named ${name}`,
+      {
+        suggestion: 'Write ROW FILTER or COLUMN MASK in place of POLICY.',
+      },
+    );
   if (policy) return policy;
-  throw new WeirError('NOT_FOUND', `There is no ${kind.toLowerCase()} ${name} on ${labelOf(on)}`, {
-    suggestion: didYouMean(
-      name,
-      policies.map((other) => other.name),
-    ),
-  });
+  throw new WeirError(
+    'NOT_FOUND',
+    `There is no ${kind?.toLowerCase() ?? 'policy'} ${name} on ${labelOf(on)}`,
+    {
+      suggestion: didYouMean(
+        name,
+        policies.map((other) => other.name),
+      ),
+    },
+  );
 }
 
 function requireStewardOf(access: StoredAccess, policy: Policy): void {
@@ -204,7 +225,7 @@ function requireOwn(policy: StoredPolicy): void {
   );
 }
 
-function taken(policy: Policy): WeirError {
+export function taken(policy: Policy): WeirError {
   return new WeirError('ALREADY_EXISTS', `${sentence(policyLabelOf(policy))} already exists`, {
     suggestion: 'CREATE OR REPLACE changes it in one step.',
   });

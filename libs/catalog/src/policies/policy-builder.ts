@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
-import { subqueriesOf } from '#lib/expr';
+import { subqueriesOf, tagTestsIn, type TagPredicate } from '#lib/expr';
 import { Directory } from '#lib/identity/internal';
 import {
   bindNewExpression,
@@ -10,13 +10,15 @@ import {
   tagKeysUsedBy,
   type Mask,
   type PolicyExpression,
+  type TableShape,
   type TagCondition,
 } from '#lib/policy';
 import type { MaskSyntax, Name, OnExisting, Target, WrittenExpression } from '#lib/sql';
 import type { StoredAccess } from '../access/authorizer.js';
 import { requireManage } from '../access/refusals.js';
 import { storedComment, storedName, targetOf } from '../namespace/target.js';
-import { ColumnFinder } from '../tables/column-finder.js';
+import { columnIdsIn } from '../tables/column-finder.js';
+import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagAdmission } from '../tags/tag-admission.js';
 import { ExpressionBinder, mappingTableNamed } from './expression-binder.js';
@@ -27,6 +29,8 @@ interface PolicyCreation {
   readonly on: Target;
   readonly onExisting?: OnExisting | undefined;
   readonly withTags?: readonly TagCondition[] | undefined;
+  readonly when?: TagPredicate | null | undefined;
+  readonly to?: readonly string[] | null | undefined;
   readonly except?: readonly string[] | undefined;
   readonly comment?: string | null | undefined;
 }
@@ -38,6 +42,7 @@ export interface FilterCreation extends PolicyCreation {
 
 export interface MaskCreation extends PolicyCreation {
   readonly column?: Name | undefined;
+  readonly matchColumns?: TagPredicate | null | undefined;
   readonly mask: MaskSyntax;
 }
 
@@ -54,7 +59,6 @@ export class PolicyBuilder {
     private readonly directory: Directory,
     private readonly binder: ExpressionBinder,
     private readonly tables: TableStore,
-    private readonly columns: ColumnFinder,
     private readonly tagAdmission: TagAdmission,
   ) {}
 
@@ -62,18 +66,25 @@ export class PolicyBuilder {
     caller: Caller,
     access: StoredAccess,
     creation: FilterCreation | MaskCreation,
+    shape?: TableShape,
   ): Promise<StoredPolicy> {
+    const stored = access.securable.kind === 'TABLE' ? await this.tables.get(access.securable) : undefined;
+    const table = stored && shape ? { ...stored, shape } : stored;
     const withTags: TagCondition[] = [];
     for (const pair of creation.withTags ?? [])
       withTags.push(await this.tagAdmission.admit(caller, pair, 'match'));
-    const exceptIds = new Set<string>();
-    for (const name of creation.except ?? []) exceptIds.add((await this.directory.require(name)).id);
+    if (creation.to?.length === 0)
+      throw new WeirError('INVALID_ARGUMENT', 'TO needs at least one principal', {
+        suggestion: 'Leave it out to bind everybody.',
+      });
     const common = {
       id: randomUUID(),
       name: storedName(creation.name, 'policy'),
       on: access.securable,
       withTags,
-      exceptIds: [...exceptIds],
+      when: creation.when,
+      toIds: creation.to && (await this.idsOf(creation.to)),
+      exceptIds: await this.idsOf(creation.except ?? []),
       comment: storedComment(creation.comment),
       authorId: caller.principalId,
       createdBy: caller.principalName,
@@ -84,32 +95,46 @@ export class PolicyBuilder {
         ? {
             ...common,
             kind: 'COLUMN MASK',
-            columnId: await this.columnIdOf(access, creation),
-            mask: await this.maskOf(access, creation.mask),
+            columnId: this.columnIdOf(access, table, creation),
+            matchColumns: creation.matchColumns,
+            mask: await this.maskOf(access, table, creation.mask),
           }
         : {
             ...common,
             kind: 'ROW FILTER',
             restrictive: creation.restrictive ?? false,
-            expression: await this.bind(access, creation.expression, 'filter'),
+            expression: await this.bind(access, table, creation.expression, 'filter'),
           };
+    for (const pair of [...tagTestsIn(policy.when), ...tagTestsIn(policy.matchColumns)])
+      await this.tagAdmission.admit(caller, pair, 'match');
     for (const key of tagKeysUsedBy(policy))
       await this.tagAdmission.admit(caller, { key, value: null }, 'match');
     return policy;
   }
 
-  private async columnIdOf(
+  private async idsOf(principals: readonly string[]): Promise<string[]> {
+    const ids = new Set<string>();
+    for (const name of principals) ids.add((await this.directory.require(name)).id);
+    return [...ids];
+  }
+
+  private columnIdOf(
     access: StoredAccess,
-    { column, withTags = [] }: MaskCreation,
-  ): Promise<string | undefined> {
-    if (column && access.securable.kind === 'TABLE') return (await this.columns.idsOf(access, column))[0];
-    if (!column && withTags.length > 0) return undefined;
+    table: RegisteredTable | undefined,
+    { column, withTags = [], matchColumns }: MaskCreation,
+  ): string | undefined {
+    if (column && table) return columnIdsIn(access, table)(column)[0];
+    if (!column && (withTags.length > 0 || matchColumns)) return undefined;
     throw new WeirError('INVALID_ARGUMENT', 'A mask needs either a COLUMN of one table or WITH TAGS', {
       suggestion: 'On a schema or a catalog, tag the columns and add WITH TAGS (key).',
     });
   }
 
-  private async maskOf(access: StoredAccess, mask: MaskSyntax): Promise<Mask> {
+  private async maskOf(
+    access: StoredAccess,
+    table: RegisteredTable | undefined,
+    mask: MaskSyntax,
+  ): Promise<Mask> {
     if (mask.kind === 'HASH') requireManage(access.at('CATALOG'), "to use the catalog's hash key");
     if (
       mask.kind === 'LAST' &&
@@ -118,23 +143,23 @@ export class PolicyBuilder {
       throw new WeirError('INVALID_ARGUMENT', `LAST keeps from 0 to ${MAX_LAST_COUNT} characters`);
     }
     if (mask.kind === 'EXPRESSION')
-      return { kind: mask.kind, expression: await this.bind(access, mask.expression, 'mask') };
+      return { kind: mask.kind, expression: await this.bind(access, table, mask.expression, 'mask') };
     if (mask.kind === 'REDACT')
       return {
         kind: mask.kind,
-        expression: mask.constant && (await this.bind(access, mask.constant, 'mask')),
+        expression: mask.constant && (await this.bind(access, table, mask.constant, 'mask')),
       };
     return mask;
   }
 
   private async bind(
     access: StoredAccess,
+    table: RegisteredTable | undefined,
     written: WrittenExpression,
     purpose: 'filter' | 'mask',
   ): Promise<PolicyExpression> {
     const { subject, securable } = access;
     const { syntax, setting } = await this.binder.resolve(subject, written.syntax, targetOf(securable).name);
-    const table = securable.kind === 'TABLE' ? await this.tables.get(securable) : undefined;
     return { text: written.text, syntax, names: bindNewExpression(syntax, purpose, { ...setting, table }) };
   }
 }

@@ -1,6 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { Directory } from '#lib/identity/internal';
-import { describeMask, isAlternative, type Policy, type Securable, type TagCondition } from '#lib/policy';
+import {
+  conditionTextsOf,
+  describeMask,
+  isAlternative,
+  type Policy,
+  type Securable,
+  type TagCondition,
+} from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { TableColumnEntity } from '../tables/table.entities.js';
@@ -17,6 +24,10 @@ export interface PolicyInfo {
   /** A filter's expression, or a mask such as LAST(4), as it was written. */
   readonly definition: string;
   readonly withTags: readonly TagCondition[];
+  readonly when: string | null;
+  readonly matchColumns: string | null;
+  /** Null where it binds everybody. */
+  readonly to: readonly string[] | null;
   readonly except: readonly string[];
   readonly comment: string | null;
   readonly createdBy: string;
@@ -41,7 +52,8 @@ export class PolicyDescriber {
     const columnId = policy.kind === 'COLUMN MASK' ? policy.columnId : undefined;
     const column =
       columnId && (await this.database.repository(TableColumnEntity).findOneBy({ tableId: on.id, columnId }));
-    const excepted = await this.directory.byIds(policy.exceptIds);
+    const named = await this.directory.byIds([...(policy.toIds ?? []), ...policy.exceptIds]);
+    const namesOf = (ids: readonly string[]): string[] => ids.flatMap((id) => named.get(id)?.name ?? []);
     return {
       kind,
       name,
@@ -50,7 +62,9 @@ export class PolicyDescriber {
       column: column ? formatName(column.path) : null,
       definition: policy.kind === 'ROW FILTER' ? policy.expression.text : describeMask(policy.mask),
       withTags,
-      except: policy.exceptIds.flatMap((id) => excepted.get(id)?.name ?? []),
+      ...conditionTextsOf(policy),
+      to: policy.toIds ? namesOf(policy.toIds) : null,
+      except: namesOf(policy.exceptIds),
       comment,
       createdBy,
       createdAt,

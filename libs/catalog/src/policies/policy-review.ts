@@ -12,6 +12,7 @@ import {
   policyLabelOf,
   type Policy,
   type Subject,
+  type TableShape,
 } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { denied } from '../access/refusals.js';
@@ -37,13 +38,18 @@ export class PolicyReview {
   ) {}
 
   /** Resolves to warnings, and throws where the policy may not stand. */
-  async review(author: Subject, policy: Policy, { replaces }: { replaces: boolean }): Promise<string[]> {
+  async review(
+    author: Subject,
+    policy: Policy,
+    { replaces, shape }: { replaces: boolean; shape?: TableShape | undefined },
+  ): Promise<string[]> {
     const problems: string[] = [];
     const reached: string[] = [];
     let onlyWidens = false;
-    for await (const table of this.tables.inBatches(
+    for await (const stored of this.tables.inBatches(
       await this.tables.idsUnder(policy.on, policy.withTags[0]?.key),
     )) {
+      const table = shape ? { ...stored, shape } : stored;
       if (!policyApplies(policy, table)) continue;
       requireUnmaskedReads(author, policy, table);
       requireFittingExpression(policy, table);

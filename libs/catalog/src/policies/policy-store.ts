@@ -30,6 +30,7 @@ const POLICY_RECORDS: SnapshotPart<{ readonly id: string; readonly policies: rea
     SELECT "securableId" AS id, json_agg(p) AS policies FROM (
       SELECT id, securable_id AS "securableId", kind, name, restrictive, column_id AS "columnId", mask, mask_count AS "maskCount",
         expression, names, with_tags AS "withTags", tag_keys AS "tagKeys", except_ids AS "exceptIds", comment, author_id AS "authorId",
+        to_ids AS "toIds", table_condition AS "when", match_columns AS "matchColumns",
         created_by AS "createdBy", ${epochMs('created_at')} AS "createdAt", source_id AS "sourceId", managed_at_id AS "managedAtId"
       FROM policies) p
     GROUP BY "securableId"`,
@@ -89,6 +90,9 @@ export function toPolicy(row: PolicyEntity, on: Securable): StoredPolicy {
     name,
     on,
     withTags,
+    when: row.when,
+    matchColumns: row.matchColumns,
+    toIds: row.toIds,
     exceptIds,
     comment,
     authorId,
@@ -129,6 +133,9 @@ function toRow(policy: StoredPolicy): PolicyEntity {
     expression: expressionOf(policy)?.text ?? null,
     names: expressionOf(policy)?.names ?? null,
     tagKeys: tagKeysUsedBy(policy),
+    when: policy.when ?? null,
+    matchColumns: policy.matchColumns ?? null,
+    toIds: policy.toIds ? [...policy.toIds] : null,
     exceptIds: [...policy.exceptIds],
   };
 }

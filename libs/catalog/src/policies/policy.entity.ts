@@ -1,3 +1,4 @@
+import type { TagPredicate } from '#lib/expr';
 import type { Mask, NameBindings, Policy, TagCondition } from '#lib/policy';
 import { StoredEntity } from '#lib/store';
 import { Column, PrimaryColumn } from 'typeorm';
@@ -16,8 +17,11 @@ export class PolicyEntity {
   @Column('text', { nullable: true }) expression!: string | null;
   @Column('jsonb', { nullable: true }) names!: NameBindings | null;
   @Column('jsonb') withTags!: readonly TagCondition[];
-  /** Those in `withTags` and in `column_tagged()`. */
+  @Column('jsonb', { name: 'table_condition', nullable: true }) when!: TagPredicate | null;
+  @Column('jsonb', { nullable: true }) matchColumns!: TagPredicate | null;
+  /** Those in the three clauses above and in the expression. */
   @Column('text', { array: true }) tagKeys!: string[];
+  @Column('uuid', { array: true, nullable: true }) toIds!: string[] | null;
   @Column('uuid', { array: true }) exceptIds!: string[];
   @Column('text', { nullable: true }) comment!: string | null;
   @Column('uuid', { nullable: true }) authorId!: string | null;

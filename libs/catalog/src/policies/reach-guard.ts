@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import {
+  exemptionsFrom,
   holdsOn,
   isUnder,
   labelOf,
@@ -99,13 +100,33 @@ export class ReachGuard {
     for (const scope of scopes) for (const id of await this.tables.idsUnder(scope)) scopeOf.set(id, scope);
     const ids = [...scopeOf.keys()];
     const before = await this.tables.byIds(ids);
+    const containers = await this.securables.byIds(scopes.filter(holdsTables).map(({ id }) => id));
+    const guarded = around.filter(({ id }) => foreign.has(id));
     return async () => {
+      // An empty container counts too, since the tables that are made in it will have its tags.
+      for (const container of containers) {
+        const changed = await this.securables.byId(container.id);
+        if (changed)
+          requireNoNewExemption(
+            guarded.filter(({ on }) => isUnder(changed, on.id)),
+            { securable: container, columns: [] },
+            { securable: changed, columns: [] },
+          );
+      }
       const after = new Map((await this.tables.byIds(ids)).map((table) => [table.securable.id, table]));
       for (const table of before) {
         const { id } = table.securable;
         const changed = after.get(id);
         requireSameHolds(scopeOf.get(id)!, table, changed, foreign);
-        if (changed) requireNoNewProbe(subject, table, changed, shielding);
+        if (!changed) continue;
+        requireNoNewExemption(
+          table.policies.filter(
+            (policy) => foreign.has(policy.id) && isUnder(changed.securable, policy.on.id),
+          ),
+          table,
+          changed,
+        );
+        requireNoNewProbe(subject, table, changed, shielding);
       }
     };
   }
@@ -161,9 +182,23 @@ function requireSameHolds(
       );
     const kept = new Set(after?.policies.some(({ id }) => id === policy.id) ? holdsOn(policy, after) : []);
     if (holdsOn(policy, before).every((hold) => kept.has(hold))) continue;
-    const needed = policy.managedAtId ? stewardsOf(policy) : `MANAGE on ${labelOf(policy.on)}`;
-    throw denied(scope, `This would stop ${policyLabelOf(policy)} from applying, which needs ${needed}`);
+    throw wouldLift(scope, policy);
   }
+}
+
+type Tagged = Parameters<typeof exemptionsFrom>[1];
+
+function requireNoNewExemption(policies: readonly Policy[], before: Tagged, after: Tagged): void {
+  for (const policy of policies) {
+    const had = new Set(exemptionsFrom(policy, before));
+    if (exemptionsFrom(policy, after).some((each) => !had.has(each)))
+      throw wouldLift(before.securable, policy);
+  }
+}
+
+function wouldLift(scope: Securable, policy: Policy): Error {
+  const needed = policy.managedAtId ? stewardsOf(policy) : `MANAGE on ${labelOf(policy.on)}`;
+  return denied(scope, `This would stop ${policyLabelOf(policy)} from applying, which needs ${needed}`);
 }
 
 /** A tag or a move must not point the subject's own policy at a column that someone else has masked. */

@@ -4,6 +4,7 @@ import {
   METASTORE_ID,
   pathOf,
   policyApplies,
+  tagsExemptingFrom,
   type KnownColumn,
   type Policy,
 } from '#lib/policy';
@@ -34,6 +35,11 @@ export interface Protection {
   readonly hadDenies: boolean;
 }
 
+/** A filter stays a condition. */
+export function withoutWhen<Row extends KeptPolicy['row']>(row: Row): Row {
+  return row.when ? { ...row, when: null, restrictive: row.kind === 'ROW FILTER' } : row;
+}
+
 export function inheritedTagsOf({ securable }: RegisteredTable): TagAssignmentEntity[] {
   return effectiveTagsOf(securable)
     .filter(({ setOn }) => setOn.id !== securable.id)
@@ -54,7 +60,10 @@ export function keptPoliciesOf(
 ): KeptPolicy[] {
   const kept = (policy: Policy, holder: RegisteredTable): KeptPolicy => {
     const path = pathOf(holder.securable).map(({ id }) => id);
-    const row = rowOf(policy);
+    // The tags of the place where the files come back must not exempt them from their own policy.
+    const isPinned =
+      policy.on.kind === 'TABLE' && tagsExemptingFrom(policy).length > 0 && policyApplies(policy, holder);
+    const row = isPinned ? withoutWhen(rowOf(policy)) : rowOf(policy);
     // A propagated mask is not the table's stewards' to lift.
     const level = row.sourceId ? METASTORE_ID : (policy.managedAtId ?? policy.on.id);
     return {
@@ -76,7 +85,7 @@ export function keptPoliciesOf(
         // The tags that it matches are the source's, so it is kept by column.
         return maskedColumns(policy, source).map(({ id }) => ({
           ...one,
-          row: { ...one.row, columnId: id, withTags: [] },
+          row: { ...one.row, columnId: id, withTags: [], when: null, matchColumns: null },
         }));
       }),
   );

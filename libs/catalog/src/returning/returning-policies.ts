@@ -6,6 +6,7 @@ import { AuditTrail } from '#lib/audit/internal';
 import { Directory } from '#lib/identity/internal';
 import {
   callsTheSame,
+  conditionTextsOf,
   describeMask,
   isUnder,
   labelOf,
@@ -18,6 +19,7 @@ import {
   tagKeysUsedBy,
   type Policy,
   type Subject,
+  type TagClauses,
 } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { auditObjectOf, sentence } from '../namespace/target.js';
@@ -27,7 +29,7 @@ import { PolicyEntity } from '../policies/policy.entity.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TagAdmission } from '../tags/tag-admission.js';
 import { DroppedProtections, type DroppedProtection } from './dropped-protections.js';
-import type { KeptPolicy } from './protection.js';
+import { withoutWhen, type KeptPolicy } from './protection.js';
 
 type Row = KeptPolicy['row'];
 
@@ -111,13 +113,14 @@ export class ReturningPolicies {
     } else if (isUnder(table.securable, row.securableId)) {
       // What its own stewards did to it meanwhile holds, but a container's new tag must not shake it off.
       const policy = table.policies.find(({ id }) => id === row.id);
-      if (!policy || policyApplies(policy, table) || !sameItems(policy.withTags, row.withTags))
-        return undefined;
+      if (!policy || policyApplies(policy, table) || !haveSameTagClauses(policy, row)) return undefined;
     }
     if (sourceLocation === undefined)
       today = (await this.database.repository(PolicyEntity).findOneBy({ id: row.id })) ?? row;
     // A filter stays a condition, whatever the tags of the new containers.
-    return today.kind === 'ROW FILTER' ? { ...today, restrictive: true, withTags: [] } : today;
+    return today.kind === 'ROW FILTER'
+      ? { ...withoutWhen(today), restrictive: true, withTags: [] }
+      : withoutWhen(today);
   }
 
   /** Where a policy cannot mean what it meant, it shows less. */
@@ -191,15 +194,28 @@ function sameItems<Item>(some: readonly Item[], others: readonly Item[]): boolea
   return isDeepStrictEqual(new Set(some), new Set(others));
 }
 
+function haveSameTagClauses(one: TagClauses, other: TagClauses): boolean {
+  return (
+    sameItems(one.withTags, other.withTags) &&
+    isDeepStrictEqual(conditionTextsOf(one), conditionTextsOf(other))
+  );
+}
+
 /** For two policies that both apply to a table. */
 function doTheSame(one: Policy, other: Policy): boolean {
   const effectOf = (policy: Policy): unknown[] =>
     policy.kind === 'ROW FILTER'
       ? [policy.expression.text]
-      : [describeMask(policy.mask), policy.columnId, new Set(policy.withTags)];
+      : [
+          describeMask(policy.mask),
+          policy.columnId,
+          new Set(policy.withTags),
+          conditionTextsOf(policy).matchColumns,
+        ];
   return (
     isDeepStrictEqual(effectOf(one), effectOf(other)) &&
     callsTheSame(one, other) &&
-    sameItems(one.exceptIds, other.exceptIds)
+    sameItems(one.exceptIds, other.exceptIds) &&
+    sameItems(one.toIds ?? [], other.toIds ?? [])
   );
 }

@@ -53,7 +53,7 @@ const within = (inner: string, outer: string): string => `starts_with(${inner}, 
 
 /**
  * The columns that a HIDE mask of the table covers, or one of a table whose files it borrows. One that is
- * `lost` may live on under any name.
+ * `lost` may live on under any name. WHEN is taken to hold, and MATCH COLUMNS wherever it could.
  */
 const HIDDEN = `
   SELECT covered.column_id, covered.dropped AND NOT t.column_mapping AS lost FROM delta_tables t
@@ -62,7 +62,10 @@ const HIDDEN = `
   JOIN policies mask ON mask.securable_id IN (governed.id, its_schema.id, its_schema.parent_id)
   JOIN table_columns covered ON covered.table_id = governed.id
   WHERE t.id = o.id AND mask.mask = 'HIDE' AND NOT mask.except_ids && ${PRINCIPALS}
-    AND coalesce(mask.column_id = covered.column_id, true)
+    AND coalesce(mask.to_ids && ${PRINCIPALS}, true) AND coalesce(mask.column_id = covered.column_id, true)
+    AND (mask.match_columns IS NULL OR jsonb_path_exists(mask.match_columns, 'strict $.** ? (@.op == "lacks")') OR EXISTS (
+      SELECT FROM tag_assignments tag
+      WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id AND tag.key = ANY(mask.tag_keys)))
     AND NOT EXISTS (
       SELECT FROM jsonb_to_recordset(mask.with_tags) AS wanted(key text, value text) WHERE NOT EXISTS (
         SELECT FROM tag_assignments tag WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id

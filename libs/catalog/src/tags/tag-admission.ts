@@ -6,6 +6,7 @@ import {
   MAX_TAG_VALUE_LENGTH,
   misleadingKey,
   refusedValue,
+  tagsMaskedBy,
   type Policy,
   type TagCondition,
 } from '#lib/policy';
@@ -76,11 +77,12 @@ export class TagAdmission {
   }
 
   /** For the author of a mask that goes by tags which will not reach copies. */
-  async warningsFor({ kind, withTags }: Policy): Promise<string[]> {
-    if (kind !== 'COLUMN MASK' || withTags.length === 0) return [];
+  async warningsFor(policy: Policy): Promise<string[]> {
+    const keys = tagsMaskedBy(policy).map(({ key }) => key);
+    if (policy.kind !== 'COLUMN MASK' || keys.length === 0) return [];
     const stopped = await this.database.query<Pick<SecurableEntity, 'name'>>(
       'SELECT name FROM securables JOIN tag_definitions USING (id) WHERE NOT propagates AND name = ANY($1) ORDER BY 1',
-      [withTags.map(({ key }) => key)],
+      [keys],
     );
     return stopped.map(
       ({ name }) => `The tag ${name} says NO PROPAGATE, so this mask does not follow it into copies.`,

@@ -12,6 +12,7 @@ import { denied } from '../access/refusals.js';
 import { Creator, type Creation } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
+import { MASKED_TAGS, MENTIONED_TAGS } from '../policies/tag-clauses-sql.js';
 import { storedValue } from './tag-admission.js';
 import { TagHooks } from './tag-hooks.js';
 import { refuse, requirePlainKey, valuesInUse } from './tag-spelling.js';
@@ -19,7 +20,7 @@ import { type TagAssignmentEntity, TagDefinitionEntity } from './tag.entities.js
 
 /** SQL for whether a tag passes to derived columns, over its rows in `securables` and `tag_definitions`. */
 export const TAG_FOLLOWS = `coalesce(propagates, EXISTS (SELECT FROM policies WHERE policies.kind = 'COLUMN MASK'
-  AND with_tags @> jsonb_build_array(jsonb_build_object('key', securables.name))))`;
+  AND securables.name = ANY(tag_keys) AND ${MASKED_TAGS} @> jsonb_build_array(jsonb_build_object('key', securables.name))))`;
 
 /** Tag keys, and for governed tags the values that they allow. */
 @Injectable()
@@ -128,7 +129,7 @@ export class TagDefinitions {
 
   private async requireMasksManaged(subject: Subject, tag: Securable): Promise<void> {
     const places = await this.database.query<{ id: string }>(
-      `SELECT DISTINCT securable_id AS id FROM policies WHERE kind = 'COLUMN MASK' AND with_tags @> $1`,
+      `SELECT DISTINCT securable_id AS id FROM policies WHERE kind = 'COLUMN MASK' AND ${MASKED_TAGS} @> $1`,
       [JSON.stringify([{ key: tag.name }])],
     );
     const accesses = await this.authorizer.accessToEach(
@@ -146,8 +147,7 @@ export class TagDefinitions {
     const [used] = await this.database.query<Pick<TagAssignmentEntity, 'value'>>(
       `SELECT value FROM tag_assignments WHERE key = $1 AND (value IS NULL OR value <> ALL($2))
        UNION ALL
-       SELECT pair.value FROM (SELECT with_tags FROM policies UNION ALL SELECT with_tags FROM retention_floors) rules,
-         jsonb_to_recordset(with_tags) AS pair(key text, value text)
+       SELECT pair.value FROM (${MENTIONED_TAGS}) rules, jsonb_to_recordset(pairs) AS pair(key text, value text)
        WHERE pair.key = $1 AND pair.value <> ALL($2) LIMIT 1`,
       [tag.name, allowed],
     );

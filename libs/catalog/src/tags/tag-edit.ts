@@ -1,4 +1,10 @@
-import { columnTagsNamedBy, effectiveTagSetOf, type Policy, type Securable } from '#lib/policy';
+import {
+  columnTagsNamedBy,
+  effectiveTagSetOf,
+  tagsExemptingFrom,
+  type Policy,
+  type Securable,
+} from '#lib/policy';
 import { runsOf } from '../batch.js';
 
 /** One key at one place. Undefined stands for no tag, and null for a tag without a value. */
@@ -47,7 +53,9 @@ export function checkableTogether(edits: readonly TagEdit[]): TagEdit[][] {
 type Direction = 'more' | 'fewer' | 'either';
 
 function directionOf({ securable, policies, differences }: TagEdit): Direction {
-  const named = policies.flatMap(columnTagsNamedBy).map(({ key }) => key);
+  const named = [...policies.flatMap(columnTagsNamedBy), ...policies.flatMap(tagsExemptingFrom)].map(
+    ({ key }) => key,
+  );
   const inherited = securable.parent && effectiveTagSetOf(securable.parent);
   if (differences.some(({ columnId, key }) => (columnId ? named.includes(key) : inherited?.has(key))))
     return 'either';

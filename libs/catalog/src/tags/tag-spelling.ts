@@ -2,6 +2,7 @@ import { WeirError } from '#lib/errors';
 import { misleadingKey, tagSkeleton, type Likeness, type ValuesInUse } from '#lib/policy';
 import type { Database } from '#lib/store/internal';
 import { SecurableEntity } from '../namespace/securable.entity.js';
+import { MENTIONED_TAGS } from '../policies/tag-clauses-sql.js';
 
 export function refuse(likeness: Likeness | undefined): void {
   if (likeness)
@@ -25,8 +26,8 @@ export async function requirePlainKey(database: Database, key: string, formerKey
 export async function valuesInUse(database: Database, key: string): Promise<ValuesInUse> {
   const [used] = await database.query<ValuesInUse>(
     `SELECT ARRAY(SELECT DISTINCT value FROM tag_assignments WHERE key = $1 AND value IS NOT NULL ORDER BY 1) AS assigned,
-       ARRAY(SELECT pair.value FROM (SELECT with_tags FROM policies UNION ALL SELECT with_tags FROM retention_floors) rules,
-               jsonb_to_recordset(with_tags) AS pair(key text, value text) WHERE pair.key = $1 AND pair.value IS NOT NULL
+       ARRAY(SELECT pair.value FROM (${MENTIONED_TAGS}) rules,
+               jsonb_to_recordset(pairs) AS pair(key text, value text) WHERE pair.key = $1 AND pair.value IS NOT NULL
              UNION SELECT unnest(allowed_values) FROM tag_definitions JOIN securables USING (id) WHERE name = $1
              ORDER BY 1) AS matched`,
     [key],

@@ -2,6 +2,7 @@ import { didYouMean, WeirError } from '#lib/errors';
 import type { Expr } from '../expr.js';
 import { Arguments } from '../functions/arguments.js';
 import { FUNCTIONS } from '../functions/catalogue.js';
+import { COLUMN_FINDERS } from '../tag-predicate.js';
 import { builtIn } from './operators.js';
 import { ALIASES, SHORTHANDS } from './shorthands.js';
 
@@ -12,7 +13,7 @@ export function functionNameOf(written: string): string {
 
 export function functionNames(): string[] {
   const own = [...FUNCTIONS].filter(([, { internal }]) => !internal).map(([name]) => name);
-  return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), 'column_tagged'].filter((name) =>
+  return [...own, ...SHORTHANDS.keys(), ...ALIASES.keys(), ...COLUMN_FINDERS].filter((name) =>
     /^\w/.test(name),
   );
 }

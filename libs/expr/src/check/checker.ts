@@ -3,6 +3,7 @@ import type { Expr } from '../expr.js';
 import { Arguments } from '../functions/arguments.js';
 import { canCast } from '../operators/cast.js';
 import type { Syntax, SyntaxOf } from '../syntax.js';
+import { COLUMN_FINDERS } from '../tag-predicate.js';
 import { and, caseWhen, cast, isNull, junction, literal, node, not, nullOf } from '../tree/builders.js';
 import { typeName, Types } from '../type-rules.js';
 import { assertBounded, assertShallow } from './bounds.js';
@@ -114,15 +115,16 @@ class Checker {
       }
       case 'call': {
         refuseAggregate(syntax);
+        const name = syntax.name.toLowerCase();
+        if (COLUMN_FINDERS.includes(name) && !this.scope.columnTagged)
+          throw new WeirError('NOT_SUPPORTED', `${name}() is allowed only in a policy`);
         const args = syntax.args.map((arg) => this.check(arg));
         const { definition } = syntax;
         if (definition)
           return inlineCall(definition, args, (part, given) =>
             new Checker(scopeOfBody(definition, given, this.scope)).check(part),
           );
-        return syntax.name.toLowerCase() === 'column_tagged'
-          ? this.columnTagged(args)
-          : call(syntax.name, args);
+        return name === 'column_tagged' ? this.columnTagged(args) : call(syntax.name, args);
       }
       case 'inSubquery':
         return this.subqueries.check(lookupSyntaxOf(syntax), this.check(syntax.operand));
@@ -169,12 +171,10 @@ class Checker {
   }
 
   private columnTagged(given: readonly Expr[]): Expr {
-    if (!this.scope.columnTagged)
-      throw new WeirError('NOT_SUPPORTED', 'column_tagged() is allowed only in a policy');
     if (given.length < 1 || given.length > 2) {
       throw new WeirError('INVALID_ARGUMENT', `column_tagged takes 1 to 2 arguments, not ${given.length}`);
     }
     const args = new Arguments('column_tagged', given);
-    return this.scope.columnTagged(args.constantText(0), args.has(1) ? args.constantText(1) : undefined);
+    return this.scope.columnTagged!(args.constantText(0), args.has(1) ? args.constantText(1) : undefined);
   }
 }

@@ -1,6 +1,7 @@
 import { WeirError } from '#lib/errors';
 import type { Expr, Lookup } from '../expr.js';
 import type { SubquerySyntax, Syntax } from '../syntax.js';
+import { COLUMN_FINDERS } from '../tag-predicate.js';
 import { junction, node } from '../tree/builders.js';
 import { walkOperands } from '../tree/syntax-traversal.js';
 import { Types } from '../type-rules.js';
@@ -91,7 +92,7 @@ export class Subqueries {
           'Join the two tables into one mapping table.',
         );
       }
-      if (part.kind === 'call' && part.name.toLowerCase() === 'column_tagged') sides.add('outer');
+      if (part.kind === 'call' && COLUMN_FINDERS.includes(part.name.toLowerCase())) sides.add('outer');
       if (part.kind !== 'name') return;
       at(part, () => {
         if (findColumn(inner, part.parts)) sides.add('inner');

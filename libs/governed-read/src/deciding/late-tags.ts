@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Admitted } from '#lib/access';
-import type { RegisteredTable } from '#lib/catalog';
+import { isSetPolicy, type RegisteredTable } from '#lib/catalog';
 import { LogMirror, TableStore } from '#lib/catalog/internal';
 import type { Snapshot } from '#lib/core';
-import type { Subject } from '#lib/policy';
+import { expressionOf, isAlternative, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 
 const REMEMBERED_VERSIONS = 20_000;
@@ -44,7 +44,7 @@ export class LateTags {
   }
 }
 
-/** Only what lineage adds is taken from the later state, since that never widens access. */
+/** Only what a write brings with it is taken from the later state, and only in addition, which never widens access. */
 function withLateTags(admitted: RegisteredTable, later: RegisteredTable): RegisteredTable {
   const masks = later.policies.flatMap((policy) =>
     policy.kind === 'COLUMN MASK' &&
@@ -54,16 +54,30 @@ function withLateTags(admitted: RegisteredTable, later: RegisteredTable): Regist
       ? policy
       : [],
   );
+  const inline = later.policies.filter(
+    (policy) =>
+      isSetPolicy(policy) &&
+      !isAlternative(policy) &&
+      !masks.some((mask) => mask === policy) &&
+      !admitted.policies.some(
+        (own) => own.id === policy.id && expressionOf(own)?.text === expressionOf(policy)?.text,
+      ),
+  );
+  const added = [...masks, ...inline];
   const columns = new Map(admitted.columns.map((column) => [column.id, column]));
   for (const column of later.columns) {
-    if (column.tags.size === 0 && !masks.some(({ columnId }) => columnId === column.id)) continue;
+    if (
+      column.tags.size === 0 &&
+      !added.some((policy) => 'columnId' in policy && policy.columnId === column.id)
+    )
+      continue;
     const earlier = columns.get(column.id) ?? column;
     columns.set(column.id, { ...earlier, tags: new Map([...column.tags, ...earlier.tags]) });
   }
   return {
     ...admitted,
     columns: [...columns.values()],
-    policies: [...admitted.policies, ...masks],
+    policies: [...admitted.policies, ...added],
     sources: admitted.sources.map((source) =>
       withLateTags(
         source,

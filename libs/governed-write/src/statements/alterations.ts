@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { Tags, targetOf, type TagChange } from '#lib/catalog';
 import type { TableChange, WriteResult } from '#lib/core';
-import type { Alteration, StatementFields } from '#lib/sql';
+import { type Alteration, type MaskCall, type StatementFields } from '#lib/sql';
 import { isClassification, splitClassification, UNCLASSIFIED } from './classification.js';
 import { WritePath } from '../write-path.js';
-import type { WriteRequest } from '../write-request.js';
+import { inlinePoliciesIn, type WriteRequest } from '../write-request.js';
 
 interface Split {
   readonly changes: TableChange[];
@@ -41,6 +41,7 @@ export class Alterations {
           warnings: [],
         };
         return {
+          policies: inlinePoliciesIn(request, { masks: asked.flatMap(maskOf) }),
           lastly: setTag,
           async run(options) {
             const result = changes.length > 0 ? await snapshot.table.alter(changes, options) : unchanged;
@@ -53,7 +54,17 @@ export class Alterations {
   }
 }
 
+function maskOf(change: Alteration): MaskCall[] {
+  return change.kind === 'addColumn' && change.mask
+    ? [{ column: [...change.parent, change.field.name], call: change.mask }]
+    : [];
+}
+
 function split(change: Alteration, inLog: ReadonlyMap<string, string>): Split {
+  if (change.kind === 'addColumn') {
+    const { mask: _, ...column } = change;
+    return { changes: [column] };
+  }
   if (change.kind === 'setProperties') {
     const { properties, tag } = splitClassification(change.properties);
     return { changes: properties.size > 0 ? [{ ...change, properties }] : [], tag };

@@ -1,18 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import {
-  type CreateTableHooks,
+  FunctionPolicies,
   Registrar,
-  type StoredSecurable,
-  type TableCreation,
   tableNamed,
   Tags,
+  type CreateTableHooks,
+  type StoredSecurable,
+  type TableCreation,
 } from '#lib/catalog';
 import { Authorizer, Lake, SecurableStore, TableStore } from '#lib/catalog/internal';
 import { fieldsFor, type NewTable, propertyWarnings, type Rows, type Snapshot } from '#lib/core';
 import { WeirError } from '#lib/errors';
+import { formatName, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import type { Name, StatementFields } from '#lib/sql';
+import { type InlinePolicies, type Name, type StatementFields } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
 import { splitClassification } from './classification.js';
 import { hasSource, NO_SOURCE, type Provenance } from '../sources/provenance.js';
@@ -20,7 +22,7 @@ import { sourceRowsOf } from '../sources/source-read.js';
 import { provenanceOf, Sources, type Source } from '../sources/sources.js';
 import { WriteHooks, type Arrival } from '../write-hooks.js';
 import { WritePath } from '../write-path.js';
-import { commitInfoOf, fullNameIn, type WriteRequest } from '../write-request.js';
+import { commitInfoOf, fullNameIn, inlinePoliciesIn, type WriteRequest } from '../write-request.js';
 
 export type TableDefinition = Pick<StatementFields['createTable'], 'name'> &
   Partial<StatementFields['createTable']>;
@@ -28,13 +30,14 @@ export type TableDefinition = Pick<StatementFields['createTable'], 'name'> &
 /** How a new table's files are written. */
 export interface CreateTablePlan extends Pick<CreateTableHooks, 'check' | 'sourceIds'> {
   readonly action: string;
+  readonly policies?: InlinePolicies | undefined;
   write?(
     location: string,
     properties: ReadonlyMap<string, string>,
   ): Promise<{ snapshot: Snapshot; provenance: Provenance }>;
 }
 
-/** CREATE TABLE in all its forms. A new table gets its name only when its rows and tags are in place. */
+/** CREATE TABLE in all its forms. A new table gets its name only when its rows, tags and policies are in place. */
 @Injectable()
 export class TableCreator {
   constructor(
@@ -44,6 +47,7 @@ export class TableCreator {
     private readonly tables: TableStore,
     private readonly registrar: Registrar,
     private readonly tags: Tags,
+    private readonly policies: FunctionPolicies,
     private readonly lake: Lake,
     private readonly sources: Sources,
     private readonly hooks: WriteHooks,
@@ -57,7 +61,8 @@ export class TableCreator {
     if (onExisting === 'replace' && (columns ?? query) && (await this.isVisible(request, name)))
       return this.replace(request, definition);
     const action = 'CREATE TABLE';
-    if (!query) return this.register(request, definition, { action });
+    const policies = inlinePoliciesIn(request, definition);
+    if (!query) return this.register(request, definition, { action, policies });
 
     const write: CreateTablePlan['write'] = async (location, properties) => {
       const source = await this.sources.open(request, query);
@@ -71,7 +76,7 @@ export class TableCreator {
       return { snapshot, provenance };
     };
     return this.path.inSlot(request.caller, action, () =>
-      this.register(request, definition, { action, write }),
+      this.register(request, definition, { action, policies, write }),
     );
   }
 
@@ -79,12 +84,13 @@ export class TableCreator {
   async register(
     request: WriteRequest,
     creation: TableCreation,
-    { action, write, ...hooks }: CreateTablePlan,
+    { action, policies, write, ...hooks }: CreateTablePlan,
   ): Promise<string[]> {
     const { caller } = request;
     const { properties, tag } = splitClassification(creation.properties);
     let provenance = NO_SOURCE;
     let made: Arrival | undefined;
+    let ofPolicies: string[] = [];
     const warnings = await this.registrar.register(
       caller,
       { ...creation, properties, commitInfo: commitInfoOf(request, NO_SOURCE) },
@@ -104,18 +110,20 @@ export class TableCreator {
           if (!table) throw new Error(`The new table ${id} is missing`);
           made = { caller, action, table, provenance, writeId: randomUUID(), version };
           if (hasSource(provenance)) await this.hooks.beforeReadable(made);
+          if (policies) ofPolicies = await this.policies.attach(caller, creation.name, policies);
         },
       },
     );
     if (made && write) await this.path.announce(made);
-    return made ? [...warnings, ...propertyWarnings(properties.keys())] : [];
+    return made ? [...warnings, ...ofPolicies, ...propertyWarnings(properties.keys())] : [];
   }
 
   /** The table keeps its id, grants, tags, policies and history. */
   private async replace(request: WriteRequest, definition: TableDefinition): Promise<string[]> {
     const { name, location, source: query } = definition;
     const { properties, tag } = splitClassification(definition.properties);
-    await this.path.write(
+    const policies = inlinePoliciesIn(request, definition);
+    const { warnings } = await this.path.write(
       request,
       { action: 'REPLACE TABLE', table: name },
       async ({ table, snapshot: before }) => {
@@ -128,6 +136,7 @@ export class TableCreator {
         const source = query && (await this.sources.open(request, query));
         return {
           properties,
+          policies,
           provenance: source && provenanceOf(source),
           lastly: async () => tag && this.tags.change(request.caller, { target: tableNamed(name), ...tag }),
           run: async (options) => {
@@ -144,7 +153,7 @@ export class TableCreator {
         };
       },
     );
-    return propertyWarnings(properties.keys());
+    return [...warnings, ...propertyWarnings(properties.keys())];
   }
 
   private writeWhole(
@@ -169,9 +178,25 @@ export class TableCreator {
   }
 }
 
-function shapeOf({ columns = [], partitionedBy, comment }: TableDefinition, source?: Source): NewTable {
+/** A list beside a query is there for its masks, so it may not send a value into a column of another name. */
+function requireSameNames(listed: readonly Field[], selected: readonly Field[]): void {
+  const namesOf = (fields: readonly Field[]): string =>
+    fields.map(({ name }) => formatName([name])).join(', ');
+  if (namesOf(listed).toLowerCase() === namesOf(selected).toLowerCase()) return;
+  throw new WeirError(
+    'INVALID_ARGUMENT',
+    `The list names ${namesOf(listed)}, and the query gives ${namesOf(selected)}`,
+    {
+      suggestion: 'Give the columns of the query the same names, with AS.',
+    },
+  );
+}
+
+function shapeOf({ columns, partitionedBy, comment }: TableDefinition, source?: Source): NewTable {
+  const selected = source && fieldsFor(source.rows.columns);
+  if (columns && selected) requireSameNames(columns, selected);
   return {
-    fields: source ? fieldsFor(source.rows.columns) : columns,
+    fields: columns ?? selected ?? [],
     partitionColumns: partitionedBy,
     description: comment,
   };

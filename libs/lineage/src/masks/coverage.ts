@@ -42,8 +42,9 @@ export function filtersOf(table: RegisteredTable): RowFilter[] {
   );
 }
 
-const exceptsNoMore = (policy: Policy, than: Policy): boolean =>
-  policy.exceptIds.every((id) => than.exceptIds.includes(id));
+const exceptsNoMore = ({ toIds, exceptIds }: Policy, than: Policy): boolean =>
+  exceptIds.every((id) => than.exceptIds.includes(id)) &&
+  (!toIds || (than.toIds?.every((id) => toIds.includes(id)) ?? false));
 
 /** Whether a mask on the column, or on any where none is given, keeps from everyone what `wanted` does. */
 export function isMaskedLike(wanted: ColumnMask, masks: readonly MaskedColumn[], columnId?: string): boolean {

@@ -38,9 +38,9 @@ const MASKS_ON_COLUMNS = `
 
 const ADD_MASK = `
   INSERT INTO policies (id, securable_id, name, source_id, column_id, mask, mask_count, expression, names, comment,
-    kind, restrictive, with_tags, tag_keys, except_ids, author_id, created_by, created_at)
+    kind, restrictive, with_tags, tag_keys, to_ids, except_ids, author_id, created_by, created_at)
   SELECT $2, $3, $4, $5, $6, $7, $8, $9, $10, 'Propagated from the column that this one was made from',
-    kind, false, '[]', '{}', except_ids, author_id, $11, now()
+    kind, false, '[]', '{}', to_ids, except_ids, author_id, $11, now()
   FROM policies WHERE id = $1 ON CONFLICT (id) DO NOTHING RETURNING id`;
 
 /** Puts a column's own masks on the columns that Weir has written from it. It runs inside a change. */

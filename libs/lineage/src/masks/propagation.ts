@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Any } from 'typeorm';
 import type { StoredPolicy } from '#lib/catalog';
+import { tagsMaskedBy } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { LineageEdgeEntity } from '../lineage.entities.js';
 import { TagPropagation } from '../tags/tag-propagation.js';
@@ -29,15 +30,10 @@ export class Propagation {
   }
 
   /** After a mask was created, replaced or dropped. */
-  async follow({
-    id,
-    on,
-    columnId,
-    sourceId,
-    withTags,
-  }: StoredPolicy & { kind: 'COLUMN MASK' }): Promise<void> {
+  async follow(mask: StoredPolicy & { kind: 'COLUMN MASK' }): Promise<void> {
+    const { id, on, columnId, sourceId } = mask;
     if (sourceId && columnId) return this.masks.stop(sourceId, on.id, columnId);
-    await this.tags.spreadKeys(withTags.map(({ key }) => key));
+    await this.tags.spreadKeys(tagsMaskedBy(mask).map(({ key }) => key));
     await this.masks.renew(id);
   }
 }

@@ -2,8 +2,8 @@ import { Injectable } from '@nestjs/common';
 import type { Actor } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, type RegisteredTable } from '#lib/catalog';
-import { TableStore } from '#lib/catalog/internal';
-import { columnTagsNamedBy, maskedColumns } from '#lib/policy';
+import { MASKED_TAGS, TableStore } from '#lib/catalog/internal';
+import { columnTagsNamedBy, hasTag, maskedColumns, tagsExemptingFrom } from '#lib/policy';
 import { formatName, revealsValues } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { columnsOverlap } from '../datasets/dataset.js';
@@ -50,7 +50,7 @@ const TAGS_UPSTREAM = `
     LATERAL (
       SELECT count(*) > 0 AS masked, json_agg(author_id) AS authors,
         bool_or(policies.securable_id IN (t.id, s.id, s.parent_id)) AS here
-      FROM policies, jsonb_to_recordset(with_tags) AS pair(key text, value text)
+      FROM policies, jsonb_to_recordset(${MASKED_TAGS}) AS pair(key text, value text)
       WHERE kind = 'COLUMN MASK' AND a.key = ANY(tag_keys) AND pair.key = a.key
         AND (pair.value IS NULL OR pair.value = a.value)) matching
   WHERE a.securable_id = ANY(ARRAY(SELECT id FROM feeding)) AND a.column_id <> '' AND coalesce(d.propagates, masked)
@@ -132,7 +132,7 @@ export class TagPropagation {
     columnId: string,
     { origin, key, value }: Omit<Carried, 'at'>,
   ): Promise<boolean> {
-    if (wouldExposeMaskedColumn(table, columnId, key)) return false;
+    if (wouldExposeMaskedColumn(table, columnId, key) || wouldExempt(table, key, value)) return false;
     const added = await this.database.query(
       `INSERT INTO tag_assignments (securable_id, column_id, key, value, source_table_id, source_column_id)
        SELECT $1, $2, $3, $4, $5, $6 WHERE NOT EXISTS (
@@ -150,6 +150,12 @@ export class TagPropagation {
     });
     return true;
   }
+}
+
+/** A value that is made from a public column and a secret one is not public. */
+function wouldExempt(table: RegisteredTable, key: string, value: string | null): boolean {
+  const tags = new Map([[key, value]]);
+  return table.policies.flatMap(tagsExemptingFrom).some((condition) => hasTag(tags, condition));
 }
 
 /** A writer's claim must not point a policy's `column_tagged()` at a column that is masked. */

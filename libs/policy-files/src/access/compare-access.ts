@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatName } from '#lib/expr';
-import { effectiveTagSetOf, type TagSet } from '#lib/policy';
+import { effectiveTagSetOf, tagsMaskedBy, type TagSet } from '#lib/policy';
 import type { AccessChange, AccessEffect } from '../plan/plan.js';
 import type { Edit } from '../state/declarations.js';
 import { compareTexts, grouped, remembered } from '../state/grouped.js';
@@ -103,7 +103,7 @@ class Tally {
     const { before, after, sensitiveTags = [] } = comparison;
     const now = new Date();
     this.readings = [new Readings(before, now), new Readings(after, now)];
-    const masked = [...before.state.masks, ...after.state.masks].flatMap(({ withTags }) => withTags);
+    const masked = [...before.state.masks, ...after.state.masks].flatMap(tagsMaskedBy);
     this.sensitive = new Set([...ALWAYS_SENSITIVE, ...sensitiveTags, ...masked.map(({ key }) => key)]);
   }
 

@@ -26,7 +26,9 @@ function factsAskedBy(
   const facts = new Map<string, (subject: Subject) => unknown>();
   for (const policy of policies) {
     const named = expressionOf(policy)?.names.groups.map(([, id]) => id) ?? [];
-    for (const id of [...policy.exceptIds, ...named]) facts.set(id, (subject) => actsAs(subject, id));
+    for (const id of [...(policy.toIds ?? []), ...policy.exceptIds, ...named])
+      facts.set(id, (subject) => actsAs(subject, id));
+    if (policy.toIds) facts.set('recipient', ({ kind }) => kind === 'RECIPIENT');
   }
   const written = policies.flatMap((policy) => expressionOf(policy)?.syntax ?? []);
   for (const syntax of [...written, ...others]) {

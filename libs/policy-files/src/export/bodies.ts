@@ -1,5 +1,5 @@
 import { formatName } from '#lib/expr';
-import { pathOf, type TagCondition } from '#lib/policy';
+import { conditionTextsOf, pathOf, type TagCondition } from '#lib/policy';
 import { RETENTION_PROPERTIES } from '../reading/read-retention.js';
 import type { Declaration } from '../state/declarations.js';
 import { compareTexts, grouped } from '../state/grouped.js';
@@ -93,12 +93,18 @@ function tagsOf(pairs: readonly TagCondition[]): Tree {
 
 function policyBody(world: World, row: PolicyRow): Tree {
   const key = row.mask === null ? 'where' : row.mask === 'EXPRESSION' ? 'as' : 'using';
-  return record({
+  const { when, matchColumns } = conditionTextsOf(row);
+  const body = record({
     comment: row.comment,
     column: row.columnId && world.columnName(row.securableId, row.columnId),
     [key]: definitionOf(row).trim(),
     restrictive: row.restrictive,
     with_tags: tagsOf(row.withTags),
+    when,
+    match_columns: matchColumns,
+    to: row.toIds?.map((id) => world.roster.nameOf(id)).sort(),
     except: row.exceptIds.map((id) => world.roster.nameOf(id)).sort(),
   });
+  // Without the key it would bind everybody.
+  return row.toIds?.length === 0 ? body.set('to', []) : body;
 }

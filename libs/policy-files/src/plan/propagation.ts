@@ -1,4 +1,4 @@
-import { pathOf, propagatedMask, type TagCondition } from '#lib/policy';
+import { pathOf, propagatedMask, tagsMaskedBy, type TagCondition } from '#lib/policy';
 import type { Resolution } from '../reading/resolve.js';
 import { grouped } from '../state/grouped.js';
 import type { AssignmentRow, PolicyRow, State } from '../state/state.js';
@@ -11,10 +11,7 @@ type Change = Pick<Resolution, 'edits' | 'current' | 'target'>;
 /** Whether a tag on a column passes to derived columns in this state. */
 function propagatesIn({ tags, masks }: State): (tag: TagCondition) => boolean {
   const settings = new Map(tags.map(({ name, propagates }) => [name, propagates]));
-  const matched = grouped(
-    masks.flatMap(({ withTags }) => withTags),
-    ({ key }) => key,
-  );
+  const matched = grouped(masks.flatMap(tagsMaskedBy), ({ key }) => key);
   return ({ key, value }) => {
     const setting = settings.get(key);
     if (setting) return setting === true;
@@ -31,8 +28,9 @@ export function travelling({ edits, current, target }: Change): string[] {
   for (const edit of edits) {
     if (edit.list === 'tags' && edit.after) resent.add(edit.after.row.name);
     if (edit.list === 'masks') {
-      const { securableId, columnId, name, withTags } = (edit.after ?? edit.before)!.row;
-      for (const { key } of withTags) resent.add(key);
+      const { row } = (edit.after ?? edit.before)!;
+      const { securableId, columnId, name } = row;
+      for (const { key } of tagsMaskedBy(row)) resent.add(key);
       if (edit.after && columnId && hasCopies(securableId)) names.push(`mask ${name}`);
     }
     if (edit.list !== 'assignments' || !hasCopies(edit.objectId)) continue;
@@ -60,8 +58,8 @@ export function withRehearsed(
   const copies = masks.flatMap((row) => {
     if (!row.source) return [];
     // A group that the files add has another id in the target than in the rehearsal.
-    const { exceptIds, names } = sources.get(row.source) ?? row;
-    return { ...row, exceptIds, names: row.names && { ...row.names, groups: names?.groups ?? [] } };
+    const { toIds, exceptIds, names } = sources.get(row.source) ?? row;
+    return { ...row, toIds, exceptIds, names: row.names && { ...row.names, groups: names?.groups ?? [] } };
   });
   return { assignments, masks: [...own, ...copies] };
 }
@@ -84,7 +82,7 @@ function masksFollowing({ edits, target }: Change): readonly PolicyRow[] {
     const source = edit.after?.row;
     if (!source || source.columnId !== edit.before?.row.columnId) return [];
     const definition = propagatedMask(source, copy.columnId, catalogOf(source) === catalogOf(copy));
-    return { ...copy, ...definition, exceptIds: source.exceptIds };
+    return { ...copy, ...definition, toIds: source.toIds, exceptIds: source.exceptIds };
   });
 }
 

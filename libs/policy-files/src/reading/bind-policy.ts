@@ -38,7 +38,9 @@ export function bindPolicy(
     },
     'Correct the expression: docs/expressions.md has the language.',
   );
-  for (const key of bound ? tagKeysUsedBy({ ...policyOf(bound, on), withTags: [] }) : [])
+  for (const key of bound
+    ? tagKeysUsedBy({ ...policyOf(bound, on), withTags: [], when: null, matchColumns: null })
+    : [])
     draft.tag(key, written);
   return bound;
 }

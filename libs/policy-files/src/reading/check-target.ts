@@ -1,4 +1,11 @@
-import { findingsOn, pathOf, policyApplies, policyLabelOf, type PolicyFinding } from '#lib/policy';
+import {
+  findingsOn,
+  pathOf,
+  policyApplies,
+  policyLabelOf,
+  tagsMentionedBy,
+  type PolicyFinding,
+} from '#lib/policy';
 import { readingSignature } from '../access/signatures.js';
 import { declarationKey, type Edit } from '../state/declarations.js';
 import { grouped } from '../state/grouped.js';
@@ -28,7 +35,7 @@ export function checkTarget(
       const { name, allowedValues } = edit.after.row;
       const { assignments, filters, masks, floors } = target.state;
       const elsewhere = ({ securableId }: { securableId: string }): boolean => !managed.has(securableId);
-      const matched = [...filters, ...masks, ...floors].filter(elsewhere).flatMap(({ withTags }) => withTags);
+      const matched = [...filters, ...masks, ...floors].filter(elsewhere).flatMap(tagsMentionedBy);
       const uses = [...assignments.filter(elsewhere), ...matched.filter(({ value }) => value !== null)];
       if (uses.some(({ key, value }) => key === name && (value === null || !allowedValues.includes(value))))
         draft.yaml.error(

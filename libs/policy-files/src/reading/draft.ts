@@ -63,19 +63,20 @@ export class Draft {
     if (!node || isEmpty(node)) return [];
     if (node.kind === 'list') return node.items.flatMap((item) => this.tagPairs(item, use));
     const entries = node.kind === 'text' ? [[node, undefined] as const] : node.entries;
-    return entries.map(([place, valueNode]) => {
-      const written = this.yaml.text(valueNode);
-      const pair = { key: place.text.toLowerCase(), value: this.tagValue(written), place };
-      const allowed = this.tag(pair.key, place)?.allowedValues;
-      if (allowed && !(pair.value === null ? use === 'match' : allowed.includes(pair.value))) {
-        this.yaml.error(
-          written ?? place,
-          `The tag ${pair.key} ${pair.value === null ? 'needs a value' : `does not allow '${pair.value}'`}`,
-          () => didYouMean(pair.value ?? '', allowed) ?? `It allows ${allowed.slice(0, 20).join(', ')}.`,
-        );
-      } else if (written) this.spellings.value(pair.key, written);
-      return pair;
-    });
+    return entries.map(([place, valueNode]) => this.tagPair(place, this.yaml.text(valueNode), use));
+  }
+
+  tagPair(place: Text, written: Text | undefined, use: 'set' | 'match'): WrittenTag {
+    const pair = { key: place.text.toLowerCase(), value: this.tagValue(written), place };
+    const allowed = this.tag(pair.key, place)?.allowedValues;
+    if (allowed && !(pair.value === null ? use === 'match' : allowed.includes(pair.value))) {
+      this.yaml.error(
+        written ?? place,
+        `The tag ${pair.key} ${pair.value === null ? 'needs a value' : `does not allow '${pair.value}'`}`,
+        () => didYouMean(pair.value ?? '', allowed) ?? `It allows ${allowed.slice(0, 20).join(', ')}.`,
+      );
+    } else if (written) this.spellings.value(pair.key, written);
+    return pair;
   }
 
   tag(key: string, place: Place): TagRow | undefined {

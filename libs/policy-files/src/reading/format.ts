@@ -4,6 +4,8 @@ export const FORMAT_VERSION = '1';
 
 const POLICY = {
   with_tags: tagPairs('It applies only where all these tags are.'),
+  when: text("It applies only to tables that meet this, such as has_tag('hr') AND NOT has_tag('public')."),
+  to: texts('The principals to whom it applies, besides share recipients. Without it, everybody.'),
   except: texts('The principals to whom it does not apply.'),
   comment: text('Why it exists.'),
 };
@@ -16,6 +18,7 @@ export const FILTER = {
 
 export const MASK = {
   column: text('The column, for a mask on one table.'),
+  match_columns: text("The columns that it covers, such as has_tag('ssn') OR has_tag('email')."),
   using: text("HIDE, NULL, REDACT, REDACT('text'), HASH or LAST(n)."),
   as: text("A SQL expression of the column's type."),
   ...POLICY,

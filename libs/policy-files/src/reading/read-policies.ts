@@ -1,15 +1,17 @@
 import { didYouMean } from '#lib/errors';
+import { tagPredicateOf, tagTestsIn, type TagPredicate } from '#lib/expr';
 import { MAX_LAST_COUNT, type Securable } from '#lib/policy';
+import { parseExpression } from '#lib/sql';
 import { declarationOf } from '../state/declarations.js';
 import type { PolicyRow } from '../state/state.js';
-import { isEmpty, type Entry, type Text, type YamlNode } from '../yaml/node.js';
+import { isEmpty, placeWithin, type Entry, type Text, type YamlNode } from '../yaml/node.js';
 import { bindPolicy } from './bind-policy.js';
 import type { Draft } from './draft.js';
 import { FILTER, MASK } from './format.js';
 
 const BUILT_IN = ['HIDE', 'NULL', 'REDACT', 'HASH', 'LAST(4)'];
 
-type Common = Pick<PolicyRow, 'name' | 'withTags' | 'exceptIds' | 'comment' | 'names'>;
+type Common = Pick<PolicyRow, 'name' | 'withTags' | 'when' | 'toIds' | 'exceptIds' | 'comment' | 'names'>;
 type Masking = Pick<PolicyRow, 'mask' | 'maskCount' | 'expression'>;
 
 export function readFilter(draft: Draft, on: Securable | undefined, [name, body]: Entry): void {
@@ -46,8 +48,9 @@ export function readMask(draft: Draft, on: Securable | undefined, [name, body]: 
   const masking = using
     ? builtIn(draft, using)
     : { mask: 'EXPRESSION' as const, maskCount: null, expression: written.text.trim() };
+  const matchColumns = conditionOf(draft, fields.match_columns, 'column');
   if (!on || !common || !masking) return;
-  if (column ? on.kind !== 'TABLE' : common.withTags.length === 0) {
+  if (column ? on.kind !== 'TABLE' : common.withTags.length === 0 && isEmpty(fields.match_columns)) {
     const advice = 'On a schema or a catalog, tag the columns and use with_tags.';
     return yaml.error(column ?? name, 'A mask needs either a column of one table or with_tags', advice);
   }
@@ -63,6 +66,7 @@ export function readMask(draft: Draft, on: Securable | undefined, [name, body]: 
     kind: 'COLUMN MASK' as const,
     restrictive: false,
     columnId,
+    matchColumns,
   };
   if (dropped && !isUnchanged(row, stored))
     return yaml.error(
@@ -76,16 +80,38 @@ export function readMask(draft: Draft, on: Securable | undefined, [name, body]: 
 function commonOf(
   draft: Draft,
   written: Text,
-  fields: { with_tags?: YamlNode; except?: YamlNode; comment?: YamlNode },
+  fields: Partial<Record<'with_tags' | 'when' | 'to' | 'except' | 'comment', YamlNode>>,
 ): Common | undefined {
   const { yaml, names } = draft;
   const name = names.fresh(written)?.toLowerCase();
   const withTags = draft.tagPairs(fields.with_tags, 'match').map(({ key, value }) => ({ key, value }));
-  const exceptIds = [
-    ...new Set(yaml.texts(fields.except).flatMap((each) => names.principal(each)?.id ?? [])),
+  const idsOf = (principals: readonly Text[]): string[] => [
+    ...new Set(principals.flatMap((each) => names.principal(each)?.id ?? [])),
   ];
+  const to = yaml.texts(fields.to);
+  const toIds = fields.to ? idsOf(to) : null;
+  const exceptIds = idsOf(yaml.texts(fields.except));
+  const when = conditionOf(draft, fields.when, 'table');
   const comment = draft.comment(fields.comment);
-  return name === undefined ? undefined : { name, withTags, exceptIds, comment, names: null };
+  if (name === undefined || (to.length > 0 && toIds?.length === 0)) return undefined;
+  return { name, withTags, when, toIds, exceptIds, comment, names: null };
+}
+
+function conditionOf(draft: Draft, node: YamlNode | undefined, of: 'table' | 'column'): TagPredicate | null {
+  const written = draft.yaml.text(node);
+  if (!written) return null;
+  const predicate = draft.yaml.attempt(
+    ({ position }) => placeWithin(written, position),
+    () => tagPredicateOf(parseExpression(written.text), of),
+    "Write, for example, has_tag('pii') AND NOT has_tag('public').",
+  );
+  for (const { key, value } of tagTestsIn(predicate))
+    draft.tagPair(
+      { ...written, text: key },
+      value === null ? undefined : { ...written, text: value },
+      'match',
+    );
+  return predicate ?? null;
 }
 
 function builtIn({ yaml }: Draft, using: Text): Masking | undefined {
@@ -115,6 +141,9 @@ function declare(draft: Draft, on: Securable, row: PolicyRow, name: Text, expres
   const stored = draft.world
     .policyRowsOn(on.id)
     .find((other) => other.kind === row.kind && other.name === row.name);
+  // Dropping principals can leave a stored policy with none.
+  if (row.toIds?.length === 0 && !isUnchanged(row, stored))
+    return draft.yaml.error(name, '"to" needs at least one principal', 'Leave it out to bind everybody.');
   const bound = isUnchanged(row, stored) ? stored : bindPolicy(draft, on, row, expression);
   if (bound) draft.add(row.kind === 'ROW FILTER' ? 'filters' : 'masks', bound, name);
 }

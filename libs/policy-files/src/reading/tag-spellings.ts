@@ -1,4 +1,4 @@
-import { misleadingKey, refusedValue, type Likeness } from '#lib/policy';
+import { misleadingKey, refusedValue, tagsMentionedBy, type Likeness } from '#lib/policy';
 import { provisionalId } from '../state/state.js';
 import type { World } from '../state/world.js';
 import type { Text } from '../yaml/node.js';
@@ -18,7 +18,7 @@ export class TagSpellings {
     );
     const pairs = [
       ...state.assignments,
-      ...[...state.filters, ...state.masks, ...state.floors].flatMap(({ withTags }) => withTags),
+      ...[...state.filters, ...state.masks, ...state.floors].flatMap(tagsMentionedBy),
       ...state.tags.flatMap(({ name, allowedValues }) =>
         (allowedValues ?? []).map((value) => ({ key: name, value })),
       ),

@@ -8,8 +8,8 @@ function policyKeyOf({ securableId, kind, name }: PolicyRow): string {
 }
 
 export function policyOf(row: PolicyRow, on: Securable): Policy {
-  const { name, withTags, exceptIds, expression: text, names } = row;
-  const common = { id: policyKeyOf(row), name, on, withTags, exceptIds };
+  const { name, withTags, when, matchColumns, toIds, exceptIds, expression: text, names } = row;
+  const common = { id: policyKeyOf(row), name, on, withTags, when, matchColumns, toIds, exceptIds };
   const expression =
     text !== null && names
       ? { text, names, syntax: withFunctions(parseExpression(text), names.functions) }

@@ -1,5 +1,5 @@
 import { formatName } from '#lib/expr';
-import { labelOf, type TagCondition } from '#lib/policy';
+import { conditionTextsOf, labelOf, type TagCondition } from '#lib/policy';
 import type { PolicyRow, State } from './state.js';
 import type { World } from './world.js';
 
@@ -46,13 +46,21 @@ const policies = (kind: PolicyRow['kind']): Section<PolicyRow> => ({
     [row.restrictive, row.columnId, row.mask, row.maskCount, row.expression?.trim(), row.comment || null],
     [...new Set(row.withTags.map(({ key, value }) => json([key, value])))].sort(),
     row.exceptIds.toSorted(),
+    // Left out where unused, so that what earlier applies recorded still compares equal.
+    ...(row.toIds || row.when || row.matchColumns ? [[row.toIds?.toSorted(), conditionTextsOf(row)]] : []),
   ],
   describe(row, world) {
-    const except = row.exceptIds.map((id) => world.roster.nameOf(id)).sort();
+    const [to, except = []] = [row.toIds, row.exceptIds].map((ids) =>
+      ids?.map((id) => world.roster.nameOf(id)).sort(),
+    );
+    const { when, matchColumns } = conditionTextsOf(row);
     return [
       `${row.restrictive ? 'restrictive ' : ''}${kind.toLowerCase()} ${row.name}`,
       ` on ${placeOf(world, row.securableId, row.columnId)}: ${definitionOf(row)}`,
       row.withTags.length > 0 ? `, with tags ${row.withTags.map(describeTag).sort().join(', ')}` : '',
+      when ? `, when ${when}` : '',
+      matchColumns ? `, on columns with ${matchColumns}` : '',
+      to ? `, to ${to.join(', ')}` : '',
       except.length > 0 ? `, except ${except.join(', ')}` : '',
       withComment(row.comment),
     ].join('');

@@ -7,6 +7,7 @@ import {
   type PrincipalKind,
   type SecurableKind,
   type TableShape,
+  type TagClauses,
   type TagCondition,
 } from '#lib/policy';
 import type { ViewQuery, ViewSource } from '#lib/query';
@@ -116,7 +117,7 @@ export interface GrantRow extends Grant {
   readonly made?: Authorship;
 }
 
-export interface PolicyRow {
+export interface PolicyRow extends TagClauses {
   readonly securableId: string;
   readonly kind: Policy['kind'];
   readonly name: string;
@@ -126,7 +127,7 @@ export interface PolicyRow {
   readonly maskCount: number | null;
   readonly expression: string | null;
   readonly names: NameBindings | null;
-  readonly withTags: readonly TagCondition[];
+  readonly toIds?: readonly string[] | null | undefined;
   readonly exceptIds: readonly string[];
   /** For a propagated mask: the id of the table and the name of the mask that it came from, with a space between. */
   readonly source?: string | null;

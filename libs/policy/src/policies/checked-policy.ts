@@ -12,11 +12,12 @@ import {
   type Expr,
 } from '#lib/expr';
 import type { Column, ColumnTree } from '../columns/column.js';
+import { NO_TAGS, satisfies } from '../tags/conditions.js';
 import type { GovernedTable, TableShape } from './governed-table.js';
 import { isPlainlyAbsent } from './lost-columns.js';
 import { policyScope } from './name-binding.js';
 import type { ColumnMask, Policy, PolicyExpression, RowFilter } from './policy.js';
-import { maskedColumns } from './reach.js';
+import { maskedColumns, masksUntagged } from './reach.js';
 
 /** One version of a table, against which policies are checked. */
 export interface TableVersion {
@@ -49,6 +50,12 @@ export function checkFilter({ expression }: RowFilter, { table, tree }: TableVer
 /** The mask's effect on each column that it covers in this version. */
 export function checkMask(policy: ColumnMask, version: TableVersion): CheckedMask[] {
   const { table, shape, tree } = version;
+  if (masksUntagged(policy, table)) {
+    const tags = new Map(table.columns.map((known) => [known.id, known.tags]));
+    return tree.all
+      .filter(({ id }) => satisfies(tags.get(id) ?? NO_TAGS, policy.matchColumns))
+      .map((target) => ({ policy, column: target, effect: effectOf(policy, target, version) }));
+  }
   return maskedColumns(policy, table).flatMap((known) => {
     const target = tree.byId(known.id);
     if (target) return [{ policy, column: target, effect: effectOf(policy, target, version) }];

@@ -1,7 +1,9 @@
 import { WeirError } from '#lib/errors';
-import { column, formatName, Types, type Expr, type Field, type Scope } from '#lib/expr';
+import { column, formatName, Types, type Expr, type Field, type Scope, type TagPredicate } from '#lib/expr';
 import { ColumnTree, pathKey, type Column } from '../columns/column.js';
+import { NO_TAGS, satisfies } from '../tags/conditions.js';
 import { hasTag } from '../tags/tag-set.js';
+import { columnFinders } from './column-finders.js';
 import type { GovernedTable, TableShape } from './governed-table.js';
 import type { NameBindings } from './policy.js';
 
@@ -91,6 +93,20 @@ export function columnTagged(
   };
 }
 
+function columnMatching(table: GovernedTable, tree: ColumnTree, condition: TagPredicate): Expr {
+  const tags = new Map(table.columns.map((known) => [known.id, known.tags]));
+  const [found, another] = tree.all.filter(({ id }) => satisfies(tags.get(id) ?? NO_TAGS, condition));
+  if (!found) throw unbound('no column has the tags that it looks for');
+  if (another) throw unbound('several columns have the tags that it looks for');
+  if (found.repeated) throw unbound('the column that it looks for lies inside an array or a map');
+  return reference(found);
+}
+
+function maskedColumn(masked: Column): Expr {
+  if (!masked.repeated) return reference(masked);
+  throw new WeirError('TYPE_MISMATCH', 'An expression cannot read a column inside an array or a map');
+}
+
 /** The scope in which a stored policy is checked against one version of a table. */
 export function policyScope(
   names: NameBindings,
@@ -101,7 +117,15 @@ export function policyScope(
   const own = names.columns
     ? recordedScope(tree, names.columns, (name) => `the table has no column ${name}`)
     : scopeByName(tree, table.shape);
-  const scope = { ...own, qualifiers: names.qualifiers, columnTagged: columnTagged(table, tree, masked) };
+  const scope = {
+    ...own,
+    qualifiers: names.qualifiers,
+    columnTagged: columnTagged(table, tree, masked),
+    resolve: columnFinders({
+      matching: (condition) => columnMatching(table, tree, condition),
+      masked: masked && (() => maskedColumn(masked)),
+    }),
+  };
   const { mapping } = names;
   if (!mapping) return scope;
 

@@ -1,9 +1,10 @@
 import { WeirError } from '#lib/errors';
 import {
-  column,
   check,
   checkPredicate,
+  column,
   functionNameOf,
+  printTagPredicate,
   Types,
   walkSyntax,
   type Expr,
@@ -14,6 +15,7 @@ import {
 import { ColumnTree } from '../columns/column.js';
 import type { FunctionBindings } from '../functions/definition.js';
 import { pathOf } from '../securable.js';
+import { columnFinders } from './column-finders.js';
 import type { GovernedTable } from './governed-table.js';
 import { recordedScope, recordingScope } from './name-binding.js';
 import type { NameBindings } from './policy.js';
@@ -136,6 +138,10 @@ export function bindNewExpression(
     ...(byName ? { fields: [], resolveColumn: anyColumn } : own(table)),
     qualifiers,
     columnTagged: (key) => anyColumn([`column_tagged(${key})`]),
+    resolve: columnFinders({
+      matching: (condition) => anyColumn([`column_matching(${printTagPredicate(condition)})`]),
+      masked: purpose === 'mask' ? () => anyColumn(['masked_column()']) : undefined,
+    }),
     ...(purpose === 'filter' && mappingRecord.scope),
   };
   (purpose === 'filter' ? checkPredicate : check)(syntax, scope);

@@ -1,7 +1,7 @@
 import type { Syntax } from '#lib/expr';
 import { functionTextsOf, type FunctionBindings } from '../functions/definition.js';
 import { labelOf, type Securable } from '../securable.js';
-import type { TagCondition } from '../tags/tag-set.js';
+import type { TagClauses } from '../tags/conditions.js';
 
 /** What the names in an expression meant when it was written. Renames and namesakes do not change it. */
 export interface NameBindings {
@@ -27,11 +27,12 @@ export type Mask =
   | { readonly kind: 'REDACT'; readonly expression?: PolicyExpression | undefined }
   | { readonly kind: 'EXPRESSION'; readonly expression: PolicyExpression };
 
-interface PolicyBase {
+interface PolicyBase extends TagClauses {
   readonly id: string;
   readonly name: string;
   readonly on: Securable;
-  readonly withTags: readonly TagCondition[];
+  /** Where given, it binds only these principals and share recipients. */
+  readonly toIds?: readonly string[] | null | undefined;
   readonly exceptIds: readonly string[];
   /** The principal who wrote it. */
   readonly authorId?: string | null;
@@ -59,7 +60,9 @@ export function isAlternative(policy: Policy): boolean {
     policy.kind === 'ROW FILTER' &&
     !policy.restrictive &&
     policy.on.kind === 'TABLE' &&
-    policy.withTags.length === 0
+    policy.withTags.length === 0 &&
+    !policy.when &&
+    !policy.toIds
   );
 }
 

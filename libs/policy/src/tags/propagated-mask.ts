@@ -21,7 +21,7 @@ export function propagatedMask(
   const { mask, maskCount, expression, names } = source;
   const read = names?.columns ?? [];
   const readsOthers =
-    read.some(([, id]) => id !== source.columnId) || /column_tagged/i.test(expression ?? '');
+    read.some(([, id]) => id !== source.columnId) || /column_(tagged|matching)/i.test(expression ?? '');
   if (readsOthers || (mask === 'HASH' && !isSameCatalog))
     return { columnId, mask: 'NULL', maskCount: null, expression: null, names: null };
   const columns = read.map(([name]) => [name, columnId] as const);

@@ -75,8 +75,11 @@ function struct(cursor: Cursor): DataType {
   return { kind: 'struct', fields: fields(cursor) };
 }
 
+/** Clauses that only some statements allow on a column. Each keeps what it reads. */
+export type ColumnClauses = (name: string) => Choices<() => unknown>;
+
 /** The columns of a table, or the fields of a struct. */
-export function fields(cursor: Cursor): Field[] {
+export function fields(cursor: Cursor, more?: ColumnClauses): Field[] {
   const seen = new Set<string>();
   return cursor.list(() => {
     const { position } = cursor;
@@ -85,16 +88,17 @@ export function fields(cursor: Cursor): Field[] {
       throw cursor.error('INVALID_ARGUMENT', `The column ${name} is named twice`, undefined, position);
     seen.add(name.toLowerCase());
     cursor.skip(':');
-    return fieldNamed(cursor, name);
+    return fieldNamed(cursor, name, more);
   });
 }
 
 /** What follows the name of a column. */
-export function fieldNamed(cursor: Cursor, name: string): Field {
+export function fieldNamed(cursor: Cursor, name: string, more?: ColumnClauses): Field {
   const type = dataType(cursor);
   const { required, comment } = clauses(cursor, {
     required: { 'NOT NULL': () => true },
     comment: { COMMENT: storedString },
+    more: more?.(name) ?? {},
   });
   return { name, type, nullable: !required, ...(comment !== undefined && { metadata: { comment } }) };
 }

@@ -1,10 +1,12 @@
 import { dataType, fieldNamed } from '../expressions/data-types.js';
 import { writtenExpression } from '../expressions/operators.js';
+import type { PolicyCall } from '../function-policy-statement.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, keys, pairs } from '../reading/terms.js';
 import type { Name } from '../statement.js';
 import type { Alteration, ColumnPosition } from '../write-statement.js';
 import type { Rule } from './grammar.js';
+import { maskCall } from './policy-calls.js';
 
 type Changes = (cursor: Cursor) => Alteration | Alteration[];
 
@@ -22,8 +24,12 @@ function positionOf(cursor: Cursor): ColumnPosition | undefined {
 const addColumns: Changes = (cursor) =>
   oneOrMore(cursor, () => {
     const path = columnName(cursor);
-    const field = fieldNamed(cursor, path.at(-1)!);
-    return { kind: 'addColumn', parent: path.slice(0, -1), field, position: positionOf(cursor) };
+    const found: { mask?: PolicyCall } = {};
+    const masked = { MASK: () => (found.mask = maskCall(cursor)) };
+    const field = fieldNamed(cursor, path.at(-1)!, () => masked);
+    const position = positionOf(cursor);
+    if (!found.mask) cursor.choose(masked)?.();
+    return { kind: 'addColumn', parent: path.slice(0, -1), field, position, ...found };
   });
 
 const dropColumns: Changes = (cursor) => {

@@ -1,11 +1,13 @@
-import { fields } from '../expressions/data-types.js';
+import { fields, type ColumnClauses } from '../expressions/data-types.js';
 import { operandsAt } from '../expressions/operators.js';
+import type { MaskCall } from '../function-policy-statement.js';
 import { asOf } from '../queries/table-source.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, pairs, storedString, value } from '../reading/terms.js';
 import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
+import { filterCall, maskCall } from './policy-calls.js';
 import { rowSource } from './row-sources.js';
 import { nameOf } from './targets.js';
 import { unbuilt } from './unbuilt.js';
@@ -37,7 +39,11 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     const rest = clauses(cursor, { ...PROPERTIES, ...LOCATION, ...COMMENT });
     return { kind: 'cloneTable', name, onExisting, ...from, ...rest };
   }
-  const columns = cursor.sees('(') ? cursor.parenthesized(() => fields(cursor)) : undefined;
+  const masks: MaskCall[] = [];
+  const mask: ColumnClauses = (column) => ({
+    MASK: () => masks.push({ column: [column], call: maskCall(cursor) }),
+  });
+  const columns = cursor.sees('(') ? cursor.parenthesized(() => fields(cursor, mask)) : undefined;
   const {
     format: _,
     partitionedBy = [],
@@ -45,6 +51,7 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     ...rest
   } = clauses(cursor, {
     format: { USING: deltaFormat },
+    rowFilter: { 'WITH ROW FILTER': filterCall },
     partitionedBy: {
       'PARTITIONED BY': () => cursor.parenthesized(() => cursor.list(() => identifier(cursor))),
     },
@@ -52,18 +59,19 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     ...LOCATION,
     ...COMMENT,
   });
-  if (columns && cursor.sees('AS'))
+  if (columns && masks.length === 0 && cursor.sees('AS'))
     throw cursor.error(
       'SYNTAX_ERROR',
       'A table takes its columns from a list or from a query, not from both',
     );
-  const source = !columns && cursor.accept('AS') ? rowSource(cursor) : undefined;
+  const source = (!columns || masks.length > 0) && cursor.accept('AS') ? rowSource(cursor) : undefined;
   return {
     kind: 'createTable',
     name,
     onExisting,
     ...(columns && { columns }),
     ...(source && { source }),
+    ...(masks.length > 0 && { masks }),
     partitionedBy,
     properties,
     ...rest,

@@ -5,6 +5,8 @@ import type { Name, Target } from '../statement.js';
 import { columnAlterations, tableAlterations } from './alterations.js';
 import { credentialOptions } from './creation.js';
 import { forEach, like, LIMIT, type Grammar, type Parsed, type Rule } from './grammar.js';
+import { describePolicy } from './policies.js';
+import { maskChanges, rowFilterChanges } from './policy-calls.js';
 import { describePrincipal } from './principals.js';
 import { describeLog } from './queries.js';
 import { shareChanges } from './sharing.js';
@@ -28,6 +30,7 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
     }),
     ...(kind === 'TABLE' && {
       ...tableAlterations(altered.name),
+      ...rowFilterChanges(altered.name),
       ALTER: () => alterColumn(cursor, altered),
       CHANGE: () => alterColumn(cursor, altered),
     }),
@@ -48,6 +51,7 @@ function alterColumn(cursor: Cursor, table: Target): Parsed {
   const changes: Choices<Rule> = {
     ...tagChanges(table, column),
     ...columnAlterations(table.name, column),
+    ...maskChanges(table.name, column),
     COMMENT: () => ({ kind: 'comment', target: table, column, comment: storedString(cursor) }),
   };
   return (cursor.choose(changes) ?? cursor.fail())(cursor);
@@ -83,7 +87,7 @@ function show(cursor: Cursor, of: NamedKind): Parsed {
 }
 
 function describe(cursor: Cursor): Parsed {
-  const special = describeLog(cursor) ?? describePrincipal(cursor);
+  const special = describeLog(cursor) ?? describePrincipal(cursor) ?? describePolicy(cursor);
   if (special) return special;
   // Everything is always shown, so EXTENDED changes nothing.
   if (cursor.sees('TABLE EXTENDED') && cursor.isName(2)) cursor.next();

@@ -1,13 +1,21 @@
-import { writtenExpression } from '../expressions/operators.js';
+import { tagPredicateOf } from '#lib/expr';
+import { expression, writtenExpression } from '../expressions/operators.js';
 import { clauses } from '../reading/clauses.js';
 import type { Choices, Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, principals, tagPairs, wholeNumber } from '../reading/terms.js';
 import type { MaskSyntax, OnExisting, PolicyKind } from '../statement.js';
+import { createPolicy } from './create-policy.js';
 import { COMMENT, forEach, type Grammar, type Parsed, type Rule } from './grammar.js';
 import { onTarget, target } from './targets.js';
 
 const KINDS: Choices<PolicyKind> = { 'ROW FILTER': 'ROW FILTER', 'COLUMN MASK': 'COLUMN MASK' };
-const POLICY_CLAUSES = { withTags: { 'WITH TAGS': tagPairs }, except: { EXCEPT: principals }, ...COMMENT };
+const POLICY_CLAUSES = {
+  withTags: { 'WITH TAGS': tagPairs },
+  when: { WHEN: (cursor: Cursor) => tagPredicateOf(expression(cursor), 'table') },
+  to: { TO: principals },
+  except: { EXCEPT: principals },
+  ...COMMENT,
+};
 
 function policyName(cursor: Cursor): string {
   if (cursor.sees('ON') && cursor.peek(1).key !== 'ON') cursor.fail('the name of the policy');
@@ -16,17 +24,18 @@ function policyName(cursor: Cursor): string {
 
 function createRowFilter(cursor: Cursor, onExisting: OnExisting, restrictive: boolean): Parsed {
   const head = { name: policyName(cursor), onExisting, on: onTarget(cursor), restrictive };
-  const { expression = cursor.fail(), ...rest } = clauses(cursor, {
-    expression: { AS: writtenExpression },
+  const { filter = cursor.fail(), ...rest } = clauses(cursor, {
+    filter: { AS: writtenExpression },
     ...POLICY_CLAUSES,
   });
-  return { kind: 'createRowFilter', ...head, expression, withTags: [], except: [], ...rest };
+  return { kind: 'createRowFilter', ...head, expression: filter, withTags: [], except: [], ...rest };
 }
 
 function createColumnMask(cursor: Cursor, onExisting: OnExisting): Parsed {
   const head = { name: policyName(cursor), onExisting, on: onTarget(cursor) };
   const { mask = cursor.fail(), ...rest } = clauses(cursor, {
     column: { COLUMN: dottedName },
+    matchColumns: { 'MATCH COLUMNS': () => tagPredicateOf(expression(cursor), 'column') },
     mask: {
       USING: builtInMask,
       AS: (): MaskSyntax => ({ kind: 'EXPRESSION', expression: writtenExpression(cursor) }),
@@ -52,7 +61,7 @@ function builtInMask(cursor: Cursor): MaskSyntax {
     : { kind };
 }
 
-function dropPolicy(cursor: Cursor, of: PolicyKind): Parsed {
+function dropPolicy(cursor: Cursor, of?: PolicyKind): Parsed {
   return {
     kind: 'dropPolicy',
     of,
@@ -68,11 +77,18 @@ function renamePolicy(cursor: Cursor, of: PolicyKind): Parsed {
   return { kind: 'renamePolicy', ...policy, to: identifier(cursor) };
 }
 
+/** After DESCRIBE, where POLICY could also be the name of a table. */
+export function describePolicy(cursor: Cursor): Parsed | undefined {
+  if (!cursor.acceptBeforeName('POLICY')) return undefined;
+  return { kind: 'describePolicy', name: policyName(cursor), on: onTarget(cursor) };
+}
+
 export const POLICIES: Grammar = {
   creates: {
     'ROW FILTER': (cursor, onExisting) => createRowFilter(cursor, onExisting, false),
     'RESTRICTIVE ROW FILTER': (cursor, onExisting) => createRowFilter(cursor, onExisting, true),
     'COLUMN MASK': createColumnMask,
+    POLICY: (cursor, onExisting) => createPolicy(cursor, policyName(cursor), onExisting),
   },
   statements: {
     ...forEach(
@@ -92,6 +108,8 @@ export const POLICIES: Grammar = {
     'SHOW ROW FILTERS ON': (cursor) => ({ kind: 'showPolicies', of: 'ROW FILTER', on: target(cursor) }),
     'SHOW COLUMN MASKS ON': (cursor) => ({ kind: 'showPolicies', of: 'COLUMN MASK', on: target(cursor) }),
     'SHOW POLICIES ON': (cursor) => ({ kind: 'showPolicies', on: target(cursor) }),
+    'SHOW EFFECTIVE POLICIES ON': (cursor) => ({ kind: 'showPolicies', on: target(cursor), effective: true }),
+    'DROP POLICY': (cursor) => dropPolicy(cursor),
     'SHOW FINDINGS': (cursor) => ({
       kind: 'showFindings',
       ...clauses(cursor, { on: { ON: target, FOR: target, IN: target } }),

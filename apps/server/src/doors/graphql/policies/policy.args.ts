@@ -1,5 +1,6 @@
 import { ArgsType, Field, InputType, Int, registerEnumType } from '@nestjs/graphql';
 import { WeirError } from '#lib/errors';
+import { tagPredicateOf, type TagPredicate } from '#lib/expr';
 import {
   parseExpression,
   type MaskSyntax,
@@ -41,11 +42,26 @@ export class MaskInput {
   expression?: string;
 }
 
+export const WHEN = {
+  nullable: true,
+  description: "A condition on a table's tags, such as NOT has_tag('public').",
+};
+export const MATCH_COLUMNS = {
+  nullable: true,
+  description: "A condition on a column's tags, such as has_tag('a') OR has_tag('b').",
+};
+export const TO = {
+  nullable: true,
+  description: 'The only principals whom it binds, besides share recipients.',
+};
+
 @ArgsType()
 export class CreatePolicyArgs {
   @Field(() => String) name!: string;
   @Field(() => SecurableInput, { description: 'A table, a schema or a catalog.' }) on!: SecurableInput;
   @Field(() => [TagInput], { defaultValue: [] }) withTags!: TagInput[];
+  @Field(() => String, WHEN) when?: string;
+  @Field(() => [String], TO) to?: string[];
   @Field(() => [String], { defaultValue: [], description: 'Principals to whom it does not apply.' })
   except!: string[];
   @Field(() => String, { nullable: true }) comment?: string;
@@ -61,6 +77,7 @@ export class CreateRowFilterArgs extends CreatePolicyArgs {
 @ArgsType()
 export class CreateColumnMaskArgs extends CreatePolicyArgs {
   @Field(() => String, COLUMN_PATH) column?: string;
+  @Field(() => String, MATCH_COLUMNS) matchColumns?: string;
   @Field(() => MaskInput) mask!: MaskInput;
 }
 
@@ -73,6 +90,10 @@ export class PolicyNameArgs {
 
 export function writtenOf(text: string): WrittenExpression {
   return { text: text.trim(), syntax: parseExpression(text) };
+}
+
+export function conditionOf(text: string | undefined, of: 'table' | 'column'): TagPredicate | undefined {
+  return text ? tagPredicateOf(parseExpression(text), of) : undefined;
 }
 
 export function maskOf({ kind, count, expression }: MaskInput): MaskSyntax {

@@ -1,5 +1,5 @@
 import { Field, ObjectType, registerEnumType } from '@nestjs/graphql';
-import type { PolicyInfo } from '#lib/catalog';
+import { type ListedPolicy, type PolicyInfo } from '#lib/catalog';
 import type { PolicyKind } from '#lib/sql';
 import { connectionOf } from '../conventions/paging.js';
 import { DateTimeScalar } from '../conventions/scalars.js';
@@ -19,7 +19,7 @@ registerEnumType(FilterRoles, {
 });
 
 @ObjectType({ description: 'A row filter or a column mask.' })
-export class Policy implements PolicyInfo {
+export class Policy implements ListedPolicy {
   @Field(() => PolicyKinds) kind!: PolicyKind;
   @Field(() => String) name!: string;
   @Field(() => SecurableRef) on!: SecurableRef;
@@ -28,7 +28,13 @@ export class Policy implements PolicyInfo {
     string | null;
   @Field(() => String, { description: "A filter's expression, or a mask such as LAST(4)." })
   definition!: string;
+  @Field(() => [String], { description: "Among a table's policies, the columns of it that a mask covers." })
+  maskedColumns!: string[];
   @Field(() => [TagCondition]) withTags!: TagCondition[];
+  @Field(() => String, { nullable: true }) when!: string | null;
+  @Field(() => String, { nullable: true }) matchColumns!: string | null;
+  @Field(() => [String], { nullable: true, description: 'Null where it binds everybody.' }) to!:
+    string[] | null;
   @Field(() => [String]) except!: string[];
   @Field(() => String, { nullable: true }) comment!: string | null;
   @Field(() => String) createdBy!: string;

@@ -12,6 +12,7 @@ import { Securable, SecurablePayload } from '../namespace/securable.model.js';
 import { targetFor, targetOf } from '../namespace/target.js';
 import { tagPairOf } from '../tags/tag.model.js';
 import {
+  conditionOf,
   CreateColumnMaskArgs,
   CreateRowFilterArgs,
   maskOf,
@@ -37,8 +38,18 @@ export class PolicyResolver {
     @Parent() securable: SecurableInfo,
     @Args() page: PageArgs,
     @Args('kind', { type: () => PolicyKinds, nullable: true }) kind?: PolicyKind,
+    @Args('effective', {
+      type: () => Boolean,
+      defaultValue: false,
+      description: 'For a table, only those that apply to it.',
+    })
+    effective = false,
   ): Promise<Page<PolicyInfo>> {
-    const policies = await this.descriptions.list(caller, targetFor(securable), kind);
+    const on = targetFor(securable);
+    const all = await (effective
+      ? this.descriptions.effective(caller, on)
+      : this.descriptions.list(caller, on));
+    const policies = all.filter((policy) => policy.kind === (kind ?? policy.kind));
     return pageOf(policies, (policy) => [policy.on.fullName, policy.kind, policy.name].join('\0'), page);
   }
 
@@ -52,13 +63,14 @@ export class PolicyResolver {
       ...args,
       on,
       withTags: args.withTags.map(tagPairOf),
+      when: conditionOf(args.when, 'table'),
       expression: writtenOf(args.expression),
     };
     return this.outcome(caller, on, await this.service.create(caller, filter));
   }
 
   @Mutation(() => SecurablePayload, {
-    description: 'Masks one column, or every column that has `withTags`.',
+    description: 'Masks one column, or every column that has `withTags` and meets `matchColumns`.',
     complexity: COST.heavy,
   })
   async createColumnMask(
@@ -67,7 +79,15 @@ export class PolicyResolver {
   ): Promise<Outcome<SecurableInfo>> {
     const on = targetOf(args.on);
     const column = args.column === undefined ? undefined : parseName(args.column);
-    const mask = { ...args, on, column, withTags: args.withTags.map(tagPairOf), mask: maskOf(args.mask) };
+    const mask = {
+      ...args,
+      on,
+      column,
+      withTags: args.withTags.map(tagPairOf),
+      when: conditionOf(args.when, 'table'),
+      matchColumns: conditionOf(args.matchColumns, 'column'),
+      mask: maskOf(args.mask),
+    };
     return this.outcome(caller, on, await this.service.create(caller, mask));
   }
 

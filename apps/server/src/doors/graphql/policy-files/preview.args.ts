@@ -6,7 +6,15 @@ import { parseName, type Name, type PolicyKind } from '#lib/sql';
 import { KeyValue, mapOf } from '../conventions/pairs.js';
 import { GrantEntry, removalOf } from '../grants/grant.resolver.js';
 import { COLUMN_PATH, SecurableInput, targetOf } from '../namespace/target.js';
-import { MaskInput, maskOf, writtenOf } from '../policies/policy.args.js';
+import {
+  conditionOf,
+  MaskInput,
+  maskOf,
+  MATCH_COLUMNS,
+  TO,
+  WHEN,
+  writtenOf,
+} from '../policies/policy.args.js';
 import { PolicyKinds } from '../policies/policy.model.js';
 import { TagInput, tagPairOf } from '../tags/tag.model.js';
 
@@ -39,6 +47,8 @@ class ProposedPolicy {
   @Field(() => String, { description: 'A policy of this name is replaced.' }) name!: string;
   @Field(() => SecurableInput) on!: SecurableInput;
   @Field(() => [TagInput], EMPTY) withTags!: TagInput[];
+  @Field(() => String, WHEN) when?: string;
+  @Field(() => [String], TO) to?: string[];
   @Field(() => [String], EMPTY) except!: string[];
 }
 
@@ -51,6 +61,7 @@ class ProposedRowFilter extends ProposedPolicy {
 @InputType()
 class ProposedColumnMask extends ProposedPolicy {
   @Field(() => String, COLUMN_PATH) column?: string;
+  @Field(() => String, MATCH_COLUMNS) matchColumns?: string;
   @Field(() => MaskInput) mask!: MaskInput;
 }
 
@@ -162,9 +173,11 @@ function changesIn({
     };
   const columnOf = ({ column }: { column?: string }): Name | undefined =>
     column === undefined ? undefined : parseName(column);
-  const common = ({ name, on, withTags, except }: ProposedPolicy): Omit<MaskCreation, 'mask'> => ({
+  const common = ({ name, on, withTags, when, to, except }: ProposedPolicy): Omit<MaskCreation, 'mask'> => ({
     name,
+    to,
     except,
+    when: conditionOf(when, 'table'),
     on: targetOf(on),
     withTags: withTags.map(tagPairOf),
     onExisting: 'replace',
@@ -193,7 +206,12 @@ function changesIn({
       },
     },
     columnMask && {
-      policy: { ...common(columnMask), column: columnOf(columnMask), mask: maskOf(columnMask.mask) },
+      policy: {
+        ...common(columnMask),
+        matchColumns: conditionOf(columnMask.matchColumns, 'column'),
+        column: columnOf(columnMask),
+        mask: maskOf(columnMask.mask),
+      },
     },
     dropPolicy && { dropPolicy: { ...dropPolicy, on: targetOf(dropPolicy.on) } },
     owner && { owner: { ...owner, on: targetOf(owner.on) } },

@@ -400,6 +400,12 @@ describe('what lies across objects', () => {
     expect(await found("class = 'secret' SERVED CLEAR")).toEqual(['bo c.s.copy', 'bo c.s.t']);
     expect(await found("use = 'home' SERVED CLEAR")).toEqual(['bo c.s.copy']);
     expect(JSON.stringify(await aud.rows(`SHOW AUDIT SINCE '${since}'`))).not.toContain('mart');
+    const query = `SELECT user_identity.email AS who FROM system.access.audit WHERE event_time >= '${since}' AND object_tags['mart'] = 'crm' ORDER BY 1`;
+    expect(lines(await weir.rows(query), 'who')).toEqual(['ana', 'bo']);
+    await weir.sql(
+      'CREATE USER bea; GRANT READ AUDIT ON CATALOG c TO bea; GRANT READ AUDIT ON SCHEMA v.s TO bea',
+    );
+    expect(lines(await (await weir.as('bea')).rows(query), 'who')).toEqual(['ana', 'bo']);
   });
 
   test('the auditor of views is told that their tables lie outside', async () => {

@@ -62,8 +62,10 @@ export interface AuditEvent {
   readonly columns?: readonly AuditColumn[] | undefined;
   /** The table's, inherited ones included. */
   readonly tags?: Tags | undefined;
-  /** The record is found by these as by the table's. It does not show them, since they are other objects'. */
-  readonly otherTags?: readonly Tags[] | undefined;
+  /** Those of the tagged views through which it was read, by their ids. The record is found by them too. */
+  readonly viewTags?: Readonly<Record<string, Tags>> | undefined;
+  /** Only for finding the record: those of a shallow clone's sources, to which it may give other values. */
+  readonly sourceTags?: readonly Tags[] | undefined;
   readonly predicate?: string | undefined;
   /** The name of the principal whose view was previewed or explained. */
   readonly onBehalfOf?: string | undefined;

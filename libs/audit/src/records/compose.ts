@@ -48,6 +48,7 @@ export async function composeRecord(
     revision,
     columns,
     tags,
+    viewTags: occurrence.viewTags,
     onBehalfOf,
     before,
     after,
@@ -91,10 +92,10 @@ function storable(text: string | undefined, maxLength: number): string | null {
   return cut.replace(UNSTORABLE, '\uFFFD');
 }
 
-function tagTermsOf({ tags = {}, otherTags = [], columns = [] }: AuditEvent): string[] {
+function tagTermsOf({ tags = {}, viewTags = {}, sourceTags = [], columns = [] }: AuditEvent): string[] {
   const termsOf = (set: typeof tags): string[] =>
     Object.entries(set).flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]);
-  const ofTable = [tags, ...otherTags].flatMap(termsOf);
+  const ofTable = [tags, ...Object.values(viewTags), ...sourceTags].flatMap(termsOf);
   const terms = new Set(ofTable);
   for (const served of new Set(columns.map((column) => column.served)))
     for (const term of ['', ...ofTable]) terms.add(servedTerm(served, term));

@@ -87,7 +87,11 @@ export class AuditReview {
 
   private async reachOf(subject: Subject, on: Target): Promise<Scope> {
     if (await this.oversight.auditsAll(subject))
-      return { filter: await this.wholeTrailOf(subject, on), warnings: [], shown: (entry) => entry };
+      return {
+        filter: await this.wholeTrailOf(subject, on),
+        warnings: [],
+        shown: (entry) => withViewTags(entry, () => true),
+      };
     const own = await this.oversight.ownAccesses(subject);
     const audited = own.filter((access) => access.audits);
     const contentsOf = (accesses: readonly Access[]): Promise<CoveredObject[]> =>
@@ -100,8 +104,12 @@ export class AuditReview {
       audited.filter((access) => access.securable.kind === 'CATALOG' && access.manages),
     );
     const detailed = new Set(stewarded.map(({ id }) => id));
+    const covered = new Set((await contentsOf(audited)).map(({ id }) => id));
     const shown = (entry: AuditEntry): AuditEntry =>
-      withoutValues(entry, detailed.has(entry.object?.id ?? ''));
+      withoutValues(
+        withViewTags(entry, (id) => covered.has(id)),
+        detailed.has(entry.object?.id ?? ''),
+      );
     const warnings = own.some(({ facts }) => facts.denied.includes('READ AUDIT')) ? [SOME_DENIED] : [];
 
     if (on.kind === 'METASTORE') {
@@ -136,6 +144,13 @@ const isContainer = ({ kind }: Target): boolean => kind === 'CATALOG' || kind ==
 /** The trail outlives the objects, so a name that is gone is looked for as it was recorded. */
 function formerlyNamed(on: Target): Scope['filter'] {
   return isContainer(on) ? { containerName: formatName(on.name) } : { objectName: formatName(on.name) };
+}
+
+/** The tags of the views that the reader may audit join the table's, whose own values win. */
+function withViewTags({ viewTags, ...entry }: AuditEntry, audits: (id: string) => boolean): AuditEntry {
+  if (!viewTags) return entry;
+  const known = Object.entries(viewTags).flatMap(([id, tags]) => (audits(id) ? Object.entries(tags) : []));
+  return { ...entry, tags: { ...Object.fromEntries(known), ...entry.tags } };
 }
 
 /** A statement can quote rows, and name objects outside the auditor's scope. The rest can quote values and locations. */

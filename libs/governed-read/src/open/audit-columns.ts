@@ -22,23 +22,29 @@ type Tagged = Pick<GovernedScan, 'table'> & Partial<Pick<GovernedScan, 'under'>>
 export const tagsOn = (securable: Securable): ReadStart['tags'] =>
   Object.fromEntries(effectiveTagSetOf(securable));
 
+export function viewTagsOf(views: readonly Securable[] = []): ReadStart['viewTags'] {
+  const tagged = views.filter((view) => effectiveTagSetOf(view).size > 0);
+  return tagged.length > 0 ? Object.fromEntries(tagged.map((view) => [view.id, tagsOn(view)])) : undefined;
+}
+
 /** A shallow clone's data also has the tags of its sources, even where it gives them other values. */
-export function auditTagsOf({ table, under = [] }: Tagged): Pick<ReadStart, 'tags' | 'otherTags'> {
+export function auditTagsOf({ table, under }: Tagged): Pick<ReadStart, 'tags' | 'viewTags' | 'sourceTags'> {
   const ofSources = table.sources.map(({ securable }) => tagsOn(securable));
   return {
     tags: Object.fromEntries([...ofSources, tagsOn(table.securable)].flatMap((tags) => Object.entries(tags))),
-    otherTags: [...ofSources, ...overriddenColumnTags(table), ...under.map(tagsOn)],
+    viewTags: viewTagsOf(under),
+    sourceTags: [...ofSources, ...overriddenColumnTags(table)],
   };
 }
 
 const tagKeys = new WeakMap<RegisteredTable, string>();
 
 /** Equal while a record of the read would have the same tags. */
-export function tagsKeyOf({ table, under = [] }: Tagged): string {
+export function tagsKeyOf({ table, under }: Tagged): string {
   const key =
     tagKeys.get(table) ?? hash('sha256', JSON.stringify([auditTagsOf({ table }), [...tagsByColumn(table)]]));
   tagKeys.set(table, key);
-  return key + JSON.stringify(under.map(tagsOn));
+  return key + JSON.stringify(viewTagsOf(under) ?? {});
 }
 
 /** The served `fields` that a statement uses. A nested field is listed where it has a tag or a mask of its own. */

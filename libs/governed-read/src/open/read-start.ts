@@ -5,7 +5,7 @@ import { columnsOf, describe } from '#lib/expr';
 import type { ScanQuery } from '#lib/query';
 import { formatName } from '#lib/sql';
 import type { GovernedScan } from '../deciding/decider.js';
-import { auditColumnsOf, auditTagsOf, tagsOn } from './audit-columns.js';
+import { auditColumnsOf, auditTagsOf, tagsOn, viewTagsOf } from './audit-columns.js';
 
 /** What the audit trail is told of a read: the columns that the query uses in any clause, with their tags today. */
 export function readStartOf(
@@ -35,7 +35,7 @@ export function readStartOf(
 /** All its columns count as read. */
 export function viewReadStartOf(
   action: string,
-  { securable, columns, revision, onBehalfOf, under = [] }: ConstantView,
+  { securable, columns, revision, onBehalfOf, under }: ConstantView,
 ): ReadStart {
   return {
     action,
@@ -43,7 +43,7 @@ export function viewReadStartOf(
     revision,
     columns: columns.map((name) => ({ name: formatName([name]), served: 'CLEAR', tags: {} })),
     tags: tagsOn(securable),
-    otherTags: under.map(tagsOn),
+    viewTags: viewTagsOf(under),
     onBehalfOf,
   };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { SharingClient } from '../sharing/client.fixture.js';
@@ -21,7 +21,7 @@ beforeAll(async () => {
 });
 afterEach(() =>
   weir.sql(`
-    DROP CATALOG IF EXISTS c CASCADE; DROP USER IF EXISTS ana; DROP USER IF EXISTS bo;
+    DROP CATALOG IF EXISTS c CASCADE; DROP CATALOG IF EXISTS lake CASCADE; DROP USER IF EXISTS ana; DROP USER IF EXISTS bo;
     DROP GROUP IF EXISTS doctors; DROP GROUP IF EXISTS privacy`),
 );
 afterAll(() => weir?.stop());
@@ -59,7 +59,10 @@ test.each([
 ])('the SQL in docs/%s.md runs', async (page) => {
   const path = await weir.writeTable(page, PATIENTS);
   await weir.sql(`CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t LOCATION '${path}'`);
-  for (const sql of examples(`docs/${page}.md`, 'sql')) await expect(weir.sql(sql)).resolves.toBeDefined();
+  const wards = join(weir.lake, 'wards.csv');
+  writeFileSync(wards, 'doctor,ward\nana,007\n');
+  for (const sql of examples(`docs/${page}.md`, 'sql'))
+    await expect(weir.sql(sql.replace('/data/wards.csv', wards))).resolves.toBeDefined();
 });
 
 test("the engine pages' SQL makes a trusted engine and plans a scan", async () => {

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
@@ -56,7 +56,17 @@ async function tableOf(rows: number): Promise<string> {
   return `c.s.n${rows}`;
 }
 
+const loading = (format: string, content: (size: number) => string): Probe =>
+  sql((size) => {
+    const path = join(lake, `${size}.${format}`);
+    writeFileSync(path, content(size));
+    return `COPY INTO c.s.t FROM '${path}' FILEFORMAT = ${format}`;
+  });
+
 const WITH_DATA: Record<string, Probe> = {
+  'Bytes in a line of a CSV or JSON file': loading('CSV', (size) => `id,name\n1,${'a'.repeat(size - 2)}\n`),
+  'Values in a row of a CSV file': loading('CSV', (size) => `id,name${','.repeat(size - 2)}`),
+  'Distinct keys in a JSON file': loading('JSON', (size) => times(size, (n) => `{"k${n}":1}`).join('\n')),
   'Distinct rows of a subquery': async (weir, size) => {
     const table = await tableOf(size);
     return sql(() => `DELETE FROM c.s.t WHERE id IN (SELECT id FROM ${table})`)(weir, size);

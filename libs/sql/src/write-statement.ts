@@ -82,7 +82,14 @@ export interface WriteStatementFields {
     readonly replaceWhere?: WrittenExpression;
     readonly source: RowSource;
   };
-  copyInto: OnTable & { readonly from: string; readonly evolve: boolean; readonly force: boolean };
+  copyInto: OnTable & {
+    readonly from: string;
+    readonly columns?: readonly string[];
+    readonly format: 'PARQUET' | 'CSV' | 'JSON';
+    readonly formatOptions: Pairs;
+    readonly evolve: boolean;
+    readonly force: boolean;
+  };
   update: OnRows & { readonly set: readonly Assignment[] };
   delete: OnRows;
   merge: OnTable & {

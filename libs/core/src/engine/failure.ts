@@ -16,6 +16,9 @@ export interface Failure {
   readonly certain: WeirError | undefined;
   /** What it ran out of. */
   readonly exhausted: 'memory' | 'spill' | undefined;
+  /** Where and why CSV or JSON text did not parse. */
+  readonly input?:
+    { readonly line?: number; readonly byte?: number; readonly cause?: 'length' | 'columns' } | undefined;
 }
 
 export const raiseSql = (index: number): string => `error('weir-check-${index}')`;
@@ -30,7 +33,17 @@ export function failureOf(error: unknown): Failure {
     raised: raised === undefined ? undefined : Number(raised),
     certain: certainOf(kind, text),
     exhausted: kind === 'Out of Memory' ? resource : undefined,
+    input: inputOf(text),
   };
+}
+
+function inputOf(text: string): Failure['input'] {
+  const byte = /^[A-Za-z ]+: Malformed JSON at byte (\d+)/.exec(text)?.[1];
+  if (byte !== undefined) return { byte: Number(byte) };
+  const line = /^[A-Za-z ]+: CSV Error on Line: (\d+)/.exec(text)?.[1];
+  if (line === undefined) return undefined;
+  if (/^Maximum line size of/m.test(text)) return { line: Number(line), cause: 'length' };
+  return { line: Number(line), ...(/^Expected Number of Columns/m.test(text) && { cause: 'columns' }) };
 }
 
 function certainOf(kind: string, text: string): WeirError | undefined {

@@ -12,7 +12,7 @@ import type { WriteTarget } from '../write-admission.js';
 import { WritePath } from '../write-path.js';
 import { commitInfoOf, type WriteRequest } from '../write-request.js';
 
-/** The statements that read Parquet files outside any table. */
+/** The statements that read files outside any table. */
 @Injectable()
 export class LooseFiles {
   constructor(
@@ -27,7 +27,7 @@ export class LooseFiles {
 
   copyInto(
     request: WriteRequest,
-    { table, from, evolve, force }: StatementFields['copyInto'],
+    { table, from, evolve, force, format, formatOptions, columns }: StatementFields['copyInto'],
   ): Promise<WriteResult> {
     const action = 'COPY INTO';
     return this.path.write(
@@ -44,7 +44,15 @@ export class LooseFiles {
           provenance: { ...NO_SOURCE, locations: [url] },
           // A table may have been made there while the files were read.
           lastly: admit,
-          run: (options) => target.snapshot.table.copyInto(url, { ...options, evolveSchema: evolve, force }),
+          run: (options) =>
+            target.snapshot.table.copyInto(url, {
+              ...options,
+              evolveSchema: evolve,
+              force,
+              format,
+              formatOptions,
+              columns,
+            }),
         };
       },
     );

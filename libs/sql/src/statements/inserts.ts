@@ -7,8 +7,9 @@ import type { Assignment } from '../write-statement.js';
 import type { Grammar, Parsed } from './grammar.js';
 import { assignments, columnList, rowSource, seesColumnList } from './row-sources.js';
 import { nameOf, tableName } from './targets.js';
-import { unbuilt } from './unbuilt.js';
+import { refuse, unbuilt } from './unbuilt.js';
 
+const FILE_FORMATS = ['PARQUET', 'CSV', 'JSON'] as const;
 const COPY_OPTIONS = ['mergeSchema', 'force'];
 
 function insert(cursor: Cursor): Parsed {
@@ -57,12 +58,13 @@ function partitionValues(cursor: Cursor): Assignment[] {
   return cursor.list(item).flat();
 }
 
-function parquetFormat(cursor: Cursor): void {
+function fileFormat(cursor: Cursor): (typeof FILE_FORMATS)[number] {
   cursor.skip('=');
-  if (!cursor.atEnd && cursor.peek().value.toUpperCase() !== 'PARQUET')
-    throw unbuilt(cursor, 'A file format other than PARQUET');
-  if (cursor.peek().kind === 'string') cursor.next();
-  else cursor.expect('PARQUET');
+  if (cursor.atEnd) cursor.fail('PARQUET, CSV or JSON');
+  const format = FILE_FORMATS.find((known) => known === cursor.peek().value.toUpperCase());
+  if (!format) throw unbuilt(cursor, 'A file format other than PARQUET, CSV and JSON');
+  cursor.next();
+  return format;
 }
 
 /** Those that are turned on. */
@@ -83,16 +85,39 @@ function copyOptions(cursor: Cursor): string[] {
 
 function copyInto(cursor: Cursor): Parsed {
   const table = nameOf(cursor, 'TABLE');
+  const { position } = cursor;
+  const byPosition = cursor.accept('BY POSITION');
+  const columns = !byPosition && cursor.sees('(') ? columnList(cursor) : undefined;
   cursor.expect('FROM');
+  if (cursor.sees('(')) throw unbuilt(cursor, 'COPY INTO from a SELECT');
   const from = storedString(cursor, 'a file or a folder');
-  const { options = [] } = clauses(cursor, {
-    format: { FILEFORMAT: parquetFormat },
+  const {
+    format = 'PARQUET',
+    formatOptions = new Map<string, string>(),
+    options = [],
+  } = clauses(cursor, {
+    format: { FILEFORMAT: fileFormat },
+    formatOptions: { FORMAT_OPTIONS: () => pairs(cursor) },
     options: { COPY_OPTIONS: copyOptions },
   });
+  refuse(cursor, ['VALIDATE', 'FILES', 'PATTERN'], 'COPY INTO … ');
+  const header = [...formatOptions].find(([key]) => key.toLowerCase() === 'header')?.[1];
+  if (byPosition && (format !== 'CSV' || header?.toLowerCase() === 'true'))
+    throw cursor.error(
+      'INVALID_ARGUMENT',
+      'BY POSITION is only for CSV files without a header',
+      undefined,
+      position,
+    );
+  // As in Databricks, both forms are positional unless the statement says that there is a header.
+  const isPositional = format === 'CSV' && header === undefined && (byPosition || columns !== undefined);
   return {
     kind: 'copyInto',
     table,
     from,
+    columns,
+    format,
+    formatOptions: isPositional ? new Map([...formatOptions, ['header', 'false']]) : formatOptions,
     evolve: options.includes('mergeSchema'),
     force: options.includes('force'),
   };

@@ -12,7 +12,7 @@ import { assertNoLog, definedAnew } from '../operations/create-table.js';
 import { hiddenField } from '../rewriting/file-scan.js';
 import { transactCreation } from '../transaction/transact.js';
 import type { CommitOptions } from '../transaction/write-options.js';
-import { listParquetFiles, partitionNamesOf, partitionValuesIn } from './parquet-folder.js';
+import { listSourceFiles, partitionNamesOf, partitionValuesIn } from './source-folder.js';
 import { type Alike, blamingInput, ParquetSource } from './parquet-source.js';
 
 export interface ConvertOptions extends CommitOptions {
@@ -25,7 +25,7 @@ export function convertToDelta(table: DeltaTable, options: ConvertOptions): Prom
   const { location, lakehouse } = table;
   return transactCreation(table, options, async (tx) => {
     await assertNoLog(table);
-    const files = await listParquetFiles(await table.storage(), location);
+    const files = await listSourceFiles(await table.storage(), location);
     if (files[0]!.url === location)
       throw new WeirError('INVALID_ARGUMENT', `${displayUrl(location)} is a file, not a folder`);
     const partitionFields = checkedPartitionFields(partitionNamesOf(files), options.partitionFields);

@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { WeirError } from '#lib/errors';
-import { fieldAt, Types } from '#lib/expr';
 import { displayUrl, isWithin, normalizeLocation } from '#lib/storage';
 import type { DeltaTable } from '../../delta-table.js';
 import { indexOfColumn } from '../../engine/layer.js';
@@ -11,10 +10,18 @@ import { admit, type AppendOptions, outputMetrics, writeInput } from '../operati
 import { transact } from '../transaction/transact.js';
 import type { Transaction } from '../transaction/transaction.js';
 import type { WriteResult } from '../transaction/write-options.js';
-import { listParquetFiles, type ParquetFile, partitionNamesOf, partitionValuesIn } from './parquet-folder.js';
+import { listSourceFiles, type SourceFile, partitionFieldsOf, partitionValuesIn } from './source-folder.js';
 import { type Alike, blamingInput, inputFailure, ParquetSource } from './parquet-source.js';
+import { type FileFormat, textOptionsOf } from './text/format-options.js';
+import { textRows } from './text/text-source.js';
 
 export interface CopyOptions extends AppendOptions {
+  /** Default: PARQUET. */
+  readonly format?: FileFormat | undefined;
+  /** As in FORMAT_OPTIONS, such as `header` and `sep`. */
+  readonly formatOptions?: ReadonlyMap<string, string> | undefined;
+  /** The columns that CSV or JSON files hold, in order where there is no header. Default: all. */
+  readonly columns?: readonly string[] | undefined;
   /** Loads files that were loaded before. */
   readonly force?: boolean | undefined;
   /** Sees the URL of every file before any is read. Throwing refuses the copy. */
@@ -22,35 +29,47 @@ export interface CopyOptions extends AppendOptions {
 }
 
 /** Each loaded file is remembered as an application's transaction, which checkpoints of every engine keep. */
-const appIdOf = ({ url }: ParquetFile): string =>
+const appIdOf = ({ url }: SourceFile): string =>
   `weir.copyInto.${createHash('sha256').update(url).digest('hex').slice(0, 32)}`;
 
-/** Appends the rows of a Parquet file, or of a folder's files, each of them once. */
+/** Appends the rows of a file, or of a folder's files, each of them once. */
 export function copyInto(table: DeltaTable, from: string, options: CopyOptions): Promise<WriteResult> {
   return transact(table, { ...options, newRows: true }, async (tx) => {
+    const { format = 'PARQUET', columns, evolveSchema = false } = options;
+    const textOptions = textOptionsOf(format, options.formatOptions ?? new Map());
+    if (columns && format === 'PARQUET')
+      throw new WeirError('INVALID_ARGUMENT', 'A list of columns is only for CSV and JSON files');
     const location = normalizeLocation(from);
     if (isWithin(location, table.location)) {
       throw new WeirError('INVALID_ARGUMENT', `${displayUrl(location)} lies within the table itself`);
     }
     const all = await blamingInput(
-      table.lakehouse.storageFor(location).then((storage) => listParquetFiles(storage, location)),
+      table.lakehouse
+        .storageFor(location)
+        .then((storage) => listSourceFiles(storage, location, format === 'PARQUET' ? 'Parquet' : format)),
     );
     for (const { url } of all) await options.admit?.(url);
-    const loadedAt = (file: ParquetFile): bigint | undefined =>
+    const loadedAt = (file: SourceFile): bigint | undefined =>
       options.force ? undefined : tx.snapshot.transactions.get(appIdOf(file))?.version;
     const files = all.filter((file) => loadedAt(file) === undefined);
     const changed = all.filter(
       (file) => (loadedAt(file) ?? BigInt(file.modifiedAt)) !== BigInt(file.modifiedAt),
     );
 
-    const source = new ParquetSource(table.lakehouse, location);
-    const groups = await blamingInput(tx.withSession((session) => source.bySchema(session, files)));
-    // The schema is settled before the first file is written.
-    const inputs = groups.map((alike) =>
-      admit(tx, withMappedErrors(rowsOf(tx, source, alike), inputFailure), options),
-    );
-    let rowCount = 0;
-    for (const input of inputs) rowCount += await writeInput(tx, input);
+    const write = async (groups: readonly EngineRows[]): Promise<number> => {
+      // The schema is settled before the first file is written.
+      const inputs = groups.map((rows) => admit(tx, rows, options));
+      let written = 0;
+      for (const input of inputs) written += await writeInput(tx, input);
+      return written;
+    };
+    const rowCount =
+      format === 'PARQUET'
+        ? await write(await parquetRows(tx, location, files))
+        : await tx.withSession(async (session) => {
+            const request = { location, format, options: textOptions, columns, evolveSchema };
+            return write(await blamingInput(textRows(tx, session, files, request)));
+          });
     for (const file of files)
       tx.applications.push({ appId: appIdOf(file), version: BigInt(file.modifiedAt) });
     return {
@@ -72,19 +91,25 @@ export function copyInto(table: DeltaTable, from: string, options: CopyOptions):
   });
 }
 
+async function parquetRows(
+  tx: Transaction,
+  location: string,
+  files: readonly SourceFile[],
+): Promise<EngineRows[]> {
+  const source = new ParquetSource(tx.table.lakehouse, location);
+  const groups = await blamingInput(tx.withSession((session) => source.bySchema(session, files)));
+  return groups.map((alike) => withMappedErrors(rowsOf(tx, source, alike), inputFailure));
+}
+
 /** A partition folder gives the value of a column that the files lack. */
 function rowsOf(
   { table, definition }: Transaction,
   source: ParquetSource,
   { fields: stored, files }: Alike,
 ): EngineRows {
-  const given = partitionNamesOf(files)
-    .filter((name) => indexOfColumn(stored, name) < 0)
-    .map((name) => ({
-      name,
-      type: fieldAt(definition.fields, [name])?.type ?? Types.string,
-      nullable: true,
-    }));
+  const given = partitionFieldsOf(files, definition.fields).filter(
+    ({ name }) => indexOfColumn(stored, name) < 0,
+  );
   const columns = [...stored, ...given];
   return new EngineRows(table.lakehouse.engine, columns, async function* (session) {
     const parts = source.parts(session, files, { stored, given }, (file) => partitionValuesIn(file, given));

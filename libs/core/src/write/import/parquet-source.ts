@@ -12,7 +12,7 @@ import { scanParts } from '../../read/scan-parts.js';
 import type { Scan } from '../../read/scan.js';
 import { TableFiles } from '../../read/table-files.js';
 import { runsOf } from '../optimize/bins.js';
-import type { ParquetFile } from './parquet-folder.js';
+import type { SourceFile } from './source-folder.js';
 import { fieldsOfLayout } from './parquet-types.js';
 
 const FILES_AT_ONCE = 8;
@@ -21,7 +21,18 @@ const FOOTERS_AT_ONCE = 1000;
 /** Files with the same columns. */
 export interface Alike {
   readonly fields: readonly Field[];
-  readonly files: ParquetFile[];
+  readonly files: SourceFile[];
+}
+
+/** Lets files outside any table be found as a table's are, so that no link leads out of the location. */
+export function looseScan(lakehouse: Lakehouse, location: string): Scan {
+  return {
+    snapshot: { table: lakehouse.table(location), columnMapping: 'none' },
+    fields: [],
+    given: [],
+    files: () => [],
+    explainMissing: async (url) => new WeirError('PATH_NOT_FOUND', `${displayUrl(url)} does not exist`),
+  };
 }
 
 /** Plain Parquet files under one location, read with the same care as a table's. */
@@ -32,22 +43,16 @@ export class ParquetSource {
     private readonly lakehouse: Lakehouse,
     location: string,
   ) {
-    this.scan = {
-      snapshot: { table: lakehouse.table(location), columnMapping: 'none' },
-      fields: [],
-      given: [],
-      files: () => [],
-      explainMissing: async (url) => new WeirError('PATH_NOT_FOUND', `${displayUrl(url)} does not exist`),
-    };
+    this.scan = looseScan(lakehouse, location);
   }
 
-  async bySchema(session: Session, files: readonly ParquetFile[]): Promise<Alike[]> {
+  async bySchema(session: Session, files: readonly SourceFile[]): Promise<Alike[]> {
     const { fileCache } = this.lakehouse;
     const tableFiles = await TableFiles.open(this.scan, []);
     const isRemote = files.some(({ url }) => localPathOf(url) === undefined);
     if (isRemote) await fileCache.open();
     const groups = new Map<Layout, Alike>();
-    const weightOf = ({ size }: ParquetFile): number =>
+    const weightOf = ({ size }: SourceFile): number =>
       Math.max(isRemote ? size / fileCache.share : 0, 1 / FOOTERS_AT_ONCE);
     for (const batch of runsOf(files, weightOf, 1)) {
       const pins: Pin[] = [];
@@ -84,9 +89,9 @@ export class ParquetSource {
   /** Columns c0, c1, … for the stored fields and then the given ones. */
   parts(
     session: Session,
-    files: readonly ParquetFile[],
+    files: readonly SourceFile[],
     fields: { readonly stored: readonly Field[]; readonly given: readonly Field[] },
-    valuesOf: (file: ParquetFile, index: number) => readonly Scalar[],
+    valuesOf: (file: SourceFile, index: number) => readonly Scalar[],
   ): Parts {
     const scan = { ...this.scan, fields: [...fields.stored, ...fields.given], given: fields.given };
     const scanned = files.map((file, index) => ({ url: file.url, given: valuesOf(file, index) }));

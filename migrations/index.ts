@@ -33,6 +33,7 @@ import { ServedViews1799000001430 } from './1799000001430-served-views.js';
 import { Functions1799000001500 } from './1799000001500-functions.js';
 import { PolicyConditions1799000001520 } from './1799000001520-policy-conditions.js';
 import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
+import { CatalogSync1799000001600 } from './1799000001600-catalog-sync.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
 
 /** Oldest first. A released migration is never edited. */
@@ -72,5 +73,6 @@ export const migrations = [
   Functions1799000001500,
   PolicyConditions1799000001520,
   UntoldPlans1799000001580,
+  CatalogSync1799000001600,
   FollowedTags1799000001622,
 ];

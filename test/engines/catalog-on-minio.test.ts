@@ -77,6 +77,23 @@ test('a path needs an external location, and its privilege', async () => {
   expect(await ana.rows('SELECT count(*) AS n FROM c.s.mine')).toEqual([{ n: 0 }]);
 });
 
+test('SYNC CATALOG and COPY INTO work on S3', async () => {
+  const log = '_delta_log/00000000000000000000.json';
+  const commit = await s3.read(`s3://lake/zone/mine/${log}`);
+  for (const folder of ['crm/customers', 'Q1%202024/eu/customers'])
+    await s3.put(`s3://lake/zone/many/${folder}/${log}`, commit);
+  await s3.put('s3://lake/zone/ids.csv', Buffer.from('\ufeffID;\r\n7;\r\n'));
+  const sync = "SYNC CATALOG many FROM 's3://lake/zone/many'";
+  expect(await weir.rows(`CREATE CATALOG many; ${sync}`)).toMatchObject([
+    { table: 'many.`q1 2024`.eu_customers', status: 'REGISTERED' },
+    { table: 'many.crm.customers', status: 'REGISTERED' },
+  ]);
+  await weir.sql("COPY INTO many.crm.customers FROM 's3://lake/zone/ids.csv' FILEFORMAT = CSV");
+  expect(await weir.rows('SELECT id FROM many.crm.customers')).toEqual([{ id: 7 }]);
+  await s3.delete([`s3://lake/zone/many/Q1%202024/eu/customers/${log}`]);
+  expect(await weir.rows(sync)).toMatchObject([{ status: 'VANISHED' }, { status: 'ALREADY_REGISTERED' }]);
+});
+
 test('a wrong key stops reads, cached or not, until it is replaced', async () => {
   const select = 'SELECT id FROM c.s.visits';
   expect(await ana.rows(select)).toHaveLength(2);

@@ -54,6 +54,11 @@ import { DroppedProtections } from './returning/dropped-protections.js';
 import { ProtectionRestorer } from './returning/protection-restorer.js';
 import { ReturningPolicies } from './returning/returning-policies.js';
 import { Search } from './search/search.js';
+import { DroppedLocations } from './sync/dropped-locations.js';
+import { FolderSearch } from './sync/folder-search.js';
+import { SyncJobs } from './sync/sync-jobs.js';
+import { SyncRuns } from './sync/sync-runs.js';
+import { SyncSchedules } from './sync/sync-schedules.js';
 import { CloneSources } from './tables/clone-sources.js';
 import { ColumnFinder } from './tables/column-finder.js';
 import { LogMirror } from './tables/log-mirror.js';
@@ -93,6 +98,8 @@ const FOR_DOORS = [
   SchemaSync,
   Search,
   StorageCredentials,
+  SyncRuns,
+  SyncSchedules,
   TableDescriptions,
   TagDefinitions,
   Tags,
@@ -132,8 +139,10 @@ const FOR_LIBS = [
 const INTERNAL = [
   CloneSources,
   Dependents,
+  DroppedLocations,
   DroppedProtections,
   ExpressionBinder,
+  FolderSearch,
   FollowSchedule,
   FunctionUsers,
   GrantLapses,
@@ -147,6 +156,7 @@ const INTERNAL = [
   ProtectionRestorer,
   Purger,
   ReturningPolicies,
+  SyncJobs,
 ];
 
 @Module({

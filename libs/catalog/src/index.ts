@@ -35,7 +35,10 @@ export { PolicyDescriptions, type ListedPolicy } from './policies/policy-descrip
 export { Search, type SearchHit } from './search/search.js';
 export { Registrar, type CreateTableHooks } from './tables/registrar.js';
 export type { TableCreation } from './tables/table-creation.js';
-export { SchemaSync, type SyncOutcome, type SyncRequest } from './tables/schema-sync.js';
+export { SchemaSync, type CatalogSyncRequest, type SyncRequest } from './tables/schema-sync.js';
+export type { SyncOutcome, SyncStatus } from './sync/sync-outcome.js';
+export { SyncRuns, type SyncReportEntry } from './sync/sync-runs.js';
+export { SyncSchedules, type SyncScheduleInfo } from './sync/sync-schedules.js';
 export {
   TableDescriptions,
   type ColumnInfo,

@@ -21,6 +21,7 @@ export { MASKED_TAGS } from './policies/tag-clauses-sql.js';
 export { ReachGuard } from './policies/reach-guard.js';
 export { infoOf } from './namespace/securable-info.js';
 export { hashKeyIdOf, HashKeys } from './policies/hash-keys.js';
+export { SyncJobs } from './sync/sync-jobs.js';
 export { ColumnFinder, fieldsKnownTo } from './tables/column-finder.js';
 export { LogMirror, shapeOf } from './tables/log-mirror.js';
 export { RegistrationListeners } from './tables/registration-listeners.js';

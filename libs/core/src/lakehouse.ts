@@ -13,7 +13,7 @@ import { type QueryEngineOptions, QueryEngines } from './engine/query-engines.js
 import { ByteRanges } from './read/byte-ranges.js';
 import type { Snapshot } from './snapshot/snapshot.js';
 import { Snapshots } from './snapshot/snapshots.js';
-import { findTables } from './log/find-tables.js';
+import { findTables, type OnSkipped } from './log/find-tables.js';
 import { type ConvertOptions, convertToDelta } from './write/import/convert.js';
 import { type CloneOptions, cloneTable } from './write/operations/clone.js';
 import { createTable, type NewTable } from './write/operations/create-table.js';
@@ -110,9 +110,9 @@ export class Lakehouse {
   }
 
   /** The locations of the tables at or under a prefix. */
-  async *findTables(prefix: string): AsyncIterable<string> {
+  async *findTables(prefix: string, onSkipped?: OnSkipped): AsyncIterable<string> {
     const url = normalizeLocation(prefix);
-    yield* findTables(await this.storageFor(url), url);
+    yield* findTables(await this.storageFor(url), url, onSkipped);
   }
 
   /** A private folder in the cache directory. It goes at `close`, or at the next start after a crash. */

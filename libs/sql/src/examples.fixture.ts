@@ -310,6 +310,14 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     'INSERT OVERWRITE TABLE t PARTITION (p = 1) VALUES (1), (2)',
     { overwrite: true, partition: [{ column: ['p'] }] },
   ],
+  ["SYNC CATALOG c FROM '/d' SCHEDULE EVERY 2 HOURS", { kind: 'syncCatalog', everyMinutes: 120 }],
+  ["SHOW SYNC REPORT FOR JOB 'j' LIMIT 5", { of: { jobId: 'j' }, limit: 5 }],
+  ['SHOW SYNC SCHEDULES IN CATALOG c', { kind: 'showSyncSchedules', catalog: ['c'] }],
+  ["DROP SYNC SCHEDULE IF EXISTS 'i'", { kind: 'dropSyncSchedule', ifExists: true }],
+  [
+    "COPY INTO t BY POSITION FROM '/in' FILEFORMAT = csv",
+    { format: 'CSV', formatOptions: new Map([['header', 'false']]) },
+  ],
   ["COPY INTO t FROM '/in' FILEFORMAT = PARQUET COPY_OPTIONS (force = true)", { force: true, evolve: false }],
   [
     'UPDATE t x SET x.a.b = 1, c = 2 WHERE d',

@@ -25,6 +25,7 @@ import { PRINCIPALS } from './statements/principals.js';
 import { QUERIES, queryStatement } from './statements/queries.js';
 import { ROW_CHANGES } from './statements/row-changes.js';
 import { SHARING } from './statements/sharing.js';
+import { SYNC } from './statements/sync.js';
 import { TAGS } from './statements/tags.js';
 import { VIEWS } from './statements/views.js';
 import { RETENTION } from './statements/retention.js';
@@ -52,6 +53,7 @@ const TOPICS: readonly Grammar[] = [
   AUDIT,
   ERASURE,
   JOBS,
+  SYNC,
   RUNNING_QUERIES,
   KEYS,
 ];

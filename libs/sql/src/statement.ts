@@ -11,6 +11,7 @@ import type { FunctionStatementFields } from './function-statement.js';
 import type { FunctionPolicyStatementFields, InlinePolicies } from './function-policy-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
+import type { SyncStatementFields } from './sync-statement.js';
 import type { RowSource, WriteStatementFields } from './write-statement.js';
 
 export type { PointInTime, SelectSource, WrittenExpression } from '#lib/expr';
@@ -80,6 +81,7 @@ export interface StatementFields
     ErasureStatementFields,
     FunctionStatementFields,
     FunctionPolicyStatementFields,
+    SyncStatementFields,
     RetentionStatementFields,
     LineageStatementFields,
     WriteStatementFields {
@@ -108,7 +110,6 @@ export interface StatementFields
   createStorageCredential: Create & { readonly options: Pairs };
   alterStorageCredential: { readonly name: Name; readonly options: Pairs };
   createExternalLocation: Create & { readonly url: string; readonly credential?: string };
-  syncSchema: { readonly schema: Name; readonly from: string; readonly dryRun: boolean };
   drop: { readonly target: Target; readonly ifExists: boolean; readonly cascade: boolean };
   undropTable: { readonly table: { readonly name: Name } | { readonly id: string } };
   showDroppedTables: { readonly schema?: Name };

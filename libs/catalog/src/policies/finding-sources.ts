@@ -21,6 +21,8 @@ export interface Finding {
     | 'RETENTION_PROPERTY_INVALID'
     | 'RETENTION_BELOW_FLOOR'
     | 'PROPERTY_SPELLING'
+    | 'SYNC_FAILING'
+    | 'TABLES_VANISHED'
     | UpperSnakeCase<HealthFinding['kind']>;
   readonly object: Pick<Securable, 'kind' | 'fullName'>;
   readonly policies: readonly string[];

@@ -74,14 +74,24 @@ export class Registrar {
     private readonly listeners: RegistrationListeners,
   ) {}
 
-  /** With `dryRun`, makes every check and changes nothing. Resolves to warnings. */
+  /** With `dryRun`, makes every check and changes nothing, also `inNewSchema`. Resolves to warnings. */
   register(
     caller: Caller,
     creation: TableCreation,
-    { dryRun = false, ...hooks }: CreateTableHooks & { dryRun?: boolean } = {},
+    {
+      dryRun = false,
+      inNewSchema = false,
+      ...hooks
+    }: CreateTableHooks & { dryRun?: boolean; inNewSchema?: boolean } = {},
   ): Promise<string[]> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
       const claim = async (subject: Subject, external?: Place): Promise<Vacancy | undefined> => {
+        if (dryRun && inNewSchema) {
+          // Whoever creates the schema owns it, and so may put any table there.
+          const vacancy = await this.creator.vacancy(subject, 'SCHEMA', { name: creation.name.slice(0, -1) });
+          if (external) await this.guard.requireFree(subject, external, 'CREATE EXTERNAL TABLE');
+          return vacancy;
+        }
         const wanted = { ...hooks, creation, external };
         return (await this.claimCheck(subject, [wanted]))(wanted);
       };

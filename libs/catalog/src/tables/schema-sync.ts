@@ -1,93 +1,93 @@
-import path from 'node:path';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
-import { formatName, type Name } from '#lib/sql';
+import { formatName, type Name, type Target } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
-import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { requirePrivilegeOrManage } from '../access/refusals.js';
-import { isAccepted, orRefusal, runsOf } from '../batch.js';
+import { isAccepted, runsOf, unlessRefused } from '../batch.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
-import { survey } from '../locations/survey.js';
-import { SecurableStore } from '../namespace/securable-store.js';
-import { mayKnowStorage } from './redaction.js';
+import { Namespace } from '../namespace/namespace.js';
+import { SecurableStore, type StoredSecurable } from '../namespace/securable-store.js';
+import { storedName } from '../namespace/target.js';
+import { FolderSearch } from '../sync/folder-search.js';
+import type { Folder, SyncOutcome } from '../sync/sync-outcome.js';
 import { Registrar } from './registrar.js';
-import { TableStore } from './table-store.js';
 
-export interface SyncRequest {
-  readonly schema: Name;
+interface Source {
   readonly from: string;
   readonly dryRun?: boolean | undefined;
 }
 
-export interface SyncOutcome {
-  readonly table: string;
-  /** Null for a registered table whose location is withheld from the caller. */
-  readonly location: string | null;
-  readonly status: 'REGISTERED' | 'WOULD_REGISTER' | 'ALREADY_REGISTERED' | 'FAILED';
-  /** Why it failed, or the warnings of its registration. */
-  readonly message: string | null;
-  /** Such as 3/120. */
-  readonly progress: string;
+export interface CatalogSyncRequest extends Source {
+  readonly catalog: Name;
 }
 
-interface Found {
-  readonly location: string;
-  readonly registered?: Pick<SyncOutcome, 'table' | 'location'>;
-}
+export type SyncRequest = (Source & { readonly schema: Name }) | CatalogSyncRequest;
 
-const ACTION = 'SYNC SCHEMA';
 const TABLES_AT_ONCE = 50;
 
-/** Registers every Delta table under a prefix, each under its folder's name. One that fails stops no other. */
+const targetOf = (request: SyncRequest): Target =>
+  'schema' in request ? { kind: 'SCHEMA', name: request.schema } : { kind: 'CATALOG', name: request.catalog };
+
+/**
+ * Registers every Delta table under a prefix: in one schema, or in a catalog, where folders become schemas.
+ * One that fails stops no other.
+ */
 @Injectable()
 export class SchemaSync {
   constructor(
-    private readonly database: Database,
     private readonly gatekeeper: Gatekeeper,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
-    private readonly tables: TableStore,
     private readonly guard: LocationGuard,
     private readonly lake: Lake,
+    private readonly search: FolderSearch,
+    private readonly namespace: Namespace,
     private readonly registrar: Registrar,
   ) {}
 
   /** Resolves once the tables are found. They are registered, a batch at a time, as the outcomes are consumed. */
-  start(caller: Caller, request: SyncRequest): Promise<AsyncIterable<SyncOutcome[]>> {
-    return this.gatekeeper.attempt(caller, ACTION, async () => {
-      await this.gatekeeper.read(caller, ACTION, async (subject) => {
-        const schema = await this.authorizer.see(subject, { kind: 'SCHEMA', name: request.schema });
-        requirePrivilegeOrManage(schema, 'USE SCHEMA', 'CREATE TABLE');
+  async start(caller: Caller, request: SyncRequest): Promise<AsyncIterable<SyncOutcome[]>> {
+    const { container, prefix } = await this.admit(caller, request);
+    const folders = await this.gatekeeper.attempt(caller, `SYNC ${container.kind}`, () =>
+      'schema' in request
+        ? this.search.forSchema(caller, request.schema, prefix)
+        : this.search.forCatalog(caller, container, prefix),
+    );
+    return this.registerEach(caller, request, folders);
+  }
+
+  /** Throws unless the caller may begin the sync. Each schema and table is checked again when it is created. */
+  admit(caller: Caller, request: SyncRequest): Promise<{ container: StoredSecurable; prefix: string }> {
+    const target = targetOf(request);
+    const action = `SYNC ${target.kind}`;
+    return this.gatekeeper.attempt(caller, action, async () => {
+      const container = await this.gatekeeper.read(caller, action, async (subject) => {
+        const access = await this.authorizer.see(subject, target);
+        if (target.kind === 'SCHEMA') requirePrivilegeOrManage(access, 'USE SCHEMA', 'CREATE TABLE');
+        else requirePrivilegeOrManage(access, 'USE CATALOG', 'CREATE SCHEMA');
+        return access.securable;
       });
       const prefix = await this.lake.resolve(request.from);
-      await this.gatekeeper.read(caller, ACTION, (subject) => this.guard.requireSearchable(subject, prefix));
-      if (await this.lake.isEmpty(prefix))
-        throw new WeirError('PATH_NOT_FOUND', `There is nothing at ${displayUrl(prefix)}`);
-      const locations: string[] = [];
-      for await (const location of this.lake.house.findTables(prefix)) locations.push(location);
-      const found: Found[] = [];
-      locations.sort();
-      while (locations.length > 0)
-        found.push(...(await this.knownAs(caller, locations.splice(0, TABLES_AT_ONCE))));
-      return this.registerEach(caller, request, found);
+      await this.gatekeeper.read(caller, action, (subject) => this.guard.requireSearchable(subject, prefix));
+      return { container, prefix };
     });
   }
 
   private async *registerEach(
     caller: Caller,
-    { schema, dryRun = false }: SyncRequest,
-    found: Found[],
+    request: SyncRequest,
+    found: readonly Folder[],
   ): AsyncIterable<SyncOutcome[]> {
-    const folders = found.map((each, index) => {
-      const name = [...schema, path.posix.basename(displayUrl(each.location))].map((part) =>
-        part.toLowerCase(),
-      );
-      return { ...each, name, table: formatName(name), progress: `${index + 1}/${found.length}` };
-    });
+    const { dryRun = false } = request;
+    const folders = found.map((each, index) => ({
+      ...each,
+      table: formatName(each.name),
+      progress: `${index + 1}/${found.length}`,
+    }));
     // Whether a folder gets its name depends on how an earlier namesake fared.
     const batches = runsOf(folders, () => {
       const names = new Set<string>();
@@ -97,16 +97,12 @@ export class SchemaSync {
     const planned = new Set<string>();
     for (const batch of batches) {
       caller.signal?.throwIfAborted();
-      const fresh = batch.filter(({ registered, table }) => !registered && !planned.has(table));
-      const results = await this.register(
-        caller,
-        fresh.map(({ name, location }) => ({ name, location })),
-        dryRun,
-      );
+      const fresh = batch.filter(({ settled, table }) => !settled && !planned.has(table));
+      const results = await this.register(caller, request, fresh);
       yield batch.map((folder): SyncOutcome => {
-        const { table, progress, registered } = folder;
+        const { table, progress, settled } = folder;
         const common = { table, progress, location: displayUrl(folder.location), message: null };
-        if (registered) return { ...common, ...registered, status: 'ALREADY_REGISTERED' };
+        if (settled) return { ...common, ...settled };
         const result =
           results[fresh.indexOf(folder)] ??
           new WeirError('ALREADY_EXISTS', `Another folder takes the name ${table}`);
@@ -123,38 +119,34 @@ export class SchemaSync {
 
   private async register(
     caller: Caller,
-    creations: readonly { name: Name; location: string }[],
-    dryRun: boolean,
+    request: SyncRequest,
+    folders: readonly Folder[],
   ): Promise<(string[] | WeirError)[]> {
-    if (creations.length > 0 && !dryRun) return this.registrar.registerEach(caller, creations);
-    return Promise.all(
-      creations.map((each) => orRefusal(() => this.registrar.register(caller, each, { dryRun }))),
-    );
+    const { dryRun = false } = request;
+    const creations = folders.map(({ name, location }) => ({ name, location }));
+    const schemas = new Map<string, Promise<boolean>>();
+    const lacksSchema = await unlessRefused(creations, async ({ name }) => {
+      if ('schema' in request) return false;
+      storedName(name[2]!, 'TABLE');
+      if (!schemas.has(name[1]!)) schemas.set(name[1]!, this.provideSchema(caller, name.slice(0, 2), dryRun));
+      return schemas.get(name[1]!)!;
+    });
+    if (dryRun) {
+      return unlessRefused(lacksSchema, (inNewSchema, index) =>
+        this.registrar.register(caller, creations[index]!, { dryRun, inNewSchema }),
+      );
+    }
+    const ready = creations.filter((_, index) => isAccepted(lacksSchema[index]));
+    const results = ready.length > 0 ? await this.registrar.registerEach(caller, ready) : [];
+    return lacksSchema.map((outcome) => (isAccepted(outcome) ? results.shift()! : outcome));
   }
 
-  /** It leaves out a folder in a table or a volume that the caller may not look into. */
-  private knownAs(caller: Caller, locations: readonly string[]): Promise<Found[]> {
-    return this.gatekeeper.read(caller, ACTION, async (subject) => {
-      const near = await survey(this.database, this.securables, locations);
-      const holders = await Promise.all(
-        locations.map(async (location) => (await near.containing(location, ['TABLE', 'VOLUME']))[0]),
-      );
-      const distinct = [...new Set(holders.flatMap((holder) => holder ?? []))];
-      const accesses = await this.authorizer.accessToEach(subject, distinct);
-      const tables = await this.tables.getEach(distinct.filter(({ kind }) => kind === 'TABLE'));
-      return locations.flatMap((location, index): Found | [] => {
-        const holder = holders[index];
-        if (!holder) return { location };
-        const access = accesses[distinct.indexOf(holder)];
-        if (!access?.visible) return [];
-        const table = tables.find(({ securable }) => securable.id === holder.id);
-        const open = table ? mayKnowStorage(access, table) : access.manages || access.can('READ VOLUME');
-        if (holder.kind !== 'TABLE' || holder.location !== location) return open ? { location } : [];
-        return {
-          location,
-          registered: { table: holder.fullName, location: open ? displayUrl(location) : null },
-        };
-      });
-    });
+  /** Creates the schema if need be. Resolves to whether it is still missing, as after a dry run. */
+  private async provideSchema(caller: Caller, name: Name, dryRun: boolean): Promise<boolean> {
+    const target: Target = { kind: 'SCHEMA', name };
+    if (await this.gatekeeper.read(caller, 'SYNC CATALOG', () => this.securables.byName(target)))
+      return false;
+    if (!dryRun) await this.namespace.create(caller, 'SCHEMA', { name, onExisting: 'keep' });
+    return dryRun;
   }
 }

@@ -9,7 +9,13 @@ import {
   type RegisteredTable,
   type StoredAccess,
 } from '#lib/catalog';
-import { Authorizer, LogMirror, SecurableStore, TableStore } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  LogMirror,
+  RegistrationListeners,
+  SecurableStore,
+  TableStore,
+} from '#lib/catalog/internal';
 import { retentionSettingsOf } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import type { Name } from '#lib/sql';
@@ -75,7 +81,10 @@ export class RetentionReports {
     private readonly protections: Protections,
     private readonly surveys: Surveys,
     private readonly records: RunRecords,
-  ) {}
+    registrations: RegistrationListeners,
+  ) {
+    registrations.notices.push((caller, names) => this.noticesOfEach(caller, names));
+  }
 
   /** From the catalog alone. */
   async retention(caller: Caller, name: Name): Promise<TableRetention> {

@@ -4,7 +4,7 @@ import type { MaskCall } from '../function-policy-statement.js';
 import { asOf } from '../queries/table-source.js';
 import { clauses } from '../reading/clauses.js';
 import type { Cursor } from '../reading/cursor.js';
-import { dottedName, identifier, pairs, storedString, value } from '../reading/terms.js';
+import { identifier, pairs, storedString, value } from '../reading/terms.js';
 import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
 import { filterCall, maskCall } from './policy-calls.js';
@@ -148,14 +148,5 @@ export const CREATION: Grammar = {
       return { kind: 'createExternalLocation', name, onExisting, url, ...rest };
     },
   },
-  statements: {
-    'SYNC SCHEMA'(cursor) {
-      const schema = dottedName(cursor);
-      const { from = cursor.fail(), dryRun = false } = clauses(cursor, {
-        from: { FROM: storedString },
-        dryRun: { 'DRY RUN': () => true },
-      });
-      return { kind: 'syncSchema', schema, from, dryRun };
-    },
-  },
+  statements: {},
 };

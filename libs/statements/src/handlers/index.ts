@@ -19,6 +19,7 @@ import { RetentionStatements } from './retention.js';
 import { RunningQueryStatements } from './running-queries.js';
 import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
+import { SyncStatements } from './sync.js';
 import { TagStatements } from './tags.js';
 import { ViewStatements } from './views.js';
 import { WritingStatements } from './writing.js';
@@ -44,6 +45,7 @@ export const HANDLER_CLASSES = [
   RunningQueryStatements,
   SharingStatements,
   StorageStatements,
+  SyncStatements,
   TagStatements,
   ViewStatements,
   WritingStatements,

@@ -38,6 +38,7 @@ import { VolumeResolver } from './storage/volume.resolver.js';
 import { ConditionResolver } from './tables/condition.resolver.js';
 import { HistoryResolver } from './tables/history.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
+import { SyncResolver } from './tables/sync.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
 import { TagResolver } from './tags/tag.resolver.js';
 import { DroppedTableResolver } from './writing/dropped-table.resolver.js';
@@ -72,6 +73,7 @@ export const RESOLVERS = [
   ProfileResolver,
   ProtectionResolver,
   RegistrationResolver,
+  SyncResolver,
   RetentionResolver,
   ScanPlanResolver,
   SchemaResolver,

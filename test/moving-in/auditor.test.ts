@@ -528,4 +528,29 @@ describe('the reports agree with real reads', () => {
     await weir.sql('ALTER VIEW r.s.notes AS SELECT note FROM r.s.t; DROP FUNCTION r.s.shown');
     for (const each of [first, second, third, fourth]) await each.stillHolds();
   });
+
+  test('under policies that choose their readers, tables and columns', async () => {
+    await weir.sql(`
+      CREATE FUNCTION r.s.stars(v STRING) RETURN '***'; CREATE FUNCTION r.s.nothing(n INT) RETURN FALSE;
+      CREATE POLICY mails ON CATALOG r COLUMN MASK r.s.stars TO care, outer_group EXCEPT named FOR TABLES
+      WHEN NOT has_tag('demo') MATCH COLUMNS has_tag('contact') OR has_tag('phone') AS m ON COLUMN m`);
+    const first = await compare();
+    expect(first.clear).toEqual(['direct r.s.t', 'named r.s.t']);
+
+    await weir.sql('ALTER SCHEMA r.s SET TAGS (demo)');
+    const second = await compare();
+    expect(second.clear).toContain('nested r.s.mails');
+
+    await weir.sql(`
+      ALTER TABLE r.s.t ALTER COLUMN id SET TAGS (key);
+      CREATE POLICY no_rows ON SCHEMA r.s ROW FILTER r.s.nothing TO inner_group FOR TABLES
+      WHEN has_tag('demo') MATCH COLUMNS has_tag('key') AS k USING COLUMNS (k)`);
+    const third = await compare();
+    expect(third.clear).toEqual(['direct r.s.t', 'named r.s.t']);
+
+    await weir.sql(
+      'DROP POLICY no_rows ON SCHEMA r.s; DROP POLICY mails ON CATALOG r; ALTER GROUP care DROP named',
+    );
+    for (const each of [first, second, third]) await each.stillHolds();
+  });
 });

@@ -41,6 +41,12 @@ beforeAll(async () => {
     GRANT BROWSE ON VOLUME c.s.files TO ana; DENY MODIFY ON TABLE c.s.t TO ana;
     GRANT READ AUDIT ON SCHEMA c.s TO bo; GRANT CREATE CATALOG ON METASTORE TO bo;
     CREATE USER cy; GRANT BROWSE, MODIFY ON CATALOG vault TO cy; CREATE USER di; ALTER CATALOG vault OWNER TO di;
+    CREATE FUNCTION c.s.above(v DECIMAL(9, 2), least INT) RETURN v > least;
+    CREATE FUNCTION c.other.shown(v STRING, other STRING) RETURNS STRING RETURN IF(is_member('admins'), v, other);
+    CREATE FUNCTION vault.s.one() RETURN 1; GRANT EXECUTE ON FUNCTION c.s.above TO ana;
+    ALTER TABLE c.other.typed SET ROW FILTER c.s.above ON (price, 10);
+    CREATE POLICY secrets ON SCHEMA vault.s COLUMN MASK c.other.shown TO cy
+      FOR TABLES MATCH COLUMNS has_tag_value('pii_type', 'secret') AS s ON COLUMN s USING COLUMNS ('a, b');
     CREATE ROW FILTER few ON c.s.t AS (id < 5) EXCEPT bo;
     CREATE COLUMN MASK hashed ON CATALOG c USING HASH WITH TAGS (pii_type = 'email') EXCEPT bo;
     CREATE COLUMN MASK gone ON c.s.t COLUMN Secret USING HIDE EXCEPT bo, admins`);
@@ -95,6 +101,7 @@ async function shownTo(client: WeirClient) {
     TABLE: await within('TABLES', schemas),
     VIEW: await within('VIEWS', schemas),
     VOLUME: await within('VOLUMES', schemas),
+    FUNCTION: await within('FUNCTIONS', schemas),
   };
 }
 
@@ -105,6 +112,7 @@ describe.each(['admin', 'ana', 'bo', 'cy', 'di'])('%s gets what the statements s
   const TABLE = dotted('table_catalog', 'table_schema', 'table_name');
   const SCHEMA = dotted('catalog_name', 'schema_name');
   const TAGGED = dotted('catalog_name', 'schema_name', 'table_name');
+  const ROUTINE = dotted('routine_catalog', 'routine_schema', 'routine_name');
   const VOLUME = dotted('volume_catalog', 'volume_schema', 'volume_name');
 
   /** For each object of those kinds, its name and then each row that `ask` gives. */
@@ -170,13 +178,55 @@ describe.each(['admin', 'ana', 'bo', 'cy', 'di'])('%s gets what the statements s
         .filter(([effect, privilege]) => effect === 'ALLOW' && meaningful.includes(privilege as Privilege))
         .map((row) => row.slice(1));
     };
-    const all = Object.entries({ catalog: 'catalog_name', schema: SCHEMA, table: TABLE, volume: VOLUME }).map(
+    const all = Object.entries({
+      catalog: 'catalog_name',
+      schema: SCHEMA,
+      table: TABLE,
+      volume: VOLUME,
+      routine: ROUTINE,
+    }).map(
       ([kind, name]) =>
         `SELECT ${name}, replace(privilege_type, '_', ' '), grantee FROM ${INFO}.${kind}_privileges`,
     );
     expect(await queried(client, all.join(' UNION ALL '))).toEqual(
-      await forEach(['CATALOG', 'SCHEMA', 'TABLE', 'VIEW', 'VOLUME'], grants),
+      await forEach(['CATALOG', 'SCHEMA', 'TABLE', 'VIEW', 'VOLUME', 'FUNCTION'], grants),
     );
+  });
+
+  test('of functions and policies', async () => {
+    expect(
+      await queried(
+        client,
+        `SELECT ${ROUTINE}, routine_owner, upper(full_data_type), sql_data_access, routine_definition FROM ${INFO}.routines`,
+      ),
+    ).toEqual(
+      await forEach(['FUNCTION'], (on) =>
+        picked(client, `DESCRIBE ${on}`, 'owner', 'returns', 'data_access', 'body'),
+      ),
+    );
+    const effective = async (on: string) => {
+      const listed = await picked(
+        client,
+        `SHOW EFFECTIVE POLICIES ON ${on}`,
+        'kind',
+        'masked_columns',
+        'name',
+        'object',
+        'definition',
+        'to',
+        'except',
+      ).catch((error: Error) => (error.message.includes('MANAGE') ? [] : Promise.reject(error)));
+      return listed.flatMap(([kind, masked, ...rest]) =>
+        (kind === 'ROW FILTER' ? [null] : (masked as string[])).map((column) => [column, ...rest]),
+      );
+    };
+    const clauses = `policy_name, policy_object, definition, to_principals, except_principals FROM ${INFO}`;
+    expect(
+      await queried(
+        client,
+        `SELECT ${TABLE}, column_name, ${clauses}.column_masks UNION ALL SELECT ${TABLE}, NULL, ${clauses}.row_filters`,
+      ),
+    ).toEqual(await forEach(['TABLE'], effective));
   });
 
   test('of lineage', async () => {
@@ -285,6 +335,29 @@ test('a steward sees all grants, and a reader her own grants', async () => {
   expect([await lines(bo, metastore), await lines(ana, metastore)]).toEqual([['bo CREATE_CATALOG'], []]);
 });
 
+test('a policy that calls a function is listed as in Databricks, and any other by its name', async () => {
+  const filters = `SELECT table_name, filter_name, target_columns, role FROM ${INFO}.row_filters`;
+  expect(await lines(weir, filters)).toEqual([
+    't few null ALTERNATIVE',
+    'typed c.s.above price, 10 CONDITION',
+  ]);
+  const masks = 'SELECT column_name, mask_name, using_columns, policy_name FROM';
+  expect(await lines(weir, `${masks} c.information_schema.column_masks`)).toEqual([
+    'Secret gone null gone',
+    'email hashed null hashed',
+  ]);
+  expect(await lines(ana, `${masks} ${INFO}.column_masks`)).toEqual([]);
+  expect(await lines(weir, `${masks} vault.information_schema.column_masks`)).toContain(
+    "Secret c.other.shown 'a, b' secrets",
+  );
+
+  const routines = `SELECT specific_name, data_type, routine_definition FROM ${INFO}.routines`;
+  expect(await lines(ana, routines)).toEqual(['above BOOLEAN v > least']);
+  expect(await lines(await weir.as('cy'), `${routines} WHERE routine_name = 'one'`)).toEqual([
+    'one INT null',
+  ]);
+});
+
 test('lineage leaves out what belongs to a hidden table or column', async () => {
   const tables =
     'SELECT source_table_full_name, target_table_full_name, target_type, target_version FROM system.access.table_lineage';
@@ -319,7 +392,7 @@ test("a result's later pages are refused once READ AUDIT has narrowed", async ()
 test('the trail is as wide as READ AUDIT, and says where that is only a part', async () => {
   const objects = `SELECT DISTINCT object_name FROM ${AUDIT}`;
   expect(await lines(weir, objects)).toContain('vault.s.t');
-  expect(await lines(bo, objects)).toEqual(['c.s', 'c.s.files', 'c.s.t', 'c.s.v']);
+  expect(await lines(bo, objects)).toEqual(['c.s', 'c.s.above', 'c.s.files', 'c.s.t', 'c.s.v']);
   expect([(await weir.sql(objects)).warnings, (await bo.sql(objects)).warnings]).toEqual([
     [],
     [expect.stringContaining('READ AUDIT')],
@@ -344,6 +417,13 @@ test("the manual's examples run, and one finds who read clear e-mail addresses",
   expect(await bo.rows(aMonthLater)).toEqual([
     { reader: 'bo', object_name: 'c.s.t', column_name: 'email', reads: 1 },
   ]);
+  const shown = await picked(
+    bo,
+    "SHOW AUDIT WITH TAG pii_type = 'email' SERVED CLEAR",
+    'principal',
+    'object',
+  );
+  expect(shown).toEqual([['bo', 'c.s.t']]);
   const [plan] = await weir.rows(`EXPLAIN ${question}`);
   expect(plan).toMatchObject({
     table: AUDIT,
@@ -367,7 +447,11 @@ test('a condition on a name or a time narrows what is loaded', async () => {
     return (await searched.mock.results.at(-1)!.value).items.length as number;
   };
   expect(await loaded('event_time < now() - INTERVAL 1 DAY')).toBe(0);
-  expect(await loaded("user_identity.email IN ('bo', 'cy') AND object_name LIKE 'c.s.%'")).toBe(1);
+  expect(
+    await loaded(
+      "user_identity.email IN ('bo', 'cy') AND object_name LIKE 'c.s.%' AND action_name = 'SELECT'",
+    ),
+  ).toBe(1);
 });
 
 test('they join stored tables and feed writes, also at the warehouse door', async () => {
@@ -435,4 +519,20 @@ test('scans of many pages give each row once, and LIMIT ends one early', async (
   const flows =
     "SELECT count(*), count(DISTINCT event_time) FROM system.access.table_lineage WHERE event_date < '2021-01-01'";
   expect(await lines(weir, flows)).toEqual(['300 300']);
+});
+
+test("odd column names join, and a clone shows no policy to one who does not manage its source's", async () => {
+  await weir.sql(`
+    CREATE CATALOG odd; CREATE SCHEMA odd.s; CREATE TABLE odd.s.t AS SELECT 'x' AS \`e-mail\`;
+    ALTER TABLE odd.s.t ALTER COLUMN \`e-mail\` SET TAGS ('domain' = 'mail');
+    CREATE VIEW odd.s.v AS SELECT * FROM odd.s.t; CREATE TABLE odd.s.clone SHALLOW CLONE odd.s.t;
+    ALTER TABLE odd.s.t ALTER COLUMN \`e-mail\` SET MASK c.other.shown USING COLUMNS ('?');
+    GRANT BROWSE ON CATALOG odd TO cy; ALTER TABLE odd.s.clone OWNER TO cy`);
+  const joined = `USE odd.information_schema; SELECT column_name, using_columns FROM columns
+    JOIN column_tags USING (table_name, column_name) JOIN column_masks USING (table_name, column_name)
+    JOIN system.access.column_lineage ON source_column_name = column_name AND target_table_name = 'v'
+    WHERE table_name = 't'`;
+  expect(await lines(weir, joined)).toEqual(["e-mail '?'"]);
+  const masked = 'SELECT table_name FROM odd.information_schema.column_masks';
+  expect([await lines(weir, masked), await lines(await weir.as('cy'), masked)]).toEqual([['clone', 't'], []]);
 });

@@ -7,7 +7,15 @@ export { formatName } from '#lib/expr';
 export { selectAll } from './queries/select-all.js';
 export { withCurrentNames } from './current-names.js';
 export { SQL_LIMITS } from './limits.js';
-export { parseDataType, parseExpression, parseName, parseParameters, parseStatements } from './parse.js';
+export {
+  parseDataType,
+  parseExpression,
+  parseFunctionCall,
+  parseName,
+  parseParameters,
+  parseStatements,
+} from './parse.js';
+export { MASKED_COLUMN } from './statements/policy-calls.js';
 export { parseDataFlow, type ForeignStatement } from './statements/foreign-script.js';
 export type { Origin, TableReference } from './data-flow/relation.js';
 export { traceDataFlow, type DataFlow } from './data-flow/trace-statement.js';

@@ -1,6 +1,7 @@
 import type { DataType, Syntax } from '#lib/expr';
 import { dataType } from './expressions/data-types.js';
-import { expression } from './expressions/operators.js';
+import { expression, writtenExpression } from './expressions/operators.js';
+import type { PolicyCall } from './function-policy-statement.js';
 import type { ParameterSyntax } from './function-statement.js';
 import { Cursor, type Choices } from './reading/cursor.js';
 import type { Parameters } from './reading/parameters.js';
@@ -136,6 +137,19 @@ export function parseExpression(text: string): Syntax {
   const cursor = new Cursor(text);
   const syntax = expression(cursor);
   return cursor.peek().kind === 'end' ? syntax : cursor.fail('the end of the expression');
+}
+
+/** Undefined unless the whole text is one call of a function by its full name. */
+export function parseFunctionCall(text: string): PolicyCall | undefined {
+  const cursor = new Cursor(text);
+  const { position } = cursor;
+  if (!cursor.isName()) return undefined;
+  const name = dottedName(cursor);
+  if (name.length !== 3 || !cursor.sees('(')) return undefined;
+  const args = cursor.parenthesized(() =>
+    cursor.sees(')') ? [] : cursor.list(() => writtenExpression(cursor).text),
+  );
+  return cursor.atEnd ? { name, args, position } : undefined;
 }
 
 export function parseDataType(text: string): DataType {

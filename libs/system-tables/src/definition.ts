@@ -2,6 +2,7 @@ import type { SystemScan, SystemTable } from '#lib/access';
 import type { Caller } from '#lib/audit';
 import { and, conjunctsOf, type DataType, Types, type Value } from '#lib/expr';
 import { columnOf, type ResultColumn, text } from '#lib/query';
+import { parseName } from '#lib/sql';
 import { narrowsNames, narrowsTimes } from './narrowing.js';
 
 export type Columns<Item> = Record<string, ResultColumn<Item>>;
@@ -61,6 +62,11 @@ export const integer = columnOf<number>(Types.integer, BigInt);
 export const day = columnOf<Date>(Types.date, (value) => BigInt(Math.floor(value.getTime() / 86_400_000)));
 export const yesOrNo = <Item>(get: (item: Item) => boolean): ResultColumn<Item> =>
   text((item) => (get(item) ? 'YES' : 'NO'));
+
+/** Takes a formatted path. A top-level column loses its backticks, so that it joins with `columns`. */
+export const columnName = columnOf<string>(Types.string, (path) =>
+  /^`(?:[^`]|``)*`$/.test(path) ? parseName(path)[0]! : path,
+);
 
 /** For what Databricks has and Weir does not know. */
 export const nulls = (type: DataType, ...names: string[]): Columns<unknown> =>

@@ -9,11 +9,22 @@ import { LineageTables } from './access/lineage.js';
 import { CatalogWalk } from './information-schema/catalog-walk.js';
 import { ColumnTables } from './information-schema/columns.js';
 import { ObjectTables } from './information-schema/objects.js';
+import { PolicyTables } from './information-schema/policies.js';
 import { PrivilegeTables } from './information-schema/privileges.js';
+import { RoutineTables } from './information-schema/routines.js';
 import { TagTables } from './information-schema/tags.js';
 import { SystemBrowser } from './system-browser.js';
 
-const DEFINING = [AuditTable, ColumnTables, LineageTables, ObjectTables, PrivilegeTables, TagTables];
+const DEFINING = [
+  AuditTable,
+  ColumnTables,
+  LineageTables,
+  ObjectTables,
+  PolicyTables,
+  PrivilegeTables,
+  RoutineTables,
+  TagTables,
+];
 
 @Module({
   imports: [AccessModule, CatalogModule, IdentityModule, LineageModule],
@@ -27,7 +38,9 @@ export class SystemTablesModule {
     columns: ColumnTables,
     lineage: LineageTables,
     objects: ObjectTables,
+    policies: PolicyTables,
     privileges: PrivilegeTables,
+    routines: RoutineTables,
     tags: TagTables,
   ) {
     const all: Record<SystemTableName, SystemTable> = {
@@ -35,7 +48,9 @@ export class SystemTablesModule {
       ...columns.define(),
       ...lineage.define(),
       ...objects.define(),
+      ...policies.define(),
       ...privileges.define(),
+      ...routines.define(),
       ...tags.define(),
     };
     for (const [name, table] of Object.entries(all)) registered.set(name as SystemTableName, table);

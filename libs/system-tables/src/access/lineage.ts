@@ -5,7 +5,7 @@ import { type EndMatch, FlowListing, type LineageEdge } from '#lib/lineage';
 import { count, text, time } from '#lib/query';
 import { type Name, parseName } from '#lib/sql';
 import { ANY_NAME, type NameMatch } from '#lib/store';
-import { type Columns, day, defineTable, nulls } from '../definition.js';
+import { type Columns, columnName, day, defineTable, nulls } from '../definition.js';
 import { inLowerCase, namesWhere, narrower, timesWhere } from '../narrowing.js';
 
 type Side = 'source' | 'target';
@@ -44,7 +44,7 @@ function endColumns(side: Side, ofColumns: boolean): Columns<LineageEdge> {
     ),
     [`${side}_path`]: text(({ [side]: { kind, name } }: LineageEdge) => (kind === 'PATH' ? name : null)),
     [`${side}_type`]: text((edge: LineageEdge) => edge[side].kind),
-    ...(ofColumns && { [`${side}_column_name`]: text((edge: LineageEdge) => edge[`${side}Column`]) }),
+    ...(ofColumns && { [`${side}_column_name`]: columnName((edge: LineageEdge) => edge[`${side}Column`]) }),
   };
 }
 

@@ -15,6 +15,7 @@ import {
   TABLES,
 } from './catalog-walk.js';
 import { SCHEMA_LEVELS, VOLUME_LEVELS } from './objects.js';
+import { ROUTINE_LEVELS, ROUTINE_NAMES } from './routines.js';
 
 type Granted = Found & { readonly grant: GrantInfo };
 
@@ -39,7 +40,10 @@ export class PrivilegeTables {
     private readonly grants: Grants,
   ) {}
 
-  define(): Record<`${'metastore' | 'catalog' | 'schema' | 'table' | 'volume'}_privileges`, SystemTable> {
+  define(): Record<
+    `${'metastore' | 'catalog' | 'schema' | 'table' | 'volume' | 'routine'}_privileges`,
+    SystemTable
+  > {
     const { browser } = this;
     async function* metastore(caller: Caller): AsyncIterable<Found[]> {
       yield [{ name: [], info: await browser.get(caller, METASTORE) }];
@@ -52,6 +56,7 @@ export class PrivilegeTables {
       catalog_privileges: this.on(['CATALOG'], ['catalog_name']),
       schema_privileges: this.on(['SCHEMA'], SCHEMA_LEVELS),
       table_privileges: this.on(TABLES, TABLE_LEVELS),
+      routine_privileges: this.tableOf(this.walk.source(['FUNCTION'], ROUTINE_LEVELS), ROUTINE_NAMES),
       volume_privileges: this.on(['VOLUME'], VOLUME_LEVELS),
     };
   }

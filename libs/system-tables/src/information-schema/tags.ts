@@ -3,7 +3,7 @@ import type { SystemTable } from '#lib/access';
 import type { ColumnInfo } from '#lib/catalog';
 import type { TagCondition } from '#lib/policy';
 import { text } from '#lib/query';
-import { type Columns, defineTable, mapped } from '../definition.js';
+import { type Columns, columnName, defineTable, mapped } from '../definition.js';
 import { CatalogWalk, type Kind, nameColumns, TABLES } from './catalog-walk.js';
 import { SCHEMA_LEVELS } from './objects.js';
 
@@ -14,13 +14,10 @@ const TAG: Columns<{ tag: TagCondition }> = {
   tag_value: text(({ tag }) => tag.value ?? ''),
 };
 
-function* taggedIn(
-  columns: readonly ColumnInfo[],
-  isNested = false,
-): Iterable<{ column: string; tag: TagCondition }> {
-  for (const { name, path, tags, fields } of columns) {
-    for (const tag of tags) yield { column: isNested ? path : name, tag };
-    yield* taggedIn(fields, true);
+function* taggedIn(columns: readonly ColumnInfo[]): Iterable<{ column: string; tag: TagCondition }> {
+  for (const { path, tags, fields } of columns) {
+    for (const tag of tags) yield { column: path, tag };
+    yield* taggedIn(fields);
   }
 }
 
@@ -40,7 +37,7 @@ export class TagTables {
       volume_tags: this.tagsOn(['VOLUME'], [...SCHEMA_LEVELS, 'volume_name']),
       column_tags: defineTable(columnTags, {
         ...nameColumns(TAGGED_TABLE),
-        column_name: text(({ column }) => column),
+        column_name: columnName(({ column }) => column),
         ...TAG,
       }),
     };

@@ -163,6 +163,23 @@ test('a mask on untagged columns covers one that another engine has just added',
   ]);
 });
 
+test('an owner who is masked too can replace the mask, and it follows the column into copies', async () => {
+  const { c, t } = await h.table();
+  await h.weir.sql(`
+    GRANT USE CATALOG, USE SCHEMA, EXECUTE ON CATALOG lib TO bo; ALTER TABLE ${t} OWNER TO bo;
+    GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG ${c} TO admins`);
+  const set = (count: number) =>
+    `ALTER TABLE ${t} ALTER COLUMN email SET MASK lib.f.tail USING COLUMNS (${count})`;
+  await h.bo.sql(set(3));
+  await h.weir.sql(`CREATE TABLE ${c}.s.copy AS SELECT id, email FROM ${t}`);
+  await h.bo.sql(set(2));
+  const { warnings } = await h.weir.sql(`ALTER TABLE ${c}.s.copy ALTER COLUMN email DROP MASK`);
+  expect(warnings).toEqual([expect.stringContaining('stays')]);
+  expect([await emails(h.bo, t), await emails(h.ana, `${c}.s.copy`)]).toEqual([['rg'], ['rg']]);
+  await h.bo.sql(`ALTER TABLE ${t} ALTER COLUMN email DROP MASK`);
+  expect(await emails(h.ana, `${c}.s.copy`)).toEqual(['one@example.org']);
+});
+
 test('GraphQL makes and lists them', async () => {
   const { c, t } = await h.table();
   await h.weir.sql(

@@ -3,6 +3,7 @@ import type { Caller } from '#lib/audit';
 import { PolicyFolders } from '#lib/policy-apply';
 import type { AccessChange } from '#lib/policy-files';
 import { Stage } from '../properties/installed-world.fixture.js';
+import { withConditionsFrom } from '../properties/random-conditions.fixture.js';
 import { namesIn, randomRow } from '../properties/random-world.fixture.js';
 import { Coverage, Random, seeds } from '../properties/random.fixture.js';
 import { sqlOf } from '../reference/expression.js';
@@ -139,7 +140,7 @@ async function expectReadsOf(world: World, callers: readonly Caller[]): Promise<
   }
 }
 
-test.each(seeds(6, 150))(
+test.each([...seeds(6, 150), ...seeds(3, 60).map(withConditionsFrom)])(
   'pair %i: the plan tells what the reference does, and apply gets there',
   async (seed) => {
     const [before, after] = randomPair(seed + FIRST_PAIR);

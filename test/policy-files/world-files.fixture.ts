@@ -1,8 +1,10 @@
 import { stringify } from 'yaml';
 import type { SourceFile } from '#lib/policy-files';
+import { WITH_CONDITIONS, withConditions } from '../properties/random-conditions.fixture.js';
 import { WorldMaker } from '../properties/random-world.fixture.js';
 import { Random } from '../properties/random.fixture.js';
 import { literalSql, sqlOf, type Comparison } from '../reference/expression.js';
+import { sqlOfTest } from '../reference/reach.js';
 import { viewOf } from '../reference/view.js';
 import { flatten, tablesOf } from '../reference/world.js';
 import type { Column, Masking, Policy, Securable, Tags, World } from '../reference/world.js';
@@ -64,7 +66,8 @@ export function randomPair(seed: number): [World, World] {
           ),
     masks: lastOfEachName(mixed(before.masks, (index) => maker.mask(`m${index}`, random.pick(governable)))),
   };
-  return [before, withoutUnbound(after)];
+  if (seed < WITH_CONDITIONS) return [before, withoutUnbound(after)];
+  return [withConditions(before, seed), withoutUnbound(withConditions(after, seed + (seed % 2)))];
 }
 
 /** Random conditions are mostly constant for one reader. These are for the proofs of wider and narrower. */
@@ -97,7 +100,9 @@ function boundedPair(world: World, random: Random, later: Comparison): [World, W
 /** Validation refuses a policy that would stop reads. */
 function withoutUnbound(world: World): World {
   const stranger = { kind: 'USER', name: 'stranger', attributes: {} } as const;
-  const unbound = tablesOf(world).flatMap((table) => viewOf(world, stranger, table).unbound);
+  const forAll = <Item extends Policy>(policy: Item): Item => ({ ...policy, to: undefined });
+  const binding = { ...world, filters: world.filters.map(forAll), masks: world.masks.map(forAll) };
+  const unbound = tablesOf(world).flatMap((table) => viewOf(binding, stranger, table).unbound);
   const binds = ({ name }: Policy) => !unbound.includes(name);
   return { ...world, filters: world.filters.filter(binds), masks: world.masks.filter(binds) };
 }
@@ -113,7 +118,12 @@ function maskingOf(masking: Masking): object {
 export function filesOf(world: World, name: string): SourceFile[] {
   const byName = <Item extends { name: string }>(items: readonly Item[], body: (item: Item) => unknown) =>
     Object.fromEntries(items.map((item) => [item.name, body(item)]));
-  const common = ({ withTags, except }: Policy) => ({ with_tags: withTags, except: ['admin', ...except] });
+  const common = ({ withTags, when, to, except }: Policy) => ({
+    with_tags: withTags,
+    when: when && sqlOfTest(when),
+    to,
+    except: ['admin', ...except],
+  });
   const bodyOf = (securable: Securable) => {
     const own = <Item extends { on: string }>(items: readonly Item[]) =>
       items.filter(({ on }) => on === securable.name);
@@ -139,6 +149,7 @@ export function filesOf(world: World, name: string): SourceFile[] {
         masks: byName(own(world.masks), (each) => ({
           ...common(each),
           column: each.column,
+          match_columns: each.matchColumns && sqlOfTest(each.matchColumns),
           ...maskingOf(each.masking),
         })),
       }),

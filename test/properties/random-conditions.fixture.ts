@@ -2,6 +2,11 @@ import type { Policy, TagTest, World } from '../reference/world.js';
 import { namesIn } from './random-world.fixture.js';
 import { Random } from './random.fixture.js';
 
+/** Seeds from here on are for worlds with conditions. */
+export const WITH_CONDITIONS = 100_000;
+
+export const withConditionsFrom = (seed: number): number => WITH_CONDITIONS + seed;
+
 /** Gives some of the world's policies TO, WHEN and MATCH COLUMNS. */
 export function withConditions(world: World, seed: number): World {
   const random = new Random(seed + 0.5e6);

@@ -1,6 +1,7 @@
 import { sqlOf, type Condition, type Term } from '../reference/expression.js';
 import type { StoredView, WorldWithPaths } from '../reference/paths.js';
 import { tablesOf, type Grant, type World } from '../reference/world.js';
+import { WITH_CONDITIONS, withConditions } from './random-conditions.fixture.js';
 import { RandomExpressions } from './random-expressions.fixture.js';
 import { namesIn, randomWorld } from './random-world.fixture.js';
 import { Random } from './random.fixture.js';
@@ -13,7 +14,8 @@ const [DEPT, AGE] = [
 /** A random world with views, views on views, a join, a count of it, shares, and a group that holds only a deny. */
 export function randomWorldWithPaths(seed: number): WorldWithPaths {
   const random = new Random(-seed - 2);
-  const world = randomWorld(seed, { mostlyReadable: true });
+  const plain = randomWorld(seed, { mostlyReadable: true });
+  const world = seed < WITH_CONDITIONS ? plain : withConditions(plain, seed);
   const [tables, names] = [tablesOf(world).map(({ name }) => name), namesIn(world)];
   const groups = world.groups.map(({ name }) => name);
   const member = (): Condition => ({ op: 'member', of: { op: 'literal', value: random.pick(groups) } });

@@ -6,6 +6,7 @@ import type { AccessChange } from '#lib/policy-files';
 import { readAs, readsShared, sourcesOf, type WorldWithPaths } from '../reference/paths.js';
 import { tablesOf } from '../reference/world.js';
 import { filesOf, linesOf, rowsIn, SharingClient, tablePath } from '../sharing/client.fixture.js';
+import { withConditionsFrom } from './random-conditions.fixture.js';
 import { Stage } from './installed-world.fixture.js';
 import {
   beforeGrants,
@@ -314,7 +315,7 @@ test(
   'reports agree with the doors, and a plan is the difference of two reports',
   { timeout: 60 * 60_000 },
   async () => {
-    for (const seed of seeds(3, 60)) {
+    for (const seed of [...seeds(3, 60), ...seeds(1, 20).map(withConditionsFrom)]) {
       const world = randomWorldWithPaths(seed);
       await stage.within(beforeGrants(world), async (callers) => {
         const scene = new Scene(world, callers);

@@ -25,7 +25,7 @@ import { dissect } from '../support/parquet-judge.js';
 import { inDatabricksSql } from './databricks-sql.fixture.js';
 import { Stage } from './installed-world.fixture.js';
 import { markersIn, plantedTable } from './planted-table.fixture.js';
-import { withConditions } from './random-conditions.fixture.js';
+import { WITH_CONDITIONS, withConditions, withConditionsFrom } from './random-conditions.fixture.js';
 import { RandomExpressions } from './random-expressions.fixture.js';
 import { COMMON_WORD, namesIn, randomWorld } from './random-world.fixture.js';
 import { Coverage, Random, seeds } from './random.fixture.js';
@@ -51,9 +51,7 @@ function readerCondition(random: Random, world: World): Condition {
   }).condition();
 }
 
-/** Of the seeds from here on, the odd ones are written in Databricks' SQL where they can be. */
-const WITH_CONDITIONS = 100_000;
-
+/** Every other world with conditions is written in Databricks' SQL where it can be. */
 function servedWorld(seed: number): World {
   const world = randomWorld(seed, { mostlyReadable: seed % 4 > 0 });
   if (seed < WITH_CONDITIONS) return world;
@@ -71,7 +69,7 @@ function conditionSeeds(): number[] {
     while (!has(servedWorld(seed))) seed++;
     return seed;
   });
-  return [...new Set([...seeds(3, 100).map((seed) => WITH_CONDITIONS + seed), ...withEach])];
+  return [...new Set([...seeds(3, 100).map(withConditionsFrom), ...withEach])];
 }
 
 /** Cases too rare for a quick run to meet by chance. */

@@ -1,6 +1,7 @@
 import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { followTagCases } from './steward-erasure.cases.js';
+import { leaverCases } from './steward-leavers.cases.js';
 
 let weir: TestWeir;
 
@@ -12,4 +13,8 @@ afterAll(() => weir?.stop());
 
 describe('FOLLOW TAG', () => {
   followTagCases(() => weir);
+});
+
+describe('a leaver', () => {
+  leaverCases(() => weir);
 });

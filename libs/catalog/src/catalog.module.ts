@@ -37,6 +37,10 @@ import { Namespace } from './namespace/namespace.js';
 import { SecurableStore } from './namespace/securable-store.js';
 import { AdvancePolicies } from './policies/advance-policies.js';
 import { ExpressionBinder } from './policies/expression-binder.js';
+import { OrphanedViews } from './owners/orphaned-views.js';
+import { OwnedSecurables } from './owners/owned-securables.js';
+import { OwnedSources } from './owners/owned-sources.js';
+import { Ownership } from './owners/ownership.js';
 import { FindingSources } from './policies/finding-sources.js';
 import { Findings } from './policies/findings.js';
 import { FunctionPolicies } from './policies/function-policies.js';
@@ -90,6 +94,7 @@ const FOR_DOORS = [
   JobBoard,
   KeyRotation,
   Namespace,
+  Ownership,
   Policies,
   FunctionPolicies,
   AdvancePolicies,
@@ -126,6 +131,7 @@ const FOR_LIBS = [
   LocationGuard,
   LogFollower,
   LogMirror,
+  OwnedSources,
   RegistrationListeners,
   SecurableStore,
   TableStore,
@@ -148,6 +154,8 @@ const INTERNAL = [
   GrantLapses,
   LogReading,
   MisleadingTags,
+  OrphanedViews,
+  OwnedSecurables,
   PolicyBuilder,
   PolicyDescriber,
   PolicyReview,

@@ -24,6 +24,9 @@ export {
   type SystemTableName,
 } from './namespace/system-names.js';
 export { auditObjectOf, METASTORE, pathNamedBy, tableNamed, targetOf } from './namespace/target.js';
+export type { OwnedObject } from './owners/owned-sources.js';
+export { keyOfOwned } from './owners/listed.js';
+export { Ownership, type Owned } from './owners/ownership.js';
 export type { Finding } from './policies/finding-sources.js';
 export { Findings } from './policies/findings.js';
 export { FunctionPolicies, isSetPolicy } from './policies/function-policies.js';

@@ -23,6 +23,7 @@ import { Verification } from './erasing/verification.js';
 import { ErasureStore } from './requests/erasure-store.js';
 import { ErasureViews } from './requests/erasure-views.js';
 import { Erasures } from './requests/erasures.js';
+import { OwnedErasures } from './requests/owned-erasures.js';
 
 @Module({
   imports: [
@@ -46,6 +47,7 @@ import { Erasures } from './requests/erasures.js';
     KeySteps,
     LogStep,
     OutOfReach,
+    OwnedErasures,
     RemovalPlans,
     RestoreBarriers,
     SideCopies,

@@ -16,6 +16,7 @@ import { Directory } from './principals/directory.js';
 import { LastAdmin } from './principals/last-admin.js';
 import { Memberships } from './principals/memberships.js';
 import { PrincipalEditor } from './principals/principal-editor.js';
+import { PrincipalGuards } from './principals/principal-guards.js';
 import { Principals } from './principals/principals.js';
 import { Provisioning } from './provisioning/provisioning.js';
 import { AdminBootstrap } from './tokens/admin-bootstrap.js';
@@ -30,6 +31,7 @@ const EXPORTED = [
   KeySecrets,
   KeySignIn,
   Operator,
+  PrincipalGuards,
   Principals,
   Provisioning,
   Tokens,

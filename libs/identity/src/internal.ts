@@ -3,3 +3,4 @@ export { KeySecrets } from './access-keys/key-secrets.js';
 export { Operator } from './operating/operator.js';
 export { Directory } from './principals/directory.js';
 export { PrincipalEntity } from './principals/principal.entity.js';
+export { PrincipalGuards } from './principals/principal-guards.js';

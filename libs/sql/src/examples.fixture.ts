@@ -335,6 +335,8 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
     'OPTIMIZE t WHERE p = 1 ZORDER BY a, b ASYNC',
     { where: { text: 'p = 1' }, zorderBy: [['a'], ['b']], async: true },
   ],
+  ['SHOW OBJECTS OWNED BY ana', { kind: 'showOwned', owner: 'ana' }],
+  ['REASSIGN OWNED BY ana TO `data team`', { kind: 'reassignOwned', owner: 'ana', to: 'data team' }],
   ['CONVERT TO DELTA parquet.`/data/p`', { kind: 'convertToDelta', location: '/data/p' }],
   ['SHOW AUDIT HEAD', { kind: 'showAuditHead' }],
   ["VERIFY AUDIT HEAD 'h'", { kind: 'verifyAudit', head: 'h' }],

@@ -21,6 +21,7 @@ import { RUNNING_QUERIES } from './statements/running-queries.js';
 import { KEYS } from './statements/keys.js';
 import { LINEAGE } from './statements/lineage.js';
 import { OBJECTS } from './statements/objects.js';
+import { OWNERSHIP } from './statements/ownership.js';
 import { POLICIES } from './statements/policies.js';
 import { PRINCIPALS } from './statements/principals.js';
 import { QUERIES, queryStatement } from './statements/queries.js';
@@ -43,6 +44,7 @@ const TOPICS: readonly Grammar[] = [
   UPKEEP,
   RETENTION,
   PRINCIPALS,
+  OWNERSHIP,
   GRANTS,
   SHARING,
   GATEWAY,

@@ -220,6 +220,9 @@ export interface StatementFields
   showPolicies: { readonly of?: PolicyKind; readonly on: Target; readonly effective?: true };
   showFindings: { readonly on?: Target };
 
+  showOwned: { readonly owner: string };
+  reassignOwned: { readonly owner: string; readonly to: string };
+
   showJobs: { readonly on?: Target; readonly limit?: number };
   showJob: { readonly id: string };
   cancelJob: { readonly id: string };

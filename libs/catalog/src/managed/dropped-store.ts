@@ -108,6 +108,10 @@ export class DroppedStore {
     return [...new Set((kept['tag_assignments'] ?? []).map((tag) => String(tag['key'])))];
   }
 
+  async setOwner(ids: readonly string[], ownerId: string): Promise<void> {
+    await this.dropped.update({ id: Any(ids) }, { ownerId });
+  }
+
   /** Newest first. With a schema, those dropped from it, or from an earlier schema of its name. */
   restorable({ id, schema }: { id?: string; schema?: StoredSecurable }): Promise<DroppedTable[]> {
     return this.database.query(

@@ -10,6 +10,7 @@ import { FollowSchedule } from '../following/follow-schedule.js';
 import { Creator } from '../namespace/creator.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { parentOf, requireFullName, tableNamed, targetOf } from '../namespace/target.js';
+import { OwnedSources } from '../owners/owned-sources.js';
 import { PolicyStore } from '../policies/policy-store.js';
 import { ProtectionRestorer } from '../returning/protection-restorer.js';
 import { TagAdmission } from '../tags/tag-admission.js';
@@ -39,7 +40,19 @@ export class DroppedTables {
     private readonly restorer: ProtectionRestorer,
     private readonly hooks: TagHooks,
     private readonly audit: AuditTrail,
-  ) {}
+    owned: OwnedSources,
+  ) {
+    owned.registered.push({
+      list: async (subject, owner) =>
+        (await this.knownTo(subject, {}))
+          .filter(({ ownerId }) => ownerId === owner.id)
+          .map(({ id, name: parts }) => {
+            const name = formatName(parts);
+            return { kind: 'DROPPED TABLE', id, name, audited: { id, kind: 'TABLE', name } };
+          }),
+      give: (ids, heir) => dropped.setOwner(ids, heir.id),
+    });
+  }
 
   /** Those that the caller could bring back, newest first. */
   list(caller: Caller, schema?: Name): Promise<DroppedTableInfo[]> {

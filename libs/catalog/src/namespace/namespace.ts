@@ -4,16 +4,16 @@ import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
-import { actsAs, containersOf, isAdmin, labelOf, type Securable, type Subject } from '#lib/policy';
+import { containersOf, labelOf, type Securable, type Subject } from '#lib/policy';
 import type { Name, Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
-import { denied } from '../access/refusals.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
 import { DropGuards } from '../managed/drop-guards.js';
 import { DroppedStore } from '../managed/dropped-store.js';
 import { isManaged } from '../managed/managed-location.js';
+import { requireMayGive } from '../owners/lending.js';
 import { ReachGuard } from '../policies/reach-guard.js';
 import { requirePlainKey } from '../tags/tag-spelling.js';
 import { TagAssignmentEntity } from '../tags/tag.entities.js';
@@ -133,12 +133,7 @@ export class Namespace {
   setOwner(caller: Caller, target: Target, owner: string): Promise<void> {
     return this.alter(caller, 'SET OWNER', target, async (securable, subject) => {
       const { id, name } = await this.directory.require(owner);
-      // A view reads with its owner's privileges, which nobody may borrow unasked.
-      if (securable.kind === 'VIEW' && !actsAs(subject, id) && !isAdmin(subject))
-        throw denied(
-          securable,
-          'Only an admin can give a view to anyone but themselves or one of their groups',
-        );
+      requireMayGive(subject, securable.kind, auditObjectOf(securable), id);
       await this.update(securable, { ownerId: id });
       return { before: { owner: securable.ownerName }, after: { owner: name } };
     });

@@ -13,6 +13,7 @@ export interface Finding {
     | 'POLICY_MATCHES_NOTHING'
     | 'UNKNOWN_GROUP'
     | 'TABLE_UNREADABLE'
+    | 'VIEW_OWNER_DISABLED'
     | 'UNMASKED_COPY'
     | 'UNFILTERED_COPY'
     | 'MISLEADING_TAG'

@@ -12,6 +12,7 @@ import { Directory } from './directory.js';
 import { LastAdmin } from './last-admin.js';
 import { Memberships } from './memberships.js';
 import { changedAttributes, checkName, nameKey, sameAttributes, type Attributes } from './names.js';
+import { PrincipalGuards } from './principal-guards.js';
 import { PrincipalEntity } from './principal.entity.js';
 import { auditObjectOf, labelOf, type Principal } from './principal.js';
 
@@ -26,6 +27,7 @@ export class PrincipalEditor {
     private readonly memberships: Memberships,
     private readonly lastAdmin: LastAdmin,
     private readonly tokens: TokenLedger,
+    private readonly guards: PrincipalGuards,
     private readonly audit: AuditTrail,
   ) {}
 
@@ -81,6 +83,7 @@ export class PrincipalEditor {
 
   async drop(actor: Actor, principal: Principal): Promise<void> {
     refuseBuiltIn(principal, 'dropped');
+    for (const guard of this.guards.beforeDrop) await guard(principal);
     const { id, name, active } = principal;
     const before = {
       name,
@@ -96,8 +99,8 @@ export class PrincipalEditor {
       await this.lastAdmin.guard(() => this.database.repository(PrincipalEntity).delete(id));
     } catch (error) {
       if (!violates(error, 'foreignKey')) throw error;
-      throw new WeirError('IN_USE', `The ${labelOf(principal)} still owns objects or is named by a policy`, {
-        suggestion: 'Give them another owner with ALTER … OWNER TO, or disable the principal instead.',
+      throw new WeirError('IN_USE', `Something still refers to the ${labelOf(principal)}`, {
+        suggestion: 'Disable the principal instead.',
       });
     }
     await this.record(actor, 'DROP', principal, before, undefined);

@@ -12,6 +12,7 @@ import { KeyStatements } from './keys.js';
 import { LineageReviewStatements } from './lineage-review.js';
 import { LineageStatements } from './lineage.js';
 import { NamespaceStatements } from './namespace.js';
+import { OwnershipStatements } from './ownership.js';
 import { PolicyStatements } from './policies.js';
 import { PrincipalStatements } from './principals.js';
 import { ReadingStatements } from './reading.js';
@@ -38,6 +39,7 @@ export const HANDLER_CLASSES = [
   LineageReviewStatements,
   LineageStatements,
   NamespaceStatements,
+  OwnershipStatements,
   PolicyStatements,
   PrincipalStatements,
   ReadingStatements,

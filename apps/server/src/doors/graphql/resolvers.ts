@@ -17,6 +17,7 @@ import { LineageStewardshipResolver } from './lineage/stewardship.resolver.js';
 import { SchemaViewsResolver, ViewResolver } from './lineage/view.resolver.js';
 import { CatalogResolver } from './namespace/catalog.resolver.js';
 import { FunctionResolver, SchemaFunctionsResolver } from './namespace/function.resolver.js';
+import { OwnershipResolver } from './namespace/ownership.resolver.js';
 import { SchemaResolver } from './namespace/schema.resolver.js';
 import { SecurableResolver } from './namespace/securable.resolver.js';
 import { FindingResolver } from './policies/finding.resolver.js';
@@ -64,6 +65,7 @@ export const RESOLVERS = [
   JobResolver,
   LineageResolver,
   LineageStewardshipResolver,
+  OwnershipResolver,
   PipelineJobResolver,
   PolicyFolderResolver,
   PolicyResolver,

@@ -2,6 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, vi } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { followTagCases } from './steward-erasure.cases.js';
 import { leaverCases } from './steward-leavers.cases.js';
+import { droppedInPlanCases } from './steward-plans.cases.js';
 
 let weir: TestWeir;
 
@@ -17,4 +18,8 @@ describe('FOLLOW TAG', () => {
 
 describe('a leaver', () => {
   leaverCases(() => weir);
+});
+
+describe('a dropped object in policy files', () => {
+  droppedInPlanCases(() => weir);
 });

@@ -57,6 +57,13 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
     FROM shared_tables ORDER BY 1, 2`,
   folders: `SELECT name, ARRAY(SELECT object_id::text FROM policy_claims WHERE folder = name ORDER BY 1) AS claims
     FROM policy_folders ORDER BY name`,
+  // An earlier catalog or schema of a name is kept as the parent of what was dropped with it.
+  dropped: `SELECT id, kind, parent_id AS "parentId", name, bool_or(age = 1) AS "isLast" FROM (
+      SELECT old.*, row_number() OVER (PARTITION BY parent_id, kind, name ORDER BY valid_to DESC) AS age
+      FROM past_rows, jsonb_to_record(content) AS old(id uuid, kind text, parent_id uuid, name text)
+      WHERE table_name = 'securables' AND kind NOT IN ('TAG', 'SHARE', 'STORAGE CREDENTIAL', 'EXTERNAL LOCATION')) past
+    WHERE (age = 1 OR kind IN ('CATALOG', 'SCHEMA')) AND NOT EXISTS (SELECT FROM securables WHERE id = past.id)
+    GROUP BY 1, 2, 3, 4 ORDER BY 1, 3, name COLLATE "C"`,
 };
 
 /** Inside a read or a change. It checks no access. */

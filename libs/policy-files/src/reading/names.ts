@@ -2,6 +2,7 @@ import { didYouMean, WeirError } from '#lib/errors';
 import { formatName } from '#lib/expr';
 import {
   containersOf,
+  isAdmin,
   labelOf,
   MAX_NAME_LENGTH,
   pathKey,
@@ -11,6 +12,7 @@ import {
 } from '#lib/policy';
 import { parseName } from '#lib/sql';
 import { Readings } from '../access/readings.js';
+import { droppedFrom } from '../state/dropped-names.js';
 import type { ColumnRow, PrincipalRow } from '../state/state.js';
 import type { World } from '../state/world.js';
 import type { Text } from '../yaml/node.js';
@@ -80,6 +82,7 @@ export class Names {
     }
     const found = this.world.named(kind, parts);
     if (found && (known?.has(found.id) || this.sees(found))) return found;
+    if (this.wasDropped(kind, parts)) return this.skipDropped(kind, name);
     const problem = `The ${levels.at(-1)} ${name.text} does not exist${this.viewer ? ', or you may not see it' : ''}`;
     return this.yaml.error(name, problem, () => this.nearest(kind, parts));
   }
@@ -88,7 +91,9 @@ export class Names {
   tableOrView(name: Text): Securable | undefined {
     const parts = this.yaml.attempt(name, () => partsOf(name.text));
     const view = parts && this.world.named('VIEW', parts);
-    return view && this.sees(view) ? view : parts && this.object('TABLE', name);
+    if (view && this.sees(view)) return view;
+    if (parts && this.wasDropped('VIEW', parts)) return this.skipDropped('VIEW', name);
+    return parts && this.object('TABLE', name);
   }
 
   /** A catalog, a schema, or a table or a view, by the number of its parts. */
@@ -141,6 +146,23 @@ export class Names {
     if (text !== '' && text === text.trim() && text.length <= MAX_NAME_LENGTH && !odd) return text;
     const advice = `Use 1 to ${MAX_NAME_LENGTH} printable characters, with no ${slashes ? '' : 'slash, and no '}space at either end.`;
     return this.yaml.error(name, 'This cannot be a name', advice);
+  }
+
+  /** Only the stewards of its container learn that it was there. They would also see a namesake. */
+  private wasDropped(kind: SecurableKind, parts: readonly string[]): boolean {
+    const { world, viewer } = this;
+    // What the files say of a dropped table may be meant for the view that has taken its name.
+    const rivals = kind === 'TABLE' || kind === 'VIEW' ? (['TABLE', 'VIEW'] as const) : [kind];
+    if (parts.length !== containersOf(kind).length + 1 || rivals.some((each) => world.named(each, parts)))
+      return false;
+    const id = droppedFrom(world, kind, parts);
+    if (id === undefined) return false;
+    return !viewer || isAdmin(viewer) || this.manages(world.object(id));
+  }
+
+  private skipDropped(kind: SecurableKind, name: Text): undefined {
+    const problem = `The ${kind.toLowerCase()} ${name.text} was dropped, so what the files say of it is ignored`;
+    return this.yaml.warn(name, problem, 'Take it out of the files, or create it again and apply them.');
   }
 
   private nearest(kind: SecurableKind, parts: readonly string[]): string {

@@ -3,7 +3,7 @@ import { conditionTextsOf, labelOf, type TagCondition } from '#lib/policy';
 import type { PolicyRow, State } from './state.js';
 import type { World } from './world.js';
 
-export type List = Exclude<keyof State, 'revision' | 'objects' | 'tables' | 'views' | 'folders'>;
+export type List = Exclude<keyof State, 'revision' | 'objects' | 'tables' | 'views' | 'folders' | 'dropped'>;
 export type RowOf<In extends List> = State[In][number];
 
 /** How the rows of one list are compared, described and found in the audit trail. */

@@ -29,6 +29,8 @@ export interface State {
   readonly shares: readonly ShareRow[];
   readonly sharedTables: readonly SharedTableRow[];
   readonly folders: readonly FolderRow[];
+  /** Absent in older snapshots. */
+  readonly dropped?: readonly DroppedRow[];
 }
 
 /** Who made a change, and when, as an ISO time. */
@@ -59,6 +61,12 @@ export interface ObjectRow {
   readonly parentId: string | null;
   readonly name: string;
   readonly ownerId: string;
+}
+
+/** A name that a dropped object has had. */
+export interface DroppedRow extends Omit<ObjectRow, 'ownerId'> {
+  /** No other object has had the name since. */
+  readonly isLast: boolean;
 }
 
 export type ColumnRow = readonly [

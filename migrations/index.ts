@@ -35,6 +35,7 @@ import { PolicyConditions1799000001520 } from './1799000001520-policy-conditions
 import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
 import { CatalogSync1799000001600 } from './1799000001600-catalog-sync.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
+import { ColumnSuccessors1799000001623 } from './1799000001623-column-successors.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -75,4 +76,5 @@ export const migrations = [
   UntoldPlans1799000001580,
   CatalogSync1799000001600,
   FollowedTags1799000001622,
+  ColumnSuccessors1799000001623,
 ];

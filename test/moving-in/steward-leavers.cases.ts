@@ -24,7 +24,13 @@ export function leaverCases(server: () => TestWeir): void {
       CREATE FUNCTION quit.s.fn(n INT) RETURN n + 1;
       CREATE TABLE quit.s.gone AS SELECT 1 AS n; CREATE VIEW quit.s.fixed AS SELECT 1 AS n;
       GRANT SELECT ON VIEW quit.s.v TO admin; CREATE VIEW quit.s.top AS SELECT id FROM quit.s.v`);
-    const more = ['FUNCTION quit.s.fn', 'VIEW quit.s.fixed', 'VOLUME quit.s.files', 'SHARE quit_share', 'TAG quit_tag'];
+    const more = [
+      'FUNCTION quit.s.fn',
+      'VIEW quit.s.fixed',
+      'VOLUME quit.s.files',
+      'SHARE quit_share',
+      'TAG quit_tag',
+    ];
     for (const object of [...more, 'TABLE quit.s.gone']) await weir.sql(`ALTER ${object} OWNER TO quit_ana`);
     await weir.sql('DROP TABLE quit.s.gone; ALTER USER quit_ana DISABLE');
     const all = [...more, 'DROPPED TABLE quit.s.gone', 'TABLE quit.s.t', 'VIEW quit.s.v'].sort();

@@ -3,6 +3,7 @@ import { startWeir, type TestWeir } from '../support/weir.js';
 import { followTagCases } from './steward-erasure.cases.js';
 import { leaverCases } from './steward-leavers.cases.js';
 import { droppedInPlanCases } from './steward-plans.cases.js';
+import { renameCases } from './steward-renames.cases.js';
 
 let weir: TestWeir;
 
@@ -22,4 +23,8 @@ describe('a leaver', () => {
 
 describe('a dropped object in policy files', () => {
   droppedInPlanCases(() => weir);
+});
+
+describe('an outside rename', () => {
+  renameCases(() => weir);
 });

@@ -65,6 +65,7 @@ import { SyncRuns } from './sync/sync-runs.js';
 import { SyncSchedules } from './sync/sync-schedules.js';
 import { CloneSources } from './tables/clone-sources.js';
 import { ColumnFinder } from './tables/column-finder.js';
+import { ColumnRebinding } from './tables/column-rebinding.js';
 import { LogMirror } from './tables/log-mirror.js';
 import { Registrar } from './tables/registrar.js';
 import { RegistrationListeners } from './tables/registration-listeners.js';
@@ -84,6 +85,7 @@ import { ViewStore } from './views/view-store.js';
 const FOR_DOORS = [
   AuditReview,
   Browser,
+  ColumnRebinding,
   ContainerProperties,
   DroppedTables,
   ExternalLocations,

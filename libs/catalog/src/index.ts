@@ -36,6 +36,7 @@ export type { FilterCreation, MaskCreation } from './policies/policy-builder.js'
 export { roleOf, type PolicyInfo } from './policies/policy-describer.js';
 export { PolicyDescriptions, type ListedPolicy } from './policies/policy-descriptions.js';
 export { Search, type SearchHit } from './search/search.js';
+export { ColumnRebinding } from './tables/column-rebinding.js';
 export { Registrar, type CreateTableHooks } from './tables/registrar.js';
 export type { TableCreation } from './tables/table-creation.js';
 export { SchemaSync, type CatalogSyncRequest, type SyncRequest } from './tables/schema-sync.js';

@@ -6,6 +6,7 @@ import { checkFilter, checkMask, type CheckedMask } from './policies/checked-pol
 import type { GovernedTable } from './policies/governed-table.js';
 import { policyLabelOf, type Policy } from './policies/policy.js';
 import { policyApplies } from './policies/reach.js';
+import { rebindAdvice } from './policies/rebind-advice.js';
 
 /** Something about the policies on one table that a steward should know. */
 export interface PolicyFinding {
@@ -48,7 +49,8 @@ export function findingsOn(table: GovernedTable): PolicyFinding[] {
       else masks.push(...checkMask(policy, version));
     } catch (error) {
       if (!(error instanceof WeirError)) throw error;
-      const message = `Reads of ${table.securable.fullName} are refused, because ${policyLabelOf(policy)} does not bind: ${error.problem}.`;
+      const advice = rebindAdvice(policy, version, 'steward');
+      const message = `Reads of ${table.securable.fullName} are refused, because ${policyLabelOf(policy)} does not bind: ${error.problem}.${advice ? ` ${advice}` : ''}`;
       findings.push({ kind: 'POLICY_UNBOUND', policies: [policy], message });
     }
   }

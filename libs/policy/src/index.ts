@@ -1,5 +1,6 @@
 export { ColumnTree, pathKey, pathsOverlap, type Column } from './columns/column.js';
 export { generatedFrom } from './columns/generated.js';
+export { latestIdOf } from './columns/succession.js';
 export { decide, Decision } from './decision/decision.js';
 export type { PolicyPart } from './decision/draft.js';
 export type { ViewColumn } from './decision/governed-view.js';
@@ -33,6 +34,7 @@ export {
   policyApplies,
   tagKeysUsedBy,
 } from './policies/reach.js';
+export { rebindStatement } from './policies/rebind-advice.js';
 export { Access, type Need } from './privileges/access.js';
 export {
   EXTERNAL_USE_NOTE,

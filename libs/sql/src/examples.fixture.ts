@@ -337,6 +337,7 @@ export const EXAMPLES: [string, { kind: string; [field: string]: unknown }][] = 
   ],
   ['SHOW OBJECTS OWNED BY ana', { kind: 'showOwned', owner: 'ana' }],
   ['REASSIGN OWNED BY ana TO `data team`', { kind: 'reassignOwned', owner: 'ana', to: 'data team' }],
+  ['ALTER TABLE t REBIND COLUMN a.b TO c', { kind: 'rebindColumn', column: ['a', 'b'], to: ['c'] }],
   ['CONVERT TO DELTA parquet.`/data/p`', { kind: 'convertToDelta', location: '/data/p' }],
   ['SHOW AUDIT HEAD', { kind: 'showAuditHead' }],
   ["VERIFY AUDIT HEAD 'h'", { kind: 'verifyAudit', head: 'h' }],

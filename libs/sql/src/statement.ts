@@ -202,6 +202,7 @@ export interface StatementFields
     /** In SET TAG ON. */
     readonly keepValues?: true;
   };
+  rebindColumn: { readonly table: Name; readonly column: Name; readonly to: Name };
   showTags: { readonly on: Target };
 
   createRowFilter: CreatePolicy & { readonly restrictive: boolean; readonly expression: WrittenExpression };

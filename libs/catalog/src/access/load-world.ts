@@ -34,7 +34,7 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
       column_mapping AS "columnMapping", fields,
       source_ids::text[] AS "sourceIds",
       EXISTS (SELECT FROM lineage_edges WHERE source_id = delta_tables.id AND columns <> '[]') AS "hasCopies",
-      (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version)
+      (SELECT coalesce(json_agg(json_build_array(column_id, path, dropped, first_delta_id, first_version, successor_id)
          ORDER BY column_id COLLATE "C"), '[]') FROM table_columns WHERE table_id = id) AS columns
     FROM delta_tables ORDER BY id`,
   views: `SELECT id, sources,

@@ -128,7 +128,7 @@ export class DroppedStore {
   async contentsOf(ids: readonly string[]): Promise<DroppedContents[]> {
     const rows = await this.database.query<DroppedContents>(
       `SELECT id, name, location, kept IS NOT NULL AND NOT purging AS "isRestorable",
-         (SELECT coalesce(json_agg(json_build_object('id', column_id, 'path', path, 'dropped', dropped,
+         (SELECT coalesce(json_agg(json_build_object('id', column_id, 'path', path, 'dropped', dropped, 'successorId', successor_id,
             'firstSeen', json_build_object('deltaId', first_delta_id, 'version', first_version))), '[]')
           FROM json_populate_recordset(NULL::table_columns, nullif(kept->>'table_columns', 'null')::json)) AS columns,
          ARRAY(SELECT location FROM securables WHERE id = ANY(d.source_ids)

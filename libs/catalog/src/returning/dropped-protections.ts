@@ -135,7 +135,13 @@ export class DroppedProtections {
       const { id, ownerId } = table.securable;
       const protection: Protection = {
         ownerId,
-        columns: table.columns.map(({ id, path, dropped, firstSeen }) => ({ id, path, dropped, firstSeen })),
+        columns: table.columns.map(({ id, path, dropped, firstSeen, successorId }) => ({
+          id,
+          path,
+          dropped,
+          firstSeen,
+          successorId,
+        })),
         tags: [...assignments.filter(({ securableId }) => securableId === id), ...inheritedTagsOf(table)].map(
           (tag) => ({ ...tag, tagId: tagIds.get(tag.key) }),
         ),

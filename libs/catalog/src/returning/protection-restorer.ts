@@ -76,13 +76,24 @@ export class ProtectionRestorer {
 
   /** Columns that the log has lost count as dropped, so their tags and masks hold for old versions. */
   private async restoreColumns(id: string, { columns }: Protection): Promise<void> {
-    const rows = columns.map(({ id, path, firstSeen }) => ({ id, path, name: path.at(-1), ...firstSeen }));
+    const rows = columns.map(({ id, path, firstSeen, successorId }) => ({
+      id,
+      path,
+      successorId,
+      name: path.at(-1),
+      ...firstSeen,
+    }));
     await this.database.query(
       `INSERT INTO table_columns (table_id, column_id, path, name, dropped, first_delta_id, first_version)
        SELECT $1, id, path, name, true, "deltaId", version
        FROM jsonb_to_recordset($2) AS c(id text, path text[], name text, "deltaId" text, version bigint)
        ON CONFLICT (table_id, column_id) DO UPDATE SET first_version = excluded.first_version
        WHERE table_columns.first_delta_id = excluded.first_delta_id`,
+      [id, JSON.stringify(rows)],
+    );
+    await this.database.query(
+      `UPDATE table_columns SET successor_id = c."successorId" FROM jsonb_to_recordset($2) AS c(id text, "successorId" text)
+       WHERE table_id = $1 AND column_id = c.id AND c."successorId" IS NOT NULL`,
       [id, JSON.stringify(rows)],
     );
   }

@@ -16,7 +16,7 @@ export function fieldsKnownTo(
   return access.manages ? table.shape.fields : (decision?.view.map(({ field }) => field) ?? []);
 }
 
-/** Gives the id of the column of that name, followed, if `dropped` is set, by those of dropped namesakes. */
+/** Gives the id of the column of that name, followed, if `dropped` is set, by those of dropped namesakes and of its earlier selves. */
 export type ColumnIds = (name: Name, options?: { dropped?: boolean }) => [string, ...string[]];
 
 /** Does once what is the same for all columns of a table. */
@@ -26,8 +26,13 @@ export function columnIdsIn(access: Access, table: RegisteredTable, knowsAll = a
   );
   const gone = knowsAll ? table.columns.filter(({ dropped }) => dropped) : [];
   return (name, { dropped = false } = {}) => {
-    const namesakes = dropped ? gone.filter(({ path }) => pathKey(path) === pathKey(name)) : [];
-    const [first, ...rest] = [tree.byPath(name) ?? [], namesakes].flat().map(({ id }) => id);
+    const live = tree.byPath(name);
+    const earlier = dropped
+      ? gone.filter(
+          ({ path, successorId }) => pathKey(path) === pathKey(name) || (live && successorId === live.id),
+        )
+      : [];
+    const [first, ...rest] = [live ?? [], earlier].flat().map(({ id }) => id);
     if (first !== undefined) return [first, ...rest];
     const written = formatName(name);
     throw new WeirError('UNKNOWN_COLUMN', `${table.securable.fullName} has no column ${written}`, {

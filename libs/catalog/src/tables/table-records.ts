@@ -13,7 +13,7 @@ export const TABLE_RECORDS: SnapshotPart<TableRecord> = {
   query: `
     SELECT id, json_build_array(
       delta_id, version, column_mapping, fields, partition_columns, properties, metadata_digest, source_ids,
-      (SELECT json_agg(json_build_array(column_id, path, dropped, coalesce(comment, log_comment), first_delta_id, first_version)
+      (SELECT json_agg(json_build_array(column_id, path, dropped, coalesce(comment, log_comment), first_delta_id, first_version, successor_id)
          ORDER BY column_id) FROM table_columns WHERE table_id = delta_tables.id),
       (SELECT json_agg(json_build_array(column_id, key, value) ORDER BY key) FROM tag_assignments
          WHERE securable_id = delta_tables.id AND column_id <> ''))::text AS json
@@ -27,6 +27,7 @@ type ColumnJson = [
   comment: string | null,
   firstDeltaId: string,
   firstVersion: number,
+  successorId: string | null,
 ];
 
 type TableJson = [
@@ -80,12 +81,13 @@ function parse(json: string): TableDetails {
     tagsOn.set(columnId, (tagsOn.get(columnId) ?? new Map<string, string | null>()).set(key, value));
   return {
     shape: { deltaId, version, columnMapping, fields },
-    columns: (columns ?? []).map(([id, path, dropped, comment, firstDeltaId, firstVersion]) => ({
+    columns: (columns ?? []).map(([id, path, dropped, comment, firstDeltaId, firstVersion, successorId]) => ({
       id,
       path,
       dropped,
       comment,
       firstSeen: { deltaId: firstDeltaId, version: firstVersion },
+      ...(successorId !== null && { successorId }),
       tags: tagsOn.get(id) ?? NO_TAGS,
     })),
     partitionColumns,

@@ -30,6 +30,8 @@ export class TableColumnEntity {
   @Column('boolean') dropped!: boolean;
   /** How many unfinished or unseen commits add it. Null once it has been seen in the log. */
   @Column('integer', { nullable: true }) expectedBy!: number | null;
+  /** Set by REBIND COLUMN. A successor has none itself. */
+  @Column('text', { nullable: true }) successorId!: string | null;
   @Column('text') firstDeltaId!: string;
   @Column('bigint') firstVersion!: string;
 }

@@ -1,7 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { Gatekeeper } from '#lib/identity';
-import { vanishedColumns, type Securable, type Subject, type TagCondition } from '#lib/policy';
+import {
+  rebindStatement,
+  vanishedColumns,
+  type Securable,
+  type Subject,
+  type TagCondition,
+} from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
@@ -44,21 +50,22 @@ export class VanishedTags {
   }
 
   private async findingsIn(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
-    return (await this.taggedTables(subject, scope, true)).flatMap(({ securable, columns, shape }) =>
-      [...new Set(columns.flatMap(({ tags }) => [...tags.keys()]))].flatMap((key) => {
+    return (await this.taggedTables(subject, scope, true)).flatMap((table) => {
+      const { securable, columns, shape } = table;
+      return [...new Set(columns.flatMap(({ tags }) => [...tags.keys()]))].flatMap((key) => {
         const marked = columns.filter(({ tags }) => tags.has(key));
-        return vanishedColumns(marked, columns, shape).map(({ path }): Finding => {
-          const column = formatName(path);
+        return vanishedColumns(marked, columns, shape).map((lost): Finding => {
+          const column = formatName(lost.path);
           return {
             kind: 'TAGGED_COLUMN_VANISHED',
             object: { kind: securable.kind, fullName: securable.fullName },
             policies: [],
             column,
-            message: `${securable.fullName} has lost the column ${column}, which has the tag ${key}. Tag the column that holds its values now, and unset the tag on ${column}.`,
+            message: `${securable.fullName} has lost the column ${column}, which has the tag ${key}. Unset the tag if its values are gone. If an engine renamed it, run: ${rebindStatement(table, lost)}`,
           };
         });
-      }),
-    );
+      });
+    });
   }
 
   /** Those that the subject manages. */

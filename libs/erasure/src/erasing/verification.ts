@@ -60,7 +60,7 @@ function outcomeOf(
   const { blockedBy, nearMatches } = work.certificate;
   const vanished = lostIn(work, survey);
   if (vanished.length > 0) {
-    const reason = `The table has lost a searched column, whose values may live on under another name. Tag the column that holds them now, and unset the old tag: ${vanished.map(({ path }) => formatName(path)).join(', ')}.`;
+    const reason = `The table has lost a searched column, whose values may live on under another name. Name the column that holds them now with ALTER TABLE … REBIND COLUMN, or unset the old tag: ${vanished.map(({ path }) => formatName(path)).join(', ')}.`;
     return { outcome: 'UNREACHED', reason };
   }
   if (blockedBy.length > 0) return { outcome: 'BLOCKED', reason: null };

@@ -8,6 +8,7 @@ import { Database } from '#lib/store/internal';
 import { idOf } from '../datasets/dataset.js';
 import { Descent } from '../graph/descent.js';
 import { GraphMoves } from '../graph/moves.js';
+import { renamingsSql } from '../graph/renamings-sql.js';
 import { MaskStopEntity } from '../lineage.entities.js';
 import { WEIR } from '../tags/tag-propagation.js';
 
@@ -24,12 +25,13 @@ interface MaskAt extends MaskDefinition {
 
 /** A propagated mask whose source was dropped with its table stands in for that source. */
 const MASKS_ON_COLUMNS = `
-  SELECT json_build_object('id', p.securable_id, 'column', p.column_id) AS at, coalesce(p.source_id, p.id) AS "sourceId",
+  SELECT json_build_object('id', p.securable_id, 'column', self.column_id) AS at, coalesce(p.source_id, p.id) AS "sourceId",
     m.id, m.securable_id AS "tableId", s.parent_id AS "catalogId", m.name, m.column_id AS "columnId", m.mask,
     m.mask_count AS "maskCount", m.expression, m.names,
     ARRAY(SELECT table_id || ' ' || column_id FROM mask_stops WHERE mask_id = coalesce(p.source_id, p.id)) AS stops
   FROM policies p LEFT JOIN policies source ON source.id = p.source_id JOIN policies m ON m.id = coalesce(source.id, p.id)
-    JOIN securables t ON t.id = m.securable_id JOIN securables s ON s.id = t.parent_id
+    JOIN securables t ON t.id = m.securable_id JOIN securables s ON s.id = t.parent_id,
+    ${renamingsSql('p.securable_id', 'p.column_id')}
   WHERE p.securable_id = ANY($1::uuid[]) AND p.column_id IS NOT NULL AND NOT EXISTS (
     SELECT FROM jsonb_to_recordset(p.with_tags) AS wanted(key text, value text) WHERE NOT EXISTS (
       SELECT FROM tag_assignments a WHERE (a.securable_id, a.column_id, a.key) = (p.securable_id, p.column_id, wanted.key)

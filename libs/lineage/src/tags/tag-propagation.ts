@@ -8,6 +8,7 @@ import { formatName, revealsValues } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { columnsOverlap } from '../datasets/dataset.js';
 import { GraphMoves } from '../graph/moves.js';
+import { renamingsSql } from '../graph/renamings-sql.js';
 import { positionKey, type Move, type Position } from '../graph/walk.js';
 import { ClaimCheck } from './claim-check.js';
 
@@ -43,10 +44,11 @@ const TAGS_UPSTREAM = `
     SELECT unnest($1::uuid[])
     UNION SELECT e.source_id FROM feeding JOIN lineage_edges e ON e.target_id = feeding.id
     WHERE NOT EXISTS (SELECT FROM delta_tables WHERE id = feeding.id))
-  SELECT a.securable_id AS id, a.column_id AS column, a.key, a.value, d.propagates IS true AS always,
+  SELECT a.securable_id AS id, a.column_id AS column, self.column_id AS via, a.key, a.value, d.propagates IS true AS always,
     CASE WHEN d.propagates IS NULL AND a.source_table_id IS NULL AND NOT here THEN authors END AS "drawnBy"
   FROM tag_assignments a JOIN securables tag ON tag.kind = 'TAG' AND tag.name = a.key JOIN tag_definitions d ON d.id = tag.id
     JOIN securables t ON t.id = a.securable_id JOIN securables s ON s.id = t.parent_id,
+    ${renamingsSql('a.securable_id', 'a.column_id')},
     LATERAL (
       SELECT count(*) > 0 AS masked, json_agg(author_id) AS authors,
         bool_or(policies.securable_id IN (t.id, s.id, s.parent_id)) AS here
@@ -54,7 +56,7 @@ const TAGS_UPSTREAM = `
       WHERE kind = 'COLUMN MASK' AND a.key = ANY(tag_keys) AND pair.key = a.key
         AND (pair.value IS NULL OR pair.value = a.value)) matching
   WHERE a.securable_id = ANY(ARRAY(SELECT id FROM feeding)) AND a.column_id <> '' AND coalesce(d.propagates, masked)
-  ORDER BY masked DESC, 1, 2, 3`;
+  ORDER BY masked DESC, a.column_id <> self.column_id, 1, 2, 3, 4`;
 
 /** Gives each column the propagating tags of those that it is directly derived from. It runs inside a change. */
 @Injectable()
@@ -84,10 +86,10 @@ export class TagPropagation {
 
   private async tagsOf(nodeIds: readonly string[]): Promise<Carried[]> {
     const rows = await this.database.query<
-      ColumnOfTable & Pick<Carried, 'key' | 'value' | 'always' | 'drawnBy'>
+      ColumnOfTable & { via: string } & Pick<Carried, 'key' | 'value' | 'always' | 'drawnBy'>
     >(TAGS_UPSTREAM, [nodeIds]);
-    return rows.map(({ id, column, ...tag }) => ({
-      at: { id, column },
+    return rows.map(({ id, column, via, ...tag }) => ({
+      at: { id, column: via },
       origin: { id, column },
       ...tag,
     }));

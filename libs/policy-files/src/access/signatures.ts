@@ -37,6 +37,8 @@ function signatureOf(world: World, id: string): string {
 /** What a policy makes of a lost column depends on the table's own history. */
 function schemaSignature(table: TableRow): string {
   return remembered(ofSchemas, table, () =>
-    table.columns.some(([, , dropped]) => dropped) ? table.id : JSON.stringify(table.fields),
+    table.columns.some(([, , dropped, , , successorId]) => dropped || successorId)
+      ? table.id
+      : JSON.stringify(table.fields),
   );
 }

@@ -75,6 +75,7 @@ export type ColumnRow = readonly [
   dropped: boolean,
   firstDeltaId: string,
   firstVersion: number,
+  successorId?: string | null,
 ];
 
 export interface TableRow extends TableShape {

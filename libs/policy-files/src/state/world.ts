@@ -215,11 +215,12 @@ export class World {
       const path = pathOf(securable);
       const policies = path.flatMap((on) => this.policiesOn(on.id));
       const tags = grouped(this.assignments.get(id) ?? [], ({ columnId }) => columnId);
-      const columns = shape.columns.map(([columnId, columnPath, dropped, deltaId, version]) => ({
+      const columns = shape.columns.map(([columnId, columnPath, dropped, deltaId, version, successorId]) => ({
         id: columnId,
         path: columnPath,
         dropped,
         firstSeen: { deltaId, version },
+        successorId,
         tags: tagSetOf(tags.get(columnId)),
       }));
       const mappingFields = new Map<string, readonly Field[]>();

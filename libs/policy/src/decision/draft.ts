@@ -2,6 +2,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import { and, bind, or, TRUE, type Bindings, type Expr } from '#lib/expr';
 import { checkFilter, checkMask, type CheckedMask, type TableVersion } from '../policies/checked-policy.js';
 import { expressionOf, isAlternative, policyLabelOf, type Policy } from '../policies/policy.js';
+import { rebindAdvice } from '../policies/rebind-advice.js';
 import { isExcepted, policyApplies } from '../policies/reach.js';
 import { groupNamesOf, type Subject } from '../subject.js';
 import { withGeneratedColumns } from './mask-resolution.js';
@@ -41,12 +42,14 @@ function groupNamesIn(subject: Subject, policy: Policy): ReadonlySet<string> {
 }
 
 /** A reader is told which policy stops the read, but nothing that quotes the policy's text. */
-function refusal(policy: Policy, { table, shape }: TableVersion, error: WeirError): WeirError {
+function refusal(policy: Policy, version: TableVersion, error: WeirError): WeirError {
+  const { table, shape } = version;
+  const advice = rebindAdvice(policy, version, 'reader');
   const { id, kind, fullName } = table.securable;
   const why = hasCode(error, 'POLICY_UNBOUND', 'UNKNOWN_COLUMN') ? error.problem : 'its types no longer fit';
   const problem = `Version ${shape.version} cannot be read, because ${policyLabelOf(policy)} does not bind: ${why}`;
   return new WeirError('POLICY_UNBOUND', problem, {
-    suggestion: 'A steward can see the cause with SHOW FINDINGS.',
+    suggestion: `A steward can see the cause with SHOW FINDINGS.${advice ? ` ${advice}` : ''}`,
     refusal: { reason: problem, object: { id, kind, name: fullName } },
     cause: error,
   });

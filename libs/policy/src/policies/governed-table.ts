@@ -19,6 +19,8 @@ export interface KnownColumn {
   readonly tags: TagSet;
   readonly dropped: boolean;
   readonly firstSeen: Pick<TableShape, 'deltaId' | 'version'>;
+  /** The column that holds its values since an engine renamed it, as a steward has declared. */
+  readonly successorId?: string | null | undefined;
 }
 
 /** All that the catalog knows that bears on who sees what of one table. */

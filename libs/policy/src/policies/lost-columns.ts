@@ -1,4 +1,5 @@
 import type { ColumnTree } from '../columns/column.js';
+import { withRenamings } from '../columns/succession.js';
 import type { GovernedTable, KnownColumn, TableShape } from './governed-table.js';
 
 /**
@@ -11,6 +12,8 @@ export function isPlainlyAbsent(
   shape: TableShape,
   tree: ColumnTree,
 ): boolean {
+  // Its values are there, in a column that the same mask covers.
+  if (withRenamings([lost], table.columns).some(({ id }) => tree.byId(id))) return true;
   if (tree.byPath(lost.path) || shape.deltaId !== lost.firstSeen.deltaId) return false;
 
   // With column mapping a rename keeps the id, so a missing id is a drop, unless nothing at all survived.

@@ -1,10 +1,11 @@
 import { WeirError } from '#lib/errors';
 import { column, formatName, Types, type Expr, type Field, type Scope, type TagPredicate } from '#lib/expr';
 import { ColumnTree, pathKey, type Column } from '../columns/column.js';
+import { columnIn } from '../columns/succession.js';
 import { NO_TAGS, satisfies } from '../tags/conditions.js';
 import { hasTag } from '../tags/tag-set.js';
 import { columnFinders } from './column-finders.js';
-import type { GovernedTable, TableShape } from './governed-table.js';
+import type { GovernedTable, KnownColumn } from './governed-table.js';
 import type { NameBindings } from './policy.js';
 
 type ColumnBindings = NonNullable<NameBindings['columns']>;
@@ -39,15 +40,21 @@ function outlineOf(paths: readonly (readonly string[])[]): Field[] {
 }
 
 /** A name means the column that has it today, whatever an old version or a clone calls that column. */
-function scopeByName(tree: ColumnTree, { fields }: TableShape): Scope {
+function scopeByName(tree: ColumnTree, { shape: { fields }, columns }: GovernedTable): Scope {
   const today = fields === tree.fields ? tree : new ColumnTree(fields);
+  const successorOf = (parts: readonly string[]): Column | undefined => {
+    const id = columns.find(
+      ({ path, successorId }) => successorId && pathKey(path) === pathKey(parts),
+    )?.successorId;
+    return id ? today.byId(id) : undefined;
+  };
   return {
     // `t.region` is the table's region, even where the table has a struct called t.
     fields: fields.filter(({ name }) => name.toLowerCase() !== 't'),
     resolveColumn(parts) {
-      const meant = today.byPath(parts);
+      const meant = today.byPath(parts) ?? successorOf(parts);
       if (!meant || meant.repeated) return undefined;
-      const found = tree.byId(meant.id);
+      const found = columnIn(tree, meant.id, columns);
       if (!found || found.repeated) throw unbound(`the table has no column ${formatName(parts)}`);
       return reference(found);
     },
@@ -59,6 +66,7 @@ export function recordedScope(
   tree: ColumnTree,
   bindings: ColumnBindings,
   missing: (name: string) => string,
+  known: readonly KnownColumn[] = [],
 ): Scope {
   const ids = new Map(bindings);
   return {
@@ -67,7 +75,7 @@ export function recordedScope(
     resolveColumn(parts) {
       const id = ids.get(pathKey(parts));
       if (id === undefined) return undefined;
-      const found = tree.byId(id);
+      const found = columnIn(tree, id, known);
       if (!found || found.repeated) throw unbound(missing(formatName(parts)));
       return reference(found);
     },
@@ -115,8 +123,8 @@ export function policyScope(
   masked?: Column,
 ): Scope {
   const own = names.columns
-    ? recordedScope(tree, names.columns, (name) => `the table has no column ${name}`)
-    : scopeByName(tree, table.shape);
+    ? recordedScope(tree, names.columns, (name) => `the table has no column ${name}`, table.columns)
+    : scopeByName(tree, table);
   const scope = {
     ...own,
     qualifiers: names.qualifiers,

@@ -1,4 +1,5 @@
 import { tagPredicateOf, tagTestsIn, walkSyntax, type TagPredicate } from '#lib/expr';
+import { withRenamings } from '../columns/succession.js';
 import { actsAs, type Subject } from '../subject.js';
 import { NO_TAGS, satisfies, tagsExemptingFrom, tagsMentionedBy } from '../tags/conditions.js';
 import { effectiveTagSetOf, hasTag, type TagCondition } from '../tags/tag-set.js';
@@ -17,14 +18,16 @@ function filterApplies(filter: RowFilter, { securable, columns }: Tagged): boole
   return filter.withTags.every((condition) => tagSets.some((tags) => hasTag(tags, condition)));
 }
 
+/** A mask covers a column under every name that it has had, so that no version shows it. */
 export function maskedColumns(mask: ColumnMask, table: Tagged): KnownColumn[] {
   if (!meetsWhen(mask, table)) return [];
-  return table.columns.filter(
+  const matched = table.columns.filter(
     (column) =>
       (mask.columnId === undefined || mask.columnId === column.id) &&
       mask.withTags.every((condition) => hasTag(column.tags, condition)) &&
       satisfies(column.tags, mask.matchColumns),
   );
+  return withRenamings(matched, table.columns);
 }
 
 /** Such a mask also covers the columns that the catalog has not seen. */

@@ -12,7 +12,8 @@ export function vanishedColumns<Known extends KnownColumn>(
   { fields, deltaId, columnMapping }: TableShape,
 ): Known[] {
   const tree = new ColumnTree(fields);
-  const lost = marked.filter(({ id }) => !tree.byId(id));
+  const isCarriedOn = ({ successorId }: Known): boolean => marked.some(({ id }) => id === successorId);
+  const lost = marked.filter((column) => !tree.byId(column.id) && !isCarriedOn(column));
   if (lost.length === 0) return [];
   const seenAt = new Map(all.map(({ id, firstSeen }) => [id, firstSeen.version]));
   const markedIds = new Set(marked.map(({ id }) => id));

@@ -31,6 +31,7 @@ function alter(cursor: Cursor, kind: NamedKind): Parsed {
     ...(kind === 'TABLE' && {
       ...tableAlterations(altered.name),
       ...rowFilterChanges(altered.name),
+      'REBIND COLUMN': () => rebindColumn(cursor, altered.name),
       ALTER: () => alterColumn(cursor, altered),
       CHANGE: () => alterColumn(cursor, altered),
     }),
@@ -55,6 +56,12 @@ function alterColumn(cursor: Cursor, table: Target): Parsed {
     COMMENT: () => ({ kind: 'comment', target: table, column, comment: storedString(cursor) }),
   };
   return (cursor.choose(changes) ?? cursor.fail())(cursor);
+}
+
+function rebindColumn(cursor: Cursor, table: Name): Parsed {
+  const column = dottedName(cursor, 'the old name of a column');
+  cursor.expect('TO');
+  return { kind: 'rebindColumn', table, column, to: dottedName(cursor, 'the new name of the column') };
 }
 
 function drop(cursor: Cursor, kind: NamedKind): Parsed {

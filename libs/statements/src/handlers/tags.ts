@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { TagDefinitions, Tags } from '#lib/catalog';
+import { ColumnRebinding, TagDefinitions, Tags } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
 import { Views } from '#lib/lineage';
 import type { Statement } from '#lib/sql';
@@ -10,6 +10,7 @@ export class TagStatements {
   constructor(
     private readonly definitions: TagDefinitions,
     private readonly tags: Tags,
+    private readonly rebinding: ColumnRebinding,
     private readonly views: Views,
   ) {}
 
@@ -26,6 +27,12 @@ export class TagStatements {
     { caller }: Request,
   ): Promise<void> {
     return this.definitions.setPropagates(caller, name, propagates);
+  }
+
+  async rebindColumn(statement: Statement<'rebindColumn'>, { caller, session }: Request): Promise<void> {
+    session.warn(
+      await this.rebinding.rebind(caller, { ...statement, table: session.table(statement.table) }),
+    );
   }
 
   async changeTags(statement: Statement<'changeTags'>, { caller, session }: Request): Promise<void> {

@@ -38,6 +38,7 @@ import { StorageCredentialResolver } from './storage/storage-credential.resolver
 import { VolumeResolver } from './storage/volume.resolver.js';
 import { ConditionResolver } from './tables/condition.resolver.js';
 import { HistoryResolver } from './tables/history.resolver.js';
+import { RebindingResolver } from './tables/rebinding.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
 import { SyncResolver } from './tables/sync.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
@@ -74,6 +75,7 @@ export const RESOLVERS = [
   PrincipalResolver,
   ProfileResolver,
   ProtectionResolver,
+  RebindingResolver,
   RegistrationResolver,
   SyncResolver,
   RetentionResolver,

@@ -1,4 +1,7 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { Database } from '#lib/store/internal';
+import { SyncJobs } from '../../libs/catalog/src/sync/sync-jobs.js';
 import type { TestWeir } from '../support/weir.js';
 
 export function leaverCases(server: () => TestWeir): void {
@@ -86,6 +89,30 @@ export function leaverCases(server: () => TestWeir): void {
     expect(await weir.graphql('{ ownedObjects(owner: "part_ana") { nodes { name } } }')).toEqual({
       ownedObjects: { nodes: [{ name: 'part_secret' }, { name: 'part_seen' }] },
     });
+  });
+
+  test('a sync schedule runs as its new owner, who may be a group', async () => {
+    const { weir, owned } = await office('timed');
+    const folder = join(weir.lake, 'timed-lake');
+    await weir.writeTable('timed-lake/crm/first', { columns: { id: 'long' } });
+    await weir.sql('ALTER GROUP admins ADD timed_ana; GRANT MANAGE ON CATALOG timed TO timed_bo');
+    await (await weir.as('timed_ana')).sql(`SYNC CATALOG timed FROM '${folder}' SCHEDULE EVERY 1 HOUR`);
+    const schedules = () => weir.rows('SHOW SYNC SCHEDULES IN CATALOG timed');
+    await expect.poll(schedules, { timeout: 20_000 }).toMatchObject([{ state: 'SUCCEEDED' }]);
+    await weir.sql('ALTER USER timed_ana DISABLE');
+
+    const { warnings } = await (await weir.as('timed_bo')).sql('REASSIGN OWNED BY timed_ana TO timed_bo');
+    expect(warnings).toContainEqual(expect.stringContaining('may not search their folders: sync schedule'));
+    expect(await owned('ana')).toEqual(['SYNC SCHEDULE timed']);
+
+    await weir.sql('REASSIGN OWNED BY timed_ana TO admins; DROP USER timed_ana');
+    await weir.writeTable('timed-lake/shop/second', { columns: { id: 'long' } });
+    await weir.service(Database).query('UPDATE sync_schedules SET next_run_at = now()');
+    await weir.service(SyncJobs).queueDue();
+    await expect
+      .poll(schedules, { timeout: 20_000 })
+      .toMatchObject([{ author: 'admins', state: 'SUCCEEDED' }]);
+    expect(await weir.rows('SHOW TABLES IN timed.shop')).toHaveLength(1);
   });
 
   test('an unfit heir is refused, and a pending erasure is named but stays', async () => {

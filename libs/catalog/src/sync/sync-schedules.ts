@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
-import type { Repository } from 'typeorm';
+import { Any, type Repository } from 'typeorm';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import { Directory } from '#lib/identity/internal';
-import type { Securable, Subject } from '#lib/policy';
+import { isAdmin, type Securable, type Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
 import { displayUrl } from '#lib/storage';
 import { UUID } from '#lib/store';
@@ -18,6 +18,7 @@ import { Lake } from '../locations/lake.js';
 import { LocationGuard } from '../locations/location-guard.js';
 import { SecurableStore } from '../namespace/securable-store.js';
 import { auditObjectOf } from '../namespace/target.js';
+import { OwnedSources, type Holding } from '../owners/owned-sources.js';
 import { FindingSources, type Finding } from '../policies/finding-sources.js';
 import { SchemaSync, type CatalogSyncRequest } from '../tables/schema-sync.js';
 import { SyncJobs, TICK_MINUTES } from './sync-jobs.js';
@@ -66,7 +67,15 @@ export class SyncSchedules {
     private readonly jobs: SyncJobs,
     private readonly audit: AuditTrail,
     findings: FindingSources,
+    owned: OwnedSources,
   ) {
+    owned.registered.push({
+      list: (subject, owner) => this.authoredBy(subject, owner.id),
+      // The last run's error may name what only the earlier author could see.
+      give: async (ids, { id: authorId, name: authorName }) => {
+        await this.schedules.update({ id: Any(ids) }, { authorId, authorName, lastRun: null });
+      },
+    });
     findings.registered.push({ find: (subject, scope) => this.findings(subject, scope) });
   }
 
@@ -130,7 +139,28 @@ export class SyncSchedules {
     });
   }
 
-  private async seenBy(subject: Subject, where: { id?: string; catalogId?: string }): Promise<Seen[]> {
+  private async authoredBy(subject: Subject, authorId: string): Promise<Holding[]> {
+    const holdings: Holding[] = [];
+    for (const seen of await this.seenBy(subject, { authorId })) {
+      const { id, catalog: name, location } = await this.describe(subject, seen);
+      // An author is shown the folder, so taking the schedule would reveal it.
+      const staysBecause =
+        location === null && !isAdmin(subject) ? 'you may not search their folders' : undefined;
+      holdings.push({
+        kind: 'SYNC SCHEDULE',
+        id,
+        name,
+        audited: auditObjectOf(seen.access.securable),
+        staysBecause,
+      });
+    }
+    return holdings;
+  }
+
+  private async seenBy(
+    subject: Subject,
+    where: { id?: string; catalogId?: string; authorId?: string },
+  ): Promise<Seen[]> {
     const schedules = await this.schedules.find({ where, order: { id: 'ASC' } });
     const catalogs = await this.securables.byIds(schedules.map(({ catalogId }) => catalogId));
     const accesses = await this.authorizer.accessToEach(subject, catalogs);
@@ -193,7 +223,7 @@ export class SyncSchedules {
         findings.push(
           found(
             'SYNC_FAILING',
-            `cannot run, since its author ${authorName} is disabled or dropped. Schedule it again as someone else.`,
+            `cannot run, since its author ${authorName} is disabled or dropped. Schedule it again as someone else, or use REASSIGN OWNED BY.`,
           ),
         );
       else if (lastRun?.errorCode)

@@ -145,6 +145,16 @@ export function renameCases(server: () => TestWeir): void {
     expect(await ana.rows('SELECT who FROM nest.s.t')).toEqual([{ who: { city: null } }]);
   });
 
+  test("an owner cannot make another's filter read a lost column in old versions", async () => {
+    const { weir, path, ana } = await people('past');
+    await overwrite(path, { email: 'home' }, [['US', 'US']]);
+    await weir.sql(
+      "CREATE ROW FILTER f ON CATALOG past AS (home = 'EU'); ALTER TABLE past.s.t OWNER TO past_ana",
+    );
+    const { message } = await ana.refusal('ALTER TABLE past.s.t REBIND COLUMN email TO home');
+    expect(message).toContain('row filter f on catalog past, which needs MANAGE');
+  });
+
   test("an owner cannot point another's policy at a column, and wrong names change nothing", async () => {
     const { weir, path, ana } = await people('guard');
     await weir.sql(`

@@ -5,11 +5,15 @@ import { AuditTrail } from '#lib/audit/internal';
 import { didYouMean, WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import {
+  columnsReadBy,
+  ColumnTree,
   findingsOn,
   isAdmin,
   latestIdOf,
   maskedColumns,
   pathKey,
+  pathsOverlap,
+  policyApplies,
   policyLabelOf,
   type KnownColumn,
   type Policy,
@@ -175,16 +179,25 @@ function pairsOf({ securable, columns }: RegisteredTable, from: Name, to: Name):
   });
 }
 
-/** The masks on the lost columns, and every policy that stops reads and so may be waiting for one of them. */
+/**
+ * Every policy that stops reads, and so may be waiting for a lost column, and those that mask or read either column.
+ * In old versions, a policy on the new column comes to bind to the lost one.
+ */
 function affectedPolicies(table: RegisteredTable, pairs: readonly Pair[]): Policy[] {
   const unbound = findingsOn(table).flatMap(({ kind, policies }) =>
     kind === 'POLICY_UNBOUND' ? policies : [],
   );
+  const version = { table, shape: table.shape, tree: new ColumnTree(table.shape.fields) };
+  const paired = new Set(pairs.flatMap(({ lost, heir }) => [lost, heir]));
   return table.policies.filter(
     (policy) =>
-      unbound.includes(policy) ||
-      (policy.kind === 'COLUMN MASK' &&
-        maskedColumns(policy, table).some((masked) => pairs.some(({ lost }) => lost === masked))),
+      policyApplies(policy, table) &&
+      (unbound.includes(policy) ||
+        (policy.kind === 'COLUMN MASK' &&
+          maskedColumns(policy, table).some((masked) => paired.has(masked))) ||
+        columnsReadBy(policy, version).some((path) =>
+          pairs.some(({ heir }) => pathsOverlap(path, heir.path)),
+        )),
   );
 }
 

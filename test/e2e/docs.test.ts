@@ -47,6 +47,7 @@ test.each([
   'governance',
   'sql',
   'queries',
+  'functions',
   'views',
   'writing',
   'retention',

@@ -137,6 +137,16 @@ export const PROBES: Record<string, Probe> = {
     (size) =>
       `mutation { requestAccess(on: { kind: CATALOG, name: "c" }, reason: "${text(size)}") { __typename } }`,
   ),
+  "Characters in a function's parameters and body": sql(
+    (size) => `CREATE FUNCTION c.s.long() RETURN '${text(size)}'`,
+  ),
+  'Levels of functions that call functions': sql((size) =>
+    times(size, (n) => `CREATE FUNCTION c.s.deep${n}() RETURN ${n === 0 ? 1 : `deep${n - 1}()`};`).join(''),
+  ),
+  'Terms that inlining adds to a statement, policy or function': sql(
+    (size) => `CREATE FUNCTION c.s.terms(x INT) RETURN x IN (${times(998, String)});
+      SELECT ${times(Math.ceil(size / 1000), () => 'c.s.terms(1)')}`,
+  ),
   'Characters that `LAST` keeps': sql(
     (size) => `CREATE COLUMN MASK m ON c.s.t COLUMN name USING LAST(${size})`,
   ),

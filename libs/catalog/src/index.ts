@@ -6,7 +6,12 @@ export { AuditReview, type AuditQuery } from './access/audit-review.js';
 export { findEach } from './namespace/find-each.js';
 export { Grants, type GrantChange, type GrantInfo } from './access/grants.js';
 export type { FunctionUser } from './functions/function-users.js';
-export { Functions, type FunctionInfo } from './functions/functions.js';
+export {
+  Functions,
+  type FunctionChange,
+  type FunctionCreation,
+  type FunctionInfo,
+} from './functions/functions.js';
 export { JobBoard } from './jobs/job-board.js';
 export { ExternalLocations, type ExternalLocationInfo } from './locations/external-locations.js';
 export { StorageCredentials, type CredentialInfo } from './locations/storage-credentials.js';

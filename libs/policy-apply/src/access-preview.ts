@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import {
+  Functions,
   Grants,
   Namespace,
   Policies,
   Tags,
   type FilterCreation,
+  type FunctionCreation,
   type GrantChange,
   type MaskCreation,
   type PolicyName,
@@ -43,6 +45,7 @@ export type ProposedChange =
   | { readonly approval: string }
   | { readonly tags: TagChange }
   | { readonly policy: FilterCreation | MaskCreation }
+  | { readonly function: FunctionCreation }
   | { readonly dropPolicy: PolicyName }
   | { readonly owner: { readonly on: Target; readonly owner: string } }
   | {
@@ -77,6 +80,7 @@ export class AccessPreview {
     private readonly grants: Grants,
     private readonly tags: Tags,
     private readonly policies: Policies,
+    private readonly functions: Functions,
     private readonly namespace: Namespace,
     private readonly shares: Shares,
     private readonly requests: AccessRequests,
@@ -118,6 +122,11 @@ export class AccessPreview {
       return [
         ['filters', 'masks', 'assignments'],
         await this.policies.create(caller, change.policy, FROM_CATALOG),
+      ];
+    if ('function' in change)
+      return [
+        ['objects', 'functions', 'filters', 'masks', 'views', 'assignments'],
+        await this.functions.create(caller, change.function, FROM_CATALOG),
       ];
     if ('dropPolicy' in change)
       return [['filters', 'masks'], await this.policies.drop(caller, change.dropPolicy)];

@@ -81,10 +81,15 @@ export class Applier {
     }
   }
 
-  /** No step changes a table's or a view's definition, and those take longest to load. */
+  /** Tables and views take longest to load, and files declare the definition of neither. */
   private async reloaded({ state }: World): Promise<World> {
-    const { revision: _revision, tables: _tables, views: _views, ...changeable } = state;
-    const lists = await loadLists(this.database, Object.keys(changeable) as (keyof typeof changeable)[]);
+    const { revision: _revision, tables: _tables, views, ...others } = state;
+    // A view keeps copies of its functions.
+    const changeable = views.some(({ query }) => query?.functions) ? { ...others, views } : others;
+    const lists = await loadLists(
+      this.database,
+      Object.keys(changeable) as Exclude<keyof State, 'revision'>[],
+    );
     return new World({ ...state, ...lists, revision: this.database.revision });
   }
 

@@ -18,12 +18,12 @@ const UNAFFECTED_BY: Partial<Record<List, readonly List[]>> = {
   assignments: ['principals', 'shares', 'grants'],
 };
 
-/** Grants that follow each other are made together, and so are tags. Any other step is alone. */
+/** Grants that follow each other are made together, and so are tags and functions. Any other step is alone. */
 export function batchesOf(steps: readonly Step[]): Batch[] {
   const batches: Batch[] = [];
   for (const step of steps) {
     const [last, { list }] = [batches.at(-1), step.declaration];
-    if (last?.list === list && (list === 'grants' || list === 'assignments')) last.steps.push(step);
+    if (last?.list === list && ['grants', 'assignments', 'functions'].includes(list)) last.steps.push(step);
     else batches.push({ list, steps: [step] });
   }
   return batches;

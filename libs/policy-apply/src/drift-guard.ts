@@ -3,7 +3,9 @@ import { WeirError } from '#lib/errors';
 import {
   compareAccess,
   describe,
+  isRedefinition,
   withEdits,
+  withUsersRenewed,
   World,
   type Edit,
   type Plan,
@@ -72,7 +74,12 @@ export class DriftGuard {
 async function wideningAmong(edits: readonly Edit[], { target }: Resolution): Promise<readonly Edit[]> {
   const widens = async (some: readonly Edit[]): Promise<boolean> => {
     const reversed = some.map((edit) => ({ ...edit, before: edit.after, after: edit.before }) as Edit);
-    const before = new World(withEdits(target.state, reversed));
+    const replacedIds = some.filter(isRedefinition).map(({ objectId }) => objectId);
+    const { world: before, renewals } = withUsersRenewed(
+      new World(withEdits(target.state, reversed)),
+      replacedIds,
+    );
+    if (renewals.some(({ error }) => error)) return true;
     const access = await compareAccess({ before, after: target, edits: some, shows: () => true });
     return access.some((change) => change.widens);
   };

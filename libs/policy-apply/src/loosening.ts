@@ -6,7 +6,7 @@ import {
   tagsMentionedBy,
   type TagCondition,
 } from '#lib/policy';
-import type { Edit, PolicyRow, Resolution } from '#lib/policy-files';
+import { isRedefinition, type Edit, type PolicyRow, type Resolution } from '#lib/policy-files';
 
 /**
  * Whether an edit loosens a rule. Many do whoever is affected today, as on an empty schema or for an empty group.
@@ -26,6 +26,8 @@ export function looseningBy(edit: Edit, resolution: Resolution): Loosening {
       return edit.after && (!edit.before || (edit.after.row.history && !edit.before.row.history))
         ? 'yes'
         : 'no';
+    case 'functions':
+      return isRedefinition(edit) ? 'maybe' : 'no';
     case 'floors':
       return edit.before ? 'yes' : 'no';
     case 'members': {

@@ -1,12 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import {
+  Functions,
   Grants,
   Namespace,
   Policies,
   TagDefinitions,
   Tags,
   targetOf,
+  type FunctionChange,
   type GrantChange,
   type TagChange,
 } from '#lib/catalog';
@@ -34,6 +36,7 @@ export class StepRunner {
     private readonly definitions: TagDefinitions,
     private readonly tags: Tags,
     private readonly grants: Grants,
+    private readonly functions: Functions,
     private readonly policies: Policies,
     private readonly floors: Floors,
     private readonly shares: Shares,
@@ -78,6 +81,12 @@ export class StepRunner {
     const { grants, tags } = changesIn(batch, world);
     if (grants.length > 0) return this.grants.changeEach(caller, grants, { blame });
     if (tags.length > 0) return this.tags.changeEach(caller, tags, { blame });
+    if (batch.list === 'functions')
+      return this.functions.changeEach(
+        caller,
+        batch.steps.flatMap((step) => functionChangeOf(step, world) ?? []),
+        { blame },
+      );
     return this.make(caller, batch.steps[0], world).catch((error: unknown) => {
       throw error instanceof WeirError ? blame(error, 0) : error;
     });
@@ -123,7 +132,8 @@ export class StepRunner {
         return this.define(caller, does, on, declaration.row, world);
       case 'grants':
       case 'assignments':
-        throw new Error('Grants and tags are made in batches');
+      case 'functions':
+        throw new Error('Grants, tags and functions are made in batches');
       case 'filters':
       case 'masks': {
         const { row } = declaration;
@@ -207,6 +217,27 @@ function tagChangeOf({ does, declaration }: Step, world: World): TagChange | und
     target: targetOf(world.object(objectId)),
     column: columnOf(world, objectId, columnId),
     ...(does === 'remove' ? { unset: [key], keepOnDropped: true } : { set: [{ key, value }] }),
+  };
+}
+
+function functionChangeOf({ does, declaration }: Step, world: World): FunctionChange | undefined {
+  if (declaration.list !== 'functions') return undefined;
+  const { name } = targetOf(world.object(declaration.objectId));
+  const {
+    definition: { parameters, returns, body },
+    comment,
+  } = declaration.row;
+  if (does === 'remove') return { change: 'drop', name };
+  if (does === 'update') return { change: 'comment', name, comment };
+  const written = { text: body, syntax: parseExpression(body) };
+  return {
+    change: 'define',
+    name,
+    onExisting: 'replace',
+    parameters,
+    returns: returns ?? undefined,
+    comment,
+    body: written,
   };
 }
 

@@ -1,5 +1,5 @@
-import { actsAs, ADMINS_ID, type Subject } from '#lib/policy';
-import type { Declaration, Edit, World } from '#lib/policy-files';
+import { actsAs, ADMINS_ID, calleesFirst, type Subject } from '#lib/policy';
+import { isRedefinition, provisionalId, type Declaration, type Edit, type World } from '#lib/policy-files';
 
 export interface Step {
   readonly does: 'create' | 'update' | 'remove';
@@ -14,6 +14,9 @@ const PHASES = [
   'define',
   'open',
   'drop policies',
+  'functions',
+  'drop functions',
+  'open new functions',
   'untag',
   'tag',
   'filters with mapping tables',
@@ -35,13 +38,24 @@ const PHASES = [
 type Phase = (typeof PHASES)[number];
 
 export function stepsOf(edits: readonly Edit[], current: World, caller: Subject): Step[] {
+  const isObject = ({ list }: Edit): boolean => list === 'shares' || list === 'functions';
   const dropped = new Set(
-    edits.filter(({ list, after }) => list === 'shares' && !after).map(({ objectId }) => objectId),
+    edits.filter((edit) => isObject(edit) && !edit.after).map(({ objectId }) => objectId),
   );
-  const phased = edits
-    .filter(({ list, objectId }) => list === 'shares' || !dropped.has(objectId))
+  const phased = [...edits.filter(({ list }) => list !== 'functions'), ...functionsInOrder(edits, current)]
+    .filter((edit) => isObject(edit) || !dropped.has(edit.objectId))
     .flatMap((edit) => phasesOf(edit, current, caller));
   return PHASES.flatMap((phase) => phased.filter(([own]) => own === phase).map(([, step]) => step));
+}
+
+/** A function is defined after those that it calls, and dropped before them. */
+function functionsInOrder(edits: readonly Edit[], current: World): Edit[] {
+  const own = new Map(edits.flatMap((edit) => (edit.list === 'functions' ? [[edit.objectId, edit]] : [])));
+  if (own.size === 0) return [];
+  const rows = [...current.state.functions, ...[...own.values()].flatMap(({ after }) => after?.row ?? [])];
+  const latest = new Map(rows.map(({ definition }) => [definition.id, definition]));
+  const ordered = calleesFirst([...latest.values()]).flatMap(({ id }) => own.get(id) ?? []);
+  return [...ordered.filter(({ after }) => after), ...ordered.filter(({ after }) => !after).reverse()];
 }
 
 function phasesOf(edit: Edit, current: World, caller: Subject): [Phase, Step][] {
@@ -59,6 +73,10 @@ function phasesOf(edit: Edit, current: World, caller: Subject): [Phase, Step][] 
       return edit.before ? [...removal('define'), ...making('narrow tags', 'update')] : making('define');
     case 'assignments':
       return edit.after ? making('tag') : removal('untag');
+    case 'functions':
+      if (!edit.after) return removal('drop functions');
+      // Replaced in place, which keeps its owner, its grants and its users.
+      return making('functions', edit.before && !isRedefinition(edit) ? 'update' : 'create');
     case 'filters':
       return [
         ...removal('drop policies'),
@@ -78,8 +96,9 @@ function phasesOf(edit: Edit, current: World, caller: Subject): [Phase, Step][] 
       const { effect, privilege, principalId } = (edit.before ?? edit.after)!.row;
       const closing =
         privilege === 'MANAGE' && actsAs(caller, principalId) ? 'close for the caller' : 'close';
+      const isOnNewFunction = edit.objectId.startsWith(provisionalId('FUNCTION', ''));
       return effect === 'ALLOW'
-        ? [...making('open'), ...removal(closing)]
+        ? [...making(isOnNewFunction ? 'open new functions' : 'open'), ...removal(closing)]
         : [...removal('open'), ...making(closing)];
     }
     case 'members': {

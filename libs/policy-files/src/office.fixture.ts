@@ -59,6 +59,7 @@ export const OFFICE: State = {
   floors: [],
   shares: [],
   sharedTables: [],
+  functions: [],
   folders: [],
 };
 

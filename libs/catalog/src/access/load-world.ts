@@ -1,5 +1,6 @@
 import { World, type List, type State } from '#lib/policy-files';
 import type { Database } from '#lib/store/internal';
+import { FUNCTION_COLUMNS } from '../functions/function-store.js';
 
 export const isoTimeSql = (column: string): string =>
   `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
@@ -47,6 +48,8 @@ const QUERIES: Record<Exclude<keyof State, 'revision'>, string> = {
     FROM tag_assignments ORDER BY securable_id, column_id COLLATE "C", key COLLATE "C"`,
   grants: `SELECT securable_id AS "securableId", principal_id AS "principalId", privilege, effect, origin, ${made('granted_by', 'granted_at')}
     FROM grants ORDER BY 1, 2, 3, 4`,
+  functions: `SELECT to_json(definition) AS definition, comment
+    FROM (SELECT ${FUNCTION_COLUMNS} FROM functions) definition JOIN securables USING (id) ORDER BY id`,
   filters: policies('ROW FILTER'),
   masks: policies('COLUMN MASK'),
   floors: `SELECT securable_id AS "securableId", name, keep, with_tags AS "withTags", comment, ${made('created_by', 'created_at')}

@@ -73,18 +73,31 @@ export class FunctionUsers {
     return users;
   }
 
-  /** Once the function's new definition has been saved. Resolves to warnings. */
-  async renew(caller: Caller, subject: Subject, replaced: Securable): Promise<string[]> {
-    const { functions, policies, viewIds } = await this.store.usersOf(replaced.id);
-    const refusing = <T>(user: string, work: Promise<T>, { quotes = true } = {}): Promise<T> =>
-      work.catch((error: unknown) => {
-        if (!(error instanceof WeirError) || error.status >= 500) throw error;
-        const problem = `Replacing ${replaced.fullName} changes ${user}${quotes ? `. ${error.problem}` : ', which would no longer work'}`;
-        throw new WeirError(error.code, problem, {
-          suggestion: quotes ? error.suggestion : undefined,
-          refusal: error.refusal,
-        });
-      });
+  /** Once the new definition has been saved. Those that are `pending`, or call one that is, wait for its turn. */
+  async renewFunctions(
+    subject: Subject,
+    replaced: Securable,
+    pending: ReadonlySet<string> = new Set(),
+  ): Promise<void> {
+    const waiting = new Set(pending);
+    for (const each of (await this.store.usersOf(replaced.id)).functions) {
+      if (each.calls.some(([, id]) => waiting.has(id))) waiting.add(each.id);
+      if (waiting.has(each.id)) continue;
+      const access = await this.accessTo(subject, each.id);
+      const label = access.visible ? labelOf(access.securable) : 'another function';
+      await refusing(replaced, label, this.renewFunction(each), { quotes: access.manages });
+    }
+  }
+
+  /** After `renewFunctions`. It passes over those in `done`, and adds the others to it. Resolves to warnings. */
+  async renewPoliciesAndViews(
+    caller: Caller,
+    subject: Subject,
+    replaced: Securable,
+    done = new Set<string>(),
+  ): Promise<string[]> {
+    const { policies, viewIds } = await this.store.usersOf(replaced.id);
+    const isDue = (id: string): boolean => !done.has(id) && Boolean(done.add(id));
     const managed = async (id: string, what: string, isSteward = true): Promise<Securable> => {
       const access = await this.accessTo(subject, id);
       if (access.manages && isSteward) return access.securable;
@@ -95,14 +108,8 @@ export class FunctionUsers {
       );
     };
 
-    for (const each of functions) {
-      const access = await this.accessTo(subject, each.id);
-      const label = access.visible ? labelOf(access.securable) : 'another function';
-      await refusing(label, this.renewFunction(each), { quotes: access.manages });
-    }
-
     const warnings: string[] = [];
-    for (const { id } of policies) {
+    for (const id of policies.map((each) => each.id).filter(isDue)) {
       const policy = await this.policies.byId(id);
       // A propagated mask is renewed with its source. Once that is gone, only admins may change it.
       if (!policy || (policy.sourceId && (await this.policies.byId(policy.sourceId)))) continue;
@@ -110,13 +117,14 @@ export class FunctionUsers {
       const isSteward = access.managesAt(policy.managedAtId) && (!policy.sourceId || isAdmin(subject));
       await managed(policy.on.id, 'a row filter or a column mask', isSteward);
       const label = policyLabelOf(policy);
-      const more = await refusing(label, this.renewPolicy(caller, subject, policy));
+      const more = await refusing(replaced, label, this.renewPolicy(caller, subject, policy));
       warnings.push(`This also changes ${label}.`, ...more);
     }
 
-    for (const id of viewIds) {
+    for (const id of viewIds.filter(isDue)) {
       const view = await managed(id, 'a view');
-      for (const renew of this.store.renewView) await refusing(labelOf(view), renew(caller, subject, id));
+      for (const renew of this.store.renewView)
+        await refusing(replaced, labelOf(view), renew(caller, subject, id));
     }
     return warnings;
   }
@@ -192,4 +200,21 @@ export class FunctionUsers {
       });
     }
   }
+}
+
+/** The reason is quoted only to those who manage the user, as it may name its columns. */
+function refusing<T>(
+  replaced: Securable,
+  user: string,
+  work: Promise<T>,
+  { quotes = true } = {},
+): Promise<T> {
+  return work.catch((error: unknown) => {
+    if (!(error instanceof WeirError) || error.status >= 500) throw error;
+    const problem = `Replacing ${replaced.fullName} changes ${user}${quotes ? `. ${error.problem}` : ', which would no longer work'}`;
+    throw new WeirError(error.code, problem, {
+      suggestion: quotes ? error.suggestion : undefined,
+      refusal: error.refusal,
+    });
+  });
 }

@@ -6,7 +6,7 @@ import { AuditTrail } from '#lib/audit/internal';
 import { WeirError } from '#lib/errors';
 import { subqueriesOf } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import { describeFunction, type FunctionDefinition, type Subject } from '#lib/policy';
+import { describeFunction, type FunctionDefinition, type Securable, type Subject } from '#lib/policy';
 import { bindFunction, shadowedParameters } from '#lib/query';
 import type { Name, ParameterSyntax, StatementFields } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
@@ -19,10 +19,23 @@ import { LogMirror } from '../tables/log-mirror.js';
 import { FunctionStore } from './function-store.js';
 import { FunctionUsers, type FunctionUser } from './function-users.js';
 
-export type FunctionCreation = StatementFields['createFunction'] & {
+export type FunctionCreation = Omit<StatementFields['createFunction'], 'comment'> & {
+  /** A function that is replaced keeps its comment where this is undefined. */
+  readonly comment?: string | null | undefined;
   /** The catalog and schema that complete short names in the body. By default, the function's own. */
   readonly near?: Name | undefined;
 };
+
+export type FunctionChange =
+  | ({ readonly change: 'define' } & FunctionCreation)
+  | { readonly change: 'comment'; readonly name: Name; readonly comment: string | null }
+  | { readonly change: 'drop'; readonly name: Name };
+
+interface Saved {
+  readonly warnings: string[];
+  /** Set where an existing function now says something else. */
+  readonly replaced?: Securable;
+}
 
 export interface FunctionInfo {
   readonly parameters: readonly ParameterSyntax[];
@@ -53,22 +66,57 @@ export class Functions {
    * `refreshLog` must be false.
    */
   async create(caller: Caller, creation: FunctionCreation, { refreshLog = true } = {}): Promise<string[]> {
-    const { name, near = name, onExisting, comment, body } = creation;
+    const { name, near = name, body } = creation;
     const [subquery] = subqueriesOf(body.syntax);
     if (refreshLog && subquery)
       await this.mirror.refreshVisible(caller, 'CREATE FUNCTION', mappingTableNamed(subquery.table, near));
 
     return this.gatekeeper.change(caller, 'CREATE FUNCTION', async (subject) => {
-      const existing = onExisting === 'replace' && (await this.securables.byName({ kind: 'FUNCTION', name }));
-      if (existing && (await this.authorizer.accessTo(subject, existing)).visible)
-        return this.replace(caller, subject, creation);
-      const vacancy = await this.creator.vacancy(subject, 'FUNCTION', creation);
-      if (!vacancy) return [];
-      const definition = await this.define(subject, randomUUID(), creation);
-      const audited = { definition: describeFunction(definition) };
-      await this.creator.insert(caller, vacancy, { id: definition.id, comment, audited });
-      await this.store.save(definition);
-      return shadowedParameters(definition);
+      const { warnings, replaced } = await this.save(caller, subject, creation);
+      if (!replaced) return warnings;
+      await this.users.renewFunctions(subject, replaced);
+      return [...warnings, ...(await this.users.renewPoliciesAndViews(caller, subject, replaced))];
+    });
+  }
+
+  /**
+   * In order, each function after those that it calls and drops last. Users are checked against the outcome of all the
+   * changes, so a function's parameters can change together with its callers. It reads no table's log.
+   */
+  changeEach(
+    caller: Caller,
+    changes: readonly FunctionChange[],
+    { blame }: { readonly blame: (error: WeirError, index: number) => WeirError },
+  ): Promise<void> {
+    const blaming = <T>(index: number, work: Promise<T>): Promise<T> =>
+      work.catch((error: unknown) => {
+        throw error instanceof WeirError ? blame(error, index) : error;
+      });
+    return this.gatekeeper.change(caller, 'CREATE FUNCTION', async (subject) => {
+      const pending = new Set<string>();
+      for (const { change, name } of changes) {
+        const existing = change !== 'comment' && (await this.securables.byName({ kind: 'FUNCTION', name }));
+        if (existing) pending.add(existing.id);
+      }
+      const replacements = new Map<number, Securable>();
+      for (const [index, each] of changes.entries()) {
+        if (each.change === 'comment')
+          await blaming(
+            index,
+            this.namespace.setComment(caller, { kind: 'FUNCTION', name: each.name }, each.comment),
+          );
+        if (each.change !== 'define') continue;
+        const { replaced } = await blaming(index, this.save(caller, subject, each));
+        if (!replaced) continue;
+        pending.delete(replaced.id);
+        replacements.set(index, replaced);
+        await blaming(index, this.users.renewFunctions(subject, replaced, pending));
+      }
+      const done = new Set<string>();
+      for (const [index, replaced] of replacements)
+        await blaming(index, this.users.renewPoliciesAndViews(caller, subject, replaced, done));
+      for (const [index, { change, name }] of changes.entries())
+        if (change === 'drop') await blaming(index, this.namespace.drop(caller, { kind: 'FUNCTION', name }));
     });
   }
 
@@ -91,7 +139,21 @@ export class Functions {
     );
   }
 
-  private async replace(caller: Caller, subject: Subject, creation: FunctionCreation): Promise<string[]> {
+  private async save(caller: Caller, subject: Subject, creation: FunctionCreation): Promise<Saved> {
+    const { name, onExisting, comment } = creation;
+    const existing = onExisting === 'replace' && (await this.securables.byName({ kind: 'FUNCTION', name }));
+    if (existing && (await this.authorizer.accessTo(subject, existing)).visible)
+      return this.replace(caller, subject, creation);
+    const vacancy = await this.creator.vacancy(subject, 'FUNCTION', creation);
+    if (!vacancy) return { warnings: [] };
+    const definition = await this.define(subject, randomUUID(), creation);
+    const audited = { definition: describeFunction(definition) };
+    await this.creator.insert(caller, vacancy, { id: definition.id, comment, audited });
+    await this.store.save(definition);
+    return { warnings: shadowedParameters(definition) };
+  }
+
+  private async replace(caller: Caller, subject: Subject, creation: FunctionCreation): Promise<Saved> {
     const target = { kind: 'FUNCTION', name: creation.name } as const;
     const { securable } = await this.authorizer.manage(subject, target);
     const before = await this.store.get(securable.id);
@@ -105,9 +167,9 @@ export class Functions {
       after: { definition: describeFunction(after) },
     });
     // So that a script can be run again by someone who does not manage the function's users.
-    if (isDeepStrictEqual(before, after)) return shadowedParameters(after);
+    if (isDeepStrictEqual(before, after)) return { warnings: shadowedParameters(after) };
     await this.store.save(after);
-    return [...shadowedParameters(after), ...(await this.users.renew(caller, subject, securable))];
+    return { warnings: shadowedParameters(after), replaced: securable };
   }
 
   private async define(author: Subject, id: string, creation: FunctionCreation): Promise<FunctionDefinition> {

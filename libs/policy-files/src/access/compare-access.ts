@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { formatName } from '#lib/expr';
-import { effectiveTagSetOf, tagsMaskedBy, type TagSet } from '#lib/policy';
+import { effectiveTagSetOf, tagsMaskedBy, type FunctionBindings, type TagSet } from '#lib/policy';
 import type { AccessChange, AccessEffect } from '../plan/plan.js';
 import type { Edit } from '../state/declarations.js';
 import { compareTexts, grouped, remembered } from '../state/grouped.js';
@@ -80,12 +80,27 @@ function touchedBy({ before: world, after, edits }: Comparison): Set<string> {
       edit.list === 'sharedTables' ? (edit.before ?? edit.after)!.row.tableId : edit.objectId,
     ),
     ...handedOver.map(({ id }) => id),
+    ...functionUsers(world, edits),
   ]);
   const shared = world.state.sharedTables.filter(({ shareId }) => roots.has(shareId));
   return new Set([
     ...[...roots].flatMap((id) => world.idsUnder(id)),
     ...shared.map(({ tableId }) => tableId),
   ]);
+}
+
+/** The views that use an edited function, and what the policies that do are attached to. */
+function functionUsers({ state }: World, edits: readonly Edit[]): string[] {
+  const edited = new Set(edits.filter(({ list }) => list === 'functions').map(({ objectId }) => objectId));
+  if (edited.size === 0) return [];
+  const usesOne = (bindings: FunctionBindings | null | undefined): boolean =>
+    bindings?.definitions.some(({ id }) => edited.has(id)) ?? false;
+  return [
+    ...[...state.filters, ...state.masks]
+      .filter(({ names }) => usesOne(names?.functions))
+      .map(({ securableId }) => securableId),
+    ...state.views.filter(({ query }) => usesOne(query?.functions)).map(({ id }) => id),
+  ];
 }
 
 /** Gathers effects, joining the objects on which the same people meet the same one. */
@@ -172,7 +187,7 @@ class Tally {
     const [oldReader, newReader] = before.givesRows(id)
       ? this.readings.map((readings) => readings.readerOf(id))
       : [];
-    const sensitivity = this.sensitivityOf(before.tablesBehind(id));
+    const sensitivity = this.sensitivityOf(id);
     const detailed = this.audience.knowsDetailsOf(id);
     const byPowers = new Map<string, (person: PrincipalRow) => string>();
     return (had, has) =>
@@ -202,18 +217,25 @@ class Tally {
   }
 
   /** From both states, so that taking a tag off does not hide what it marked. */
-  private sensitivityOf(tableIds: readonly string[]): Sensitivity {
+  private sensitivityOf(objectId: string): Sensitivity {
     const worlds = [this.comparison.before, this.comparison.after];
     const among = (sets: readonly TagSet[]): string[] => {
       const pairs = sets.flatMap((tags) => [...tags]).filter(([key]) => this.sensitive.has(key));
       return [...new Set(pairs.map(([key, value]) => describeTag({ key, value })))].sort();
     };
-    const byName = tableIds.flatMap((id, place) => {
-      const columns = worlds.flatMap((world) => world.table(id).columns).filter(({ dropped }) => !dropped);
-      return [...grouped(columns, ({ path }) => sourceKey(place, formatName(path)))];
-    });
+    // A view's tables differ between the states where one of its functions gains or loses a mapping table.
+    const tables = worlds.flatMap((world) =>
+      world.tablesBehind(objectId).map((id, place) => ({ world, id, place })),
+    );
+    const columns = tables.flatMap(({ world, id, place }) =>
+      world
+        .table(id)
+        .columns.filter(({ dropped }) => !dropped)
+        .map(({ path, tags }) => ({ key: sourceKey(place, formatName(path)), tags })),
+    );
+    const byName = [...grouped(columns, ({ key }) => key)];
     return {
-      table: among(worlds.flatMap((world) => tableIds.map((id) => effectiveTagSetOf(world.object(id))))),
+      table: among(tables.map(({ world, id }) => effectiveTagSetOf(world.object(id)))),
       columns: new Map(byName.map(([name, both]) => [name, among(both.map(({ tags }) => tags))])),
     };
   }

@@ -8,8 +8,12 @@ const ofWorlds = new WeakMap<World, Map<string, string>>();
 
 /** Equal for tables and views of which every principal gets the same, in one state or in two. */
 export function readingSignature(world: World, id: string): string {
-  if (!world.tableRow(id))
-    return [id, ...world.tablesBehind(id).map((each) => readingSignature(world, each))].join(' ');
+  if (!world.tableRow(id)) {
+    // A view's text stays the same from one state to the next, but its functions may not.
+    const functions = world.withBases(id).flatMap((each) => world.viewRow(each)?.query?.functions ?? []);
+    const tables = world.tablesBehind(id).map((each) => readingSignature(world, each));
+    return [id, ...functions.map(digestOf), ...tables].join(' ');
+  }
   const ids = world.withSources(id);
   return ids.map((each) => (ids.length > 1 ? each : '') + signatureOf(world, each)).join();
 }

@@ -1,5 +1,5 @@
 import { formatName } from '#lib/expr';
-import { conditionTextsOf, pathOf, type TagCondition } from '#lib/policy';
+import { conditionTextsOf, parameterListOf, pathOf, type TagCondition } from '#lib/policy';
 import { RETENTION_PROPERTIES } from '../reading/read-retention.js';
 import type { Declaration } from '../state/declarations.js';
 import { compareTexts, grouped } from '../state/grouped.js';
@@ -41,11 +41,15 @@ export function bodyOf(world: World, id: string, declarations: readonly Declarat
         .join('.');
     return [table.fullName, orNothing(record({ as: isOwn ? undefined : formatName(as), history }))] as const;
   });
+  const [routine] = rows('functions');
   return orNothing(
     record({
       values: rows('tags')[0]?.allowedValues,
       propagates: rows('tags')[0]?.propagates,
-      comment: (rows('tags')[0] ?? rows('shares')[0])?.comment,
+      comment: (rows('tags')[0] ?? rows('shares')[0] ?? routine)?.comment,
+      parameters: routine && parameterListOf(routine.definition.parameters),
+      returns: routine?.definition.returns,
+      as: routine?.definition.body,
       tables: sorted(shared),
       tags: tagsOf(byColumn.get('') ?? []),
       grants: privileges('ALLOW'),

@@ -28,7 +28,9 @@ export interface ExportRequest {
 export function exportFiles({ world, viewer }: Setting, request: ExportRequest): SourceFile[] {
   const { name, claims } = claimsFor(new Names(world, new ValueReader(), viewer), request);
   const managed = idsManagedThrough(world, claims);
-  const byObject = grouped(declarationsIn(world, managed).declared.values(), ({ objectId }) => objectId);
+  const { declared, kept } = declarationsIn(world, managed);
+  const functions = [...kept.values()].filter(({ list }) => list === 'functions');
+  const byObject = grouped([...declared.values(), ...functions], ({ objectId }) => objectId);
   for (const id of managed) if (!byObject.has(id) && retentionOf(world, id).size > 0) byObject.set(id, []);
   const objects = [...byObject].map(([id, declarations]) => {
     const body = bodyOf(world, id, declarations);
@@ -126,7 +128,7 @@ function claimsFor(names: Names, { name, manages = [] }: ExportRequest): { name:
     manages.length > 0 || named ? [] : [...groups, ...stewarded('TAG'), ...stewarded('SHARE')];
   const claims = new Set([
     ...scopes.map(({ id }) => id),
-    ...(own?.claims.filter((id) => !isScopeId(id) || !inside.has(id)) ?? []),
+    ...(own?.claims.filter((id) => !world.functionRow(id) && (!isScopeId(id) || !inside.has(id))) ?? []),
     ...unclaimed.map(({ id }) => id).filter((id) => !taken.has(id)),
   ]);
   const free = (candidate: string): boolean =>

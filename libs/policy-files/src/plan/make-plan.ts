@@ -1,4 +1,4 @@
-import { pathOf, type Subject } from '#lib/policy';
+import { functionBindingsOf, functionTextsOf, pathOf, type Subject } from '#lib/policy';
 import { clearanceOf } from '../access/audience.js';
 import { compareAccess } from '../access/compare-access.js';
 import { labelOfClaim } from '../reading/claims.js';
@@ -142,7 +142,7 @@ function changeOf({ list, before, after }: Edit, current: World, target: World):
 }
 
 /** The state that a plan is made from: the principals, and all that is in or above what the folder manages. */
-function groundsOf({ current: { state }, claims, managed }: Resolution): unknown[] {
+function groundsOf({ current: { state }, target, claims, managed }: Resolution): unknown[] {
   const above = new Set(claims.scopes.flatMap(pathOf).map(({ id }) => id));
   const counts = (id: string): boolean => managed.has(id) || above.has(id);
   return [
@@ -151,5 +151,14 @@ function groundsOf({ current: { state }, claims, managed }: Resolution): unknown
     state.objects.filter(({ id }) => counts(id)),
     state.tables.filter(({ id }) => counts(id)).map(({ digest }) => digest),
     LISTS.map((list) => state[list].filter((row) => counts(sectionOf({ list }).objectOf(row)))),
+    // Also those functions from elsewhere that its policies and functions would use.
+    [...target.state.filters, ...target.state.masks]
+      .filter((row) => counts(row.securableId))
+      .map(({ names }) => functionTextsOf(names?.functions)),
+    target.state.functions
+      .filter(({ definition }) => counts(definition.id))
+      .map(({ definition }) =>
+        functionTextsOf(functionBindingsOf(definition.calls, (id) => target.functionRow(id)?.definition)),
+      ),
   ];
 }

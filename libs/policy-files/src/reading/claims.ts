@@ -5,17 +5,17 @@ import { World } from '../state/world.js';
 import type { Text } from '../yaml/node.js';
 import { ValueReader } from '../yaml/values.js';
 import type { Folder } from './folder.js';
-import { Names } from './names.js';
+import { Names, partsOf } from './names.js';
 import type { Setting } from './resolve.js';
 
 /** What a folder manages. */
 export interface Claims {
   readonly scopes: readonly Securable[];
-  /** The scopes, groups, tags and shares, each with where the files name it. */
+  /** The scopes, groups, tags, shares and functions, each with where the files name it. */
   readonly places: ReadonlyMap<string, Text>;
   /** What it managed when it was last applied. */
   readonly previous: readonly string[];
-  /** Today's state, and the groups, tags and shares that the files add. */
+  /** Today's state, and the groups, tags, shares and functions that the files add. */
   readonly world: World;
 }
 
@@ -83,6 +83,12 @@ export function readClaims(folder: Folder, names: Names): Claims {
         places.set(id, key);
       }
     }
+    for (const [key] of yaml.entries(document.functions)) {
+      const row = functionNamed(names, key, scopes);
+      if (!row) continue;
+      if (!world.has(row.id)) objects.set(row.id, row);
+      places.set(row.id, key);
+    }
   }
 
   requireStewardship(
@@ -109,6 +115,24 @@ export function readClaims(folder: Folder, names: Names): Claims {
       objects: [...state.objects, ...objects.values()],
     });
   return { scopes, places, previous, world: principals.size + objects.size > 0 ? grown() : world };
+}
+
+/** One that exists or can be created in the scopes. Any other name is reported when its entry is read. */
+function functionNamed(names: Names, key: Text, scopes: readonly Securable[]): ObjectRow | undefined {
+  const { world, yaml, viewer } = names;
+  const parts = yaml.attempt(key, () => partsOf(key.text));
+  const schema = parts && world.named('SCHEMA', parts.slice(0, -1));
+  if (!schema || !names.sees(schema)) return undefined;
+  if (!scopes.some(({ id }) => id === schema.id || id === schema.parent?.id))
+    return yaml.error(
+      key,
+      `The folder does not manage ${labelOf(schema)}`,
+      'Add it, or its catalog, to manages.',
+    );
+  const name = names.fresh({ ...key, text: parts.at(-1)! })?.toLowerCase();
+  if (!name) return undefined;
+  const id = world.named('FUNCTION', parts)?.id ?? provisionalId('FUNCTION', `${schema.id} ${name}`);
+  return { id, kind: 'FUNCTION', name, parentId: schema.id, ownerId: viewer?.id ?? ADMINS_ID };
 }
 
 function refuseOverlaps(folder: Folder, { world, yaml }: Names, places: ReadonlyMap<string, Text>): void {

@@ -1,6 +1,7 @@
 import { didYouMean } from '#lib/errors';
 import { MAX_COMMENT_LENGTH, MAX_TAG_VALUE_LENGTH, misleadingKey, type TagCondition } from '#lib/policy';
 import { declarationOf, describe, type Declaration } from '../state/declarations.js';
+import type { Definitions } from '../state/expression-setting.js';
 import type { List, RowOf } from '../state/sections.js';
 import type { TagRow } from '../state/state.js';
 import type { World } from '../state/world.js';
@@ -21,9 +22,11 @@ export class Draft {
   readonly places = new Map<string, Place>();
   readonly settings = new Map<string, RetentionSetting>();
   readonly yaml: ValueReader;
-  /** Today's state, and the groups, tags and shares that the files add. */
+  /** Today's state, and the groups, tags, shares and functions that the files add. */
   readonly world: World;
   readonly spellings: TagSpellings;
+  /** Today's functions, and once those of the files have been read, what they make of them. */
+  definitionOf: Definitions = (id) => this.world.functionRow(id)?.definition;
   private readonly tags: Map<string, TagRow>;
 
   constructor(readonly names: Names) {

@@ -46,6 +46,13 @@ export const FLOOR = {
 
 export const COLUMN = { tags: tagPairs("The column's tags.") };
 export const VOLUME = { tags: tagPairs('Its own tags.'), ...GRANTS };
+export const FUNCTION = {
+  parameters: texts('As in SQL, such as "region STRING, n INT DEFAULT 4".'),
+  returns: text("A SQL type. By default, the body's."),
+  as: text('The body: a SQL expression over the parameters.'),
+  comment: text('What it is for.'),
+  ...VOLUME,
+};
 export const CONTAINER = {
   ...VOLUME,
   row_filters: byName('Row filters by name.', record(FILTER)),
@@ -101,6 +108,7 @@ export const DOCUMENT = {
   tables: byName('Tables by full name.', record(TABLE)),
   views: byName('Views by full name.', record(VOLUME)),
   volumes: byName('Volumes by full name.', record(VOLUME)),
+  functions: byName('SQL functions by full name.', record(FUNCTION)),
   shares: byName('Shares by name.', record(SHARE)),
   now: text("The time at which this document's tests run."),
   samples: byName("Rows for this document's tests, by table.", { type: ['object', 'array', 'null'] }),

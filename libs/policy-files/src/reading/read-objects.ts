@@ -1,7 +1,7 @@
 import { labelOf, type Securable } from '#lib/policy';
 import type { Entry, YamlNode } from '../yaml/node.js';
 import type { Draft } from './draft.js';
-import { COLUMN, CONTAINER, TABLE, VOLUME } from './format.js';
+import { COLUMN, CONTAINER, FUNCTION, TABLE, VOLUME } from './format.js';
 import { readGrants } from './read-grants.js';
 import { readFilter, readMask } from './read-policies.js';
 import { readFloor, readRetention } from './read-retention.js';
@@ -12,6 +12,7 @@ export const OBJECT_SECTIONS = [
   ['tables', 'TABLE', TABLE],
   ['views', 'VIEW', VOLUME],
   ['volumes', 'VOLUME', VOLUME],
+  ['functions', 'FUNCTION', FUNCTION],
 ] as const;
 
 /** The body of an object that cannot be found is read too, so that its problems show at once. */

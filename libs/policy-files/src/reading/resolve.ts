@@ -8,12 +8,14 @@ import {
 } from '../state/declarations.js';
 import { World } from '../state/world.js';
 import type { ValueReader } from '../yaml/values.js';
+import { checkFunctionUsers } from './check-function-users.js';
 import { checkTarget } from './check-target.js';
 import { idsManagedThrough, readClaims, type Claims } from './claims.js';
 import { Draft } from './draft.js';
 import type { Folder } from './folder.js';
 import { Names } from './names.js';
 import { readGroup, readShare, readTag } from './read-definitions.js';
+import { readFunctions } from './read-functions.js';
 import { OBJECT_SECTIONS, readObject } from './read-objects.js';
 import type { RetentionSetting } from './read-retention.js';
 
@@ -54,6 +56,11 @@ export function resolve(
 
   const draft = new Draft(new Names(claims.world, yaml, viewer));
   for (const { tags } of folder.documents) for (const entry of yaml.entries(tags)) readTag(draft, entry);
+  readFunctions(
+    draft,
+    folder.documents.flatMap(({ functions }) => yaml.entries(functions)),
+    managed,
+  );
   for (const document of folder.documents) {
     for (const entry of yaml.entries(document.groups)) readGroup(draft, entry);
     for (const entry of yaml.entries(document.shares)) readShare(draft, entry);
@@ -62,8 +69,12 @@ export function resolve(
   }
 
   const { declared: existing, kept } = declarationsIn(world, managed);
+  // The files take over a function that was made with SQL by defining it.
+  for (const [key, each] of kept)
+    if (each.list === 'functions' && draft.declared.has(key)) existing.set(key, each);
   const edits = editsBetween(existing, draft.declared);
-  const target = edits.length > 0 ? new World(withEdits(claims.world.state, edits)) : claims.world;
+  const edited = edits.length > 0 ? new World(withEdits(claims.world.state, edits)) : claims.world;
+  const target = checkFunctionUsers(draft, edited, edits);
   if (!allowEmpty && !yaml.failed) refuseEmptying(folder, claims, draft, existing);
   checkTarget(draft, target, edits, managed);
   const settings = [...draft.settings.values()].filter(({ after }) => after !== undefined);

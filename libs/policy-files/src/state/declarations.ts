@@ -1,3 +1,4 @@
+import { describeFunction } from '#lib/policy';
 import { grouped } from './grouped.js';
 import { LISTS, SECTIONS, type List, type RowOf, type Section } from './sections.js';
 import type { Authorship, State } from './state.js';
@@ -75,6 +76,12 @@ export function editsBetween(current: Declarations, wanted: Declarations): Edit[
   for (const [key, before] of current) if (wanted.get(key)?.value !== before.value) note(before);
   for (const [key, after] of wanted) if (!current.has(key)) note(after);
   return edits;
+}
+
+/** Whether it changes more of an existing function than its comment. */
+export function isRedefinition(edit: Edit): boolean {
+  if (edit.list !== 'functions' || !edit.before || !edit.after) return false;
+  return describeFunction(edit.before.row.definition) !== describeFunction(edit.after.row.definition);
 }
 
 /** The edits that lead from one state to another. Lists that the two share are not looked at. */

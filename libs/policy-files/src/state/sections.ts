@@ -1,5 +1,5 @@
 import { formatName } from '#lib/expr';
-import { conditionTextsOf, labelOf, type TagCondition } from '#lib/policy';
+import { conditionTextsOf, describeFunction, labelOf, type TagCondition } from '#lib/policy';
 import type { PolicyRow, State } from './state.js';
 import type { World } from './world.js';
 
@@ -137,6 +137,17 @@ export const SECTIONS: { readonly [In in List]: Section<RowOf<In>> } = {
       `"principal":${json(roster.nameOf(principalId))}`,
       json(`${effect} ${privilege}`),
     ],
+  },
+  functions: {
+    kind: 'FUNCTION',
+    objectOf: ({ definition }) => definition.id,
+    nameOf: () => '',
+    contentOf: ({ definition, comment }) => [describeFunction(definition), comment || null],
+    describe: ({ definition, comment }, world) =>
+      `${labelOf(world.object(definition.id))}${describeFunction(definition)}${withComment(comment)}`,
+    keptBecause: ({ definition }, world) =>
+      world.isClaimed(definition.id) ? undefined : 'made outside the files',
+    actions: ['REPLACE FUNCTION', 'COMMENT'],
   },
   filters: policies('ROW FILTER'),
   masks: policies('COLUMN MASK'),

@@ -4,7 +4,7 @@ import type { Drift } from '../plan/plan.js';
 import type { State, ViewRow } from './state.js';
 
 const FORMAT = 2;
-/** That of release 0.1.0, in which a view has one source. */
+/** That of release 0.1.0, in which a view has one source and there are no functions. */
 const FIRST_FORMAT = 1;
 
 /** What validating, testing and planning need in place of a server. */
@@ -45,13 +45,13 @@ export function readSnapshot(text: string, name: string): Snapshot {
   if (weirSnapshot !== FORMAT && weirSnapshot !== FIRST_FORMAT)
     throw refuse('was made by another version of Weir');
   if (checksum !== digestOf({ takenAt, state, drift })) throw refuse('was changed after it was made');
-  return { takenAt, state: weirSnapshot === FORMAT ? state : withViewSources(state), drift };
+  return { takenAt, state: weirSnapshot === FORMAT ? state : upgraded(state), drift };
 }
 
-function withViewSources(state: State): State {
+function upgraded(state: State): State {
   const views = state.views.map(({ baseId, ...view }: ViewRow & { baseId?: string | null }) => ({
     ...view,
     sources: baseId ? [{ id: baseId }] : null,
   }));
-  return { ...state, views };
+  return { ...state, views, functions: [] };
 }

@@ -1,14 +1,15 @@
-import {
-  type FunctionBindings,
-  type Grant,
-  type Mask,
-  type NameBindings,
-  type Policy,
-  type PrincipalKind,
-  type SecurableKind,
-  type TableShape,
-  type TagClauses,
-  type TagCondition,
+import type {
+  FunctionBindings,
+  FunctionDefinition,
+  Grant,
+  Mask,
+  NameBindings,
+  Policy,
+  PrincipalKind,
+  SecurableKind,
+  TableShape,
+  TagClauses,
+  TagCondition,
 } from '#lib/policy';
 import type { ViewQuery, ViewSource } from '#lib/query';
 
@@ -23,6 +24,7 @@ export interface State {
   readonly tags: readonly TagRow[];
   readonly assignments: readonly AssignmentRow[];
   readonly grants: readonly GrantRow[];
+  readonly functions: readonly FunctionRow[];
   readonly filters: readonly PolicyRow[];
   readonly masks: readonly PolicyRow[];
   readonly floors: readonly FloorRow[];
@@ -126,6 +128,11 @@ export interface GrantRow extends Grant {
   readonly made?: Authorship;
 }
 
+export interface FunctionRow {
+  readonly definition: FunctionDefinition;
+  readonly comment: string | null;
+}
+
 export interface PolicyRow extends TagClauses {
   readonly securableId: string;
   readonly kind: Policy['kind'];
@@ -146,7 +153,7 @@ export interface PolicyRow extends TagClauses {
 
 export interface FolderRow {
   readonly name: string;
-  /** The ids of the catalogs, schemas, groups, tags and shares that it manages. */
+  /** The ids of the catalogs, schemas, groups, tags, shares and functions that it manages. */
   readonly claims: readonly string[];
 }
 
@@ -168,7 +175,7 @@ export interface SharedTableRow {
   readonly made?: Authorship;
 }
 
-/** The id of a group, tag or share that exists only in the files so far. */
+/** The id of a group, tag, share or function that exists only in the files so far. */
 export function provisionalId(kind: string, name: string): string {
   return `new ${kind} ${name.toLowerCase()}`;
 }

@@ -19,6 +19,7 @@ import { Roster } from './roster.js';
 import type {
   AssignmentRow,
   ColumnRow,
+  FunctionRow,
   GrantRow,
   ObjectRow,
   PolicyRow,
@@ -48,6 +49,8 @@ export class World {
   private readonly sharings: ReadonlyMap<string, SharedTableRow[]>;
   private readonly views: ReadonlyMap<string, ViewRow>;
   private readonly grantsByPrincipal = new Map<string, Map<string, GrantRow[]>>();
+  private readonly functions: ReadonlyMap<string, FunctionRow>;
+  private readonly claimed: ReadonlySet<string>;
   private readonly viewsOn = new Map<string, string[]>();
   private readonly clones = new Map<string, string[]>();
   private readonly childNames = new Map<string, Map<string, ObjectRow>>();
@@ -67,6 +70,8 @@ export class World {
       for (const base of this.basesOf(id)) remembered(this.viewsOn, base, () => []).push(id);
     for (const { id, sourceIds } of state.tables)
       for (const source of sourceIds) remembered(this.clones, source, () => []).push(id);
+    this.functions = new Map(state.functions.map((row) => [row.definition.id, row]));
+    this.claimed = new Set(state.folders.flatMap(({ claims }) => claims));
     this.grants = byObject(state.grants);
     this.assignments = byObject(state.assignments);
     this.policyRows = byObject([...state.filters, ...state.masks]);
@@ -197,6 +202,15 @@ export class World {
   /** Of the view and of all views under it. The snapshots of release 0.1.0 hold none. */
   hasTextOf(id: string): boolean {
     return this.withBases(id).every((each) => this.tables.has(each) || this.views.get(each)?.query);
+  }
+
+  /** Whether a folder's files named it when they were last applied. */
+  isClaimed(id: string): boolean {
+    return this.claimed.has(id);
+  }
+
+  functionRow(id: string): FunctionRow | undefined {
+    return this.functions.get(id);
   }
 
   viewRow(id: string): ViewRow | undefined {

@@ -1,4 +1,4 @@
-import { Args, ArgsType, Field, Mutation, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
+import { Args, Field, Mutation, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import {
   Browser,
@@ -7,16 +7,16 @@ import {
   type FunctionUser as User,
   type SecurableInfo,
 } from '#lib/catalog';
-import { typeName } from '#lib/expr';
-import { parseDataType, parseExpression, parseName, parseParameters } from '#lib/sql';
+import { parseName } from '#lib/sql';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { connectionOf, ListingArgs } from '../conventions/paging.js';
 import { payloadOf, type Outcome } from '../conventions/payload.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
+import { CreateFunctionArgs, definitionOf } from './function.args.js';
 import { Schema, SqlFunction } from './securable.model.js';
-import { CreateArgs, creationOf, FULL_NAME, targetOf } from './target.js';
+import { creationOf, FULL_NAME, targetOf } from './target.js';
 
 @ObjectType()
 class FunctionParameter {
@@ -41,21 +41,6 @@ class FunctionUser {
   @Field(() => String, { nullable: true, description: 'Null for what is hidden from the caller.' })
   name?: string;
   @Field(() => String, { nullable: true, description: 'What a policy is attached to.' }) on?: string;
-}
-
-@ArgsType()
-class CreateFunctionArgs extends CreateArgs {
-  @Field(() => String, {
-    defaultValue: '',
-    description: 'As in SQL, such as "region STRING, n INT DEFAULT 4".',
-  })
-  parameters!: string;
-  @Field(() => String, { nullable: true, description: "By default, the body's type." }) returns?: string;
-  @Field(() => String, {
-    description: "An expression. Short names in it are completed from the function's schema.",
-  })
-  body!: string;
-  @Field(() => Boolean, { defaultValue: false }) orReplace!: boolean;
 }
 
 const FunctionConnection = connectionOf(SqlFunction, 'Function');
@@ -95,9 +80,7 @@ export class FunctionResolver {
     const warnings = await this.functions.create(caller, {
       ...creation,
       onExisting: args.orReplace ? 'replace' : creation.onExisting,
-      parameters: parseParameters(args.parameters),
-      returns: args.returns === undefined ? undefined : typeName(parseDataType(args.returns)),
-      body: { text: args.body.trim(), syntax: parseExpression(args.body) },
+      ...definitionOf(args),
     });
     return { warnings, load: () => this.function(caller, args.name) };
   }

@@ -5,6 +5,7 @@ import type { ProposedChange } from '#lib/policy-apply';
 import { parseName, type Name, type PolicyKind } from '#lib/sql';
 import { KeyValue, mapOf } from '../conventions/pairs.js';
 import { GrantEntry, removalOf } from '../grants/grant.resolver.js';
+import { definitionOf, ProposedFunction } from '../namespace/function.args.js';
 import { COLUMN_PATH, SecurableInput, targetOf } from '../namespace/target.js';
 import {
   conditionOf,
@@ -120,6 +121,7 @@ export class PreviewArgs {
   @Field(() => ProposedTags, OPTIONAL) tags?: ProposedTags;
   @Field(() => ProposedRowFilter, OPTIONAL) rowFilter?: ProposedRowFilter;
   @Field(() => ProposedColumnMask, OPTIONAL) columnMask?: ProposedColumnMask;
+  @Field(() => ProposedFunction, OPTIONAL) function?: ProposedFunction;
   @Field(() => ProposedDrop, OPTIONAL) dropPolicy?: ProposedDrop;
   @Field(() => ID, { ...OPTIONAL, description: 'Of an access request.' }) approval?: string;
   @Field(() => ProposedOwner, OPTIONAL) owner?: ProposedOwner;
@@ -147,6 +149,7 @@ function changesIn({
   tags,
   rowFilter,
   columnMask,
+  function: routine,
   dropPolicy,
   approval,
   owner,
@@ -212,6 +215,9 @@ function changesIn({
         column: columnOf(columnMask),
         mask: maskOf(columnMask.mask),
       },
+    },
+    routine && {
+      function: { name: parseName(routine.name), onExisting: 'replace', ...definitionOf(routine) },
     },
     dropPolicy && { dropPolicy: { ...dropPolicy, on: targetOf(dropPolicy.on) } },
     owner && { owner: { ...owner, on: targetOf(owner.on) } },

@@ -160,7 +160,9 @@ test('parameters change together with their callers, and what leaves the files i
       message: `The files no longer define the function ${c}.sec.a, which is still in use.`,
     }),
   );
-  expect((await admin.plan(both(filter('id = sec.by_hand()')))).problems).toMatchObject([
+  expect(
+    (await admin.plan({ ...both(filter('id = sec.by_hand()')), allowEmpty: true })).problems,
+  ).toMatchObject([
     { severity: 'WARNING', message: expect.stringContaining('which no policy folder defines') },
   ]);
 });

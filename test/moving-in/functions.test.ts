@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { rowsIn, SharingClient } from '../sharing/client.fixture.js';
 import type { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 
@@ -212,9 +213,11 @@ describe('functions', () => {
     );
 
     await ana.sql('CREATE OR REPLACE FUNCTION c.s.base(r STRING) RETURN FALSE');
-    const report = async (asOf: string): Promise<string> =>
-      JSON.stringify(await weir.rows(`SHOW ACCESS TO TABLE c.s.replaced ${asOf}`));
-    expect(await report(`AS OF '${before}'`)).not.toBe(await report(''));
+    const bobs = async (asOf: string): Promise<unknown> =>
+      (await weir.rows(`SHOW ACCESS TO TABLE c.s.replaced ${asOf}`)).find(
+        (row) => row['principal'] === 'bob',
+      )?.['rows'];
+    expect([await bobs(`AS OF '${before}'`), await bobs('')]).toEqual(['FILTERED', 'NONE']);
   });
 
   it('work in views, which follow a replacement and trace to the arguments', async () => {
@@ -242,6 +245,42 @@ describe('functions', () => {
       /a view that bob/,
     );
     expect(await messageOf(bob, 'DROP FUNCTION c.s.kept')).toMatch(/used by a view/);
+  });
+
+  it('once replaced, are not served from the files that were built before', async () => {
+    await createOrders('c.s.cached');
+    await weir.sql(`
+      CREATE FUNCTION c.s.shown(v STRING) RETURN v; CREATE FUNCTION c.s.cut(v STRING) RETURN v;
+      CREATE COLUMN MASK m ON c.s.cached COLUMN ssn AS (shown(ssn) || '.');
+      CREATE VIEW c.s.cached_view AS SELECT cut(max(ssn)) AS ssn FROM orders;
+      CREATE SHARE out; ALTER SHARE out ADD TABLE c.s.cached; ALTER SHARE out ADD VIEW c.s.cached_view`);
+    const partner = await SharingClient.from(weir, 'CREATE RECIPIENT partner');
+    await weir.sql('GRANT SELECT ON SHARE out TO partner');
+    const served = async (name: string): Promise<unknown[]> =>
+      (await rowsIn(await partner.files(`out.s.${name}`))).map((row) => row['ssn']).sort();
+    expect([await served('cached'), await served('cached_view')]).toEqual([
+      ['111-22.', '333-44.'],
+      ['333-44'],
+    ]);
+    await weir.sql(`
+      CREATE OR REPLACE FUNCTION c.s.shown(v STRING) RETURN right(v, 1);
+      CREATE OR REPLACE FUNCTION c.s.cut(v STRING) RETURN left(v, 1)`);
+    expect([await served('cached'), await served('cached_view')]).toEqual([['2.', '4.'], ['3']]);
+  });
+
+  it('are run through ALL PRIVILEGES unless denied, take comments and tags, and stay out of the log', async () => {
+    await weir.sql(`
+      CREATE SCHEMA c.lib; CREATE FUNCTION c.lib.one(n INT DEFAULT 1) RETURN n; GRANT ALL PRIVILEGES ON SCHEMA c.lib TO bob;
+      COMMENT ON FUNCTION c.lib.one IS 'One'; ALTER FUNCTION c.lib.one SET TAGS ('kind' = 'constant')`);
+    expect(await values(bob, 'CREATE FUNCTION c.lib.two() RETURN one() + 1; SELECT c.lib.two()')).toEqual([
+      2,
+    ]);
+    expect(await messageOf(ana, 'CREATE FUNCTION c.lib.three() RETURN 3')).toMatch(/lacks CREATE FUNCTION/);
+    await weir.sql('DENY EXECUTE ON FUNCTION c.lib.one TO bob');
+    expect(await messageOf(bob, 'SELECT c.lib.one()')).toMatch(/EXECUTE/);
+    expect(
+      await messageOf(weir, 'ALTER TABLE c.s.orders ADD CONSTRAINT k CHECK (id >= c.lib.one())'),
+    ).toMatch(/function/);
   });
 
   it('work in writes', async () => {

@@ -59,8 +59,8 @@ export function withUsersRenewed(
     who: Pick<Renewal, 'objectId' | 'policy'>,
     renew: (today: FunctionBindings) => Row,
   ): Row => {
-    const cause = copies && causeAmong(copies.calls.map(([, id]) => id));
-    if (!cause) return row;
+    const cause = copies?.definitions.find(({ id }) => causes.get(id) === id)?.id;
+    if (!copies || !cause) return row;
     // A policy that came back with its table may hold the only copy of a dropped function.
     const orCopy: Definitions = (id) => definitionOf(id) ?? copies.definitions.find((each) => each.id === id);
     return renewing(row, { ...who, cause }, () => renew(functionsCalled(copies.calls, orCopy)!));

@@ -2,8 +2,10 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
+import { WeirError } from '#lib/errors';
 import { Types } from '#lib/expr';
 import { FileSteps } from '../../libs/erasure/src/erasing/file-steps.js';
+import { ErasureStore } from '../../libs/erasure/src/requests/erasure-store.js';
 import { anyTraceIn, tracesInStore } from '../erasure/traces.fixture.js';
 import { appendRows, type TableSpec } from '../support/tables.js';
 import type { TestWeir } from '../support/weir.js';
@@ -260,6 +262,34 @@ export function followTagCases(server: () => TestWeir): void {
     expect((await weir.refusal(erase.replace('customer_id', 'custmer_id'))).message).toContain(
       'no key to follow',
     );
+  });
+
+  test('loses no key to a run that dies, before the keys are stored or between two tables', async () => {
+    const { weir, erase, ordersLeft } = await shop(
+      'dies',
+      [['a@dies.org', 'key-dies']],
+      [
+        [1, 'key-dies'],
+        [2, 'x'],
+      ],
+    );
+    const death = new WeirError('CANCELLED', 'The run died');
+    vi.spyOn(weir.service(ErasureStore), 'keepKeys').mockRejectedValueOnce(death);
+    await weir.refusal(erase);
+    expect(await weir.rows('SELECT id FROM dies.s.customers')).toEqual([{ id: 'key-dies' }]);
+
+    const [{ erasure_id: id } = {}] = await weir.rows("SHOW ERASURES OF 'a@dies.org'");
+    const files = weir.service(FileSteps);
+    const rewrite = files.rewrite.bind(files);
+    const spy = vi.spyOn(files, 'rewrite').mockImplementationOnce(rewrite).mockRejectedValueOnce(death);
+    expect(await weir.rows(`RESUME ERASURE '${id}'`)).toMatchObject([
+      { outcome: 'ERASED' },
+      { outcome: 'FAILED' },
+    ]);
+    spy.mockRestore();
+    await weir.sql(`RESUME ERASURE '${id}'`);
+    expect(await ordersLeft()).toEqual([2]);
+    expect(await tracesInStore(weir, 'key-dies')).toEqual([]);
   });
 
   test('removes nothing where there are too many keys', async () => {

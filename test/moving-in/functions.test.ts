@@ -283,6 +283,20 @@ describe('functions', () => {
     ).toMatch(/function/);
   });
 
+  it('replaced while a table is dropped do not loosen its filter', async () => {
+    await weir.sql(`
+      CREATE TABLE c.s.gone AS SELECT * FROM c.s.orders; CREATE FUNCTION c.s.first(n INT) RETURN n = 1;
+      CREATE ROW FILTER f ON c.s.gone AS (c.s.first(id)) EXCEPT admin`);
+    const away = async (meanwhile: string): Promise<unknown> =>
+      (await weir.sql(`DROP TABLE c.s.gone; ${meanwhile} UNDROP TABLE c.s.gone`)).warnings;
+    const outdated = expect.stringContaining('keeps the earlier body');
+    expect(await away('')).not.toContainEqual(outdated);
+    expect(await away('CREATE OR REPLACE FUNCTION c.s.first(n INT) RETURN TRUE;')).toContainEqual(outdated);
+    expect(await idsIn(bob, 'c.s.gone')).toEqual([1]);
+    expect(await away('DROP FUNCTION c.s.first;')).toContainEqual(outdated);
+    expect(await idsIn(bob, 'c.s.gone')).toEqual([1]);
+  });
+
   it('work in writes', async () => {
     await createOrders('c.s.written');
     await weir.sql(`

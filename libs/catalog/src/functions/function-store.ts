@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import {
@@ -61,6 +62,12 @@ export class FunctionStore {
       wanted = level.flatMap((each) => each.calls.map(([, id]) => id)).filter((id) => !found.has(id));
     }
     return functionBindingsOf(calls, (id) => found.get(id));
+  }
+
+  async areCurrent(copies: readonly FunctionDefinition[]): Promise<boolean> {
+    if (copies.length === 0) return true;
+    const today = await this.byIds(copies.map(({ id }) => id));
+    return copies.every((copy) => today.some((each) => isDeepStrictEqual({ ...each }, copy)));
   }
 
   async usersOf(id: string): Promise<Users> {

@@ -32,6 +32,7 @@ import { RunningQueries1799000001410 } from './1799000001410-running-queries.js'
 import { ServedViews1799000001430 } from './1799000001430-served-views.js';
 import { Functions1799000001500 } from './1799000001500-functions.js';
 import { PolicyConditions1799000001520 } from './1799000001520-policy-conditions.js';
+import { TableKeys1799000001540 } from './1799000001540-table-keys.js';
 import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
 import { CatalogSync1799000001600 } from './1799000001600-catalog-sync.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
@@ -73,6 +74,7 @@ export const migrations = [
   ServedViews1799000001430,
   Functions1799000001500,
   PolicyConditions1799000001520,
+  TableKeys1799000001540,
   UntoldPlans1799000001580,
   CatalogSync1799000001600,
   FollowedTags1799000001622,

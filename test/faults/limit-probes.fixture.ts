@@ -133,6 +133,10 @@ export const PROBES: Record<string, Probe> = {
   })),
   'Characters in a location': sql((size) => `CREATE TABLE c.s.far LOCATION 's3://lake/${text(size - 10)}'`),
   "Characters in a tag's value": sql((size) => `ALTER CATALOG c SET TAGS (k = '${text(size)}')`),
+  'Primary and foreign keys of a table': sql(
+    (size) =>
+      `CREATE TABLE c.s.keys${size} (id INT PRIMARY KEY, ${times(size - 1, (n) => `f${n} INT REFERENCES c.s.keys${size}`)})`,
+  ),
   "Characters in an access request's reason": graphql(
     (size) =>
       `mutation { requestAccess(on: { kind: CATALOG, name: "c" }, reason: "${text(size)}") { __typename } }`,

@@ -19,6 +19,8 @@ import { Functions } from './functions/functions.js';
 import { JobBoard } from './jobs/job-board.js';
 import { CommitChecks } from './journal/commit-checks.js';
 import { TableWrites } from './journal/table-writes.js';
+import { KeyReader } from './keys/key-reader.js';
+import { TableKeys } from './keys/table-keys.js';
 import { ExternalLocations } from './locations/external-locations.js';
 import { FileCaches } from './locations/file-caches.js';
 import { Lake } from './locations/lake.js';
@@ -108,6 +110,7 @@ const FOR_DOORS = [
   SyncRuns,
   SyncSchedules,
   TableDescriptions,
+  TableKeys,
   TagDefinitions,
   Tags,
   VanishedTags,
@@ -154,6 +157,7 @@ const INTERNAL = [
   FollowSchedule,
   FunctionUsers,
   GrantLapses,
+  KeyReader,
   LogReading,
   MisleadingTags,
   OrphanedViews,

@@ -13,6 +13,9 @@ export {
   type FunctionInfo,
 } from './functions/functions.js';
 export { JobBoard } from './jobs/job-board.js';
+export { keyClause } from './keys/key-clause.js';
+export type { KeyInfo } from './keys/key-reader.js';
+export { TableKeys } from './keys/table-keys.js';
 export { ExternalLocations, type ExternalLocationInfo } from './locations/external-locations.js';
 export { StorageCredentials, type CredentialInfo } from './locations/storage-credentials.js';
 export { Volumes } from './locations/volumes.js';

@@ -17,7 +17,7 @@ export type SessionFact = 'current_catalog' | 'current_schema' | 'version';
 /** What Databricks' drivers send to set a connection up and to browse, beyond Weir's own statements. */
 export type DriverStatement =
   | DriverListing
-  | { readonly kind: 'listKeys' }
+  | { readonly kind: 'listKeys'; readonly of: 'primary' | 'foreign'; readonly table: readonly string[] }
   | { readonly kind: 'listSettings' }
   /** Without a value it shows the setting. */
   | { readonly kind: 'set'; readonly name: string; readonly value: string | undefined }
@@ -36,8 +36,8 @@ const STATEMENTS: Choices<(cursor: Cursor) => DriverStatement> = {
   'SHOW TABLES': (cursor) => listing(cursor, 'tables'),
   'SHOW COLUMNS': (cursor) => listing(cursor, 'columns'),
   'SHOW FUNCTIONS': (cursor) => listing(cursor, 'functions'),
-  'SHOW KEYS': keys,
-  'SHOW FOREIGN KEYS': keys,
+  'SHOW KEYS': (cursor) => keys(cursor, 'primary'),
+  'SHOW FOREIGN KEYS': (cursor) => keys(cursor, 'foreign'),
   'SET CATALOG': (cursor) => ({
     kind: 'setCatalog',
     catalog: cursor.isName() ? identifier(cursor) : string(cursor),
@@ -79,12 +79,12 @@ function listing(cursor: Cursor, of: DriverListing['of']): DriverStatement {
   return { kind: 'list', of, catalog, schema, table, like: pattern('LIKE') };
 }
 
-function keys(cursor: Cursor): DriverStatement {
-  for (const level of ['CATALOG', 'SCHEMA', 'TABLE']) {
+function keys(cursor: Cursor, of: 'primary' | 'foreign'): DriverStatement {
+  const table = ['CATALOG', 'SCHEMA', 'TABLE'].map((level) => {
     cursor.expect(`IN ${level}`);
-    identifier(cursor);
-  }
-  return { kind: 'listKeys' };
+    return identifier(cursor);
+  });
+  return { kind: 'listKeys', of, table };
 }
 
 /** It may be bare, as in `Etc/UTC`. */

@@ -1,5 +1,6 @@
 export type * from './statement.js';
 export type { ParameterSyntax } from './function-statement.js';
+export { withFullParent, type KeyChoice, type KeyDefinition } from './key-statement.js';
 export type { LineageEndpoint } from './lineage-statement.js';
 export type * from './function-policy-statement.js';
 export type * from './write-statement.js';

@@ -9,6 +9,7 @@ import {
 import type { ErasureStatementFields } from './erasure-statement.js';
 import type { FunctionStatementFields } from './function-statement.js';
 import type { FunctionPolicyStatementFields, InlinePolicies } from './function-policy-statement.js';
+import type { KeyDefinition, KeyStatementFields } from './key-statement.js';
 import type { LineageStatementFields } from './lineage-statement.js';
 import type { RetentionStatementFields } from './retention-statement.js';
 import type { SyncStatementFields } from './sync-statement.js';
@@ -83,6 +84,7 @@ export interface StatementFields
     FunctionPolicyStatementFields,
     SyncStatementFields,
     RetentionStatementFields,
+    KeyStatementFields,
     LineageStatementFields,
     WriteStatementFields {
   select: { readonly query: QuerySyntax };
@@ -100,6 +102,7 @@ export interface StatementFields
     InlinePolicies & {
       readonly location?: string;
       readonly columns?: readonly Field[];
+      readonly keys?: readonly KeyDefinition[];
       readonly source?: RowSource;
       readonly partitionedBy: readonly string[];
       readonly properties: Pairs;

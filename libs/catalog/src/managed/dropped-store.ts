@@ -31,6 +31,7 @@ const GOVERNANCE: [table: string, idColumn: string][] = [
   ['securables', 'id'],
   ['delta_tables', 'id'],
   ['table_columns', 'table_id'],
+  ['table_keys', 'table_id'],
   ['grants', 'securable_id'],
   ['tag_assignments', 'securable_id'],
   ['policies', 'securable_id'],

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import {
   FunctionPolicies,
   Registrar,
+  TableKeys,
   tableNamed,
   Tags,
   type CreateTableHooks,
@@ -14,7 +15,13 @@ import { fieldsFor, type NewTable, propertyWarnings, type Rows, type Snapshot } 
 import { WeirError } from '#lib/errors';
 import { formatName, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import { type InlinePolicies, type Name, type StatementFields } from '#lib/sql';
+import {
+  type InlinePolicies,
+  type Name,
+  type StatementFields,
+  type KeyDefinition,
+  withFullParent,
+} from '#lib/sql';
 import { displayUrl } from '#lib/storage';
 import { splitClassification } from './classification.js';
 import { hasSource, NO_SOURCE, type Provenance } from '../sources/provenance.js';
@@ -31,6 +38,7 @@ export type TableDefinition = Pick<StatementFields['createTable'], 'name'> &
 export interface CreateTablePlan extends Pick<CreateTableHooks, 'check' | 'sourceIds'> {
   readonly action: string;
   readonly policies?: InlinePolicies | undefined;
+  readonly keys?: readonly KeyDefinition[] | undefined;
   write?(
     location: string,
     properties: ReadonlyMap<string, string>,
@@ -48,6 +56,7 @@ export class TableCreator {
     private readonly registrar: Registrar,
     private readonly tags: Tags,
     private readonly policies: FunctionPolicies,
+    private readonly keys: TableKeys,
     private readonly lake: Lake,
     private readonly sources: Sources,
     private readonly hooks: WriteHooks,
@@ -56,13 +65,15 @@ export class TableCreator {
 
   /** Resolves to warnings. */
   async create(request: WriteRequest, written: TableDefinition): Promise<string[]> {
-    const definition = { ...written, name: fullNameIn(request, written.name) };
+    const keys = written.keys?.map((key) => withFullParent(key, (parent) => fullNameIn(request, parent)));
+    const definition = { ...written, keys, name: fullNameIn(request, written.name) };
     const { name, onExisting, columns, source: query } = definition;
-    if (onExisting === 'replace' && (columns ?? query) && (await this.isVisible(request, name)))
-      return this.replace(request, definition);
+    const replace = onExisting === 'replace' && !!(columns ?? query) && (await this.isVisible(request, name));
+    if (keys) await this.keys.check(request.caller, name, columns ?? [], keys, { replace });
+    if (replace) return this.replace(request, definition);
     const action = 'CREATE TABLE';
     const policies = inlinePoliciesIn(request, definition);
-    if (!query) return this.register(request, definition, { action, policies });
+    if (!query) return this.register(request, definition, { action, policies, keys });
 
     const write: CreateTablePlan['write'] = async (location, properties) => {
       const source = await this.sources.open(request, query);
@@ -76,7 +87,7 @@ export class TableCreator {
       return { snapshot, provenance };
     };
     return this.path.inSlot(request.caller, action, () =>
-      this.register(request, definition, { action, policies, write }),
+      this.register(request, definition, { action, policies, keys, write }),
     );
   }
 
@@ -84,7 +95,7 @@ export class TableCreator {
   async register(
     request: WriteRequest,
     creation: TableCreation,
-    { action, policies, write, ...hooks }: CreateTablePlan,
+    { action, policies, keys, write, ...hooks }: CreateTablePlan,
   ): Promise<string[]> {
     const { caller } = request;
     const { properties, tag } = splitClassification(creation.properties);
@@ -110,6 +121,7 @@ export class TableCreator {
           if (!table) throw new Error(`The new table ${id} is missing`);
           made = { caller, action, table, provenance, writeId: randomUUID(), version };
           if (hasSource(provenance)) await this.hooks.beforeReadable(made);
+          if (keys) await this.keys.add(caller, creation.name, keys);
           if (policies) ofPolicies = await this.policies.attach(caller, creation.name, policies);
         },
       },
@@ -153,6 +165,7 @@ export class TableCreator {
         };
       },
     );
+    if (definition.keys) await this.keys.add(request.caller, name, definition.keys, { replace: true });
     return [...warnings, ...propertyWarnings(properties.keys())];
   }
 

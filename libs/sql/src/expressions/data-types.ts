@@ -76,20 +76,22 @@ function struct(cursor: Cursor): DataType {
 }
 
 /** Clauses that only some statements allow on a column. Each keeps what it reads. */
-export type ColumnClauses = (name: string) => Choices<() => unknown>;
+export type ColumnClauses = (name: string) => Record<string, Choices<() => unknown>>;
 
-/** The columns of a table, or the fields of a struct. */
-export function fields(cursor: Cursor, more?: ColumnClauses): Field[] {
+/** The columns of a table, or the fields of a struct. `other` reads an entry if it is neither. */
+export function fields(cursor: Cursor, more?: ColumnClauses, other?: () => boolean): Field[] {
   const seen = new Set<string>();
-  return cursor.list(() => {
+  const entries = cursor.list((): Field[] => {
+    if (other?.()) return [];
     const { position } = cursor;
     const name = identifier(cursor, 'the name of a column');
     if (seen.has(name.toLowerCase()))
       throw cursor.error('INVALID_ARGUMENT', `The column ${name} is named twice`, undefined, position);
     seen.add(name.toLowerCase());
     cursor.skip(':');
-    return fieldNamed(cursor, name, more);
+    return [fieldNamed(cursor, name, more)];
   });
+  return entries.flat();
 }
 
 /** What follows the name of a column. */
@@ -98,7 +100,7 @@ export function fieldNamed(cursor: Cursor, name: string, more?: ColumnClauses): 
   const { required, comment } = clauses(cursor, {
     required: { 'NOT NULL': () => true },
     comment: { COMMENT: storedString },
-    more: more?.(name) ?? {},
+    ...more?.(name),
   });
   return { name, type, nullable: !required, ...(comment !== undefined && { metadata: { comment } }) };
 }

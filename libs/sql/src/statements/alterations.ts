@@ -5,7 +5,8 @@ import type { Choices, Cursor } from '../reading/cursor.js';
 import { dottedName, identifier, keys, pairs } from '../reading/terms.js';
 import type { Name } from '../statement.js';
 import type { Alteration, ColumnPosition } from '../write-statement.js';
-import type { Rule } from './grammar.js';
+import type { Parsed, Rule } from './grammar.js';
+import { addKey, keyChanges } from './table-keys.js';
 import { maskCall } from './policy-calls.js';
 
 type Changes = (cursor: Cursor) => Alteration | Alteration[];
@@ -26,7 +27,7 @@ const addColumns: Changes = (cursor) =>
     const path = columnName(cursor);
     const found: { mask?: PolicyCall } = {};
     const masked = { MASK: () => (found.mask = maskCall(cursor)) };
-    const field = fieldNamed(cursor, path.at(-1)!, () => masked);
+    const field = fieldNamed(cursor, path.at(-1)!, () => ({ masked }));
     const position = positionOf(cursor);
     if (!found.mask) cursor.choose(masked)?.();
     return { kind: 'addColumn', parent: path.slice(0, -1), field, position, ...found };
@@ -47,16 +48,6 @@ const OF_THE_TABLE: Choices<Changes> = {
     cursor.expect('TO');
     return { kind: 'renameColumn', column, to: identifier(cursor) };
   },
-  'ADD CONSTRAINT'(cursor) {
-    const name = identifier(cursor);
-    cursor.expect('CHECK');
-    return { kind: 'addConstraint', name, check: cursor.parenthesized(() => writtenExpression(cursor)).text };
-  },
-  'DROP CONSTRAINT': (cursor) => ({
-    kind: 'dropConstraint',
-    ifExists: cursor.accept('IF EXISTS'),
-    name: identifier(cursor),
-  }),
   'SET TBLPROPERTIES': (cursor) => ({ kind: 'setProperties', properties: pairs(cursor) }),
   'UNSET TBLPROPERTIES': (cursor) => ({
     kind: 'unsetProperties',
@@ -74,8 +65,20 @@ function rulesFor(table: Name, choices: Choices<Changes>): Choices<Rule> {
   );
 }
 
-/** What may follow ALTER TABLE and its name, and is written to the table's log. */
-export const tableAlterations = (table: Name): Choices<Rule> => rulesFor(table, OF_THE_TABLE);
+function addConstraint(cursor: Cursor, table: Name): Parsed {
+  const name = identifier(cursor);
+  if (!cursor.accept('CHECK')) return addKey(cursor, table, 2);
+  const check = cursor.parenthesized(() => writtenExpression(cursor)).text;
+  cursor.skip('ENFORCED');
+  return { kind: 'alterTable', table, changes: [{ kind: 'addConstraint', name, check }] };
+}
+
+/** What may follow ALTER TABLE and its name, about its columns, constraints and properties. */
+export const tableAlterations = (table: Name): Choices<Rule> => ({
+  ...rulesFor(table, OF_THE_TABLE),
+  ...keyChanges(table),
+  'ADD CONSTRAINT': (cursor) => addConstraint(cursor, table),
+});
 
 export function columnAlterations(table: Name, column: Name): Choices<Rule> {
   return rulesFor(table, {

@@ -9,6 +9,7 @@ import type { OnExisting, Pairs } from '../statement.js';
 import { COMMENT, type Grammar, type Parsed } from './grammar.js';
 import { filterCall, maskCall } from './policy-calls.js';
 import { rowSource } from './row-sources.js';
+import { KeyCollector } from './table-keys.js';
 import { nameOf } from './targets.js';
 import { unbuilt } from './unbuilt.js';
 
@@ -40,10 +41,15 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     return { kind: 'cloneTable', name, onExisting, ...from, ...rest };
   }
   const masks: MaskCall[] = [];
-  const mask: ColumnClauses = (column) => ({
-    MASK: () => masks.push({ column: [column], call: maskCall(cursor) }),
+  const collector = new KeyCollector(cursor);
+  const more: ColumnClauses = (column) => ({
+    mask: { MASK: () => masks.push({ column: [column], call: maskCall(cursor) }) },
+    ...collector.clausesOf(column),
   });
-  const columns = cursor.sees('(') ? cursor.parenthesized(() => fields(cursor, mask)) : undefined;
+  const columns = cursor.sees('(')
+    ? collector.applyTo(cursor.parenthesized(() => fields(cursor, more, () => collector.entry())))
+    : undefined;
+  const { keys } = collector;
   const {
     format: _,
     partitionedBy = [],
@@ -72,6 +78,7 @@ function createTable(cursor: Cursor, onExisting: OnExisting): Parsed & { locatio
     ...(columns && { columns }),
     ...(source && { source }),
     ...(masks.length > 0 && { masks }),
+    ...(keys.length > 0 && { keys }),
     partitionedBy,
     properties,
     ...rest,

@@ -16,6 +16,10 @@ const AS_TAGS = 'Use ALTER … SET TAGS, or COMMENT ON.';
 const FILES = 'Register a Delta table with CREATE TABLE … LOCATION, and load files with COPY INTO.';
 const VOLUME_FILES = 'The Unity Catalog API gives credentials for the files of a volume.';
 const PARTITIONS = 'A Delta table finds its partitions by itself. DELETE … WHERE removes their rows.';
+const AS_KEY = 'Use PRIMARY KEY, which is informational.';
+const CHECK_LATER = 'Create the table, then use ALTER TABLE … ADD CONSTRAINT … CHECK.';
+const ONE_PATH = 'Name one file, or a folder that holds only the files to load.';
+const CREDENTIAL = 'The EXTERNAL LOCATION that holds the path gives the credential.';
 const ATTRIBUTES = 'Use WITH ATTRIBUTES or SET ATTRIBUTES, and current_user_attribute() in policies.';
 
 /** After CREATE, ALTER, DROP, SHOW, DESCRIBE or REFRESH, or after the ON of a grant, a comment or a tag. */
@@ -86,7 +90,8 @@ const OF_TABLES: Equivalents = {
   DEFAULT: COMPUTED,
   GENERATED: COMPUTED,
   COLLATE: 'Strings compare by their bytes. Use lower() or ILIKE.',
-  UNIQUE: 'Use PRIMARY KEY, which is not enforced either.',
+  UNIQUE: AS_KEY,
+  'UNIQUE (': AS_KEY,
 };
 
 const OF_CONTAINERS: Equivalents = {
@@ -115,11 +120,12 @@ export const CLAUSES: Readonly<Record<string, Equivalents>> = {
     'DEEP CLONE': CLONE,
     CLONE,
     LIKE: 'Use CREATE TABLE … AS SELECT … LIMIT 0, or edit what SHOW CREATE TABLE gives.',
-    CHECK: 'Create the table, then use ALTER TABLE … ADD CONSTRAINT … CHECK.',
+    CHECK: CHECK_LATER,
+    'CHECK (': CHECK_LATER,
     OPTIONS: 'Use TBLPROPERTIES and LOCATION.',
     'STORED AS': FILES,
     'ROW FORMAT': FILES,
-    'WITH ( CREDENTIAL': 'The EXTERNAL LOCATION that holds the path gives the credential.',
+    'WITH ( CREDENTIAL': CREDENTIAL,
   },
   'ALTER TABLE': {
     ...OF_CONTAINERS,
@@ -156,6 +162,12 @@ export const CLAUSES: Readonly<Record<string, Equivalents>> = {
     'ADD VOLUME': 'A share holds tables and views. Grant READ VOLUME on the volume.',
     PARTITION: 'Use CREATE ROW FILTER with current_user_attribute(), or share a view.',
     'WITH CHANGE DATA FEED': 'WITH HISTORY includes the change feed.',
+  },
+  'COPY INTO': {
+    VALIDATE: 'Leave it out. Every file is checked first, and nothing is loaded if one is wrong.',
+    FILES: ONE_PATH,
+    PATTERN: ONE_PATH,
+    'WITH (': CREDENTIAL,
   },
   'SYNC SCHEMA': { 'AS EXTERNAL': "Use SYNC SCHEMA … FROM 'folder'." },
 };

@@ -7,7 +7,7 @@ import type { Assignment } from '../write-statement.js';
 import type { Grammar, Parsed } from './grammar.js';
 import { assignments, columnList, rowSource, seesColumnList } from './row-sources.js';
 import { nameOf, tableName } from './targets.js';
-import { refuse, unbuilt } from './unbuilt.js';
+import { unbuilt } from './unbuilt.js';
 
 const FILE_FORMATS = ['PARQUET', 'CSV', 'JSON'] as const;
 const COPY_OPTIONS = ['mergeSchema', 'force'];
@@ -62,7 +62,12 @@ function fileFormat(cursor: Cursor): (typeof FILE_FORMATS)[number] {
   cursor.skip('=');
   if (cursor.atEnd) cursor.fail('PARQUET, CSV or JSON');
   const format = FILE_FORMATS.find((known) => known === cursor.peek().value.toUpperCase());
-  if (!format) throw unbuilt(cursor, 'A file format other than PARQUET, CSV and JSON');
+  if (!format)
+    throw unbuilt(
+      cursor,
+      'A file format other than PARQUET, CSV and JSON',
+      'Convert the files to one of these first.',
+    );
   cursor.next();
   return format;
 }
@@ -89,7 +94,12 @@ function copyInto(cursor: Cursor): Parsed {
   const byPosition = cursor.accept('BY POSITION');
   const columns = !byPosition && cursor.sees('(') ? columnList(cursor) : undefined;
   cursor.expect('FROM');
-  if (cursor.sees('(')) throw unbuilt(cursor, 'COPY INTO from a SELECT');
+  if (cursor.sees('('))
+    throw unbuilt(
+      cursor,
+      'COPY INTO from a SELECT',
+      'Copy into a table of its own, then use INSERT … SELECT.',
+    );
   const from = storedString(cursor, 'a file or a folder');
   const {
     format = 'PARQUET',
@@ -100,7 +110,6 @@ function copyInto(cursor: Cursor): Parsed {
     formatOptions: { FORMAT_OPTIONS: () => pairs(cursor) },
     options: { COPY_OPTIONS: copyOptions },
   });
-  refuse(cursor, ['VALIDATE', 'FILES', 'PATTERN'], 'COPY INTO … ');
   const header = [...formatOptions].find(([key]) => key.toLowerCase() === 'header')?.[1];
   if (byPosition && (format !== 'CSV' || header?.toLowerCase() === 'true'))
     throw cursor.error(

@@ -1,12 +1,6 @@
 import type { WeirError } from '#lib/errors';
 import type { Cursor } from '../reading/cursor.js';
 
-export function unbuilt(cursor: Cursor, what: string, instead?: string): WeirError {
+export function unbuilt(cursor: Cursor, what: string, instead: string): WeirError {
   return cursor.error('NOT_SUPPORTED', `${what} is not supported in this version of Weir`, instead);
-}
-
-/** Refuses by name whichever of the phrases stands here. */
-export function refuse(cursor: Cursor, phrases: readonly string[], prefix = ''): void {
-  const phrase = phrases.find((candidate) => cursor.sees(candidate));
-  if (phrase) throw unbuilt(cursor, prefix + phrase);
 }

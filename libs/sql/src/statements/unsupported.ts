@@ -48,5 +48,5 @@ function clauseIn(text: string, words: readonly string[], at: number): Found {
   const [clause] = Object.entries((at >= 0 && Object.hasOwn(CLAUSES, head) && CLAUSES[head]) || {})
     .filter(([phrase]) => covers(phrase))
     .sort(([a], [b]) => b.length - a.length);
-  return clause && [`${head} … ${clause[0]}`, clause[1]];
+  return clause && [`${head} … ${clause[0].replace(/ \($/, '')}`, clause[1]];
 }

@@ -6,6 +6,7 @@ import {
   Search,
   StorageCredentials,
   TableDescriptions,
+  TableKeys,
   tableNamed,
   TagDefinitions,
   VanishedTags,
@@ -60,6 +61,7 @@ export class BrowsingStatements {
     private readonly browser: Browser,
     private readonly system: SystemBrowser,
     private readonly tables: TableDescriptions,
+    private readonly keys: TableKeys,
     private readonly mirror: LogMirror,
     private readonly volumes: Volumes,
     private readonly functions: Functions,
@@ -107,7 +109,7 @@ export class BrowsingStatements {
     const view = await this.views.find(request.caller, name);
     const definition = view
       ? viewDefinition(name, view)
-      : tableDefinition(await this.overviewOf(table, request));
+      : tableDefinition(await this.overviewOf(table, request), await this.keys.list(request.caller, name));
     return listing([definition], { createtab_stmt: text((row) => row) });
   }
 

@@ -21,6 +21,7 @@ import { RunningQueryStatements } from './running-queries.js';
 import { SharingStatements } from './sharing.js';
 import { StorageStatements } from './storage.js';
 import { SyncStatements } from './sync.js';
+import { TableKeyStatements } from './table-keys.js';
 import { TagStatements } from './tags.js';
 import { ViewStatements } from './views.js';
 import { WritingStatements } from './writing.js';
@@ -48,6 +49,7 @@ export const HANDLER_CLASSES = [
   SharingStatements,
   StorageStatements,
   SyncStatements,
+  TableKeyStatements,
   TagStatements,
   ViewStatements,
   WritingStatements,

@@ -1,4 +1,4 @@
-import type { ColumnInfo, TableOverview } from '#lib/catalog';
+import { keyClause, type ColumnInfo, type KeyInfo, type TableOverview } from '#lib/catalog';
 import { formatName, printLiteral, printType, Types } from '#lib/expr';
 import type { ViewInfo } from '#lib/lineage';
 import type { Name } from '#lib/sql';
@@ -17,15 +17,16 @@ function columnDefinition({ name, dataType, nullable, comment }: ColumnInfo): st
 }
 
 /** The statement that makes the table, as far as the caller may know it. */
-export function tableDefinition(table: TableOverview): string {
+export function tableDefinition(table: TableOverview, keys: readonly KeyInfo[]): string {
   const { name, columns, partitionColumns, location, managed, info } = table;
   const partitions = partitionColumns.map((column) => formatName([column]));
+  const constraints = keys.map((key) => `CONSTRAINT ${formatName([key.name])} ${keyClause(key)}`);
   const properties = [...table.properties]
     .filter(([key]) => !BOOKKEEPING.test(key))
     .map(([key, value]) => `${quoted(key)} = ${quoted(value)}`)
     .toSorted();
   return [
-    `CREATE TABLE ${formatName(name)} ${listed(columns.map(columnDefinition))}`,
+    `CREATE TABLE ${formatName(name)} ${listed([...columns.map(columnDefinition), ...constraints])}`,
     'USING DELTA',
     ...(partitions.length > 0 ? [`PARTITIONED BY (${partitions.join(', ')})`] : []),
     ...commented(info.comment),

@@ -39,6 +39,7 @@ import { VolumeResolver } from './storage/volume.resolver.js';
 import { ConditionResolver } from './tables/condition.resolver.js';
 import { HistoryResolver } from './tables/history.resolver.js';
 import { RebindingResolver } from './tables/rebinding.resolver.js';
+import { TableKeyResolver } from './tables/key.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
 import { SyncResolver } from './tables/sync.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
@@ -86,6 +87,7 @@ export const RESOLVERS = [
   SecurableResolver,
   ShareResolver,
   StorageCredentialResolver,
+  TableKeyResolver,
   TableResolver,
   TableWritesResolver,
   TagResolver,

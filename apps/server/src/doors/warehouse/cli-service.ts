@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { WeirError } from '#lib/errors';
 import { CatalogWalker, type Patterns, RELATION_KINDS } from './metadata/catalog-walker.js';
 import * as listings from './metadata/jdbc-listings.js';
+import { KeyListings } from './metadata/key-listings.js';
 import { NamePattern } from './metadata/name-pattern.js';
 import { serverInfo } from './metadata/server-info.js';
 import { type CallContext, OperationCalls } from './operation-calls.js';
@@ -58,9 +59,17 @@ export class CliService {
         listings.functions(NamePattern.jdbc(request.functionName)),
       ),
     GetPrimaryKeys: (context, request) =>
-      this.operations.start(context, request, 'other', async () => listings.primaryKeys()),
+      this.operations.start(context, request, 'other', (caller) =>
+        this.keys.primaryKeys(caller, [request.catalogName, request.schemaName, request.tableName]),
+      ),
     GetCrossReference: (context, request) =>
-      this.operations.start(context, request, 'other', async () => listings.crossReferences()),
+      this.operations.start(context, request, 'other', (caller) =>
+        this.keys.crossReferences(
+          caller,
+          [request.parentCatalogName, request.parentSchemaName, request.parentTableName],
+          [request.foreignCatalogName, request.foreignSchemaName, request.foreignTableName],
+        ),
+      ),
     GetOperationStatus: (context, request) => this.operations.status(context, request),
     GetResultSetMetadata: (context, request) => this.operations.metadata(context, request),
     FetchResults: (context, request) => this.operations.fetch(context, request),
@@ -73,6 +82,7 @@ export class CliService {
     private readonly operations: OperationCalls,
     private readonly statements: WarehouseStatements,
     private readonly walker: CatalogWalker,
+    private readonly keys: KeyListings,
   ) {}
 
   private async openSession(

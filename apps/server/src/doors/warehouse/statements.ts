@@ -11,7 +11,7 @@ import {
   type Statement,
 } from '#lib/sql';
 import { type Context, Session, type StatementResult, StatementRunner } from '#lib/statements';
-import { primaryKeys } from './metadata/jdbc-listings.js';
+import { KeyListings } from './metadata/key-listings.js';
 import { VERSION } from './metadata/server-info.js';
 import { ShowStatements } from './metadata/show-statements.js';
 import { parametersOf } from './parameters.js';
@@ -27,6 +27,7 @@ export class WarehouseStatements {
   constructor(
     private readonly runner: StatementRunner,
     private readonly show: ShowStatements,
+    private readonly keys: KeyListings,
   ) {}
 
   /** Drivers ask for the schema `default` unless told otherwise, so that one need not exist. */
@@ -113,7 +114,7 @@ export class WarehouseStatements {
       case 'list':
         return this.show.listing(caller, statement);
       case 'listKeys':
-        return primaryKeys();
+        return this.keys.show(caller, statement.table, statement.of);
       case 'listSettings':
         return settingRows([...settings.values]);
       case 'set':

@@ -100,22 +100,3 @@ export function typeInfo(): Result {
     NUM_PREC_RADIX: int((row) => (row.isNumeric ? 10 : null)),
   });
 }
-
-/** Weir keeps no keys, so this and the cross references are always empty. */
-export const primaryKeys = (): Result =>
-  listed([], {
-    ...nullTexts('TABLE_CAT', 'TABLE_SCHEM', 'TABLE_NAME', 'COLUMN_NAME'),
-    KEY_SEQ: int(),
-    PK_NAME: text(),
-  });
-
-export const crossReferences = (): Result =>
-  listed([], {
-    ...nullTexts('PKTABLE_CAT', 'PKTABLE_SCHEM', 'PKTABLE_NAME', 'PKCOLUMN_NAME'),
-    ...nullTexts('FKTABLE_CAT', 'FKTABLE_SCHEM', 'FKTABLE_NAME', 'FKCOLUMN_NAME'),
-    KEY_SEQ: int(),
-    UPDATE_RULE: int(),
-    DELETE_RULE: int(),
-    ...nullTexts('FK_NAME', 'PK_NAME'),
-    DEFERRABILITY: int(),
-  });

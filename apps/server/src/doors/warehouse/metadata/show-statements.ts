@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { Browser } from '#lib/catalog';
+import { Browser, keyClause, TableKeys } from '#lib/catalog';
 import type { Rows } from '#lib/core';
 import { typeName } from '#lib/expr';
 import type { DriverListing, Name, Statement } from '#lib/sql';
@@ -17,6 +17,7 @@ export class ShowStatements {
   constructor(
     private readonly walker: CatalogWalker,
     private readonly browser: Browser,
+    private readonly keys: TableKeys,
   ) {}
 
   /** Undefined for the kinds that no driver lists. */
@@ -69,6 +70,9 @@ export class ShowStatements {
           ...(info.comment && { Comment: info.comment }),
         };
         rows.push(...Object.entries(details).map((entry) => [...entry, '']));
+        const keys = await this.keys.list(caller, name);
+        if (keys.length > 0) rows.push(['', '', ''], ['# Constraints', '', '']);
+        rows.push(...keys.map((key) => [key.name, keyClause(key), '']));
       }
     }
     return listed([rows], {

@@ -158,7 +158,9 @@ describe('claims', () => {
     ]) {
       await expect(weir.signIn(await token)).rejects.toMatchObject(refused);
     }
-    expect((await seenAs(tokenOf('cy', { groups: ['Admins', 'everyone', 'admin', ''] }))).groups).toEqual([]);
+    expect(
+      (await seenAs(tokenOf('cy', { groups: ['Admins', 'everyone', 'Account Users', 'admin', ''] }))).groups,
+    ).toEqual([]);
   });
 
   it('link to a user that SCIM provisioned, by external id or by name', async () => {

@@ -12,6 +12,19 @@ const cells = async (client: WeirClient, sql: string, ...columns: string[]): Pro
 const messageOf = async (sql: string, client: WeirClient = weir): Promise<string> =>
   (await client.refusal(sql)).message;
 
+/** Of a policy file that says this about c.s.t. */
+async function problemsOf(yaml: string): Promise<string[]> {
+  const { validatePolicies } = await weir.graphql<{ validatePolicies: { problems: { message: string }[] } }>(
+    'query ($files: [PolicyFileInput!]!) { validatePolicies(files: $files) { problems { message } } }',
+    {
+      files: [
+        { path: 'a.yaml', text: `version: 1\nname: test\nmanages: [c]\ntables: { c.s.t: { ${yaml} } }` },
+      ],
+    },
+  );
+  return validatePolicies.problems.map(({ message }) => message);
+}
+
 beforeAll(async () => {
   weir = await startWeir();
   await weir.sql(`
@@ -99,6 +112,10 @@ describe('account users', () => {
     });
   });
 
+  test('is everyone in policy files', async () => {
+    expect(await problemsOf('grants: { account users: [SELECT] }')).toEqual([]);
+  });
+
   test('is taken by no new principal', async () => {
     for (const sql of [`CREATE GROUP ${ALL}`, `CREATE USER ${ALL}`, `ALTER GROUP hr RENAME TO ${ALL}`])
       expect(await messageOf(sql)).toContain('another name');
@@ -119,6 +136,12 @@ describe('account users', () => {
     expect([await ana.rows(MEMBER), await bo.rows(MEMBER)]).toEqual([
       [{ member: false }],
       [{ member: true }],
+    ]);
+
+    const mask = `CREATE COLUMN MASK m ON c.s.t COLUMN email USING NULL TO ${ALL}`;
+    expect(await messageOf(mask)).toContain('does not mean everyone');
+    expect(await problemsOf(`row_filters: { f: { where: 'id > 0', to: [account users] } }`)).toEqual([
+      expect.stringContaining('does not mean everyone'),
     ]);
 
     await weir.sql(`ALTER GROUP ${ALL} RENAME TO old`);

@@ -1,3 +1,5 @@
+import { WeirError } from '#lib/errors';
+
 export const ADMINS_ID = '00000000-0000-4000-8000-000000000001';
 export const EVERYONE_ID = '00000000-0000-4000-8000-000000000002';
 
@@ -48,4 +50,16 @@ export function principalIdsOf(subject: Subject): string[] {
 
 export function isAdmin(subject: Subject): boolean {
   return actsAs(subject, ADMINS_ID);
+}
+
+/** For a policy's TO, where the author surely means everyone, and the others would go free. */
+export function requireUnambiguous({ name }: { readonly name: string }): void {
+  if (name.toLowerCase() !== ACCOUNT_USERS) return;
+  throw new WeirError(
+    'INVALID_ARGUMENT',
+    `${name} is the name of a principal here, and does not mean everyone`,
+    {
+      suggestion: 'Write everyone, or rename that principal.',
+    },
+  );
 }

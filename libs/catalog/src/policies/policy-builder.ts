@@ -7,6 +7,7 @@ import { Directory } from '#lib/identity/internal';
 import {
   bindNewExpression,
   MAX_LAST_COUNT,
+  requireUnambiguous,
   tagKeysUsedBy,
   type Mask,
   type PolicyExpression,
@@ -83,7 +84,7 @@ export class PolicyBuilder {
       on: access.securable,
       withTags,
       when: creation.when,
-      toIds: creation.to && (await this.idsOf(creation.to)),
+      toIds: creation.to && (await this.idsOf(creation.to, requireUnambiguous)),
       exceptIds: await this.idsOf(creation.except ?? []),
       comment: storedComment(creation.comment),
       authorId: caller.principalId,
@@ -112,9 +113,13 @@ export class PolicyBuilder {
     return policy;
   }
 
-  private async idsOf(principals: readonly string[]): Promise<string[]> {
+  private async idsOf(principals: readonly string[], check?: typeof requireUnambiguous): Promise<string[]> {
     const ids = new Set<string>();
-    for (const name of principals) ids.add((await this.directory.require(name)).id);
+    for (const name of principals) {
+      const principal = await this.directory.require(name);
+      check?.(principal);
+      ids.add(principal.id);
+    }
     return [...ids];
   }
 

@@ -1,6 +1,6 @@
 import { didYouMean } from '#lib/errors';
 import { tagPredicateOf, tagTestsIn, type TagPredicate } from '#lib/expr';
-import { MAX_LAST_COUNT, type Securable } from '#lib/policy';
+import { MAX_LAST_COUNT, requireUnambiguous, type Securable } from '#lib/policy';
 import { parseExpression } from '#lib/sql';
 import { declarationOf } from '../state/declarations.js';
 import type { PolicyRow } from '../state/state.js';
@@ -89,6 +89,10 @@ function commonOf(
     ...new Set(principals.flatMap((each) => names.principal(each)?.id ?? [])),
   ];
   const to = yaml.texts(fields.to);
+  for (const each of to) {
+    const principal = draft.world.roster.named(each.text);
+    if (principal) yaml.attempt(each, () => requireUnambiguous(principal));
+  }
   const toIds = fields.to ? idsOf(to) : null;
   const exceptIds = idsOf(yaml.texts(fields.except));
   const when = conditionOf(draft, fields.when, 'table');

@@ -225,9 +225,9 @@ test('policy files hold them, and a dropped table gets them back', async () => {
   const { c, t, path } = await h.table();
   await h.weir.sql(`
     ${tag(t, 'email', 'mail')}; ${tag(t, 'dept', 'unit')}; ALTER SCHEMA ${c}.s SET TAGS (staffed);
-    CREATE RESTRICTIVE ROW FILTER table_row_filter ON ${t} AS (dept = 'CARDIO');
-    CREATE COLUMN MASK p ON SCHEMA ${c}.s AS (column_matching(has_tag('unit'))) TO doctors EXCEPT bo
-    WHEN has_tag('staffed') AND has_column(has_tag('unit')) MATCH COLUMNS has_tag('mail') OR has_tag('phone')`);
+    ALTER TABLE ${t} SET ROW FILTER lib.f.equal ON (dept, 'CARDIO');
+    CREATE POLICY p ON SCHEMA ${c}.s COLUMN MASK lib.f.other TO doctors EXCEPT bo FOR TABLES WHEN has_tag('staffed')
+    MATCH COLUMNS has_tag('mail') OR has_tag('phone') m, has_tag('unit') u ON COLUMN m USING COLUMNS (u)`);
   const files = await exported(c);
   expect(await server().plan({ files })).toMatchObject({ valid: true, changes: [] });
   await h.weir.sql(`DROP POLICY p ON SCHEMA ${c}.s; ALTER TABLE ${t} DROP ROW FILTER`);

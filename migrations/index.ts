@@ -37,6 +37,7 @@ import { UntoldPlans1799000001580 } from './1799000001580-untold-plans.js';
 import { CatalogSync1799000001600 } from './1799000001600-catalog-sync.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
 import { ColumnSuccessors1799000001623 } from './1799000001623-column-successors.js';
+import { AccountUsers1799000001625 } from './1799000001625-account-users.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -79,4 +80,5 @@ export const migrations = [
   CatalogSync1799000001600,
   FollowedTags1799000001622,
   ColumnSuccessors1799000001623,
+  AccountUsers1799000001625,
 ];

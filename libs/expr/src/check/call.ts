@@ -6,6 +6,18 @@ import { COLUMN_FINDERS } from '../tag-predicate.js';
 import { builtIn } from './operators.js';
 import { ALIASES, SHORTHANDS } from './shorthands.js';
 
+const AS_DIGEST = 'Use sha2(text, 256), or CREATE COLUMN MASK … USING HASH, which has a secret key.';
+
+/** For functions that masks from Databricks often call. */
+const EQUIVALENTS: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    hash: AS_DIGEST,
+    xxhash64: AS_DIGEST,
+    aes_encrypt: AS_DIGEST,
+    substring_index: 'Use split_part() or regexp_extract().',
+  }),
+);
+
 /** The function that a name stands for, in any case and under any alias. */
 export function functionNameOf(written: string): string {
   return ALIASES.get(written.toLowerCase()) ?? written.toLowerCase();
@@ -27,7 +39,7 @@ export function call(name: string, args: readonly Expr[]): Expr {
   const arity = shorthand?.arity ?? (own?.internal ? undefined : own?.arity);
   if (!arity) {
     throw new WeirError('UNKNOWN_FUNCTION', `There is no function ${name}`, {
-      suggestion: didYouMean(name, functionNames()),
+      suggestion: EQUIVALENTS.get(written) ?? didYouMean(name, functionNames()),
     });
   }
   requireArity(written, arity, args.length);

@@ -131,7 +131,10 @@ class Checker {
       case 'exists':
         return this.subqueries.check(lookupSyntaxOf(syntax), undefined);
       case 'subquery':
-        throw new WeirError('NOT_SUPPORTED', 'A subquery can stand here only after IN or EXISTS');
+        throw new WeirError('NOT_SUPPORTED', 'A subquery can stand here only after IN or EXISTS', {
+          suggestion:
+            'For count(*) > 0, write EXISTS (SELECT …). For x = (SELECT …), write x IN (SELECT …). Without FROM, leave out SELECT.',
+        });
       case 'tuple':
         throw new WeirError('NOT_SUPPORTED', 'Tuples are not supported here', {
           suggestion: 'Compare each value, or use EXISTS.',

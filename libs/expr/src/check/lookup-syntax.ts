@@ -26,7 +26,9 @@ export function lookupSyntaxOf(syntax: Syntax & { kind: 'inSubquery' | 'exists' 
     throw new WeirError('NOT_SUPPORTED', problem, { position: syntax.position, suggestion });
   };
   const { body, orderBy, limit, offset, with: common } = syntax.query;
-  if (orderBy.length > 0 || (limit ?? offset) !== undefined)
+  // EXISTS needs only one row.
+  const isLimited = limit !== undefined && (syntax.kind !== 'exists' || limit === 0);
+  if (orderBy.length > 0 || isLimited || offset !== undefined)
     refuse('A subquery here cannot have ORDER BY or LIMIT');
   if (
     body.kind !== 'select' ||

@@ -113,6 +113,12 @@ function argument(cursor: Cursor, operands: Operands): Syntax {
   const { position } = cursor;
   const star = starQualifier(cursor);
   if (star) return { kind: 'star', ...star, position };
+  if (!cursor.foreign && cursor.peek(1).key === '=' && cursor.peek(2).key === '>')
+    throw cursor.error(
+      'NOT_SUPPORTED',
+      'Only mask() takes arguments by name',
+      'Give the arguments in the order of the parameters.',
+    );
   const arrow = cursor.sees('(') ? cursor.pastBracket(0) : 1;
   if (cursor.peek(arrow).key !== '-' || cursor.peek(arrow + 1).key !== '>') return operands.expression();
   // `doc -> 'key'` and `doc ->> 'key'` read JSON.

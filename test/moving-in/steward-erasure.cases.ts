@@ -301,4 +301,18 @@ export function followTagCases(server: () => TestWeir): void {
     ]);
     expect(await ordersLeft()).toEqual([1]);
   });
+
+  test.each(['0', '-1', ' N/A', 'Unknown', '-', '00000000-0000-0000-0000-000000000000'])(
+    'does not follow the placeholder %j to the orders of strangers',
+    async (key) => {
+      const c = `ph${Buffer.from(key).toString('hex')}`.slice(0, 20);
+      const { weir, erase, ordersLeft } = await shop(c, [[`a@${c}.org`, key]], [[1, key]]);
+      for (const statement of [`${erase} DRY RUN`, erase])
+        expect(await weir.rows(statement)).toMatchObject([
+          { outcome: 'FAILED', rows_removed: 0, reason: expect.stringContaining('placeholder') },
+          { outcome: 'BLOCKED', rows_removed: 0 },
+        ]);
+      expect(await ordersLeft()).toEqual([1]);
+    },
+  );
 }

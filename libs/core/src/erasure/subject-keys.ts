@@ -27,6 +27,10 @@ import { partitionValueOrNull, type SubjectTest } from './subject.js';
 /** How Hive's folder names spell NULL. */
 const NULL_FOLDER = '__HIVE_DEFAULT_PARTITION__';
 
+/** What systems write where they know no key: only zeros and punctuation, -1, or a word for nobody. Folded. */
+const PLACEHOLDER =
+  /^([^\p{L}\p{N}]*0[0\p{P}]*|[\p{P}\s]+|-1|\\n|#?n[/.]?a\.?|[<([]?(null|nil|none|nan|unknown|undefined|missing|guest|anonymous|deleted|redacted)[>)\]]?)$/u;
+
 /** The rows of one table that a key takes. */
 export interface KeyRows {
   readonly rows: number;
@@ -89,6 +93,12 @@ export async function collectKeys(
 function followable(key: string): string {
   if (key.includes(NO_TEXT))
     throw new WeirError('TYPE_MISMATCH', 'A key of the subject is no text, so it cannot be followed');
+  // Following it would erase strangers, and passing over it would leave the rows of a real customer 0.
+  if (PLACEHOLDER.test(fold(key)))
+    throw new WeirError(
+      'INVALID_ARGUMENT',
+      "A key of the subject looks like a placeholder, such as 0, -1 or 'unknown', which strangers may share. Cancel this erasure, erase the real keys BY TAG, and then the values without FOLLOW TAG",
+    );
   if (key.length > VALUE_LIMITS.length)
     throw new WeirError(
       'LIMIT_EXCEEDED',

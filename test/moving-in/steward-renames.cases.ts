@@ -178,4 +178,64 @@ export function renameCases(server: () => TestWeir): void {
     await weir.sql(`${rebind('email TO mail')}; ${rebind('email TO mail')}`);
     expect((await weir.refusal(rebind('email TO region'))).message).toContain('already been rebound to mail');
   });
+
+  test.each([
+    ['setm', 'ALTER TABLE setm.s.t ALTER COLUMN email SET MASK setm.s.f USING COLUMNS (region)'],
+    [
+      'abac',
+      `CREATE POLICY p ON CATALOG abac COLUMN MASK abac.s.f TO \`account users\` FOR TABLES
+       MATCH COLUMNS hasTag('mail') AS m, hasTag('zone') AS z ON COLUMN m USING COLUMNS (z)`,
+    ],
+  ])('a mask follows its column and its other input, in a shallow clone too: %s', async (c, mask) => {
+    const { weir, path, ana } = await people(c);
+    await weir.sql(`
+      CREATE TABLE ${c}.s.clone SHALLOW CLONE ${c}.s.t;
+      ALTER TABLE ${c}.s.t ALTER COLUMN email SET TAGS ('mail'); ALTER TABLE ${c}.s.t ALTER COLUMN region SET TAGS ('zone');
+      CREATE FUNCTION ${c}.s.f(v STRING, r STRING) RETURN CASE WHEN r = 'EU' THEN v ELSE 'x' END; ${mask}`);
+    await overwrite(path, { email: 'mail', region: 'area' }, ROWS);
+    await weir.sql(`ALTER TABLE ${c}.s.t REBIND COLUMN email TO mail`);
+    expect(await ana.rows(`SELECT * FROM ${c}.s.t`).then(JSON.stringify, String)).not.toContain('b@two.org');
+    await weir.sql(`ALTER TABLE ${c}.s.t REBIND COLUMN region TO area`);
+    for (const from of [
+      'mail AS v FROM @.t',
+      'email AS v FROM @.t VERSION AS OF 1',
+      'email AS v FROM @.clone',
+    ])
+      expect(await ana.rows(`SELECT ${from.replace('@', `${c}.s`)} ORDER BY v`)).toEqual([
+        { v: 'a@one.org' },
+        { v: 'x' },
+      ]);
+  });
+
+  test.each([
+    [
+      'byname',
+      "CREATE COLUMN MASK m ON CATALOG byname AS (if(t.region = 'EU', t.email, 'x')) WITH TAGS (mail)",
+    ],
+    [
+      'bytag',
+      "CREATE COLUMN MASK m ON CATALOG bytag AS (if(column_tagged('zone') = 'EU', email, 'x')) WITH TAGS (mail)",
+    ],
+  ])("an owner cannot choose the other input of another's mask: %s", async (c, mask) => {
+    const { weir, path, ana } = await people(c);
+    await weir.sql(`
+      ALTER TABLE ${c}.s.t ALTER COLUMN email SET TAGS ('mail'); ALTER TABLE ${c}.s.t ALTER COLUMN region SET TAGS ('zone');
+      ${mask}; ALTER TABLE ${c}.s.t OWNER TO ${c}_ana`);
+    await overwrite(path, { region: 'area' }, [['b@two.org', 'EU']]);
+    const { message } = await ana.refusal(`ALTER TABLE ${c}.s.t REBIND COLUMN region TO area`);
+    expect(message).toContain('needs MANAGE');
+  });
+
+  test('primary and foreign keys go along', async () => {
+    const { weir, path } = await people('keyed');
+    await weir.sql(`
+      ALTER TABLE keyed.s.t ALTER COLUMN email SET NOT NULL; ALTER TABLE keyed.s.t ADD CONSTRAINT pk PRIMARY KEY (email);
+      CREATE TABLE keyed.s.child (who STRING, CONSTRAINT fk FOREIGN KEY (who) REFERENCES keyed.s.t)`);
+    await overwrite(path, { email: 'mail' }, ROWS);
+    await weir.sql('ALTER TABLE keyed.s.t REBIND COLUMN email TO mail');
+    const shown = async (table: string) =>
+      JSON.stringify(await weir.rows(`SHOW CREATE TABLE keyed.s.${table}`));
+    expect(await shown('t')).toMatch(/PRIMARY KEY \(`?mail/);
+    expect(await shown('child')).toMatch(/REFERENCES \S+ \(`?mail/);
+  });
 }

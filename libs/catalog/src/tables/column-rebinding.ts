@@ -119,6 +119,20 @@ export class ColumnRebinding {
     }
   }
 
+  /** A key that has both columns stays as it is. */
+  private async moveKeys(tableId: string, lostId: string, heirId: string): Promise<void> {
+    await this.database.query(
+      `UPDATE table_keys SET column_ids = array_replace(column_ids, $2, $3), timeseries_ids = array_replace(timeseries_ids, $2, $3)
+       WHERE table_id = $1 AND $3::text <> ALL(column_ids)`,
+      [tableId, lostId, heirId],
+    );
+    await this.database.query(
+      `UPDATE table_keys SET parent_column_ids = array_replace(parent_column_ids, $2, $3)
+       WHERE parent_id = $1 AND $3::text <> ALL(parent_column_ids)`,
+      [tableId, lostId, heirId],
+    );
+  }
+
   private async succeed({ securable, columns }: RegisteredTable, { lost, heir }: Pair): Promise<void> {
     const tableId = securable.id;
     const line = new Set([lost, heir].map(latestIdOf));
@@ -126,6 +140,8 @@ export class ColumnRebinding {
     const stored = this.database.repository(TableColumnEntity);
     await stored.update({ tableId, columnId: Any(earlier) }, { successorId: heir.id });
     await stored.update({ tableId, columnId: heir.id }, { successorId: null });
+
+    if (heir.path.length === 1) await this.moveKeys(tableId, lost.id, heir.id);
 
     // A propagated mask stays where lineage put it, and covers the successor from there.
     const masks = this.database.repository(PolicyEntity);

@@ -34,9 +34,10 @@ export class CatalogSync1799000001600 implements MigrationInterface {
 
       CREATE TABLE dropped_locations (
         location text COLLATE "C" NOT NULL,
-        catalog_id uuid NOT NULL REFERENCES securables ON DELETE CASCADE,
+        -- No foreign key: the tables of a dropped catalog count too.
+        catalog_id uuid NOT NULL,
         dropped_at timestamptz NOT NULL,
-        PRIMARY KEY (catalog_id, location)
+        PRIMARY KEY (location, catalog_id)
       );
 
       WITH gone AS (
@@ -47,7 +48,7 @@ export class CatalogSync1799000001600 implements MigrationInterface {
       INSERT INTO dropped_locations
       SELECT gone.location, home.parent_id, max(valid_to) FROM gone
       JOIN (SELECT id, parent_id FROM securables UNION ALL SELECT id, parent_id FROM gone) home ON home.id = gone.parent_id
-      WHERE gone.kind = 'TABLE' AND gone.location IS NOT NULL AND home.parent_id IN (SELECT id FROM securables)
+      WHERE gone.kind = 'TABLE' AND gone.location IS NOT NULL
       GROUP BY 1, 2;
     `);
   }

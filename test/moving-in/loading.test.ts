@@ -210,3 +210,52 @@ test('a mapping table from a spreadsheet decides who sees which rows, and files 
   await ana.sql(`COPY INTO m.s.map (code, who) FROM '${inbox}/c.csv' FILEFORMAT = CSV`);
   expect(await ana.rows('SELECT * FROM m.s.t')).toHaveLength(2);
 });
+
+test('a schedule does not publish a table that was dropped from another catalog', async () => {
+  const root = await lay('wide', 'hr/pay', 'law/cases', 'shop/items');
+  await weir.sql(`
+    CREATE CATALOG wide; CREATE CATALOG hr; CREATE CATALOG law; CREATE SCHEMA hr.s; CREATE SCHEMA law.s;
+    CREATE TABLE hr.s.pay LOCATION '${root}/hr/pay'; CREATE TABLE law.s.cases LOCATION '${root}/law/cases';
+    DROP TABLE hr.s.pay; DROP CATALOG law CASCADE`);
+  const sync = `SYNC CATALOG wide FROM '${root}'`;
+  await weir.sql(`${sync} SCHEDULE EVERY 1 DAY`);
+  const lastJob = async () => (await weir.rows('SHOW SYNC SCHEDULES IN CATALOG wide'))[0]!['last_job_id'];
+  await ended(await vi.waitUntil(lastJob, SOON));
+  expect((await lines(weir, 'SHOW SYNC REPORT FOR CATALOG wide')).sort()).toEqual([
+    'wide.hr.pay DROPPED',
+    'wide.law.cases DROPPED',
+    'wide.shop.items REGISTERED',
+  ]);
+  expect(await lines(weir, sync)).toContain('wide.hr.pay REGISTERED');
+});
+
+test('COPY INTO reads no file through a link or a pattern', async () => {
+  const [open, shut] = [join(weir.lake, 'open'), join(weir.lake, 'shut')];
+  for (const folder of ['linked', 'named', 'nested/volume'])
+    await mkdir(join(open, folder), { recursive: true });
+  await mkdir(shut);
+  for (const folder of [shut, join(open, 'nested/volume')])
+    await writeFile(join(folder, 's.csv'), 'v\nsecret\n');
+  await symlink(join(shut, 's.csv'), join(open, 'linked/s.csv'));
+  await symlink(shut, join(open, 'linked/folder'));
+  await writeFile(join(open, 'named/*.csv'), 'v\nstar\n');
+  await writeFile(join(open, 'named/other.csv'), 'v\nsecret\n');
+  await weir.sql(`
+    CREATE CATALOG links; CREATE SCHEMA links.s; CREATE TABLE links.s.t (v STRING);
+    GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG links TO bo;
+    CREATE EXTERNAL LOCATION open URL '${open}'; GRANT READ FILES ON EXTERNAL LOCATION open TO bo;
+    CREATE EXTERNAL VOLUME links.s.v LOCATION '${open}/nested/volume'`);
+  const copy = (from: string) => `COPY INTO links.s.t FROM '${open}/${from}' FILEFORMAT = CSV`;
+  for (const from of [
+    'linked',
+    'linked/s.csv',
+    'linked/folder',
+    '../shut',
+    '../sh*/s.csv',
+    'nested',
+    'nested/volume',
+  ])
+    expect((await bo.refusal(copy(from))).message).not.toContain('secret');
+  await bo.sql(copy('named/*.csv'));
+  expect(await bo.rows('SELECT v FROM links.s.t')).toEqual([{ v: 'star' }]);
+});

@@ -26,6 +26,13 @@ export class DroppedLocations {
     return new Map(rows.map(({ location, droppedAt }) => [location, droppedAt]));
   }
 
+  /** Those of the locations at which a table was dropped from any catalog. */
+  async among(locations: readonly string[]): Promise<Set<string>> {
+    return new Set(
+      await this.database.distinct(DroppedLocationEntity, 'location', { location: Any(locations) }),
+    );
+  }
+
   private async keep(tables: readonly StoredSecurable[]): Promise<void> {
     if (tables.length === 0) return;
     await this.database.query(

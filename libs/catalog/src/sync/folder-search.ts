@@ -30,6 +30,9 @@ const NOT_SEARCHED = {
   hidden: 'SYNC enters no folder whose name begins with a dot.',
 };
 
+const DROPPED_ELSEWHERE =
+  'A table in this folder was dropped. SYNC CATALOG without SCHEDULE registers it again.';
+
 const alreadyRegistered = ({ registered }: Found): Folder['settled'] =>
   registered && { ...registered, status: 'ALREADY_REGISTERED' };
 
@@ -56,7 +59,12 @@ export class FolderSearch {
     }));
   }
 
-  async forCatalog(caller: Caller, catalog: StoredSecurable, prefix: string): Promise<Folder[]> {
+  async forCatalog(
+    caller: Caller,
+    catalog: StoredSecurable,
+    prefix: string,
+    isScheduled: boolean,
+  ): Promise<Folder[]> {
     const skipped = new Map<string, string>();
     const isEmpty = await this.lake.isEmpty(prefix);
     const present = isEmpty
@@ -69,6 +77,8 @@ export class FolderSearch {
 
     const fresh = found.flatMap(({ location, registered }) => (registered ? [] : location));
     const drops = await this.database.read(() => this.dropped.from(catalog, fresh));
+    // Otherwise dropping a table from a closed catalog would open it to the readers of this one, unasked.
+    const held = isScheduled ? await this.database.read(() => this.dropped.among(fresh)) : new Set<string>();
     const verdictOn = (each: Found): Folder['settled'] => {
       const { location, registered } = each;
       if (registered && vanished.has(location)) {
@@ -81,7 +91,7 @@ export class FolderSearch {
         : skipped.get(location);
       if (why) return { table: null, status: 'SKIPPED', message: why };
       const day = drops.get(location)?.toISOString().slice(0, 10);
-      if (!day) return undefined;
+      if (!day) return held.has(location) ? { status: 'DROPPED', message: DROPPED_ELSEWHERE } : undefined;
       const message = `A table in this folder was dropped on ${day}. CREATE TABLE … LOCATION registers it again.`;
       return { status: 'DROPPED', message };
     };

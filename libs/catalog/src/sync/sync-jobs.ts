@@ -81,7 +81,7 @@ export class SyncJobs {
     const counts: SyncCounts = {};
     let failure: Pick<WeirError, 'code' | 'message'> | undefined;
     try {
-      return await this.run(schedule, job, counts);
+      return await this.run(schedule, job, counts, true);
     } catch (error) {
       failure = error instanceof WeirError ? error : { code: 'INTERNAL', message: 'An internal error.' };
       throw error;
@@ -92,7 +92,12 @@ export class SyncJobs {
     }
   }
 
-  private async run(order: SyncOrder, job: JobContext, counts: SyncCounts): Promise<SyncCounts> {
+  private async run(
+    order: SyncOrder,
+    job: JobContext,
+    counts: SyncCounts,
+    isScheduled = false,
+  ): Promise<SyncCounts> {
     const { catalogId, location, dryRun, authorId } = order;
     const [catalog, author] = await this.database.read(
       async () =>
@@ -119,6 +124,7 @@ export class SyncJobs {
       catalog: [catalog.name],
       from: location,
       dryRun,
+      isScheduled,
     })) {
       for (const { status } of batch) counts[status] = (counts[status] ?? 0) + 1;
       await this.report(caller, catalogId, job.id, batch);

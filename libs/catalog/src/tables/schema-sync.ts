@@ -23,6 +23,8 @@ interface Source {
 
 export interface CatalogSyncRequest extends Source {
   readonly catalog: Name;
+  /** Nobody is watching, so it brings back no dropped table. */
+  readonly isScheduled?: boolean;
 }
 
 export type SyncRequest = (Source & { readonly schema: Name }) | CatalogSyncRequest;
@@ -55,7 +57,7 @@ export class SchemaSync {
     const folders = await this.gatekeeper.attempt(caller, `SYNC ${container.kind}`, () =>
       'schema' in request
         ? this.search.forSchema(caller, request.schema, prefix)
-        : this.search.forCatalog(caller, container, prefix),
+        : this.search.forCatalog(caller, container, prefix, request.isScheduled ?? false),
     );
     return this.registerEach(caller, request, folders);
   }

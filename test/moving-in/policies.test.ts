@@ -1,4 +1,5 @@
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
+import { Tags } from '#lib/catalog';
 import { PolicyServer } from '../../apps/cli/src/policy/server.js';
 import { ServerClient } from '../../apps/cli/src/client/server-client.js';
 import { changeSchema, codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
@@ -88,6 +89,51 @@ test('a replacement that fails after its filter was set gets the previous filter
     WITH ROW FILTER lib.f.equal ON (dept, 'CARDIO') TBLPROPERTIES ('delta.policy.dataClassification' = 'other')`);
   expect(refused.message).toContain('does not allow');
   expect([await policiesOn(t), await idsIn(h.ana, t)]).toEqual([['table_row_filter'], [3]]);
+});
+
+test('until a replacement commits, the old rows and their copies stay under the old filter and mask', async () => {
+  const { c, t } = await h.table();
+  await h.weir.sql(`
+    GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG ${c} TO admins;
+    ALTER TABLE ${t} ALTER COLUMN email SET MASK lib.f.tail USING COLUMNS (1);
+    CREATE TABLE ${c}.s.copy AS SELECT id, email FROM ${t};
+    CREATE FUNCTION ${c}.s.upto(id BIGINT, n INT) RETURN is_member('admins') OR id <= n;
+    ALTER TABLE ${t} SET ROW FILTER ${c}.s.upto ON (id, 1)`);
+  const seen = async () => [
+    await firstColumn(h.ana, `SELECT email FROM ${t}`),
+    await emails(h.ana, `${c}.s.copy`),
+  ];
+  let meanwhile: unknown[][] = [];
+  // Setting the classification is the last step before the commit.
+  const lastStep = vi.spyOn(Tags.prototype, 'change').mockImplementationOnce(async () => {
+    meanwhile = await seen();
+    return [];
+  });
+  await h.weir.sql(`
+    CREATE OR REPLACE TABLE ${t} (id BIGINT, email STRING MASK lib.f.tail USING COLUMNS (9))
+    WITH ROW FILTER ${c}.s.upto ON (id, 9) TBLPROPERTIES ('delta.policy.dataClassification' = 'PHI')
+    AS SELECT 9 AS id, 'made up' AS email`);
+  lastStep.mockRestore();
+  expect(meanwhile).toEqual([[null], [null]]);
+  expect(await seen()).toEqual([['made up'], ['ample.org']]);
+  expect(await policiesOn(t)).toEqual(['table_row_filter', 'column_mask_email']);
+});
+
+test("a failed replacement does not keep a mask from following into the table's other columns", async () => {
+  const { c, t } = await h.table();
+  await h.weir.sql(`
+    GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG ${c} TO admins;
+    ALTER TABLE ${t} ALTER COLUMN email SET MASK lib.f.tail USING COLUMNS (1)`);
+  const replace = (more: string) => `
+    CREATE OR REPLACE TABLE ${t} (dept STRING, email STRING MASK lib.f.tail USING COLUMNS (3)) ${more}
+    AS SELECT email AS dept, email FROM ${t} WHERE id = 1`;
+  const refused = await h.weir.refusal(
+    replace("TBLPROPERTIES ('delta.policy.dataClassification' = 'other')"),
+  );
+  expect(refused.message).toContain('does not allow');
+  expect(await emails(h.ana, t)).toEqual(['g']);
+  await h.weir.sql(replace(''));
+  expect(await h.ana.rows(`SELECT * FROM ${t}`)).toEqual([{ dept: 'org', email: 'org' }]);
 });
 
 test('a policy binds those in TO, on tables where its conditions hold, and one name is one policy', async () => {

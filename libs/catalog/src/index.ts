@@ -37,7 +37,7 @@ export { keyOfOwned } from './owners/listed.js';
 export { Ownership, type Owned } from './owners/ownership.js';
 export type { Finding } from './policies/finding-sources.js';
 export { Findings } from './policies/findings.js';
-export { FunctionPolicies, isSetPolicy } from './policies/function-policies.js';
+export { FunctionPolicies } from './policies/function-policies.js';
 export { KeyRotation } from './policies/key-rotation.js';
 export { Policies, type PolicyName } from './policies/policies.js';
 export type { FilterCreation, MaskCreation } from './policies/policy-builder.js';

@@ -15,7 +15,7 @@ export { SecurableStore } from './namespace/securable-store.js';
 export { DropGuards } from './managed/drop-guards.js';
 export { DroppedStore } from './managed/dropped-store.js';
 export { Purger } from './managed/purger.js';
-export { AdvancePolicies, type Advance } from './policies/advance-policies.js';
+export { AdvancePolicies, mayBeInline, type Advance } from './policies/advance-policies.js';
 export { OwnedSources, type Holding } from './owners/owned-sources.js';
 export { FindingSources } from './policies/finding-sources.js';
 export { MASKED_TAGS } from './policies/tag-clauses-sql.js';

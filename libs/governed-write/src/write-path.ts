@@ -163,7 +163,8 @@ export class WritePath {
     try {
       const result = await plan.run(options);
       if (!result.committed) await abandon().catch(() => undefined);
-      return advance ? { ...result, warnings: [...result.warnings, ...advance.warnings] } : result;
+      else if (advance) return { ...result, warnings: [...result.warnings, ...(await settle(advance))] };
+      return result;
     } catch (error) {
       if (!(error instanceof UnknownOutcome)) await abandon().catch(() => undefined);
       throw error;
@@ -194,6 +195,20 @@ export class WritePath {
 
   private async reload(table: RegisteredTable): Promise<RegisteredTable> {
     return (await this.database.read(() => this.tables.byIds([table.securable.id])))[0] ?? table;
+  }
+}
+
+/** The commit stands, so a failure here is a warning. Resolves to the policies' warnings. */
+async function settle(advance: Advance): Promise<readonly string[]> {
+  try {
+    await advance.settle();
+    return advance.warnings;
+  } catch (error) {
+    new Logger('Writing').warn(`Replaced policies were not dropped: ${messageOf(error)}`);
+    return [
+      ...advance.warnings,
+      'The earlier row filter and masks still apply beside the new ones. SHOW POLICIES lists both.',
+    ];
   }
 }
 

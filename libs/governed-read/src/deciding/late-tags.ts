@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import type { Admitted } from '#lib/access';
-import { isSetPolicy, type RegisteredTable } from '#lib/catalog';
-import { LogMirror, TableStore } from '#lib/catalog/internal';
+import type { RegisteredTable } from '#lib/catalog';
+import { LogMirror, mayBeInline, TableStore } from '#lib/catalog/internal';
 import type { Snapshot } from '#lib/core';
 import { expressionOf, isAlternative, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
@@ -56,7 +56,7 @@ function withLateTags(admitted: RegisteredTable, later: RegisteredTable): Regist
   );
   const inline = later.policies.filter(
     (policy) =>
-      isSetPolicy(policy) &&
+      mayBeInline(policy) &&
       !isAlternative(policy) &&
       !masks.some((mask) => mask === policy) &&
       !admitted.policies.some(

@@ -283,18 +283,49 @@ describe('functions', () => {
     ).toMatch(/function/);
   });
 
-  it('replaced while a table is dropped do not loosen its filter', async () => {
+  it('changed while a table is dropped show no more than the old body or the new', async () => {
+    const filter = 'CREATE OR REPLACE ROW FILTER f ON c.s.gone AS (c.s.first(id)) EXCEPT admin';
     await weir.sql(`
-      CREATE TABLE c.s.gone AS SELECT * FROM c.s.orders; CREATE FUNCTION c.s.first(n INT) RETURN n = 1;
-      CREATE ROW FILTER f ON c.s.gone AS (c.s.first(id)) EXCEPT admin`);
+      CREATE TABLE c.s.gone AS SELECT * FROM c.s.orders; CREATE FUNCTION c.s.first(n INT) RETURN n = 1; ${filter}`);
     const away = async (meanwhile: string): Promise<unknown> =>
       (await weir.sql(`DROP TABLE c.s.gone; ${meanwhile} UNDROP TABLE c.s.gone`)).warnings;
-    const outdated = expect.stringContaining('keeps the earlier body');
-    expect(await away('')).not.toContainEqual(outdated);
-    expect(await away('CREATE OR REPLACE FUNCTION c.s.first(n INT) RETURN TRUE;')).toContainEqual(outdated);
+    expect(await away('')).not.toContainEqual(expect.stringContaining('calls a function'));
     expect(await idsIn(bob, 'c.s.gone')).toEqual([1]);
-    expect(await away('DROP FUNCTION c.s.first;')).toContainEqual(outdated);
-    expect(await idsIn(bob, 'c.s.gone')).toEqual([1]);
+    expect(await away('CREATE OR REPLACE FUNCTION c.s.first(n INT) RETURN n = 2;')).toContainEqual(
+      expect.stringContaining('passes no row'),
+    );
+    expect(await idsIn(bob, 'c.s.gone')).toEqual([]);
+    await weir.sql(filter);
+    expect(await away('DROP FUNCTION c.s.first;')).toContainEqual(
+      expect.stringContaining('keeps the earlier body'),
+    );
+    expect(await idsIn(bob, 'c.s.gone')).toEqual([2]);
+  });
+
+  it('tightened while their table is unregistered leave its mask no looser', async () => {
+    const path = await createOrders('c.s.away');
+    await weir.sql(`
+      CREATE FUNCTION c.s.loose(v STRING) RETURN right(v, 5); ALTER TABLE c.s.away ALTER COLUMN ssn SET MASK c.s.loose;
+      DROP TABLE c.s.away; CREATE OR REPLACE FUNCTION c.s.loose(v STRING) RETURN '***';
+      CREATE TABLE c.s.back LOCATION '${path}'`);
+    expect(await values(bob, 'SELECT ssn FROM c.s.back')).toEqual([null, null]);
+    await weir.sql('ALTER TABLE c.s.back ALTER COLUMN ssn SET MASK c.s.loose');
+    expect(await values(bob, 'SELECT ssn FROM c.s.back')).toEqual(['***', '***']);
+  });
+
+  it('replaced while a source or its copy is dropped leave the copy masked', async () => {
+    const replace = (shown: string): string =>
+      `CREATE OR REPLACE FUNCTION c.s.veil(v STRING) RETURN IF(current_user() = 'admin', v, '${shown}')`;
+    await weir.sql(`
+      USE c.s; ${replace('a')}; CREATE TABLE origin (ssn STRING MASK veil); INSERT INTO origin VALUES ('111');
+      CREATE TABLE derived AS SELECT * FROM origin; DROP TABLE derived; ${replace('b')}; UNDROP TABLE derived`);
+    expect(await values(bob, 'SELECT ssn FROM c.s.derived')).toEqual(['b']);
+    await weir.sql(`DROP TABLE c.s.origin; ${replace('c')}; UNDROP TABLE c.s.origin`);
+    expect(await values(bob, 'SELECT ssn FROM c.s.derived')).toEqual([null]);
+    await weir.sql('ALTER TABLE c.s.origin ALTER COLUMN ssn SET MASK c.s.veil');
+    expect(await values(bob, 'SELECT ssn FROM c.s.derived')).toEqual(['c']);
+    await weir.sql(`USE c.s; DROP TABLE derived; DROP TABLE origin; ${replace('d')}; UNDROP TABLE derived`);
+    expect(await values(bob, 'SELECT ssn FROM c.s.derived')).toEqual([null]);
   });
 
   it('work in writes', async () => {

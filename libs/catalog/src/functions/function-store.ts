@@ -64,10 +64,12 @@ export class FunctionStore {
     return functionBindingsOf(calls, (id) => found.get(id));
   }
 
-  async areCurrent(copies: readonly FunctionDefinition[]): Promise<boolean> {
-    if (copies.length === 0) return true;
+  /** What has become of the functions since these copies were made. A replacement counts before a drop. */
+  async fateOf(copies: readonly FunctionDefinition[]): Promise<'same' | 'replaced' | 'dropped'> {
+    if (copies.length === 0) return 'same';
     const today = await this.byIds(copies.map(({ id }) => id));
-    return copies.every((copy) => today.some((each) => isDeepStrictEqual({ ...each }, copy)));
+    if (today.some((each) => !copies.some((copy) => isDeepStrictEqual({ ...each }, copy)))) return 'replaced';
+    return today.length < copies.length ? 'dropped' : 'same';
   }
 
   async usersOf(id: string): Promise<Users> {

@@ -168,7 +168,9 @@ export class FunctionUsers {
           };
 
     await this.policies.save(after);
-    if (after.kind === 'COLUMN MASK') for (const hook of this.hooks.registered) await hook.maskChanged(after);
+    // The hooks would take a change to a propagated mask for its drop, and keep it off that column for good.
+    if (after.kind === 'COLUMN MASK' && !after.sourceId)
+      for (const hook of this.hooks.registered) await hook.maskChanged(after);
     const warnings = await this.reviews.review(subject, after, { replaces: true });
     const described = async (policy: StoredPolicy): Promise<object> => ({
       ...(await this.describer.describe(policy)),

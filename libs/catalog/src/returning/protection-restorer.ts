@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { effectiveTagsOf, expressionOf, findingsOn, policyLabelOf, type Subject } from '#lib/policy';
+import { effectiveTagsOf, findingsOn, type Subject } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { Database } from '#lib/store/internal';
-import { FunctionStore } from '../functions/function-store.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { auditObjectOf, sentence } from '../namespace/target.js';
+import { auditObjectOf } from '../namespace/target.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagAdmission } from '../tags/tag-admission.js';
@@ -22,7 +21,6 @@ export class ProtectionRestorer {
     private readonly database: Database,
     private readonly securables: SecurableStore,
     private readonly tables: TableStore,
-    private readonly functions: FunctionStore,
     private readonly dropped: DroppedProtections,
     private readonly policies: ReturningPolicies,
     private readonly tags: TagAdmission,
@@ -49,6 +47,7 @@ export class ProtectionRestorer {
     if (from.location === location) await this.restoreSources(id, from.protection);
     const keys = await this.restoreTags(caller, await this.load(id), from);
     const returned = await this.policies.attach(caller, subject, await this.load(id), from);
+    const outdated = await this.policies.closeOutdated(caller, await this.load(id));
 
     const table = await this.load(id);
     const { fullName } = table.securable;
@@ -64,23 +63,11 @@ export class ProtectionRestorer {
         ? [`${fullName} had a DENY before it was dropped. Grants and denies do not come back.`]
         : []),
       ...returned.flatMap(({ notes }) => notes),
-      ...(await this.outdatedOn(table)),
+      ...outdated,
       ...findingsOn(table)
         .filter(({ policies }) => policies.some((policy) => ids.has(policy.id)))
         .map(({ message }) => message),
     ];
-  }
-
-  /** They keep the bodies that they had, since whoever replaced a function meanwhile needed no right over them. */
-  private async outdatedOn({ policies, securable }: RegisteredTable): Promise<string[]> {
-    const warnings: string[] = [];
-    for (const policy of policies.filter(({ on }) => on.id === securable.id)) {
-      if (await this.functions.areCurrent(expressionOf(policy)?.names.functions?.definitions ?? [])) continue;
-      warnings.push(
-        `${sentence(policyLabelOf(policy))} calls a function that has since been replaced or dropped. It keeps the earlier body until you set it again.`,
-      );
-    }
-    return warnings;
   }
 
   private async load(id: string): Promise<RegisteredTable> {

@@ -8,6 +8,7 @@ import {
   callsTheSame,
   conditionTextsOf,
   describeMask,
+  expressionOf,
   isUnder,
   labelOf,
   MAX_COMMENT_LENGTH,
@@ -22,12 +23,14 @@ import {
   type TagClauses,
 } from '#lib/policy';
 import { Database } from '#lib/store/internal';
+import { FunctionStore } from '../functions/function-store.js';
 import { auditObjectOf, sentence } from '../namespace/target.js';
 import { PolicyDescriber } from '../policies/policy-describer.js';
 import { PolicyStore, toPolicy, type StoredPolicy } from '../policies/policy-store.js';
 import { PolicyEntity } from '../policies/policy.entity.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TagAdmission } from '../tags/tag-admission.js';
+import { TagHooks } from '../tags/tag-hooks.js';
 import { DroppedProtections, type DroppedProtection } from './dropped-protections.js';
 import { withoutWhen, type KeptPolicy } from './protection.js';
 
@@ -51,7 +54,9 @@ export class ReturningPolicies {
     private readonly dropped: DroppedProtections,
     private readonly store: PolicyStore,
     private readonly describer: PolicyDescriber,
+    private readonly functions: FunctionStore,
     private readonly tags: TagAdmission,
+    private readonly hooks: TagHooks,
     private readonly audit: AuditTrail,
   ) {}
 
@@ -102,6 +107,34 @@ export class ReturningPolicies {
     return returned;
   }
 
+  /**
+   * For policies whose functions changed while the table was gone. The old body may show what the new one hides, and
+   * whoever wrote the new one needed no right over the policy, so neither can be trusted. Resolves to warnings.
+   */
+  async closeOutdated(caller: Caller, { securable }: RegisteredTable): Promise<string[]> {
+    const warnings: string[] = [];
+    for (const policy of await this.store.attachedTo([securable])) {
+      const fate = await this.functions.fateOf(expressionOf(policy)?.names.functions?.definitions ?? []);
+      const label = sentence(policyLabelOf(policy));
+      if (fate === 'dropped')
+        warnings.push(
+          `${label} calls a function that has since been dropped. It keeps the earlier body until you set it again.`,
+        );
+      if (fate !== 'replaced') continue;
+      const stored = await this.database.repository(PolicyEntity).findOneByOrFail({ id: policy.id });
+      const { row, note } = closed(stored, 'calls a function that has since been replaced');
+      const safe = toPolicy({ ...row, createdAt: new Date() }, securable);
+      await this.save(caller, safe, policy);
+      // A propagated mask is renewed from its source, if that is still there.
+      if (safe.sourceId && (await this.store.byId(safe.sourceId))) continue;
+      // The hooks would take a change to a propagated mask for its drop.
+      if (safe.kind === 'COLUMN MASK' && !safe.sourceId)
+        for (const hook of this.hooks.registered) await hook.maskChanged(safe);
+      warnings.push(`${label} ${note}.`);
+    }
+    return warnings;
+  }
+
   /** What a policy of a container or a source becomes on the table. Undefined where the table needs no copy. */
   private async inheritedRow(
     { row, sourceLocation }: KeptPolicy,
@@ -134,13 +167,7 @@ export class ReturningPolicies {
     const row = { ...kept.row, exceptIds: kept.row.exceptIds.filter((id) => living.has(id)) };
 
     // NOT is_member() would now be TRUE for everyone.
-    if (!groupIds.every((id) => living.has(id))) {
-      const comment = `Was: ${row.expression}`.slice(0, MAX_COMMENT_LENGTH);
-      const [closed, effect] =
-        row.kind === 'ROW FILTER' ? [AS_FALSE, 'passes no row'] : [AS_NULL, 'gives NULL'];
-      const note = `named a group that is gone, so it ${effect} until it is replaced. Its comment has the expression`;
-      return { row: { ...row, ...closed, comment }, note };
-    }
+    if (!groupIds.every((id) => living.has(id))) return closed(row, 'named a group that is gone');
 
     const [catalog] = pathOf(table.securable);
     if (row.mask !== 'HASH' || !catalog || catalog.id === kept.catalogId) return { row };
@@ -156,15 +183,23 @@ export class ReturningPolicies {
         };
   }
 
-  private async save(caller: Caller, policy: StoredPolicy): Promise<void> {
+  private async save(caller: Caller, policy: StoredPolicy, before?: StoredPolicy): Promise<void> {
     for (const key of tagKeysUsedBy(policy)) await this.tags.admit(caller, { key, value: null }, 'match');
     await this.store.save(policy);
     await this.audit.recordChange(caller, {
       action: `CREATE ${policy.kind}`,
       object: auditObjectOf(policy.on),
+      before: before && (await this.describer.describe(before)),
       after: await this.describer.describe(policy),
     });
   }
+}
+
+function closed(row: Row, why: string): { row: Row; note: string } {
+  const comment = `Was: ${row.expression}`.slice(0, MAX_COMMENT_LENGTH);
+  const [shut, effect] = row.kind === 'ROW FILTER' ? [AS_FALSE, 'passes no row'] : [AS_NULL, 'gives NULL'];
+  const note = `${why}, so it ${effect} until it is replaced. Its comment has the expression`;
+  return { row: { ...row, ...shut, comment }, note };
 }
 
 /** Who may lift a policy that has a `managedAtId`. */

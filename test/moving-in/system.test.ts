@@ -536,3 +536,27 @@ test("odd column names join, and a clone shows no policy to one who does not man
   const masked = 'SELECT table_name FROM odd.information_schema.column_masks';
   expect([await lines(weir, masked), await lines(await weir.as('cy'), masked)]).toEqual([['clone', 't'], []]);
 });
+
+test('keys are listed with their columns, for those who may see both ends', async () => {
+  await weir.sql(`
+    CREATE CATALOG k; CREATE SCHEMA k.s;
+    CREATE TABLE k.s.parent (a INT NOT NULL, b INT NOT NULL, PRIMARY KEY (a, b));
+    CREATE TABLE k.s.child (id INT NOT NULL PRIMARY KEY, y INT, x INT,
+      CONSTRAINT up FOREIGN KEY (y, x) REFERENCES k.s.parent (b, a));
+    GRANT USE CATALOG, USE SCHEMA ON CATALOG k TO ana; GRANT SELECT ON TABLE k.s.child TO ana`);
+  const keys =
+    'SELECT table_name, constraint_name, constraint_type FROM k.information_schema.table_constraints';
+  const own = 'child child_pk PRIMARY KEY';
+  expect(await lines(weir, keys)).toEqual([own, 'child up FOREIGN KEY', 'parent parent_pk PRIMARY KEY']);
+  expect(await lines(ana, keys)).toEqual([own]);
+  const pairs = `USE k.information_schema; SELECT f.column_name AS own, p.table_name, p.column_name
+    FROM key_column_usage f
+    JOIN referential_constraints r ON r.constraint_name = f.constraint_name AND r.constraint_table = f.table_name
+    JOIN key_column_usage p ON p.constraint_name = r.unique_constraint_name
+      AND p.table_name = r.unique_constraint_table AND p.ordinal_position = f.position_in_unique_constraint
+    WHERE f.table_name = 'child' AND f.constraint_name = (
+      SELECT constraint_name FROM table_constraints WHERE constraint_schema = 's' AND constraint_type = 'FOREIGN KEY')`;
+  expect(await lines(weir, pairs)).toEqual(['x parent a', 'y parent b']);
+  expect(await lines(ana, `SELECT column_name FROM ${INFO}.key_column_usage`)).toEqual(['id']);
+  expect(await lines(ana, `SELECT * FROM ${INFO}.referential_constraints`)).toEqual([]);
+});

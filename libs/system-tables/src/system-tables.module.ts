@@ -8,6 +8,7 @@ import { AuditTable } from './access/audit.js';
 import { LineageTables } from './access/lineage.js';
 import { CatalogWalk } from './information-schema/catalog-walk.js';
 import { ColumnTables } from './information-schema/columns.js';
+import { KeyTables } from './information-schema/keys.js';
 import { ObjectTables } from './information-schema/objects.js';
 import { PolicyTables } from './information-schema/policies.js';
 import { PrivilegeTables } from './information-schema/privileges.js';
@@ -18,6 +19,7 @@ import { SystemBrowser } from './system-browser.js';
 const DEFINING = [
   AuditTable,
   ColumnTables,
+  KeyTables,
   LineageTables,
   ObjectTables,
   PolicyTables,
@@ -36,6 +38,7 @@ export class SystemTablesModule {
     { registered }: SystemTables,
     audit: AuditTable,
     columns: ColumnTables,
+    keys: KeyTables,
     lineage: LineageTables,
     objects: ObjectTables,
     policies: PolicyTables,
@@ -46,6 +49,7 @@ export class SystemTablesModule {
     const all: Record<SystemTableName, SystemTable> = {
       ...audit.define(),
       ...columns.define(),
+      ...keys.define(),
       ...lineage.define(),
       ...objects.define(),
       ...policies.define(),

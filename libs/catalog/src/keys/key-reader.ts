@@ -17,12 +17,17 @@ interface KeyEnd {
   readonly columns: readonly string[];
 }
 
+interface Referenced extends KeyEnd {
+  /** Of each column in the primary key, from 1. */
+  readonly positions: readonly number[];
+}
+
 export interface KeyInfo extends KeyEnd {
   /** Those of its columns that are marked TIMESERIES. */
   readonly timeseries: readonly string[];
   readonly rely: boolean;
   /** For a foreign key: the primary key, with its columns in the order of this key's. */
-  readonly references: KeyEnd | null;
+  readonly references: Referenced | null;
 }
 
 /** A table as one principal knows it. */
@@ -47,10 +52,12 @@ function namesIn({ tree }: KnownTable, ids: readonly string[]): string[] | undef
 function referenceOf(
   { parentColumnIds }: TableKeyEntity,
   parent: KnownTable | undefined,
-): KeyEnd | undefined {
+): Referenced | undefined {
   if (!parent?.primaryKey || !sameColumns(parent.primaryKey.columnIds, parentColumnIds)) return undefined;
   const columns = namesIn(parent, parentColumnIds);
-  return columns && { name: parent.primaryKey.name, table: parent.name, columns };
+  const { name, columnIds } = parent.primaryKey;
+  const positions = parentColumnIds.map((id) => columnIds.indexOf(id) + 1);
+  return columns && { name, table: parent.name, columns, positions };
 }
 
 /** A key exists for whoever knows all its tables and columns. Even its name could give one away. */

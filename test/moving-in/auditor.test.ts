@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { GetObjectCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -406,6 +408,73 @@ describe('what lies across objects', () => {
       'CREATE USER bea; GRANT READ AUDIT ON CATALOG c TO bea; GRANT READ AUDIT ON SCHEMA v.s TO bea',
     );
     expect(lines(await (await weir.as('bea')).rows(query), 'who')).toEqual(['ana', 'bo']);
+  });
+
+  test("the manual's query finds a read by each value that a key had on its way", async () => {
+    const page = readFileSync(join(import.meta.dirname, '../../docs/system-tables.md'), 'utf8');
+    const question = /```sql\n(SELECT user_identity.*?)```/s
+      .exec(page)![1]!
+      .replaceAll('current_date()', 'add_months(current_date(), 1)')
+      .replace(/AND event_date <.*/, '');
+    await weir.sql(`
+      CREATE CATALOG w; CREATE SCHEMA w.s; GRANT ALL PRIVILEGES ON CATALOG w TO staff;
+      CREATE TABLE w.s.viewed (a STRING); ALTER TABLE w.s.viewed SET TAGS ('pii_type' = 'none');
+      CREATE VIEW w.s.v AS SELECT a FROM w.s.viewed; ALTER VIEW w.s.v SET TAGS ('pii_type' = 'email');
+      CREATE TABLE w.s.whole (a STRING); CREATE TABLE w.s.whole_clone SHALLOW CLONE w.s.whole;
+      ALTER TABLE w.s.whole SET TAGS ('pii_type' = 'email'); ALTER TABLE w.s.whole_clone SET TAGS ('pii_type' = 'none');
+      CREATE TABLE w.s.part (a STRING, b STRING); CREATE TABLE w.s.part_clone SHALLOW CLONE w.s.part;
+      ALTER TABLE w.s.part ALTER COLUMN a SET TAGS ('pii_type' = 'email');
+      ALTER TABLE w.s.part_clone ALTER COLUMN a SET TAGS ('pii_type' = 'none')`);
+    await bo.sql('SELECT * FROM w.s.v; SELECT * FROM w.s.whole_clone; SELECT * FROM w.s.part_clone');
+    await ana.sql('SELECT * FROM w.s.viewed; SELECT b FROM w.s.part_clone');
+    const isStaff = (line: string) => /^(ana|bo) /.test(line);
+    const reads = ['bo w.s.part_clone', 'bo w.s.viewed', 'bo w.s.whole_clone'];
+    expect(
+      lines(await weir.rows(question), 'reader', 'object_name', 'column_name')
+        .filter(isStaff)
+        .sort(),
+    ).toEqual(reads.map((read) => `${read} a`));
+    const shown = await weir.rows("SHOW AUDIT WITH TAG pii_type = 'email' SERVED CLEAR");
+    expect(lines(shown, 'principal', 'object').filter(isStaff).sort()).toEqual(reads);
+  });
+
+  test("a view's tag can be neither seen nor guessed outside its auditor's scope, also after a move", async () => {
+    await weir.sql(`
+      CREATE VIEW c.s.roaming AS SELECT id FROM c.s.t; ALTER VIEW c.s.roaming SET TAGS ('deal' = 'open')`);
+    const since = await moment();
+    await bo.sql('SELECT * FROM c.s.roaming');
+    await moment();
+    await weir.sql(
+      "ALTER VIEW c.s.roaming RENAME TO v.s.roaming; ALTER VIEW v.s.roaming SET TAGS ('deal' = 'merger')",
+    );
+    await ana.sql('SELECT * FROM v.s.roaming; SELECT * FROM v.s.outer_view');
+    for (const on of ['', 'FOR CATALOG c', 'FOR TABLE c.s.t']) {
+      const found = async (asker: WeirClient, tag: string) =>
+        lines(await asker.rows(`SHOW AUDIT ${on} WITH TAG ${tag} SINCE '${since}'`), 'principal');
+      for (const tag of ['mart', "mart = 'crm' SERVED MASKED", "deal = 'merger' SERVED CLEAR"])
+        expect([await found(weir, tag), await found(aud, tag)], tag).toEqual([['ana'], []]);
+      expect(await found(aud, 'deal')).toEqual(['bo']);
+    }
+    const all = JSON.stringify(
+      await aud.rows(`SELECT * FROM system.access.audit WHERE event_time >= '${since}'`),
+    );
+    expect(all).toContain('open');
+    expect(all).not.toMatch(/merger|mart/);
+    await weir.sql('DROP VIEW v.s.roaming');
+  });
+
+  test("a catalog's steward gets no predicates from after a table left", async () => {
+    await weir.sql(`
+      CREATE USER sam; GRANT MANAGE, READ AUDIT ON CATALOG w TO sam; GRANT READ AUDIT ON CATALOG d TO sam;
+      CREATE TABLE w.s.leaving (a STRING); CREATE ROW FILTER f ON w.s.leaving AS (a = 'earlier')`);
+    await bo.sql('SELECT * FROM w.s.leaving');
+    await moment();
+    await weir.sql(`
+      ALTER TABLE w.s.leaving RENAME TO d.s.left; CREATE ROW FILTER g ON d.s.left AS (a = 'later-value')`);
+    await bo.sql('SELECT * FROM d.s.left');
+    const told = JSON.stringify(await (await weir.as('sam')).rows('SHOW AUDIT FOR TABLE d.s.left'));
+    expect(told).toContain('earlier');
+    expect(told).not.toContain('later-value');
   });
 
   test('the auditor of views is told that their tables lie outside', async () => {

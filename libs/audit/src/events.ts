@@ -41,6 +41,8 @@ export interface AuditColumn {
   readonly name: string;
   readonly served: Served;
   readonly tags: Tags;
+  /** Its tags in a shallow clone's sources, where `tags` has other values for them. */
+  readonly sourceTags?: readonly Tags[] | undefined;
 }
 
 export interface AuditChange {
@@ -64,7 +66,7 @@ export interface AuditEvent {
   readonly tags?: Tags | undefined;
   /** Those of the tagged views through which it was read, by their ids. The record is found by them too. */
   readonly viewTags?: Readonly<Record<string, Tags>> | undefined;
-  /** Only for finding the record: those of a shallow clone's sources, to which it may give other values. */
+  /** Those of a shallow clone's sources, to which it may give other values. */
   readonly sourceTags?: readonly Tags[] | undefined;
   readonly predicate?: string | undefined;
   /** The name of the principal whose view was previewed or explained. */
@@ -121,6 +123,8 @@ export interface AuditFilter {
   readonly objects?: readonly CoveredObject[] | undefined;
   /** On the table or on a column that was read, at the time. */
   readonly tag?: { readonly key: string; readonly value?: string | null | undefined } | undefined;
+  /** The views by whose tags `tag` finds a read. Default: all. */
+  readonly views?: readonly CoveredObject[] | undefined;
   /** How a column was served: with `tag`, one that had it or whose table had it. CLEAR also finds UNKNOWN. */
   readonly served?: Exclude<Served, 'UNKNOWN'> | undefined;
   /** Names at the time. Records whose names only resemble them may be found too. */

@@ -8,6 +8,7 @@ import {
   signedContent,
   tagTerm,
   TEXT_PURPOSE,
+  viewTerm,
   type SignedPart,
   type StoredRecord,
 } from './record.js';
@@ -49,6 +50,7 @@ export async function composeRecord(
     columns,
     tags,
     viewTags: occurrence.viewTags,
+    sourceTags: occurrence.sourceTags,
     onBehalfOf,
     before,
     after,
@@ -95,12 +97,15 @@ function storable(text: string | undefined, maxLength: number): string | null {
 function tagTermsOf({ tags = {}, viewTags = {}, sourceTags = [], columns = [] }: AuditEvent): string[] {
   const termsOf = (set: typeof tags): string[] =>
     Object.entries(set).flatMap(([key, value]) => [tagTerm(key), tagTerm(key, value)]);
-  const ofTable = [tags, ...Object.values(viewTags), ...sourceTags].flatMap(termsOf);
+  const ofTable = [tags, ...sourceTags].flatMap(termsOf);
   const terms = new Set(ofTable);
   for (const served of new Set(columns.map((column) => column.served)))
     for (const term of ['', ...ofTable]) terms.add(servedTerm(served, term));
   for (const column of columns)
-    for (const term of termsOf(column.tags)) terms.add(term).add(servedTerm(column.served, term));
+    for (const term of [column.tags, ...(column.sourceTags ?? [])].flatMap(termsOf))
+      terms.add(term).add(servedTerm(column.served, term));
+  for (const [id, set] of Object.entries(viewTags))
+    for (const term of termsOf(set)) terms.add(viewTerm(term)).add(viewTerm(term, id));
   return [...terms];
 }
 

@@ -69,6 +69,11 @@ export function tagTerm(key: string, value?: string | null): string {
   return JSON.stringify(typeof value === 'string' ? [key.toLowerCase(), value] : [key.toLowerCase()]);
 }
 
+/** What a read is found by if a view on its way had the tag: that view, or without an id, any. */
+export function viewTerm(term: string, viewId = 'VIEW'): string {
+  return viewId + term;
+}
+
 /** What a read is found by if it served any column that way, or one under the tag. */
 export function servedTerm(served: Served, term = ''): string {
   return served + term;

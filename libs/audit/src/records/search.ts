@@ -2,7 +2,7 @@ import { WeirError } from '#lib/errors';
 import { nameMatchSql, pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import type { Database } from '#lib/store/internal';
 import type { AuditColumn, AuditEntry, AuditFilter, Outcome } from '../events.js';
-import { servedTerm, tagTerm, type StoredRecord } from './record.js';
+import { servedTerm, tagTerm, viewTerm, type StoredRecord } from './record.js';
 
 interface FoundRecord extends StoredRecord {
   readonly seq: string;
@@ -16,6 +16,8 @@ const UNTOLD_PLAN = `(action = 'PLAN SCAN' AND tags = '[]')`;
 /** Its other reads have columns and tags, but do not say how they were served. */
 const UNTOLD_SERVING = `(NOT tags ?| ARRAY['CLEAR', 'MASKED'] AND details ~ '"revision":[0-9]+,"columns":[[][{]')`;
 const UNTOLD_COLUMNS: readonly AuditColumn[] = [{ name: '*', served: 'UNKNOWN', tags: {} }];
+
+const ID_LENGTH = 36;
 
 type Bind = (value: unknown) => string;
 
@@ -62,7 +64,8 @@ function conditionsOf(filter: AuditFilter, after: string | undefined, bind: Bind
     conditions.push(`starts_with(lower(object_name) || '.', lower(${bind(containerName)}) || '.')`);
   if (objects) conditions.push(...aboutObjects(objects, bind));
   if (filter.names) conditions.push(...namedLike(filter.names, bind));
-  if (filter.tag || filter.served) conditions.push(readWith(filter, bind));
+  if (filter.tag || filter.served)
+    conditions.push(`(${readWith(filter, bind)} OR ${readThroughView(filter, bind)})`);
   if (since) conditions.push(`time >= ${bind(since)}`);
   if (until) conditions.push(`time < ${bind(until)}`);
   if (action !== undefined) conditions.push(`upper(action) = upper(${bind(action)})`);
@@ -99,9 +102,11 @@ function aboutObjects(objects: NonNullable<AuditFilter['objects']>, bind: Bind):
   ];
 }
 
+const hasTerm = (term: string, bind: Bind): string => `tags @> ${bind(JSON.stringify([term]))}`;
+
 /** A record that cannot tell is found wherever it might belong, except among the masked. */
 function readWith({ tag, served }: AuditFilter, bind: Bind): string {
-  const has = (term: string): string => `tags @> ${bind(JSON.stringify([term]))}`;
+  const has = (term: string): string => hasTerm(term, bind);
   const term = tag && tagTerm(tag.key, tag.value);
   if (served === 'MASKED') return has(servedTerm(served, term));
   const all = [
@@ -111,9 +116,23 @@ function readWith({ tag, served }: AuditFilter, bind: Bind): string {
   return `(${all.join(' AND ')} OR ${UNTOLD_PLAN})`;
 }
 
+/** A view's tag counts for every column that was read through it. */
+function readThroughView({ tag, served, views }: AuditFilter, bind: Bind): string {
+  if (!tag) return 'FALSE';
+  const term = tagTerm(tag.key, tag.value);
+  const all = [hasTerm(viewTerm(term), bind), ...(served ? [hasTerm(servedTerm(served), bind)] : [])];
+  if (views) {
+    const lastTimes = Object.fromEntries(views.map(({ id, leftAt }) => [id, leftAt ?? 'infinity']));
+    all.push(`EXISTS (SELECT FROM jsonb_array_elements_text(tags) term
+      WHERE substr(term, ${ID_LENGTH + 1}) = ${bind(term)}
+        AND time <= (${bind(JSON.stringify(lastTimes))}::jsonb ->> left(term, ${ID_LENGTH}))::timestamptz)`);
+  }
+  return `(${all.join(' AND ')})`;
+}
+
 function columnsOf(action: string, stored: AuditEntry['columns']): AuditEntry['columns'] {
   if (!stored) return action === 'PLAN SCAN' ? UNTOLD_COLUMNS : undefined;
-  return stored.map(({ name, served = 'UNKNOWN', tags }) => ({ name, served, tags }));
+  return stored.map(({ name, served = 'UNKNOWN', ...tags }) => ({ name, served, ...tags }));
 }
 
 function entryOf(found: FoundRecord): AuditEntry {

@@ -11,7 +11,7 @@ import { Authorizer } from './authorizer.js';
 import { Oversight } from './oversight.js';
 import { lacking, notFound, requirePrivilege } from './refusals.js';
 
-type ObjectFilter = 'objectId' | 'objectName' | 'containerName' | 'objects';
+type ObjectFilter = 'objectId' | 'objectName' | 'containerName' | 'objects' | 'views';
 
 export interface AuditQuery extends Omit<AuditFilter, ObjectFilter> {
   /** A catalog or a schema stands for its contents too. Default: all that the caller may audit. */
@@ -103,26 +103,27 @@ export class AuditReview {
     const stewarded = await contentsOf(
       audited.filter((access) => access.securable.kind === 'CATALOG' && access.manages),
     );
-    const detailed = new Set(stewarded.map(({ id }) => id));
-    const covered = new Set((await contentsOf(audited)).map(({ id }) => id));
+    const covered = await contentsOf(audited);
+    const [isDetailed, isCovered] = [coverOf(stewarded), coverOf(covered)];
     const shown = (entry: AuditEntry): AuditEntry =>
       withoutValues(
-        withViewTags(entry, (id) => covered.has(id)),
-        detailed.has(entry.object?.id ?? ''),
+        withViewTags(entry, (id) => isCovered(id, entry.time)),
+        isDetailed(entry.object?.id ?? '', entry.time),
       );
     const warnings = own.some(({ facts }) => facts.denied.includes('READ AUDIT')) ? [SOME_DENIED] : [];
 
     if (on.kind === 'METASTORE') {
       if (audited.length === 0) requirePrivilege(await this.authorizer.see(subject, METASTORE), 'READ AUDIT');
-      return { filter: { objects: await contentsOf(audited) }, warnings: [ONLY_A_PART], shown };
+      return { filter: { objects: covered, views: covered }, warnings: [ONLY_A_PART], shown };
     }
     const access = await this.authorizer.find(subject, on);
     if (access?.audits) {
-      if (isContainer(on)) return { filter: { objects: await contentsOf([access]) }, warnings, shown };
-      return { filter: { objectId: access.securable.id }, warnings: [], shown };
+      if (isContainer(on))
+        return { filter: { objects: await contentsOf([access]), views: covered }, warnings, shown };
+      return { filter: { objectId: access.securable.id, views: covered }, warnings: [], shown };
     }
     if (access?.visible) throw lacking(access, { privilege: 'READ AUDIT', on: access.securable });
-    const filter = { ...formerlyNamed(on), objects: await contentsOf(audited) };
+    const filter = { ...formerlyNamed(on), objects: covered, views: covered };
     if (audited.length === 0 || (await this.audit.query(filter, { first: 1 })).items.length === 0)
       throw notFound(on, access?.securable);
     return { filter, warnings: [ONLY_A_PART], shown };
@@ -141,6 +142,12 @@ export class AuditReview {
 
 const isContainer = ({ kind }: Target): boolean => kind === 'CATALOG' || kind === 'SCHEMA';
 
+/** What was moved away is covered only up to the move. */
+function coverOf(objects: readonly CoveredObject[]): (id: string, time: Date) => boolean {
+  const lastTimes = new Map(objects.map(({ id, leftAt }) => [id, leftAt?.getTime() ?? Infinity]));
+  return (id, time) => time.getTime() <= (lastTimes.get(id) ?? -Infinity);
+}
+
 /** The trail outlives the objects, so a name that is gone is looked for as it was recorded. */
 function formerlyNamed(on: Target): Scope['filter'] {
   return isContainer(on) ? { containerName: formatName(on.name) } : { objectName: formatName(on.name) };
@@ -149,8 +156,9 @@ function formerlyNamed(on: Target): Scope['filter'] {
 /** The tags of the views that the reader may audit join the table's, whose own values win. */
 function withViewTags({ viewTags, ...entry }: AuditEntry, audits: (id: string) => boolean): AuditEntry {
   if (!viewTags) return entry;
-  const known = Object.entries(viewTags).flatMap(([id, tags]) => (audits(id) ? Object.entries(tags) : []));
-  return { ...entry, tags: { ...Object.fromEntries(known), ...entry.tags } };
+  const known = Object.entries(viewTags).filter(([id]) => audits(id));
+  const ofViews = Object.fromEntries(known.flatMap(([, tags]) => Object.entries(tags)));
+  return { ...entry, tags: { ...ofViews, ...entry.tags }, viewTags: Object.fromEntries(known) };
 }
 
 /** A statement can quote rows, and name objects outside the auditor's scope. The rest can quote values and locations. */

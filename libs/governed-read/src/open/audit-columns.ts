@@ -17,6 +17,8 @@ import type { GovernedScan } from '../deciding/decider.js';
 
 type Path = readonly string[];
 
+type ColumnTags = Pick<AuditColumn, 'tags' | 'sourceTags'>;
+
 type Tagged = Pick<GovernedScan, 'table'> & Partial<Pick<GovernedScan, 'under'>>;
 
 export const tagsOn = (securable: Securable): ReadStart['tags'] =>
@@ -33,7 +35,7 @@ export function auditTagsOf({ table, under }: Tagged): Pick<ReadStart, 'tags' | 
   return {
     tags: Object.fromEntries([...ofSources, tagsOn(table.securable)].flatMap((tags) => Object.entries(tags))),
     viewTags: viewTagsOf(under),
-    sourceTags: [...ofSources, ...overriddenColumnTags(table)],
+    sourceTags: ofSources.length > 0 ? ofSources : undefined,
   };
 }
 
@@ -71,7 +73,7 @@ export function auditColumnsOf(
     const inner = children.filter(isRead).flatMap((child) => entriesOf(child, hidesAll));
     if (path.length > 1 && !tags.has(id) && !masked.has(id)) return inner;
     return [
-      { name: formatName(path), served: hidesAll ? 'MASKED' : 'CLEAR', tags: tags.get(id) ?? {} },
+      { name: formatName(path), served: hidesAll ? 'MASKED' : 'CLEAR', tags: {}, ...tags.get(id) },
       ...inner,
     ];
   };
@@ -88,19 +90,18 @@ export function droppedColumnsOf(table: RegisteredTable): AuditColumn[] {
 const touches = (paths: readonly Path[], column: Column): boolean =>
   paths.some((path) => pathsOverlap(path, column.path));
 
-function tagsByColumn(table: RegisteredTable): Map<string, AuditColumn['tags']> {
-  const byId = new Map<string, AuditColumn['tags']>();
+function tagsByColumn(table: RegisteredTable): Map<string, ColumnTags> {
+  const byId = new Map<string, ColumnTags>();
   for (const { columns } of [...table.sources, table])
-    for (const { id, tags } of columns)
-      if (tags.size > 0) byId.set(id, { ...byId.get(id), ...Object.fromEntries(tags) });
+    for (const { id, tags } of columns) {
+      if (tags.size === 0) continue;
+      const { tags: earlier = {}, sourceTags = [] } = byId.get(id) ?? {};
+      const lost = Object.entries(earlier).filter(([key, value]) => tags.has(key) && tags.get(key) !== value);
+      const overridden = lost.length > 0 ? [...sourceTags, Object.fromEntries(lost)] : sourceTags;
+      byId.set(id, {
+        tags: { ...earlier, ...Object.fromEntries(tags) },
+        ...(overridden.length > 0 && { sourceTags: overridden }),
+      });
+    }
   return byId;
-}
-
-function overriddenColumnTags(table: RegisteredTable): AuditColumn['tags'][] {
-  if (table.sources.length === 0) return [];
-  const shown = tagsByColumn(table);
-  return table.sources
-    .flatMap(({ columns }) => columns)
-    .flatMap(({ id, tags }) => [...tags].filter(([key, value]) => shown.get(id)?.[key] !== value))
-    .map((pair) => Object.fromEntries([pair]));
 }

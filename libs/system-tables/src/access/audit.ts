@@ -4,7 +4,7 @@ import type { AuditColumn, AuditEntry, Caller, Outcome } from '#lib/audit';
 import { AuditReview } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { type Expr, Types } from '#lib/expr';
-import { count, json, pairs, text, time } from '#lib/query';
+import { columnOf, count, json, pairs, text, time } from '#lib/query';
 import {
   arrayOf,
   type Batches,
@@ -21,6 +21,28 @@ const PAGE_SIZE = 1000;
 const TIME_COLUMNS = ['event_time', 'event_date'];
 const NAME_COLUMNS = { principal: 'user_identity.email', object: 'object_name', action: 'action_name' };
 const STATUS: Record<Outcome, number> = { ALLOWED: 200, DENIED: 403, CANCELLED: 499, FAILED: 500 };
+
+type TagValues = ReadonlyMap<string, ReadonlySet<string>>;
+
+const tagValues = columnOf<TagValues>(
+  {
+    kind: 'map',
+    key: Types.string,
+    value: { kind: 'array', element: Types.string, containsNull: false },
+    valueContainsNull: false,
+  },
+  (byKey) => [...byKey].map(([key, values]) => [key, [...values]] as const),
+);
+
+/** A column, its table, a clone's sources and the views on the way can each give a key another value. */
+function tagValuesOf(entry: AuditEntry, column: AuditColumn): TagValues {
+  const sets = [column, entry].flatMap(({ tags = {}, sourceTags = [] }) => [tags, ...sourceTags]);
+  const byKey = new Map<string, Set<string>>();
+  for (const tags of [...sets, ...Object.values(entry.viewTags ?? {})])
+    for (const [key, value] of Object.entries(tags))
+      byKey.set(key, (byKey.get(key) ?? new Set<string>()).add(value ?? ''));
+  return byKey;
+}
 
 const COLUMNS: Columns<AuditEntry> = {
   ...nulls(Types.string, 'account_id', 'workspace_id', 'version'),
@@ -42,17 +64,22 @@ const COLUMNS: Columns<AuditEntry> = {
   }),
   ...nulls(Types.string, 'audit_level'),
   event_id: text(({ id }) => id),
+  identity_metadata: struct<AuditEntry>({
+    run_by: text(({ principalName }) => principalName),
+    run_as: text(({ principalName, onBehalfOf }) => onBehalfOf ?? principalName),
+  }),
   outcome: text(({ outcome }) => outcome),
   object_type: text(({ object }) => object?.kind),
   object_name: text(({ object }) => object?.name),
   object_version: count(({ version }) => version),
   object_tags: pairs(({ tags }) => tags && Object.entries(tags)),
   columns: arrayOf(
-    ({ columns }) => columns,
-    struct<AuditColumn>({
+    (entry) => entry.columns?.map((column) => ({ ...column, entry })),
+    struct<AuditColumn & { entry: AuditEntry }>({
       name: text(({ name }) => name),
       served: text(({ served }) => served),
       tags: pairs(({ tags }) => Object.entries(tags)),
+      tag_values: tagValues((column) => tagValuesOf(column.entry, column)),
     }),
   ),
   on_behalf_of: text(({ onBehalfOf }) => onBehalfOf),

@@ -79,6 +79,7 @@ export class LineageTables {
         created_by: text(({ reportedBy }) => reportedBy),
         event_time: time((edge) => edge.time),
         event_date: day((edge) => edge.time),
+        ...nulls(Types.string, 'record_id', 'event_id', 'statement_id'),
         source_name: text(({ source }) => source.name),
         target_name: text(({ target }) => target.name),
         source_version: count(({ sourceVersion }) => sourceVersion),

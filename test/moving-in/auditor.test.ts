@@ -477,6 +477,21 @@ describe('what lies across objects', () => {
     expect(told).not.toContain('later-value');
   });
 
+  test.each([
+    ['cloned', 'CREATE TABLE d.s.cloned SHALLOW CLONE cloned.s.t', 'recorded on the clone'],
+    ['once', 'CREATE TABLE d.s.once SHALLOW CLONE once.s.t; DROP TABLE d.s.once', 'recorded on the clone'],
+    ['moved', 'ALTER TABLE moved.s.t RENAME TO d.s.behind', 'tables behind it'],
+    ['gone', 'DROP CATALOG gone CASCADE', 'may be missing'],
+  ])('reads that are recorded elsewhere are warned of: %s', async (name, change, warning) => {
+    await weir.sql(`
+      CREATE CATALOG ${name}; CREATE SCHEMA ${name}.s; CREATE TABLE ${name}.s.t (a INT);
+      CREATE VIEW ${name}.s.v AS SELECT a FROM ${name}.s.t`);
+    const warnings = async () => (await weir.sql(`SHOW AUDIT FOR CATALOG ${name}`)).warnings;
+    expect(await warnings()).toEqual([]);
+    await weir.sql(change);
+    expect(await warnings()).toEqual([expect.stringContaining(warning)]);
+  });
+
   test('the auditor of views is told that their tables lie outside', async () => {
     const val = await weir.as('val');
     const warningsOf = async (asker: WeirClient, sql: string) => (await asker.sql(sql)).warnings.join();

@@ -8,7 +8,7 @@ import { formatName, type Target } from '#lib/sql';
 import type { Page, PageRequest } from '#lib/store';
 import { METASTORE, pathNamedBy } from '../namespace/target.js';
 import { Authorizer } from './authorizer.js';
-import { Oversight } from './oversight.js';
+import { coverEndsOf, Oversight } from './oversight.js';
 import { lacking, notFound, requirePrivilege } from './refusals.js';
 
 type ObjectFilter = 'objectId' | 'objectName' | 'containerName' | 'objects' | 'views';
@@ -28,6 +28,10 @@ const ONLY_A_PART = 'Only the records of objects on which you hold READ AUDIT ar
 const SOME_DENIED = 'The records of objects on which you are denied READ AUDIT are left out.';
 const READS_ELSEWHERE =
   'A read through a view is recorded on the tables behind it. Some of those are not covered here, so such reads are missing.';
+const CLONES_ELSEWHERE =
+  'A read through a shallow clone is recorded on the clone. Some clones are not covered here, so such reads are missing.';
+const BY_NAME =
+  'These records were found by the name at the time. Reads that were recorded under another name, on the tables behind a view or on a shallow clone may be missing.';
 const CHANGES_WITHOUT_VALUES = /^(GRANT|DENY|REVOKE|LAPSE|SET OWNER|SET TAGS|UNSET TAGS)$/;
 
 /** The audit trail, for those who hold READ AUDIT. */
@@ -79,10 +83,15 @@ export class AuditReview {
 
   private async scopeOf(subject: Subject, on: Target): Promise<Scope> {
     const scope = await this.reachOf(subject, on);
-    const { objectId, objects = [] } = scope.filter;
-    const ids = objectId ? [objectId] : objects.map(({ id }) => id);
-    const missesReads = ids.length > 0 && (await this.oversight.readOutside(ids));
-    return missesReads ? { ...scope, warnings: [...scope.warnings, READS_ELSEWHERE] } : scope;
+    const { objectId, objectName, containerName, objects = [] } = scope.filter;
+    if (containerName || (objectName && (on.kind === 'TABLE' || on.kind === 'VIEW')))
+      return { ...scope, warnings: [...scope.warnings, BY_NAME] };
+    const asked = objectId ? [{ id: objectId, leftAt: null }] : objects;
+    const gaps = [
+      ...((await this.oversight.readOutside(asked)) ? [READS_ELSEWHERE] : []),
+      ...((await this.oversight.clonedOutside(asked)) ? [CLONES_ELSEWHERE] : []),
+    ];
+    return { ...scope, warnings: [...scope.warnings, ...gaps] };
   }
 
   private async reachOf(subject: Subject, on: Target): Promise<Scope> {
@@ -104,11 +113,11 @@ export class AuditReview {
       audited.filter((access) => access.securable.kind === 'CATALOG' && access.manages),
     );
     const covered = await contentsOf(audited);
-    const [isDetailed, isCovered] = [coverOf(stewarded), coverOf(covered)];
+    const [detailedUntil, coveredUntil] = [coverEndsOf(stewarded), coverEndsOf(covered)];
     const shown = (entry: AuditEntry): AuditEntry =>
       withoutValues(
-        withViewTags(entry, (id) => isCovered(id, entry.time)),
-        isDetailed(entry.object?.id ?? '', entry.time),
+        withViewTags(entry, (id) => entry.time.getTime() <= coveredUntil(id)),
+        entry.time.getTime() <= detailedUntil(entry.object?.id ?? ''),
       );
     const warnings = own.some(({ facts }) => facts.denied.includes('READ AUDIT')) ? [SOME_DENIED] : [];
 
@@ -141,12 +150,6 @@ export class AuditReview {
 }
 
 const isContainer = ({ kind }: Target): boolean => kind === 'CATALOG' || kind === 'SCHEMA';
-
-/** What was moved away is covered only up to the move. */
-function coverOf(objects: readonly CoveredObject[]): (id: string, time: Date) => boolean {
-  const lastTimes = new Map(objects.map(({ id, leftAt }) => [id, leftAt?.getTime() ?? Infinity]));
-  return (id, time) => time.getTime() <= (lastTimes.get(id) ?? -Infinity);
-}
 
 /** The trail outlives the objects, so a name that is gone is looked for as it was recorded. */
 function formerlyNamed(on: Target): Scope['filter'] {

@@ -30,10 +30,21 @@ const EVER_INSIDE = `
   FROM inside JOIN ends USING (id) GROUP BY id, ended`;
 
 const VIEW_SOURCES = `
-  SELECT DISTINCT id AS view, source ->> 'id' AS source
+  SELECT DISTINCT id AS read, source ->> 'id' AS recorded
   FROM (SELECT id::text, sources::jsonb FROM views
     UNION ALL SELECT content ->> 'id', content -> 'sources' FROM past_rows WHERE table_name = 'views') ever,
     jsonb_path_query(sources, '$[*] ? (exists(@.id))') source`;
+
+const CLONES = `
+  SELECT unnest(source_ids)::text AS read, id::text AS recorded FROM delta_tables
+  UNION SELECT jsonb_array_elements_text(content -> 'source_ids'), content ->> 'id'
+  FROM past_rows WHERE table_name = 'delta_tables'`;
+
+/** A read of one object's data that leaves its record on another. */
+interface Detour {
+  readonly read: string;
+  readonly recorded: string;
+}
 
 /** Tells how far a subject's READ AUDIT and MANAGE reach. Its methods run inside the Gatekeeper's read. */
 @Injectable()
@@ -71,13 +82,14 @@ export class Oversight {
     return this.authorizer.accessToEach(subject, await this.securables.byIds(rows.map(({ id }) => id)));
   }
 
-  /** Whether a view among the objects reads, or once read, something that is not among them. */
-  async readOutside(ids: readonly string[]): Promise<boolean> {
-    const sources = await this.database.cached('sources of views ever', () =>
-      this.database.query<{ view: string; source: string }>(VIEW_SOURCES),
-    );
-    const among = new Set(ids);
-    return sources.some(({ view, source }) => among.has(view) && !among.has(source));
+  /** Whether a view among the objects reads, or once read, something that is not among them or that left them. */
+  readOutside(objects: readonly CoveredObject[]): Promise<boolean> {
+    return this.leadsOutside(objects, 'sources of views ever', VIEW_SOURCES);
+  }
+
+  /** The same for the shallow clones of the tables among them. */
+  clonedOutside(objects: readonly CoveredObject[]): Promise<boolean> {
+    return this.leadsOutside(objects, 'clones ever', CLONES);
   }
 
   /** The objects with all that is or was inside them. `deniedTo` leaves out what is denied to those principals. */
@@ -87,4 +99,17 @@ export class Oversight {
       this.database.query<CoveredObject>(EVER_INSIDE, [ids, deniedTo]),
     );
   }
+
+  private async leadsOutside(objects: readonly CoveredObject[], key: string, sql: string): Promise<boolean> {
+    if (objects.length === 0) return false;
+    const detours = await this.database.cached(key, () => this.database.query<Detour>(sql));
+    const endOf = coverEndsOf(objects);
+    return detours.some(({ read, recorded }) => endOf(recorded) < endOf(read));
+  }
+}
+
+/** Until when each object is covered, in milliseconds. What was moved away is covered only up to the move. */
+export function coverEndsOf(objects: readonly CoveredObject[]): (id: string) => number {
+  const ends = new Map(objects.map(({ id, leftAt }) => [id, leftAt?.getTime() ?? Infinity]));
+  return (id) => ends.get(id) ?? -Infinity;
 }

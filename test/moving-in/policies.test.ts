@@ -1,5 +1,8 @@
+import { EventEmitter, once } from 'node:events';
 import { beforeAll, expect, test, vi } from 'vitest';
 import { Tags } from '#lib/catalog';
+import { AdvancePolicies } from '#lib/catalog/internal';
+import { Decider } from '../../libs/governed-read/src/deciding/decider.js';
 import { PolicyServer } from '../../apps/cli/src/policy/server.js';
 import { ServerClient } from '../../apps/cli/src/client/server-client.js';
 import { changeSchema, codeOf, firstColumn, idsIn, useHospital } from '../governance/hospital.fixture.js';
@@ -134,6 +137,38 @@ test("a failed replacement does not keep a mask from following into the table's 
   expect(await emails(h.ana, t)).toEqual(['g']);
   await h.weir.sql(replace(''));
   expect(await h.ana.rows(`SELECT * FROM ${t}`)).toEqual([{ dept: 'org', email: 'org' }]);
+});
+
+test('a read that was admitted before a replacement gets its rows under the new filter too', async () => {
+  const { c, t } = await h.table();
+  await h.weir.sql(`
+    GRANT USE CATALOG, USE SCHEMA, SELECT, MODIFY ON CATALOG ${c} TO admins;
+    ALTER TABLE ${t} SET ROW FILTER lib.f.equal ON (dept, 'ONCO')`);
+  const steps = new EventEmitter();
+  const [admitted, committed] = [once(steps, 'admitted'), once(steps, 'committed')];
+  const deciding = vi.spyOn(Decider.prototype, 'decide');
+  deciding.mockImplementationOnce(async function (this: Decider, target) {
+    steps.emit('admitted');
+    await committed;
+    return this.decide(target);
+  });
+  const reading = firstColumn(h.ana, `SELECT id FROM ${t}`);
+  await admitted;
+  const attaching = vi.spyOn(AdvancePolicies.prototype, 'attach');
+  attaching.mockImplementationOnce(async function (this: AdvancePolicies, ...args) {
+    const advance = await this.attach(...args);
+    const settle = async (): Promise<void> => {
+      steps.emit('committed');
+      await reading;
+      await advance.settle();
+    };
+    return { ...advance, settle };
+  });
+  await h.weir.sql(`
+    CREATE OR REPLACE TABLE ${t} WITH ROW FILTER lib.f.equal ON (email, 'open')
+    AS SELECT id, 'ONCO' AS dept, IF(id = 2, 'open', 'secret') AS email, age FROM ${t}`);
+  for (const spy of [deciding, attaching]) spy.mockRestore();
+  expect(await reading).toEqual([2]);
 });
 
 test('a policy binds those in TO, on tables where its conditions hold, and one name is one policy', async () => {

@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import { type ErrorCode, WeirError } from '#lib/errors';
+import { type ErrorCode, hasCode, WeirError } from '#lib/errors';
 import { Types } from '#lib/expr';
 import { diskFailure, displayUrl } from '#lib/storage';
 import type { Failure } from '../../../engine/failure.js';
@@ -59,6 +59,12 @@ export class TextFile {
     try {
       await decodeFile(this.session, { path, encoding, isGzip: /\.gz$/i.test(this.source.url) }, copy);
     } catch (error) {
+      if (hasCode(error, 'LIMIT_EXCEEDED'))
+        throw this.refusal(undefined, {
+          code: error.code,
+          text: error.problem,
+          suggestion: error.suggestion,
+        });
       const { code = '' } = error as NodeJS.ErrnoException;
       if (code.startsWith('Z_')) throw this.refusal(undefined, { text: 'the bytes are not valid gzip' });
       if (code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw diskFailure(error);

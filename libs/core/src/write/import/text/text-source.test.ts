@@ -95,6 +95,11 @@ describe('CSV', () => {
     expect(await refusalOf('a.csv.gz', gzipSync(CLEAN).subarray(0, -9))).toMatch(/not valid gzip/);
   });
 
+  it('refuses a small gzip file that would fill the disk', async () => {
+    const content = gzipSync(Buffer.alloc(2 ** 26 + 1, '\n'));
+    expect(await refusalOf('a.csv.gz', content)).toMatch(/a\.csv\.gz, it unzips to more than 200 times/);
+  });
+
   it('counts a CRLF once where it lies across two reads', async () => {
     const start = 'id,code\r\n1,'.padEnd(2 ** 16 - 1, 'a');
     expect(await refusalOf('a.csv', `${start}\r\nx,b\r\n`)).toMatch(/line 3, the value of id/);

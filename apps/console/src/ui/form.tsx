@@ -29,6 +29,11 @@ export class Values {
     return this.data.has(name);
   }
 
+  /** Of a ListField. */
+  items(name: string): string[] {
+    return [...new Set([...this.checked(name), this.text(`${name}.typed`)])].filter(Boolean);
+  }
+
   /** Separated by commas. */
   list(name: string): string[] {
     return this.text(name)

@@ -52,7 +52,7 @@ describe("a steward's story", () => {
     await page.keyboard.type('email');
     await page.keyboard.press('Enter');
     await expectText(steward.dialog, "Nobody's access changes");
-    await page.keyboard.press('Enter');
+    for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
     await expectText(steward.row('Columns', 'email'), 'pii_type=email');
     await expect.poll(() => page.locator(':focus').getAttribute('aria-label')).toBe('Tag email');
 
@@ -74,6 +74,7 @@ describe("a steward's story", () => {
     await steward.fill({ Expression: 'age > 17' });
     await expectText(steward.dialog, 'The policy is valid');
     await steward.page.keyboard.press('Escape');
+    await steward.finish('Discard');
     expect(
       await weir.graphql(
         `{ tags(like: "unheard_of") { nodes { name } } table(name: "${PATIENTS}") { policies { nodes { name } } } }`,

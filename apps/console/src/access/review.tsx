@@ -5,8 +5,9 @@ import { PreviewAccessQuery, type SourceFragment } from '../api/generated';
 import { ONCE, useChange, useOperation } from '../api/hooks';
 import { Confirmation } from '../ui/change';
 import { Dialog, type TriggerProps } from '../ui/dialog';
+import { ErrorNote, type Remedies } from '../ui/error-note';
 import { onSubmit, Values } from '../ui/form';
-import { Callout, Loaded } from '../ui/states';
+import { Loaded } from '../ui/states';
 import { Differences } from './differences';
 import { ManagedNote } from './managed';
 import { save, type PolicyExtras, type Proposal } from './proposal';
@@ -19,6 +20,7 @@ interface ReviewProps {
   managedBy?: SourceFragment | null | undefined;
   /** Marks the change as destructive: this name must be typed first. */
   confirm?: string;
+  remedies?: Remedies;
   children?: ReactNode;
 }
 
@@ -38,6 +40,7 @@ export function ReviewForm({
   onSaved,
   managedBy,
   confirm,
+  remedies,
   children,
   close,
 }: ReviewProps & { close(): void }) {
@@ -52,12 +55,7 @@ export function ReviewForm({
   const error = saving.error ?? review.error;
   const isUnconfirmed = preview !== undefined && confirm !== undefined && typed !== confirm;
   return (
-    <form
-      className="stack"
-      onSubmit={onSubmit((values) =>
-        preview ? saving.mutate(values, { onSuccess: close }) : review.mutate(propose(values)),
-      )}
-    >
+    <form className="stack" onSubmit={onSubmit((values) => preview || review.mutate(propose(values)))}>
       <ManagedNote source={managedBy} />
       <div
         className="stack"
@@ -71,19 +69,42 @@ export function ReviewForm({
       >
         {children}
       </div>
-      {preview && <Differences {...preview} />}
+      {preview && (
+        <div ref={bringForward} className="brought" tabIndex={-1}>
+          <Differences {...preview} />
+        </div>
+      )}
       {preview && confirm !== undefined && <Confirmation name={confirm} onChange={setTyped} />}
-      {error && <Callout tone="danger">{error.message}</Callout>}
+      <ErrorNote error={error} remedies={remedies} />
       <div className="buttons">
         <button type="button" onClick={close}>
           Cancel
         </button>
-        <button className="primary" aria-busy={review.isPending} disabled={saving.isPending || isUnconfirmed}>
-          {preview ? 'Save' : review.isPending ? 'Reviewing…' : 'Review'}
-        </button>
+        {preview ? (
+          // Not a submit button, so that a second Enter cannot save what nobody has read.
+          <button
+            key="save"
+            type="button"
+            className="primary"
+            disabled={saving.isPending || isUnconfirmed}
+            onClick={({ currentTarget: { form } }) =>
+              form && saving.mutate(new Values(form), { onSuccess: close })
+            }
+          >
+            Save
+          </button>
+        ) : (
+          <button key="review" className="primary" aria-busy={review.isPending}>
+            {review.isPending ? 'Reviewing…' : 'Review'}
+          </button>
+        )}
       </div>
     </form>
   );
+}
+
+function bringForward(element: HTMLElement | null): void {
+  element?.focus();
 }
 
 /** Who would gain and lose, for a change that is saved in another way. */

@@ -6,19 +6,27 @@ export type Operation<Data, Variables> = string & { readonly types?: (variables:
 interface Problem {
   readonly code: string;
   readonly message: string;
+  readonly suggestion?: string | undefined;
   readonly position?: { readonly line: number; readonly column: number } | undefined;
 }
 
 /** What the server answered in place of a result. */
 export class ApiError extends Error {
   readonly code: string;
+  /** The message without the server's suggestion. */
+  readonly problem: string;
   readonly position: Problem['position'];
 
-  constructor({ code, message, position }: Problem) {
+  constructor({ code, message, suggestion, position }: Problem) {
     super(message);
     this.code = code;
+    this.problem = suggestion ? message.slice(0, -suggestion.length).trimEnd() : message;
     this.position = position;
   }
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof ApiError && codes.includes(error.code);
 }
 
 export interface Rows {

@@ -7,7 +7,8 @@ import {
   type UseQueryOptions,
   type UseQueryResult,
 } from '@tanstack/react-query';
-import { useMemo } from 'react';
+import { useContext, useMemo, useRef } from 'react';
+import { DialogGuardContext } from '../ui/dialog-guard';
 import { notify } from '../ui/notices';
 import { cache } from './cache';
 import { request, type Operation } from './client';
@@ -82,19 +83,42 @@ export function usePaged<Data, Variables extends { after?: string | null | undef
   };
 }
 
-/** Makes a change, says so along with the server's warnings, and reloads what is on the screen. */
+/**
+ * Makes a change, says so along with the server's warnings, and reloads what is on the screen.
+ * While it is under way, it cannot be started again and its dialog cannot be closed.
+ */
 export function useChange<Input, Result>(
   change: (input: Input) => Promise<Result>,
   done: string | undefined,
-): UseMutationResult<Result, Error, Input> {
-  return useMutation({
+): Omit<UseMutationResult<Result, Error, Input>, 'mutateAsync'> {
+  const guard = useContext(DialogGuardContext);
+  // `isPending` comes only with the next render, which a second click can beat.
+  const isUnderWay = useRef(false);
+  const mutation = useMutation({
     mutationFn: change,
     onSuccess: (result) => {
       if (done) notify('good', done);
       for (const warning of warningsIn(result)) notify('warning', warning);
       void cache.invalidateQueries();
     },
+    onSettled: () => {
+      isUnderWay.current = false;
+      if (guard) guard.changes--;
+    },
   });
+  return {
+    ...mutation,
+    mutate: (...input) => {
+      if (isUnderWay.current) return;
+      isUnderWay.current = true;
+      if (guard) guard.changes++;
+      mutation.mutate(...input);
+    },
+    // An edit must not hide the outcome of what was already sent.
+    reset: () => {
+      if (!isUnderWay.current) mutation.reset();
+    },
+  };
 }
 
 export function warningsIn(result: unknown): string[] {

@@ -1,9 +1,10 @@
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/hooks';
 import { Dialog, type TriggerProps } from './dialog';
+import { useGuardedResult } from './dialog-guard';
+import { ErrorNote, type Remedies } from './error-note';
 import { Field, onSubmit, type Values } from './form';
 import { notify } from './notices';
-import { Callout } from './states';
 
 interface ChangeProps<Result> {
   submit: string;
@@ -14,6 +15,7 @@ interface ChangeProps<Result> {
   confirm?: string;
   /** Shown in the form's place afterwards, such as a secret. */
   result?(result: Result): ReactNode;
+  remedies?: Remedies;
   children?: ReactNode;
 }
 
@@ -36,11 +38,13 @@ function ChangeForm<Result>({
   change,
   confirm,
   result,
+  remedies,
   children,
   close,
 }: ChangeProps<Result> & { close(): void }) {
   const { mutate, data, error, isPending } = useChange(change, done);
   const [typed, setTyped] = useState('');
+  useGuardedResult(result !== undefined && data !== undefined);
   if (result && data !== undefined) {
     return (
       <div className="stack">
@@ -60,13 +64,14 @@ function ChangeForm<Result>({
     >
       {children}
       {confirm !== undefined && <Confirmation name={confirm} onChange={setTyped} />}
-      {error && <Callout tone="danger">{error.message}</Callout>}
+      <ErrorNote error={error} remedies={remedies} />
       <div className="buttons">
         <button type="button" onClick={close}>
           Cancel
         </button>
         <button
           className={confirm === undefined ? 'primary' : 'primary danger'}
+          aria-busy={isPending}
           disabled={isPending || (confirm !== undefined && typed !== confirm)}
         >
           {submit}
@@ -94,7 +99,8 @@ export function ChangeButton(props: {
       type="button"
       className={props.look}
       disabled={isPending}
-      onClick={() => mutate(undefined, { onError })}
+      // A quick change is over before the second click of a double click.
+      onClick={({ detail }) => detail < 2 && mutate(undefined, { onError })}
     >
       {props.children}
     </button>

@@ -82,10 +82,15 @@ function Frame({ label, hint, children }: Labelled & { children: (link: object) 
   );
 }
 
+/** A browser takes years of six digits, which are no dates to JavaScript. */
+const LATEST: Partial<Record<string, string>> = { date: '9999-12-30', 'datetime-local': '9999-12-30T23:59' };
+
 export function Field({ label, hint, ...input }: Labelled & ComponentProps<'input'>) {
   return (
     <Frame label={label} hint={hint}>
-      {(link) => <input autoComplete="off" spellCheck={false} {...link} {...input} />}
+      {(link) => (
+        <input autoComplete="off" spellCheck={false} max={LATEST[input.type ?? '']} {...link} {...input} />
+      )}
     </Frame>
   );
 }

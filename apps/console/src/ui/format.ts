@@ -1,5 +1,18 @@
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
 const MOST_LISTED = 8;
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const ISO_TIME = /(?<![\w'"=/-])\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z(?![\w'"/])/g;
+
+/** In the user's own zone. What is no time that a browser can hold stays as it came. */
+export function formatTime(at: string | number | Date): string {
+  const time = new Date(at);
+  return Number.isNaN(time.getTime()) ? String(at) : TIME.format(time);
+}
+
+/** For the server's own sentences. A quoted time, or one in a path, is somebody's value and stays. */
+export function withLocalTimes(sentence: string): string {
+  return sentence.replaceAll(ISO_TIME, (time) => formatTime(time));
+}
 
 export function formatBytes(bytes: string | number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(Number(bytes), 1)) / 3), BYTE_UNITS.length - 1);

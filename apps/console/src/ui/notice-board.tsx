@@ -1,4 +1,5 @@
 import { X } from 'lucide-react';
+import { withLocalTimes } from './format';
 import { dismiss, notices } from './notices';
 import { useStore } from './store';
 
@@ -7,7 +8,7 @@ export function NoticeBoard() {
     <div className="notices" role="status">
       {useStore(notices).map(({ id, tone, text }) => (
         <div key={id} className={`callout ${tone}`}>
-          <div>{text}</div>
+          <div>{withLocalTimes(text)}</div>
           <button className="icon" aria-label="Dismiss" onClick={() => dismiss(id)}>
             <X />
           </button>

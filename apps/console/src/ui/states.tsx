@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Inbox, Info, Lock, SearchX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { ApiError } from '../api/client';
+import { hasCode } from '../api/client';
+import { withLocalTimes } from './format';
 
 interface Loadable<Data> {
   readonly data: Data | undefined;
@@ -57,9 +58,8 @@ export function Refused({ children }: { children: ReactNode }) {
 }
 
 export function Failure({ error, retry }: { error: Error; retry: () => void }) {
-  if (error instanceof ApiError && error.code === 'PERMISSION_DENIED')
-    return <Refused>{error.message}</Refused>;
-  if (error instanceof ApiError && error.code === 'NOT_FOUND') {
+  if (hasCode(error, 'PERMISSION_DENIED')) return <Refused>{error.message}</Refused>;
+  if (hasCode(error, 'NOT_FOUND')) {
     return (
       <Empty title="Not found" icon={<SearchX />}>
         {error.message}
@@ -70,7 +70,7 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
     <div className="state failed" role="alert">
       <CircleAlert />
       <strong>This could not be loaded</strong>
-      <p>{error.message}</p>
+      <p>{withLocalTimes(error.message)}</p>
       <button type="button" onClick={retry}>
         Try again
       </button>
@@ -85,7 +85,7 @@ export function Callout({ tone = 'info', children }: { tone?: keyof typeof ICONS
   return (
     <div className={`callout ${tone}`} role={tone === 'danger' ? 'alert' : undefined}>
       <Icon />
-      <div>{children}</div>
+      <div>{typeof children === 'string' ? withLocalTimes(children) : children}</div>
     </div>
   );
 }

@@ -15,6 +15,7 @@ import {
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { addressOfObject, type ObjectRef } from '../shell/address';
+import { formatTime } from './format';
 import { notify } from './notices';
 
 export type Tone = 'plain' | 'info' | 'good' | 'warning' | 'danger';
@@ -23,13 +24,11 @@ export function Badge({ tone = 'plain', children }: { tone?: Tone; children: Rea
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
-
 export function Time({ at }: { at: string | null | undefined }) {
   if (!at) return null;
   return (
     <time dateTime={at} title={at}>
-      {TIME.format(new Date(at))}
+      {formatTime(at)}
     </time>
   );
 }

@@ -8,6 +8,8 @@ export interface ReportedError {
   readonly code: ErrorCode;
   readonly subcode?: Subcode | undefined;
   readonly message: string;
+  /** The end of the message, which says what to try instead. */
+  readonly suggestion?: string | undefined;
   readonly position?: Position | undefined;
 }
 
@@ -24,8 +26,8 @@ export function reportError(error: unknown, request: FastifyRequest): ReportedEr
 
 function knownError(error: unknown, request: FastifyRequest): ReportedError | undefined {
   if (error instanceof WeirError) {
-    const { status, code, subcode, message, position } = error;
-    return code === 'INTERNAL' ? undefined : { status, code, subcode, message, position };
+    const { status, code, subcode, message, suggestion, position } = error;
+    return code === 'INTERNAL' ? undefined : { status, code, subcode, message, suggestion, position };
   }
   const status = error instanceof HttpException ? error.getStatus() : 500;
   return status < 500 ? { status, ...malformedRequest(status, request) } : undefined;

@@ -4,8 +4,13 @@ import type { FastifyRequest } from 'fastify';
 import { WeirError } from '#lib/errors';
 import { reportError, type ReportedError } from '../../http/reported-error.js';
 
-export function graphqlErrorOf({ code, message, position }: ReportedError): GraphQLFormattedError {
-  return { message, extensions: { code, position } };
+export function graphqlErrorOf({
+  code,
+  message,
+  suggestion,
+  position,
+}: ReportedError): GraphQLFormattedError {
+  return { message, extensions: { code, suggestion, position } };
 }
 
 /** Rewrites every error of a response, so that none holds more than the caller may be told. */

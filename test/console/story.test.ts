@@ -136,7 +136,7 @@ describe("a steward's story", () => {
     await steward.visitTable(PATIENTS, 'preview');
     await steward.fill({ 'Preview as': 'ana' });
     await steward.press('Preview');
-    await expectText(steward.section('As ana'), 'No rows', 'row filter not_admins', 'EXCEPT');
+    await expectText(steward.section('As ana'), 'hidden from you', 'row filter not_admins', 'Except me');
     await weir.sql(`DROP ROW FILTER not_admins ON ${PATIENTS}`);
   });
 

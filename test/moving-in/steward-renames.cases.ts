@@ -12,7 +12,7 @@ interface Action {
 }
 
 /** Commits as an engine does that overwrites a table and its schema. Under column mapping the column is a new one. */
-async function overwrite(
+export async function overwrite(
   path: string,
   renames: Record<string, string>,
   rows: NonNullable<TableSpec['rows']>,

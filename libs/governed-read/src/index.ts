@@ -44,6 +44,6 @@ export type { ConfirmableRows } from './open/confirmable-rows.js';
 export type { GovernedQuery, WriteInput } from './open/governed-query.js';
 export type { GovernedRead } from './open/governed-read.js';
 export type { Totals } from './open/read-record.js';
-export { Reader } from './rows/reader.js';
+export { type Preview, Reader } from './rows/reader.js';
 export { QueryBoard } from './running/query-board.js';
 export { timeOf } from './time.js';

@@ -6,7 +6,7 @@ import { checkFilter, checkMask, type CheckedMask } from './policies/checked-pol
 import type { GovernedTable } from './policies/governed-table.js';
 import { policyLabelOf, type Policy } from './policies/policy.js';
 import { policyApplies } from './policies/reach.js';
-import { rebindAdvice } from './policies/rebind-advice.js';
+import { columnLostBy, rebindAdvice, type LostColumn } from './policies/rebind-advice.js';
 
 /** Something about the policies on one table that a steward should know. */
 export interface PolicyFinding {
@@ -14,6 +14,8 @@ export interface PolicyFinding {
   readonly policies: readonly Policy[];
   readonly column?: string;
   readonly message: string;
+  /** For POLICY_UNBOUND. */
+  readonly unbound?: { readonly reason: string; readonly lostColumn: LostColumn | undefined };
 }
 
 export function describeMaskProblem({
@@ -51,7 +53,8 @@ export function findingsOn(table: GovernedTable): PolicyFinding[] {
       if (!(error instanceof WeirError)) throw error;
       const advice = rebindAdvice(policy, version, 'steward');
       const message = `Reads of ${table.securable.fullName} are refused, because ${policyLabelOf(policy)} does not bind: ${error.problem}.${advice ? ` ${advice}` : ''}`;
-      findings.push({ kind: 'POLICY_UNBOUND', policies: [policy], message });
+      const unbound = { reason: error.problem, lostColumn: columnLostBy(policy, version) };
+      findings.push({ kind: 'POLICY_UNBOUND', policies: [policy], message, unbound });
     }
   }
   for (const mask of resolveMasks(masks)) {

@@ -14,7 +14,6 @@ import {
   SetOwnerMutation,
   ShareTableMutation,
   UnshareTableMutation,
-  type OnExisting,
   type PreviewAccessQueryVariables,
 } from '../api/generated';
 
@@ -23,7 +22,6 @@ export type Proposal = PreviewAccessQueryVariables;
 
 /** What a policy has besides its effect on access. */
 export interface PolicyExtras {
-  readonly onExisting: OnExisting;
   readonly comment: string | undefined;
 }
 

@@ -116,15 +116,22 @@ export type MaskKind =
   | 'NULL'
   | 'REDACT';
 
-/** What to do when the name is taken. */
-export type OnExisting =
-  | 'FAIL'
-  | 'KEEP'
-  | 'REPLACE';
+/** Replaces a policy only if it is as it was read. A TO, column or expression that is unchanged keeps its meaning. */
+export type PolicyEditInput = {
+  /** Looks up the column and the names in the expression again, as in a new policy. */
+  rebind?: boolean;
+  /** The policy's `version`. Any other is refused with EDIT_CONFLICT. */
+  version: string;
+};
 
 export type PolicyKind =
   | 'COLUMN_MASK'
   | 'ROW_FILTER';
+
+export type PreviewEffect =
+  | 'FEWER_ROWS'
+  | 'MASKED_COLUMNS'
+  | 'NO_ROWS';
 
 export type PrincipalKind =
   | 'GROUP'
@@ -151,6 +158,7 @@ export type ProposedAttributes = {
 export type ProposedColumnMask = {
   /** A column of the table, or a dotted path to a nested field. */
   column?: string | null | undefined;
+  edit?: PolicyEditInput | null | undefined;
   except?: Array<string>;
   mask: MaskInput;
   /** A condition on a column's tags, such as has_tag('a') OR has_tag('b'). */
@@ -189,6 +197,7 @@ export type ProposedOwner = {
 };
 
 export type ProposedRowFilter = {
+  edit?: PolicyEditInput | null | undefined;
   except?: Array<string>;
   expression: string;
   /** A policy of this name is replaced. */
@@ -844,20 +853,20 @@ export type PoliciesQueryVariables = Exact<{
 
 
 export type PoliciesQuery = { securable:
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
-    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
+    | { policies: { nodes: Array<{ name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } | null }
    | null };
 
-export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
+export type PolicyFieldsFragment = { name: string, kind: PolicyKind, role: FilterRole | null, column: string | null, definition: string, maskedColumns: Array<string>, version: string, restrictive: boolean, propagated: boolean, when: string | null, matchColumns: string | null, to: Array<string> | null, except: Array<string>, comment: string | null, mask: { kind: MaskKind, count: number | null, expression: string | null, text: string | null } | null, withTags: Array<{ key: string, value: string | null }>, on: { kind: SecurableKind, fullName: string }, source: { folder: string, commit: string | null, author: string | null, appliedBy: string, appliedAt: string } | null };
 
 export type CheckPolicyQueryVariables = Exact<{
   rowFilter?: ProposedRowFilter | null | undefined;
@@ -886,7 +895,7 @@ export type CreateRowFilterMutationVariables = Exact<{
   to?: Array<string> | string | null | undefined;
   except?: Array<string> | string | null | undefined;
   comment?: string | null | undefined;
-  onExisting?: OnExisting | null | undefined;
+  edit?: PolicyEditInput | null | undefined;
 }>;
 
 
@@ -903,7 +912,7 @@ export type CreateColumnMaskMutationVariables = Exact<{
   to?: Array<string> | string | null | undefined;
   except?: Array<string> | string | null | undefined;
   comment?: string | null | undefined;
-  onExisting?: OnExisting | null | undefined;
+  edit?: PolicyEditInput | null | undefined;
 }>;
 
 
@@ -917,6 +926,37 @@ export type DropPolicyMutationVariables = Exact<{
 
 
 export type DropPolicyMutation = { dropPolicy: { warnings: Array<string> } };
+
+export type PolicyRefFieldsFragment = { kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } };
+
+export type PreviewLimitsQueryVariables = Exact<{
+  table: string;
+  principal: string;
+}>;
+
+
+export type PreviewLimitsQuery = { previewLimits: Array<{ effect: PreviewEffect, columns: Array<string>, policies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }>, managed: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> }> };
+
+export type PreviewLimitFieldsFragment = { effect: PreviewEffect, columns: Array<string>, policies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }>, managed: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> };
+
+export type PolicyFaultsQueryVariables = Exact<{
+  on: SecurableInput;
+  after?: string | null | undefined;
+}>;
+
+
+export type PolicyFaultsQuery = { findings: { nodes: Array<{ kind: string, message: string, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type PolicyFaultFragment = { kind: string, message: string, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null };
+
+export type RebindColumnMutationVariables = Exact<{
+  table: string;
+  column: string;
+  to: string;
+}>;
+
+
+export type RebindColumnMutation = { rebindColumn: { warnings: Array<string> } };
 
 export type AccessRequestsQueryVariables = Exact<{
   state?: AccessRequestState | null | undefined;
@@ -1235,17 +1275,23 @@ export const UnshareTableMutation: Operation<UnshareTableMutation, UnshareTableM
 
 export const CreateRecipientMutation: Operation<CreateRecipientMutation, CreateRecipientMutationVariables> = "mutation CreateRecipient($name:String!$expiresAt:DateTime){createRecipient(name:$name expiresAt:$expiresAt){profile{text}warnings}}";
 
-export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition maskedColumns when matchColumns to except comment withTags{key value}on{...Ref}source{...Source}}";
+export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition maskedColumns version restrictive propagated mask{kind count expression text}when matchColumns to except comment withTags{key value}on{...Ref}source{...Source}}";
 
 export const CheckPolicyQuery: Operation<CheckPolicyQuery, CheckPolicyQueryVariables> = "query CheckPolicy($rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask){checkChange(rowFilter:$rowFilter columnMask:$columnMask)}";
 
 export const ScanPlanQuery: Operation<ScanPlanQuery, ScanPlanQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ScanPlan($table:String!$principal:String$where:String){scanPlan(table:$table principal:$principal where:$where){predicate{text}masks{...MaskResult}files{total skipped passed rewritten}}}";
 
-export const CreateRowFilterMutation: Operation<CreateRowFilterMutation, CreateRowFilterMutationVariables> = "mutation CreateRowFilter($name:String!$on:SecurableInput!$expression:String!$restrictive:Boolean=false$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createRowFilter(name:$name on:$on expression:$expression restrictive:$restrictive withTags:$withTags when:$when to:$to except:$except comment:$comment onExisting:$onExisting){warnings}}";
+export const CreateRowFilterMutation: Operation<CreateRowFilterMutation, CreateRowFilterMutationVariables> = "mutation CreateRowFilter($name:String!$on:SecurableInput!$expression:String!$restrictive:Boolean=false$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$edit:PolicyEditInput){createRowFilter(name:$name on:$on expression:$expression restrictive:$restrictive withTags:$withTags when:$when to:$to except:$except comment:$comment edit:$edit){warnings}}";
 
-export const CreateColumnMaskMutation: Operation<CreateColumnMaskMutation, CreateColumnMaskMutationVariables> = "mutation CreateColumnMask($name:String!$on:SecurableInput!$column:String$matchColumns:String$mask:MaskInput!$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$onExisting:OnExisting=FAIL){createColumnMask(name:$name on:$on column:$column matchColumns:$matchColumns mask:$mask withTags:$withTags when:$when to:$to except:$except comment:$comment onExisting:$onExisting){warnings}}";
+export const CreateColumnMaskMutation: Operation<CreateColumnMaskMutation, CreateColumnMaskMutationVariables> = "mutation CreateColumnMask($name:String!$on:SecurableInput!$column:String$matchColumns:String$mask:MaskInput!$withTags:[TagInput!]=[]$when:String$to:[String!]$except:[String!]=[]$comment:String$edit:PolicyEditInput){createColumnMask(name:$name on:$on column:$column matchColumns:$matchColumns mask:$mask withTags:$withTags when:$when to:$to except:$except comment:$comment edit:$edit){warnings}}";
 
 export const DropPolicyMutation: Operation<DropPolicyMutation, DropPolicyMutationVariables> = "mutation DropPolicy($kind:PolicyKind!$name:String!$on:SecurableInput!){dropPolicy(kind:$kind name:$name on:$on){warnings}}";
+
+export const PreviewLimitsQuery: Operation<PreviewLimitsQuery, PreviewLimitsQueryVariables> = "fragment Ref on SecurableRef{kind fullName}fragment PolicyRefFields on PolicyRef{kind name on{...Ref}}query PreviewLimits($table:String!$principal:String!){previewLimits(table:$table principal:$principal){...PreviewLimitFields}}fragment PreviewLimitFields on PreviewLimit{effect columns policies{...PolicyRefFields}managed{...PolicyRefFields}}";
+
+export const PolicyFaultsQuery: Operation<PolicyFaultsQuery, PolicyFaultsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment PolicyRefFields on PolicyRef{kind name on{...Ref}}query PolicyFaults($on:SecurableInput!$after:String){findings(on:$on policiesOnly:true first:200 after:$after){nodes{...PolicyFault}pageInfo{...Paging}}}fragment PolicyFault on Finding{kind message object{...Ref}faultyPolicies{...PolicyRefFields}unbound{reason lostColumn{name likelyName}}}";
+
+export const RebindColumnMutation: Operation<RebindColumnMutation, RebindColumnMutationVariables> = "mutation RebindColumn($table:String!$column:String!$to:String!){rebindColumn(table:$table column:$column to:$to){warnings}}";
 
 export const AccessRequestsQuery: Operation<AccessRequestsQuery, AccessRequestsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query AccessRequests($state:AccessRequestState$after:String){accessRequests(state:$state after:$after){nodes{...Asked}pageInfo{...Paging}}}fragment Asked on AccessRequest{id on{...Ref}privileges requester reason state createdAt decidedBy note until mayDecide}";
 

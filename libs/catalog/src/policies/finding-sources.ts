@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { HealthFinding } from '#lib/core';
-import type { PolicyFinding, Securable, Subject } from '#lib/policy';
+import type { Policy, PolicyFinding, Securable, Subject } from '#lib/policy';
 import type { RegisteredTable } from '../tables/registered-table.js';
 
 type UpperSnakeCase<Kind extends string> = Kind extends `${infer A}-${infer B}`
@@ -27,6 +27,9 @@ export interface Finding {
     | UpperSnakeCase<HealthFinding['kind']>;
   readonly object: Pick<Securable, 'kind' | 'fullName'>;
   readonly policies: readonly string[];
+  /** Those of `policies` that are themselves at fault, since a name alone may be that of several. */
+  readonly faultyPolicies?: readonly Pick<Policy, 'kind' | 'name' | 'on'>[];
+  readonly unbound?: PolicyFinding['unbound'];
   readonly column: string | null;
   readonly message: string;
 }

@@ -22,7 +22,7 @@ import { isAboutFiles } from '../tables/redaction.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
-import { FindingSources, type Finding, type InScope } from './finding-sources.js';
+import { FindingSources, type Finding, type FindingSource, type InScope } from './finding-sources.js';
 import { PolicyStore } from './policy-store.js';
 import { PolicyEntity } from './policy.entity.js';
 
@@ -40,6 +40,7 @@ function finding(
     kind,
     object: { kind: on.kind, fullName: on.fullName },
     policies: policies.map(({ name }) => name),
+    faultyPolicies: policies,
     column: column ?? null,
     message,
   };
@@ -61,8 +62,9 @@ export class Findings {
   ) {}
 
   /** Reads the log of each table that a policy reaches, so that a schema changed by an engine shows at once. */
-  async list(caller: Caller, on?: Target): Promise<Finding[]> {
-    const unreadable = await this.prepare(caller, on);
+  async list(caller: Caller, on?: Target, { policiesOnly = false } = {}): Promise<Finding[]> {
+    const sources = policiesOnly ? [] : this.sources.registered;
+    const unreadable = await this.prepare(caller, on, sources);
     return this.inScope(caller, on, async (subject, scope) => {
       const current = await this.survey(subject, scope);
       const found = current.tables.flatMap((table) => [
@@ -76,9 +78,10 @@ export class Findings {
               ),
             ]
           : []),
-        ...findingsOn(table).map(({ kind, policies, message, column }) =>
-          finding(kind, table.securable, policies, message, column),
-        ),
+        ...findingsOn(table).map(({ kind, policies, message, column, unbound }) => ({
+          ...finding(kind, table.securable, policies, message, column),
+          unbound,
+        })),
       ]);
       for (const policy of current.policies) {
         if (!current.matched.has(policy.id))
@@ -101,7 +104,7 @@ export class Findings {
           );
         }
       }
-      for (const { find } of this.sources.registered) found.push(...(await find(subject, scope)));
+      for (const { find } of sources) found.push(...(await find(subject, scope)));
       return found;
     });
   }
@@ -114,17 +117,21 @@ export class Findings {
   }
 
   /** Reads each log once, and runs the preparations. Resolves to the ids of the tables whose log cannot be read. */
-  private async prepare(caller: Caller, on: Target | undefined): Promise<Set<string>> {
+  private async prepare(
+    caller: Caller,
+    on: Target | undefined,
+    sources: readonly FindingSource[],
+  ): Promise<Set<string>> {
     const { subject, scope, tables } = await this.inScope(caller, on, async (subject, scope) => {
       const { tables: reached } = await this.survey(subject, scope);
       const mappingIds = new Set(reached.flatMap((table) => [...table.mappingLocations.keys()]));
       const lists = [await this.tables.byIds([...mappingIds]), reached];
-      for (const { tablesToRefresh } of this.sources.registered)
+      for (const { tablesToRefresh } of sources)
         if (tablesToRefresh) lists.push(await tablesToRefresh(subject, scope));
       return { subject, scope, tables: new Map(lists.flat().map((table) => [table.securable.id, table])) };
     });
     const unreadable = await this.refresh([...tables.values()]);
-    for (const { prepare } of this.sources.registered) await prepare?.(subject, scope);
+    for (const { prepare } of sources) await prepare?.(subject, scope);
     return unreadable;
   }
 

@@ -4,6 +4,7 @@ import { AuditTrail } from '#lib/audit/internal';
 import { didYouMean, WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import {
+  expressionOf,
   isAdmin,
   isAlternative,
   labelOf,
@@ -23,6 +24,7 @@ import { TagAdmission } from '../tags/tag-admission.js';
 import { TagHooks } from '../tags/tag-hooks.js';
 import { mappingTableOf, PolicyBuilder, type FilterCreation, type MaskCreation } from './policy-builder.js';
 import { PolicyDescriber } from './policy-describer.js';
+import { untouchedBy } from './policy-edit.js';
 import { PolicyReview } from './policy-review.js';
 import { PolicyStore, type StoredPolicy } from './policy-store.js';
 
@@ -64,7 +66,8 @@ export class Policies {
   ): Promise<string[]> {
     const kind = 'mask' in creation ? 'COLUMN MASK' : 'ROW FILTER';
     const action = `CREATE ${kind}`;
-    const { on, name, onExisting = 'fail' } = creation;
+    const { on, name, edit } = creation;
+    const onExisting = edit ? 'replace' : (creation.onExisting ?? 'fail');
     if (!['CATALOG', 'SCHEMA', 'TABLE'].includes(on.kind)) {
       throw new WeirError(
         'INVALID_ARGUMENT',
@@ -82,13 +85,22 @@ export class Policies {
     return this.gatekeeper.change(caller, action, async (subject) => {
       const access = await this.authorizer.manage(subject, on);
       const siblings = await this.siblings(access.securable, kind);
-      const existing = named(siblings, name);
+      const existing = edit ? required(siblings, { kind, name }, access.securable) : named(siblings, name);
       if (existing && onExisting === 'keep') return [];
       if (existing && onExisting === 'fail') throw taken(existing);
       if (existing) requireOwn(existing);
-      const policy = await this.builder.build(caller, access, creation, shape);
+      const untouched =
+        edit && existing && untouchedBy(edit, creation, existing, await this.describer.describe(existing));
+      const policy = await this.builder.build(caller, access, creation, shape, untouched);
+      // Whoever wrote an expression stays its author, and so cannot probe with it.
+      const keepsAuthor = untouched?.expression && untouched.expression === expressionOf(policy);
       const saved = existing
-        ? { ...policy, id: existing.id, managedAtId: existing.managedAtId ?? null }
+        ? {
+            ...policy,
+            id: existing.id,
+            managedAtId: existing.managedAtId ?? null,
+            ...(keepsAuthor && { authorId: existing.authorId ?? null }),
+          }
         : policy;
       // One more alternative widens the others.
       for (const other of siblings)

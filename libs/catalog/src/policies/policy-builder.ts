@@ -23,12 +23,15 @@ import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { TagAdmission } from '../tags/tag-admission.js';
 import { ExpressionBinder, mappingTableNamed } from './expression-binder.js';
+import type { PolicyEdit, Untouched } from './policy-edit.js';
 import type { StoredPolicy } from './policy-store.js';
 
 interface PolicyCreation {
   readonly name: string;
   readonly on: Target;
   readonly onExisting?: OnExisting | undefined;
+  /** With it, `onExisting` does not count. */
+  readonly edit?: PolicyEdit | undefined;
   readonly withTags?: readonly TagCondition[] | undefined;
   readonly when?: TagPredicate | null | undefined;
   readonly to?: readonly string[] | null | undefined;
@@ -68,13 +71,14 @@ export class PolicyBuilder {
     access: StoredAccess,
     creation: FilterCreation | MaskCreation,
     shape?: TableShape,
+    untouched: Untouched = {},
   ): Promise<StoredPolicy> {
     const stored = access.securable.kind === 'TABLE' ? await this.tables.get(access.securable) : undefined;
     const table = stored && shape ? { ...stored, shape } : stored;
     const withTags: TagCondition[] = [];
     for (const pair of creation.withTags ?? [])
       withTags.push(await this.tagAdmission.admit(caller, pair, 'match'));
-    if (creation.to?.length === 0)
+    if (creation.to?.length === 0 && !untouched.toIds)
       throw new WeirError('INVALID_ARGUMENT', 'TO needs at least one principal', {
         suggestion: 'Leave it out to bind everybody.',
       });
@@ -84,7 +88,7 @@ export class PolicyBuilder {
       on: access.securable,
       withTags,
       when: creation.when,
-      toIds: creation.to && (await this.idsOf(creation.to, requireUnambiguous)),
+      toIds: untouched.toIds ?? (creation.to && (await this.idsOf(creation.to, requireUnambiguous))),
       exceptIds: await this.idsOf(creation.except ?? []),
       comment: storedComment(creation.comment),
       authorId: caller.principalId,
@@ -96,15 +100,15 @@ export class PolicyBuilder {
         ? {
             ...common,
             kind: 'COLUMN MASK',
-            columnId: this.columnIdOf(access, table, creation),
+            columnId: untouched.columnId ?? this.columnIdOf(access, table, creation),
             matchColumns: creation.matchColumns,
-            mask: await this.maskOf(access, table, creation.mask),
+            mask: await this.maskOf(access, table, creation.mask, untouched),
           }
         : {
             ...common,
             kind: 'ROW FILTER',
             restrictive: creation.restrictive ?? false,
-            expression: await this.bind(access, table, creation.expression, 'filter'),
+            expression: await this.bind(access, table, creation.expression, 'filter', untouched),
           };
     for (const pair of [...tagTestsIn(policy.when), ...tagTestsIn(policy.matchColumns)])
       await this.tagAdmission.admit(caller, pair, 'match');
@@ -139,6 +143,7 @@ export class PolicyBuilder {
     access: StoredAccess,
     table: RegisteredTable | undefined,
     mask: MaskSyntax,
+    untouched: Untouched,
   ): Promise<Mask> {
     if (mask.kind === 'HASH') requireManage(access.at('CATALOG'), "to use the catalog's hash key");
     if (
@@ -148,11 +153,14 @@ export class PolicyBuilder {
       throw new WeirError('INVALID_ARGUMENT', `LAST keeps from 0 to ${MAX_LAST_COUNT} characters`);
     }
     if (mask.kind === 'EXPRESSION')
-      return { kind: mask.kind, expression: await this.bind(access, table, mask.expression, 'mask') };
+      return {
+        kind: mask.kind,
+        expression: await this.bind(access, table, mask.expression, 'mask', untouched),
+      };
     if (mask.kind === 'REDACT')
       return {
         kind: mask.kind,
-        expression: mask.constant && (await this.bind(access, table, mask.constant, 'mask')),
+        expression: mask.constant && (await this.bind(access, table, mask.constant, 'mask', untouched)),
       };
     return mask;
   }
@@ -162,8 +170,14 @@ export class PolicyBuilder {
     table: RegisteredTable | undefined,
     written: WrittenExpression,
     purpose: 'filter' | 'mask',
+    { expression: stored }: Untouched,
   ): Promise<PolicyExpression> {
     const { subject, securable } = access;
+    if (stored?.text === written.text) {
+      // The editor needs the privileges on its functions and mapping table that an author needs.
+      await this.binder.renew(subject, written.syntax, stored.names);
+      return stored;
+    }
     const { syntax, setting } = await this.binder.resolve(subject, written.syntax, targetOf(securable).name);
     return { text: written.text, syntax, names: bindNewExpression(syntax, purpose, { ...setting, table }) };
   }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { Gatekeeper } from '#lib/identity';
-import { maskedColumns, pathOf, policyApplies, type Policy } from '#lib/policy';
+import { maskedColumns, pathOf, policyApplies, type Mask, type Policy } from '#lib/policy';
 import { formatName, type Target } from '#lib/sql';
 import { Authorizer } from '../access/authorizer.js';
 import { denied } from '../access/refusals.js';
@@ -10,9 +10,23 @@ import type { RegisteredTable } from '../tables/registered-table.js';
 import { TableStore } from '../tables/table-store.js';
 import { required } from './policies.js';
 import { PolicyDescriber, type PolicyInfo } from './policy-describer.js';
+import { versionOf } from './policy-edit.js';
 import { PolicyStore, type StoredPolicy } from './policy-store.js';
 
+interface MaskParts {
+  readonly kind: Mask['kind'];
+  readonly count: number | null;
+  readonly expression: string | null;
+  /** The expression's value, where it is a string constant. */
+  readonly text: string | null;
+}
+
 export interface ListedPolicy extends PolicyInfo {
+  /** For an edit to name. */
+  readonly version: string;
+  readonly restrictive: boolean;
+  readonly propagated: boolean;
+  readonly mask: MaskParts | null;
   /** In a listing for a table, the columns of it that a mask covers. */
   readonly maskedColumns: readonly string[];
 }
@@ -84,10 +98,29 @@ export class PolicyDescriptions {
     const table = about.kind === 'TABLE' ? await this.tables.get(about) : undefined;
     for (const policy of policies) {
       const masked = table ? columnsMaskedIn(table, policy) : [];
-      described.push({ ...(await this.describer.describe(policy)), maskedColumns: masked });
+      const info = await this.describer.describe(policy);
+      described.push({
+        ...info,
+        version: versionOf(policy, info),
+        restrictive: policy.kind === 'ROW FILTER' && policy.restrictive,
+        propagated: Boolean(policy.sourceId),
+        mask: policy.kind === 'COLUMN MASK' ? partsOf(policy.mask) : null,
+        maskedColumns: masked,
+      });
     }
     return described;
   }
+}
+
+function partsOf(mask: Mask): MaskParts {
+  const expression = 'expression' in mask ? mask.expression : undefined;
+  const syntax = expression?.syntax;
+  return {
+    kind: mask.kind,
+    count: mask.kind === 'LAST' ? mask.count : null,
+    expression: expression?.text ?? null,
+    text: syntax?.kind === 'literal' && syntax.type.kind === 'string' ? String(syntax.value) : null,
+  };
 }
 
 function columnsMaskedIn(table: RegisteredTable, policy: StoredPolicy): string[] {

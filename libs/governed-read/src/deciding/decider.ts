@@ -18,7 +18,7 @@ import { requireFaithfulClone } from './borrowed-files.js';
 import { LateTags } from './late-tags.js';
 import { MappingTables } from './mapping-tables.js';
 import { requireNoOwnProbe } from './own-filters.js';
-import { previewWarnings } from './preview-warnings.js';
+import { previewLimits, type PreviewLimit } from './preview-limits.js';
 import { behindView } from './view-errors.js';
 
 /** What is to be read, and for whom. */
@@ -53,7 +53,7 @@ export interface GovernedScan extends TableAccess {
   /** The decision while its subqueries still stand for the mapping tables' values. */
   readonly unanswered: Decision;
   /** In a preview: which of the viewer's own policies narrow it. */
-  readonly warnings: readonly string[];
+  readonly previewLimits: readonly PreviewLimit[];
   readonly now: Date;
   /** The parts of a query that enforce the decision. */
   readonly enforcement: Required<Pick<Query, 'rowFilter' | 'view' | 'hashKey' | 'outsideRoots'>>;
@@ -140,7 +140,7 @@ export class Decider {
       snapshot,
       decision,
       unanswered,
-      warnings: preview ? previewWarnings(preview.steward, preview.other) : [],
+      previewLimits: preview ? previewLimits(preview.steward, preview.other) : [],
       now,
       enforcement,
     };

@@ -12,11 +12,20 @@ import type { Subject } from '#lib/policy';
 import { withDistinctNames } from '#lib/query';
 import type { Name } from '#lib/sql';
 import type { ReadTarget } from '../deciding/decider.js';
+import { managesPolicy } from '../deciding/own-filters.js';
+import type { PreviewLimit } from '../deciding/preview-limits.js';
 import type { GovernedQuery } from '../open/governed-query.js';
 import { GovernedReads } from '../open/governed-reads.js';
 
 /** Completes a table's name as it was written. Without it, names are full. */
 export type FullName = (name: Name) => Name;
+
+export interface Preview {
+  readonly rows: Rows;
+  readonly warnings: readonly string[];
+  /** What the warnings say, each with those of its policies that the steward manages. */
+  readonly limits: readonly (PreviewLimit & { readonly managed: PreviewLimit['policies'] })[];
+}
 
 /** Rows can be objects, in which a second column of one name would replace the first. */
 const rowsOf = (query: GovernedQuery): Rows => query.rows(withDistinctNames(query.check()));
@@ -54,16 +63,21 @@ export class Reader {
     principal: string,
     query: QuerySyntax,
     fullName?: FullName,
-  ): Promise<{ rows: Rows; warnings: readonly string[] }> {
+  ): Promise<Preview> {
     if (tablesIn(query).length === 0) throw new WeirError('INVALID_ARGUMENT', 'A preview needs a table');
-    let warnings: readonly string[] = [];
+    let limits: Preview['limits'] = [];
     const admit = (viewer: Subject): Promise<AdmittedQuery<ReadTarget>> =>
       this.admitPreview(viewer, principal, query, fullName);
     const rows = await this.reads.openRows(caller, { action: 'PREVIEW', admit }, (opened) => {
-      warnings = [...new Set(opened.scans.flatMap((scan) => scan.warnings))];
+      limits = opened.scans.flatMap(({ previewLimits, asker }) =>
+        previewLimits.map((limit) => ({
+          ...limit,
+          managed: limit.policies.filter((policy) => managesPolicy(asker, policy)),
+        })),
+      );
       return rowsOf(opened);
     });
-    return { rows, warnings };
+    return { rows, limits, warnings: [...new Set(limits.map(({ warning }) => warning))] };
   }
 
   /** The steward must manage, and be able to read, every table and every view without one: also those under views. */

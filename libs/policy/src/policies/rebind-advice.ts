@@ -7,8 +7,24 @@ import { isPlainlyAbsent } from './lost-columns.js';
 import { expressionOf, type Policy } from './policy.js';
 import { columnTagsNamedBy, maskedColumns, policyApplies } from './reach.js';
 
-/** The statement for a lost column. It names the new one only where just one column is newer, or has its name. */
-export function rebindStatement({ securable, shape, columns }: GovernedTable, lost: KnownColumn): string {
+export interface LostColumn {
+  readonly name: string;
+  /** Given only where just one column is newer, or has its name. */
+  readonly likelyName: string | undefined;
+}
+
+export function rebindStatement(table: GovernedTable, lost: KnownColumn): string {
+  const { name, likelyName } = namesOf(table, lost);
+  return statement(table.securable.fullName, name, likelyName);
+}
+
+/** The column that a policy needs and the table has lost. It is for stewards, since either name may be hidden. */
+export function columnLostBy(policy: Policy, version: TableVersion): LostColumn | undefined {
+  const lost = lostColumnOf(policy, version);
+  return lost && namesOf(version.table, lost);
+}
+
+function namesOf({ shape, columns }: GovernedTable, lost: KnownColumn): LostColumn {
   const taken = new Set(columns.map(({ successorId }) => successorId));
   const seen = new Map(columns.map(({ id, firstSeen }) => [id, firstSeen]));
   // The first read after the rename meets a column that the catalog has not seen.
@@ -19,7 +35,7 @@ export function rebindStatement({ securable, shape, columns }: GovernedTable, lo
   );
   const namesake = newer.find(({ path }) => pathKey(path) === pathKey(lost.path));
   const heir = namesake ?? (newer.length === 1 ? newer[0] : undefined);
-  return statement(securable.fullName, formatName(lost.path), heir && formatName(heir.path));
+  return { name: formatName(lost.path), likelyName: heir && formatName(heir.path) };
 }
 
 function statement(table: string, from = '<old name>', to = '<new name>'): string {

@@ -7,13 +7,35 @@ import { connectionOf, PageArgs, pageOf } from '../conventions/paging.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
 import { SecurableInput, SecurableRef, targetOf } from '../namespace/target.js';
+import { PolicyRef } from './policy.model.js';
+
+@ObjectType({
+  description: 'A column that a table has lost. If an engine renamed it, `rebindColumn` mends that.',
+})
+class LostColumn {
+  @Field(() => String) name!: string;
+  @Field(() => String, { nullable: true, description: 'The one column that is newer, or has its name.' })
+  likelyName!: string | undefined;
+}
+
+@ObjectType({ description: 'Why a policy does not bind.' })
+class Unbound {
+  @Field(() => String) reason!: string;
+  @Field(() => LostColumn, { nullable: true }) lostColumn!: LostColumn | undefined;
+}
 
 @ObjectType({ description: 'Something that a steward should put right.' })
-class Finding implements FindingInfo {
+class Finding implements Omit<FindingInfo, 'faultyPolicies'> {
   @Field(() => String, { description: 'Such as POLICY_UNBOUND or MASK_CONFLICT. New kinds may appear.' })
   kind!: FindingInfo['kind'];
   @Field(() => SecurableRef) object!: SecurableRef;
   @Field(() => [String]) policies!: string[];
+  @Field(() => [PolicyRef], {
+    nullable: true,
+    description: 'Those of `policies` that are themselves at fault.',
+  })
+  faultyPolicies?: PolicyRef[];
+  @Field(() => Unbound, { nullable: true, description: 'For POLICY_UNBOUND.' }) unbound?: Unbound;
   @Field(() => String, { nullable: true }) column!: string | null;
   @Field(() => String) message!: string;
 }
@@ -32,8 +54,14 @@ export class FindingResolver {
     @CurrentCaller() caller: Caller,
     @Args() page: PageArgs,
     @Args('on', { type: () => SecurableInput, nullable: true }) on?: SecurableInput,
+    @Args('policiesOnly', {
+      type: () => Boolean,
+      defaultValue: false,
+      description: 'Only faults of filters and masks themselves, for which no files are listed.',
+    })
+    policiesOnly = false,
   ): Promise<Page<FindingInfo>> {
-    const findings = await this.service.list(caller, on && targetOf(on));
+    const findings = await this.service.list(caller, on && targetOf(on), { policiesOnly });
     return pageOf(findings, ({ object, kind, message }) => [object.fullName, kind, message].join('\0'), page);
   }
 }

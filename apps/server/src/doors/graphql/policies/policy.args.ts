@@ -10,17 +10,7 @@ import {
 } from '#lib/sql';
 import { COLUMN_PATH, SecurableInput } from '../namespace/target.js';
 import { TagInput } from '../tags/tag.model.js';
-import { PolicyKinds } from './policy.model.js';
-
-const MaskKinds = {
-  HIDE: 'HIDE',
-  NULL: 'NULL',
-  REDACT: 'REDACT',
-  HASH: 'HASH',
-  LAST: 'LAST',
-  EXPRESSION: 'EXPRESSION',
-} as const satisfies Record<MaskSyntax['kind'], string>;
-registerEnumType(MaskKinds, { name: 'MaskKind' });
+import { MaskKinds, PolicyKinds } from './policy.model.js';
 
 export const OnExistingChoices = { FAIL: 'fail', KEEP: 'keep', REPLACE: 'replace' } as const satisfies Record<
   string,
@@ -40,6 +30,20 @@ export class MaskInput {
     description: 'SQL: for EXPRESSION, and optionally a constant for REDACT.',
   })
   expression?: string;
+}
+
+@InputType({
+  description:
+    'Replaces a policy only if it is as it was read. A TO, column or expression that is unchanged keeps its meaning.',
+})
+export class PolicyEditInput {
+  @Field(() => String, { description: "The policy's `version`. Any other is refused with EDIT_CONFLICT." })
+  version!: string;
+  @Field(() => Boolean, {
+    defaultValue: false,
+    description: 'Looks up the column and the names in the expression again, as in a new policy.',
+  })
+  rebind!: boolean;
 }
 
 export const WHEN = {
@@ -66,6 +70,8 @@ export class CreatePolicyArgs {
   except!: string[];
   @Field(() => String, { nullable: true }) comment?: string;
   @Field(() => OnExistingChoices, { defaultValue: 'fail' }) onExisting!: OnExisting;
+  @Field(() => PolicyEditInput, { nullable: true, description: 'With it, `onExisting` does not count.' })
+  edit?: PolicyEditInput;
 }
 
 @ArgsType()

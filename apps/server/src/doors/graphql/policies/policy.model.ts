@@ -1,6 +1,6 @@
-import { Field, ObjectType, registerEnumType } from '@nestjs/graphql';
+import { Field, Int, ObjectType, registerEnumType } from '@nestjs/graphql';
 import { type ListedPolicy, type PolicyInfo } from '#lib/catalog';
-import type { PolicyKind } from '#lib/sql';
+import type { MaskSyntax, PolicyKind } from '#lib/sql';
 import { connectionOf } from '../conventions/paging.js';
 import { DateTimeScalar } from '../conventions/scalars.js';
 import { SecurableRef } from '../namespace/target.js';
@@ -18,6 +18,35 @@ registerEnumType(FilterRoles, {
   description: 'Alternatives are joined by OR, and conditions by AND.',
 });
 
+export const MaskKinds = {
+  HIDE: 'HIDE',
+  NULL: 'NULL',
+  REDACT: 'REDACT',
+  HASH: 'HASH',
+  LAST: 'LAST',
+  EXPRESSION: 'EXPRESSION',
+} as const satisfies Record<MaskSyntax['kind'], string>;
+registerEnumType(MaskKinds, { name: 'MaskKind' });
+
+@ObjectType({ description: "A mask's definition, in parts." })
+class PolicyMask {
+  @Field(() => MaskKinds) kind!: MaskSyntax['kind'];
+  @Field(() => Int, { nullable: true }) count!: number | null;
+  @Field(() => String, { nullable: true }) expression!: string | null;
+  @Field(() => String, {
+    nullable: true,
+    description: "The expression's value, where it is a string constant.",
+  })
+  text!: string | null;
+}
+
+@ObjectType()
+export class PolicyRef {
+  @Field(() => PolicyKinds) kind!: PolicyKind;
+  @Field(() => String) name!: string;
+  @Field(() => SecurableRef) on!: SecurableRef;
+}
+
 @ObjectType({ description: 'A row filter or a column mask.' })
 export class Policy implements ListedPolicy {
   @Field(() => PolicyKinds) kind!: PolicyKind;
@@ -30,6 +59,11 @@ export class Policy implements ListedPolicy {
   definition!: string;
   @Field(() => [String], { description: "Among a table's policies, the columns of it that a mask covers." })
   maskedColumns!: string[];
+  @Field(() => String, { description: 'It differs after any change. An `edit` names it.' }) version!: string;
+  @Field(() => Boolean, { description: 'The filter was declared RESTRICTIVE.' }) restrictive!: boolean;
+  @Field(() => Boolean, { description: 'The mask follows one on another table, and is changed there.' })
+  propagated!: boolean;
+  @Field(() => PolicyMask, { nullable: true }) mask!: PolicyMask | null;
   @Field(() => [TagCondition]) withTags!: TagCondition[];
   @Field(() => String, { nullable: true }) when!: string | null;
   @Field(() => String, { nullable: true }) matchColumns!: string | null;

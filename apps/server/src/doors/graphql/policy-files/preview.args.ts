@@ -12,6 +12,7 @@ import {
   MaskInput,
   maskOf,
   MATCH_COLUMNS,
+  PolicyEditInput,
   TO,
   WHEN,
   writtenOf,
@@ -51,6 +52,7 @@ class ProposedPolicy {
   @Field(() => String, WHEN) when?: string;
   @Field(() => [String], TO) to?: string[];
   @Field(() => [String], EMPTY) except!: string[];
+  @Field(() => PolicyEditInput, { nullable: true }) edit?: PolicyEditInput;
 }
 
 @InputType()
@@ -176,10 +178,19 @@ function changesIn({
     };
   const columnOf = ({ column }: { column?: string }): Name | undefined =>
     column === undefined ? undefined : parseName(column);
-  const common = ({ name, on, withTags, when, to, except }: ProposedPolicy): Omit<MaskCreation, 'mask'> => ({
+  const common = ({
+    name,
+    on,
+    withTags,
+    when,
+    to,
+    except,
+    edit,
+  }: ProposedPolicy): Omit<MaskCreation, 'mask'> => ({
     name,
     to,
     except,
+    edit,
     when: conditionOf(when, 'table'),
     on: targetOf(on),
     withTags: withTags.map(tagPairOf),

@@ -15,8 +15,16 @@ export interface PreviewSide {
   readonly decision: Decision;
 }
 
+/** A mask of the steward's own, or filters that are alternatives of each other. */
+export interface PreviewLimit {
+  readonly policies: readonly Policy[];
+  readonly effect: 'NO_ROWS' | 'FEWER_ROWS' | 'MASKED_COLUMNS';
+  readonly columns: readonly string[];
+  readonly warning: string;
+}
+
 /** Which of the steward's own policies make a preview show less than the other principal gets. It reads no rows. */
-export function previewWarnings(steward: PreviewSide, other: PreviewSide): string[] {
+export function previewLimits(steward: PreviewSide, other: PreviewSide): PreviewLimit[] {
   const shared = new Set(rowRestrictionsIn(other.decision).map((each) => each.digest));
   const filters = isFalse(other.decision.predicate)
     ? []
@@ -29,16 +37,18 @@ export function previewWarnings(steward: PreviewSide, other: PreviewSide): strin
     `To be excepted, have ${policies.length > 1 ? 'one of them' : 'it'} replaced with ${steward.name}, or a group of yours, ` +
     `in EXCEPT. CREATE OR REPLACE ${policies[0]!.kind} needs MANAGE on ${labelOf(policies[0]!.on)}.`;
   return [
-    ...filters.map(({ policies, predicate }) => {
+    ...filters.map(({ policies, predicate }): PreviewLimit => {
       const effect = isFalse(predicate) ? 'shows no rows' : 'may leave out rows';
       const labels = policies.map(policyLabelOf).join(' and the ');
-      return `The preview ${effect} that ${other.name} gets, because you are under the ${labels}. ${advice(policies)}`;
+      const warning = `The preview ${effect} that ${other.name} gets, because you are under the ${labels}. ${advice(policies)}`;
+      return { policies, effect: isFalse(predicate) ? 'NO_ROWS' : 'FEWER_ROWS', columns: [], warning };
     }),
-    ...[...maskPolicies.values()].map((policy) => {
+    ...[...maskPolicies.values()].map((policy): PreviewLimit => {
       const columns = masks
         .filter(({ policies }) => policies.some(({ id }) => id === policy.id))
         .map(({ column }) => formatName(column.path));
-      return `The preview does not show ${columns.join(', ')} as ${other.name} sees it, because you are under the ${policyLabelOf(policy)}. ${advice([policy])}`;
+      const warning = `The preview does not show ${columns.join(', ')} as ${other.name} sees it, because you are under the ${policyLabelOf(policy)}. ${advice([policy])}`;
+      return { policies: [policy], effect: 'MASKED_COLUMNS', columns, warning };
     }),
   ];
 }

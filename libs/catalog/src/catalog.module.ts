@@ -79,6 +79,7 @@ import { TagAdmission } from './tags/tag-admission.js';
 import { TagDefinitions } from './tags/tag-definitions.js';
 import { TagHooks } from './tags/tag-hooks.js';
 import { Tags } from './tags/tags.js';
+import { TagUses } from './tags/tag-uses.js';
 import { VanishedTags } from './tags/vanished-tags.js';
 import { ViewGuards } from './views/view-guards.js';
 import { ViewStore } from './views/view-store.js';
@@ -113,6 +114,7 @@ const FOR_DOORS = [
   TableKeys,
   TagDefinitions,
   Tags,
+  TagUses,
   VanishedTags,
   Volumes,
 ];

@@ -59,7 +59,8 @@ export {
 } from './tables/table-descriptions.js';
 export { TAG_FOLLOWS, TagDefinitions } from './tags/tag-definitions.js';
 export { Tags, type TagChange } from './tags/tags.js';
-export { VanishedTags } from './tags/vanished-tags.js';
+export { TagUses, type TagAssignment, type TagRule } from './tags/tag-uses.js';
+export { VanishedTags, type TagOnLostColumn } from './tags/vanished-tags.js';
 
 // Types and helpers for other libraries.
 export type { StoredAccess } from './access/authorizer.js';

@@ -6,7 +6,7 @@ export { EVIDENCE, type Direction, type Evidence } from './edges/edge.js';
 export { toDot, toMermaid } from './graph/diagrams.js';
 export { type EndMatch, FlowListing } from './graph/flow-listing.js';
 export { nodesOf, type LineageEdge } from './graph/lineage-edge.js';
-export { Lineage, type LineageGraph, type LineageQuery } from './graph/lineage.js';
+export { Lineage, type LineageGaps, type LineageGraph, type LineageQuery } from './graph/lineage.js';
 export type { LineageNode } from './graph/visibility.js';
 export type { Endpoint } from './graph/starting-points.js';
 export { CommitHistory, type HarvestedCommit } from './harvest/commit-history.js';

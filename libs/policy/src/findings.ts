@@ -14,6 +14,8 @@ export interface PolicyFinding {
   readonly policies: readonly Policy[];
   readonly column?: string;
   readonly message: string;
+  /** The message without its advice, where it has any. */
+  readonly problem?: string;
   /** For POLICY_UNBOUND. */
   readonly unbound?: { readonly reason: string; readonly lostColumn: LostColumn | undefined };
 }
@@ -52,9 +54,10 @@ export function findingsOn(table: GovernedTable): PolicyFinding[] {
     } catch (error) {
       if (!(error instanceof WeirError)) throw error;
       const advice = rebindAdvice(policy, version, 'steward');
-      const message = `Reads of ${table.securable.fullName} are refused, because ${policyLabelOf(policy)} does not bind: ${error.problem}.${advice ? ` ${advice}` : ''}`;
+      const problem = `Reads of ${table.securable.fullName} are refused, because ${policyLabelOf(policy)} does not bind: ${error.problem}.`;
+      const message = advice ? `${problem} ${advice}` : problem;
       const unbound = { reason: error.problem, lostColumn: columnLostBy(policy, version) };
-      findings.push({ kind: 'POLICY_UNBOUND', policies: [policy], message, unbound });
+      findings.push({ kind: 'POLICY_UNBOUND', policies: [policy], message, problem, unbound });
     }
   }
   for (const mask of resolveMasks(masks)) {

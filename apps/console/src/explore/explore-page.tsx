@@ -1,16 +1,11 @@
-import { SearchX } from 'lucide-react';
-import { SearchQuery, type SecurableKind } from '../api/generated';
-import { usePaged } from '../api/hooks';
+import { type SecurableKind } from '../api/generated';
 import { useParams } from '../shell/address';
-import { useDebounced } from '../ui/debounce';
-import { inWords } from '../ui/format';
 import { Page, Section } from '../ui/page';
 import { Empty } from '../ui/states';
-import { PagedTable } from '../ui/table';
-import { ObjectLink } from '../ui/values';
 import { useCatalogs } from './children';
 import { Listed } from './contents';
 import { ObjectPage } from './object-page';
+import { Results } from './search-results';
 import { Tree } from './tree';
 
 export function ExplorePage() {
@@ -46,27 +41,6 @@ function Home() {
           }
         />
       </Section>
-    </Page>
-  );
-}
-
-function Results({ text }: { text: string }) {
-  const hits = usePaged(SearchQuery, { text: useDebounced(text) }, (data) => data.search, { steady: true });
-  return (
-    <Page title="Search" about={`Best matches for “${text}”, among what you may see.`}>
-      <div className="card">
-        <PagedTable
-          label="Results"
-          list={hits}
-          empty={<Empty title="Nothing matches" icon={<SearchX />} />}
-          columns={[
-            ['Object', (hit) => <ObjectLink to={hit.object} />],
-            ['Column', (hit) => <code>{hit.column}</code>],
-            ['Found in', (hit) => inWords(hit.matched)],
-            ['Text', (hit) => hit.text],
-          ]}
-        />
-      </div>
     </Page>
   );
 }

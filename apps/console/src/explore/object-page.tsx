@@ -44,6 +44,7 @@ const TABS: readonly Tab[] = [
   { name: 'Columns', Content: ColumnsTab, kinds: ['TABLE'] },
   { name: 'Details', Content: DetailsTab, kinds: ['TABLE'] },
   { name: 'History', Content: HistoryTab, kinds: ['TABLE'] },
+  { name: 'Uses', Content: lazy(() => import('../tags/uses-tab')), kinds: ['TAG'] },
   { name: 'Access', Content: AccessTab },
   { name: 'Policies', Content: PoliciesTab, kinds: GOVERNED },
   { name: 'Preview', Content: PreviewTab, kinds: ['TABLE'] },

@@ -1,4 +1,5 @@
 import { CircleCheck } from 'lucide-react';
+import { Link } from 'wouter';
 import { FindingsQuery } from '../api/generated';
 import { usePaged } from '../api/hooks';
 import { inWords } from '../ui/format';
@@ -6,6 +7,7 @@ import { Page } from '../ui/page';
 import { Empty } from '../ui/states';
 import { byPosition, PagedTable } from '../ui/table';
 import { Badge, ObjectLink } from '../ui/values';
+import { remedyOf } from './remedy';
 
 export function FindingsPage() {
   return (
@@ -27,7 +29,14 @@ export function FindingsPage() {
                 </>
               ),
             ],
-            ['Finding', ({ message }) => message],
+            ['Finding', ({ problem }) => problem],
+            [
+              '',
+              (finding) => {
+                const { label, href } = remedyOf(finding);
+                return <Link href={href}>{label}</Link>;
+              },
+            ],
           ]}
         />
       </div>

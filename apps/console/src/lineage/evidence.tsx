@@ -4,6 +4,8 @@ import { formatCount, inWords } from '../ui/format';
 import { Empty } from '../ui/states';
 import { byPosition, Table, type Column } from '../ui/table';
 import { Badge, ObjectLink, Time } from '../ui/values';
+import { ShowSql } from './commit-sql';
+import { arrowIdOf } from './layout';
 
 const AT_ONCE = 25;
 
@@ -41,7 +43,7 @@ function End({
   );
 }
 
-export function Evidence({ flows }: { flows: readonly FlowFragment[] }) {
+export function Evidence({ flows, unsure }: { flows: readonly FlowFragment[]; unsure: ReadonlySet<string> }) {
   return (
     <LongTable
       label="Edges"
@@ -58,10 +60,11 @@ export function Evidence({ flows }: { flows: readonly FlowFragment[] }) {
         ],
         [
           'Evidence',
-          ({ evidence, use, versionsInferred }) => (
+          ({ evidence, use, versionsInferred, ...ends }) => (
             <>
               <Badge tone={evidence === 'WEIR' ? 'good' : 'plain'}>{EVIDENCE[evidence].label}</Badge>{' '}
               {use && <Badge>{inWords(use)}</Badge>}
+              {unsure.has(arrowIdOf(ends)) && <Badge tone="warning">Columns unknown</Badge>}
               <small>
                 {EVIDENCE[evidence].meaning}
                 {versionsInferred && '; versions inferred'}
@@ -71,6 +74,7 @@ export function Evidence({ flows }: { flows: readonly FlowFragment[] }) {
         ],
         ['By', ({ job, reportedBy }) => [job && `job ${job}`, reportedBy].filter(Boolean).join(', ')],
         ['Latest', ({ time }) => <Time at={time} />],
+        ['', (flow) => <ShowSql {...flow} />],
       ]}
     />
   );

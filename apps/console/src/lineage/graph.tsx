@@ -11,6 +11,7 @@ import {
   type NodeProps,
 } from '@xyflow/react';
 import '@xyflow/react/style.css';
+import { Ellipsis } from 'lucide-react';
 import { useMemo } from 'react';
 import { Link } from 'wouter';
 import type { DatasetFragment, FlowFragment } from '../api/generated';
@@ -26,19 +27,24 @@ import './graph.css';
 const MOST_TO_FIT = 40;
 const MOST_IN_A_STRIP = 8;
 
-type DatasetNode = Node<{ box: Box; isStart: boolean }, 'dataset'>;
+type DatasetNode = Node<{ box: Box; isStart: boolean; goesUp: boolean; goesDown: boolean }, 'dataset'>;
 
 const NODE_TYPES = { dataset: Dataset };
 
 interface GraphProps {
   start: DatasetFragment;
   flows: readonly FlowFragment[];
+  /** The ids of the arrows that name no columns, in a column's trace. */
+  unsure: ReadonlySet<string>;
+  /** The ids of the datasets from which more levels would lead on. */
+  cutUpstream: ReadonlySet<string>;
+  cutDownstream: ReadonlySet<string>;
   /** The id of an arrow. */
   selected: string | undefined;
   onSelect(arrow: string | undefined): void;
 }
 
-export function Graph({ start, flows, selected, onSelect }: GraphProps) {
+export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, selected, onSelect }: GraphProps) {
   const { boxes, arrows } = useMemo(() => layOut(start, flows), [start, flows]);
   const nodes = useMemo(
     () =>
@@ -46,10 +52,15 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
         id: box.dataset.id,
         type: 'dataset',
         position: box.position,
-        data: { box, isStart: box.dataset.id === start.id },
+        data: {
+          box,
+          isStart: box.dataset.id === start.id,
+          goesUp: cutUpstream.has(box.dataset.id),
+          goesDown: cutDownstream.has(box.dataset.id),
+        },
         ...BOX,
       })),
-    [boxes, start],
+    [boxes, start, cutUpstream, cutDownstream],
   );
   const edges = useMemo(
     () =>
@@ -58,10 +69,13 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
         source,
         target,
         selected: id === selected,
-        label: [...new Set(grounds.map(({ evidence }) => EVIDENCE[evidence].label))].join(', '),
+        className: unsure.has(id) ? 'unsure' : undefined,
+        label: unsure.has(id)
+          ? 'Columns?'
+          : [...new Set(grounds.map(({ evidence }) => EVIDENCE[evidence].label))].join(', '),
         markerEnd: { type: MarkerType.ArrowClosed, width: 16, height: 16 },
       })),
-    [arrows, selected],
+    [arrows, unsure, selected],
   );
   const isLarge = nodes.length > MOST_TO_FIT;
   return (
@@ -94,7 +108,7 @@ export function Graph({ start, flows, selected, onSelect }: GraphProps) {
   );
 }
 
-function Dataset({ data: { box, isStart } }: NodeProps<DatasetNode>) {
+function Dataset({ data: { box, isStart, goesUp, goesDown } }: NodeProps<DatasetNode>) {
   const { kind, name } = box.dataset;
   const object = name && (kind === 'TABLE' || kind === 'VIEW') ? { kind, fullName: name } : undefined;
   const parts = object ? partsOf(object.fullName).map(unquoted) : [];
@@ -111,7 +125,18 @@ function Dataset({ data: { box, isStart } }: NodeProps<DatasetNode>) {
         )}
         {box.columns.size > 0 ? <code>{[...box.columns].join(', ')}</code> : <small>{place}</small>}
       </div>
+      {goesUp && <GoesOn side="upstream" />}
+      {goesDown && <GoesOn side="downstream" />}
       <Handle type="source" position={Position.Right} />
     </div>
+  );
+}
+
+function GoesOn({ side }: { side: 'upstream' | 'downstream' }) {
+  const label = `It goes on ${side}`;
+  return (
+    <span className={`goes-on ${side}`} role="img" aria-label={label} title={label}>
+      <Ellipsis />
+    </span>
   );
 }

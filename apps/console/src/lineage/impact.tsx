@@ -1,10 +1,13 @@
+import { useState } from 'react';
 import { ImpactQuery } from '../api/generated';
 import { useOperation } from '../api/hooks';
-import { shortList } from '../ui/format';
+import { formatCount } from '../ui/format';
 import { Facts, Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { Badge } from '../ui/values';
 import { DatasetName, LongTable } from './evidence';
+
+const AT_FIRST = 8;
 
 export function Impact({ name, column }: { name: string; column: string | undefined }) {
   return (
@@ -19,18 +22,18 @@ export function Impact({ name, column }: { name: string; column: string | undefi
               <div className="padded">
                 <Facts
                   facts={[
-                    ['Owners to tell', shortList(owners)],
-                    ['Policies', shortList(policies.map((policy) => `${policy.name} for ${policy.table}`))],
+                    ['Owners to tell', listOf(owners)],
+                    ['Policies', listOf(policies.map((policy) => `${policy.name} for ${policy.table}`))],
                     [
                       'Needed by',
-                      shortList(
+                      listOf(
                         definitions.map(
                           ({ kind, name, table }) =>
                             `${kind.toLowerCase().replace('_', ' ')} ${name ?? ''} of ${table}`,
                         ),
                       ),
                     ],
-                    ['Shares', shortList(shares.map((share) => `${share.name} with ${share.table}`))],
+                    ['Shares', listOf(shares.map((share) => `${share.name} with ${share.table}`))],
                   ]}
                 />
               </div>
@@ -54,5 +57,21 @@ export function Impact({ name, column }: { name: string; column: string | undefi
         )}
       </Loaded>
     </Section>
+  );
+}
+
+const listOf = (names: readonly string[]) => names.length > 0 && <Names names={names} />;
+
+function Names({ names }: { names: readonly string[] }) {
+  const [isWhole, setWhole] = useState(false);
+  return (
+    <>
+      {(isWhole ? names : names.slice(0, AT_FIRST)).join(', ')}{' '}
+      {names.length > AT_FIRST && (
+        <button className="quiet" aria-expanded={isWhole} onClick={() => setWhole(!isWhole)}>
+          {isWhole ? 'Show fewer' : `Show all ${formatCount(names.length)}`}
+        </button>
+      )}
+    </>
   );
 }

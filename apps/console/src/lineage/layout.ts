@@ -20,7 +20,7 @@ export interface Arrow {
   readonly flows: FlowFragment[];
 }
 
-export function arrowIdOf({ source, target }: FlowFragment): string {
+export function arrowIdOf({ source, target }: Pick<FlowFragment, 'source' | 'target'>): string {
   return JSON.stringify([source.id, target.id]);
 }
 

@@ -1,27 +1,18 @@
-import { Minus, Plus } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import {
-  ColumnsQuery,
-  LineageQuery,
-  ViewDefinitionQuery,
-  type DatasetFragment,
-  type FlowFragment,
-  type LineageDirection,
-} from '../api/generated';
-import { useOperation, usePaged } from '../api/hooks';
-import type { About, Subject } from '../explore/subject';
+import { ColumnsQuery, ViewDefinitionQuery, type DatasetFragment, type FlowFragment } from '../api/generated';
+import { useOperation } from '../api/hooks';
+import { manages, type About, type Subject } from '../explore/subject';
 import { useParams } from '../shell/address';
 import { Check, Select } from '../ui/form';
 import { Section } from '../ui/page';
 import { Loaded } from '../ui/states';
 import { More } from '../ui/table';
+import { DeclareLineage } from './declare';
 import { Evidence } from './evidence';
 import { Graph } from './graph';
 import { Impact } from './impact';
 import { arrowIdOf } from './layout';
-
-const FIRST_LEVELS = 2;
-const MOST_LEVELS = 100;
+import { Gaps, Levels, useSide } from './side';
 
 export default function LineageTab({ subject }: About) {
   const [{ column, indirect }, setParams] = useParams();
@@ -36,9 +27,14 @@ export default function LineageTab({ subject }: About) {
     }),
     [subject],
   );
+  const bare = useMemo(
+    () => [...up.withoutColumns, ...down.withoutColumns],
+    [up.withoutColumns, down.withoutColumns],
+  );
+  const unsure = useMemo(() => new Set(bare.map(arrowIdOf)), [bare]);
   const flows = useMemo(
-    () => up.list.data && down.list.data && distinct([...up.list.data, ...down.list.data]),
-    [up.list.data, down.list.data],
+    () => up.list.data && down.list.data && distinct([...up.list.data, ...down.list.data, ...bare]),
+    [up.list.data, down.list.data, bare],
   );
   const picked = flows?.filter((flow) => arrowIdOf(flow) === selected) ?? [];
   const query = {
@@ -69,16 +65,31 @@ export default function LineageTab({ subject }: About) {
         {(all) => (
           <>
             <div className="card">
-              <Graph start={start} flows={all} selected={selected} onSelect={select} />
+              <Graph
+                start={start}
+                flows={all}
+                unsure={unsure}
+                cutUpstream={up.cutOff}
+                cutDownstream={down.cutOff}
+                selected={selected}
+                onSelect={select}
+              />
               <More list={up.list} label="Draw more upstream edges" />
               <More list={down.list} label="Draw more downstream edges" />
             </div>
+            <Gaps {...up} />
+            <Gaps {...down} />
             <Section
               title="Evidence"
               about="Only what Weir ran itself is first-hand. Click an edge to see its evidence alone."
-              actions={picked.length > 0 && <button onClick={() => select(undefined)}>Show all</button>}
+              actions={
+                <>
+                  {picked.length > 0 && <button onClick={() => select(undefined)}>Show all</button>}
+                  {manages(subject) && <DeclareLineage name={subject.fullName} column={column} />}
+                </>
+              }
             >
-              <Evidence flows={picked.length > 0 ? picked : all} />
+              <Evidence flows={picked.length > 0 ? picked : all} unsure={unsure} />
             </Section>
           </>
         )}
@@ -87,21 +98,6 @@ export default function LineageTab({ subject }: About) {
     </>
   );
 }
-
-function useSide({ fullName: name }: Subject, direction: LineageDirection) {
-  const side = direction.toLowerCase();
-  const [{ column, indirect, [side]: levels }, setParams] = useParams();
-  const depth = Math.min(Math.max(Math.trunc(Number(levels)) || FIRST_LEVELS, 1), MOST_LEVELS);
-  const list = usePaged(
-    LineageQuery,
-    { name, direction, depth, column, indirect: Boolean(column && indirect) },
-    edgesIn,
-    { steady: true },
-  );
-  return { side, depth, list, setDepth: (next: number) => setParams({ [side]: String(next) }) };
-}
-
-const edgesIn = ({ lineage }: LineageQuery) => ({ nodes: lineage.edges, pageInfo: lineage.pageInfo });
 
 /** An edge in a circle is found in both directions. */
 function distinct(flows: FlowFragment[]): FlowFragment[] {
@@ -114,30 +110,5 @@ function useColumnNames({ kind, fullName: name }: Subject): string[] {
   return (
     view?.definition?.columns.map((column) => column.name) ??
     (table?.allColumns ?? []).map(({ path }) => path)
-  );
-}
-
-function Levels({ side, depth, list, setDepth }: ReturnType<typeof useSide>) {
-  const mayGoOn = depth < MOST_LEVELS && (list.isFetching || list.data?.some((flow) => flow.depth >= depth));
-  return (
-    <div className="stepper" role="group" aria-label={`Levels ${side}`}>
-      <button
-        className="icon"
-        aria-label={`Fewer levels ${side}`}
-        disabled={depth <= 1}
-        onClick={() => setDepth(depth - 1)}
-      >
-        <Minus />
-      </button>
-      {depth} {side}
-      <button
-        className="icon"
-        aria-label={`More levels ${side}`}
-        disabled={!mayGoOn}
-        onClick={() => setDepth(depth + 1)}
-      >
-        <Plus />
-      </button>
-    </div>
   );
 }

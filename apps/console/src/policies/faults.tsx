@@ -45,7 +45,15 @@ export function FaultNote({ policy, fault }: { policy: PolicyRef; fault: Fault }
   );
 }
 
-function Rebind({ table, name, likelyName }: { table: string; name: string; likelyName: string | null }) {
+export function Rebind({
+  table,
+  name,
+  likelyName,
+}: {
+  table: string;
+  name: string;
+  likelyName: string | null;
+}) {
   return (
     <ChangeDialog
       title={`Rebind ${name} of ${table}`}

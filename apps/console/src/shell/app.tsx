@@ -20,6 +20,7 @@ import { Header } from './header';
 
 const VIEWS: readonly { id: string; label: string; Content: ComponentType }[] = [
   { id: 'explore', label: 'Explore', Content: ExplorePage },
+  { id: 'tags', label: 'Tags', Content: lazy(() => import('../tags/tags-page')) },
   { id: 'access', label: 'Access', Content: AccessPage },
   { id: 'requests', label: 'Requests', Content: RequestsPage },
   { id: 'retention', label: 'Retention', Content: RetentionPage },

@@ -1,5 +1,6 @@
 import {
   Box,
+  Columns3,
   Copy,
   Database,
   Eye,
@@ -38,6 +39,7 @@ const ICONS = new Map([
   ['CATALOG', Database],
   ['SCHEMA', Folder],
   ['TABLE', Table2],
+  ['COLUMN', Columns3],
   ['VIEW', Eye],
   ['VOLUME', HardDrive],
   ['TAG', Tag],

@@ -36,14 +36,21 @@ export class OrphanedViews {
       .sort((a, b) => a.fullName.localeCompare(b.fullName));
     return (await this.authorizer.accessToEach(subject, views))
       .filter(({ manages }) => manages)
-      .map(({ securable: { id, kind, fullName, ownerName } }) => ({
-        kind: 'VIEW_OWNER_DISABLED',
-        object: { kind, fullName },
-        policies: [],
-        column: null,
-        message: direct.has(id)
-          ? `Reads of ${fullName} are refused, because its owner ${ownerName} is disabled. Give it another with ALTER VIEW … OWNER TO, or REASSIGN OWNED BY ${formatName([ownerName])} TO ….`
-          : `Reads of ${fullName} are refused, because it rests on a view whose owner is disabled.`,
-      }));
+      .map(({ securable: { id, kind, fullName, ownerName } }) => {
+        const cause = direct.has(id)
+          ? `its owner ${ownerName} is disabled`
+          : 'it rests on a view whose owner is disabled';
+        const problem = `Reads of ${fullName} are refused, because ${cause}.`;
+        return {
+          kind: 'VIEW_OWNER_DISABLED',
+          object: { kind, fullName },
+          policies: [],
+          column: null,
+          problem,
+          message: direct.has(id)
+            ? `${problem} Give it another with ALTER VIEW … OWNER TO, or REASSIGN OWNED BY ${formatName([ownerName])} TO ….`
+            : problem,
+        };
+      });
   }
 }

@@ -32,6 +32,8 @@ export interface Finding {
   readonly unbound?: PolicyFinding['unbound'];
   readonly column: string | null;
   readonly message: string;
+  /** The message without its advice, where that names a statement or a command. */
+  readonly problem?: string | undefined;
 }
 
 /** Another service's work on what the subject manages within the scope. No scope stands for the metastore. */
@@ -42,6 +44,8 @@ export interface FindingSource {
   readonly tablesToRefresh?: InScope<RegisteredTable[]>;
   /** Runs next, outside any transaction, so it may look at storage. */
   readonly prepare?: InScope<void>;
+  /** Hears what a health check that someone asked for has found. */
+  readonly checked?: (table: RegisteredTable, findings: readonly HealthFinding[]) => Promise<void>;
   /** Runs last, inside the read. */
   readonly find: InScope<Finding[]>;
 }

@@ -13,11 +13,11 @@ import {
   type Securable,
   type Subject,
 } from '#lib/policy';
-import type { Target } from '#lib/sql';
+import type { Name, Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { sentence } from '../namespace/target.js';
+import { sentence, tableNamed } from '../namespace/target.js';
 import { isAboutFiles } from '../tables/redaction.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
@@ -44,6 +44,13 @@ function finding(
     column: column ?? null,
     message,
   };
+}
+
+function policyFindingsOn(table: RegisteredTable): Finding[] {
+  return findingsOn(table).map(({ kind, policies, message, column, ...details }) => ({
+    ...finding(kind, table.securable, policies, message, column),
+    ...details,
+  }));
 }
 
 /** Works out, on request, what is wrong with the policies on everything that the caller manages. */
@@ -78,10 +85,7 @@ export class Findings {
               ),
             ]
           : []),
-        ...findingsOn(table).map(({ kind, policies, message, column, unbound }) => ({
-          ...finding(kind, table.securable, policies, message, column),
-          unbound,
-        })),
+        ...policyFindingsOn(table),
       ]);
       for (const policy of current.policies) {
         if (!current.matched.has(policy.id))
@@ -107,6 +111,18 @@ export class Findings {
       for (const { find } of sources) found.push(...(await find(subject, scope)));
       return found;
     });
+  }
+
+  /** Those of one table's policies alone, which takes a look at its log and none at its files. */
+  async ofPolicies(caller: Caller, name: Name): Promise<Finding[]> {
+    const load = (): Promise<RegisteredTable> =>
+      this.gatekeeper.read(caller, ACTION, async (subject) =>
+        this.tables.get((await this.authorizer.manage(subject, tableNamed(name))).securable),
+      );
+    const table = await load();
+    if (table.policies.length === 0) return [];
+    await this.refresh([table]);
+    return policyFindingsOn(await load());
   }
 
   private inScope<T>(caller: Caller, on: Target | undefined, work: InScope<T>): Promise<T> {

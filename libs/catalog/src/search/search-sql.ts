@@ -1,109 +1,45 @@
-import {
-  containersOf,
-  holdsCondition,
-  visibleCondition,
-  type SecurableKind,
-  type AccessConditions,
-} from '#lib/policy';
-import { grantsJoin, inheritedFacts, PRINCIPALS, rowFacts } from '../access/access-facts-sql.js';
-
-const KINDS = [
-  'CATALOG',
-  'SCHEMA',
-  'TABLE',
-  'VIEW',
-  'VOLUME',
-  'FUNCTION',
-  'TAG',
-  'EXTERNAL LOCATION',
-  'STORAGE CREDENTIAL',
-] as const;
-
-/** The securable itself, its parent and its grandparent. */
-const ALIASES = ['o', 'p', 'g'] as const;
-
-function standingsFor(kind: SecurableKind, admin: boolean): (level: SecurableKind) => AccessConditions {
-  const levels = [...containersOf(kind), kind];
-  const at = (depth: number): AccessConditions =>
-    rowFacts(
-      ALIASES[levels.length - 1 - depth] ?? 'o',
-      inheritedFacts(admin, depth > 0 ? at(depth - 1) : undefined),
-    );
-  return (level) => at(levels.indexOf(level));
-}
+import { fromVisibleHits, HIT_NAME } from './visible-hits-sql.js';
 
 /** Each expression is spelled as in its trigram index. */
-const MATCHES = [
+const SEARCHED = [
   ['id', `''`, 'NAME', '(name COLLATE "default")', 'securables'],
   ['id', `''`, 'COMMENT', 'comment', 'securables'],
   ['table_id', 'column_id', 'NAME', 'name', 'table_columns'],
   ['table_id', 'column_id', 'COMMENT', 'coalesce(comment, log_comment)', 'table_columns'],
   ['securable_id', 'column_id', 'TAG', `(key || coalesce(' ' || value, ''))`, 'tag_assignments'],
-]
-  .map(
-    ([id, column, matched, text, table]) =>
-      `SELECT ${id} AS id, ${column} AS column_id, '${matched}' AS matched, ${text} AS text,
-         (2 * word_similarity($2, ${text}) + similarity($2, ${text})) / 3 AS score
-       FROM ${table} WHERE $2 <% ${text}`,
-  )
-  .join(' UNION ALL ');
+] as const;
 
-/** Whether the column with the first id is the second or lies inside it. */
-const within = (inner: string, outer: string): string => `starts_with(${inner}, left(${outer}, -1))`;
+function matches(withSwaps: boolean): string {
+  return SEARCHED.map(([id, column, matched, text, table]) => {
+    const similar = `$2 <% ${text}`;
+    const score = `(2 * word_similarity($2, ${text}) + similarity($2, ${text})) / 3`;
+    // Below two thirds, which any text that holds the word as it was typed reaches.
+    const swapScore = `CASE WHEN ${text} ~* $5 THEN 0.45 + 0.2 * length($2) / length(${text}) END`;
+    // In prose, a swap is too often another word.
+    const swaps = withSwaps && matched !== 'COMMENT';
+    return `SELECT ${id} AS id, ${column} AS column_id, '${matched}' AS matched, ${text} AS text,
+        ${swaps ? `greatest(${score}, ${swapScore})` : score} AS score
+      FROM ${table} WHERE ${similar} ${swaps ? `OR ${text} ~* $5` : ''}`;
+  }).join(' UNION ALL ');
+}
 
 /**
- * The columns that a HIDE mask of the table covers, or one of a table whose files it borrows. One that is
- * `lost` may live on under any name. WHEN is taken to hold, and MATCH COLUMNS wherever it could.
+ * A pattern for the word with any two neighbouring letters swapped. Only a word of three or four letters needs one:
+ * a longer one keeps enough of its trigrams.
  */
-const HIDDEN = `
-  SELECT covered.column_id, covered.dropped AND NOT t.column_mapping AS lost FROM delta_tables t
-  JOIN securables governed ON governed.id = ANY(t.source_ids || t.id)
-  JOIN securables its_schema ON its_schema.id = governed.parent_id
-  JOIN policies mask ON mask.securable_id IN (governed.id, its_schema.id, its_schema.parent_id)
-  JOIN table_columns covered ON covered.table_id = governed.id
-  WHERE t.id = o.id AND mask.mask = 'HIDE' AND NOT mask.except_ids && ${PRINCIPALS}
-    AND coalesce(mask.to_ids && ${PRINCIPALS}, true) AND coalesce(mask.column_id = covered.column_id, true)
-    AND (mask.match_columns IS NULL OR jsonb_path_exists(mask.match_columns, 'strict $.** ? (@.op == "lacks")') OR EXISTS (
-      SELECT FROM tag_assignments tag
-      WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id AND tag.key = ANY(mask.tag_keys)))
-    AND NOT EXISTS (
-      SELECT FROM jsonb_to_recordset(mask.with_tags) AS wanted(key text, value text) WHERE NOT EXISTS (
-        SELECT FROM tag_assignments tag WHERE tag.securable_id = governed.id AND tag.column_id = covered.column_id
-          AND tag.key = wanted.key AND (wanted.value IS NULL OR tag.value = wanted.value)))`;
+export function swapsOf(word: string): string | undefined {
+  if (!/^[\p{L}\p{Nd}]{3,4}$/u.test(word)) return undefined;
+  const letters = [...word];
+  const swaps = letters.slice(1).map((next, at) => letters.toSpliced(at, 2, next, letters[at]!).join(''));
+  return `(^|[^[:alnum:]])(${swaps.join('|')})($|[^[:alnum:]])`;
+}
 
-/** Something is left of the hit's column: a struct goes with the last of its fields. */
-const SERVED = `(
-  WITH hidden AS MATERIALIZED (${HIDDEN})
-  SELECT CASE
-    WHEN EXISTS (SELECT FROM hidden WHERE lost OR ${within('hit.column_id', 'hidden.column_id')}) THEN false
-    WHEN NOT EXISTS (SELECT FROM hidden WHERE ${within('hidden.column_id', 'hit.column_id')}) THEN true
-    ELSE EXISTS (
-      SELECT FROM table_columns leaf
-      WHERE leaf.table_id = o.id AND NOT leaf.dropped AND ${within('leaf.column_id', 'hit.column_id')}
-        AND NOT EXISTS (SELECT FROM hidden WHERE ${within('leaf.column_id', 'hidden.column_id')})
-        AND NOT EXISTS (
-          SELECT FROM table_columns child WHERE child.table_id = o.id AND NOT child.dropped
-            AND child.column_id <> leaf.column_id AND ${within('child.column_id', 'leaf.column_id')}))
-  END)`;
-
-/** Parameters: the subject's principal ids, the text, the limit and the offset. */
-export function searchSql(admin: boolean): string {
-  const visible = KINDS.map(
-    (kind) => `WHEN '${kind}' THEN ${visibleCondition(kind, standingsFor(kind, admin))}`,
-  );
-  const managesTable = holdsCondition('MANAGE', standingsFor('TABLE', admin)('TABLE'));
+/** Parameters: the subject's principal ids, the text, the limit, the offset and, `withSwaps`, their pattern. */
+export function searchSql(admin: boolean, withSwaps: boolean): string {
   return `
     SELECT *, row_number() OVER (ORDER BY score DESC, name, path NULLS FIRST, kind) AS rank FROM (
-      SELECT DISTINCT ON (hit.id, hit.column_id) o.kind, c.path, hit.matched, hit.text, hit.score,
-        array_remove(ARRAY[CASE WHEN g.kind = 'CATALOG' THEN g.name END, CASE WHEN p.kind <> 'METASTORE' THEN p.name END, o.name], NULL) AS name
-      FROM (${MATCHES}) hit
-      JOIN securables o ON o.id = hit.id
-      JOIN securables p ON p.id = o.parent_id
-      LEFT JOIN securables g ON g.id = p.parent_id
-      LEFT JOIN table_columns c ON c.table_id = hit.id AND c.column_id = hit.column_id
-      ${ALIASES.map(grantsJoin).join('\n')}
-      WHERE CASE o.kind ${visible.join(' ')} END
-        AND (hit.column_id = '' OR (NOT c.dropped AND (${managesTable} OR ${SERVED})))
+      SELECT DISTINCT ON (hit.id, hit.column_id) o.kind, c.path, hit.matched, hit.text, hit.score, ${HIT_NAME} AS name
+      ${fromVisibleHits(matches(withSwaps), admin)}
       ORDER BY hit.id, hit.column_id, hit.score DESC, hit.matched DESC
     ) found
     ORDER BY rank LIMIT $3 OFFSET $4`;

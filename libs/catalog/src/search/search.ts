@@ -6,7 +6,7 @@ import { isAdmin, principalIdsOf, type SecurableKind } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
-import { searchSql } from './search-sql.js';
+import { searchSql, swapsOf } from './search-sql.js';
 
 export interface SearchHit {
   readonly kind: SecurableKind | 'COLUMN';
@@ -48,11 +48,13 @@ export class Search {
       await this.database.query(`SELECT set_config('pg_trgm.word_similarity_threshold', $1, true)`, [
         SIMILARITY_THRESHOLD,
       ]);
-      const rows = await this.database.query<HitRow>(searchSql(isAdmin(subject)), [
+      const swaps = swapsOf(text.trim());
+      const rows = await this.database.query<HitRow>(searchSql(isAdmin(subject), swaps !== undefined), [
         principalIdsOf(subject),
         text.trim(),
         limit + 1,
         after,
+        ...(swaps ? [swaps] : []),
       ]);
       const { items, ...paging } = toPage(rows, limit, ({ rank }) => rank);
       return {

@@ -207,23 +207,25 @@ export class SyncSchedules {
     return seen.flatMap(({ schedule: { id, authorId, authorName, lastRun }, access }) => {
       if (!access.manages) return [];
       const { fullName } = access.securable;
-      const found = (kind: Finding['kind'], what: string): Finding => ({
+      const found = (kind: Finding['kind'], what: string, advice?: string): Finding => ({
         kind,
         object: { kind: 'CATALOG', fullName },
         policies: [],
         column: null,
-        message: `The sync schedule ${id} of ${fullName} ${what}`,
+        problem: `The sync schedule ${id} of ${fullName} ${what}`,
+        message: `The sync schedule ${id} of ${fullName} ${what}${advice ? ` ${advice}` : ''}`,
       });
-      const report = `SHOW SYNC REPORT FOR JOB '${lastRun?.jobId}'`;
+      const report = `SHOW SYNC REPORT FOR JOB '${lastRun?.jobId}' names them.`;
       const { FAILED: failed, VANISHED: vanished } = lastRun?.counts ?? {};
       const findings = vanished
-        ? [found('TABLES_VANISHED', `found no log for ${vanished} of its tables. ${report} names them.`)]
+        ? [found('TABLES_VANISHED', `found no log for ${vanished} of its tables.`, report)]
         : [];
       if (!authors.get(authorId)?.active)
         findings.push(
           found(
             'SYNC_FAILING',
-            `cannot run, since its author ${authorName} is disabled or dropped. Schedule it again as someone else, or use REASSIGN OWNED BY.`,
+            `cannot run, since its author ${authorName} is disabled or dropped.`,
+            'Schedule it again as someone else, or use REASSIGN OWNED BY.',
           ),
         );
       else if (lastRun?.errorCode)
@@ -231,8 +233,9 @@ export class SyncSchedules {
           found(
             'SYNC_FAILING',
             failed
-              ? `cannot register ${failed} of its tables. ${report} names them.`
+              ? `cannot register ${failed} of its tables.`
               : `failed in its last run, with ${lastRun.errorCode}.`,
+            failed ? report : undefined,
           ),
         );
       return findings;

@@ -153,7 +153,7 @@ export class TagDefinitions {
     );
     if (!used) return;
     throw new WeirError('IN_USE', `The tag ${tag.name} is in use with a value that the new list leaves out`, {
-      suggestion: 'SEARCH for the tag, and change those uses first.',
+      suggestion: 'Change those uses first. A search for the tag finds them.',
     });
   }
 }

@@ -49,23 +49,34 @@ export class VanishedTags {
     });
   }
 
-  private async findingsIn(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
-    return (await this.taggedTables(subject, scope, true)).flatMap((table) => {
-      const { securable, columns, shape } = table;
-      return [...new Set(columns.flatMap(({ tags }) => [...tags.keys()]))].flatMap((key) => {
-        const marked = columns.filter(({ tags }) => tags.has(key));
-        return vanishedColumns(marked, columns, shape).map((lost): Finding => {
-          const column = formatName(lost.path);
-          return {
-            kind: 'TAGGED_COLUMN_VANISHED',
-            object: { kind: securable.kind, fullName: securable.fullName },
-            policies: [],
-            column,
-            message: `${securable.fullName} has lost the column ${column}, which has the tag ${key}. Unset the tag if its values are gone. If an engine renamed it, run: ${rebindStatement(table, lost)}`,
-          };
-        });
-      });
+  /** Those of `list` that are findings. */
+  unresolved(caller: Caller, table: Name): Promise<TagOnLostColumn[]> {
+    return this.gatekeeper.read(caller, 'DESCRIBE', async (subject) => {
+      const { manages, securable } = await this.authorizer.see(subject, tableNamed(table));
+      return (manages ? vanishedIn(await this.tables.get(securable)) : []).map(({ key, lost }) => ({
+        column: formatName(lost.path),
+        key,
+        value: lost.tags.get(key) ?? null,
+      }));
     });
+  }
+
+  private async findingsIn(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
+    return (await this.taggedTables(subject, scope, true)).flatMap((table) =>
+      vanishedIn(table).map(({ key, lost }): Finding => {
+        const { kind, fullName } = table.securable;
+        const column = formatName(lost.path);
+        const problem = `${fullName} has lost the column ${column}, which has the tag ${key}.`;
+        return {
+          kind: 'TAGGED_COLUMN_VANISHED',
+          object: { kind, fullName },
+          policies: [],
+          column,
+          problem,
+          message: `${problem} Unset the tag if its values are gone. If an engine renamed it, run: ${rebindStatement(table, lost)}`,
+        };
+      }),
+    );
   }
 
   /** Those that the subject manages. */
@@ -89,4 +100,14 @@ export class VanishedTags {
     );
     return tables.filter((_, index) => accesses[index]?.manages);
   }
+}
+
+function vanishedIn({
+  columns,
+  shape,
+}: RegisteredTable): { key: string; lost: RegisteredTable['columns'][number] }[] {
+  return [...new Set(columns.flatMap(({ tags }) => [...tags.keys()]))].flatMap((key) => {
+    const marked = columns.filter(({ tags }) => tags.has(key));
+    return vanishedColumns(marked, columns, shape).map((lost) => ({ key, lost }));
+  });
 }

@@ -12,7 +12,14 @@ import {
   type StoredAccess,
   tableNamed,
 } from '#lib/catalog';
-import { Authorizer, fieldsKnownTo, Lake, LogMirror, TableStore } from '#lib/catalog/internal';
+import {
+  Authorizer,
+  fieldsKnownTo,
+  FindingSources,
+  Lake,
+  LogMirror,
+  TableStore,
+} from '#lib/catalog/internal';
 import type { CommitSummary, TableDetail } from '#lib/core';
 import { Gatekeeper } from '#lib/identity';
 import { ColumnTree } from '#lib/policy';
@@ -101,6 +108,7 @@ export class TableHistory {
     private readonly mirror: LogMirror,
     private readonly admission: Admission,
     private readonly audit: AuditTrail,
+    private readonly findings: FindingSources,
   ) {}
 
   /** Newest first. */
@@ -148,6 +156,7 @@ export class TableHistory {
     return this.consult(caller, 'CHECK TABLE', name, async ({ access, table, readsAll }) => {
       if (!readsAll && !access.manages) return null;
       const { ok, findings } = await this.lake.table(table.location).check();
+      for (const { checked } of this.findings.registered) await checked?.(table, findings);
       const trusted = mayKnowStorage(access, table);
       const problems = new Map<string, HealthProblem>();
       for (const { kind, severity, message, remedy } of findings) {

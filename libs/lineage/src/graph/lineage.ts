@@ -7,7 +7,7 @@ import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { columnsOverlap } from '../datasets/dataset.js';
 import { FirstHarvest } from '../harvest/first-harvest.js';
 import { edgeOf, type LineageEdge } from './lineage-edge.js';
-import type { EdgeFilter } from './edge-sql.js';
+import { sidesOf, type EdgeFilter } from './edge-sql.js';
 import { GraphMoves } from './moves.js';
 import { LineageVisibility, type LineageNode } from './visibility.js';
 import { StartingPoints, type Endpoint } from './starting-points.js';
@@ -23,6 +23,14 @@ export interface LineageGraph {
   /** Nearest first. */
   readonly edges: readonly LineageEdge[];
   readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
+}
+
+/** Where a graph stops although the data's way does not. */
+export interface LineageGaps {
+  /** Those from which more depth would lead on. */
+  readonly cutOff: readonly LineageNode[];
+  /** For a column: the edges beside its way that name no columns, so that it may go along them. */
+  readonly withoutColumns: readonly LineageEdge[];
 }
 
 type Found = { readonly step: Step; readonly depth: number };
@@ -74,6 +82,33 @@ export class Lineage {
     });
   }
 
+  gaps(caller: Caller, query: LineageQuery): Promise<LineageGaps> {
+    return this.gatekeeper.read(caller, ACTION, async (subject) => {
+      const { id, column } = await this.starts.find(subject, query);
+      const most = depthOf(query);
+      const depths = new Map([[id, 0]]);
+      const cutOff = new Set<string>();
+      let depth = 0;
+      const start = { id, column, version: query.version };
+      for await (const level of walk([start], this.movesFor(query, most + 1), most + 1)) {
+        depth++;
+        for (const { from, to } of level) {
+          if (depth > most) cutOff.add(from.id);
+          else if (to && !depths.has(to.id)) depths.set(to.id, depth);
+        }
+      }
+      const reached = [...depths.keys()].map((each) => ({ id: each }));
+      const bare = column ? await this.moves.withoutColumns(reached, query) : [];
+      const ends = bare.flatMap(({ sourceId, targetId }) => [sourceId, targetId]);
+      const visible = await this.visibility.of(subject, [...cutOff, ...ends]);
+      const [near] = sidesOf(query.direction);
+      return {
+        cutOff: [...cutOff].map((each) => visible.node(each)),
+        withoutColumns: bare.map((step) => edgeOf(step, (depths.get(step[`${near}Id`]) ?? 0) + 1, visible)),
+      };
+    });
+  }
+
   /** One of the shortest ways by which data goes from one to the other. It has no edges where there is none. */
   path(
     caller: Caller,
@@ -99,9 +134,9 @@ export class Lineage {
     });
   }
 
-  private movesFor(query: LineageQuery): Moves {
+  private movesFor(query: LineageQuery, depth = depthOf(query)): Moves {
     if (query.version === undefined)
-      return query.column ? this.moves.ofColumns(query) : this.moves.ofNodes(query, depthOf(query));
+      return query.column ? this.moves.ofColumns(query) : this.moves.ofNodes(query, depth);
     if (query.column)
       throw new WeirError('INVALID_ARGUMENT', 'Ask for the lineage of a column or of a version, not both');
     return this.moves.ofVersions(query);

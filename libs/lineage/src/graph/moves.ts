@@ -88,6 +88,18 @@ export class GraphMoves {
     };
   }
 
+  /** The edges at the frontier between datasets for which no evidence names a column. A column's walk misses them. */
+  async withoutColumns(frontier: readonly Position[], filter: EdgeFilter): Promise<Step[]> {
+    const edges = await this.edgesAt<Step & { bare: boolean }>(
+      frontier,
+      filter,
+      `, e.columns = '[]' AS bare`,
+    );
+    const pairOf = ({ sourceId, targetId }: Step): string => `${sourceId} ${targetId}`;
+    const known = new Set(edges.filter(({ bare }) => !bare).map(pairOf));
+    return edges.filter((edge) => edge.sourceId !== edge.targetId && !known.has(pairOf(edge)));
+  }
+
   /** To the columns that hold a column's values, or values that give them away. */
   async ofValues(frontier: readonly Position[], evidence?: readonly Evidence[]): Promise<Hop[]> {
     const moves = await this.ofColumns({ direction: 'DOWNSTREAM', indirect: true, evidence })(frontier);

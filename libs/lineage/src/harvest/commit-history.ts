@@ -95,7 +95,7 @@ export class CommitHistory {
     caller: Caller,
     name: Name,
     page: PageRequest,
-    { schemaChangesOnly = false } = {},
+    only: { schemaChangesOnly?: boolean; version?: number | undefined } = {},
   ): Promise<Page<HarvestedCommit>> {
     return this.gatekeeper.read(caller, 'SHOW COMMITS', async (subject) => {
       const access = await this.authorizer.see(subject, tableNamed(name));
@@ -121,8 +121,9 @@ export class CommitHistory {
       const rows = await this.database.query<Row>(
         `SELECT line, version::float8, at AS timestamp, job, info, schema_changes AS changes, notes
          FROM harvested_commits c WHERE table_id = $1 AND (c.line, c.version) < ($2, $3)
-           AND (NOT $4 OR schema_changes IS NOT NULL) ORDER BY c.line DESC, c.version DESC LIMIT $5`,
-        [access.securable.id, line, version, schemaChangesOnly, limit + 1],
+           AND (NOT $4 OR schema_changes IS NOT NULL) AND ($6::bigint IS NULL OR c.version = $6)
+         ORDER BY c.line DESC, c.version DESC LIMIT $5`,
+        [access.securable.id, line, version, only.schemaChangesOnly ?? false, limit + 1, only.version],
       );
       return toPage(
         rows.map((row) => commitOf(row, allowance)),

@@ -35,12 +35,15 @@ export class EscapeFindings {
       const place = managed(copy) ? copy : source;
       const table = managed(place);
       if (!table) continue;
+      const problem = problemOf(escape, visible);
+      const namesNoColumns = kind === 'COLUMN MASK' && !copy.column;
       const finding: Finding = {
         kind: kind === 'COLUMN MASK' ? 'UNMASKED_COPY' : 'UNFILTERED_COPY',
         object: { kind: 'TABLE', fullName: table.fullName },
         policies: [],
         column: columnOf(place, visible),
-        message: messageOf(escape, visible),
+        problem,
+        message: namesNoColumns ? `${problem} Declare them with CREATE LINEAGE.` : problem,
       };
       found.set([kind, copy.id, copy.column, place.id].join(), finding);
     }
@@ -52,7 +55,7 @@ function columnOf({ id, column }: Position, visible: VisibleNodes): string | nul
   return column ? visible.column(id, column) : null;
 }
 
-function messageOf({ kind, copy, source }: Escape, visible: VisibleNodes): string {
+function problemOf({ kind, copy, source }: Escape, visible: VisibleNodes): string {
   const nameOf = (position: Position): string | undefined => {
     const [table, column] = [visible.node(position.id).name, columnOf(position, visible)];
     if (!table) return undefined;
@@ -65,5 +68,5 @@ function messageOf({ kind, copy, source }: Escape, visible: VisibleNodes): strin
     return `${made} was made from rows of ${from}, and does not have the row filters that those rows have there.`;
   return copy.column
     ? `${made} was made from masked values of ${from}, and no mask covers it as well, for the same readers.`
-    : `${made} may hold masked values of ${from}: its lineage names no columns. Declare them with CREATE LINEAGE.`;
+    : `${made} may hold masked values of ${from}: its lineage names no columns.`;
 }

@@ -8,6 +8,8 @@ import { mendsOf } from '../enforcing/mends.js';
 import { Protections } from '../protection/protections.js';
 import { Surveys, type StoredFinding } from './surveys.js';
 
+const MOST_CHECKED_AGAIN = 10;
+
 /** Adds faulty, misspelled and lowered properties, and tables' health, to SHOW FINDINGS. */
 @Injectable()
 export class RetentionFindings {
@@ -20,15 +22,32 @@ export class RetentionFindings {
     findings: FindingSources,
   ) {
     findings.registered.push({
-      prepare: (_, scope) => this.surveyIfOne(scope),
+      prepare: (subject, scope) => this.survey(subject, scope),
+      checked: (table, health) => this.surveys.record(table, health),
       find: (subject, scope) => this.within(subject, scope),
     });
   }
 
-  private async surveyIfOne(scope: Securable | undefined): Promise<void> {
-    if (scope?.kind !== 'TABLE') return;
-    const [table] = await this.database.read(() => this.tables.byIds([scope.id]));
-    if (table) await this.surveys.renew(table);
+  /** One table is always checked. Among many, only the damaged are, so that what was mended leaves the list. */
+  private async survey(subject: Subject, scope: Securable | undefined): Promise<void> {
+    const tables = await this.database.read(async () => {
+      if (scope?.kind === 'TABLE') return this.tables.byIds([scope.id]);
+      const damaged = await this.surveys.damaged(scope ? await this.tables.idsUnder(scope) : null);
+      return this.managed(subject, damaged);
+    });
+    await Promise.all(tables.slice(0, MOST_CHECKED_AGAIN).map((table) => this.surveys.renew(table)));
+  }
+
+  /** By name. */
+  private async managed(subject: Subject, ids: readonly string[]): Promise<RegisteredTable[]> {
+    const tables = await this.tables.byIds(ids);
+    const accesses = await this.authorizer.accessToEach(
+      subject,
+      tables.map(({ securable }) => securable),
+    );
+    return tables
+      .filter((_, index) => accesses[index]?.manages)
+      .sort((a, b) => a.securable.fullName.localeCompare(b.securable.fullName));
   }
 
   private async within(subject: Subject, scope: Securable | undefined): Promise<Finding[]> {
@@ -40,25 +59,21 @@ export class RetentionFindings {
       [scope ? await this.tables.idsUnder(scope) : null],
     );
     const health = new Map(rows.map(({ id, findings }) => [id, findings ?? []]));
-    const tables = await this.tables.byIds([...health.keys()]);
-    const accesses = await this.authorizer.accessToEach(
-      subject,
-      tables.map(({ securable }) => securable),
-    );
     const found: Finding[] = [];
-    for (const table of tables.filter((_, index) => accesses[index]?.manages))
+    for (const table of await this.managed(subject, [...health.keys()]))
       found.push(...(await this.about(table, health.get(table.securable.id) ?? [])));
-    return found.sort((a, b) => a.object.fullName.localeCompare(b.object.fullName));
+    return found;
   }
 
   private async about(table: RegisteredTable, health: readonly StoredFinding[]): Promise<Finding[]> {
     const object = { kind: table.securable.kind, fullName: table.securable.fullName };
-    const finding = (kind: Finding['kind'], message: string): Finding => ({
+    const finding = (kind: Finding['kind'], message: string, problem?: string): Finding => ({
       kind,
       object,
       policies: [],
       column: null,
       message,
+      problem,
     });
     const settings = retentionSettingsOf({ properties: table.properties, fields: table.shape.fields });
     const protection = await this.protections.of(table);
@@ -68,11 +83,15 @@ export class RetentionFindings {
       ),
       ...mendsOf(table, protection).flatMap(({ cause, shortens, problem }) => {
         if (cause === 'SPELLING')
-          return finding('PROPERTY_SPELLING', `${problem}. Setting it again with ALTER TABLE mends that.`);
+          return finding(
+            'PROPERTY_SPELLING',
+            `${problem}. Setting it again with ALTER TABLE mends that.`,
+            `${problem}.`,
+          );
         return shortens ? [] : finding('RETENTION_BELOW_FLOOR', `${problem}.`);
       }),
-      ...health.map(({ kind, message }) =>
-        finding(kind.toUpperCase().replaceAll('-', '_') as Finding['kind'], message),
+      ...health.map(({ kind, message, problem }) =>
+        finding(kind.toUpperCase().replaceAll('-', '_') as Finding['kind'], message, problem),
       ),
     ];
   }

@@ -15,6 +15,8 @@ export interface Figures extends Reclaimable {
 export interface StoredFinding {
   readonly kind: HealthFinding['kind'];
   readonly message: string;
+  /** The message without its remedy. Release 0.1.0 stored none. */
+  readonly problem?: string;
 }
 
 /** What only a look at a table's storage can tell. It checks no access. */
@@ -40,6 +42,21 @@ export class Surveys {
     return (await this.database.repository(TableSurveyEntity).findOneBy({ tableId }))?.figures ?? undefined;
   }
 
+  /** Keeps what another's check has found, beside the figures of the latest survey. */
+  record(table: RegisteredTable, findings: readonly HealthFinding[]): Promise<void> {
+    return this.store(table, summarized(findings, table));
+  }
+
+  /** The ids of those among the tables, or among all, whose latest check found more than neglect. */
+  async damaged(ids: readonly string[] | null): Promise<string[]> {
+    const rows = await this.database.query<{ id: string }>(
+      `SELECT table_id AS id FROM table_surveys WHERE ($1::uuid[] IS NULL OR table_id = ANY($1))
+         AND EXISTS (SELECT FROM json_array_elements(findings) found WHERE found ->> 'kind' <> ALL($2))`,
+      [ids, NEGLECT],
+    );
+    return rows.map(({ id }) => id);
+  }
+
   /** Never fails: a table that cannot be read gets a finding that says so. */
   async renew(table: RegisteredTable): Promise<void> {
     const findings = await this.lake
@@ -58,10 +75,20 @@ export class Surveys {
       .latest(table)
       .then((snapshot) => this.measure(table, snapshot))
       .catch(() => null);
+    await this.store(table, findings, figures);
+  }
+
+  /** Without figures, the stored ones stay. */
+  private async store(
+    table: RegisteredTable,
+    findings: StoredFinding[],
+    figures?: Figures | null,
+  ): Promise<void> {
     await this.database
       .query(
         `INSERT INTO table_surveys (table_id, figures, findings) SELECT id, $2, $3 FROM securables WHERE id = $1
-         ON CONFLICT (table_id) DO UPDATE SET figures = excluded.figures, findings = excluded.findings`,
+         ON CONFLICT (table_id) DO UPDATE SET findings = excluded.findings
+           ${figures === undefined ? '' : ', figures = excluded.figures'}`,
         [table.securable.id, JSON.stringify(figures), JSON.stringify(findings)],
       )
       .catch((error: unknown) =>
@@ -69,6 +96,8 @@ export class Surveys {
       );
   }
 }
+
+const NEGLECT: readonly HealthFinding['kind'][] = ['small-files', 'overdue-checkpoint'];
 
 /** The messages of other kinds are kept from stewards, who may be restricted. */
 const NAMING_NO_FILE = new Set<HealthFinding['kind']>([
@@ -88,6 +117,7 @@ function summarized(findings: readonly HealthFinding[], { sources }: RegisteredT
     if (kind === 'outside-file' && severity === 'warning' && sources.length > 0) return [];
     const isPlain = all.length === 1 && NAMING_NO_FILE.has(kind);
     const summary = `${all.length} finding(s) of the kind ${kind}, which \`weir table check\` lists.`;
-    return { kind, message: `${isPlain ? message : summary} ${remedy}` };
+    const count = `The latest health check found ${all.length} of this kind.`;
+    return { kind, message: `${isPlain ? message : summary} ${remedy}`, problem: isPlain ? message : count };
   });
 }

@@ -43,6 +43,7 @@ import { TableKeyResolver } from './tables/key.resolver.js';
 import { RegistrationResolver } from './tables/registration.resolver.js';
 import { SyncResolver } from './tables/sync.resolver.js';
 import { TableResolver } from './tables/table.resolver.js';
+import { TagUseResolver, VanishedTagResolver } from './tags/tag-use.resolver.js';
 import { TagResolver } from './tags/tag.resolver.js';
 import { DroppedTableResolver } from './writing/dropped-table.resolver.js';
 import { TableWritesResolver } from './writing/table-writes.resolver.js';
@@ -91,6 +92,8 @@ export const RESOLVERS = [
   TableResolver,
   TableWritesResolver,
   TagResolver,
+  TagUseResolver,
+  VanishedTagResolver,
   TagSuggestionResolver,
   PreviewWarningsResolver,
   TokenResolver,

@@ -73,8 +73,14 @@ export class CommitResolver {
     @CurrentCaller() caller: Caller,
     @Parent() { fullName }: SecurableInfo,
     @Args() page: PageArgs,
+    @Args('version', {
+      type: () => BigIntScalar,
+      nullable: true,
+      description: 'Only this one, in each line.',
+    })
+    version?: number,
   ): Promise<Page<Commit>> {
-    return this.history.list(caller, parseName(fullName), page);
+    return this.history.list(caller, parseName(fullName), page, { version });
   }
 
   @ResolveField(() => HarvestedCommitConnection, {

@@ -1,4 +1,4 @@
-import { ArgsType, Field, InputType, Int } from '@nestjs/graphql';
+import { ArgsType, Field, InputType, Int, OmitType } from '@nestjs/graphql';
 import { parseAddress, type Direction, type Endpoint, type Evidence } from '#lib/lineage';
 import { parseName } from '#lib/sql';
 import { PageArgs } from '../conventions/paging.js';
@@ -41,6 +41,9 @@ export class LineageArgs extends WalkArgs {
   @Field(() => String, DATASET) name!: string;
   @Field(() => Directions) direction!: Direction;
 }
+
+@ArgsType()
+export class GapsArgs extends OmitType(LineageArgs, ['first', 'after'], ArgsType) {}
 
 @ArgsType()
 export class EndpointsArgs {

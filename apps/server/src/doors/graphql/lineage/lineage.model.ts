@@ -79,3 +79,14 @@ export class LineageGraph {
   @Field(() => String, derived<Graph>(toMermaid)) mermaid!: string;
   @Field(() => String, derived<Graph>(toDot)) dot!: string;
 }
+
+@ObjectType({ description: "Where a graph stops although the data's way does not." })
+export class LineageGaps {
+  @Field(() => [LineageNode], { description: 'Those from which more depth would lead on.' })
+  cutOff!: LineageNode[];
+  @Field(() => [LineageEdge], {
+    description:
+      'With `column`: the edges beside its way that name no columns, so that it may go along them.',
+  })
+  withoutColumns!: LineageEdge[];
+}

@@ -1,13 +1,13 @@
 import { Args, Parent, Query, ResolveField } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import type { SecurableInfo } from '#lib/catalog';
-import { Lineage, type LineageGraph as Graph } from '#lib/lineage';
+import { Lineage, type LineageGaps as Gaps, type LineageGraph as Graph } from '#lib/lineage';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
 import { Table } from '../namespace/securable.model.js';
-import { endpointOf, LineageArgs, PathArgs, WalkArgs } from './lineage.args.js';
-import { LineageGraph } from './lineage.model.js';
+import { endpointOf, GapsArgs, LineageArgs, PathArgs, WalkArgs } from './lineage.args.js';
+import { LineageGaps, LineageGraph } from './lineage.model.js';
 
 const WALK = { complexity: COST.heavy };
 
@@ -18,6 +18,11 @@ export class LineageResolver {
   @Query(() => LineageGraph, WALK)
   lineage(@CurrentCaller() caller: Caller, @Args() { first, after, ...query }: LineageArgs): Promise<Graph> {
     return this.service.graph(caller, { ...query, ...endpointOf(query) }, { first, after });
+  }
+
+  @Query(() => LineageGaps, { ...WALK, description: 'What `lineage` leaves out with the same arguments.' })
+  lineageGaps(@CurrentCaller() caller: Caller, @Args() query: GapsArgs): Promise<Gaps> {
+    return this.service.gaps(caller, { ...query, ...endpointOf(query) });
   }
 
   @Query(() => LineageGraph, {

@@ -82,6 +82,14 @@ export type LineageDirection =
   | 'DOWNSTREAM'
   | 'UPSTREAM';
 
+/** A dataset, or one of its columns. */
+export type LineageEndpoint = {
+  /** A column of the table, or a dotted path to a nested field. */
+  column?: string | null | undefined;
+  /** The full name of a table or view, a path, or a URI. */
+  name: string;
+};
+
 /** What an edge rests on. Only WEIR is first-hand. */
 export type LineageEvidence =
   | 'COMMIT_INFO'
@@ -643,9 +651,16 @@ export type ColumnsQueryVariables = Exact<{
 }>;
 
 
-export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Array<string>, propagatedTags: Array<{ column: string, key: string, source: { name: string | null } }>, allColumns: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }> } | null };
+export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Array<string>, propagatedTags: Array<{ column: string, key: string, source: { name: string | null } }>, vanishedTags: Array<{ column: string, key: string, value: string | null }>, allColumns: Array<{ name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }> } | null };
 
 export type ColumnFieldsFragment = { name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
+
+export type PolicyFindingsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type PolicyFindingsQuery = { table: { policyFindings: Array<{ kind: string, problem: string, policies: Array<string>, column: string | null }> } | null };
 
 export type DetailsQueryVariables = Exact<{
   name: string;
@@ -681,7 +696,7 @@ export type FindingsQueryVariables = Exact<{
 }>;
 
 
-export type FindingsQuery = { findings: { nodes: Array<{ kind: string, message: string, column: string | null, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type FindingsQuery = { findings: { nodes: Array<{ kind: string, problem: string, policies: Array<string>, column: string | null, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type LineageQueryVariables = Exact<{
   name: string;
@@ -706,6 +721,33 @@ export type ImpactQueryVariables = Exact<{
 
 
 export type ImpactQuery = { impact: { owners: Array<string>, datasets: Array<{ depth: number, columns: Array<string>, certain: boolean, node: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null } }>, policies: Array<{ name: string, kind: string, table: string }>, definitions: Array<{ kind: string, name: string | null, table: string }>, shares: Array<{ name: string, table: string }> } };
+
+export type LineageGapsQueryVariables = Exact<{
+  name: string;
+  direction: LineageDirection;
+  depth: number;
+  column?: string | null | undefined;
+  indirect: boolean;
+}>;
+
+
+export type LineageGapsQuery = { lineageGaps: { cutOff: Array<{ id: string }>, withoutColumns: Array<{ sourceColumn: string | null, targetColumn: string | null, sourceVersion: string | null, targetVersion: string | null, versionsInferred: boolean, depth: number, evidence: LineageEvidence, use: ColumnUse | null, job: string | null, reportedBy: string | null, time: string | null, source: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null }, target: { id: string, kind: LineageNodeKind, name: string | null, owner: string | null } }> } };
+
+export type CommitSqlQueryVariables = Exact<{
+  name: string;
+  version: string;
+}>;
+
+
+export type CommitSqlQuery = { table: { commits: { nodes: Array<{ timestamp: string, sql: string | null }> } } | null };
+
+export type DeclareLineageMutationVariables = Exact<{
+  from: LineageEndpoint;
+  to: LineageEndpoint;
+}>;
+
+
+export type DeclareLineageMutation = { declareLineage: { warnings: Array<string> } };
 
 export type PrincipalsQueryVariables = Exact<{
   kind?: PrincipalKind | null | undefined;
@@ -1175,6 +1217,76 @@ export type MeQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type MeQuery = { me: { name: string }, admins: { members: { pageInfo: { hasNextPage: boolean } } | null } | null };
 
+export type TagListQueryVariables = Exact<{
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type TagListQuery = { tags: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, allowedValues: Array<string> | null, propagates: boolean }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type MayCreateTagQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type MayCreateTagQuery = { metastore: { privileges: Array<string> } };
+
+export type TagDefinedQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type TagDefinedQuery = { tag: { allowedValues: Array<string> | null, propagates: boolean } | null };
+
+export type TagDefinitionFragment = { allowedValues: Array<string> | null, propagates: boolean };
+
+export type TagAssignmentsQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type TagAssignmentsQuery = { tag: { assignments: { nodes: Array<{ column: string | null, value: string | null, propagated: boolean, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type TagRulesQueryVariables = Exact<{
+  name: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type TagRulesQuery = { tag: { rules: { nodes: Array<{ kind: string, name: string, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type CreateTagMutationVariables = Exact<{
+  name: string;
+  allowedValues?: Array<string> | string | null | undefined;
+  comment?: string | null | undefined;
+}>;
+
+
+export type CreateTagMutation = { createTag: { warnings: Array<string> } };
+
+export type SetAllowedValuesMutationVariables = Exact<{
+  tag: string;
+  allowedValues?: Array<string> | string | null | undefined;
+}>;
+
+
+export type SetAllowedValuesMutation = { setAllowedValues: { warnings: Array<string> } };
+
+export type SetTagPropagationMutationVariables = Exact<{
+  tag: string;
+  propagates?: boolean | null | undefined;
+}>;
+
+
+export type SetTagPropagationMutation = { setTagPropagation: { warnings: Array<string> } };
+
+export type DropTagMutationVariables = Exact<{
+  name: string;
+}>;
+
+
+export type DropTagMutation = { drop: { warnings: Array<string> } };
+
 export const GrantsQuery: Operation<GrantsQuery, GrantsQueryVariables> = "query Grants($on:SecurableInput!$after:String){securable(securable:$on){grants(after:$after){nodes{principal privilege effect inherited grantedBy grantedAt expiresAt on{...Ref}}pageInfo{...Paging}}}}fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}";
 
 export const ReadersQuery: Operation<ReadersQuery, ReadersQueryVariables> = "query Readers($table:String!$after:String){readers(table:$table first:25 after:$after){nodes{principal through rows predicate via masks{...MaskResult}}pageInfo{...Paging}}}fragment MaskResult on MaskOutcome{column result problem}fragment Paging on PageInfo{hasNextPage endCursor}";
@@ -1225,7 +1337,9 @@ export const AcceptSuggestionMutation: Operation<AcceptSuggestionMutation, Accep
 
 export const DismissSuggestionMutation: Operation<DismissSuggestionMutation, DismissSuggestionMutationVariables> = "mutation DismissSuggestion($id:ID!){dismissTagSuggestion(id:$id){warnings}}";
 
-export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}allColumns{...ColumnFields}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
+export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}vanishedTags{column key value}allColumns{...ColumnFields}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
+
+export const PolicyFindingsQuery: Operation<PolicyFindingsQuery, PolicyFindingsQueryVariables> = "query PolicyFindings($name:String!){table(name:$name){policyFindings{kind problem policies column}}}";
 
 export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
 
@@ -1235,11 +1349,17 @@ export const GrowthQuery: Operation<GrowthQuery, GrowthQueryVariables> = "query 
 
 export const CommitsQuery: Operation<CommitsQuery, CommitsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Commits($name:String!$after:String){table(name:$name){commits(first:25 after:$after){nodes{line version timestamp operation sql selfReported{user engine job}metrics{key value}schemaChanges{kind column}}pageInfo{...Paging}}}}";
 
-export const FindingsQuery: Operation<FindingsQuery, FindingsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query Findings($after:String){findings(after:$after){nodes{kind message column object{...Ref}}pageInfo{...Paging}}}";
+export const FindingsQuery: Operation<FindingsQuery, FindingsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query Findings($after:String){findings(after:$after){nodes{kind problem policies column object{...Ref}}pageInfo{...Paging}}}";
 
 export const LineageQuery: Operation<LineageQuery, LineageQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Lineage($name:String!$direction:LineageDirection!$depth:Int!$column:String$indirect:Boolean!$after:String){lineage(name:$name direction:$direction depth:$depth column:$column indirect:$indirect first:500 after:$after){edges{...Flow}pageInfo{...Paging}}}fragment Flow on LineageEdge{source{...Dataset}target{...Dataset}sourceColumn targetColumn sourceVersion targetVersion versionsInferred depth evidence use job reportedBy time}fragment Dataset on LineageNode{id kind name owner}";
 
 export const ImpactQuery: Operation<ImpactQuery, ImpactQueryVariables> = "fragment Dataset on LineageNode{id kind name owner}query Impact($name:String!$column:String){impact(name:$name column:$column){datasets{node{...Dataset}depth columns certain}owners policies{name kind table}definitions{kind name table}shares{name table}}}";
+
+export const LineageGapsQuery: Operation<LineageGapsQuery, LineageGapsQueryVariables> = "fragment Flow on LineageEdge{source{...Dataset}target{...Dataset}sourceColumn targetColumn sourceVersion targetVersion versionsInferred depth evidence use job reportedBy time}fragment Dataset on LineageNode{id kind name owner}query LineageGaps($name:String!$direction:LineageDirection!$depth:Int!$column:String$indirect:Boolean!){lineageGaps(name:$name direction:$direction depth:$depth column:$column indirect:$indirect){cutOff{id}withoutColumns{...Flow}}}";
+
+export const CommitSqlQuery: Operation<CommitSqlQuery, CommitSqlQueryVariables> = "query CommitSql($name:String!$version:BigInt!){table(name:$name){commits(version:$version){nodes{timestamp sql}}}}";
+
+export const DeclareLineageMutation: Operation<DeclareLineageMutation, DeclareLineageMutationVariables> = "mutation DeclareLineage($from:LineageEndpoint!$to:LineageEndpoint!){declareLineage(from:$from to:$to){warnings}}";
 
 export const PrincipalsQuery: Operation<PrincipalsQuery, PrincipalsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Principals($kind:PrincipalKind$like:String$after:String){principals(kind:$kind like:$like after:$after){nodes{...Person}pageInfo{...Paging}}}fragment Person on Principal{name kind active source createdAt attributes{key value}}";
 
@@ -1338,3 +1458,21 @@ export const CreateFloorMutation: Operation<CreateFloorMutation, CreateFloorMuta
 export const DropFloorMutation: Operation<DropFloorMutation, DropFloorMutationVariables> = "mutation DropFloor($name:String!$on:SecurableInput!){dropRetentionFloor(name:$name on:$on){warnings}}";
 
 export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";
+
+export const TagListQuery: Operation<TagListQuery, TagListQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query TagList($like:String$after:String){tags(like:$like after:$after){nodes{kind name fullName owner comment ...TagDefinition}pageInfo{...Paging}}}fragment TagDefinition on Tag{allowedValues propagates}";
+
+export const MayCreateTagQuery: Operation<MayCreateTagQuery, MayCreateTagQueryVariables> = "query MayCreateTag{metastore{privileges}}";
+
+export const TagDefinedQuery: Operation<TagDefinedQuery, TagDefinedQueryVariables> = "query TagDefined($name:String!){tag(name:$name){...TagDefinition}}fragment TagDefinition on Tag{allowedValues propagates}";
+
+export const TagAssignmentsQuery: Operation<TagAssignmentsQuery, TagAssignmentsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query TagAssignments($name:String!$after:String){tag(name:$name){assignments(after:$after){nodes{object{...Ref}column value propagated}pageInfo{...Paging}}}}";
+
+export const TagRulesQuery: Operation<TagRulesQuery, TagRulesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query TagRules($name:String!$after:String){tag(name:$name){rules(after:$after){nodes{kind name on{...Ref}}pageInfo{...Paging}}}}";
+
+export const CreateTagMutation: Operation<CreateTagMutation, CreateTagMutationVariables> = "mutation CreateTag($name:String!$allowedValues:[String!]$comment:String){createTag(name:$name allowedValues:$allowedValues comment:$comment){warnings}}";
+
+export const SetAllowedValuesMutation: Operation<SetAllowedValuesMutation, SetAllowedValuesMutationVariables> = "mutation SetAllowedValues($tag:String!$allowedValues:[String!]){setAllowedValues(tag:$tag allowedValues:$allowedValues){warnings}}";
+
+export const SetTagPropagationMutation: Operation<SetTagPropagationMutation, SetTagPropagationMutationVariables> = "mutation SetTagPropagation($tag:String!$propagates:Boolean){setTagPropagation(tag:$tag propagates:$propagates){warnings}}";
+
+export const DropTagMutation: Operation<DropTagMutation, DropTagMutationVariables> = "mutation DropTag($name:String!){drop(securable:{kind:TAG name:$name}){warnings}}";

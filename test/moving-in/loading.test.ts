@@ -124,6 +124,22 @@ test('a sync runs as a job, with progress and a report', async () => {
   await expect(bo.sql(`SYNC CATALOG queued FROM '${root}' ASYNC`)).rejects.toThrow(/does not exist/);
 });
 
+test('a sync of one schema runs as a job too, in SQL and in GraphQL', async () => {
+  const root = await lay('flat', 'a/t', 'b/u');
+  await weir.sql('CREATE CATALOG flat; CREATE SCHEMA flat.s');
+  const [{ job_id: dry } = {}] = await weir.rows(`SYNC SCHEMA flat.s FROM '${root}' DRY RUN ASYNC`);
+  expect(await ended(dry)).toMatchObject({ kind: 'SYNC SCHEMA', total: 2, result: '{"WOULD_REGISTER":2}' });
+  const start = `mutation { startSchemaSync(schema: "flat.s", from: "${root}") { job { id } } }`;
+  const { id } = (await weir.graphql<{ startSchemaSync: { job: { id: string } } }>(start)).startSchemaSync
+    .job;
+  await ended(id);
+  expect(await lines(weir, `SHOW SYNC REPORT FOR JOB '${id}'`)).toEqual([
+    'flat.s.u REGISTERED',
+    'flat.s.t REGISTERED',
+  ]);
+  await expect(bo.sql(`SYNC SCHEMA flat.s FROM '${root}' ASYNC`)).rejects.toThrow(/does not exist/);
+});
+
 test("a schedule runs once, with its author's privileges of the day, and its failure shows", async () => {
   const root = await lay('timed', 'a/t', 'a/u');
   await weir.sql(`

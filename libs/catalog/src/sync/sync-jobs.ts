@@ -17,14 +17,18 @@ import { SyncEntryEntity, SyncScheduleEntity } from './sync.entities.js';
 export type SyncOrder = Pick<
   SyncScheduleEntity,
   'catalogId' | 'location' | 'dryRun' | 'authorId' | 'authorName'
->;
+> & {
+  /** The one schema that gets every table. */
+  readonly schemaId?: string;
+};
 
 export const SYNC_JOB = 'SYNC CATALOG';
+const SCHEMA_JOB = 'SYNC SCHEMA';
 const SCHEDULED = 'SCHEDULED SYNC';
 /** How often the schedules are looked at. */
 export const TICK_MINUTES = 5;
 
-/** Runs SYNC CATALOG as a job, on request or on a schedule, and stores its report. A run checks its author's access. */
+/** Runs a sync as a job, on request or on a schedule, and stores its report. A run checks its author's access. */
 @Injectable()
 export class SyncJobs {
   constructor(
@@ -35,13 +39,14 @@ export class SyncJobs {
     private readonly sync: SchemaSync,
     private readonly listeners: RegistrationListeners,
   ) {
-    jobs.define<SyncOrder>(SYNC_JOB, { run: (order, job) => this.run(order, job, {}) });
+    for (const kind of [SYNC_JOB, SCHEMA_JOB])
+      jobs.define<SyncOrder>(kind, { run: (order, job) => this.run(order, job, {}) });
     jobs.define<string>(SCHEDULED, { run: (id, job) => this.runScheduled(id, job) });
     jobs.define('QUEUE SYNCS', { schedule: `*/${TICK_MINUTES} * * * *`, run: () => this.queueDue() });
   }
 
   async enqueue(order: SyncOrder): Promise<string> {
-    return this.jobs.enqueue(await this.listingOf(SYNC_JOB, order), order);
+    return this.jobs.enqueue(await this.listingOf(order.schemaId ? SCHEMA_JOB : SYNC_JOB, order), order);
   }
 
   /** Queues one run of each schedule whose time has come, whichever servers ask. Resolves to the jobs' ids. */
@@ -64,12 +69,13 @@ export class SyncJobs {
   }
 
   private async listingOf(kind: string, order: SyncOrder): Promise<JobRequest> {
-    const { catalogId, location, authorId, authorName } = order;
-    const catalog = await this.database.read(() => this.securables.byId(catalogId));
+    const { location, authorId, authorName } = order;
+    const id = order.schemaId ?? order.catalogId;
+    const container = await this.database.read(() => this.securables.byId(id));
     return {
       kind,
-      key: `sync ${catalogId} ${authorId} ${createHash('sha256').update(location).digest('hex')}`,
-      object: { id: catalogId, name: catalog?.fullName ?? '' },
+      key: `sync ${id} ${authorId} ${createHash('sha256').update(location).digest('hex')}`,
+      object: { id, name: container?.fullName ?? '' },
       caller: { principalId: authorId, principalName: authorName },
     };
   }
@@ -98,15 +104,16 @@ export class SyncJobs {
     counts: SyncCounts,
     isScheduled = false,
   ): Promise<SyncCounts> {
-    const { catalogId, location, dryRun, authorId } = order;
-    const [catalog, author] = await this.database.read(
+    const { catalogId, schemaId, location, dryRun, authorId } = order;
+    const [container, author] = await this.database.read(
       async () =>
         [
-          await this.securables.byId(catalogId),
+          await this.securables.byId(schemaId ?? catalogId),
           (await this.directory.byIds([authorId])).get(authorId),
         ] as const,
     );
-    if (!catalog) throw new WeirError('NOT_FOUND', 'The catalog has been dropped');
+    if (!container)
+      throw new WeirError('NOT_FOUND', `The ${schemaId ? 'schema' : 'catalog'} has been dropped`);
     if (!author?.active)
       throw new WeirError(
         'PERMISSION_DENIED',
@@ -119,12 +126,12 @@ export class SyncJobs {
       signal: job.signal,
     };
 
+    const name = parseName(container.fullName);
     job.progress({ step: 'Finding tables' });
     for await (const batch of await this.sync.start(caller, {
-      catalog: [catalog.name],
+      ...(schemaId ? { schema: name } : { catalog: name, isScheduled }),
       from: location,
       dryRun,
-      isScheduled,
     })) {
       for (const { status } of batch) counts[status] = (counts[status] ?? 0) + 1;
       await this.report(caller, catalogId, job.id, batch);

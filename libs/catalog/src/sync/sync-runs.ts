@@ -8,7 +8,7 @@ import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { JobBoard } from '../jobs/job-board.js';
-import { SchemaSync, type CatalogSyncRequest } from '../tables/schema-sync.js';
+import { SchemaSync, type SyncRequest } from '../tables/schema-sync.js';
 import { SyncJobs } from './sync-jobs.js';
 import type { SyncOutcome } from './sync-outcome.js';
 import { SyncEntryEntity } from './sync.entities.js';
@@ -20,7 +20,7 @@ export interface SyncReportEntry extends Omit<SyncOutcome, 'progress'> {
 
 const ACTION = 'SHOW SYNC REPORT';
 
-/** Starts SYNC CATALOG as a job, and shows what such jobs found. */
+/** Starts a sync as a job, and shows what such jobs found. */
 @Injectable()
 export class SyncRuns {
   constructor(
@@ -33,10 +33,12 @@ export class SyncRuns {
   ) {}
 
   /** Resolves to the job's id. */
-  async enqueue(caller: Caller, request: CatalogSyncRequest): Promise<string> {
+  async enqueue(caller: Caller, request: SyncRequest): Promise<string> {
     const { container, prefix } = await this.sync.admit(caller, request);
     return this.jobs.enqueue({
-      catalogId: container.id,
+      ...('schema' in request
+        ? { catalogId: container.parent!.id, schemaId: container.id }
+        : { catalogId: container.id }),
       location: prefix,
       dryRun: request.dryRun ?? false,
       authorId: caller.principalId,

@@ -6,6 +6,7 @@ import { LIMIT, type Grammar, type Parsed } from './grammar.js';
 import { nameOf } from './targets.js';
 
 const SOURCE = { from: { FROM: storedString }, dryRun: { 'DRY RUN': () => true } };
+const AS_JOB = { ASYNC: () => ({ async: true }) };
 const MINUTES = {
   MINUTE: 1,
   MINUTES: 1,
@@ -31,7 +32,7 @@ function syncCatalog(cursor: Cursor): Parsed {
     when,
   } = clauses(cursor, {
     ...SOURCE,
-    when: { ASYNC: () => ({ async: true }), 'SCHEDULE EVERY': () => ({ everyMinutes: minutes(cursor) }) },
+    when: { ...AS_JOB, 'SCHEDULE EVERY': () => ({ everyMinutes: minutes(cursor) }) },
   });
   return { kind: 'syncCatalog', catalog, from, dryRun, ...when };
 }
@@ -51,8 +52,8 @@ export const SYNC: Grammar = {
   statements: {
     'SYNC SCHEMA'(cursor) {
       const schema = dottedName(cursor);
-      const { from = cursor.fail(), dryRun = false } = clauses(cursor, SOURCE);
-      return { kind: 'syncSchema', schema, from, dryRun };
+      const { from = cursor.fail(), dryRun = false, when } = clauses(cursor, { ...SOURCE, when: AS_JOB });
+      return { kind: 'syncSchema', schema, from, dryRun, ...when };
     },
     'SYNC CATALOG': syncCatalog,
     'SHOW SYNC SCHEDULES': (cursor) => ({

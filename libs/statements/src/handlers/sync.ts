@@ -40,8 +40,11 @@ export class SyncStatements {
     private readonly retention: RetentionReports,
   ) {}
 
-  syncSchema({ schema, from, dryRun }: Statement<'syncSchema'>, request: Request): Promise<Rows> {
-    return this.syncNow({ schema: request.session.name('SCHEMA', schema), from, dryRun }, request);
+  async syncSchema(statement: Statement<'syncSchema'>, request: Request): Promise<Rows> {
+    const { schema, from, dryRun } = statement;
+    const wanted = { schema: request.session.name('SCHEMA', schema), from, dryRun };
+    if (statement.async) return queuedJob(await this.runs.enqueue(request.caller, wanted));
+    return this.syncNow(wanted, request);
   }
 
   async syncCatalog(statement: Statement<'syncCatalog'>, request: Request): Promise<Rows> {

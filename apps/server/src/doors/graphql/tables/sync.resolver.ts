@@ -78,12 +78,22 @@ export class SyncResolver {
     description: 'Queues syncCatalog as a job. syncReport has what it finds.',
     complexity: COST.heavy,
   })
-  async startCatalogSync(
+  startCatalogSync(
     @CurrentCaller() caller: Caller,
     @Args() args: SyncCatalogArgs,
   ): Promise<Outcome<JobRecord>> {
-    const id = await this.runs.enqueue(caller, requestOf(args));
-    return { load: () => this.board.get(caller, id) };
+    return this.enqueue(caller, requestOf(args));
+  }
+
+  @Mutation(() => JobPayload, {
+    description: 'Queues syncSchema as a job. syncReport has what it finds.',
+    complexity: COST.heavy,
+  })
+  startSchemaSync(
+    @CurrentCaller() caller: Caller,
+    @Args() args: SyncSchemaArgs,
+  ): Promise<Outcome<JobRecord>> {
+    return this.enqueue(caller, { ...args, schema: parseName(args.schema) });
   }
 
   @Mutation(() => SyncSchedulePayload, {
@@ -137,6 +147,11 @@ export class SyncResolver {
     if ((catalog === undefined) === (jobId === undefined))
       throw new WeirError('INVALID_ARGUMENT', 'Give either a catalog or a job');
     return this.runs.report(caller, jobId === undefined ? { catalog: parseName(catalog!) } : { jobId }, page);
+  }
+
+  private async enqueue(caller: Caller, request: SyncRequest): Promise<Outcome<JobRecord>> {
+    const id = await this.runs.enqueue(caller, request);
+    return { load: () => this.board.get(caller, id) };
   }
 
   private async syncNow(caller: Caller, request: SyncRequest): Promise<SyncCatalogPayload> {

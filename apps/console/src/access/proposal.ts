@@ -4,6 +4,7 @@ import {
   ChangeMembersMutation,
   ChangeTagsMutation,
   CreateColumnMaskMutation,
+  CreateFunctionMutation,
   CreateRowFilterMutation,
   DenyMutation,
   DropPolicyMutation,
@@ -23,6 +24,8 @@ export type Proposal = PreviewAccessQueryVariables;
 /** What a policy has besides its effect on access. */
 export interface PolicyExtras {
   readonly comment: string | undefined;
+  /** For a function. */
+  readonly orReplace?: boolean;
 }
 
 export function save(proposal: Proposal, extras?: PolicyExtras): Promise<unknown> {
@@ -42,5 +45,6 @@ export function save(proposal: Proposal, extras?: PolicyExtras): Promise<unknown
   if (dropPrincipal) return request(DropPrincipalMutation, { principal: dropPrincipal });
   if (shareTable) return request(ShareTableMutation, { ...shareTable, history: shareTable.history ?? false });
   if (unshareTable) return request(UnshareTableMutation, unshareTable);
+  if (proposal.function) return request(CreateFunctionMutation, { ...proposal.function, ...extras });
   throw new Error('There is no change to save.');
 }

@@ -1,5 +1,6 @@
 import {
   CatalogsQuery,
+  FunctionsQuery,
   SchemasQuery,
   TablesQuery,
   ViewsQuery,
@@ -20,6 +21,9 @@ export const useTables: Listing = (name, like) =>
 
 export const useViews: Listing = (name, like) =>
   usePaged(ViewsQuery, { name, like }, (data) => data.schema?.views);
+
+export const useFunctions: Listing = (name, like) =>
+  usePaged(FunctionsQuery, { name, like }, (data) => data.schema?.functions);
 
 export const useVolumes: Listing = (name, like) =>
   usePaged(VolumesQuery, { name, like }, (data) => data.schema?.volumes);

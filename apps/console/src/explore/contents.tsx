@@ -1,25 +1,49 @@
 import { useState, type ReactNode } from 'react';
 import { ViewDefinitionQuery, type ListedFragment } from '../api/generated';
 import { useOperation, type Paged } from '../api/hooks';
+import { NewFunction } from '../functions/editor';
+import { mayCreateIn, NewSchema, RegisterTable } from '../start/create';
+import { DroppedTables } from '../start/dropped-tables';
 import { useDebounced } from '../ui/debounce';
 import { Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { byPosition, PagedTable, Table } from '../ui/table';
 import { ObjectLink, Snippet } from '../ui/values';
-import { useSchemas, useTables, useViews, useVolumes, type Listing } from './children';
-import type { About } from './subject';
+import { useFunctions, useSchemas, useTables, useViews, useVolumes, type Listing } from './children';
+import { manages, type About } from './subject';
 import { Tags } from './tags';
 
 export function CatalogContents({ subject }: About) {
-  return <Contents title="Schemas" useList={useSchemas} name={subject.fullName} />;
+  return (
+    <Contents
+      title="Schemas"
+      useList={useSchemas}
+      name={subject.fullName}
+      actions={<NewSchema subject={subject} />}
+    />
+  );
 }
 
-export function SchemaContents({ subject: { fullName } }: About) {
+export function SchemaContents({ subject }: About) {
+  const { fullName } = subject;
   return (
     <>
-      <Contents title="Tables" useList={useTables} name={fullName} />
+      <Contents
+        title="Tables"
+        useList={useTables}
+        name={fullName}
+        actions={<RegisterTable subject={subject} />}
+      />
       <Contents title="Views" useList={useViews} name={fullName} optional />
       <Contents title="Volumes" useList={useVolumes} name={fullName} optional />
+      <Contents
+        title="Functions"
+        useList={useFunctions}
+        name={fullName}
+        optional={!mayCreateIn(subject, 'CREATE FUNCTION')}
+        actions={<NewFunction subject={subject} />}
+      />
+      {manages(subject) && <DroppedTables subject={subject} />}
     </>
   );
 }
@@ -29,11 +53,13 @@ function Contents({
   useList,
   name,
   optional,
+  actions,
 }: {
   title: string;
   useList: Listing;
   name: string;
-  optional?: true;
+  optional?: boolean;
+  actions?: ReactNode;
 }) {
   const [filter, setFilter] = useState('');
   const settled = useDebounced(filter.trim());
@@ -44,12 +70,15 @@ function Contents({
     <Section
       title={title}
       actions={
-        <input
-          aria-label={label}
-          placeholder={label}
-          value={filter}
-          onChange={({ target }) => setFilter(target.value)}
-        />
+        <>
+          <input
+            aria-label={label}
+            placeholder={label}
+            value={filter}
+            onChange={({ target }) => setFilter(target.value)}
+          />
+          {actions}
+        </>
       }
     >
       <Listed

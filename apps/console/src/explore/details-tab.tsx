@@ -1,13 +1,13 @@
 import { useState } from 'react';
 import { DetailsQuery, HealthQuery } from '../api/generated';
 import { useOperation } from '../api/hooks';
-import { useParams } from '../shell/address';
 import { formatBytes, formatCount, inWords } from '../ui/format';
 import { Facts, Section } from '../ui/page';
-import { Callout, Empty, Loaded, Refused } from '../ui/states';
-import { Table } from '../ui/table';
-import { Snippet, Time } from '../ui/values';
-import { snippetsFor } from './snippets';
+import { Callout, Loaded, Refused } from '../ui/states';
+import { Time } from '../ui/values';
+import { Engines } from './engines';
+import { Keys } from './keys';
+import { Properties } from './properties';
 import type { About } from './subject';
 
 export function DetailsTab({ subject }: About) {
@@ -41,23 +41,14 @@ export function DetailsTab({ subject }: About) {
                   />
                 </div>
               </Section>
-              <Section title="Properties">
-                <Table
-                  label="Properties"
-                  items={table.properties}
-                  empty={<Empty title="None are set" />}
-                  columns={[
-                    ['Key', ({ key }) => <code>{key}</code>],
-                    ['Value', ({ value }) => value],
-                  ]}
-                />
-              </Section>
+              <Properties subject={subject} properties={table.properties} restricted={table.restricted} />
             </div>
           );
         }}
       </Loaded>
+      <Keys subject={subject} />
       <Health subject={subject} />
-      <Snippets subject={subject} />
+      <Engines subject={subject} />
     </>
   );
 }
@@ -97,30 +88,5 @@ function HealthReport({ subject }: About) {
         )
       }
     </Loaded>
-  );
-}
-
-function Snippets({ subject }: About) {
-  const [params, setParams] = useParams();
-  const snippets = snippetsFor(subject.fullName, location.origin);
-  const shown = snippets.find(({ engine }) => engine === params['engine']) ?? snippets[0];
-  return (
-    <Section title="Read it from an engine">
-      <div className="padded stack">
-        <div className="row">
-          {snippets.map(({ engine }) => (
-            <button
-              key={engine}
-              aria-pressed={engine === shown?.engine}
-              onClick={() => setParams({ engine })}
-            >
-              {engine}
-            </button>
-          ))}
-        </div>
-        {shown && <Snippet label={`the snippet for ${shown.engine}`} text={shown.text} />}
-        <small>{shown?.note}</small>
-      </div>
-    </Section>
   );
 }

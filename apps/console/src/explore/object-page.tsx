@@ -12,6 +12,8 @@ import { PreviewTab } from '../policies/preview-tab';
 import { AskForAccess } from '../requests/ask';
 import { RetentionTab } from '../retention/retention-tab';
 import { addressOfObject, inputOf, partsOf, unquoted, useParams, type ObjectRef } from '../shell/address';
+import { mayCreateIn } from '../start/create';
+import { RenameAndDrop } from '../start/rename-drop';
 import { Boundary } from '../ui/boundary';
 import { Field } from '../ui/form';
 import { inWords } from '../ui/format';
@@ -31,10 +33,11 @@ interface Tab {
   readonly Content: ComponentType<About>;
   /** By default, every kind. */
   readonly kinds?: readonly SecurableKind[];
+  readonly isOffered?: (subject: Subject) => boolean;
 }
 
 const GOVERNED: readonly SecurableKind[] = ['CATALOG', 'SCHEMA', 'TABLE'];
-const NAMESPACE: readonly SecurableKind[] = [...GOVERNED, 'VIEW', 'VOLUME'];
+const NAMESPACE: readonly SecurableKind[] = [...GOVERNED, 'VIEW', 'VOLUME', 'FUNCTION'];
 
 const TABS: readonly Tab[] = [
   { name: 'Contents', Content: CatalogContents, kinds: ['CATALOG'] },
@@ -45,6 +48,16 @@ const TABS: readonly Tab[] = [
   { name: 'Details', Content: DetailsTab, kinds: ['TABLE'] },
   { name: 'History', Content: HistoryTab, kinds: ['TABLE'] },
   { name: 'Uses', Content: lazy(() => import('../tags/uses-tab')), kinds: ['TAG'] },
+  { name: 'Definition', Content: lazy(() => import('../functions/definition-tab')), kinds: ['FUNCTION'] },
+  { name: 'Details', Content: lazy(() => import('../storage/credential')), kinds: ['STORAGE_CREDENTIAL'] },
+  { name: 'Details', Content: lazy(() => import('../storage/location')), kinds: ['EXTERNAL_LOCATION'] },
+  {
+    name: 'Sync',
+    Content: lazy(() => import('../storage/sync-tab')),
+    kinds: ['CATALOG', 'SCHEMA'],
+    isOffered: (subject) =>
+      mayCreateIn(subject, subject.kind === 'CATALOG' ? 'CREATE SCHEMA' : 'CREATE TABLE'),
+  },
   { name: 'Access', Content: AccessTab },
   { name: 'Policies', Content: PoliciesTab, kinds: GOVERNED },
   { name: 'Preview', Content: PreviewTab, kinds: ['TABLE'] },
@@ -65,7 +78,9 @@ export function ObjectPage({ object }: { object: ObjectRef }) {
 
 function Found({ subject }: About) {
   const [params] = useParams();
-  const tabs = TABS.filter(({ kinds }) => kinds?.includes(subject.kind) ?? true);
+  const tabs = TABS.filter(
+    ({ kinds, isOffered }) => (kinds?.includes(subject.kind) ?? true) && (isOffered?.(subject) ?? true),
+  );
   const tab = chosen(tabs, params['tab']);
   return (
     <Page
@@ -73,7 +88,10 @@ function Found({ subject }: About) {
       above={<Crumbs subject={subject} />}
       actions={
         manages(subject) ? (
-          <ChangeOwner subject={subject} />
+          <>
+            <ChangeOwner subject={subject} />
+            <RenameAndDrop subject={subject} />
+          </>
         ) : (
           NAMESPACE.includes(subject.kind) && <AskForAccess subject={subject} />
         )

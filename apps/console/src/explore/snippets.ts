@@ -2,81 +2,207 @@ import { partsOf, unquoted } from '../shell/address';
 
 export interface EngineSnippet {
   readonly engine: string;
+  /** What it signs in with. That comes from the environment, so that no secret is copied. */
+  readonly secret: 'token' | 'key';
   readonly note: string;
   readonly text: string;
+  /** What to run once `text`, which then holds settings, is in place. */
+  readonly query?: string;
 }
 
-const GOVERNED = 'Gets filtered and masked rows.';
+export const VARIABLES = {
+  token: 'WEIR_TOKEN',
+  keyId: 'WEIR_ACCESS_KEY_ID',
+  keySecret: 'WEIR_SECRET_ACCESS_KEY',
+} as const;
+
+const HTTP_PATH = '/sql/1.0/warehouses/weir';
 
 // A JSON string is a Python string too.
 const python = (text: string): string => JSON.stringify(text);
-const shell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+export const shell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}'`;
+const sqlName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join('\n');
 
-/** How to read a table from each engine. The token comes from WEIR_TOKEN, so that none is copied. */
+const TOKEN = `os.environ["${VARIABLES.token}"]`;
+const KEY_ID = `os.environ["${VARIABLES.keyId}"]`;
+const KEY_SECRET = `os.environ["${VARIABLES.keySecret}"]`;
+
+/** How to read a table from each engine, through the server at `origin`. The engines' tests run each as it is. */
 export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
   const parts = partsOf(fullName).map(unquoted);
+  const [catalog = '', schema = '', table = ''] = parts;
+  const { host, hostname, port, protocol } = new URL(origin);
+  const isPlain = protocol === 'http:';
   const select = `SELECT * FROM ${fullName} LIMIT 10`;
-  const isPlain = origin.startsWith('http:');
   const governed = python(`${origin}/governed`);
-  const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join('\n');
+  const path = `weir/${parts.join('/')}`;
+  const driverOptions = [
+    `"_connection_uri": ${python(origin + HTTP_PATH)}`,
+    '"enable_telemetry": False',
+    '"use_cloud_fetch": False',
+  ];
+  const options = lines('options = {', ...driverOptions.map((option) => `    ${option},`), '}');
+  const place = `"endpoint_url": ${python(origin)}, "region": "us-east-1"${isPlain ? ', "allow_http": "true"' : ''}`;
+  const opening = lines(
+    'from deltalake import DeltaTable',
+    '',
+    `table = DeltaTable(${python(`s3://${path}`)}, storage_options={`,
+    `    ${place},`,
+    `    "access_key_id": ${KEY_ID},`,
+    `    "secret_access_key": ${KEY_SECRET},`,
+    '})',
+  );
+  const inTrino = `${catalog}_${schema}`;
   return [
-    { engine: 'Weir', note: GOVERNED, text: `WEIR_URL=${shell(origin)} weir sql ${shell(select)}` },
     {
       engine: 'curl',
-      note: GOVERNED,
+      secret: 'token',
+      note: 'Run it in a shell.',
       text: lines(
-        `curl ${shell(`${origin}/api/sql`)} -H "Authorization: Bearer $WEIR_TOKEN" \\`,
+        `curl ${shell(`${origin}/api/sql`)} -H "Authorization: Bearer $${VARIABLES.token}" \\`,
         `  -H 'Content-Type: application/json' -H 'Accept: text/csv' \\`,
         `  -d ${shell(JSON.stringify({ sql: select }))}`,
       ),
     },
     {
       engine: 'pandas',
-      note: `${GOVERNED} CREATE PROFILE gives the text of weir.share.`,
+      secret: 'key',
+      note: 'It needs the Python packages deltalake, pyarrow and pandas.',
+      text: lines('import os', opening, 'frame = table.to_pandas()'),
+    },
+    // Polars escapes a path twice, and then misses the files of a table with a space in its name.
+    parts.some((part) => encodeURIComponent(part) !== part)
+      ? {
+          engine: 'Polars',
+          secret: 'key',
+          note: 'It needs the Python packages polars, deltalake and pyarrow.',
+          text: lines(
+            'import os',
+            'import polars',
+            opening,
+            'frame = polars.from_arrow(table.to_pyarrow_table())',
+          ),
+        }
+      : {
+          engine: 'Polars',
+          secret: 'token',
+          note: 'It needs the Python packages polars and deltalake.',
+          text: lines(
+            'import os',
+            'from polars.catalog.unity import Catalog',
+            '',
+            `catalog = Catalog(${governed}, bearer_token=${TOKEN}${isPlain ? ', require_https=False' : ''})`,
+            `options = {${place}}`,
+            `frame = catalog.scan_table(${parts.map(python).join(', ')}, storage_options=options).collect()`,
+          ),
+        },
+    {
+      engine: 'delta-rs',
+      secret: 'key',
+      note: 'It needs the Python package deltalake.',
+      text: lines('import os', opening),
+    },
+    {
+      engine: 'DuckDB',
+      secret: 'key',
+      note: 'It needs the Python package duckdb, with its httpfs and delta extensions.',
       text: lines(
-        'import delta_sharing',
+        'import os',
+        'import duckdb',
         '',
-        `frame = delta_sharing.load_as_pandas(${python(`weir.share#${parts.join('.')}`)})`,
+        'duckdb.execute(',
+        `    """CREATE OR REPLACE SECRET weir (TYPE s3, SCOPE 's3://weir/', KEY_ID ?, SECRET ?,`,
+        `    ENDPOINT '${host}', REGION 'us-east-1', URL_STYLE 'path', USE_SSL ${!isPlain})""",`,
+        `    [${KEY_ID}, ${KEY_SECRET}],`,
+        ')',
+        `frame = duckdb.sql(${python(`FROM delta_scan(${sqlText(`s3://${path}`)})`)})`,
       ),
     },
     {
       engine: 'Spark',
-      note: `${GOVERNED} It needs the delta-sharing-spark package, and a profile as for pandas.`,
-      text: `frame = spark.read.format("deltaSharing").load(${python(`weir.share#${parts.join('.')}`)})`,
-    },
-    {
-      engine: 'DuckDB',
-      note: `${GOVERNED} It needs a key from CREATE ACCESS KEY.`,
-      text: lines(
-        `CREATE SECRET (TYPE s3, KEY_ID '…', SECRET '…', ENDPOINT '${new URL(origin).host}', URL_STYLE 'path'${isPlain ? ', USE_SSL false' : ''});`,
-        `SELECT * FROM delta_scan('s3://weir/${parts.join('/').replaceAll("'", "''")}');`,
-      ),
-    },
-    {
-      engine: 'Polars',
-      note: GOVERNED,
+      secret: 'key',
+      note: 'Run it in a PySpark session that has delta-spark and hadoop-aws.',
       text: lines(
         'import os',
-        'from polars.catalog.unity import Catalog',
         '',
-        `catalog = Catalog(${governed}, bearer_token=os.environ["WEIR_TOKEN"]${isPlain ? ', require_https=False' : ''})`,
-        `options = {"endpoint_url": ${python(origin)}, "region": "us-east-1"${isPlain ? ', "allow_http": "true"' : ''}}`,
-        `frame = catalog.scan_table(${parts.map(python).join(', ')}, storage_options=options).collect()`,
+        'for key, value in {',
+        `    "endpoint": ${python(origin)},`,
+        '    "endpoint.region": "us-east-1",',
+        '    "path.style.access": "true",',
+        '    "aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",',
+        `    "access.key": ${KEY_ID},`,
+        `    "secret.key": ${KEY_SECRET},`,
+        '}.items():',
+        '    spark.sparkContext._jsc.hadoopConfiguration().set(f"fs.s3a.bucket.weir.{key}", value)',
+        `frame = spark.read.format("delta").load(${python(`s3a://${path}`)})`,
       ),
     },
     {
-      engine: 'delta-rs',
-      note: GOVERNED,
+      engine: 'Trino',
+      secret: 'key',
+      note: "Save the settings, restart Trino and run the statements. Everyone who may use this Trino catalog sees what the key's owner sees. For a cluster, name a shared metastore.",
+      text: lines(
+        '# etc/catalog/weir.properties',
+        'connector.name=delta_lake',
+        'delta.register-table-procedure.enabled=true',
+        'delta.metadata.cache-ttl=0s',
+        'delta.metadata.live-files.cache-ttl=0s',
+        'fs.native-s3.enabled=true',
+        `s3.endpoint=${origin}`,
+        's3.region=us-east-1',
+        's3.path-style-access=true',
+        `s3.aws-access-key=\${ENV:${VARIABLES.keyId}}`,
+        `s3.aws-secret-key=\${ENV:${VARIABLES.keySecret}}`,
+        'hive.metastore=file',
+        'hive.metastore.catalog.dir=local:///weir-metastore',
+        'fs.native-local.enabled=true',
+        'local.location=${ENV:HOME}',
+      ),
+      query: lines(
+        `CREATE SCHEMA IF NOT EXISTS weir.${sqlName(inTrino)};`,
+        `CALL weir.system.register_table(${[inTrino, table, `s3://${path}`].map(sqlText).join(', ')});`,
+        `SELECT * FROM weir.${sqlName(inTrino)}.${sqlName(table)} LIMIT 10;`,
+      ),
+    },
+    {
+      engine: 'Python SQL',
+      secret: 'token',
+      note: 'It needs the Python packages databricks-sql-connector and pyarrow.',
       text: lines(
         'import os',
-        'from deltalake import DeltaTable',
+        'from databricks import sql',
         '',
-        `os.environ["DATABRICKS_WORKSPACE_URL"] = ${governed}`,
-        'os.environ["DATABRICKS_ACCESS_TOKEN"] = os.environ["WEIR_TOKEN"]',
-        `os.environ.update(AWS_ENDPOINT_URL=${python(origin)}, AWS_REGION="us-east-1")`,
-        isPlain && 'os.environ.update(UNITY_ALLOW_HTTP_URL="true", AWS_ALLOW_HTTP="true")',
-        `table = DeltaTable(${python(`uc://${parts.join('.')}`)})`,
+        options,
+        `with sql.connect(${python(host)}, "${HTTP_PATH}", ${TOKEN}, **options) as connection:`,
+        `    frame = connection.cursor().execute(${python(select)}).fetchall_arrow()`,
       ),
+    },
+    {
+      engine: 'SQLAlchemy',
+      secret: 'token',
+      note: 'It needs the Python packages databricks-sqlalchemy and pandas.',
+      text: lines(
+        'import os',
+        'import pandas, sqlalchemy',
+        '',
+        options,
+        `query = {"http_path": "${HTTP_PATH}", "catalog": ${python(catalog)}, "schema": ${python(schema)}}`,
+        `url = sqlalchemy.URL.create("databricks", "token", ${TOKEN}, ${python(hostname)}, query=query)`,
+        `frame = pandas.read_sql_query(${python(select)}, sqlalchemy.create_engine(url, connect_args=options))`,
+      ),
+    },
+    {
+      engine: 'JDBC',
+      secret: 'token',
+      note: "Use Databricks' driver, with the user “token” and a token as the password. Java needs --add-opens=java.base/java.nio=ALL-UNNAMED.",
+      text: [
+        `jdbc:databricks://${hostname}:${port || (isPlain ? 80 : 443)}`,
+        `httpPath=${HTTP_PATH};ssl=${isPlain ? 0 : 1};AuthMech=3;UseThriftClient=1;UseQueryForMetadata=0`,
+        'EnableTelemetry=0;EnableTokenFederation=0;EnableQueryResultDownload=0',
+      ].join(';'),
+      query: select,
     },
   ];
 }

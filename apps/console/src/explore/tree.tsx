@@ -7,7 +7,7 @@ import { addressOfObject, useParams } from '../shell/address';
 import { Loaded } from '../ui/states';
 import { More } from '../ui/table';
 import { KindIcon } from '../ui/values';
-import { useCatalogs, useSchemas, useTables, useViews, useVolumes } from './children';
+import { useCatalogs, useFunctions, useSchemas, useTables, useViews, useVolumes } from './children';
 
 /** Each level is asked for when it is opened, one page at a time. */
 export function Tree() {
@@ -23,7 +23,7 @@ function InCatalog({ name }: { name: string }) {
 }
 
 function InSchema({ name }: { name: string }) {
-  return <Level lists={[useTables(name), useViews(name), useVolumes(name)]} />;
+  return <Level lists={[useTables(name), useViews(name), useVolumes(name), useFunctions(name)]} />;
 }
 
 function Level({ lists }: { lists: Paged<ListedFragment>[] }) {

@@ -67,7 +67,7 @@ export function PagedTable<Item>({ list, ...table }: TableProps<Item> & { list: 
 export function More({ list, label = 'Show more' }: { list: Paged<unknown>; label?: string }) {
   if (!list.hasMore) return null;
   return (
-    <button className="more quiet" aria-busy={list.isFetching} onClick={list.loadMore}>
+    <button type="button" className="more quiet" aria-busy={list.isFetching} onClick={list.loadMore}>
       {label}
     </button>
   );

@@ -10,6 +10,7 @@ import {
   Landmark,
   MapPin,
   Share2,
+  SquareFunction,
   Table2,
   Tag,
 } from 'lucide-react';
@@ -42,6 +43,7 @@ const ICONS = new Map([
   ['COLUMN', Columns3],
   ['VIEW', Eye],
   ['VOLUME', HardDrive],
+  ['FUNCTION', SquareFunction],
   ['TAG', Tag],
   ['SHARE', Share2],
   ['STORAGE_CREDENTIAL', KeyRound],

@@ -12,6 +12,12 @@ public class WarehouseClient {
   public static void main(String[] args) throws Exception {
     String url = args[0], token = args[2], endless = args[3];
     allowOnly(Integer.parseInt(args[1]));
+    if (args[3].equals("--only")) {
+      try (Connection c = DriverManager.getConnection(url, "token", token)) {
+        for (String sql : Arrays.copyOfRange(args, 4, args.length)) report(sql, () -> query(c, sql));
+      }
+      finish();
+    }
     try (Connection c = DriverManager.getConnection(url + ";UseQueryForMetadata=0", "token", token)) {
       report("people", () -> query(c, "SELECT * FROM people ORDER BY id"));
       report("empty", () -> query(c, "SELECT * FROM people WHERE id > 9"));
@@ -67,6 +73,10 @@ public class WarehouseClient {
     try (Connection c = DriverManager.getConnection(url + ";UseQueryForMetadata=1", "token", token)) {
       metadata("SHOW", c.getMetaData());
     }
+    finish();
+  }
+
+  static void finish() {
     report("refused connections", () -> refused);
     System.exit(0);
   }

@@ -15,7 +15,11 @@ export function documented(page: string, key: string, values: Record<string, str
   const block = blocks.find((each) => each.includes(key));
   if (!block) throw new Error(`${page} has no settings with ${key}`);
   const filled = Object.entries(values).reduce((all, [from, to]) => all.replaceAll(from, to), block);
-  const settings = [...filled.matchAll(/^([^#=\n]+)=(.*)$/gm)];
+  return propertiesIn(filled);
+}
+
+export function propertiesIn(text: string): Record<string, string> {
+  const settings = [...text.matchAll(/^([^#=\n]+)=(.*)$/gm)];
   return Object.fromEntries(settings.map(([, name, value]) => [name!, value!]));
 }
 

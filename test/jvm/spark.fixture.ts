@@ -56,6 +56,8 @@ export async function startSpark(extra: Record<string, string>) {
   return {
     sql: (statement: string) => ask<Row[]>('rows', statement),
     result: (query: string) => ask<Result>('result', query),
+    /** Runs Python that makes a `frame`, and gives its rows. */
+    run: (code: string) => ask<Row[]>('run', code),
     /** Reads a Delta table into memory once, as a temporary view. */
     load: (name: string, path: string) => ask<null>('load', name, path),
     async stop() {

@@ -43,6 +43,12 @@ def result(query):
     }
 
 
+def run(code):
+    names = {"spark": spark}
+    exec(code, names)  # noqa: S102
+    return [row.asDict(recursive=True) for row in names["frame"].collect()]
+
+
 def load(name, path):
     spark.read.format("delta").load(path).coalesce(1).localCheckpoint().createTempView(name)
 
@@ -50,7 +56,7 @@ def load(name, path):
 for line in sys.stdin:
     action, *arguments = json.loads(line)
     try:
-        reply = {"answer": {"rows": rows, "result": result, "load": load}[action](*arguments)}
+        reply = {"answer": {"rows": rows, "result": result, "run": run, "load": load}[action](*arguments)}
     except (PySparkException, Py4JError) as error:
         reply = {"error": str(error)[:2000]}
     print(json.dumps(reply, default=str), file=replies, flush=True)

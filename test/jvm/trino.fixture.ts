@@ -22,7 +22,7 @@ interface Page {
 export type Trino = Awaited<ReturnType<typeof startTrino>>;
 
 /** One server on loopback. `files` are its settings, by their path under etc/. */
-export async function startTrino(files: Record<string, Properties>) {
+export async function startTrino(files: Record<string, Properties>, environment: Properties = {}) {
   const folder = await mkdtemp(join(tmpdir(), 'weir-trino-'));
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
@@ -51,7 +51,7 @@ export async function startTrino(files: Record<string, Properties>) {
     [...args, '-cp', join(trinoFolder(), 'lib/*'), 'io.trino.server.TrinoServer'],
     {
       cwd: folder,
-      env: { ...cloudEnvironment(), HOME: folder, LANG: 'C.UTF-8' },
+      env: { ...cloudEnvironment(), ...environment, HOME: folder, LANG: 'C.UTF-8' },
     },
   );
   const exited = once(server, 'exit');

@@ -1,18 +1,8 @@
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { BIG_ROWS, ENDLESS, HTTP_PATH, installLakehouse } from '../warehouse/lakehouse.fixture.js';
-import { jdbcDriver } from './tools/jdbc.js';
+import { runWarehouseClient } from './jdbc.fixture.js';
 
-const JAVA_OPTIONS = [
-  '--add-opens=java.base/java.nio=ALL-UNNAMED',
-  '-Djava.security.manager=allow',
-  '-Duser.timezone=UTC',
-  '-Dfile.encoding=UTF-8',
-  '-XX:TieredStopAtLevel=1',
-];
 const SETTINGS = [
   `httpPath=${HTTP_PATH};ssl=0;AuthMech=3;ConnCatalog=c;ConnSchema=s`,
   'UseThriftClient=1;EnableTelemetry=0;EnableTokenFederation=0;EnableQueryResultDownload=0',
@@ -39,15 +29,7 @@ beforeAll(async () => {
   await installLakehouse(weir);
   const { host, port } = new URL(weir.url);
   const args = [`jdbc:databricks://${host};${SETTINGS}`, port, (await weir.as('ana')).token, ENDLESS];
-  const source = join(import.meta.dirname, 'WarehouseClient.java');
-  const { stdout } = await promisify(execFile)('java', [
-    ...JAVA_OPTIONS,
-    '-cp',
-    jdbcDriver(),
-    source,
-    ...args,
-  ]);
-  got = Object.fromEntries(stdout.split('\n').map((line) => line.split('\t')));
+  got = await runWarehouseClient(...args);
 });
 
 afterAll(() => weir.stop());

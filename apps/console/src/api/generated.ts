@@ -187,6 +187,18 @@ export type ProposedDrop = {
   on: SecurableInput;
 };
 
+/** A function of this name is replaced. */
+export type ProposedFunction = {
+  /** An expression. Short names in it are completed from the function's schema. */
+  body: string;
+  /** The full name as in SQL: dotted, with backticks around odd parts. */
+  name: string;
+  /** As in SQL, such as "region STRING, n INT DEFAULT 4". */
+  parameters?: string;
+  /** By default, the body's type. */
+  returns?: string | null | undefined;
+};
+
 export type ProposedGrant = {
   on: SecurableInput;
   principals: Array<string>;
@@ -276,6 +288,17 @@ export type RowsSeen =
   | 'FILTERED'
   | 'NONE';
 
+/** Needs both keys, or a role. */
+export type S3CredentialInput = {
+  accessKeyId?: string | null | undefined;
+  endpoint?: string | null | undefined;
+  pathStyle?: boolean | null | undefined;
+  region?: string | null | undefined;
+  roleArn?: string | null | undefined;
+  secretAccessKey?: string | null | undefined;
+  sessionToken?: string | null | undefined;
+};
+
 export type SchemaChangeKind =
   | 'ADDED'
   | 'DROPPED'
@@ -309,6 +332,20 @@ export type Served =
   | 'CLEAR'
   | 'MASKED'
   | 'UNKNOWN';
+
+export type SyncScheduleState =
+  | 'FAILED'
+  | 'PENDING'
+  | 'SUCCEEDED';
+
+export type SyncStatus =
+  | 'ALREADY_REGISTERED'
+  | 'DROPPED'
+  | 'FAILED'
+  | 'REGISTERED'
+  | 'SKIPPED'
+  | 'VANISHED'
+  | 'WOULD_REGISTER';
 
 export type TagInput = {
   key: string;
@@ -369,6 +406,7 @@ export type PreviewAccessQueryVariables = Exact<{
   dropPrincipal?: string | null | undefined;
   shareTable?: ProposedSharing | null | undefined;
   unshareTable?: ProposedUnsharing | null | undefined;
+  function?: ProposedFunction | null | undefined;
 }>;
 
 
@@ -449,6 +487,36 @@ export type VerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
 
 
 export type VerifyAuditQuery = { verifyAudit: { ok: boolean, problem: string | null, records: string } };
+
+export type TableKeysQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type TableKeysQuery = { table: { keys: Array<{ name: string, columns: Array<string>, rely: boolean, timeseries: Array<string>, references: { table: string, columns: Array<string> } | null }> } | null };
+
+export type EditPropertiesMutationVariables = Exact<{
+  table: string;
+  set?: Array<KeyValueInput> | KeyValueInput | null | undefined;
+  unset?: Array<string> | string | null | undefined;
+}>;
+
+
+export type EditPropertiesMutation = { changeTableProperties: { warnings: Array<string> } };
+
+export type SnippetTokenMutationVariables = Exact<{
+  expiresAt: string;
+}>;
+
+
+export type SnippetTokenMutation = { createToken: { warnings: Array<string>, secret: string } };
+
+export type SnippetKeyMutationVariables = Exact<{
+  expiresAt: string;
+}>;
+
+
+export type SnippetKeyMutation = { createAccessKey: { warnings: Array<string>, secretAccessKey: string, accessKey: { accessKeyId: string } } };
 
 export type CatalogsQueryVariables = Exact<{
   after?: string | null | undefined;
@@ -667,7 +735,7 @@ export type DetailsQueryVariables = Exact<{
 }>;
 
 
-export type DetailsQuery = { table: { location: string | null, managed: boolean, properties: Array<{ key: string, value: string }>, detail: { version: string, lastModified: string, numFiles: string | null, sizeInBytes: string | null, partitionColumns: Array<string>, clusteringColumns: Array<string>, minReaderVersion: number, minWriterVersion: number, tableFeatures: Array<string> } | null } | null };
+export type DetailsQuery = { table: { location: string | null, managed: boolean, restricted: boolean, properties: Array<{ key: string, value: string }>, detail: { version: string, lastModified: string, numFiles: string | null, sizeInBytes: string | null, partitionColumns: Array<string>, clusteringColumns: Array<string>, minReaderVersion: number, minWriterVersion: number, tableFeatures: Array<string> } | null } | null };
 
 export type HealthQueryVariables = Exact<{
   name: string;
@@ -697,6 +765,36 @@ export type FindingsQueryVariables = Exact<{
 
 
 export type FindingsQuery = { findings: { nodes: Array<{ kind: string, problem: string, policies: Array<string>, column: string | null, object: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type FunctionsQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type FunctionsQuery = { schema: { functions: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, comment: string | null, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type FunctionDetailsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type FunctionDetailsQuery = { function: { definition: { returns: string, body: string | null, readsTable: boolean, parameters: Array<{ name: string, type: string, default: string | null, comment: string | null }> }, usedBy: Array<{ kind: string, name: string | null, on: string | null }> } | null };
+
+export type FunctionFieldsFragment = { returns: string, body: string | null, readsTable: boolean, parameters: Array<{ name: string, type: string, default: string | null, comment: string | null }> };
+
+export type CreateFunctionMutationVariables = Exact<{
+  name: string;
+  parameters?: string | null | undefined;
+  returns?: string | null | undefined;
+  body: string;
+  comment?: string | null | undefined;
+  orReplace?: boolean | null | undefined;
+}>;
+
+
+export type CreateFunctionMutation = { createFunction: { warnings: Array<string> } };
 
 export type LineageQueryVariables = Exact<{
   name: string;
@@ -1215,7 +1313,197 @@ export type DropFloorMutation = { dropRetentionFloor: { warnings: Array<string> 
 export type MeQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type MeQuery = { me: { name: string }, admins: { members: { pageInfo: { hasNextPage: boolean } } | null } | null };
+export type MeQuery = { me: { name: string }, metastore: { privileges: Array<string> }, admins: { members: { pageInfo: { hasNextPage: boolean } } | null } | null };
+
+export type CreateCatalogMutationVariables = Exact<{
+  name: string;
+  comment?: string | null | undefined;
+  managedLocation?: string | null | undefined;
+}>;
+
+
+export type CreateCatalogMutation = { createCatalog: { warnings: Array<string>, catalog: { kind: SecurableKind, fullName: string } | null } };
+
+export type CreateSchemaMutationVariables = Exact<{
+  name: string;
+  comment?: string | null | undefined;
+  managedLocation?: string | null | undefined;
+}>;
+
+
+export type CreateSchemaMutation = { createSchema: { warnings: Array<string>, schema: { kind: SecurableKind, fullName: string } | null } };
+
+export type RegisterTableMutationVariables = Exact<{
+  name: string;
+  location: string;
+  comment?: string | null | undefined;
+}>;
+
+
+export type RegisterTableMutation = { registerTable: { warnings: Array<string>, table: { kind: SecurableKind, fullName: string } | null } };
+
+export type RenameObjectMutationVariables = Exact<{
+  on: SecurableInput;
+  to: string;
+}>;
+
+
+export type RenameObjectMutation = { rename: { warnings: Array<string>, securable:
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+      | { kind: SecurableKind, fullName: string }
+     | null } };
+
+export type DropObjectMutationVariables = Exact<{
+  on: SecurableInput;
+  cascade: boolean;
+}>;
+
+
+export type DropObjectMutation = { drop: { warnings: Array<string> } };
+
+export type DroppedTablesQueryVariables = Exact<{
+  schema: string;
+}>;
+
+
+export type DroppedTablesQuery = { droppedTables: Array<{ id: string, fullName: string, droppedAt: string, droppedBy: string, purgeAfter: string, keptBecause: string | null }> };
+
+export type UndropTableMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type UndropTableMutation = { undropTable: { warnings: Array<string> } };
+
+export type GuidedTableQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type GuidedTableQuery = { table: { policies: { nodes: Array<{ name: string }> } | null, grants: { nodes: Array<{ principal: string, privilege: string, effect: GrantEffect }> } } | null };
+
+export type StorageCredentialsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type StorageCredentialsQuery = { storageCredentials: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, privileges: Array<string>, s3: { endpoint: string | null, region: string | null, roleArn: string | null, pathStyle: boolean | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type StorageCredentialQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type StorageCredentialQuery = { storageCredential: { s3: { endpoint: string | null, region: string | null, roleArn: string | null, pathStyle: boolean | null } | null } | null };
+
+export type S3FieldsFragment = { endpoint: string | null, region: string | null, roleArn: string | null, pathStyle: boolean | null };
+
+export type ExternalLocationsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type ExternalLocationsQuery = { externalLocations: { nodes: Array<{ kind: SecurableKind, name: string, fullName: string, owner: string, url: string | null, credential: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ExternalLocationQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type ExternalLocationQuery = { externalLocation: { url: string | null, credential: string | null } | null };
+
+export type CreateStorageCredentialMutationVariables = Exact<{
+  name: string;
+  s3: S3CredentialInput;
+}>;
+
+
+export type CreateStorageCredentialMutation = { createStorageCredential: { warnings: Array<string> } };
+
+export type ReplaceStorageCredentialMutationVariables = Exact<{
+  name: string;
+  s3: S3CredentialInput;
+}>;
+
+
+export type ReplaceStorageCredentialMutation = { replaceStorageCredential: { warnings: Array<string> } };
+
+export type CreateExternalLocationMutationVariables = Exact<{
+  name: string;
+  url: string;
+  credential?: string | null | undefined;
+}>;
+
+
+export type CreateExternalLocationMutation = { createExternalLocation: { warnings: Array<string> } };
+
+export type StartCatalogSyncMutationVariables = Exact<{
+  name: string;
+  from: string;
+  dryRun: boolean;
+}>;
+
+
+export type StartCatalogSyncMutation = { started: { warnings: Array<string>, job: { id: string } | null } };
+
+export type StartSchemaSyncMutationVariables = Exact<{
+  name: string;
+  from: string;
+  dryRun: boolean;
+}>;
+
+
+export type StartSchemaSyncMutation = { started: { warnings: Array<string>, job: { id: string } | null } };
+
+export type SyncJobQueryVariables = Exact<{
+  id: string;
+}>;
+
+
+export type SyncJobQuery = { job: { state: JobState, error: string | null, errorCode: string | null, result: unknown, progress: { step: string | null, done: number | null, total: number | null } | null } | null };
+
+export type SyncReportQueryVariables = Exact<{
+  catalog?: string | null | undefined;
+  job?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type SyncReportQuery = { syncReport: { nodes: Array<{ table: string | null, status: SyncStatus, location: string | null, message: string | null, time: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type SyncSchedulesQueryVariables = Exact<{
+  catalog: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type SyncSchedulesQuery = { syncSchedules: { nodes: Array<{ id: string, location: string | null, everyMinutes: number, dryRun: boolean, author: string, state: SyncScheduleState, counts: unknown, error: string | null, errorCode: string | null, lastRunAt: string | null, nextRunAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ScheduleSyncMutationVariables = Exact<{
+  catalog: string;
+  from: string;
+  everyMinutes: number;
+  dryRun: boolean;
+}>;
+
+
+export type ScheduleSyncMutation = { scheduleCatalogSync: { warnings: Array<string> } };
+
+export type DropSyncScheduleMutationVariables = Exact<{
+  id: string;
+}>;
+
+
+export type DropSyncScheduleMutation = { dropSyncSchedule: { warnings: Array<string> } };
 
 export type TagListQueryVariables = Exact<{
   like?: string | null | undefined;
@@ -1293,7 +1581,7 @@ export const ReadersQuery: Operation<ReadersQuery, ReadersQueryVariables> = "que
 
 export const ExplanationQuery: Operation<ExplanationQuery, ExplanationQueryVariables> = "query Explanation($table:String!$principal:String){explainAccess(table:$table principal:$principal){principal allowed paths{through via}restricted obstacles predicate privileges{privilege held on{...Ref}grounds{text}}policies{name kind excepted effect on{...Ref}}}}fragment Ref on SecurableRef{kind fullName}";
 
-export const PreviewAccessQuery: Operation<PreviewAccessQuery, PreviewAccessQueryVariables> = "query PreviewAccess($grant:ProposedGrant$deny:ProposedGrant$removeGrant:GrantEntry$members:ProposedMembers$tags:ProposedTags$rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask$dropPolicy:ProposedDrop$approval:ID$owner:ProposedOwner$attributes:ProposedAttributes$active:ProposedActive$dropPrincipal:String$shareTable:ProposedSharing$unshareTable:ProposedUnsharing){previewAccess(grant:$grant deny:$deny removeGrant:$removeGrant members:$members tags:$tags rowFilter:$rowFilter columnMask:$columnMask dropPolicy:$dropPolicy approval:$approval owner:$owner attributes:$attributes active:$active dropPrincipal:$dropPrincipal shareTable:$shareTable unshareTable:$unshareTable){widens warnings access{...Difference}}}fragment Difference on AccessChange{principals objects gained lost rows rowsBefore rowsAfter sensitiveTags restrictsWriter columns{name before after direction sensitiveTags}}";
+export const PreviewAccessQuery: Operation<PreviewAccessQuery, PreviewAccessQueryVariables> = "query PreviewAccess($grant:ProposedGrant$deny:ProposedGrant$removeGrant:GrantEntry$members:ProposedMembers$tags:ProposedTags$rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask$dropPolicy:ProposedDrop$approval:ID$owner:ProposedOwner$attributes:ProposedAttributes$active:ProposedActive$dropPrincipal:String$shareTable:ProposedSharing$unshareTable:ProposedUnsharing$function:ProposedFunction){previewAccess(grant:$grant deny:$deny removeGrant:$removeGrant members:$members tags:$tags rowFilter:$rowFilter columnMask:$columnMask dropPolicy:$dropPolicy approval:$approval owner:$owner attributes:$attributes active:$active dropPrincipal:$dropPrincipal shareTable:$shareTable unshareTable:$unshareTable function:$function){widens warnings access{...Difference}}}fragment Difference on AccessChange{principals objects gained lost rows rowsBefore rowsAfter sensitiveTags restrictsWriter columns{name before after direction sensitiveTags}}";
 
 export const GrantMutation: Operation<GrantMutation, GrantMutationVariables> = "mutation Grant($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){grant(on:$on principals:$principals privileges:$privileges){warnings}}";
 
@@ -1308,6 +1596,14 @@ export const ChangeTagsMutation: Operation<ChangeTagsMutation, ChangeTagsMutatio
 export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
 
 export const VerifyAuditQuery: Operation<VerifyAuditQuery, VerifyAuditQueryVariables> = "query VerifyAudit{verifyAudit{ok problem records}}";
+
+export const TableKeysQuery: Operation<TableKeysQuery, TableKeysQueryVariables> = "query TableKeys($name:String!){table(name:$name){keys{name columns rely timeseries references{table columns}}}}";
+
+export const EditPropertiesMutation: Operation<EditPropertiesMutation, EditPropertiesMutationVariables> = "mutation EditProperties($table:String!$set:[KeyValueInput!]$unset:[String!]){changeTableProperties(table:$table set:$set unset:$unset){warnings}}";
+
+export const SnippetTokenMutation: Operation<SnippetTokenMutation, SnippetTokenMutationVariables> = "mutation SnippetToken($expiresAt:DateTime!){createToken(comment:\"For an engine\" expiresAt:$expiresAt){warnings secret}}";
+
+export const SnippetKeyMutation: Operation<SnippetKeyMutation, SnippetKeyMutationVariables> = "mutation SnippetKey($expiresAt:DateTime!){createAccessKey(comment:\"For an engine\" expiresAt:$expiresAt){warnings secretAccessKey accessKey{accessKeyId}}}";
 
 export const CatalogsQuery: Operation<CatalogsQuery, CatalogsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Catalogs($after:String){catalogs(after:$after){nodes{...Listed}pageInfo{...Paging}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
 
@@ -1341,7 +1637,7 @@ export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fra
 
 export const PolicyFindingsQuery: Operation<PolicyFindingsQuery, PolicyFindingsQueryVariables> = "query PolicyFindings($name:String!){table(name:$name){policyFindings{kind problem policies column}}}";
 
-export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
+export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed restricted properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
 
 export const HealthQuery: Operation<HealthQuery, HealthQueryVariables> = "query Health($name:String!){table(name:$name){health{ok problems{kind damage count message remedy}}}}";
 
@@ -1350,6 +1646,12 @@ export const GrowthQuery: Operation<GrowthQuery, GrowthQueryVariables> = "query 
 export const CommitsQuery: Operation<CommitsQuery, CommitsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Commits($name:String!$after:String){table(name:$name){commits(first:25 after:$after){nodes{line version timestamp operation sql selfReported{user engine job}metrics{key value}schemaChanges{kind column}}pageInfo{...Paging}}}}";
 
 export const FindingsQuery: Operation<FindingsQuery, FindingsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query Findings($after:String){findings(after:$after){nodes{kind problem policies column object{...Ref}}pageInfo{...Paging}}}";
+
+export const FunctionsQuery: Operation<FunctionsQuery, FunctionsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}query Functions($name:String!$like:String$after:String){schema(name:$name){functions(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}";
+
+export const FunctionDetailsQuery: Operation<FunctionDetailsQuery, FunctionDetailsQueryVariables> = "query FunctionDetails($name:String!){function(name:$name){definition{...FunctionFields}usedBy{kind name on}}}fragment FunctionFields on FunctionDefinition{parameters{name type default comment}returns body readsTable}";
+
+export const CreateFunctionMutation: Operation<CreateFunctionMutation, CreateFunctionMutationVariables> = "mutation CreateFunction($name:String!$parameters:String$returns:String$body:String!$comment:String$orReplace:Boolean){createFunction(name:$name parameters:$parameters returns:$returns body:$body comment:$comment orReplace:$orReplace){warnings}}";
 
 export const LineageQuery: Operation<LineageQuery, LineageQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Lineage($name:String!$direction:LineageDirection!$depth:Int!$column:String$indirect:Boolean!$after:String){lineage(name:$name direction:$direction depth:$depth column:$column indirect:$indirect first:500 after:$after){edges{...Flow}pageInfo{...Paging}}}fragment Flow on LineageEdge{source{...Dataset}target{...Dataset}sourceColumn targetColumn sourceVersion targetVersion versionsInferred depth evidence use job reportedBy time}fragment Dataset on LineageNode{id kind name owner}";
 
@@ -1457,7 +1759,51 @@ export const CreateFloorMutation: Operation<CreateFloorMutation, CreateFloorMuta
 
 export const DropFloorMutation: Operation<DropFloorMutation, DropFloorMutationVariables> = "mutation DropFloor($name:String!$on:SecurableInput!){dropRetentionFloor(name:$name on:$on){warnings}}";
 
-export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";
+export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}metastore{privileges}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";
+
+export const CreateCatalogMutation: Operation<CreateCatalogMutation, CreateCatalogMutationVariables> = "mutation CreateCatalog($name:String!$comment:String$managedLocation:String){createCatalog(name:$name comment:$comment managedLocation:$managedLocation){warnings catalog{kind fullName}}}";
+
+export const CreateSchemaMutation: Operation<CreateSchemaMutation, CreateSchemaMutationVariables> = "mutation CreateSchema($name:String!$comment:String$managedLocation:String){createSchema(name:$name comment:$comment managedLocation:$managedLocation){warnings schema{kind fullName}}}";
+
+export const RegisterTableMutation: Operation<RegisterTableMutation, RegisterTableMutationVariables> = "mutation RegisterTable($name:String!$location:String!$comment:String){registerTable(name:$name location:$location comment:$comment){warnings table{kind fullName}}}";
+
+export const RenameObjectMutation: Operation<RenameObjectMutation, RenameObjectMutationVariables> = "mutation RenameObject($on:SecurableInput!$to:String!){rename(securable:$on to:$to){warnings securable{kind fullName}}}";
+
+export const DropObjectMutation: Operation<DropObjectMutation, DropObjectMutationVariables> = "mutation DropObject($on:SecurableInput!$cascade:Boolean!){drop(securable:$on cascade:$cascade){warnings}}";
+
+export const DroppedTablesQuery: Operation<DroppedTablesQuery, DroppedTablesQueryVariables> = "query DroppedTables($schema:String!){droppedTables(schema:$schema){id fullName droppedAt droppedBy purgeAfter keptBecause}}";
+
+export const UndropTableMutation: Operation<UndropTableMutation, UndropTableMutationVariables> = "mutation UndropTable($id:ID!){undropTable(id:$id){warnings}}";
+
+export const GuidedTableQuery: Operation<GuidedTableQuery, GuidedTableQueryVariables> = "query GuidedTable($name:String!){table(name:$name){policies(effective:true first:1){nodes{name}}grants{nodes{principal privilege effect}}}}";
+
+export const StorageCredentialsQuery: Operation<StorageCredentialsQuery, StorageCredentialsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query StorageCredentials($after:String){storageCredentials(after:$after){nodes{kind name fullName owner privileges s3{...S3Fields}}pageInfo{...Paging}}}fragment S3Fields on S3Settings{endpoint region roleArn pathStyle}";
+
+export const StorageCredentialQuery: Operation<StorageCredentialQuery, StorageCredentialQueryVariables> = "query StorageCredential($name:String!){storageCredential(name:$name){s3{...S3Fields}}}fragment S3Fields on S3Settings{endpoint region roleArn pathStyle}";
+
+export const ExternalLocationsQuery: Operation<ExternalLocationsQuery, ExternalLocationsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query ExternalLocations($after:String){externalLocations(after:$after){nodes{kind name fullName owner url credential}pageInfo{...Paging}}}";
+
+export const ExternalLocationQuery: Operation<ExternalLocationQuery, ExternalLocationQueryVariables> = "query ExternalLocation($name:String!){externalLocation(name:$name){url credential}}";
+
+export const CreateStorageCredentialMutation: Operation<CreateStorageCredentialMutation, CreateStorageCredentialMutationVariables> = "mutation CreateStorageCredential($name:String!$s3:S3CredentialInput!){createStorageCredential(name:$name s3:$s3){warnings}}";
+
+export const ReplaceStorageCredentialMutation: Operation<ReplaceStorageCredentialMutation, ReplaceStorageCredentialMutationVariables> = "mutation ReplaceStorageCredential($name:String!$s3:S3CredentialInput!){replaceStorageCredential(name:$name s3:$s3){warnings}}";
+
+export const CreateExternalLocationMutation: Operation<CreateExternalLocationMutation, CreateExternalLocationMutationVariables> = "mutation CreateExternalLocation($name:String!$url:String!$credential:String){createExternalLocation(name:$name url:$url credential:$credential){warnings}}";
+
+export const StartCatalogSyncMutation: Operation<StartCatalogSyncMutation, StartCatalogSyncMutationVariables> = "mutation StartCatalogSync($name:String!$from:String!$dryRun:Boolean!){started:startCatalogSync(catalog:$name from:$from dryRun:$dryRun){warnings job{id}}}";
+
+export const StartSchemaSyncMutation: Operation<StartSchemaSyncMutation, StartSchemaSyncMutationVariables> = "mutation StartSchemaSync($name:String!$from:String!$dryRun:Boolean!){started:startSchemaSync(schema:$name from:$from dryRun:$dryRun){warnings job{id}}}";
+
+export const SyncJobQuery: Operation<SyncJobQuery, SyncJobQueryVariables> = "query SyncJob($id:ID!){job(id:$id){state error errorCode result progress{step done total}}}";
+
+export const SyncReportQuery: Operation<SyncReportQuery, SyncReportQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query SyncReport($catalog:String$job:ID$after:String){syncReport(catalog:$catalog job:$job after:$after){nodes{table status location message time}pageInfo{...Paging}}}";
+
+export const SyncSchedulesQuery: Operation<SyncSchedulesQuery, SyncSchedulesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query SyncSchedules($catalog:String!$after:String){syncSchedules(catalog:$catalog after:$after){nodes{id location everyMinutes dryRun author state counts error errorCode lastRunAt nextRunAt}pageInfo{...Paging}}}";
+
+export const ScheduleSyncMutation: Operation<ScheduleSyncMutation, ScheduleSyncMutationVariables> = "mutation ScheduleSync($catalog:String!$from:String!$everyMinutes:Int!$dryRun:Boolean!){scheduleCatalogSync(catalog:$catalog from:$from everyMinutes:$everyMinutes dryRun:$dryRun){warnings}}";
+
+export const DropSyncScheduleMutation: Operation<DropSyncScheduleMutation, DropSyncScheduleMutationVariables> = "mutation DropSyncSchedule($id:ID!){dropSyncSchedule(id:$id){warnings}}";
 
 export const TagListQuery: Operation<TagListQuery, TagListQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query TagList($like:String$after:String){tags(like:$like after:$after){nodes{kind name fullName owner comment ...TagDefinition}pageInfo{...Paging}}}fragment TagDefinition on Tag{allowedValues propagates}";
 

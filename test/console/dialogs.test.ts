@@ -83,6 +83,19 @@ test('a slow change is made once, and its secret is not lost to Cancel or Escape
   await tab.finish('Done');
 });
 
+test('a secret is shown even if its page was left before it came', async () => {
+  const release = await holdBack('CreateToken');
+  await tab.follow('Findings', 'Main');
+  await tab.page.goBack();
+  await tab.press('New token');
+  await tab.press('Create');
+  await tab.page.goForward();
+  await tab.dialog.waitFor({ state: 'detached' });
+  release();
+  await expectText(tab.dialog, 'It is a secret');
+  await tab.finish('Done');
+});
+
 test("an error's suggestion comes apart from its problem", async () => {
   const { errors } = await weir.graphqlReply('{ catalog(name: "shop.one.two") { name } }');
   const [{ message, extensions } = { message: '', extensions: {} }] = errors ?? [];

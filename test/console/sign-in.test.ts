@@ -4,23 +4,28 @@ import type { AddressInfo } from 'node:net';
 import { exportJWK, generateKeyPair } from 'jose';
 import Provider from 'oidc-provider';
 import type { Browser } from 'playwright-core';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { oidcOptionsFrom } from '#lib/identity';
+import { authorizationUrlOf } from '../../apps/server/src/console/sign-in-methods.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { expectText, launchBrowser, Tab } from './browser.fixture.js';
 
 const API = 'https://weir.example';
+const SECRET = 'kept: on+the server';
 const providerServer = createServer();
 let issuer: string;
 let weir: TestWeir;
 let browser: Browser;
-let person: 'dana' | 'refuses' = 'dana';
+let person: 'dana' | 'eli' | 'refuses' = 'dana';
+let refreshing: 'works' | 'is refused' | 'is down' | 'is not offered' = 'works';
+let refreshes = 0;
 
-const oidcFor = (audience: string) =>
+const oidcFor = (audience: string, more: Record<string, string> = {}) =>
   oidcOptionsFrom({
     WEIR_OIDC_ISSUER: issuer,
     WEIR_OIDC_AUDIENCE: audience,
     WEIR_OIDC_CONSOLE_CLIENT_ID: 'console',
+    ...more,
   });
 
 /** A real provider that insists on PKCE. Its login page answers at once for `person`. */
@@ -28,18 +33,30 @@ async function serveProvider(servers: TestWeir[]) {
   const { privateKey } = await generateKeyPair('RS256', { extractable: true });
   const provider = new Provider(issuer, {
     jwks: { keys: [await exportJWK(privateKey)] },
-    ttl: { Interaction: 600, Grant: 600, Session: 600, AccessToken: 600, IdToken: 600 },
+    ttl: { Interaction: 600, Grant: 600, Session: 600, AccessToken: 600, IdToken: 600, RefreshToken: 600 },
     cookies: { keys: ['test'] },
     clients: [
       {
         client_id: 'console',
         token_endpoint_auth_method: 'none',
         redirect_uris: servers.map(({ url }) => `${url}/console/callback`),
+        grant_types: ['authorization_code', 'refresh_token'],
+      },
+      {
+        client_id: 'confidential',
+        client_secret: SECRET,
+        redirect_uris: servers.map(({ url }) => `${url}/console/callback`),
+        grant_types: ['authorization_code', 'refresh_token'],
       },
     ],
+    issueRefreshToken: () => refreshing !== 'is not offered',
     clientBasedCORS: () => true,
     pkce: { required: () => true },
-    findAccount: (_: unknown, sub: string) => ({ accountId: sub, claims: () => ({ sub }) }),
+    findAccount: (_: unknown, sub: string, token?: { kind: string }) => {
+      if (token?.kind === 'RefreshToken') refreshes++;
+      if (token?.kind === 'RefreshToken' && refreshing === 'is refused') return undefined;
+      return { accountId: sub, claims: () => ({ sub }) };
+    },
     features: {
       devInteractions: { enabled: false },
       resourceIndicators: {
@@ -51,8 +68,10 @@ async function serveProvider(servers: TestWeir[]) {
   });
   const handle = provider.callback();
   providerServer.on('request', async (request, response) => {
+    if (request.url === '/token' && refreshing === 'is down') return void response.writeHead(503).end();
     if (!request.url?.startsWith('/interaction/')) return handle(request, response);
-    const grant = new provider.Grant({ accountId: person, clientId: 'console' });
+    const { params } = await provider.interactionDetails(request, response);
+    const grant = new provider.Grant({ accountId: person, clientId: params['client_id'] });
     grant.addOIDCScope('openid profile email');
     const result =
       person === 'refuses'
@@ -63,28 +82,112 @@ async function serveProvider(servers: TestWeir[]) {
 }
 
 let byIdToken: TestWeir;
+let withSecret: TestWeir;
 
 beforeAll(async () => {
   await once(providerServer.listen(0, '127.0.0.1'), 'listening');
   issuer = `http://127.0.0.1:${(providerServer.address() as AddressInfo).port}`;
-  [weir, byIdToken, browser] = await Promise.all([
+  [weir, byIdToken, withSecret, browser] = await Promise.all([
     startWeir({ oidc: oidcFor(API) }),
     startWeir({ oidc: oidcFor('console') }),
+    startWeir({
+      oidc: oidcFor('confidential', {
+        WEIR_OIDC_CONSOLE_CLIENT_ID: 'confidential',
+        WEIR_OIDC_CONSOLE_CLIENT_SECRET: SECRET,
+      }),
+    }),
     launchBrowser(),
   ]);
-  await serveProvider([weir, byIdToken]);
+  await serveProvider([weir, byIdToken, withSecret]);
 });
 
 afterAll(async () => {
   await browser?.close();
-  await Promise.all([weir?.stop(), byIdToken?.stop()]);
+  await Promise.all([weir?.stop(), byIdToken?.stop(), withSecret?.stop()]);
   providerServer.close().closeAllConnections();
+});
+
+beforeEach(() => {
+  [person, refreshing, refreshes] = ['dana', 'works', 0];
+});
+
+/** Signs in and fills in a form. Then the token's time is up, by the browser's clock. */
+async function expiredAtForm({ url }: TestWeir, comment: string): Promise<Tab> {
+  const tab = await Tab.open(browser, url, [issuer]);
+  await tab.visit('access', { tab: 'tokens' });
+  await tab.press('Continue with single sign-on');
+  await tab.press('New token', tab.section('Tokens'));
+  await tab.fill({ Comment: comment });
+  await tab.page.clock.setSystemTime(Date.now() + 601_000);
+  return tab;
+}
+
+const tokensWith = async (server: TestWeir, comment: string) =>
+  (await server.rows('SHOW TOKENS')).filter((token) => token['comment'] === comment).length;
+
+test.each(['public', 'confidential'])('a %s client refreshes its token, and the form stays', async (kind) => {
+  const server = kind === 'public' ? weir : withSecret;
+  const tab = await expiredAtForm(server, 'refreshed');
+  refreshing = 'is down';
+  await tab.press('Create');
+  await expectText(tab.dialog, 'The identity provider gives no token');
+  refreshing = 'works';
+  await tab.press('Create');
+  await expectText(tab.dialog, 'It is a secret');
+  await tab.finish('Done');
+
+  await tab.page.clock.setSystemTime(Date.now() + 1_300_000);
+  await tab.page.reload();
+  await expectText(tab.section('Tokens'), 'refreshed');
+  expect([refreshes, await tokensWith(server, 'refreshed'), tab.faults]).toEqual([2, 1, []]);
+});
+
+test.each(['is refused', 'is not offered'] as const)(
+  'where a refresh %s, signing in in another tab lets the change go on',
+  async (how) => {
+    refreshing = how;
+    const tab = await expiredAtForm(weir, how);
+    await tab.press('Create');
+    const prompt = tab.page.getByRole('dialog', { name: 'Your sign-in has expired' });
+    await prompt.waitFor();
+    if (how === 'is refused') await tab.expectAccessible('sign-in-again');
+    await tab.press('Sign in again', prompt);
+    await expectText(tab.dialog, 'It is a secret');
+    expect(await tokensWith(weir, how)).toBe(1);
+  },
+);
+
+test('a waiting change is not sent as someone else', async () => {
+  refreshing = 'is not offered';
+  const tab = await expiredAtForm(weir, 'as another');
+  await tab.press('Create');
+  person = 'eli';
+  await tab.page.context().clearCookies();
+  await tab.press('Sign in again');
+  await expectText(tab.page.getByRole('alert'), 'Someone else signed in');
+  expect(await tokensWith(weir, 'as another')).toBe(0);
+});
+
+test("the client's secret stays on the server, which refuses a malformed or unknown grant", async () => {
+  const redirectUri = `${withSecret.url}/console/callback`;
+  const replies = await Promise.all([
+    withSecret.fetch('/console/sign-in/oidc'),
+    withSecret.post('/console/sign-in/token', { redirectUri, refreshToken: 'unknown' }),
+    withSecret.post('/console/sign-in/token', { redirectUri, code: 'without a verifier' }),
+    withSecret.post('/console/sign-in/token', { redirectUri: withSecret.url, refreshToken: 'unknown' }),
+  ]);
+  expect(replies.map(({ status }) => status)).toEqual([200, 401, 400, 400]);
+  for (const reply of replies) expect(await reply.text()).not.toContain('kept');
+});
+
+test('only Google is asked for offline access in its own way', () => {
+  const urlFor = (name: string) => authorizationUrlOf(name, `${issuer}/auth`, { id: 'c', scope: 'openid' });
+  expect(urlFor('https://accounts.google.com')).toBe(`${urlFor(issuer)}&access_type=offline&prompt=consent`);
 });
 
 test.each(['access token', 'ID token'])(
   'single sign-on with an %s returns to the page that was asked for',
   async (kind) => {
-    person = 'dana';
     const { url } = kind === 'ID token' ? byIdToken : weir;
     const tab = await Tab.open(browser, url, [issuer]);
     await tab.visit('requests', { tab: 'all' });
@@ -105,13 +208,13 @@ test("the provider's refusal is shown, and an answer that this tab did not ask f
   await expectText(tab.page.getByRole('alert'), 'not started in this tab');
 });
 
-test('only the callback may talk to the provider', async () => {
+test('no page may talk to another server', async () => {
   const policyOf = async (path: string) =>
     (await fetch(weir.url + path)).headers.get('content-security-policy');
   expect(await policyOf('/')).toMatch(
     /^default-src 'none'; script-src 'self'; style-src 'self';.*connect-src 'self'$/,
   );
-  expect(await policyOf('/console/callback')).toBe(`${await policyOf('/')} ${issuer}`);
+  expect(await policyOf('/console/callback')).toBe(await policyOf('/'));
 });
 
 test("a link's token only fills the field, and a wrong or revoked one ends the session", async () => {

@@ -18,13 +18,13 @@ const CONSOLE_PATHS = [
   '/',
   '/console',
   '/console/:view',
-  '/console/callback',
   '/console/sign-in/methods',
   '/console/sign-in/oidc',
   '/console/assets/:name',
 ];
 const PUBLIC_ROUTES = [
   ...CONSOLE_PATHS.flatMap((path) => [`GET ${path}`, `HEAD ${path}`]),
+  'POST /console/sign-in/token',
   'GET /delta-sharing/files/:id',
   'HEAD /delta-sharing/files/:id',
   'GET /health/live',

@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { useEffect, type ReactNode } from 'react';
-import { getPublic } from '../api/client';
+import { getPublic } from '../api/http';
 import logo from '../shell/logo.svg';
 import { Field, onSubmit } from '../ui/form';
 import { Callout, Loading } from '../ui/states';
@@ -34,7 +34,7 @@ export function SignIn({ ending }: { ending: string | undefined }) {
         className="stack"
         onSubmit={onSubmit((form) => {
           offeredToken = '';
-          session.begin(form.text('token'));
+          session.begin({ token: form.text('token') });
         })}
       >
         <Field
@@ -56,14 +56,15 @@ export function SignIn({ ending }: { ending: string | undefined }) {
 export function Callback() {
   const { data, error } = useQuery({ queryKey: ['callback'], queryFn: () => returnFromProvider() });
   useEffect(() => {
+    if (data === null) close();
     if (!data) return;
-    session.keep(data.token);
-    // A new page, under the policy that allows no other server.
+    session.keep(data.credentials);
     location.replace(data.returnTo);
   }, [data]);
   return (
     <Doorway>
-      {error ? <Callout tone="danger">{error.message}</Callout> : <Loading />}
+      {data === null && <Callout>Close this tab, and go on in the one that you came from.</Callout>}
+      {error ? <Callout tone="danger">{error.message}</Callout> : data !== null && <Loading />}
       {error && <a href="/">Start again</a>}
     </Doorway>
   );

@@ -10,11 +10,13 @@ import { RetentionPage } from '../retention/retention-page';
 import { meOf, MeContext } from '../session/me';
 import { session } from '../session/session';
 import { Callback, SignIn } from '../session/sign-in';
+import { SignInAgain } from '../session/sign-in-again';
 import { Boundary } from '../ui/boundary';
 import { NoticeBoard } from '../ui/notice-board';
 import { Page } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
 import { useStore } from '../ui/store';
+import { StrandedResults } from '../ui/stranded';
 import { useView } from './address';
 import { Header } from './header';
 
@@ -26,20 +28,29 @@ const VIEWS: readonly { id: string; label: string; Content: ComponentType }[] = 
   { id: 'retention', label: 'Retention', Content: RetentionPage },
   { id: 'findings', label: 'Findings', Content: FindingsPage },
   { id: 'audit', label: 'Audit', Content: AuditPage },
+  { id: 'sql', label: 'SQL', Content: lazy(() => import('../sql/sql-page')) },
   { id: 'graphiql', label: 'GraphiQL', Content: lazy(() => import('../graphiql/graphiql-page')) },
 ];
 
 export function App() {
-  const { token, ending } = useStore(session);
+  const { isSignedIn, ending } = useStore(session);
   if (useView() === 'callback') return <Callback />;
-  return token ? <Console /> : <SignIn ending={ending} />;
+  if (!isSignedIn) return <SignIn ending={ending} />;
+  return (
+    <>
+      <Console />
+      <SignInAgain />
+    </>
+  );
 }
 
 function Console() {
   const view = useView();
   const Content = VIEWS.find(({ id }) => id === view)?.Content ?? Nowhere;
+  const me = useOperation(MeQuery, {});
   return (
-    <Loaded query={useOperation(MeQuery, {})}>
+    // It is asked again after every change. A failure of that must not take the page and its forms away.
+    <Loaded query={me.data ? { ...me, error: null } : me}>
       {(data) => (
         <MeContext value={meOf(data)}>
           <a className="skip" href="#main">
@@ -49,6 +60,7 @@ function Console() {
           <Boundary key={view}>
             <Content />
           </Boundary>
+          <StrandedResults />
           <NoticeBoard />
         </MeContext>
       )}

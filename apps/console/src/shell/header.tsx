@@ -47,7 +47,9 @@ function SearchBox() {
   useEffect(() => setText(search), [search]);
   useEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
-      if (event.key !== '/' || (event.target as Element).closest('input, textarea, select, dialog')) return;
+      // The path reaches into the SQL editor's shadow root.
+      const [target] = event.composedPath() as Element[];
+      if (event.key !== '/' || target?.closest('input, textarea, select, dialog, [contenteditable]')) return;
       event.preventDefault();
       input.current?.select();
     };

@@ -1,10 +1,10 @@
 import { useState, type ReactNode } from 'react';
 import { useChange } from '../api/hooks';
 import { Dialog, type TriggerProps } from './dialog';
-import { useGuardedResult } from './dialog-guard';
 import { ErrorNote, type Remedies } from './error-note';
 import { Field, onSubmit, type Values } from './form';
 import { notify } from './notices';
+import { OneTimeResult, useRescue } from './stranded';
 
 interface ChangeProps<Result> {
   submit: string;
@@ -28,11 +28,14 @@ export function ChangeDialog<Result>({
   ...form
 }: TriggerProps & ChangeProps<Result>) {
   return (
-    <Dialog {...{ title, label, look, wide }}>{(close) => <ChangeForm {...form} close={close} />}</Dialog>
+    <Dialog {...{ title, label, look, wide }}>
+      {(close) => <ChangeForm {...form} title={title} close={close} />}
+    </Dialog>
   );
 }
 
 function ChangeForm<Result>({
+  title,
   submit,
   done,
   change,
@@ -41,22 +44,15 @@ function ChangeForm<Result>({
   remedies,
   children,
   close,
-}: ChangeProps<Result> & { close(): void }) {
-  const { mutate, data, error, isPending } = useChange(change, done);
+}: ChangeProps<Result> & { title: string; close(): void }) {
+  const rescue = useRescue(title);
+  const { mutate, data, error, isPending } = useChange(async (values: Values) => {
+    const outcome = await change(values);
+    if (result) rescue(result(outcome));
+    return outcome;
+  }, done);
   const [typed, setTyped] = useState('');
-  useGuardedResult(result !== undefined && data !== undefined);
-  if (result && data !== undefined) {
-    return (
-      <div className="stack">
-        {result(data)}
-        <div className="buttons">
-          <button className="primary" autoFocus onClick={close}>
-            Done
-          </button>
-        </div>
-      </div>
-    );
-  }
+  if (result && data !== undefined) return <OneTimeResult close={close}>{result(data)}</OneTimeResult>;
   return (
     <form
       className="stack"

@@ -5,14 +5,16 @@ export interface DialogGuard {
   /** How many changes are under way. Their outcome must be seen, so the dialog stays open. */
   changes: number;
   holds: 'nothing' | 'typing' | 'result';
+  /** The user, or the form at its end, has closed it. */
+  isClosed: boolean;
 }
 
 export const DialogGuardContext = createContext<DialogGuard | null>(null);
 
 /** Once there is a result that is not shown again, the dialog asks before Escape closes it. */
-export function useGuardedResult(hasResult: boolean): void {
+export function useGuardedResult(): void {
   const guard = useContext(DialogGuardContext);
   useLayoutEffect(() => {
-    if (guard && hasResult) guard.holds = 'result';
-  }, [guard, hasResult]);
+    if (guard) guard.holds = 'result';
+  }, [guard]);
 }

@@ -1,6 +1,6 @@
 import { useIsMutating } from '@tanstack/react-query';
 import { X } from 'lucide-react';
-import { useEffect, useId, useLayoutEffect, useRef, useState, type MouseEvent, type ReactNode } from 'react';
+import { useEffect, useId, useLayoutEffect, useState, type MouseEvent, type ReactNode } from 'react';
 import { createPortal } from 'react-dom';
 import { DialogGuardContext, type DialogGuard } from './dialog-guard';
 
@@ -60,9 +60,8 @@ const QUESTIONS = {
 export function Modal({ title, wide, onClose, children }: ModalProps) {
   const id = useId();
   const [element, setElement] = useState<HTMLDialogElement | null>(null);
-  const [guard] = useState<DialogGuard>({ changes: 0, holds: 'nothing' });
+  const [guard] = useState<DialogGuard>({ changes: 0, holds: 'nothing', isClosed: false });
   const [objection, setObjection] = useState<keyof typeof QUESTIONS | 'busy'>();
-  const isLeaving = useRef(false);
   useLayoutEffect(() => element?.showModal(), [element]);
   useEffect(() => {
     const askFirst = (event: Event) => {
@@ -76,7 +75,7 @@ export function Modal({ title, wide, onClose, children }: ModalProps) {
 
   const close = () => {
     if (guard.changes > 0) return setObjection('busy');
-    isLeaving.current = true;
+    guard.isClosed = true;
     // The element's own close gives the focus back to the button.
     element?.close();
   };
@@ -101,7 +100,7 @@ export function Modal({ title, wide, onClose, children }: ModalProps) {
       onClose={({ target }) => {
         if (target !== element) return;
         // A browser closes a dialog at a repeated Escape, whatever the page says.
-        if (isLeaving.current) onClose();
+        if (guard.isClosed) onClose();
         else element.showModal();
       }}
     >

@@ -1,9 +1,10 @@
-import { Controller, Get, Param, Req, Res } from '@nestjs/common';
+import { Body, Controller, Get, Header, HttpCode, Param, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import Negotiator from 'negotiator';
 import { Public } from '../http/authentication.js';
 import { BuiltFiles } from './built-files.js';
 import { SignInMethods, type OidcSignIn } from './sign-in-methods.js';
+import { grantIn, type Tokens } from './token-exchange.js';
 
 /** GraphiQL's style sheet holds its fonts as data. */
 const POLICY = [
@@ -15,6 +16,7 @@ const POLICY = [
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
+  "connect-src 'self'",
 ];
 
 /** The console's files, which are the same for everyone. It gets all its data through the other doors. */
@@ -27,17 +29,16 @@ export class ConsoleController {
 
   @Public()
   @Get(['', 'console', 'console/:view'])
-  page(@Res() reply: FastifyReply): Promise<void> {
-    return this.sendPage(reply, []);
-  }
-
-  /** Only this page may talk to the identity provider, to exchange its code. */
-  @Public()
-  @Get('console/callback')
-  async callback(@Res() reply: FastifyReply): Promise<void> {
-    // The page asks again, and shows why it failed.
-    const oidc = await this.signIn.oidc().catch(() => undefined);
-    await this.sendPage(reply, oidc ? [new URL(oidc.tokenEndpoint).origin] : []);
+  async page(@Res() reply: FastifyReply): Promise<void> {
+    const page = await this.files.page();
+    await reply
+      .headers({
+        'content-type': 'text/html; charset=utf-8',
+        'content-security-policy': POLICY.join('; '),
+        'referrer-policy': 'same-origin',
+        'cross-origin-opener-policy': 'same-origin',
+      })
+      .send(page);
   }
 
   @Public()
@@ -50,6 +51,14 @@ export class ConsoleController {
   @Get('console/sign-in/oidc')
   oidc(): Promise<OidcSignIn> {
     return this.signIn.oidc();
+  }
+
+  @Public()
+  @Post('console/sign-in/token')
+  @HttpCode(200)
+  @Header('cache-control', 'no-store')
+  token(@Body() body: unknown, @Req() request: FastifyRequest): Promise<Tokens> {
+    return this.signIn.tokensFor(grantIn(body), request.ip);
   }
 
   @Public()
@@ -69,17 +78,5 @@ export class ConsoleController {
         ...(zips && { 'content-encoding': 'gzip' }),
       })
       .send(zips ? gzipped : plain);
-  }
-
-  private async sendPage(reply: FastifyReply, origins: readonly string[]): Promise<void> {
-    const page = await this.files.page();
-    await reply
-      .headers({
-        'content-type': 'text/html; charset=utf-8',
-        'content-security-policy': [...POLICY, ["connect-src 'self'", ...origins].join(' ')].join('; '),
-        'referrer-policy': 'same-origin',
-        'cross-origin-opener-policy': 'same-origin',
-      })
-      .send(page);
   }
 }

@@ -18,8 +18,15 @@ export interface OidcOptions {
   readonly attributeClaims: ReadonlyMap<string, string>;
   /** Whether a first sign-in makes a user, or only those that SCIM made may sign in. */
   readonly createUsers: boolean;
-  /** The public client as which the console signs people in. */
-  readonly consoleClient?: { readonly id: string; readonly scope: string } | undefined;
+  readonly consoleClient?: ConsoleClient | undefined;
+}
+
+/** The client as which the console signs people in. */
+export interface ConsoleClient {
+  readonly id: string;
+  readonly scope: string;
+  /** For a provider that has no public clients. Only that provider is ever sent it. */
+  readonly secret?: string | undefined;
 }
 
 const VARIABLES = [
@@ -33,6 +40,7 @@ const VARIABLES = [
   'ATTRIBUTES',
   'CREATE_USERS',
   'CONSOLE_CLIENT_ID',
+  'CONSOLE_CLIENT_SECRET',
   'CONSOLE_SCOPE',
 ] as const;
 
@@ -57,8 +65,8 @@ export function oidcOptionsFrom(
   if (audiences.length === 0)
     faults.push('WEIR_OIDC_AUDIENCE must name the audience of the tokens meant for Weir');
   if (!['true', 'false'].includes(createUsers)) faults.push('WEIR_OIDC_CREATE_USERS must be true or false');
-  if (!clientId && read('CONSOLE_SCOPE'))
-    faults.push('WEIR_OIDC_CONSOLE_SCOPE needs WEIR_OIDC_CONSOLE_CLIENT_ID');
+  for (const name of ['CONSOLE_CLIENT_SECRET', 'CONSOLE_SCOPE'] as const)
+    if (!clientId && read(name)) faults.push(`WEIR_OIDC_${name} needs WEIR_OIDC_CONSOLE_CLIENT_ID`);
   for (const mapping of listIn(read('ATTRIBUTES'))) {
     const [key = '', claim = key] = mapping.split(/=(.*)/s).map((part) => part.trim());
     if (isValidName(key) && claim) attributeClaims.set(nameKey(key), claim);
@@ -77,7 +85,11 @@ export function oidcOptionsFrom(
     attributeClaims,
     createUsers: createUsers === 'true',
     consoleClient: clientId
-      ? { id: clientId, scope: read('CONSOLE_SCOPE') ?? 'openid profile email' }
+      ? {
+          id: clientId,
+          scope: read('CONSOLE_SCOPE') ?? 'openid profile email',
+          secret: read('CONSOLE_CLIENT_SECRET'),
+        }
       : undefined,
   };
 }

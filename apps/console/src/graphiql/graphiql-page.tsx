@@ -1,8 +1,10 @@
 import { GraphiQL } from 'graphiql';
 import 'graphiql/style.css';
+import { cache } from '../api/cache';
 import { post } from '../api/client';
 import { useTheme } from '../shell/theme';
 import { keepAccessible } from './accessibility';
+import { storage } from './storage';
 import './graphiql.css';
 
 const EXAMPLE = `# Requests carry your token.
@@ -17,19 +19,22 @@ const EXAMPLE = `# Requests carry your token.
 }
 `;
 
-const fetcher = async (body: unknown) => (await post('/graphql', body)).json();
+async function fetcher(body: unknown) {
+  // It may have been a mutation, even one that failed halfway. Each page loads afresh when it is next shown.
+  const response = await post('/graphql', body).finally(() => void cache.invalidateQueries());
+  return response.json();
+}
 
 export default function GraphiqlPage() {
   return (
     <main id="main" className="graphiql-page" ref={keepAccessible} tabIndex={-1}>
       <title>GraphiQL · Weir</title>
       <h1 className="unseen">GraphiQL</h1>
-      {/* A query can hold a secret, so the history goes with the session. */}
       <GraphiQL
         fetcher={fetcher}
         defaultQuery={EXAMPLE}
         forcedTheme={useTheme()}
-        storage={sessionStorage}
+        storage={storage}
         isHeadersEditorEnabled={false}
       />
     </main>

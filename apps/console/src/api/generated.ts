@@ -1315,6 +1315,43 @@ export type MeQueryVariables = Exact<{ [key: string]: never; }>;
 
 export type MeQuery = { me: { name: string }, metastore: { privileges: Array<string> }, admins: { members: { pageInfo: { hasNextPage: boolean } } | null } | null };
 
+export type CatalogNamesQueryVariables = Exact<{
+  like?: string | null | undefined;
+}>;
+
+
+export type CatalogNamesQuery = { catalogs: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type SchemaNamesQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+}>;
+
+
+export type SchemaNamesQuery = { catalog: { schemas: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type TableNamesQueryVariables = Exact<{
+  name: string;
+  like?: string | null | undefined;
+}>;
+
+
+export type TableNamesQuery = { schema: { tables: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, views: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type TableColumnNamesQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type TableColumnNamesQuery = { table: { columns: Array<{ name: string, type: string }> } | null };
+
+export type ViewColumnNamesQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type ViewColumnNamesQuery = { view: { definition: { columns: Array<{ name: string, type: string | null }> } | null } | null };
+
 export type CreateCatalogMutationVariables = Exact<{
   name: string;
   comment?: string | null | undefined;
@@ -1760,6 +1797,16 @@ export const CreateFloorMutation: Operation<CreateFloorMutation, CreateFloorMuta
 export const DropFloorMutation: Operation<DropFloorMutation, DropFloorMutationVariables> = "mutation DropFloor($name:String!$on:SecurableInput!){dropRetentionFloor(name:$name on:$on){warnings}}";
 
 export const MeQuery: Operation<MeQuery, MeQueryVariables> = "query Me{me{name}metastore{privileges}admins:principal(name:\"admins\"){members(first:1){pageInfo{hasNextPage}}}}";
+
+export const CatalogNamesQuery: Operation<CatalogNamesQuery, CatalogNamesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query CatalogNames($like:String){catalogs(first:1000 like:$like){nodes{name}pageInfo{...Paging}}}";
+
+export const SchemaNamesQuery: Operation<SchemaNamesQuery, SchemaNamesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query SchemaNames($name:String!$like:String){catalog(name:$name){schemas(first:1000 like:$like){nodes{name}pageInfo{...Paging}}}}";
+
+export const TableNamesQuery: Operation<TableNamesQuery, TableNamesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query TableNames($name:String!$like:String){schema(name:$name){tables(first:1000 like:$like){nodes{name}pageInfo{...Paging}}views(first:1000 like:$like){nodes{name}pageInfo{...Paging}}}}";
+
+export const TableColumnNamesQuery: Operation<TableColumnNamesQuery, TableColumnNamesQueryVariables> = "query TableColumnNames($name:String!){table(name:$name){columns{name type}}}";
+
+export const ViewColumnNamesQuery: Operation<ViewColumnNamesQuery, ViewColumnNamesQueryVariables> = "query ViewColumnNames($name:String!){view(name:$name){definition{columns{name type}}}}";
 
 export const CreateCatalogMutation: Operation<CreateCatalogMutation, CreateCatalogMutationVariables> = "mutation CreateCatalog($name:String!$comment:String$managedLocation:String){createCatalog(name:$name comment:$comment managedLocation:$managedLocation){warnings catalog{kind fullName}}}";
 

@@ -38,6 +38,7 @@ import { CatalogSync1799000001600 } from './1799000001600-catalog-sync.js';
 import { FollowedTags1799000001622 } from './1799000001622-followed-tags.js';
 import { ColumnSuccessors1799000001623 } from './1799000001623-column-successors.js';
 import { AccountUsers1799000001625 } from './1799000001625-account-users.js';
+import { RevokedRequests1799000001740 } from './1799000001740-revoked-requests.js';
 
 /** Oldest first. A released migration is never edited. */
 export const migrations = [
@@ -81,4 +82,5 @@ export const migrations = [
   FollowedTags1799000001622,
   ColumnSuccessors1799000001623,
   AccountUsers1799000001625,
+  RevokedRequests1799000001740,
 ];

@@ -80,6 +80,66 @@ describe('access requests', () => {
     expect(await bo.refusal('SELECT id FROM c.s.u')).toMatchObject({ status: 403 });
   });
 
+  test('an approval is incomplete until the rest is granted, and revoked for good with its grant', async () => {
+    await weir.sql('CREATE USER cy; GRANT BROWSE ON CATALOG c TO cy');
+    const cy = await weir.as('cy');
+    const having = async (state: string, client = cy) =>
+      (
+        await client.graphql<{ accessRequests: { nodes: object[] } }>(
+          `{ accessRequests(state: ${state}, first: 1) { nodes { requester missing { privilege owner denied mayGrant } } } }`,
+        )
+      ).accessRequests.nodes;
+    const { id } = await ask(cy, 'c.s.u');
+    const approve = (client: WeirClient, rest = '') =>
+      mutate(client, `approveAccessRequest(id: "${id}" ${rest})`);
+    expect(await approve(owner, 'until: "2999-01-01T00:00:00Z"')).toMatchObject({ state: 'INCOMPLETE' });
+    expect(await having('APPROVED')).toEqual([]);
+    expect(await having('INCOMPLETE', weir)).toMatchObject([
+      {
+        requester: 'cy',
+        missing: [{ privilege: 'USE CATALOG', mayGrant: true }, { privilege: 'USE SCHEMA' }],
+      },
+    ]);
+    for (const client of [cy, owner])
+      await expect(approve(client)).rejects.toMatchObject({ code: 'PERMISSION_DENIED' });
+    await expect(approve(weir, 'until: "3000-01-01T00:00:00Z"')).rejects.toThrow('keeps its end');
+    expect(await approve(weir)).toMatchObject({ state: 'APPROVED', warnings: [] });
+    expect(await cy.rows('SELECT id FROM c.s.u')).toHaveLength(8);
+    expect(
+      JSON.stringify(
+        await weir.graphql(
+          '{ catalog(name: "c") { grants(principal: "cy") { nodes { privilege expiresAt } } } }',
+        ),
+      ),
+    ).toContain('"USE CATALOG","expiresAt":"2999-01-01');
+
+    await weir.sql('DENY SELECT ON TABLE c.s.u TO cy');
+    expect(await having('INCOMPLETE')).toMatchObject([{ missing: [{ privilege: 'SELECT', denied: true }] }]);
+    await weir.sql('REVOKE DENY SELECT ON TABLE c.s.u FROM cy');
+    expect(await having('APPROVED')).toHaveLength(1);
+    await weir.sql('REVOKE SELECT ON TABLE c.s.u FROM cy; GRANT SELECT ON TABLE c.s.u TO cy');
+    expect(await listed(cy)).toMatchObject([{ state: 'REVOKED' }]);
+    await weir.sql('DROP USER cy');
+  });
+
+  test('a grant brings along only the USE that its maker manages', async () => {
+    await weir.sql('CREATE USER di');
+    const grant =
+      'on: { kind: TABLE, name: "c.s.u" }, principals: ["di"], privileges: ["SELECT"], withUse: true';
+    const preview = `{ previewAccess(grant: { ${grant} }) { missing { privilege mayGrant } } }`;
+    await owner.graphql(`mutation { grant(${grant}) { warnings } }`);
+    expect(await owner.graphql(preview)).toEqual({
+      previewAccess: {
+        missing: ['USE CATALOG', 'USE SCHEMA'].map((privilege) => ({ privilege, mayGrant: false })),
+      },
+    });
+    expect(await weir.graphql(preview)).toEqual({ previewAccess: { missing: [] } });
+    const di = await weir.as('di');
+    await di.refusal('SELECT id FROM c.s.u');
+    await weir.graphql(`mutation { grant(${grant}) { warnings } }`);
+    expect(await di.rows('SELECT id FROM c.s.u')).toHaveLength(8);
+  });
+
   test('an end that is too near to be kept on time is refused', async () => {
     const { id } = await ask(bo, 'c.s.t');
     const until = new Date(Date.now() + 900).toISOString();

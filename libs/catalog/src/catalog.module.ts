@@ -7,6 +7,9 @@ import { Oversight } from './access/oversight.js';
 import { Authorizer } from './access/authorizer.js';
 import { GrantLapses } from './access/grant-lapses.js';
 import { Grants } from './access/grants.js';
+import { MissingPrivileges } from './access/missing-privileges.js';
+import { Prerequisites } from './access/prerequisites.js';
+import { RevocationListeners } from './access/revocation-listeners.js';
 import { CATALOG_OPTIONS } from './catalog-options.js';
 import { FollowSchedule } from './following/follow-schedule.js';
 import { LogFollower } from './following/log-follower.js';
@@ -95,6 +98,7 @@ const FOR_DOORS = [
   Findings,
   Functions,
   Grants,
+  Prerequisites,
   TableRefresh,
   JobBoard,
   KeyRotation,
@@ -121,6 +125,8 @@ const FOR_DOORS = [
 
 /** These hand out unchecked state, for other libs' services to decide with. */
 const FOR_LIBS = [
+  MissingPrivileges,
+  RevocationListeners,
   Oversight,
   ReachGuard,
   Authorizer,

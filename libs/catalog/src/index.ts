@@ -5,6 +5,8 @@ export { CatalogModule } from './catalog.module.js';
 export { AuditReview, type AuditQuery } from './access/audit-review.js';
 export { findEach } from './namespace/find-each.js';
 export { Grants, type GrantChange, type GrantInfo } from './access/grants.js';
+export type { MissingPrivilege } from './access/missing-privileges.js';
+export { Prerequisites } from './access/prerequisites.js';
 export type { FunctionUser } from './functions/function-users.js';
 export {
   Functions,

@@ -1,5 +1,7 @@
 // For other libraries. No door may import these: they check no access, or leave the check to their user.
 export { Authorizer } from './access/authorizer.js';
+export { MissingPrivileges, usesFor } from './access/missing-privileges.js';
+export { RevocationListeners } from './access/revocation-listeners.js';
 export { isoTimeSql, loadLists, loadWorld, loadWorldAround } from './access/load-world.js';
 export { Oversight } from './access/oversight.js';
 export { LogFollower } from './following/log-follower.js';

@@ -4,12 +4,15 @@ import {
   Functions,
   Grants,
   Namespace,
+  Ownership,
   Policies,
+  Prerequisites,
   Tags,
   type FilterCreation,
   type FunctionCreation,
   type GrantChange,
   type MaskCreation,
+  type MissingPrivilege,
   type PolicyName,
   type TagChange,
 } from '#lib/catalog';
@@ -30,11 +33,12 @@ import { AccessRequests } from '#lib/stewardship';
 import { Database } from '#lib/store/internal';
 import { FROM_CATALOG } from './step-runner.js';
 import { tried } from './trial.js';
+import { uncomparedIn } from './uncompared.js';
 
 const ACTION = 'PREVIEW ACCESS';
 
 export type ProposedChange =
-  | { readonly grants: GrantChange }
+  | { readonly grants: GrantChange; readonly withUse?: boolean | undefined }
   | {
       readonly members: {
         readonly group: string;
@@ -57,6 +61,7 @@ export type ProposedChange =
     }
   | { readonly active: { readonly principal: string; readonly active: boolean } }
   | { readonly renamePrincipal: { readonly principal: string; readonly to: string } }
+  | { readonly reassignOwned: { readonly owner: string; readonly to: string } }
   | { readonly dropPrincipal: string }
   | { readonly shareTable: TableSharing & { readonly share: Name } }
   | { readonly unshareTable: { readonly share: Name; readonly table: Name } };
@@ -68,6 +73,10 @@ export interface Preview {
   readonly access: readonly AccessChange[];
   /** Those that making the change would give. */
   readonly warnings: readonly string[];
+  /** For a grant, the USE privileges that would still be lacking. */
+  readonly missing: readonly MissingPrivilege[];
+  /** Those granted, denied or revoked whose effect `access` does not show in full. */
+  readonly uncompared: readonly string[];
 }
 
 /** Who would gain and lose from one change. It is really made and rolled back, so it is refused where saving it would be. */
@@ -78,6 +87,8 @@ export class AccessPreview {
     private readonly gatekeeper: Gatekeeper,
     private readonly principals: Principals,
     private readonly grants: Grants,
+    private readonly prerequisites: Prerequisites,
+    private readonly ownership: Ownership,
     private readonly tags: Tags,
     private readonly policies: Policies,
     private readonly functions: Functions,
@@ -88,7 +99,9 @@ export class AccessPreview {
 
   async of(caller: Caller, change: ProposedChange): Promise<Preview> {
     const known = await this.gatekeeper.read(caller, ACTION, () => loadWorld(this.database));
-    const [subject, before, after, warnings] = await tried<[Subject, World, World, string[]]>((rollBack) =>
+    const [subject, before, after, warnings, missing] = await tried<
+      [Subject, World, World, string[], MissingPrivilege[]]
+    >((rollBack) =>
       this.gatekeeper.change(caller, ACTION, async (viewer) => {
         const world =
           this.database.revision === known.state.revision + 1 ? known : await loadWorld(this.database);
@@ -98,12 +111,16 @@ export class AccessPreview {
           world,
           new World({ ...world.state, ...(await loadLists(this.database, lists)) }),
           warned,
+          'grants' in change && change.grants.change === 'GRANT'
+            ? await this.prerequisites.missingFor(caller, change.grants)
+            : [],
         ]);
       }),
     );
     const edits = editsOfStates(before.state, after.state);
     const access = await compareAccess({ before, after, edits, ...clearanceOf(subject, before) });
-    return { widens: access.some(({ widens }) => widens), access, warnings };
+    const uncompared = 'grants' in change ? uncomparedIn(change.grants) : [];
+    return { widens: access.some(({ widens }) => widens), access, warnings, missing, uncompared };
   }
 
   /** Only the warnings, or the refusal. It compares no access, so it is quick enough to follow typing. */
@@ -115,6 +132,8 @@ export class AccessPreview {
 
   /** Resolves to the lists that may have changed, and the warnings. */
   private async make(caller: Caller, change: ProposedChange): Promise<[List[], string[]]> {
+    if ('grants' in change && change.withUse)
+      return [['grants'], await this.prerequisites.grantWithUse(caller, change.grants)];
     if ('grants' in change) return [['grants'], await this.grants.change(caller, change.grants)];
     if ('approval' in change) return [['grants'], await this.requests.approve(caller, change.approval, {})];
     if ('tags' in change) return [['assignments'], await this.tags.change(caller, change.tags, FROM_CATALOG)];
@@ -133,6 +152,10 @@ export class AccessPreview {
     if ('owner' in change) {
       await this.namespace.setOwner(caller, change.owner.on, change.owner.owner);
       return [['objects'], []];
+    }
+    if ('reassignOwned' in change) {
+      const { owner, to } = change.reassignOwned;
+      return [['objects'], [...(await this.ownership.reassign(caller, owner, to)).warnings]];
     }
     if ('shareTable' in change) {
       await this.shares.addTable(caller, change.shareTable.share, change.shareTable);

@@ -67,6 +67,10 @@ export class GrantBatch {
     this.removed.set(keyOf(grant), grant);
   }
 
+  get revoked(): Grant[] {
+    return [...this.removed.values()];
+  }
+
   async save(grantedBy: string, origin: string | undefined, until: Date | undefined): Promise<void> {
     if (this.removed.size > 0)
       await this.database.query(

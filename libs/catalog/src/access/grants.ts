@@ -31,6 +31,7 @@ import { Authorizer, type StoredAccess } from './authorizer.js';
 import { GrantBatch } from './grant-batch.js';
 import type { GrantEntity } from './grant.entity.js';
 import { notFound, requireManage } from './refusals.js';
+import { RevocationListeners } from './revocation-listeners.js';
 import { bearingOn, impliedEffect, revocationWarnings, takenBy } from './revocation.js';
 
 export interface GrantChange {
@@ -86,6 +87,7 @@ export class Grants {
     private readonly directory: Directory,
     private readonly securables: SecurableStore,
     private readonly authorizer: Authorizer,
+    private readonly listeners: RevocationListeners,
     private readonly audit: AuditTrail,
   ) {}
 
@@ -132,6 +134,7 @@ export class Grants {
     }
     return async () => {
       await batch.save(caller.principalName, origin, until);
+      await this.listeners.tell(batch.revoked);
       await this.audit.recordChanges(caller, records);
       return warnings;
     };

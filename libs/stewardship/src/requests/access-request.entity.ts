@@ -8,7 +8,7 @@ export class AccessRequestEntity {
   @Column('uuid') requesterId!: string;
   @Column('text', { array: true }) privileges!: string[];
   @Column('text') reason!: string;
-  @Column('text') state!: 'PENDING' | 'APPROVED' | 'DECLINED' | 'WITHDRAWN';
+  @Column('text') state!: 'PENDING' | 'APPROVED' | 'DECLINED' | 'WITHDRAWN' | 'REVOKED';
   @Column('timestamptz') createdAt!: Date;
   @Column('text', { nullable: true }) decidedBy!: string | null;
   @Column('timestamptz', { nullable: true }) decidedAt!: Date | null;

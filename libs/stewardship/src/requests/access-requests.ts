@@ -1,14 +1,27 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
-import { auditObjectOf, Grants, requireManage, targetOf, type StoredAccess } from '#lib/catalog';
-import { Authorizer, SecurableStore } from '#lib/catalog/internal';
+import {
+  auditObjectOf,
+  Grants,
+  Prerequisites,
+  requireManage,
+  targetOf,
+  type MissingPrivilege,
+  type StoredAccess,
+} from '#lib/catalog';
+import {
+  Authorizer,
+  MissingPrivileges,
+  RevocationListeners,
+  SecurableStore,
+  usesFor,
+} from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
-import { Directory } from '#lib/identity/internal';
-import { labelOf, parsePrivilege, pathOf, type Privilege, type Securable, type Subject } from '#lib/policy';
+import { labelOf, parsePrivilege, type Privilege, type Securable, type Subject } from '#lib/policy';
 import type { Target } from '#lib/sql';
-import type { Page, PageRequest } from '#lib/store';
+import { pageBounds, type Page, type PageRequest } from '#lib/store';
 import {
   RequestStore,
   type AccessRequest,
@@ -17,6 +30,8 @@ import {
   type StoredRequest,
 } from './request-store.js';
 
+const APPROVE = 'APPROVE ACCESS';
+const STORE_PAGE = 200;
 const MAX_TEXT_LENGTH = 4000;
 /** Time for every replica to learn of the end before it comes. */
 const SHORTEST_ACCESS_MS = 1000;
@@ -30,13 +45,17 @@ export type Approval = Omit<Ending, 'state'>;
 export class AccessRequests {
   constructor(
     private readonly gatekeeper: Gatekeeper,
-    private readonly directory: Directory,
     private readonly authorizer: Authorizer,
     private readonly securables: SecurableStore,
     private readonly grants: Grants,
+    private readonly prerequisites: Prerequisites,
+    private readonly missingPrivileges: MissingPrivileges,
     private readonly store: RequestStore,
     private readonly audit: AuditTrail,
-  ) {}
+    revocations: RevocationListeners,
+  ) {
+    revocations.register((revoked) => store.markRevoked(revoked));
+  }
 
   /** Resolves to the request's id. */
   ask(caller: Caller, on: Target, reason: string, written?: readonly string[]): Promise<string> {
@@ -66,36 +85,20 @@ export class AccessRequests {
     });
   }
 
-  /** Resolves to warnings. */
+  /** Approving an incomplete request grants what it still lacks, until the same end. Resolves to warnings. */
   approve(caller: Caller, id: string, { until, note }: Approval): Promise<string[]> {
-    return this.end(
-      caller,
-      'APPROVE ACCESS',
-      id,
-      { state: 'APPROVED', until, note },
-      async (request, access) => {
-        requireManage(access, 'to answer a request');
-        if (until && until.getTime() < Date.now() + SHORTEST_ACCESS_MS)
-          throw new WeirError(
-            'INVALID_ARGUMENT',
-            'The end of the access must lie at least a second in the future',
-          );
-        const grant = (on: Securable, privileges: string[]): Promise<string[]> =>
-          this.grants.change(caller, {
-            change: 'GRANT',
-            on: targetOf(on),
-            privileges,
-            principals: [request.requester],
-            origin: `access request ${id}`,
-            until,
-          });
-        const warnings = await grant(access.securable, request.privileges);
-        for (const { on, privilege } of entering(access.securable)) {
-          if (access.at(on.kind).manages) await grant(on, [privilege]);
-        }
-        return [...warnings, ...(await this.stillLacking(request, access.securable))];
-      },
-    );
+    return this.gatekeeper.change(caller, APPROVE, async (subject) => {
+      const [request, access] = await this.find(subject, id);
+      const { state, missing } = await this.shown(request, access);
+      if (state === 'INCOMPLETE') await this.complete(caller, request, access, missing, { until, note });
+      const warnings =
+        state === 'INCOMPLETE'
+          ? []
+          : await this.end(caller, APPROVE, id, { state: 'APPROVED', until, note }, () =>
+              this.grant(caller, request, access, until),
+            );
+      return [...warnings, ...(await this.missing(request, access)).map(stillLacks)];
+    });
   }
 
   decline(caller: Caller, id: string, note?: string): Promise<void> {
@@ -113,7 +116,7 @@ export class AccessRequests {
 
   get(caller: Caller, id: string): Promise<AccessRequest> {
     return this.gatekeeper.read(caller, 'SHOW ACCESS REQUESTS', async (subject) =>
-      shown(...(await this.find(subject, id))),
+      this.shown(...(await this.find(subject, id))),
     );
   }
 
@@ -123,23 +126,96 @@ export class AccessRequests {
     page: PageRequest,
   ): Promise<Page<AccessRequest>> {
     return this.gatekeeper.read(caller, 'SHOW ACCESS REQUESTS', async (subject) => {
+      const stored = state === 'INCOMPLETE' ? 'APPROVED' : state;
       const accesses = on
         ? [await this.authorizer.see(subject, on, { orView: true })]
         : await this.authorizer.accessToEach(
             subject,
-            await this.securables.byIds(await this.store.securableIds(state)),
+            await this.securables.byIds(await this.store.securableIds(stored)),
           );
       const idsWhere = (flag: 'visible' | 'manages'): string[] =>
         accesses.filter((access) => access[flag]).map(({ securable }) => securable.id);
-      const found = await this.store.list(
-        { state, requesterId: subject.id, visible: idsWhere('visible'), managed: idsWhere('manages') },
-        page,
-      );
-      const byId = new Map(accesses.map((access) => [access.securable.id, access]));
-      return {
-        ...found,
-        items: found.items.map((request) => shown(request, byId.get(request.securableId)!)),
+      const filter = {
+        state: stored,
+        requesterId: subject.id,
+        visible: idsWhere('visible'),
+        managed: idsWhere('manages'),
       };
+      const byId = new Map(accesses.map((access) => [access.securable.id, access]));
+      // The store cannot tell approved from incomplete, so it may take several of its pages to fill one.
+      const { limit } = pageBounds(page);
+      const [items, cursors]: [AccessRequest[], string[]] = [[], []];
+      let after = page.after;
+      do {
+        const found = await this.store.list(filter, { first: STORE_PAGE, after });
+        for (const [index, each] of found.items.entries()) {
+          const request = await this.shown(each, byId.get(each.securableId)!);
+          if (state && request.state !== state) continue;
+          if (items.length === limit) return { items, cursors, hasNext: true };
+          items.push(request);
+          cursors.push(found.cursors[index]!);
+        }
+        after = found.hasNext ? found.cursors.at(-1) : undefined;
+      } while (after);
+      return { items, cursors, hasNext: false };
+    });
+  }
+
+  private async grant(
+    caller: Caller,
+    request: StoredRequest,
+    access: StoredAccess,
+    until: Date | undefined,
+  ): Promise<string[]> {
+    requireManage(access, 'to answer a request');
+    requireTimeLeft(until);
+    const grant = (on: Securable, privileges: string[]): Promise<string[]> =>
+      this.grants.change(caller, {
+        change: 'GRANT',
+        on: targetOf(on),
+        privileges,
+        principals: [request.requester],
+        origin: originOf(request),
+        until,
+      });
+    const warnings = await grant(access.securable, request.privileges);
+    for (const { on, privilege } of usesFor(access.securable, request.privileges)) {
+      if (access.at(on.kind).manages) await grant(on, [privilege]);
+    }
+    return warnings;
+  }
+
+  private async complete(
+    caller: Caller,
+    request: StoredRequest,
+    access: StoredAccess,
+    missing: readonly MissingPrivilege[],
+    approval: Approval,
+  ): Promise<void> {
+    requireManage(access, 'to answer a request');
+    if (approval.until || approval.note)
+      throw new WeirError(
+        'INVALID_ARGUMENT',
+        'The request is already approved, and keeps its end and its note',
+      );
+    const granted = missing.filter(({ mayGrant }) => mayGrant);
+    if (granted.length === 0)
+      throw new WeirError(
+        'PERMISSION_DENIED',
+        `You can grant nothing that is missing. ${missing.map(stillLacks).join(' ')}`,
+      );
+    const until = request.until ?? undefined;
+    requireTimeLeft(until);
+    await this.prerequisites.supply(caller, access, granted, { origin: originOf(request), until });
+    await this.audit.recordChange(caller, {
+      action: APPROVE,
+      object: auditObjectOf(access.securable),
+      after: {
+        id: request.id,
+        requester: request.requester,
+        privileges: granted.map(({ privilege }) => privilege),
+        until,
+      },
     });
   }
 
@@ -178,33 +254,45 @@ export class AccessRequests {
     });
   }
 
-  private async stillLacking(request: StoredRequest, securable: Securable): Promise<string[]> {
-    const access = await this.authorizer.accessTo(
-      await this.directory.subject(request.requesterId),
-      securable,
-    );
-    return entering(securable)
-      .filter(({ on, privilege }) => !access.at(on.kind).holds(privilege))
-      .map(
-        ({ on, privilege }) =>
-          `${request.requester} still lacks ${privilege} on ${labelOf(on)}. Ask its steward.`,
-      );
+  private async shown(request: StoredRequest, access: StoredAccess): Promise<AccessRequest> {
+    const { kind, fullName } = access.securable;
+    const missing = request.state === 'APPROVED' ? await this.missing(request, access) : [];
+    return {
+      ...request,
+      state: missing.length > 0 ? 'INCOMPLETE' : request.state,
+      missing,
+      on: { kind, fullName },
+      mayDecide: access.manages && request.state === 'PENDING',
+    };
+  }
+
+  private missing(
+    { requesterId, privileges }: StoredRequest,
+    access: StoredAccess,
+  ): Promise<MissingPrivilege[]> {
+    const on = access.securable;
+    const asked = REQUESTABLE.filter((privilege) => privileges.includes(privilege));
+    return this.missingPrivileges.among(access, requesterId, [
+      ...usesFor(on, asked),
+      ...asked.map((privilege) => ({ on, privilege })),
+    ]);
   }
 }
 
-function shown(
-  request: StoredRequest,
-  { securable: { kind, fullName }, manages }: StoredAccess,
-): AccessRequest {
-  return { ...request, on: { kind, fullName }, mayDecide: manages && request.state === 'PENDING' };
+function originOf({ id }: StoredRequest): string {
+  return `access request ${id}`;
 }
 
-/** The USE privileges without which a grant on the securable reaches no data. */
-function entering(securable: Securable): { on: Securable; privilege: Privilege }[] {
-  const uses = pathOf(securable).flatMap((on) =>
-    on.kind === 'CATALOG' || on.kind === 'SCHEMA' ? [{ on, privilege: `USE ${on.kind}` as const }] : [],
-  );
-  return securable.kind === 'CATALOG' ? [...uses, { on: securable, privilege: 'USE SCHEMA' }] : uses;
+function stillLacks({ principal, privilege, on, owner, denied }: MissingPrivilege): string {
+  const what = `${privilege} on ${labelOf(on)}`;
+  return denied
+    ? `${principal} is denied ${what}. The request stays incomplete until that deny is lifted.`
+    : `${principal} still lacks ${what}. The request stays incomplete until ${owner ?? 'its owner'} or another of its stewards approves it too.`;
+}
+
+function requireTimeLeft(until: Date | undefined): void {
+  if (until && until.getTime() < Date.now() + SHORTEST_ACCESS_MS)
+    throw new WeirError('INVALID_ARGUMENT', 'The end of the access must lie at least a second in the future');
 }
 
 function requestable(

@@ -1,17 +1,22 @@
 import { Injectable } from '@nestjs/common';
-import type { Securable } from '#lib/policy';
+import type { MissingPrivilege } from '#lib/catalog';
+import type { Grant, Securable } from '#lib/policy';
 import { pageBounds, toPage, type Page, type PageRequest } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { AccessRequestEntity } from './access-request.entity.js';
 
-export type RequestState = AccessRequestEntity['state'] | 'LAPSED';
+type StoredState = AccessRequestEntity['state'] | 'LAPSED';
+/** INCOMPLETE is approved, while the requester lacks something that the access needs. */
+export type RequestState = StoredState | 'INCOMPLETE';
 
 export interface StoredRequest extends Readonly<Omit<AccessRequestEntity, 'state'>> {
   readonly requester: string;
-  readonly state: RequestState;
+  readonly state: StoredState;
 }
 
-export interface AccessRequest extends StoredRequest {
+export interface AccessRequest extends Omit<StoredRequest, 'state'> {
+  readonly state: RequestState;
+  readonly missing: readonly MissingPrivilege[];
   readonly on: Pick<Securable, 'kind' | 'fullName'>;
   readonly mayDecide: boolean;
 }
@@ -25,7 +30,7 @@ export interface Ending {
 /** `$1` is the time now. */
 const REQUESTS = `(
   SELECT r.id, securable_id AS "securableId", requester_id AS "requesterId", p.name AS requester, privileges, reason,
-    CASE WHEN until <= $1 THEN 'LAPSED' ELSE state END AS state, r.created_at AS "createdAt",
+    CASE WHEN state = 'APPROVED' AND until <= $1 THEN 'LAPSED' ELSE state END AS state, r.created_at AS "createdAt",
     decided_by AS "decidedBy", decided_at AS "decidedAt", note, until,
     (to_char(r.created_at, 'YYYYMMDDHH24MISSMS') || r.id) COLLATE "C" AS key
   FROM access_requests r JOIN principals p ON p.id = requester_id) requests`;
@@ -62,7 +67,21 @@ export class RequestStore {
       );
   }
 
-  async securableIds(state: RequestState | undefined): Promise<string[]> {
+  /** Ends the running approvals of which these were the last grants. */
+  async markRevoked(revoked: readonly Grant[]): Promise<void> {
+    await this.database.query(
+      `UPDATE access_requests r SET state = 'REVOKED'
+       WHERE state = 'APPROVED' AND (until IS NULL OR until > $1)
+         AND (securable_id, requester_id) IN (SELECT * FROM unnest($2::uuid[], $3::uuid[]))
+         AND NOT EXISTS (
+           SELECT FROM grants g
+           WHERE g.securable_id = r.securable_id AND g.principal_id = r.requester_id
+             AND g.effect = 'ALLOW' AND g.privilege = ANY(r.privileges))`,
+      [new Date(), revoked.map((grant) => grant.securableId), revoked.map((grant) => grant.principalId)],
+    );
+  }
+
+  async securableIds(state: StoredState | undefined): Promise<string[]> {
     const rows = await this.database.query<{ id: string }>(
       `SELECT DISTINCT "securableId" AS id FROM ${REQUESTS} WHERE state = coalesce($2, state)`,
       [new Date(), state],
@@ -72,7 +91,7 @@ export class RequestStore {
 
   /** Newest first: all on `managed`, and the requester's own on `visible`. */
   async list(
-    filter: { state: RequestState | undefined; requesterId: string; visible: string[]; managed: string[] },
+    filter: { state: StoredState | undefined; requesterId: string; visible: string[]; managed: string[] },
     page: PageRequest,
   ): Promise<Page<StoredRequest>> {
     const { limit, after } = pageBounds(page);

@@ -11,7 +11,14 @@ import {
   ResolveField,
 } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
-import { Browser, Grants, type GrantChange, type GrantInfo, type SecurableInfo } from '#lib/catalog';
+import {
+  Browser,
+  Grants,
+  Prerequisites,
+  type GrantChange,
+  type GrantInfo,
+  type SecurableInfo,
+} from '#lib/catalog';
 import { grantableOn } from '#lib/policy';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../../http/authentication.js';
@@ -46,6 +53,17 @@ class GrantArgs {
   @Field(() => [String]) principals!: string[];
 }
 
+export const WITH_USE = {
+  nullable: true,
+  description:
+    'A grant also gives the USE CATALOG and USE SCHEMA that it needs, where the caller manages those.',
+};
+
+@ArgsType()
+class GrantingArgs extends GrantArgs {
+  @Field(() => Boolean, WITH_USE) withUse?: boolean;
+}
+
 @ArgsType()
 @InputType({ description: 'One entry of `grants`.' })
 export class GrantEntry {
@@ -71,6 +89,7 @@ export class GrantResolver {
   constructor(
     private readonly browser: Browser,
     private readonly service: Grants,
+    private readonly prerequisites: Prerequisites,
   ) {}
 
   @ResolveField(() => GrantConnection, {
@@ -105,8 +124,14 @@ export class GrantResolver {
   }
 
   @Mutation(() => SecurablePayload)
-  grant(@CurrentCaller() caller: Caller, @Args() args: GrantArgs): Promise<Outcome<SecurableInfo>> {
-    return this.change(caller, { ...args, on: targetOf(args.on), change: 'GRANT' });
+  async grant(
+    @CurrentCaller() caller: Caller,
+    @Args() { withUse, ...args }: GrantingArgs,
+  ): Promise<Outcome<SecurableInfo>> {
+    const change: GrantChange = { ...args, on: targetOf(args.on), change: 'GRANT' };
+    if (!withUse) return this.change(caller, change);
+    const warnings = await this.prerequisites.grantWithUse(caller, change);
+    return { warnings, load: () => this.browser.get(caller, change.on) };
   }
 
   @Mutation(() => SecurablePayload, { description: 'A deny beats every grant.' })

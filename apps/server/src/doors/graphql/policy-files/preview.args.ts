@@ -4,7 +4,7 @@ import { WeirError } from '#lib/errors';
 import type { ProposedChange } from '#lib/policy-apply';
 import { parseName, type Name, type PolicyKind } from '#lib/sql';
 import { KeyValue, mapOf } from '../conventions/pairs.js';
-import { GrantEntry, removalOf } from '../grants/grant.resolver.js';
+import { GrantEntry, removalOf, WITH_USE } from '../grants/grant.resolver.js';
 import { definitionOf, ProposedFunction } from '../namespace/function.args.js';
 import { COLUMN_PATH, SecurableInput, targetOf } from '../namespace/target.js';
 import {
@@ -27,6 +27,7 @@ class ProposedGrant {
   @Field(() => [String]) privileges!: string[];
   @Field(() => SecurableInput) on!: SecurableInput;
   @Field(() => [String]) principals!: string[];
+  @Field(() => Boolean, WITH_USE) withUse?: boolean;
 }
 
 @InputType()
@@ -82,6 +83,12 @@ class ProposedOwner {
 }
 
 @InputType()
+class ProposedReassignment {
+  @Field(() => String) owner!: string;
+  @Field(() => String) to!: string;
+}
+
+@InputType()
 class ProposedAttributes {
   @Field(() => String) principal!: string;
   @Field(() => [KeyValue], EMPTY) set!: KeyValue[];
@@ -127,6 +134,7 @@ export class PreviewArgs {
   @Field(() => ProposedDrop, OPTIONAL) dropPolicy?: ProposedDrop;
   @Field(() => ID, { ...OPTIONAL, description: 'Of an access request.' }) approval?: string;
   @Field(() => ProposedOwner, OPTIONAL) owner?: ProposedOwner;
+  @Field(() => ProposedReassignment, OPTIONAL) reassignOwned?: ProposedReassignment;
   @Field(() => ProposedAttributes, OPTIONAL) attributes?: ProposedAttributes;
   @Field(() => ProposedActive, OPTIONAL) active?: ProposedActive;
   @Field(() => ProposedRename, OPTIONAL) renamePrincipal?: ProposedRename;
@@ -155,6 +163,7 @@ function changesIn({
   dropPolicy,
   approval,
   owner,
+  reassignOwned,
   attributes,
   active,
   renamePrincipal,
@@ -168,6 +177,7 @@ function changesIn({
     effect?: 'DENY',
   ): ProposedChange | undefined =>
     given && {
+      withUse: change === 'GRANT' && given.withUse,
       grants: {
         change,
         effect,
@@ -232,6 +242,7 @@ function changesIn({
     },
     dropPolicy && { dropPolicy: { ...dropPolicy, on: targetOf(dropPolicy.on) } },
     owner && { owner: { ...owner, on: targetOf(owner.on) } },
+    reassignOwned && { reassignOwned },
     attributes && { attributes: { ...attributes, set: mapOf(attributes.set) } },
     active && { active },
     renamePrincipal && { renamePrincipal },

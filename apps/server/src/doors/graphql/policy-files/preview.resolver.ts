@@ -4,6 +4,7 @@ import { AccessPreview as Previews, type Preview } from '#lib/policy-apply';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
+import { MissingPrivilege } from '../grants/missing.model.js';
 import { AccessChange } from './plan.model.js';
 import { onlyChangeIn, PreviewArgs } from './preview.args.js';
 
@@ -15,6 +16,15 @@ class AccessPreview implements Preview {
   })
   access!: AccessChange[];
   @Field(() => [String], { description: 'Those that making the change would give.' }) warnings!: string[];
+  @Field(() => [MissingPrivilege], {
+    description: 'For a grant, the USE privileges that would still be lacking.',
+  })
+  missing!: MissingPrivilege[];
+  @Field(() => [String], {
+    description:
+      'Privileges granted, denied or revoked whose effect `access` does not show in full, such as CREATE CATALOG.',
+  })
+  uncompared!: string[];
 }
 
 @Resolves(() => AccessPreview)

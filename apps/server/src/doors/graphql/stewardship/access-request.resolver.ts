@@ -7,6 +7,7 @@ import { connectionOf, PageArgs } from '../conventions/paging.js';
 import { payloadOf, type Outcome } from '../conventions/payload.js';
 import { Resolves } from '../conventions/resolves.js';
 import { DateTimeScalar } from '../conventions/scalars.js';
+import { MissingPrivilege } from '../grants/missing.model.js';
 import { SecurableInput, SecurableRef, targetOf } from '../namespace/target.js';
 
 const States = {
@@ -15,8 +16,16 @@ const States = {
   DECLINED: 'DECLINED',
   WITHDRAWN: 'WITHDRAWN',
   LAPSED: 'LAPSED',
+  INCOMPLETE: 'INCOMPLETE',
+  REVOKED: 'REVOKED',
 } as const satisfies Record<RequestState, RequestState>;
-registerEnumType(States, { name: 'AccessRequestState' });
+registerEnumType(States, {
+  name: 'AccessRequestState',
+  valuesMap: {
+    INCOMPLETE: { description: 'Approved, but the requester lacks what `missing` lists.' },
+    REVOKED: { description: 'Its grants were revoked before their end.' },
+  },
+});
 
 @ObjectType({ description: "A principal's wish for an object's data, and the answer." })
 class AccessRequest implements Omit<Request, 'securableId' | 'requesterId'> {
@@ -33,6 +42,8 @@ class AccessRequest implements Omit<Request, 'securableId' | 'requesterId'> {
   @Field(() => DateTimeScalar, { nullable: true, description: 'When the grant lapses.' }) until!: Date | null;
   @Field(() => Boolean, { description: 'It is pending, and the caller manages the object.' })
   mayDecide!: boolean;
+  @Field(() => [MissingPrivilege], { description: 'Empty unless it is INCOMPLETE.' })
+  missing!: MissingPrivilege[];
 }
 
 const Connection = connectionOf(AccessRequest, 'AccessRequest');
@@ -67,7 +78,10 @@ export class AccessRequestResolver {
     return this.outcome(caller, await this.requests.ask(caller, targetOf(on), reason, privileges));
   }
 
-  @Mutation(() => Payload, { description: 'Also grants USE on those containers that the caller manages.' })
+  @Mutation(() => Payload, {
+    description:
+      'Also grants USE on those containers that the caller manages. For an INCOMPLETE request, it grants what is missing, until the same end.',
+  })
   async approveAccessRequest(
     @CurrentCaller() caller: Caller,
     @Args('id', REQUEST_ID) id: string,

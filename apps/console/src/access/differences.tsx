@@ -1,9 +1,10 @@
-import { useState } from 'react';
+import { useState, type ReactNode } from 'react';
 import type { AccessDirection, DifferenceFragment, PreviewAccessQuery } from '../api/generated';
 import { formatCount, shortList } from '../ui/format';
 import { Callout } from '../ui/states';
 import { byPosition, Table } from '../ui/table';
 import { Badge, type Tone } from '../ui/values';
+import { MissingList } from './missing';
 
 const AT_ONCE = 25;
 const TONES: Record<AccessDirection, Tone> = {
@@ -13,18 +14,42 @@ const TONES: Record<AccessDirection, Tone> = {
   SAME: 'plain',
 };
 
-export function Differences({ widens, warnings, access }: PreviewAccessQuery['previewAccess']) {
+export function Differences({
+  widens,
+  warnings,
+  access,
+  missing,
+  uncompared,
+  offer,
+}: PreviewAccessQuery['previewAccess'] & { offer?: ReactNode }) {
   const [shown, setShown] = useState(AT_ONCE);
   const verdict =
     access.length === 0
-      ? "Nobody's access changes on what you manage."
+      ? "Nobody's access changes on the tables, views and volumes that you manage."
       : widens
         ? 'This may give someone more than they have now.'
         : 'This only takes access away.';
   return (
     <section className="stack review" aria-label="Who gains and loses">
-      <div role="status">
-        <Callout tone={widens ? 'warning' : 'info'}>{verdict}</Callout>
+      <div role="status" className="stack">
+        {missing.length > 0 && (
+          <Callout tone="warning">
+            <div className="stack">
+              <strong>This grant is not enough by itself.</strong>
+              <MissingList missing={missing} />
+              {missing.some(({ mayGrant }) => mayGrant) && <div>{offer}</div>}
+            </div>
+          </Callout>
+        )}
+        {uncompared.length > 0 && (
+          <Callout tone="warning">
+            This changes who holds <strong>{uncompared.join(', ')}</strong>. The review compares only who can
+            read, write and manage tables, views and volumes.
+          </Callout>
+        )}
+        {(access.length > 0 || missing.length + uncompared.length === 0) && (
+          <Callout tone={widens ? 'warning' : 'info'}>{verdict}</Callout>
+        )}
       </div>
       {warnings.map((warning) => (
         <Callout key={warning} tone="warning">

@@ -1,6 +1,7 @@
 import { GrantsQuery } from '../api/generated';
 import { usePaged } from '../api/hooks';
-import { manages, type About } from '../explore/subject';
+import { manages, type About, type Subject } from '../explore/subject';
+import { useMe } from '../session/me';
 import { inputOf } from '../shell/address';
 import { Check, Field } from '../ui/form';
 import { Section } from '../ui/page';
@@ -11,13 +12,16 @@ import { ReviewDialog } from './review';
 
 export function Grants({ subject }: About) {
   const on = inputOf(subject);
+  const { isAdmin } = useMe();
+  // MANAGE cannot be held on the metastore, which belongs to the admins.
+  const mayGrant = subject.kind === 'METASTORE' ? isAdmin : manages(subject);
   const grants = usePaged(GrantsQuery, { on }, (data) => data.securable?.grants);
   return (
     <Section
       title="Grants"
-      about={manages(subject) ? 'A deny beats every grant.' : 'Those that reach you.'}
+      about={mayGrant ? 'A deny beats every grant.' : 'Those that reach you.'}
       actions={
-        manages(subject) && (
+        mayGrant && (
           <>
             <NewGrant subject={subject} effect="deny" />
             <NewGrant subject={subject} effect="grant" />
@@ -58,7 +62,7 @@ export function Grants({ subject }: About) {
           [
             '',
             ({ inherited, principal, privilege, effect }) =>
-              manages(subject) &&
+              mayGrant &&
               !inherited && (
                 <ReviewDialog
                   title={`Revoke ${effect === 'DENY' ? 'the deny of ' : ''}${privilege} from ${principal}`}
@@ -68,7 +72,8 @@ export function Grants({ subject }: About) {
                   propose={() => ({ removeGrant: { on, principal, privilege, effect } })}
                 >
                   <p>
-                    This lifts the {effect === 'DENY' ? 'deny' : 'grant'} on {subject.fullName}.
+                    This takes only this {effect === 'DENY' ? 'deny' : 'grant'} on {nameOf(subject)}. Every
+                    other row stays.
                   </p>
                 </ReviewDialog>
               ),
@@ -79,11 +84,15 @@ export function Grants({ subject }: About) {
   );
 }
 
+function nameOf({ kind, fullName }: Subject): string {
+  return kind === 'METASTORE' ? 'the metastore' : fullName;
+}
+
 function NewGrant({ subject, effect }: About & { effect: 'grant' | 'deny' }) {
   const verb = effect === 'grant' ? 'Grant' : 'Deny';
   return (
     <ReviewDialog
-      title={`${verb} on ${subject.fullName}`}
+      title={`${verb} on ${nameOf(subject)}`}
       label={verb}
       look={effect === 'grant' ? 'primary' : undefined}
       managedBy={subject.managedBy}

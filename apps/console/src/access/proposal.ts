@@ -10,6 +10,7 @@ import {
   DropPolicyMutation,
   DropPrincipalMutation,
   GrantMutation,
+  ReassignOwnedMutation,
   RemoveGrantMutation,
   SetActiveMutation,
   SetOwnerMutation,
@@ -40,6 +41,7 @@ export function save(proposal: Proposal, extras?: PolicyExtras): Promise<unknown
   if (dropPolicy) return request(DropPolicyMutation, dropPolicy);
   const { owner, attributes, active, dropPrincipal, shareTable, unshareTable } = proposal;
   if (owner) return request(SetOwnerMutation, owner);
+  if (proposal.reassignOwned) return request(ReassignOwnedMutation, proposal.reassignOwned);
   if (attributes) return request(ChangeAttributesMutation, attributes);
   if (active) return request(SetActiveMutation, active);
   if (dropPrincipal) return request(DropPrincipalMutation, { principal: dropPrincipal });

@@ -52,6 +52,7 @@ export function ReviewForm({
   }, 'The change is saved');
   const [typed, setTyped] = useState('');
   const preview = review.data?.previewAccess;
+  const grant = review.variables?.grant;
   const error = saving.error ?? review.error;
   const isUnconfirmed = preview !== undefined && confirm !== undefined && typed !== confirm;
   return (
@@ -71,7 +72,19 @@ export function ReviewForm({
       </div>
       {preview && (
         <div ref={bringForward} className="brought" tabIndex={-1}>
-          <Differences {...preview} />
+          <Differences
+            {...preview}
+            offer={
+              grant && (
+                <button type="button" onClick={() => review.mutate({ grant: { ...grant, withUse: true } })}>
+                  Grant what is missing too
+                </button>
+              )
+            }
+          />
+          {grant?.withUse && (
+            <p className="muted">The missing USE privileges that you manage are granted too.</p>
+          )}
         </div>
       )}
       {preview && confirm !== undefined && <Confirmation name={confirm} onChange={setTyped} />}

@@ -30,6 +30,7 @@ export function useOperation<Data, Variables>(
 
 export interface Connection<Item> {
   readonly nodes: readonly Item[];
+  readonly warnings?: readonly string[];
   readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
 }
 
@@ -56,7 +57,7 @@ export function usePaged<Data, Variables extends { after?: string | null | undef
   variables: NoInfer<Variables>,
   pick: (data: Data) => Connection<Item> | null | undefined,
   { enabled = true, steady = false, pollWhile }: PagingOptions<Item> = {},
-): Paged<Item> {
+): Paged<Item> & { readonly warnings: string[] } {
   const itemsOf = (pages: Data[]): Item[] => pages.flatMap((page) => pick(page)?.nodes ?? []);
   const query = useInfiniteQuery({
     queryKey: [operation, variables, 'paged'],
@@ -75,6 +76,7 @@ export function usePaged<Data, Variables extends { after?: string | null | undef
   return {
     // The same array until a page comes, since a graph's layout depends on it.
     data: useMemo(() => pages && itemsOf(pages), [pages]),
+    warnings: [...new Set(pages?.flatMap((page) => pick(page)?.warnings ?? []))],
     error: query.error,
     hasMore: query.hasNextPage,
     isFetching: query.isFetching,

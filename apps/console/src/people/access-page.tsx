@@ -1,23 +1,30 @@
+import { lazy } from 'react';
 import { addressOf, useParams } from '../shell/address';
+import { Boundary } from '../ui/boundary';
 import { chosen, Page, Tabs } from '../ui/page';
 import { ObjectLink } from '../ui/values';
+import { AccessKeys } from './access-keys';
 import { PrincipalPage } from './principal-page';
 import { Principals } from './principals';
 import { Shares } from './shares';
 import { Tokens } from './tokens';
+
+const Reports = lazy(() => import('../access/reports/reports'));
 
 const TABS = [
   { name: 'Users', content: <Principals kind="USER" /> },
   { name: 'Groups', content: <Principals kind="GROUP" /> },
   { name: 'Services', content: <Principals kind="SERVICE_PRINCIPAL" /> },
   { name: 'Tokens', content: <Tokens /> },
+  { name: 'Keys', content: <AccessKeys /> },
   { name: 'Shares', content: <Shares /> },
   { name: 'Recipients', content: <Principals kind="RECIPIENT" /> },
+  { name: 'Reports', content: <Reports /> },
 ];
 
 export function AccessPage() {
   const [params] = useParams();
-  if (params['principal']) return <PrincipalPage name={params['principal']} />;
+  if (params['principal'] && params['tab'] !== 'reports') return <PrincipalPage name={params['principal']} />;
   const tab = chosen(TABS, params['tab']);
   return (
     <Page
@@ -31,7 +38,7 @@ export function AccessPage() {
         current={tab?.name}
         addressOf={(name) => addressOf('access', { tab: name })}
       />
-      <div key={tab?.name}>{tab?.content}</div>
+      <Boundary key={tab?.name}>{tab?.content}</Boundary>
     </Page>
   );
 }

@@ -13,14 +13,16 @@ export function Members({ name: group, managedBy }: { name: string; managedBy: S
     <Section
       title="Members"
       actions={
-        <ReviewDialog
-          title={`Add to ${group}`}
-          label="Add"
-          managedBy={managedBy}
-          propose={(form) => ({ members: { group, add: form.list('add') } })}
-        >
-          <Field label="Principals" name="add" hint="Separate several with commas." required />
-        </ReviewDialog>
+        group !== 'everyone' && (
+          <ReviewDialog
+            title={`Add to ${group}`}
+            label="Add"
+            managedBy={managedBy}
+            propose={(form) => ({ members: { group, add: form.list('add') } })}
+          >
+            <Field label="Principals" name="add" hint="Separate several with commas." required />
+          </ReviewDialog>
+        )
       }
     >
       <PagedTable

@@ -11,8 +11,13 @@ import { inWords } from '../ui/format';
 import { Page, Section } from '../ui/page';
 import { Empty, Loaded, Refused } from '../ui/states';
 import { Table } from '../ui/table';
+import { AccessKeys } from './access-keys';
 import { Groups, Members } from './membership';
+import { Owned } from './owned';
+import { RotateProfile } from './profiles';
 import { Tokens } from './tokens';
+
+const BUILT_IN = ['admins', 'everyone'];
 
 export function PrincipalPage({ name }: { name: string }) {
   const me = useMe();
@@ -27,7 +32,17 @@ export function PrincipalPage({ name }: { name: string }) {
         </div>
       }
       about={person && `${inWords(person.kind)}${person.active ? '' : ', disabled'}`}
-      actions={me.isAdmin && person && <ActivationButton {...person} />}
+      actions={
+        person && (
+          <>
+            <Link href={addressOf('access', { tab: 'reports', principal: person.name })}>Access report</Link>
+            {me.isAdmin && person.kind === 'RECIPIENT' && person.active && (
+              <RotateProfile recipient={person.name} />
+            )}
+            {me.isAdmin && !BUILT_IN.includes(person.name) && <ActivationButton {...person} />}
+          </>
+        )
+      }
     >
       <Loaded query={query}>
         {({ principal }) => {
@@ -45,7 +60,11 @@ export function PrincipalPage({ name }: { name: string }) {
                 )}
                 <Groups name={name} />
               </div>
+              {principal.kind !== 'RECIPIENT' && <Owned owner={principal.name} mayReassign={me.isAdmin} />}
               {principal.kind !== 'GROUP' && <Tokens principal={name} />}
+              {principal.kind !== 'GROUP' && principal.kind !== 'RECIPIENT' && (
+                <AccessKeys principal={name} />
+              )}
             </>
           );
         }}
@@ -74,6 +93,7 @@ function ActivationButton({ name: principal, kind, active }: PersonFragment) {
         look="danger"
         confirm={principal}
         propose={() => ({ dropPrincipal: principal })}
+        remedies={{ IN_USE: 'If it owns anything, close this and choose Reassign under Owns.' }}
         onSaved={() => navigate(addressOf('access'))}
       >
         <p>Its grants, denies and memberships go with it. This cannot be undone.</p>

@@ -1,12 +1,7 @@
 import { useState } from 'react';
 import { Link } from 'wouter';
 import { request } from '../api/client';
-import {
-  CreatePrincipalMutation,
-  CreateRecipientMutation,
-  PrincipalsQuery,
-  type PrincipalKind,
-} from '../api/generated';
+import { CreatePrincipalMutation, PrincipalsQuery, type PrincipalKind } from '../api/generated';
 import { usePaged } from '../api/hooks';
 import { useMe } from '../session/me';
 import { addressOf } from '../shell/address';
@@ -18,7 +13,7 @@ import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
 import { Badge, Time } from '../ui/values';
-import { Secret } from './tokens';
+import { NewRecipient } from './profiles';
 
 export function Principals({ kind }: { kind: PrincipalKind }) {
   const [filter, setFilter] = useState('');
@@ -82,26 +77,6 @@ function NewPrincipal({ kind }: { kind: PrincipalKind }) {
       change={(form) => request(CreatePrincipalMutation, { kind, name: form.text('name') })}
     >
       <Field label="Name" name="name" required />
-    </ChangeDialog>
-  );
-}
-
-function NewRecipient() {
-  return (
-    <ChangeDialog
-      title="New recipient"
-      label="New recipient"
-      look="primary"
-      submit="Create"
-      change={(form) =>
-        request(CreateRecipientMutation, { name: form.text('name'), expiresAt: form.endOfDay('expires') })
-      }
-      result={({ createRecipient }) => (
-        <Secret label="the profile" text={createRecipient.profile?.text ?? ''} />
-      )}
-    >
-      <Field label="Name" name="name" required />
-      <Field label="Profile expires" name="expires" type="date" hint="By default, in a year." />
     </ChangeDialog>
   );
 }

@@ -1,7 +1,7 @@
 import { ReviewDialog } from '../access/review';
 import { request } from '../api/client';
-import { CreateShareMutation, SharedTablesQuery, SharesQuery } from '../api/generated';
-import { usePaged } from '../api/hooks';
+import { CreateShareMutation, SecurableQuery, SharedTablesQuery, SharesQuery } from '../api/generated';
+import { useOperation, usePaged } from '../api/hooks';
 import { Listed } from '../explore/contents';
 import { manages, type About } from '../explore/subject';
 import { ChangeDialog } from '../ui/change';
@@ -12,24 +12,27 @@ import { PagedTable } from '../ui/table';
 import { ObjectLink, Time } from '../ui/values';
 
 export function Shares() {
+  const metastore = useOperation(SecurableQuery, { on: { kind: 'METASTORE' } }).data?.securable;
   return (
     <Section
       title="Shares"
       about="A recipient reads a share once it is granted SELECT on it."
       actions={
-        <ChangeDialog
-          title="New share"
-          label="New share"
-          look="primary"
-          submit="Create"
-          done="The share is created"
-          change={(form) =>
-            request(CreateShareMutation, { name: form.text('name'), comment: form.optional('comment') })
-          }
-        >
-          <Field label="Name" name="name" required />
-          <Field label="Comment" name="comment" />
-        </ChangeDialog>
+        metastore?.privileges.includes('CREATE SHARE') && (
+          <ChangeDialog
+            title="New share"
+            label="New share"
+            look="primary"
+            submit="Create"
+            done="The share is created"
+            change={(form) =>
+              request(CreateShareMutation, { name: form.text('name'), comment: form.optional('comment') })
+            }
+          >
+            <Field label="Name" name="name" required />
+            <Field label="Comment" name="comment" />
+          </ChangeDialog>
+        )
       }
     >
       <Listed

@@ -1,13 +1,11 @@
 import { request } from '../api/client';
 import { CreateTokenMutation, RevokeTokenMutation, TokensQuery } from '../api/generated';
 import { usePaged } from '../api/hooks';
-import { useMe } from '../session/me';
 import { ChangeDialog } from '../ui/change';
-import { Field } from '../ui/form';
 import { Section } from '../ui/page';
-import { Callout, Empty } from '../ui/states';
+import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
-import { Badge, Snippet, Time } from '../ui/values';
+import { CREDENTIAL_COLUMNS, CredentialFields, isLive, Secret, termsOf } from './credential';
 
 export function Tokens({ principal }: { principal?: string }) {
   return (
@@ -17,15 +15,11 @@ export function Tokens({ principal }: { principal?: string }) {
         list={usePaged(TokensQuery, { principal }, (data) => data.tokens)}
         empty={<Empty title="No tokens" />}
         columns={[
-          ['Principal', (token) => <strong>{token.principal}</strong>],
-          ['Comment', ({ comment }) => comment],
-          ['Status', (token) => <Status {...token} />],
-          ['Created', ({ createdAt }) => <Time at={createdAt} />],
-          ['Expires', ({ expiresAt }) => (expiresAt ? <Time at={expiresAt} /> : 'Never')],
+          ...CREDENTIAL_COLUMNS,
           [
             '',
             (token) =>
-              !token.revokedAt && (
+              isLive(token) && (
                 <ChangeDialog
                   title={`Revoke a token of ${token.principal}`}
                   label="Revoke"
@@ -45,50 +39,17 @@ export function Tokens({ principal }: { principal?: string }) {
   );
 }
 
-function Status({ revokedAt, expiresAt }: { revokedAt: string | null; expiresAt: string | null }) {
-  if (revokedAt) return <Badge>Revoked</Badge>;
-  return expiresAt && new Date(expiresAt) < new Date() ? (
-    <Badge>Expired</Badge>
-  ) : (
-    <Badge tone="good">Active</Badge>
-  );
-}
-
 function NewToken({ principal }: { principal: string | undefined }) {
-  const me = useMe();
   return (
     <ChangeDialog
       title="New token"
       label="New token"
       look="primary"
       submit="Create"
-      change={(form) =>
-        request(CreateTokenMutation, {
-          principal: form.text('principal'),
-          comment: form.optional('comment'),
-          expiresAt: form.endOfDay('expires'),
-        })
-      }
+      change={(form) => request(CreateTokenMutation, termsOf(form))}
       result={({ createToken }) => <Secret label="the token" text={createToken.secret} />}
     >
-      <Field
-        label="Principal"
-        name="principal"
-        defaultValue={principal ?? me.name}
-        readOnly={!me.isAdmin}
-        required
-      />
-      <Field label="Comment" name="comment" placeholder="What it is for" />
-      <Field label="Expires" name="expires" type="date" />
+      <CredentialFields principal={principal} />
     </ChangeDialog>
-  );
-}
-
-export function Secret({ label, text }: { label: string; text: string }) {
-  return (
-    <>
-      <Callout tone="warning">Copy {label} now. It is a secret, and is not shown again.</Callout>
-      <Snippet label={label} text={text} />
-    </>
   );
 }

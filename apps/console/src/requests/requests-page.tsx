@@ -1,3 +1,5 @@
+import { Link } from 'wouter';
+import { MissingList } from '../access/missing';
 import { Effect } from '../access/review';
 import { request } from '../api/client';
 import {
@@ -6,6 +8,7 @@ import {
   DeclineRequestMutation,
   WithdrawRequestMutation,
   type AccessRequestState,
+  type ApproveRequestMutationVariables,
   type AskedFragment,
 } from '../api/generated';
 import { usePaged } from '../api/hooks';
@@ -14,14 +17,18 @@ import { addressOf, useParams } from '../shell/address';
 import { ChangeButton, ChangeDialog } from '../ui/change';
 import { Field } from '../ui/form';
 import { inWords } from '../ui/format';
+import { notify } from '../ui/notices';
 import { chosen, Page, Tabs } from '../ui/page';
-import { Empty } from '../ui/states';
+import { Callout, Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
 import { Badge, ObjectLink, Time, type Tone } from '../ui/values';
+import './requests.css';
 
 const TABS: readonly { name: string; state?: AccessRequestState }[] = [
   { name: 'Pending', state: 'PENDING' },
+  { name: 'Incomplete', state: 'INCOMPLETE' },
   { name: 'Approved', state: 'APPROVED' },
+  { name: 'Declined', state: 'DECLINED' },
   { name: 'All' },
 ];
 
@@ -31,6 +38,8 @@ const TONES: Record<AccessRequestState, Tone> = {
   DECLINED: 'danger',
   WITHDRAWN: 'plain',
   LAPSED: 'plain',
+  INCOMPLETE: 'warning',
+  REVOKED: 'plain',
 };
 
 export function RequestsPage() {
@@ -44,13 +53,16 @@ export function RequestsPage() {
         current={tab?.name}
         addressOf={(name) => addressOf('requests', { tab: name })}
       />
-      <div className="card">
+      {tab?.state === 'PENDING' && <IncompleteNote />}
+      <div className="card requests">
         <PagedTable
           label="Requests"
           list={usePaged(AccessRequestsQuery, { state: tab?.state }, (data) => data.accessRequests)}
           keyOf={({ id }) => id}
           empty={
-            <Empty title="No requests">To ask for access, open a table and choose Request access.</Empty>
+            <Empty title={tab?.state ? `No ${tab.name.toLowerCase()} requests` : 'No requests'}>
+              To ask for access, open a table and choose Request access.
+            </Empty>
           }
           columns={[
             [
@@ -75,7 +87,10 @@ export function RequestsPage() {
             ],
             ['Reason', ({ reason }) => <span className="comment">{reason}</span>],
             ['State', (asked) => <State {...asked} />],
-            ['', (asked) => asked.state === 'PENDING' && <Decision {...asked} />],
+            [
+              '',
+              (asked) => (asked.state === 'PENDING' ? <Decision {...asked} /> : <Completion {...asked} />),
+            ],
           ]}
         />
       </div>
@@ -83,20 +98,67 @@ export function RequestsPage() {
   );
 }
 
-function State({ state, decidedBy, until, note }: AskedFragment) {
+function IncompleteNote() {
+  const { data } = usePaged(AccessRequestsQuery, { state: 'INCOMPLETE' }, (page) => page.accessRequests);
+  if (!data?.length) return null;
+  return (
+    <Callout tone="warning">
+      Some approvals do not give the access yet.{' '}
+      <Link href={addressOf('requests', { tab: 'incomplete' })}>See what is missing</Link>
+    </Callout>
+  );
+}
+
+function State({ state, decidedBy, until, note, missing }: AskedFragment) {
+  const verb = state === 'REVOKED' || state === 'LAPSED' || state === 'INCOMPLETE' ? 'Granted by' : 'By';
   return (
     <>
       <Badge tone={TONES[state]}>{inWords(state)}</Badge>
       <small>
-        {decidedBy && `By ${decidedBy}`}
-        {until && (
+        {decidedBy && `${verb} ${decidedBy}`}
+        {until && state !== 'REVOKED' && (
           <>
             , until <Time at={until} />
           </>
         )}
       </small>
       <small>{note}</small>
+      {missing.length > 0 && <MissingList missing={missing} />}
     </>
+  );
+}
+
+async function approve(approval: ApproveRequestMutationVariables): Promise<ApproveRequestMutation> {
+  const outcome = await request(ApproveRequestMutation, approval);
+  // Otherwise the server's warnings say what is missing.
+  if (outcome.approveAccessRequest.accessRequest?.state === 'APPROVED')
+    notify('good', 'The request is approved');
+  return outcome;
+}
+
+function Completion({ id, requester, missing, until }: AskedFragment) {
+  const grantable = missing.filter(({ mayGrant }) => mayGrant);
+  if (grantable.length === 0) return null;
+  return (
+    <ChangeDialog
+      title={`Complete the access of ${requester}`}
+      label="Grant the rest"
+      look="quiet"
+      wide
+      submit="Grant"
+      change={() => approve({ id })}
+    >
+      <p>
+        This grants {grantable.map(({ privilege, on }) => `${privilege} on ${on.fullName}`).join(' and ')}
+        {until && (
+          <>
+            , until <Time at={until} />
+          </>
+        )}
+        .
+      </p>
+      <Effect approval={id} />
+    </ChangeDialog>
   );
 }
 
@@ -131,9 +193,8 @@ function Decision({ id, requester, on, privileges, mayDecide }: AskedFragment) {
             look="quiet"
             wide
             submit="Approve"
-            done="The request is approved"
             change={(form) =>
-              request(ApproveRequestMutation, {
+              approve({
                 id,
                 until: form.endOfDay('until'),
                 note: form.optional('note'),

@@ -15,8 +15,12 @@ export type AccessDirection =
 export type AccessRequestState =
   | 'APPROVED'
   | 'DECLINED'
+  /** Approved, but the requester lacks what `missing` lists. */
+  | 'INCOMPLETE'
   | 'LAPSED'
   | 'PENDING'
+  /** Its grants were revoked before their end. */
+  | 'REVOKED'
   | 'WITHDRAWN';
 
 export type AuditOutcome =
@@ -203,6 +207,8 @@ export type ProposedGrant = {
   on: SecurableInput;
   principals: Array<string>;
   privileges: Array<string>;
+  /** A grant also gives the USE CATALOG and USE SCHEMA that it needs, where the caller manages those. */
+  withUse?: boolean | null | undefined;
 };
 
 export type ProposedMembers = {
@@ -214,6 +220,11 @@ export type ProposedMembers = {
 export type ProposedOwner = {
   on: SecurableInput;
   owner: string;
+};
+
+export type ProposedReassignment = {
+  owner: string;
+  to: string;
 };
 
 export type ProposedRowFilter = {
@@ -401,6 +412,7 @@ export type PreviewAccessQueryVariables = Exact<{
   dropPolicy?: ProposedDrop | null | undefined;
   approval?: string | null | undefined;
   owner?: ProposedOwner | null | undefined;
+  reassignOwned?: ProposedReassignment | null | undefined;
   attributes?: ProposedAttributes | null | undefined;
   active?: ProposedActive | null | undefined;
   dropPrincipal?: string | null | undefined;
@@ -410,7 +422,9 @@ export type PreviewAccessQueryVariables = Exact<{
 }>;
 
 
-export type PreviewAccessQuery = { previewAccess: { widens: boolean, warnings: Array<string>, access: Array<{ principals: Array<string>, objects: Array<string>, gained: Array<string>, lost: Array<string>, rows: AccessDirection, rowsBefore: string | null, rowsAfter: string | null, sensitiveTags: Array<string>, restrictsWriter: boolean, columns: Array<{ name: string, before: string | null, after: string | null, direction: AccessDirection, sensitiveTags: Array<string> }> }> } };
+export type PreviewAccessQuery = { previewAccess: { widens: boolean, warnings: Array<string>, uncompared: Array<string>, missing: Array<{ principal: string, privilege: string, owner: string | null, denied: boolean, mayGrant: boolean, on: { kind: SecurableKind, fullName: string } }>, access: Array<{ principals: Array<string>, objects: Array<string>, gained: Array<string>, lost: Array<string>, rows: AccessDirection, rowsBefore: string | null, rowsAfter: string | null, sensitiveTags: Array<string>, restrictsWriter: boolean, columns: Array<{ name: string, before: string | null, after: string | null, direction: AccessDirection, sensitiveTags: Array<string> }> }> } };
+
+export type MissingFragment = { principal: string, privilege: string, owner: string | null, denied: boolean, mayGrant: boolean, on: { kind: SecurableKind, fullName: string } };
 
 export type DifferenceFragment = { principals: Array<string>, objects: Array<string>, gained: Array<string>, lost: Array<string>, rows: AccessDirection, rowsBefore: string | null, rowsAfter: string | null, sensitiveTags: Array<string>, restrictsWriter: boolean, columns: Array<{ name: string, before: string | null, after: string | null, direction: AccessDirection, sensitiveTags: Array<string> }> };
 
@@ -418,6 +432,7 @@ export type GrantMutationVariables = Exact<{
   on: SecurableInput;
   principals: Array<string> | string;
   privileges: Array<string> | string;
+  withUse?: boolean | null | undefined;
 }>;
 
 
@@ -460,6 +475,32 @@ export type ChangeTagsMutationVariables = Exact<{
 
 
 export type ChangeTagsMutation = { changeTags: { warnings: Array<string> } };
+
+export type TagReadersQueryVariables = Exact<{
+  tag: TagInput;
+  within?: SecurableInput | null | undefined;
+  asOf?: string | null | undefined;
+  first?: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type TagReadersQuery = { report: { warnings: Array<string>, nodes: Array<{ principal: string, kind: PrincipalKind, table: string, objectKind: SecurableKind, column: string | null, value: string | null, mask: string | null, rows: RowsSeen, through: string | null, note: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type TagReadingFragment = { principal: string, kind: PrincipalKind, table: string, objectKind: SecurableKind, column: string | null, value: string | null, mask: string | null, rows: RowsSeen, through: string | null, note: string | null };
+
+export type ReadableByQueryVariables = Exact<{
+  principal: string;
+  within?: SecurableInput | null | undefined;
+  asOf?: string | null | undefined;
+  first?: number;
+  after?: string | null | undefined;
+}>;
+
+
+export type ReadableByQuery = { report: { warnings: Array<string>, nodes: Array<{ principal: string, table: string, objectKind: SecurableKind, rows: RowsSeen, predicate: string, through: string | null, via: Array<string>, note: string | null, masks: Array<{ column: string, result: string, problem: string | null }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ReadingFragment = { principal: string, table: string, objectKind: SecurableKind, rows: RowsSeen, predicate: string, through: string | null, via: Array<string>, note: string | null, masks: Array<{ column: string, result: string, problem: string | null }> };
 
 export type PagingFragment = { hasNextPage: boolean, endCursor: string | null };
 
@@ -986,6 +1027,55 @@ export type CreateRecipientMutationVariables = Exact<{
 
 export type CreateRecipientMutation = { createRecipient: { warnings: Array<string>, profile: { text: string } | null } };
 
+export type RotateProfileMutationVariables = Exact<{
+  recipient: string;
+  expiresAt?: string | null | undefined;
+  oldExpireAt?: string | null | undefined;
+}>;
+
+
+export type RotateProfileMutation = { rotateRecipientToken: { warnings: Array<string>, profile: { text: string } | null } };
+
+export type AccessKeysQueryVariables = Exact<{
+  principal?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type AccessKeysQuery = { accessKeys: { nodes: Array<{ accessKeyId: string, principal: string, comment: string | null, createdAt: string, expiresAt: string | null, revokedAt: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type CreateAccessKeyMutationVariables = Exact<{
+  principal?: string | null | undefined;
+  comment?: string | null | undefined;
+  expiresAt?: string | null | undefined;
+}>;
+
+
+export type CreateAccessKeyMutation = { createAccessKey: { secretAccessKey: string, warnings: Array<string>, accessKey: { accessKeyId: string } } };
+
+export type RevokeAccessKeyMutationVariables = Exact<{
+  accessKeyId: string;
+}>;
+
+
+export type RevokeAccessKeyMutation = { revokeAccessKey: { warnings: Array<string> } };
+
+export type OwnedObjectsQueryVariables = Exact<{
+  owner: string;
+  after?: string | null | undefined;
+}>;
+
+
+export type OwnedObjectsQuery = { ownedObjects: { nodes: Array<{ id: string, kind: string, name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type ReassignOwnedMutationVariables = Exact<{
+  owner: string;
+  to: string;
+}>;
+
+
+export type ReassignOwnedMutation = { reassignOwned: { warnings: Array<string> } };
+
 export type PoliciesQueryVariables = Exact<{
   on: SecurableInput;
   after?: string | null | undefined;
@@ -1104,9 +1194,9 @@ export type AccessRequestsQueryVariables = Exact<{
 }>;
 
 
-export type AccessRequestsQuery = { accessRequests: { nodes: Array<{ id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AccessRequestsQuery = { accessRequests: { nodes: Array<{ id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string }, missing: Array<{ principal: string, privilege: string, owner: string | null, denied: boolean, mayGrant: boolean, on: { kind: SecurableKind, fullName: string } }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
-export type AskedFragment = { id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string } };
+export type AskedFragment = { id: string, privileges: Array<string>, requester: string, reason: string, state: AccessRequestState, createdAt: string, decidedBy: string | null, note: string | null, until: string | null, mayDecide: boolean, on: { kind: SecurableKind, fullName: string }, missing: Array<{ principal: string, privilege: string, owner: string | null, denied: boolean, mayGrant: boolean, on: { kind: SecurableKind, fullName: string } }> };
 
 export type RequestAccessMutationVariables = Exact<{
   on: SecurableInput;
@@ -1124,7 +1214,7 @@ export type ApproveRequestMutationVariables = Exact<{
 }>;
 
 
-export type ApproveRequestMutation = { approveAccessRequest: { warnings: Array<string> } };
+export type ApproveRequestMutation = { approveAccessRequest: { warnings: Array<string>, accessRequest: { state: AccessRequestState } | null } };
 
 export type DeclineRequestMutationVariables = Exact<{
   id: string;
@@ -1618,9 +1708,9 @@ export const ReadersQuery: Operation<ReadersQuery, ReadersQueryVariables> = "que
 
 export const ExplanationQuery: Operation<ExplanationQuery, ExplanationQueryVariables> = "query Explanation($table:String!$principal:String){explainAccess(table:$table principal:$principal){principal allowed paths{through via}restricted obstacles predicate privileges{privilege held on{...Ref}grounds{text}}policies{name kind excepted effect on{...Ref}}}}fragment Ref on SecurableRef{kind fullName}";
 
-export const PreviewAccessQuery: Operation<PreviewAccessQuery, PreviewAccessQueryVariables> = "query PreviewAccess($grant:ProposedGrant$deny:ProposedGrant$removeGrant:GrantEntry$members:ProposedMembers$tags:ProposedTags$rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask$dropPolicy:ProposedDrop$approval:ID$owner:ProposedOwner$attributes:ProposedAttributes$active:ProposedActive$dropPrincipal:String$shareTable:ProposedSharing$unshareTable:ProposedUnsharing$function:ProposedFunction){previewAccess(grant:$grant deny:$deny removeGrant:$removeGrant members:$members tags:$tags rowFilter:$rowFilter columnMask:$columnMask dropPolicy:$dropPolicy approval:$approval owner:$owner attributes:$attributes active:$active dropPrincipal:$dropPrincipal shareTable:$shareTable unshareTable:$unshareTable function:$function){widens warnings access{...Difference}}}fragment Difference on AccessChange{principals objects gained lost rows rowsBefore rowsAfter sensitiveTags restrictsWriter columns{name before after direction sensitiveTags}}";
+export const PreviewAccessQuery: Operation<PreviewAccessQuery, PreviewAccessQueryVariables> = "query PreviewAccess($grant:ProposedGrant$deny:ProposedGrant$removeGrant:GrantEntry$members:ProposedMembers$tags:ProposedTags$rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask$dropPolicy:ProposedDrop$approval:ID$owner:ProposedOwner$reassignOwned:ProposedReassignment$attributes:ProposedAttributes$active:ProposedActive$dropPrincipal:String$shareTable:ProposedSharing$unshareTable:ProposedUnsharing$function:ProposedFunction){previewAccess(grant:$grant deny:$deny removeGrant:$removeGrant members:$members tags:$tags rowFilter:$rowFilter columnMask:$columnMask dropPolicy:$dropPolicy approval:$approval owner:$owner reassignOwned:$reassignOwned attributes:$attributes active:$active dropPrincipal:$dropPrincipal shareTable:$shareTable unshareTable:$unshareTable function:$function){widens warnings missing{...Missing}uncompared access{...Difference}}}fragment Missing on MissingPrivilege{principal privilege on{...Ref}owner denied mayGrant}fragment Difference on AccessChange{principals objects gained lost rows rowsBefore rowsAfter sensitiveTags restrictsWriter columns{name before after direction sensitiveTags}}fragment Ref on SecurableRef{kind fullName}";
 
-export const GrantMutation: Operation<GrantMutation, GrantMutationVariables> = "mutation Grant($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){grant(on:$on principals:$principals privileges:$privileges){warnings}}";
+export const GrantMutation: Operation<GrantMutation, GrantMutationVariables> = "mutation Grant($on:SecurableInput!$principals:[String!]!$privileges:[String!]!$withUse:Boolean){grant(on:$on principals:$principals privileges:$privileges withUse:$withUse){warnings}}";
 
 export const DenyMutation: Operation<DenyMutation, DenyMutationVariables> = "mutation Deny($on:SecurableInput!$principals:[String!]!$privileges:[String!]!){deny(on:$on principals:$principals privileges:$privileges){warnings}}";
 
@@ -1629,6 +1719,10 @@ export const RemoveGrantMutation: Operation<RemoveGrantMutation, RemoveGrantMuta
 export const ChangeMembersMutation: Operation<ChangeMembersMutation, ChangeMembersMutationVariables> = "mutation ChangeMembers($group:String!$add:[String!]=[]$remove:[String!]=[]){changeMembers(group:$group add:$add remove:$remove){warnings}}";
 
 export const ChangeTagsMutation: Operation<ChangeTagsMutation, ChangeTagsMutationVariables> = "mutation ChangeTags($on:SecurableInput!$column:String$set:[TagInput!]=[]$unset:[String!]=[]){changeTags(on:$on column:$column set:$set unset:$unset){warnings}}";
+
+export const TagReadersQuery: Operation<TagReadersQuery, TagReadersQueryVariables> = "query TagReaders($tag:TagInput!$within:SecurableInput$asOf:DateTime$first:Int!=100$after:String){report:tagReaders(tag:$tag within:$within asOf:$asOf first:$first after:$after){nodes{...TagReading}warnings pageInfo{...Paging}}}fragment TagReading on TagReader{principal kind table objectKind column value mask rows through note}fragment Paging on PageInfo{hasNextPage endCursor}";
+
+export const ReadableByQuery: Operation<ReadableByQuery, ReadableByQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ReadableBy($principal:String!$within:SecurableInput$asOf:DateTime$first:Int!=100$after:String){report:readableBy(principal:$principal within:$within asOf:$asOf first:$first after:$after){nodes{...Reading}warnings pageInfo{...Paging}}}fragment Reading on Readable{principal table objectKind rows predicate masks{...MaskResult}through via note}fragment Paging on PageInfo{hasNextPage endCursor}";
 
 export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
 
@@ -1734,6 +1828,18 @@ export const UnshareTableMutation: Operation<UnshareTableMutation, UnshareTableM
 
 export const CreateRecipientMutation: Operation<CreateRecipientMutation, CreateRecipientMutationVariables> = "mutation CreateRecipient($name:String!$expiresAt:DateTime){createRecipient(name:$name expiresAt:$expiresAt){profile{text}warnings}}";
 
+export const RotateProfileMutation: Operation<RotateProfileMutation, RotateProfileMutationVariables> = "mutation RotateProfile($recipient:String!$expiresAt:DateTime$oldExpireAt:DateTime){rotateRecipientToken(recipient:$recipient expiresAt:$expiresAt oldExpireAt:$oldExpireAt){profile{text}warnings}}";
+
+export const AccessKeysQuery: Operation<AccessKeysQuery, AccessKeysQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query AccessKeys($principal:String$after:String){accessKeys(principal:$principal after:$after){nodes{accessKeyId principal comment createdAt expiresAt revokedAt}pageInfo{...Paging}}}";
+
+export const CreateAccessKeyMutation: Operation<CreateAccessKeyMutation, CreateAccessKeyMutationVariables> = "mutation CreateAccessKey($principal:String$comment:String$expiresAt:DateTime){createAccessKey(principal:$principal comment:$comment expiresAt:$expiresAt){accessKey{accessKeyId}secretAccessKey warnings}}";
+
+export const RevokeAccessKeyMutation: Operation<RevokeAccessKeyMutation, RevokeAccessKeyMutationVariables> = "mutation RevokeAccessKey($accessKeyId:ID!){revokeAccessKey(accessKeyId:$accessKeyId){warnings}}";
+
+export const OwnedObjectsQuery: Operation<OwnedObjectsQuery, OwnedObjectsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query OwnedObjects($owner:String!$after:String){ownedObjects(owner:$owner after:$after){nodes{id kind name}pageInfo{...Paging}}}";
+
+export const ReassignOwnedMutation: Operation<ReassignOwnedMutation, ReassignOwnedMutationVariables> = "mutation ReassignOwned($owner:String!$to:String!){reassignOwned(owner:$owner to:$to){warnings}}";
+
 export const PoliciesQuery: Operation<PoliciesQuery, PoliciesQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment Source on PolicySource{folder commit author appliedBy appliedAt}query Policies($on:SecurableInput!$after:String){securable(securable:$on){policies(first:200 after:$after){nodes{...PolicyFields}pageInfo{...Paging}}}}fragment PolicyFields on Policy{name kind role column definition maskedColumns version restrictive propagated mask{kind count expression text}when matchColumns to except comment withTags{key value}on{...Ref}source{...Source}}";
 
 export const CheckPolicyQuery: Operation<CheckPolicyQuery, CheckPolicyQueryVariables> = "query CheckPolicy($rowFilter:ProposedRowFilter$columnMask:ProposedColumnMask){checkChange(rowFilter:$rowFilter columnMask:$columnMask)}";
@@ -1752,11 +1858,11 @@ export const PolicyFaultsQuery: Operation<PolicyFaultsQuery, PolicyFaultsQueryVa
 
 export const RebindColumnMutation: Operation<RebindColumnMutation, RebindColumnMutationVariables> = "mutation RebindColumn($table:String!$column:String!$to:String!){rebindColumn(table:$table column:$column to:$to){warnings}}";
 
-export const AccessRequestsQuery: Operation<AccessRequestsQuery, AccessRequestsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query AccessRequests($state:AccessRequestState$after:String){accessRequests(state:$state after:$after){nodes{...Asked}pageInfo{...Paging}}}fragment Asked on AccessRequest{id on{...Ref}privileges requester reason state createdAt decidedBy note until mayDecide}";
+export const AccessRequestsQuery: Operation<AccessRequestsQuery, AccessRequestsQueryVariables> = "fragment Missing on MissingPrivilege{principal privilege on{...Ref}owner denied mayGrant}fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}query AccessRequests($state:AccessRequestState$after:String){accessRequests(state:$state after:$after){nodes{...Asked}pageInfo{...Paging}}}fragment Asked on AccessRequest{id on{...Ref}privileges requester reason state createdAt decidedBy note until mayDecide missing{...Missing}}";
 
 export const RequestAccessMutation: Operation<RequestAccessMutation, RequestAccessMutationVariables> = "mutation RequestAccess($on:SecurableInput!$reason:String!$privileges:[String!]!){requestAccess(on:$on reason:$reason privileges:$privileges){warnings}}";
 
-export const ApproveRequestMutation: Operation<ApproveRequestMutation, ApproveRequestMutationVariables> = "mutation ApproveRequest($id:ID!$until:DateTime$note:String){approveAccessRequest(id:$id until:$until note:$note){warnings}}";
+export const ApproveRequestMutation: Operation<ApproveRequestMutation, ApproveRequestMutationVariables> = "mutation ApproveRequest($id:ID!$until:DateTime$note:String){approveAccessRequest(id:$id until:$until note:$note){accessRequest{state}warnings}}";
 
 export const DeclineRequestMutation: Operation<DeclineRequestMutation, DeclineRequestMutationVariables> = "mutation DeclineRequest($id:ID!$note:String){declineAccessRequest(id:$id note:$note){warnings}}";
 

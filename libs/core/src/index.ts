@@ -102,6 +102,7 @@ export {
 export type { CommitOptions, WriteOptions, WriteResult } from './write/transaction/write-options.js';
 
 export { ago, intervalText, parseDuration } from './retention/duration.js';
+export { supposingRetention, type RetentionChange } from './retention/supposing.js';
 export { expiryCondition, type ExpiryOptions } from './retention/expire-rows.js';
 export { countExpiredTransactions } from './retention/expired-transactions.js';
 export {

@@ -4,6 +4,7 @@ export { RetentionModule } from './retention.module.js';
 export { Enforcement, type Cleanup } from './enforcing/enforcement.js';
 export { STEP_KINDS } from './enforcing/rules.js';
 export { OUTCOMES, type RetentionRun, type RetentionStep } from './enforcing/run-records.js';
+export { RetentionPreviews } from './reporting/retention-previews.js';
 export { RetentionReports } from './reporting/retention-reports.js';
 export { Floors } from './protection/floors.js';
 export { LegalHolds } from './protection/legal-holds.js';

@@ -23,6 +23,7 @@ import { Remover } from './removal/remover.js';
 import { Forecasts } from './reporting/forecasts.js';
 import { WriteWatch } from './removal/write-watch.js';
 import { RetentionFindings } from './reporting/retention-findings.js';
+import { RetentionPreviews } from './reporting/retention-previews.js';
 import { RetentionReports } from './reporting/retention-reports.js';
 import { Surveys } from './reporting/surveys.js';
 import { RETENTION_OPTIONS } from './retention-options.js';
@@ -35,6 +36,7 @@ const EXPORTED = [
   Mender,
   Protections,
   Remover,
+  RetentionPreviews,
   RetentionReports,
 ];
 const INTERNAL = [

@@ -28,7 +28,7 @@ type Work = (context: StepContext) => Promise<unknown>;
 type Perform = (kind: StepKind, outcome: RetentionStep['outcome'], work: Work) => Promise<void>;
 
 /** Trying again would not help. */
-const isRefusal = (error: unknown): boolean =>
+export const isRefusal = (error: unknown): boolean =>
   hasCode(
     error,
     'LEGAL_HOLD',

@@ -27,7 +27,7 @@ export interface StepContext extends PlanRequest {
   readonly trail: Trail;
   /** False only counts. */
   readonly removes: boolean;
-  readonly job: JobContext;
+  readonly job: Pick<JobContext, 'signal' | 'progress'>;
   readonly commitInfo: WriteOptions['commitInfo'];
   /** Filled in as the work goes on, so that it is true also after a failure. */
   readonly step: RetentionStep;

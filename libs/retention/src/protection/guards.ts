@@ -8,14 +8,14 @@ import {
   type StoredSecurable,
 } from '#lib/catalog';
 import { Authorizer, DropGuards, ReachGuard, TableStore } from '#lib/catalog/internal';
-import { RETENTION_PROPERTIES, retentionSettingsOf } from '#lib/core';
+import { RETENTION_PROPERTIES, retentionSettingsOf, type Snapshot } from '#lib/core';
 import { VendingHooks } from '#lib/governed-read/internal';
 import type { WriteAttempt } from '#lib/governed-write';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { isUnder, labelOf, pathOf, type Securable, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { FlooredDropEntity } from './protection.entities.js';
-import { belowFloor, describeFloor, floorMatches, stoppedByHold, type RetentionFloor } from './protection.js';
+import { belowFloor, describeFloor, floorMatches, stoppedByHold, type RetentionFloor, type Tagged } from './protection.js';
 import { Protections } from './protections.js';
 
 /** Makes holds and floors bind the statements of other libraries. */
@@ -92,10 +92,19 @@ export class ProtectionGuards {
     return undefined;
   }
 
+  private requireAboveFloor({ schema, existing, properties }: WriteAttempt): Promise<void> {
+    const target = existing?.table ?? { securable: schema, columns: [] };
+    return this.requireFloorKept(target, existing?.snapshot, properties);
+  }
+
   /** A value that another engine lowered does not stand in the way of other writes. */
-  private async requireAboveFloor({ schema, existing, properties }: WriteAttempt): Promise<void> {
+  async requireFloorKept(
+    target: Tagged,
+    snapshot: Snapshot | undefined,
+    properties: ReadonlyMap<string, string>,
+  ): Promise<void> {
     const next = retentionSettingsOf({ properties, fields: [] });
-    const before = existing && retentionSettingsOf(existing.snapshot);
+    const before = snapshot && retentionSettingsOf(snapshot);
     const changed = (['files', 'log'] as const).filter(
       (kind) =>
         next[kind].isSet &&
@@ -103,7 +112,6 @@ export class ProtectionGuards {
         !(before?.[kind].isSet && before[kind].millis === next[kind].millis),
     );
     if (changed.length === 0) return;
-    const target = existing?.table ?? { securable: schema, columns: [] };
     const { floor } = await this.protections.of(target);
     const low = floor && changed.find((kind) => next[kind].millis < floor.millis);
     if (low) throw belowFloor(floor, target.securable, RETENTION_PROPERTIES[low]);

@@ -7,6 +7,7 @@ import {
   Mutation,
   ObjectType,
   Parent,
+  Query,
   ResolveField,
 } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
@@ -66,6 +67,18 @@ export class ProtectionResolver {
     private readonly holds: LegalHolds,
     private readonly floors: Floors,
   ) {}
+
+  @Query(() => [LegalHold], {
+    name: 'legalHolds',
+    complexity: COST.database,
+    description: 'Those on what the caller manages. With `on`, those inside it, and with MANAGE those over it.',
+  })
+  holdsAround(
+    @CurrentCaller() caller: Caller,
+    @Args('on', { type: () => SecurableInput, nullable: true }) on?: SecurableInput,
+  ): Promise<Hold[]> {
+    return this.holds.list(caller, on && targetOf(on), { within: true });
+  }
 
   @ResolveField(() => [LegalHold], {
     complexity: COST.database,

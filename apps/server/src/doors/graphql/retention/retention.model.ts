@@ -77,6 +77,14 @@ class RetentionStep {
   @Field(() => String) reason!: string;
 }
 
+@ObjectType({ description: 'What the schedule would delete under other properties.' })
+export class RetentionPreview {
+  @Field(() => DateTimeScalar, { description: 'The first scheduled run after the grace period.' })
+  runAt!: Date;
+  @Field(() => [RetentionStep], { description: 'Under a hold they are BLOCKED, and count what it keeps.' })
+  steps!: RetentionStep[];
+}
+
 @ObjectType({ description: 'What a vacuum or an enforcement removed, and why.' })
 class RetentionRun {
   @Field(() => ID) id!: string;

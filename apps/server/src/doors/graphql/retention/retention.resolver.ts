@@ -1,7 +1,7 @@
 import { Args, ArgsType, Field, Mutation, Parent, ResolveField } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
 import type { SecurableInfo } from '#lib/catalog';
-import { Enforcement, RetentionReports, type Cleanup } from '#lib/retention';
+import { Enforcement, RetentionPreviews, RetentionReports, type Cleanup } from '#lib/retention';
 import { parseName } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { PageArgs } from '../conventions/paging.js';
@@ -12,6 +12,7 @@ import { FULL_NAME } from '../namespace/target.js';
 import {
   RetentionOutlook,
   RetentionPayload,
+  RetentionPreview,
   RetentionRunConnection,
   TableRetention,
 } from './retention.model.js';
@@ -29,10 +30,17 @@ class VacuumArgs extends RunArgs {
   @Field(() => Boolean, { nullable: true }) force?: boolean;
 }
 
+@ArgsType()
+class PreviewArgs {
+  @Field(() => [KeyValueInput], { defaultValue: [] }) set!: KeyValueInput[];
+  @Field(() => [String], { defaultValue: [] }) unset!: string[];
+}
+
 @Resolves(() => Table)
 export class RetentionResolver {
   constructor(
     private readonly reports: RetentionReports,
+    private readonly previews: RetentionPreviews,
     private readonly enforcement: Enforcement,
   ) {}
 
@@ -48,6 +56,19 @@ export class RetentionResolver {
   })
   retentionOutlook(@CurrentCaller() caller: Caller, @Parent() { fullName }: SecurableInfo): Promise<unknown> {
     return this.reports.outlook(caller, parseName(fullName));
+  }
+
+  @ResolveField(() => RetentionPreview, {
+    complexity: COST.heavy,
+    description:
+      'For a `changeTableProperties` with these arguments, and changes nothing. Needs MODIFY and an unrestricted SELECT.',
+  })
+  retentionPreview(
+    @CurrentCaller() caller: Caller,
+    @Parent() { fullName }: SecurableInfo,
+    @Args() { set, unset }: PreviewArgs,
+  ): Promise<object> {
+    return this.previews.of(caller, parseName(fullName), { set: mapOf(set), unset });
   }
 
   @ResolveField(() => RetentionRunConnection, { description: 'Newest first. Empty without MANAGE.' })

@@ -37,13 +37,16 @@ const COLUMNS: Record<string, (entry: EntryFragment) => string | null | undefine
 /** Saves every entry that matches, not only those on the screen. */
 export async function exportAudit(filters: AuditQueryVariables): Promise<void> {
   const lines: string[] = [];
+  const warnings = new Set<string>();
   let after: string | null = null;
   do {
     const { audit }: AuditQuery = await request(AuditQuery, { ...filters, first: PAGE, after });
     lines.push(...audit.nodes.map((entry) => csvLine(Object.values(COLUMNS).map((cell) => cell(entry)))));
+    for (const warning of audit.warnings) warnings.add(warning);
     after = audit.pageInfo.hasNextPage ? audit.pageInfo.endCursor : null;
   } while (after && lines.length < MOST_ENTRIES);
   download('weir-audit.csv', 'text/csv', [BYTE_ORDER_MARK, csvLine(Object.keys(COLUMNS)), ...lines]);
+  for (const warning of warnings) notify('warning', `About the file: ${warning}`);
   if (after)
     notify(
       'warning',

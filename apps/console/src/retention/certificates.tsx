@@ -1,8 +1,9 @@
 import type { CertificateFragment, ErasureOutcome, ErasureReportFragment } from '../api/generated';
-import { formatBytes, formatCount, inWords, shortList } from '../ui/format';
+import { formatBytes, formatCount, inWords, shortList, withLocalTimes } from '../ui/format';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
 import { Badge, Named, Time, type Tone } from '../ui/values';
+import { FollowedKeys } from './followed-keys';
 
 const TONES: Record<ErasureOutcome, Tone> = {
   ERASED: 'good',
@@ -17,7 +18,16 @@ const TONES: Record<ErasureOutcome, Tone> = {
 const rangesOf = (ranges: readonly { from: number; to: number }[]) =>
   shortList(ranges.map(({ from, to }) => (from === to ? `v${from}` : `v${from}–${to}`)));
 
-export function Certificates({ certificates, dryRun, state }: ErasureReportFragment) {
+export function Certificates(erasure: ErasureReportFragment) {
+  return (
+    <>
+      <Outcomes {...erasure} />
+      <FollowedKeys {...erasure} />
+    </>
+  );
+}
+
+function Outcomes({ certificates, dryRun, state }: ErasureReportFragment) {
   return (
     <div className="card">
       <Table
@@ -33,10 +43,14 @@ export function Certificates({ certificates, dryRun, state }: ErasureReportFragm
           ['Table', ({ table, columns }) => <Named name={table} note={columns.join(', ')} />],
           [
             'Outcome',
-            ({ outcome, reason, blockedBy }) => (
+            ({ outcome, reason, blockedBy, nearMatches }) => (
               <>
                 <Badge tone={TONES[outcome]}>{inWords(outcome)}</Badge>
-                <small>{reason ?? blockedBy.join('; ')}</small>
+                <small>
+                  {outcome === 'NEEDS_REVIEW'
+                    ? `Choose whether near matches go too: ${formatCount(nearMatches, 'row')}`
+                    : withLocalTimes(reason ?? blockedBy.join('; '))}
+                </small>
               </>
             ),
           ],

@@ -16,7 +16,7 @@ import { Facts, Page } from '../ui/page';
 import { Callout, Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/values';
 import { Certificates } from './certificates';
-import { State } from './erasures';
+import { ErasureState } from './erasure-state';
 import { MatchingField, matchingOf } from './matching';
 
 const POLL_MS = 2000;
@@ -53,9 +53,13 @@ function Report(erasure: ErasureReportFragment) {
       <div className="card padded">
         <Facts
           facts={[
-            ['State', <State key="" {...erasure} />],
+            ['State', <ErasureState key="" {...erasure} />],
             ['In', erasure.scope],
             ['By tag', pairText({ key: erasure.tag, value: erasure.tagValue })],
+            [
+              'Following',
+              erasure.followTag && pairText({ key: erasure.followTag, value: erasure.followTagValue }),
+            ],
             [
               'Asked',
               <>
@@ -71,6 +75,13 @@ function Report(erasure: ErasureReportFragment) {
           ]}
         />
       </div>
+      {erasure.state === 'PENDING' && !erasure.dryRun && erasure.certificates.length > 0 && (
+        <Callout tone="warning">
+          {erasure.certificates.some(({ outcome }) => outcome === 'NEEDS_REVIEW')
+            ? 'It waits for you: press Resume, and choose whether near matches go too.'
+            : 'The subject is not yet wholly erased. It runs again by itself, or at once with Resume.'}
+        </Callout>
+      )}
       {untaggedColumns.length > 0 && (
         <Callout tone="warning">
           Derived from the tagged columns, and not searched until you tag them: {untaggedColumns.join(', ')}.
@@ -105,6 +116,7 @@ function Actions({ erasure }: { erasure: ErasureReportFragment }) {
             title="Resume this erasure"
             label="Resume"
             submit="Resume"
+            done="The erasure has run again"
             confirm={scope}
             change={(form) => request(ResumeErasureMutation, { id, matching: matchingOf(form) })}
           >

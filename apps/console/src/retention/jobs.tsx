@@ -1,28 +1,15 @@
 import { useEffect, useRef } from 'react';
 import { cache } from '../api/cache';
 import { request } from '../api/client';
-import {
-  CancelJobMutation,
-  JobsQuery,
-  type JobState,
-  type SecurableInput,
-  type WorkFragment,
-} from '../api/generated';
+import { CancelJobMutation, JobsQuery, type SecurableInput, type WorkFragment } from '../api/generated';
 import { usePaged } from '../api/hooks';
 import { ChangeButton } from '../ui/change';
-import { inWords } from '../ui/format';
+import { inWords, withLocalTimes } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
-import { Badge, Named, Time, type Tone } from '../ui/values';
-
-const TONES: Record<JobState, Tone> = {
-  QUEUED: 'plain',
-  RUNNING: 'info',
-  SUCCEEDED: 'good',
-  FAILED: 'danger',
-  CANCELLED: 'plain',
-};
+import { Named, Time } from '../ui/values';
+import { JobStateBadge } from './job-state';
 
 const isUnderWay = ({ state }: WorkFragment) => state === 'QUEUED' || state === 'RUNNING';
 
@@ -45,7 +32,7 @@ export function Jobs({ on }: { on?: SecurableInput }) {
           ['Job', ({ kind, objectName }) => <Named name={inWords(kind)} note={objectName} />],
           ['By', ({ principalName }) => principalName ?? 'Weir'],
           ['Queued', ({ createdAt }) => <Time at={createdAt} />],
-          ['State', ({ state }) => <Badge tone={TONES[state]}>{inWords(state)}</Badge>],
+          ['State', (job) => <JobStateBadge {...job} />],
           ['Progress', (job) => <Progress {...job} />],
           [
             '',
@@ -66,10 +53,12 @@ export function Jobs({ on }: { on?: SecurableInput }) {
   );
 }
 
-function Progress({ kind, state, progress, error, finishedAt }: WorkFragment) {
+function Progress({ kind, state, progress, error, errorCode, finishedAt }: WorkFragment) {
+  if (errorCode === 'LEGAL_HOLD') return 'A legal hold stopped it.';
+  if (errorCode === 'INCOMPLETE' && kind === 'ERASE') return "The erasure's certificates say why.";
   if (state !== 'RUNNING')
     return (
-      error ??
+      (error && withLocalTimes(error)) ??
       (finishedAt && (
         <>
           Ended <Time at={finishedAt} />

@@ -3,6 +3,7 @@ import { useState, type ReactNode } from 'react';
 import { useChange, warningsIn } from '../api/hooks';
 import { Confirmation } from '../ui/change';
 import { Dialog, type TriggerProps } from '../ui/dialog';
+import { ErrorNote, type Remedies } from '../ui/error-note';
 import { onSubmit, type Values } from '../ui/form';
 import { Callout } from '../ui/states';
 
@@ -10,8 +11,10 @@ interface RehearsedProps<Result> {
   label: string;
   run(values: Values, dryRun: boolean): Promise<Result>;
   report(dryRun: Result): ReactNode;
-  /** The name that must be typed. */
-  confirm(dryRun: Result): string;
+  /** The name that must be typed. None where the dry run found nothing to delete. */
+  confirm(dryRun: Result): string | undefined;
+  done?: string;
+  remedies?(values: Values): Remedies;
   onStarted?(result: Result): void;
   children: ReactNode;
 }
@@ -25,27 +28,33 @@ export function RehearsedDialog<Result>({ title, look, ...form }: TriggerProps &
   );
 }
 
-function Rehearsal<Result>({
+export function Rehearsal<Result>({
   label,
   run,
   report,
   confirm,
+  done = 'The job has started',
+  remedies,
   onStarted,
   children,
   close,
 }: RehearsedProps<Result> & { close(): void }) {
   const dry = useMutation({ mutationFn: (values: Values) => run(values, true) });
-  const real = useChange((values: Values) => run(values, false), 'The job has started');
+  const real = useChange((values: Values) => run(values, false), done);
   const [typed, setTyped] = useState('');
   const error = real.error ?? dry.error;
-  const submit = (values: Values) => {
-    if (!dry.isSuccess) return dry.mutate(values);
-    real.mutate(dry.variables, {
+  const name = dry.isSuccess ? confirm(dry.data) : undefined;
+  const start = (values: Values) =>
+    real.mutate(values, {
       onSuccess: (result) => {
         close();
         onStarted?.(result);
       },
     });
+  const submit = (values: Values) => {
+    if (!dry.isSuccess) dry.mutate(values);
+    // With no name to type, a second Enter would go past a report that nobody has read.
+    else if (typed === name) start(dry.variables);
   };
   return (
     <form className="stack" onSubmit={onSubmit(submit)}>
@@ -70,16 +79,22 @@ function Rehearsal<Result>({
               </Callout>
             ))}
           </section>
-          <Confirmation name={confirm(dry.data)} onChange={setTyped} />
+          {name !== undefined && <Confirmation name={name} onChange={setTyped} />}
         </>
       )}
-      {error && <Callout tone="danger">{error.message}</Callout>}
+      <ErrorNote error={error} remedies={dry.variables && remedies?.(dry.variables)} />
       <div className="buttons">
         <button type="button" onClick={close}>
           Cancel
         </button>
         {dry.isSuccess ? (
-          <button className="primary danger" disabled={real.isPending || typed !== confirm(dry.data)}>
+          <button
+            key="real"
+            {...(name === undefined
+              ? { type: 'button', className: 'primary', onClick: () => start(dry.variables) }
+              : { className: 'primary danger' })}
+            disabled={real.isPending || (name !== undefined && typed !== name)}
+          >
             {label}
           </button>
         ) : (

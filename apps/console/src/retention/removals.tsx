@@ -1,55 +1,27 @@
 import { request } from '../api/client';
-import {
-  EnforceMutation,
-  RunsQuery,
-  VacuumMutation,
-  type RetentionOutcome,
-  type RunFragment,
-} from '../api/generated';
+import { EnforceMutation, RunsQuery, VacuumMutation } from '../api/generated';
 import { usePaged } from '../api/hooks';
 import { manages, type About } from '../explore/subject';
-import { Field } from '../ui/form';
-import { formatBytes, formatCount, inWords } from '../ui/format';
+import { Check, Field } from '../ui/form';
+import { inWords } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
-import { Badge, Time, type Tone } from '../ui/values';
+import { Badge, Time } from '../ui/values';
 import { RehearsedDialog } from './rehearsal';
+import { Steps } from './steps';
 
-const TONES: Record<RetentionOutcome, Tone> = {
-  REMOVED: 'good',
-  WOULD_REMOVE: 'warning',
-  REPORTED: 'plain',
-  RESTORED: 'info',
-  BLOCKED: 'warning',
-  FAILED: 'danger',
-};
-
-export function Removals({ subject }: About) {
-  if (!manages(subject) && !subject.privileges.includes('MODIFY')) return null;
+export function Removals({ subject, isHeld }: About & { isHeld: boolean }) {
   const name = subject.fullName;
   return (
     <>
-      <RehearsedDialog
-        title={`Vacuum ${name}`}
-        label="Vacuum"
-        confirm={() => subject.name}
-        run={(form, dryRun) =>
-          request(VacuumMutation, { name, retain: form.optional('retain'), dryRun, async: !dryRun })
-        }
-        report={({ vacuumTable }) => <Steps run={vacuumTable.run} />}
-      >
-        <p>
-          Deletes the data files that only older versions need. Those versions can then no longer be read.
-        </p>
-        <Field label="Retain" name="retain" hint="Such as 30 days. By default, the table's own rule." />
-      </RehearsedDialog>
+      {!isHeld && <Vacuum subject={subject} />}
       <RehearsedDialog
         title={`Enforce retention on ${name}`}
         label="Enforce now"
         confirm={() => subject.name}
         run={(_, dryRun) => request(EnforceMutation, { name, dryRun, async: !dryRun })}
-        report={({ enforceRetention }) => <Steps run={enforceRetention.run} />}
+        report={({ enforceRetention }) => <Steps steps={enforceRetention.run?.steps} />}
       >
         <p>Deletes the rows, files and log entries that the table's rules no longer keep.</p>
       </RehearsedDialog>
@@ -57,20 +29,39 @@ export function Removals({ subject }: About) {
   );
 }
 
-function Steps({ run }: { run: RunFragment | null }) {
-  if (!run?.steps.length) return <p>Nothing is due.</p>;
+function Vacuum({ subject }: About) {
+  const name = subject.fullName;
+  const belowOwn = manages(subject)
+    ? "To keep less than the table's own rule, tick Force."
+    : "Keeping less than the table's own rule needs MANAGE.";
   return (
-    <ul className="lines">
-      {run.steps.map(({ kind, outcome, files, bytes, rows, reason }, index) => (
-        <li key={index}>
-          <Badge tone={TONES[outcome]}>{inWords(outcome)}</Badge> <strong>{inWords(kind)}:</strong>{' '}
-          {kind === 'ROWS'
-            ? formatCount(rows, 'row')
-            : `${formatCount(files, 'file')}, ${formatBytes(bytes)}`}
-          . <span className="muted">{reason}</span>
-        </li>
-      ))}
-    </ul>
+    <RehearsedDialog
+      title={`Vacuum ${name}`}
+      label="Vacuum"
+      confirm={() => subject.name}
+      run={(form, dryRun) =>
+        request(VacuumMutation, {
+          name,
+          retain: form.optional('retain'),
+          force: form.has('force'),
+          dryRun,
+          async: !dryRun,
+        })
+      }
+      report={({ vacuumTable }) => <Steps steps={vacuumTable.run?.steps} />}
+      remedies={(form) => ({
+        INVALID_ARGUMENT: form.optional('retain') && !form.has('force') ? belowOwn : null,
+      })}
+    >
+      <p>Deletes the data files that only older versions need. Those versions can then no longer be read.</p>
+      <Field label="Retain" name="retain" hint="Such as 30 days. By default, the table's own rule." />
+      {manages(subject) && (
+        <Check
+          label="Force: keep less than the table's own rule, as no reader needs those versions"
+          name="force"
+        />
+      )}
+    </RehearsedDialog>
   );
 }
 
@@ -92,7 +83,7 @@ export function Runs({ subject }: About) {
             ),
           ],
           ['By', ({ principal }) => principal],
-          ['Outcome', (run) => <Steps run={run} />],
+          ['Outcome', ({ steps }) => <Steps steps={steps} />],
         ]}
       />
     </Section>

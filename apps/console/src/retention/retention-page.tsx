@@ -2,6 +2,7 @@ import { useParams } from '../shell/address';
 import { Page } from '../ui/page';
 import { ErasurePage } from './erasure-page';
 import { Erasures } from './erasures';
+import { AllHolds } from './holds';
 import { Jobs } from './jobs';
 
 export function RetentionPage() {
@@ -10,8 +11,9 @@ export function RetentionPage() {
   return (
     <Page
       title="Retention"
-      about="Timelines, holds and floors are on the Retention tab of each table, schema and catalog."
+      about="Rules, holds and floors are set on the Retention tab of each table, schema and catalog."
     >
+      <AllHolds />
       <Erasures />
       <Jobs />
     </Page>

@@ -1,4 +1,4 @@
-import { ProtectionsQuery, RulesQuery, type RetentionKind } from '../api/generated';
+import { FloorsQuery, RulesQuery, type RetentionKind } from '../api/generated';
 import { useOperation } from '../api/hooks';
 import { manages, type About } from '../explore/subject';
 import { inputOf } from '../shell/address';
@@ -6,9 +6,11 @@ import { Section } from '../ui/page';
 import { Callout, Loaded } from '../ui/states';
 import { Table } from '../ui/table';
 import { Badge, Time } from '../ui/values';
+import { EditRetention } from './edit-retention';
+import { Floors } from './floors';
+import { Holds } from './holds';
 import { Jobs } from './jobs';
-import { Floors, Holds } from './protections';
-import { Runs } from './removals';
+import { Removals, Runs } from './removals';
 import { Timeline } from './timeline';
 
 const KEPT: Record<RetentionKind, string> = {
@@ -25,13 +27,9 @@ export function RetentionTab({ subject }: About) {
   return (
     <>
       {isTable && <TableRetention subject={subject} />}
-      <Loaded query={useOperation(ProtectionsQuery, { on })}>
-        {({ securable }) => (
-          <>
-            {manages(subject) && <Holds subject={subject} holds={securable?.legalHolds ?? []} />}
-            <Floors subject={subject} floors={securable?.retentionFloors ?? []} />
-          </>
-        )}
+      <Holds subject={subject} />
+      <Loaded query={useOperation(FloorsQuery, { on })}>
+        {({ securable }) => <Floors subject={subject} floors={securable?.retentionFloors ?? []} />}
       </Loaded>
       {isTable && manages(subject) && <Jobs on={on} />}
       {isTable && manages(subject) && <Runs subject={subject} />}
@@ -45,12 +43,24 @@ function TableRetention({ subject }: About) {
       {({ table }) => {
         if (!table) return null;
         const { held, nextRun, nextDeletingRun, rowColumn, rules } = table.retention;
+        const mayDelete =
+          !table.restricted && ['MODIFY', 'SELECT'].every((each) => subject.privileges.includes(each));
         return (
           <>
-            {held && <Callout tone="warning">This table is under a legal hold.</Callout>}
-            <Timeline subject={subject} isHeld={held} nextRun={nextDeletingRun} />
+            {held && (
+              <Callout tone="warning">
+                This table is under a legal hold, so nothing is vacuumed or expired.
+              </Callout>
+            )}
+            <Timeline
+              subject={subject}
+              isHeld={held}
+              nextRun={nextDeletingRun}
+              actions={mayDelete && <Removals subject={subject} isHeld={held} />}
+            />
             <Section
               title="Rules"
+              actions={mayDelete && <EditRetention subject={subject} />}
               about={
                 <>
                   They are table properties. The next scheduled run is on <Time at={nextRun} />.
@@ -102,9 +112,7 @@ function TableRetention({ subject }: About) {
                     ({ enforced, duration, reason }) =>
                       duration && (
                         <>
-                          <Badge tone={enforced ? 'good' : 'plain'}>
-                            {enforced ? 'Enforced' : 'Only reported'}
-                          </Badge>
+                          {enforced ? <Enforcement {...table.retention} /> : <Badge>Only reported</Badge>}
                           <small>{reason}</small>
                         </>
                       ),
@@ -116,5 +124,33 @@ function TableRetention({ subject }: About) {
         );
       }}
     </Loaded>
+  );
+}
+
+function Enforcement({ held, enforcedFrom, nextDeletingRun }: NonNullable<RulesQuery['table']>['retention']) {
+  const inGrace = enforcedFrom !== null && new Date(enforcedFrom) > new Date();
+  if (held) {
+    return (
+      <>
+        <Badge tone="warning">On hold</Badge>
+        <small>
+          From when the hold is lifted
+          {inGrace && (
+            <>
+              , and not before <Time at={enforcedFrom} />
+            </>
+          )}
+        </small>
+      </>
+    );
+  }
+  if (!inGrace) return <Badge tone="good">Enforced</Badge>;
+  return (
+    <>
+      <Badge tone="info">In grace period</Badge>
+      <small>
+        From <Time at={nextDeletingRun} />
+      </small>
+    </>
   );
 }

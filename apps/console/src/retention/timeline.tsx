@@ -1,3 +1,4 @@
+import type { ReactNode } from 'react';
 import { OutlookQuery } from '../api/generated';
 import { useOperation } from '../api/hooks';
 import type { About } from '../explore/subject';
@@ -6,7 +7,6 @@ import { Facts, Section } from '../ui/page';
 import { Callout, Loaded, Refused } from '../ui/states';
 import { Table } from '../ui/table';
 import { Badge, Time, type Tone } from '../ui/values';
-import { Removals } from './removals';
 import { spansOf, type Fate, type Span } from './spans';
 import './timeline.css';
 
@@ -21,13 +21,19 @@ const FATES: Record<Fate, { label: string; tone: Tone }> = {
 const rangeOf = ({ first, last }: Span) =>
   first === last ? `v${first.version}` : `v${first.version}–${last.version}`;
 
-export function Timeline({ subject, isHeld, nextRun }: About & { isHeld: boolean; nextRun: string | null }) {
+interface TimelineProps extends About {
+  isHeld: boolean;
+  nextRun: string | null;
+  actions: ReactNode;
+}
+
+export function Timeline({ subject, isHeld, nextRun, actions }: TimelineProps) {
   const query = useOperation(OutlookQuery, { name: subject.fullName });
   return (
     <Section
       title="Timeline"
       about="What can still be read, and what the schedule deletes next."
-      actions={<Removals subject={subject} />}
+      actions={actions}
     >
       <Loaded query={query}>
         {({ table }) => {

@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
+import { Link } from 'wouter';
 import { ApiError } from '../api/client';
+import { addressOf } from '../shell/address';
 import { withLocalTimes } from './format';
 import { Callout } from './states';
 
@@ -9,9 +11,19 @@ import { Callout } from './states';
  */
 export type Remedies = Readonly<Record<string, ReactNode>>;
 
-export function ErrorNote({ error, remedies }: { error: Error | null; remedies?: Remedies | undefined }) {
+/** A hold stops changes on many pages. */
+const USUAL: Remedies = { LEGAL_HOLD: <Link href={addressOf('retention')}>See the legal holds</Link> };
+
+export function ErrorNote({
+  error,
+  remedies: own,
+}: {
+  error: Error | null;
+  remedies?: Remedies | undefined;
+}) {
   if (!error) return null;
-  const isRemedied = error instanceof ApiError && remedies?.[error.code] !== undefined;
+  const remedies = { ...USUAL, ...own };
+  const isRemedied = error instanceof ApiError && remedies[error.code] !== undefined;
   return (
     <Callout tone="danger">
       {withLocalTimes(isRemedied ? error.problem : error.message)} {isRemedied && remedies[error.code]}

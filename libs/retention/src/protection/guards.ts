@@ -15,7 +15,14 @@ import { WriteHooks } from '#lib/governed-write/internal';
 import { isUnder, labelOf, pathOf, type Securable, type Subject } from '#lib/policy';
 import { Database } from '#lib/store/internal';
 import { FlooredDropEntity } from './protection.entities.js';
-import { belowFloor, describeFloor, floorMatches, stoppedByHold, type RetentionFloor, type Tagged } from './protection.js';
+import {
+  belowFloor,
+  describeFloor,
+  floorMatches,
+  stoppedByHold,
+  type RetentionFloor,
+  type Tagged,
+} from './protection.js';
 import { Protections } from './protections.js';
 
 /** Makes holds and floors bind the statements of other libraries. */

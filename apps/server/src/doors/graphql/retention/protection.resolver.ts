@@ -71,7 +71,8 @@ export class ProtectionResolver {
   @Query(() => [LegalHold], {
     name: 'legalHolds',
     complexity: COST.database,
-    description: 'Those on what the caller manages. With `on`, those inside it, and with MANAGE those over it.',
+    description:
+      'Those on what the caller manages. With `on`, those inside it, and with MANAGE those over it.',
   })
   holdsAround(
     @CurrentCaller() caller: Caller,

@@ -5,6 +5,7 @@ import { Enforcement, RetentionPreviews, RetentionReports, type Cleanup } from '
 import { parseName } from '#lib/sql';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { PageArgs } from '../conventions/paging.js';
+import { KeyValue, mapOf } from '../conventions/pairs.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
 import { Table } from '../namespace/securable.model.js';
@@ -32,7 +33,7 @@ class VacuumArgs extends RunArgs {
 
 @ArgsType()
 class PreviewArgs {
-  @Field(() => [KeyValueInput], { defaultValue: [] }) set!: KeyValueInput[];
+  @Field(() => [KeyValue], { defaultValue: [] }) set!: KeyValue[];
   @Field(() => [String], { defaultValue: [] }) unset!: string[];
 }
 

@@ -1,12 +1,5 @@
 import { request } from '../api/client';
-import {
-  CreateFloorMutation,
-  DropFloorMutation,
-  LiftHoldMutation,
-  PlaceHoldMutation,
-  type FloorFragment,
-  type HoldFragment,
-} from '../api/generated';
+import { CreateFloorMutation, DropFloorMutation, type FloorFragment } from '../api/generated';
 import { manages, type About, type Subject } from '../explore/subject';
 import { inputOf } from '../shell/address';
 import { ChangeDialog } from '../ui/change';
@@ -15,65 +8,10 @@ import { pairText } from '../ui/format';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
-import { Named, ObjectLink, Time } from '../ui/values';
+import { Named, ObjectLink } from '../ui/values';
 
-function placeOf({ onKind: kind, onName: fullName }: HoldFragment | FloorFragment, subject: Subject) {
+function placeOf({ onKind: kind, onName: fullName }: FloorFragment, subject: Subject) {
   return kind === subject.kind ? 'Here' : <ObjectLink to={{ kind, fullName }} tab="retention" />;
-}
-
-export function Holds({ subject, holds }: About & { holds: readonly HoldFragment[] }) {
-  const on = inputOf(subject);
-  return (
-    <Section
-      title="Legal holds"
-      about="Under a hold, Weir deletes no file."
-      actions={
-        <ChangeDialog
-          title={`Place a hold on ${subject.fullName}`}
-          label="Place hold"
-          submit="Place hold"
-          done="The hold is placed"
-          change={(form) =>
-            request(PlaceHoldMutation, { on, name: form.text('name'), comment: form.optional('comment') })
-          }
-        >
-          <Field label="Name" name="name" required />
-          <Field label="Comment" name="comment" />
-        </ChangeDialog>
-      }
-    >
-      <Table
-        label="Legal holds"
-        items={holds}
-        empty={<Empty title="No hold" />}
-        columns={[
-          ['Name', ({ name, comment }) => <Named name={name} note={comment} />],
-          ['Set on', (hold) => placeOf(hold, subject)],
-          ['By', ({ createdBy }) => createdBy],
-          ['Since', ({ createdAt }) => <Time at={createdAt} />],
-          [
-            '',
-            ({ name, onKind }) =>
-              onKind === subject.kind && (
-                <ChangeDialog
-                  title={`Lift the hold ${name}`}
-                  label="Lift"
-                  look="quiet danger"
-                  submit="Lift"
-                  done="The hold is lifted"
-                  confirm={name}
-                  change={() => request(LiftHoldMutation, { on, name })}
-                >
-                  <p>
-                    What it kept can then be deleted for good, also by scheduled runs and waiting erasures.
-                  </p>
-                </ChangeDialog>
-              ),
-          ],
-        ]}
-      />
-    </Section>
-  );
 }
 
 export function Floors({ subject, floors }: About & { floors: readonly FloorFragment[] }) {

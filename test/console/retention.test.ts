@@ -116,6 +116,7 @@ test('follows keys, finds the erasure by its subject, and resumes it', async () 
 
   await tab.follow('Retention', 'Main');
   await expectText(tab.row('Jobs', 'Erase'), 'Incomplete', 'Dry run', 'Nothing found');
+  expect(await tab.section('Jobs').innerText()).not.toContain('Succeeded');
   await tab.fill({ 'Find by subject': 'two@example.org' });
   await tab.press('Find');
   await expect.poll(() => tab.row('Erasures', 'subject').count()).toBe(2);
@@ -131,6 +132,14 @@ test('follows keys, finds the erasure by its subject, and resumes it', async () 
   await tab.finish('Resume');
   await expectText(main(), 'Done');
   expect(await weir.rows('SELECT * FROM shop.sales.purchases')).toEqual([{ client: 'k8' }]);
+});
+
+test('an erasure that reached no table is not done', async () => {
+  await weir.sql(`CREATE TABLE shop.sales.flags AS SELECT true AS flag;
+    ALTER TABLE shop.sales.flags ALTER COLUMN flag SET TAGS ('unsearchable');
+    ERASE 'somebody' BY TAG unsearchable IN CATALOG shop`);
+  await tab.visit('retention');
+  await expectText(tab.row('Erasures', 'unsearchable'), 'Incomplete');
 });
 
 test("a catalog's audit finds the reads inside it, and exports what is typed", async () => {

@@ -219,7 +219,7 @@ describe("a steward's story", () => {
     await expectText(
       steward.page.getByRole('main'),
       'This table is under a legal hold',
-      'Not under the hold',
+      'Not while the hold lasts',
     );
     expect((await weir.refusal(`VACUUM ${name} RETAIN 0 HOURS FORCE`)).code).toBe('LEGAL_HOLD');
 

@@ -16,10 +16,12 @@ const TONES: Record<JobState, Tone> = {
 type Result = Partial<Pick<RunFragment, 'dryRun' | 'steps'> & { erasure: string }> | null;
 
 /** A job succeeds once it has come to its end, which does not say that it deleted anything. */
-export function JobStateBadge({ state, errorCode, result }: WorkFragment) {
+export function JobStateBadge({ kind, state, errorCode, result }: WorkFragment) {
   if (errorCode === 'LEGAL_HOLD') return <Badge tone="warning">Blocked</Badge>;
   if (errorCode === 'INCOMPLETE') return <Badge tone="warning">Incomplete</Badge>;
   if (state !== 'SUCCEEDED') return <Badge tone={TONES[state]}>{inWords(state)}</Badge>;
+  // It is one of several steps on the table, and also ends where a hold let it do nothing.
+  if (kind === 'ERASE TABLE') return <Marked label="Step ended" note="The erasure has the outcome" />;
   const { dryRun, steps = [], erasure } = (result as Result) ?? {};
   if (erasure) return <OfErasure id={erasure} />;
   if (dryRun) return <Marked label="Dry run" note="Nothing was deleted" />;

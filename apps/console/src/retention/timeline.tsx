@@ -76,7 +76,7 @@ export function Timeline({ subject, isHeld, nextRun, actions }: TimelineProps) {
                       (fate !== 'lasting' ? (
                         <Time at={first.keptUntil} />
                       ) : isHeld ? (
-                        'Not under the hold'
+                        'Not while the hold lasts'
                       ) : (
                         'Not as the table stands'
                       )),

@@ -344,6 +344,11 @@ export type Served =
   | 'MASKED'
   | 'UNKNOWN';
 
+/** CLEAR also finds records that cannot tell. */
+export type ServedAs =
+  | 'CLEAR'
+  | 'MASKED';
+
 export type SyncScheduleState =
   | 'FAILED'
   | 'PENDING'
@@ -513,6 +518,7 @@ export type AuditQueryVariables = Exact<{
   principal?: string | null | undefined;
   action?: string | null | undefined;
   tag?: TagInput | null | undefined;
+  served?: ServedAs | null | undefined;
   since?: string | null | undefined;
   until?: string | null | undefined;
   first?: number | null | undefined;
@@ -520,9 +526,26 @@ export type AuditQueryVariables = Exact<{
 }>;
 
 
-export type AuditQuery = { audit: { nodes: Array<{ id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AuditQuery = { audit: { warnings: Array<string>, nodes: Array<{ id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type EntryFragment = { id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null };
+
+export type MayVerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type MayVerifyAuditQuery = { securable:
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+    | { privileges: Array<string> }
+   | null };
 
 export type VerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -1232,29 +1255,39 @@ export type WithdrawRequestMutationVariables = Exact<{
 export type WithdrawRequestMutation = { withdrawAccessRequest: { warnings: Array<string> } };
 
 export type ErasuresQueryVariables = Exact<{
+  value?: string | null | undefined;
   after?: string | null | undefined;
 }>;
 
 
-export type ErasuresQuery = { erasures: { nodes: Array<{ id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type ErasuresQuery = { erasures: { nodes: Array<{ id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome }> }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type ErasureQueryVariables = Exact<{
   id: string;
 }>;
 
 
-export type ErasureQuery = { erasure: { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } | null };
+export type ErasureQuery = { erasure: { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, followTag: string | null, followTagValue: string | null, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome, table: string, columns: Array<string>, followedColumns: Array<string>, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, followedKeys: Array<{ number: number, key: string | null, foundHere: boolean, rows: number, otherRows: number }>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } | null };
 
-export type ErasureHeadFragment = { id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string };
+export type ErasureStateQueryVariables = Exact<{
+  id: string;
+}>;
 
-export type ErasureReportFragment = { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> };
 
-export type CertificateFragment = { table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> };
+export type ErasureStateQuery = { erasure: { id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome }> } | null };
+
+export type ErasureHeadFragment = { id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome }> };
+
+export type ErasureReportFragment = { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, followTag: string | null, followTagValue: string | null, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome, table: string, columns: Array<string>, followedColumns: Array<string>, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, followedKeys: Array<{ number: number, key: string | null, foundHere: boolean, rows: number, otherRows: number }>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> };
+
+export type CertificateFragment = { table: string, columns: Array<string>, followedColumns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, followedKeys: Array<{ number: number, key: string | null, foundHere: boolean, rows: number, otherRows: number }>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> };
 
 export type EraseMutationVariables = Exact<{
   values: Array<string> | string;
   tag: string;
   tagValue?: string | null | undefined;
+  followTag?: string | null | undefined;
+  followTagValue?: string | null | undefined;
   in: SecurableInput;
   matching?: ErasureMatching | null | undefined;
   dryRun?: boolean | null | undefined;
@@ -1262,7 +1295,7 @@ export type EraseMutationVariables = Exact<{
 }>;
 
 
-export type EraseMutation = { erase: { warnings?: Array<string>, erasure: { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, hiddenTables: number, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, certificates: Array<{ table: string, columns: Array<string>, outcome: ErasureOutcome, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } } };
+export type EraseMutation = { erase: { warnings?: Array<string>, erasure: { finishedAt: string | null, matching: ErasureMatching | null, valueHashes: Array<string>, blankedCommits: number, blankedAuditRecords: number, followTag: string | null, followTagValue: string | null, untaggedColumns: Array<string>, id: string, state: ErasureState, dryRun: boolean, tag: string, tagValue: string | null, scope: string, principal: string, createdAt: string, hiddenTables: number, certificates: Array<{ outcome: ErasureOutcome, table: string, columns: Array<string>, followedColumns: Array<string>, reason: string | null, checkedAt: string, version: number | null, rowsRemoved: number, filesRemoved: number, bytesRemoved: number, filesChecked: number, filesLeft: number, nearMatches: number, objectVersionsRemoved: number, blockedBy: Array<string>, followedKeys: Array<{ number: number, key: string | null, foundHere: boolean, rows: number, otherRows: number }>, unreadableVersions: Array<{ from: number, to: number }>, remnants: Array<{ place: RemnantPlace, expiresAt: string | null, versions: Array<{ from: number, to: number }> }> }> } } };
 
 export type ResumeErasureMutationVariables = Exact<{
   id: string;
@@ -1270,7 +1303,7 @@ export type ResumeErasureMutationVariables = Exact<{
 }>;
 
 
-export type ResumeErasureMutation = { resumeErasure: { warnings: Array<string> } };
+export type ResumeErasureMutation = { resumeErasure: { jobId: string | null } };
 
 export type CancelErasureMutationVariables = Exact<{
   id: string;
@@ -1279,23 +1312,30 @@ export type CancelErasureMutationVariables = Exact<{
 
 export type CancelErasureMutation = { cancelErasure: { warnings: Array<string> } };
 
-export type ProtectionsQueryVariables = Exact<{
+export type HoldsQueryVariables = Exact<{
+  on?: SecurableInput | null | undefined;
+}>;
+
+
+export type HoldsQuery = { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }> };
+
+export type FloorsQueryVariables = Exact<{
   on: SecurableInput;
 }>;
 
 
-export type ProtectionsQuery = { securable:
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
-    | { legalHolds: Array<{ name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string }>, retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+export type FloorsQuery = { securable:
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
+    | { retentionFloors: Array<{ name: string, onKind: SecurableKind, onName: string, keep: string, comment: string | null, withTags: Array<{ key: string, value: string | null }> }> }
    | null };
 
 export type HoldFragment = { name: string, onKind: SecurableKind, onName: string, comment: string | null, createdBy: string, createdAt: string };
@@ -1307,7 +1347,7 @@ export type RulesQueryVariables = Exact<{
 }>;
 
 
-export type RulesQuery = { table: { retention: { mode: RetentionMode, held: boolean, nextRun: string, nextDeletingRun: string | null, rowColumn: string | null, rules: Array<{ kind: RetentionKind, property: string, duration: string | null, source: RetentionSource, floor: string | null, enforced: boolean, reason: string | null, problem: string | null }> } } | null };
+export type RulesQuery = { table: { restricted: boolean, retention: { mode: RetentionMode, held: boolean, enforcedFrom: string | null, nextRun: string, nextDeletingRun: string | null, rowColumn: string | null, rules: Array<{ kind: RetentionKind, property: string, duration: string | null, source: RetentionSource, floor: string | null, enforced: boolean, reason: string | null, problem: string | null }> } } | null };
 
 export type OutlookQueryVariables = Exact<{
   name: string;
@@ -1328,15 +1368,44 @@ export type RunsQuery = { table: { retentionRuns: { nodes: Array<{ id: string, a
 
 export type RunFragment = { id: string, action: string, principal: string, dryRun: boolean, startedAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> };
 
+export type StepFragment = { kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string };
+
+export type RetentionSettingsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type RetentionSettingsQuery = { table: { columns: Array<{ name: string, type: string }>, properties: Array<{ key: string, value: string }> } | null };
+
+export type PreviewRetentionQueryVariables = Exact<{
+  name: string;
+  set: Array<KeyValueInput> | KeyValueInput;
+  unset: Array<string> | string;
+}>;
+
+
+export type PreviewRetentionQuery = { table: { retentionPreview: { runAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> } } | null };
+
+export type RetentionPreviewFragment = { runAt: string, steps: Array<{ kind: RetentionKind, outcome: RetentionOutcome, files: string, bytes: string, rows: string, reason: string }> };
+
+export type SaveRetentionMutationVariables = Exact<{
+  name: string;
+  set: Array<KeyValueInput> | KeyValueInput;
+  unset: Array<string> | string;
+}>;
+
+
+export type SaveRetentionMutation = { changeTableProperties: { warnings: Array<string> } };
+
 export type JobsQueryVariables = Exact<{
   on?: SecurableInput | null | undefined;
   after?: string | null | undefined;
 }>;
 
 
-export type JobsQuery = { jobs: { nodes: Array<{ id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, progress: { done: number | null, total: number | null, step: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type JobsQuery = { jobs: { nodes: Array<{ id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, errorCode: string | null, result: unknown, progress: { done: number | null, total: number | null, step: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
-export type WorkFragment = { id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, progress: { done: number | null, total: number | null, step: string | null } | null };
+export type WorkFragment = { id: string, kind: string, objectName: string | null, principalName: string | null, state: JobState, createdAt: string, finishedAt: string | null, error: string | null, errorCode: string | null, result: unknown, progress: { done: number | null, total: number | null, step: string | null } | null };
 
 export type CancelJobMutationVariables = Exact<{
   id: string;
@@ -1348,6 +1417,7 @@ export type CancelJobMutation = { cancelJob: { warnings: Array<string> } };
 export type VacuumMutationVariables = Exact<{
   name: string;
   retain?: string | null | undefined;
+  force?: boolean | null | undefined;
   dryRun?: boolean | null | undefined;
   async?: boolean | null | undefined;
 }>;
@@ -1724,7 +1794,9 @@ export const TagReadersQuery: Operation<TagReadersQuery, TagReadersQueryVariable
 
 export const ReadableByQuery: Operation<ReadableByQuery, ReadableByQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ReadableBy($principal:String!$within:SecurableInput$asOf:DateTime$first:Int!=100$after:String){report:readableBy(principal:$principal within:$within asOf:$asOf first:$first after:$after){nodes{...Reading}warnings pageInfo{...Paging}}}fragment Reading on Readable{principal table objectKind rows predicate masks{...MaskResult}through via note}fragment Paging on PageInfo{hasNextPage endCursor}";
 
-export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag since:$since until:$until first:$first after:$after){nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
+export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$served:ServedAs$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag served:$served since:$since until:$until first:$first after:$after){warnings nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
+
+export const MayVerifyAuditQuery: Operation<MayVerifyAuditQuery, MayVerifyAuditQueryVariables> = "query MayVerifyAudit{securable(securable:{kind:METASTORE}){privileges}}";
 
 export const VerifyAuditQuery: Operation<VerifyAuditQuery, VerifyAuditQueryVariables> = "query VerifyAudit{verifyAudit{ok problem records}}";
 
@@ -1868,31 +1940,41 @@ export const DeclineRequestMutation: Operation<DeclineRequestMutation, DeclineRe
 
 export const WithdrawRequestMutation: Operation<WithdrawRequestMutation, WithdrawRequestMutationVariables> = "mutation WithdrawRequest($id:ID!){withdrawAccessRequest(id:$id){warnings}}";
 
-export const ErasuresQuery: Operation<ErasuresQuery, ErasuresQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Erasures($after:String){erasures(first:10 after:$after){nodes{...ErasureHead}pageInfo{...Paging}}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}";
+export const ErasuresQuery: Operation<ErasuresQuery, ErasuresQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Erasures($value:String$after:String){erasures(value:$value first:10 after:$after){nodes{...ErasureHead}pageInfo{...Paging}}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt hiddenTables certificates{outcome}}";
 
-export const ErasureQuery: Operation<ErasureQuery, ErasureQueryVariables> = "query Erasure($id:ID!){erasure(id:$id){...ErasureReport}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt matching valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft nearMatches objectVersionsRemoved blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}";
+export const ErasureQuery: Operation<ErasureQuery, ErasureQueryVariables> = "query Erasure($id:ID!){erasure(id:$id){...ErasureReport}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt hiddenTables certificates{outcome}}fragment ErasureReport on Erasure{...ErasureHead finishedAt matching valueHashes blankedCommits blankedAuditRecords followTag followTagValue untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns followedColumns followedKeys{number key foundHere rows otherRows}outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft nearMatches objectVersionsRemoved blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}";
 
-export const EraseMutation: Operation<EraseMutation, EraseMutationVariables> = "fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt}fragment ErasureReport on Erasure{...ErasureHead finishedAt matching valueHashes blankedCommits blankedAuditRecords hiddenTables untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft nearMatches objectVersionsRemoved blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}mutation Erase($values:[String!]!$tag:String!$tagValue:String$in:SecurableInput!$matching:ErasureMatching$dryRun:Boolean$async:Boolean!){erase(values:$values tag:$tag tagValue:$tagValue in:$in matching:$matching dryRun:$dryRun async:$async){erasure{...ErasureReport}warnings@skip(if:$async)}}";
+export const ErasureStateQuery: Operation<ErasureStateQuery, ErasureStateQueryVariables> = "query ErasureState($id:ID!){erasure(id:$id){...ErasureHead}}fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt hiddenTables certificates{outcome}}";
 
-export const ResumeErasureMutation: Operation<ResumeErasureMutation, ResumeErasureMutationVariables> = "mutation ResumeErasure($id:ID!$matching:ErasureMatching){resumeErasure(id:$id matching:$matching){warnings}}";
+export const EraseMutation: Operation<EraseMutation, EraseMutationVariables> = "fragment ErasureHead on Erasure{id state dryRun tag tagValue scope principal createdAt hiddenTables certificates{outcome}}fragment ErasureReport on Erasure{...ErasureHead finishedAt matching valueHashes blankedCommits blankedAuditRecords followTag followTagValue untaggedColumns certificates{...Certificate}}fragment Certificate on ErasureCertificate{table columns followedColumns followedKeys{number key foundHere rows otherRows}outcome reason checkedAt version rowsRemoved filesRemoved bytesRemoved filesChecked filesLeft nearMatches objectVersionsRemoved blockedBy unreadableVersions{from to}remnants{place versions{from to}expiresAt}}mutation Erase($values:[String!]!$tag:String!$tagValue:String$followTag:String$followTagValue:String$in:SecurableInput!$matching:ErasureMatching$dryRun:Boolean$async:Boolean!){erase(values:$values tag:$tag tagValue:$tagValue followTag:$followTag followTagValue:$followTagValue in:$in matching:$matching dryRun:$dryRun async:$async){erasure{...ErasureReport}warnings@skip(if:$async)}}";
+
+export const ResumeErasureMutation: Operation<ResumeErasureMutation, ResumeErasureMutationVariables> = "mutation ResumeErasure($id:ID!$matching:ErasureMatching){resumeErasure(id:$id matching:$matching){jobId}}";
 
 export const CancelErasureMutation: Operation<CancelErasureMutation, CancelErasureMutationVariables> = "mutation CancelErasure($id:ID!){cancelErasure(id:$id){warnings}}";
 
-export const ProtectionsQuery: Operation<ProtectionsQuery, ProtectionsQueryVariables> = "query Protections($on:SecurableInput!){securable(securable:$on){legalHolds{...Hold}retentionFloors{...Floor}}}fragment Hold on LegalHold{name onKind onName comment createdBy createdAt}fragment Floor on RetentionFloor{name onKind onName keep comment withTags{key value}}";
+export const HoldsQuery: Operation<HoldsQuery, HoldsQueryVariables> = "query Holds($on:SecurableInput){legalHolds(on:$on){...Hold}}fragment Hold on LegalHold{name onKind onName comment createdBy createdAt}";
 
-export const RulesQuery: Operation<RulesQuery, RulesQueryVariables> = "query Rules($name:String!){table(name:$name){retention{mode held nextRun nextDeletingRun rowColumn rules{kind property duration source floor enforced reason problem}}}}";
+export const FloorsQuery: Operation<FloorsQuery, FloorsQueryVariables> = "query Floors($on:SecurableInput!){securable(securable:$on){retentionFloors{...Floor}}}fragment Floor on RetentionFloor{name onKind onName keep comment withTags{key value}}";
+
+export const RulesQuery: Operation<RulesQuery, RulesQueryVariables> = "query Rules($name:String!){table(name:$name){restricted retention{mode held enforcedFrom nextRun nextDeletingRun rowColumn rules{kind property duration source floor enforced reason problem}}}}";
 
 export const OutlookQuery: Operation<OutlookQuery, OutlookQueryVariables> = "query Outlook($name:String!){table(name:$name){retentionOutlook{latestVersion oldestReadableVersion reclaimableFiles reclaimableBytes problem versions{...Version}}}}fragment Version on RetainedVersion{version timestamp readable keptUntil}";
 
-export const RunsQuery: Operation<RunsQuery, RunsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Runs($name:String!$after:String){table(name:$name){retentionRuns(first:10 after:$after){nodes{...Run}pageInfo{...Paging}}}}fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}";
+export const RunsQuery: Operation<RunsQuery, RunsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Runs($name:String!$after:String){table(name:$name){retentionRuns(first:10 after:$after){nodes{...Run}pageInfo{...Paging}}}}fragment Run on RetentionRun{id action principal dryRun startedAt steps{...Step}}fragment Step on RetentionStep{kind outcome files bytes rows reason}";
 
-export const JobsQuery: Operation<JobsQuery, JobsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Jobs($on:SecurableInput$after:String){jobs(on:$on first:10 after:$after){nodes{...Work}pageInfo{...Paging}}}fragment Work on Job{id kind objectName principalName state createdAt finishedAt error progress{done total step}}";
+export const RetentionSettingsQuery: Operation<RetentionSettingsQuery, RetentionSettingsQueryVariables> = "query RetentionSettings($name:String!){table(name:$name){columns{name type}properties{key value}}}";
+
+export const PreviewRetentionQuery: Operation<PreviewRetentionQuery, PreviewRetentionQueryVariables> = "fragment Step on RetentionStep{kind outcome files bytes rows reason}query PreviewRetention($name:String!$set:[KeyValueInput!]!$unset:[String!]!){table(name:$name){retentionPreview(set:$set unset:$unset){...RetentionPreview}}}fragment RetentionPreview on RetentionPreview{runAt steps{...Step}}";
+
+export const SaveRetentionMutation: Operation<SaveRetentionMutation, SaveRetentionMutationVariables> = "mutation SaveRetention($name:String!$set:[KeyValueInput!]!$unset:[String!]!){changeTableProperties(table:$name set:$set unset:$unset){warnings}}";
+
+export const JobsQuery: Operation<JobsQuery, JobsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Jobs($on:SecurableInput$after:String){jobs(on:$on first:10 after:$after){nodes{...Work}pageInfo{...Paging}}}fragment Work on Job{id kind objectName principalName state createdAt finishedAt error errorCode result progress{done total step}}";
 
 export const CancelJobMutation: Operation<CancelJobMutation, CancelJobMutationVariables> = "mutation CancelJob($id:ID!){cancelJob(id:$id){warnings}}";
 
-export const VacuumMutation: Operation<VacuumMutation, VacuumMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}mutation Vacuum($name:String!$retain:String$dryRun:Boolean$async:Boolean){vacuumTable(name:$name retain:$retain dryRun:$dryRun async:$async){run{...Run}warnings}}";
+export const VacuumMutation: Operation<VacuumMutation, VacuumMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{...Step}}fragment Step on RetentionStep{kind outcome files bytes rows reason}mutation Vacuum($name:String!$retain:String$force:Boolean$dryRun:Boolean$async:Boolean){vacuumTable(name:$name retain:$retain force:$force dryRun:$dryRun async:$async){run{...Run}warnings}}";
 
-export const EnforceMutation: Operation<EnforceMutation, EnforceMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{kind outcome files bytes rows reason}}mutation Enforce($name:String!$dryRun:Boolean$async:Boolean){enforceRetention(name:$name dryRun:$dryRun async:$async){run{...Run}warnings}}";
+export const EnforceMutation: Operation<EnforceMutation, EnforceMutationVariables> = "fragment Run on RetentionRun{id action principal dryRun startedAt steps{...Step}}fragment Step on RetentionStep{kind outcome files bytes rows reason}mutation Enforce($name:String!$dryRun:Boolean$async:Boolean){enforceRetention(name:$name dryRun:$dryRun async:$async){run{...Run}warnings}}";
 
 export const PlaceHoldMutation: Operation<PlaceHoldMutation, PlaceHoldMutationVariables> = "mutation PlaceHold($name:String!$on:SecurableInput!$comment:String){createLegalHold(name:$name on:$on comment:$comment){warnings}}";
 

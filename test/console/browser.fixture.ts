@@ -6,6 +6,8 @@ import { expect } from 'vitest';
 import type { WeirClient } from '../support/client.js';
 
 const SCREENSHOTS = process.env['WEIR_SCREENSHOTS'];
+const DESKTOP = { width: 1360, height: 860 };
+const PHONE = { width: 390, height: 844 };
 
 export function launchBrowser(): Promise<Browser> {
   const executablePath = (process.env['PATH'] ?? '')
@@ -33,7 +35,7 @@ export class Tab {
 
   static async open(browser: Browser, url: string, others: string[] = []): Promise<Tab> {
     const context = await browser.newContext({
-      viewport: { width: 1360, height: 860 },
+      viewport: DESKTOP,
       locale: 'en-GB',
       timezoneId: 'UTC',
     });
@@ -123,7 +125,7 @@ export async function expectText(locator: Locator, ...texts: string[]): Promise<
     await expect.poll(async () => (await locator.allInnerTexts()).join('\n')).toContain(text);
 }
 
-/** The page, once it has loaded, has no serious violation in either theme. */
+/** The page, once it has loaded, has no serious violation in either theme, and fits a phone. */
 async function expectAccessible({ page, faults }: Tab, name: string): Promise<void> {
   await expect.poll(() => page.getByRole('progressbar', { name: 'Loading' }).count()).toBe(0);
   await page.evaluate(`globalThis.axe ?? void (() => { ${axe.source} })()`);
@@ -143,5 +145,25 @@ async function expectAccessible({ page, faults }: Tab, name: string): Promise<vo
       );
     expect.soft(serious, `${name} in ${colorScheme}`).toEqual([]);
   }
+  await expectToFitPhone(page, name);
   expect(faults).toEqual([]);
+}
+
+/** Tables may scroll sideways. The page and its dialogs may not. */
+async function expectToFitPhone(page: Page, name: string): Promise<void> {
+  const wide = page.viewportSize() ?? DESKTOP;
+  await page.setViewportSize(PHONE);
+  // Graphs and editors take a frame to find their new size.
+  await page.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+  const tooWide = await page.evaluate<
+    string[]
+  >(`[document.documentElement, ...document.querySelectorAll('dialog[open]')]
+    .filter((box) => box.scrollWidth > box.clientWidth)
+    .map((box) => box.tagName + ' is ' + box.scrollWidth + ' px wide')`);
+  expect.soft(tooWide, `${name} on a phone`).toEqual([]);
+  if (SCREENSHOTS) {
+    const fullPage = (await page.getByRole('dialog').count()) === 0;
+    await page.screenshot({ path: join(SCREENSHOTS, `${name}-narrow.png`), fullPage });
+  }
+  await page.setViewportSize(wide);
 }

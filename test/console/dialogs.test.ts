@@ -102,3 +102,24 @@ test("an error's suggestion comes apart from its problem", async () => {
   expect(extensions).toMatchObject({ suggestion: 'Write it as catalog.' });
   expect(message).toMatch(/\. Write it as catalog\.$/);
 });
+
+test('long names stay within their page, its tables and its dialogs', async () => {
+  const long = 'w'.repeat(80);
+  const table = `${long}.${long}.${long}`;
+  await weir.createTable(table, { columns: { [long]: 'string', id: 'long' }, rows: [['a', '1']] });
+  await weir.sql(`
+    CREATE USER ${long}; ALTER TABLE ${table} OWNER TO ${long}; GRANT SELECT ON TABLE ${table} TO ${long};
+    ALTER TABLE ${table} SET TAGS (${long} = '${long}');
+    ALTER TABLE ${table} ALTER COLUMN ${long} SET TAGS (${long} = '${long}')`);
+  const spilling = () =>
+    tab.page.evaluate<string[]>(`[...document.querySelectorAll('td, dd, .heading, .card')]
+      .filter((box) => box.scrollWidth > box.clientWidth + 1).map((box) => box.outerHTML.slice(0, 200))`);
+  await tab.visitTable(table, 'columns');
+  await expectText(tab.row('Columns', 'STRING'), long);
+  await tab.expectAccessible('long-names');
+  expect(await spilling()).toEqual([]);
+  await tab.follow('Access');
+  await tab.press('Grant');
+  await tab.expectAccessible('long-names-dialog');
+  expect(await spilling()).toEqual([]);
+});

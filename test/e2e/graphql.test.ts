@@ -16,7 +16,12 @@ async function run<Data = Record<string, unknown>>(query: string, variables?: ob
   const anonymous = await new WeirClient(weir.url, '').graphqlReply(query, variables);
   expect(anonymous).toEqual({
     status: 401,
-    errors: [{ message: expect.any(String), extensions: { code: 'UNAUTHENTICATED' } }],
+    errors: [
+      {
+        message: expect.any(String),
+        extensions: { code: 'UNAUTHENTICATED', suggestion: expect.stringContaining('Bearer') },
+      },
+    ],
   });
   return weir.graphql<Data>(query, variables);
 }

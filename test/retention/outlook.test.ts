@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ScheduledRuns } from '#lib/retention/internal';
-import { Jobs } from '#lib/store/internal';
+import { Database, Jobs } from '#lib/store/internal';
 import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
 import { Coverage, Random, seeds } from '../properties/random.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
@@ -21,6 +21,8 @@ let weir: TestWeir;
 
 beforeAll(async () => {
   weir = await startWeir({ followSeconds: 0 });
+  // The tests start each daily run. When the clock jumps, the scheduler would add one at any moment.
+  await weir.service(Database).query('DELETE FROM pgboss.schedule');
 });
 afterAll(() => weir?.stop());
 

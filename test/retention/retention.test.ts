@@ -4,7 +4,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { Lake, Purger } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { ScheduledRuns } from '#lib/retention/internal';
-import { Jobs } from '#lib/store/internal';
+import { Database, Jobs } from '#lib/store/internal';
 import { DAY, filesIn, HOUR, useClock } from '../../libs/core/src/retention/clock.fixture.js';
 import { Random, seeds } from '../properties/random.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
@@ -22,6 +22,8 @@ let catalogs = 0;
 
 beforeAll(async () => {
   weir = await startWeir({ followSeconds: 0 });
+  // The tests start each daily run. When the clock jumps, the scheduler would add one at any moment.
+  await weir.service(Database).query('DELETE FROM pgboss.schedule');
 });
 afterAll(() => weir?.stop());
 

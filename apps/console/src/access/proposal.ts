@@ -27,6 +27,7 @@ export interface PolicyExtras {
   readonly comment: string | undefined;
   /** For a function. */
   readonly orReplace?: boolean;
+  readonly replacedBody?: string;
 }
 
 export function save(proposal: Proposal, extras?: PolicyExtras): Promise<unknown> {

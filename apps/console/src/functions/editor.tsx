@@ -1,8 +1,11 @@
-import { ReviewDialog } from '../access/review';
-import type { FunctionFieldsFragment } from '../api/generated';
+import { useState } from 'react';
+import { ReviewDialog, ReviewForm } from '../access/review';
+import { FunctionDetailsQuery, type FunctionFieldsFragment } from '../api/generated';
 import type { About } from '../explore/subject';
+import { Reload } from '../policies/conflict';
 import { quoted } from '../shell/address';
 import { mayCreateIn, nameIn } from '../start/create';
+import { Dialog } from '../ui/dialog';
 import { Field, TextArea, type Values } from '../ui/form';
 import { Snippet } from '../ui/values';
 
@@ -73,18 +76,38 @@ export function NewFunction({ subject }: About) {
   );
 }
 
-export function ReplaceFunction({ subject, definition }: About & { definition: FunctionFieldsFragment }) {
+type ReplaceProps = About & { definition: FunctionFieldsFragment };
+
+export function ReplaceFunction(props: ReplaceProps) {
   return (
-    <ReviewDialog
-      title={`Replace ${subject.fullName}`}
-      label="Edit"
+    <Dialog title={`Replace ${props.subject.fullName}`} label="Edit" wide>
+      {(close) => <Replacement {...props} close={close} />}
+    </Dialog>
+  );
+}
+
+function Replacement({ subject, definition, close }: ReplaceProps & { close(): void }) {
+  // A reload must not pass a newer version off as the one that is being edited.
+  const [base] = useState(definition);
+  return (
+    <ReviewForm
+      close={close}
       managedBy={subject.managedBy}
       propose={(form) => ({ function: { name: subject.fullName, ...definitionOf(form) } })}
-      extras={() => ({ comment: subject.comment ?? undefined, orReplace: true })}
+      extras={() => ({
+        comment: subject.comment ?? undefined,
+        orReplace: true,
+        replacedBody: base.body ?? '',
+      })}
+      remedies={{
+        EDIT_CONFLICT: (
+          <Reload query={FunctionDetailsQuery}>Cancel, and start again from the new version.</Reload>
+        ),
+      }}
     >
       <p>Every policy and view that calls it changes with it. Its body is now:</p>
       <Snippet label="the current body" text={definition.body ?? ''} />
-      <DefinitionFields definition={definition} />
-    </ReviewDialog>
+      <DefinitionFields definition={base} />
+    </ReviewForm>
   );
 }

@@ -6,8 +6,14 @@ import { Changes } from './changes';
 import { fieldsOf, type Fields } from './fields';
 
 /** The remedy for EDIT_CONFLICT: it fetches the version that the edit has run into. */
-export function Reload({ children = 'Loading the new version…' }: { children?: string }) {
-  useEffect(() => void cache.invalidateQueries({ queryKey: [PoliciesQuery] }), []);
+export function Reload({
+  query = PoliciesQuery,
+  children = 'Loading the new version…',
+}: {
+  query?: string;
+  children?: string;
+}) {
+  useEffect(() => void cache.invalidateQueries({ queryKey: [query] }), [query]);
   return children;
 }
 

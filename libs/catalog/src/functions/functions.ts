@@ -24,6 +24,8 @@ export type FunctionCreation = Omit<StatementFields['createFunction'], 'comment'
   readonly comment?: string | null | undefined;
   /** The catalog and schema that complete short names in the body. By default, the function's own. */
   readonly near?: Name | undefined;
+  /** Refuses to replace a function whose body is no longer this one. */
+  readonly replacedBody?: string | undefined;
 };
 
 export type FunctionChange =
@@ -157,6 +159,14 @@ export class Functions {
     const target = { kind: 'FUNCTION', name: creation.name } as const;
     const { securable } = await this.authorizer.manage(subject, target);
     const before = await this.store.get(securable.id);
+    if ((creation.replacedBody ?? before.body) !== before.body)
+      throw new WeirError(
+        'EDIT_CONFLICT',
+        `The function ${securable.fullName} has changed since you read it`,
+        {
+          suggestion: 'Your edit was not saved. Make it again on the present version.',
+        },
+      );
     const after = await this.define(subject, securable.id, creation);
     if (creation.comment !== undefined && creation.comment !== securable.comment)
       await this.namespace.setComment(caller, target, creation.comment);

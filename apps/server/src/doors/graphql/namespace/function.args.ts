@@ -7,6 +7,11 @@ import { CreateArgs, FULL_NAME } from './target.js';
 const PARAMETERS = { defaultValue: '', description: 'As in SQL, such as "region STRING, n INT DEFAULT 4".' };
 const RETURNS = { nullable: true, description: "By default, the body's type." };
 const BODY = { description: "An expression. Short names in it are completed from the function's schema." };
+const REPLACED_BODY = {
+  nullable: true,
+  description:
+    'With `orReplace`: the body as it was read. If it has changed since, the error is EDIT_CONFLICT.',
+};
 
 @ArgsType()
 export class CreateFunctionArgs extends CreateArgs {
@@ -14,6 +19,7 @@ export class CreateFunctionArgs extends CreateArgs {
   @Field(() => String, RETURNS) returns?: string;
   @Field(() => String, BODY) body!: string;
   @Field(() => Boolean, { defaultValue: false }) orReplace!: boolean;
+  @Field(() => String, REPLACED_BODY) replacedBody?: string;
 }
 
 @InputType({ description: 'A function of this name is replaced.' })

@@ -80,6 +80,7 @@ export class FunctionResolver {
     const warnings = await this.functions.create(caller, {
       ...creation,
       onExisting: args.orReplace ? 'replace' : creation.onExisting,
+      replacedBody: args.replacedBody,
       ...definitionOf(args),
     });
     return { warnings, load: () => this.function(caller, args.name) };

@@ -36,6 +36,8 @@ test('neither a second Enter nor a second click saves what was only just reviewe
   await tab.press('Grant');
   await tab.dialog.getByRole('checkbox').first().check();
   await tab.fill({ Principals: 'ana' });
+  // The first Enter ends the name, and the second asks for the review.
+  await tab.page.keyboard.press('Enter');
   await tab.page.keyboard.press('Enter');
   const save = tab.dialog.getByRole('button', { name: 'Save' });
   await save.waitFor();

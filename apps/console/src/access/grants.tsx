@@ -3,7 +3,8 @@ import { usePaged } from '../api/hooks';
 import { manages, type About, type Subject } from '../explore/subject';
 import { useMe } from '../session/me';
 import { inputOf } from '../shell/address';
-import { Check, Field } from '../ui/form';
+import { Check } from '../ui/form';
+import { ListField } from '../ui/list-field';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
@@ -99,12 +100,12 @@ function NewGrant({ subject, effect }: About & { effect: 'grant' | 'deny' }) {
       propose={(form) => ({
         [effect]: {
           on: inputOf(subject),
-          principals: form.list('principals'),
+          principals: form.items('principals'),
           privileges: form.checked('privileges'),
         },
       })}
     >
-      <Field label="Principals" name="principals" hint="Separate several with commas." required />
+      <ListField label="Principals" name="principals" required />
       <fieldset className="choices">
         <legend>Privileges</legend>
         {subject.grantablePrivileges.map((privilege) => (

@@ -1,8 +1,8 @@
 import { ReviewDialog } from '../access/review';
 import { GroupsQuery, MembersQuery, type SourceFragment } from '../api/generated';
 import { usePaged } from '../api/hooks';
-import { Field } from '../ui/form';
 import { inWords } from '../ui/format';
+import { ListField } from '../ui/list-field';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
@@ -18,9 +18,9 @@ export function Members({ name: group, managedBy }: { name: string; managedBy: S
             title={`Add to ${group}`}
             label="Add"
             managedBy={managedBy}
-            propose={(form) => ({ members: { group, add: form.list('add') } })}
+            propose={(form) => ({ members: { group, add: form.items('add') } })}
           >
-            <Field label="Principals" name="add" hint="Separate several with commas." required />
+            <ListField label="Principals" name="add" required />
           </ReviewDialog>
         )
       }

@@ -3,8 +3,9 @@ import { CreateFloorMutation, DropFloorMutation, type FloorFragment } from '../a
 import { manages, type About, type Subject } from '../explore/subject';
 import { inputOf } from '../shell/address';
 import { ChangeDialog } from '../ui/change';
-import { Field } from '../ui/form';
+import { Field, pairOf } from '../ui/form';
 import { pairText } from '../ui/format';
+import { ListField } from '../ui/list-field';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
@@ -32,14 +33,14 @@ export function Floors({ subject, floors }: About & { floors: readonly FloorFrag
                 on,
                 name: form.text('name'),
                 keep: form.text('keep'),
-                withTags: form.pairs('withTags'),
+                withTags: form.items('withTags').map(pairOf),
                 comment: form.optional('comment'),
               })
             }
           >
             <Field label="Name" name="name" required />
             <Field label="Keep" name="keep" hint="Such as 365 days." required />
-            <Field
+            <ListField
               label="With tags"
               name="withTags"
               hint="Applies only where all match, such as domain=finance."

@@ -34,18 +34,6 @@ export class Values {
     return [...new Set([...this.checked(name), this.text(`${name}.typed`)])].filter(Boolean);
   }
 
-  /** Separated by commas. */
-  list(name: string): string[] {
-    return this.text(name)
-      .split(',')
-      .map((item) => item.trim())
-      .filter(Boolean);
-  }
-
-  pairs(name: string): TagInput[] {
-    return this.list(name).map(pairOf);
-  }
-
   /** The end of the chosen day, where the user is. */
   endOfDay(name: string): string | undefined {
     const day = this.optional(name);

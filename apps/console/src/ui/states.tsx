@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Inbox, Info, Lock, SearchX, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { hasCode } from '../api/client';
+import { Explained } from './explained';
 import { withLocalTimes } from './format';
 
 interface Loadable<Data> {
@@ -70,7 +71,9 @@ export function Failure({ error, retry }: { error: Error; retry: () => void }) {
     <div className="state failed" role="alert">
       <CircleAlert />
       <strong>This could not be loaded</strong>
-      <p>{withLocalTimes(error.message)}</p>
+      <p>
+        <Explained error={error} />
+      </p>
       <button type="button" onClick={retry}>
         Try again
       </button>

@@ -156,13 +156,13 @@ describe('lineage', () => {
 
   test('shows the SQL of an edge, but not to one who may only browse', async () => {
     const analyst = await Tab.signedIn(browser, await weir.as('cleo'));
-    for (const tab of [steward, analyst]) {
-      await tab.visitTable(VISITS, 'lineage');
-      await tab.press('Show SQL', tab.row('Edges', 'job clean'));
-    }
+    for (const tab of [steward, analyst]) await tab.visitTable(VISITS, 'lineage');
+    await steward.press('Show SQL', steward.row('Edges', 'job clean'));
     await expectText(steward.dialog, 'upper(dept)', 'WHERE day = 2');
     await steward.expectAccessible('evidence-sql');
-    await expectText(analyst.dialog, 'Not allowed');
+    await expect.poll(() => analyst.operations).toContain('TableRights');
+    await analyst.page.waitForLoadState('networkidle');
+    expect(await analyst.row('Edges', 'job clean').innerText()).not.toContain('Show SQL');
     expect(await analyst.page.content()).not.toContain('upper(dept)');
   });
 

@@ -582,6 +582,13 @@ export type SnippetKeyMutationVariables = Exact<{
 
 export type SnippetKeyMutation = { createAccessKey: { warnings: Array<string>, secretAccessKey: string, accessKey: { accessKeyId: string } } };
 
+export type TableRightsQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type TableRightsQuery = { table: { privileges: Array<string>, restricted: boolean } | null };
+
 export type CatalogsQueryVariables = Exact<{
   after?: string | null | undefined;
 }>;
@@ -855,6 +862,7 @@ export type CreateFunctionMutationVariables = Exact<{
   body: string;
   comment?: string | null | undefined;
   orReplace?: boolean | null | undefined;
+  replacedBody?: string | null | undefined;
 }>;
 
 
@@ -1808,6 +1816,8 @@ export const SnippetTokenMutation: Operation<SnippetTokenMutation, SnippetTokenM
 
 export const SnippetKeyMutation: Operation<SnippetKeyMutation, SnippetKeyMutationVariables> = "mutation SnippetKey($expiresAt:DateTime!){createAccessKey(comment:\"For an engine\" expiresAt:$expiresAt){warnings secretAccessKey accessKey{accessKeyId}}}";
 
+export const TableRightsQuery: Operation<TableRightsQuery, TableRightsQueryVariables> = "query TableRights($name:String!){table(name:$name){privileges restricted}}";
+
 export const CatalogsQuery: Operation<CatalogsQuery, CatalogsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Catalogs($after:String){catalogs(after:$after){nodes{...Listed}pageInfo{...Paging}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
 
 export const SchemasQuery: Operation<SchemasQuery, SchemasQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment TagFields on AppliedTag{key value inheritedFrom}query Schemas($name:String!$like:String$after:String){catalog(name:$name){schemas(like:$like after:$after){nodes{...Listed}pageInfo{...Paging}}}}fragment Listed on Securable{kind name fullName owner comment tags{...TagFields}}";
@@ -1854,7 +1864,7 @@ export const FunctionsQuery: Operation<FunctionsQuery, FunctionsQueryVariables> 
 
 export const FunctionDetailsQuery: Operation<FunctionDetailsQuery, FunctionDetailsQueryVariables> = "query FunctionDetails($name:String!){function(name:$name){definition{...FunctionFields}usedBy{kind name on}}}fragment FunctionFields on FunctionDefinition{parameters{name type default comment}returns body readsTable}";
 
-export const CreateFunctionMutation: Operation<CreateFunctionMutation, CreateFunctionMutationVariables> = "mutation CreateFunction($name:String!$parameters:String$returns:String$body:String!$comment:String$orReplace:Boolean){createFunction(name:$name parameters:$parameters returns:$returns body:$body comment:$comment orReplace:$orReplace){warnings}}";
+export const CreateFunctionMutation: Operation<CreateFunctionMutation, CreateFunctionMutationVariables> = "mutation CreateFunction($name:String!$parameters:String$returns:String$body:String!$comment:String$orReplace:Boolean$replacedBody:String){createFunction(name:$name parameters:$parameters returns:$returns body:$body comment:$comment orReplace:$orReplace replacedBody:$replacedBody){warnings}}";
 
 export const LineageQuery: Operation<LineageQuery, LineageQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Lineage($name:String!$direction:LineageDirection!$depth:Int!$column:String$indirect:Boolean!$after:String){lineage(name:$name direction:$direction depth:$depth column:$column indirect:$indirect first:500 after:$after){edges{...Flow}pageInfo{...Paging}}}fragment Flow on LineageEdge{source{...Dataset}target{...Dataset}sourceColumn targetColumn sourceVersion targetVersion versionsInferred depth evidence use job reportedBy time}fragment Dataset on LineageNode{id kind name owner}";
 

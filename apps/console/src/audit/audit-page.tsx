@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { Download } from 'lucide-react';
-import { request } from '../api/client';
+import { hasCode, request } from '../api/client';
 import {
   AuditQuery,
   MayVerifyAuditQuery,
@@ -14,6 +14,7 @@ import { useOperation, usePaged } from '../api/hooks';
 import type { About } from '../explore/subject';
 import { inputOf, useParams } from '../shell/address';
 import { Dialog } from '../ui/dialog';
+import { ErrorNote } from '../ui/error-note';
 import { Field, onSubmit, pairOf, Select, Values } from '../ui/form';
 import { formatBytes, formatCount, inWords } from '../ui/format';
 import { Facts, Page } from '../ui/page';
@@ -111,7 +112,7 @@ function Trail({ on }: { on?: SecurableInput }) {
         <button className="primary">Filter</button>
         <button
           type="button"
-          disabled={saving.isPending}
+          disabled={saving.isPending || hasCode(entries.error, 'PERMISSION_DENIED')}
           // It applies what is typed, so that the form, the list and the file agree.
           onClick={({ currentTarget: { form } }) => {
             if (form?.reportValidity()) saving.mutate(apply(new Values(form)));
@@ -121,7 +122,7 @@ function Trail({ on }: { on?: SecurableInput }) {
           Export CSV
         </button>
       </form>
-      {saving.error && <Callout tone="danger">{saving.error.message}</Callout>}
+      <ErrorNote error={saving.error} />
       {entries.warnings.map((warning) => (
         <Callout key={warning} tone="warning">
           {warning}

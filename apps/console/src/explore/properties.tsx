@@ -8,7 +8,7 @@ import { Field, TextArea, type Values } from '../ui/form';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { Table } from '../ui/table';
-import type { About } from './subject';
+import { mayRewrite, type About } from './subject';
 
 /** These make Weir delete data, so they are changed where their effect is shown. */
 const RETENTION = /^(weir\.(retention|floor)\.|delta\.(log|deletedFile)RetentionDuration$)/i;
@@ -18,7 +18,7 @@ export function Properties({
   properties,
   restricted,
 }: About & { properties: readonly KeyValueInput[]; restricted: boolean }) {
-  const mayEdit = !restricted && ['MODIFY', 'SELECT'].every((each) => subject.privileges.includes(each));
+  const mayEdit = mayRewrite({ ...subject, restricted });
   const actionsOn = (property: KeyValueInput) =>
     RETENTION.test(property.key) ? (
       <Link href={addressOfObject(subject, { tab: 'retention' })}>Retention</Link>

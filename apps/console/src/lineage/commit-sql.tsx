@@ -1,21 +1,34 @@
-import { CommitSqlQuery, type FlowFragment } from '../api/generated';
+import { CommitSqlQuery, TableRightsQuery, type FlowFragment } from '../api/generated';
 import { useOperation } from '../api/hooks';
+import { readsAll } from '../explore/subject';
 import { Dialog } from '../ui/dialog';
 import { Empty, Loaded, Refused } from '../ui/states';
 import { Snippet } from '../ui/values';
 
-/** Offers the text from which an edge was read, where it has one. */
+/** Offers the text from which an edge was read, where it has one and the user may see it. */
 export function ShowSql({ evidence, target, targetVersion, time }: FlowFragment) {
   const { kind, name } = target;
   if (evidence !== 'SQL' || kind !== 'TABLE' || !name || targetVersion === null) return null;
+  return <Offer name={name} version={targetVersion} time={time} />;
+}
+
+interface CommitRef {
+  name: string;
+  version: string;
+  time: string | null;
+}
+
+function Offer({ name, version, time }: CommitRef) {
+  const table = useOperation(TableRightsQuery, { name }).data?.table;
+  if (!table || !readsAll(table)) return null;
   return (
-    <Dialog title={`SQL of version ${targetVersion} of ${name}`} label="Show SQL" look="quiet" wide>
-      {() => <CommitSql name={name} version={targetVersion} time={time} />}
+    <Dialog title={`SQL of version ${version} of ${name}`} label="Show SQL" look="quiet" wide>
+      {() => <CommitSql name={name} version={version} time={time} />}
     </Dialog>
   );
 }
 
-function CommitSql({ name, version, time }: { name: string; version: string; time: string | null }) {
+function CommitSql({ name, version, time }: CommitRef) {
   return (
     <Loaded query={useOperation(CommitSqlQuery, { name, version })}>
       {({ table }) => {

@@ -1,5 +1,9 @@
+import type { ReactNode } from 'react';
 import { request } from '../api/client';
-import { RebindColumnMutation, type PolicyFaultFragment } from '../api/generated';
+import { RebindColumnMutation, SecurableQuery, type PolicyFaultFragment } from '../api/generated';
+import { useOperation } from '../api/hooks';
+import { manages } from '../explore/subject';
+import { inputOf } from '../shell/address';
 import { ChangeDialog } from '../ui/change';
 import { Field } from '../ui/form';
 import { Callout } from '../ui/states';
@@ -40,9 +44,21 @@ export function FaultNote({ policy, fault }: { policy: PolicyRef; fault: Fault }
           ? 'If an engine renamed the column, rebind it. Otherwise edit or drop the policy.'
           : REMEDIES[kind]}
       </p>
-      {unbound.lostColumn && <Rebind table={object.fullName} {...unbound.lostColumn} />}
+      {unbound.lostColumn && (
+        <ForStewardOf policy={policy}>
+          <Rebind table={object.fullName} {...unbound.lostColumn} />
+        </ForStewardOf>
+      )}
     </Callout>
   );
+}
+
+/** Managing a table is not enough to change a policy that it inherits. */
+function ForStewardOf({ policy: { on }, children }: { policy: PolicyRef; children: ReactNode }) {
+  const { data, isPending } = useOperation(SecurableQuery, { on: inputOf(on) });
+  if (isPending) return null;
+  if (data?.securable && manages(data.securable)) return children;
+  return <p>That needs MANAGE on {on.fullName}, where the policy is set.</p>;
 }
 
 export function Rebind({

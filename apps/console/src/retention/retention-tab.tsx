@@ -1,6 +1,6 @@
 import { FloorsQuery, RulesQuery, type RetentionKind } from '../api/generated';
 import { useOperation } from '../api/hooks';
-import { manages, type About } from '../explore/subject';
+import { manages, mayRewrite, type About } from '../explore/subject';
 import { inputOf } from '../shell/address';
 import { Section } from '../ui/page';
 import { Callout, Loaded } from '../ui/states';
@@ -43,8 +43,7 @@ function TableRetention({ subject }: About) {
       {({ table }) => {
         if (!table) return null;
         const { held, nextRun, nextDeletingRun, rowColumn, rules } = table.retention;
-        const mayDelete =
-          !table.restricted && ['MODIFY', 'SELECT'].every((each) => subject.privileges.includes(each));
+        const mayDelete = mayRewrite({ ...subject, restricted: table.restricted });
         return (
           <>
             {held && (

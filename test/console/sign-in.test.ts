@@ -12,6 +12,7 @@ import { expectText, launchBrowser, Tab } from './browser.fixture.js';
 
 const API = 'https://weir.example';
 const SECRET = 'kept: on+the server';
+let fieldsBesideSecret: string[] = [];
 const providerServer = createServer();
 let issuer: string;
 let weir: TestWeir;
@@ -66,6 +67,12 @@ async function serveProvider(servers: TestWeir[]) {
       },
     },
   });
+  provider.use(
+    async (context: { oidc?: { body?: object }; get(name: string): string }, next: () => unknown) => {
+      await next();
+      if (context.get('authorization')) fieldsBesideSecret = Object.keys(context.oidc?.body ?? {});
+    },
+  );
   const handle = provider.callback();
   providerServer.on('request', async (request, response) => {
     if (request.url === '/token' && refreshing === 'is down') return void response.writeHead(503).end();
@@ -178,6 +185,7 @@ test("the client's secret stays on the server, which refuses a malformed or unkn
   ]);
   expect(replies.map(({ status }) => status)).toEqual([200, 401, 400, 400]);
   for (const reply of replies) expect(await reply.text()).not.toContain('kept');
+  expect(fieldsBesideSecret).toEqual(['grant_type', 'refresh_token']);
 });
 
 test('only Google is asked for offline access in its own way', () => {

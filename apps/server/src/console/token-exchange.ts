@@ -71,7 +71,8 @@ async function ask({ client, tokenEndpoint }: TokenSource, grant: Grant): Promis
         }
       : { grant_type: 'refresh_token', refresh_token: grant.refreshToken },
   );
-  body.set('client_id', client.id);
+  // Beside the header, some providers refuse it as a second set of credentials.
+  if (!client.secret) body.set('client_id', client.id);
   const response = await fetch(tokenEndpoint, {
     method: 'POST',
     body,

@@ -140,6 +140,26 @@ describe('access requests', () => {
     expect(await di.rows('SELECT id FROM c.s.u')).toHaveLength(8);
   });
 
+  test('a group lacks no USE that everyone has', async () => {
+    await weir.sql(
+      'CREATE GROUP team; CREATE CATALOG open; CREATE SCHEMA open.s; GRANT USE CATALOG ON CATALOG open TO everyone',
+    );
+    const grant = 'on: { kind: SCHEMA, name: "open.s" }, principals: ["team"], privileges: ["SELECT"]';
+    expect(await weir.graphql(`{ previewAccess(grant: { ${grant} }) { missing { privilege } } }`)).toEqual({
+      previewAccess: { missing: [{ privilege: 'USE SCHEMA' }] },
+    });
+  });
+
+  test("approving a disabled requester's request warns that it gives no access yet", async () => {
+    await weir.sql('CREATE USER ed; GRANT BROWSE ON CATALOG c TO ed');
+    const { id } = await ask(await weir.as('ed'), 'c.s.t');
+    await weir.sql('ALTER USER ed DISABLE');
+    expect(await mutate(weir, `approveAccessRequest(id: "${id}")`)).toMatchObject({
+      warnings: [expect.stringContaining('ed is disabled')],
+    });
+    await weir.sql('DROP USER ed');
+  });
+
   test('an end that is too near to be kept on time is refused', async () => {
     const { id } = await ask(bo, 'c.s.t');
     const until = new Date(Date.now() + 900).toISOString();

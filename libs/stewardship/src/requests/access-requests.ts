@@ -19,6 +19,7 @@ import {
 } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
+import { Directory } from '#lib/identity/internal';
 import { labelOf, parsePrivilege, type Privilege, type Securable, type Subject } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { pageBounds, type Page, type PageRequest } from '#lib/store';
@@ -45,6 +46,7 @@ export type Approval = Omit<Ending, 'state'>;
 export class AccessRequests {
   constructor(
     private readonly gatekeeper: Gatekeeper,
+    private readonly directory: Directory,
     private readonly authorizer: Authorizer,
     private readonly securables: SecurableStore,
     private readonly grants: Grants,
@@ -91,12 +93,14 @@ export class AccessRequests {
       const [request, access] = await this.find(subject, id);
       const { state, missing } = await this.shown(request, access);
       if (state === 'INCOMPLETE') await this.complete(caller, request, access, missing, { until, note });
-      const warnings =
+      const warnings: string[] =
         state === 'INCOMPLETE'
           ? []
           : await this.end(caller, APPROVE, id, { state: 'APPROVED', until, note }, () =>
               this.grant(caller, request, access, until),
             );
+      if (!(await this.directory.subject(request.requesterId)).active)
+        warnings.push(`${request.requester} is disabled, and has no access until an admin enables them.`);
       return [...warnings, ...(await this.missing(request, access)).map(stillLacks)];
     });
   }

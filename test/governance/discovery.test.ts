@@ -110,7 +110,7 @@ test("a lineage graph's gaps name no hidden table", async () => {
 });
 
 test("a table's policy findings need MANAGE", async () => {
-  const query = '{ table(name: "c.s.open") { policyFindings { kind } } }';
-  expect(await weir.graphql(query)).toEqual({ table: { policyFindings: [] } });
+  const query = '{ findings(on: { kind: TABLE, name: "c.s.open" }, policiesOnly: true) { nodes { kind } } }';
+  expect(await weir.graphql(query)).toEqual({ findings: { nodes: [] } });
   await expect(ana.graphql(query)).rejects.toThrow('MANAGE');
 });

@@ -13,11 +13,11 @@ import {
   type Securable,
   type Subject,
 } from '#lib/policy';
-import type { Name, Target } from '#lib/sql';
+import type { Target } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { Authorizer } from '../access/authorizer.js';
 import { SecurableStore } from '../namespace/securable-store.js';
-import { sentence, tableNamed } from '../namespace/target.js';
+import { sentence } from '../namespace/target.js';
 import { isAboutFiles } from '../tables/redaction.js';
 import { LogMirror } from '../tables/log-mirror.js';
 import type { RegisteredTable } from '../tables/registered-table.js';
@@ -111,18 +111,6 @@ export class Findings {
       for (const { find } of sources) found.push(...(await find(subject, scope)));
       return found;
     });
-  }
-
-  /** Those of one table's policies alone, which takes a look at its log and none at its files. */
-  async ofPolicies(caller: Caller, name: Name): Promise<Finding[]> {
-    const load = (): Promise<RegisteredTable> =>
-      this.gatekeeper.read(caller, ACTION, async (subject) =>
-        this.tables.get((await this.authorizer.manage(subject, tableNamed(name))).securable),
-      );
-    const table = await load();
-    if (table.policies.length === 0) return [];
-    await this.refresh([table]);
-    return policyFindingsOn(await load());
   }
 
   private inScope<T>(caller: Caller, on: Target | undefined, work: InScope<T>): Promise<T> {

@@ -1,14 +1,12 @@
-import { Args, Field, ObjectType, Parent, Query, ResolveField } from '@nestjs/graphql';
+import { Args, Field, ObjectType, Query } from '@nestjs/graphql';
 import type { Caller } from '#lib/audit';
-import { Findings, type Finding as FindingInfo, type SecurableInfo } from '#lib/catalog';
-import { parseName } from '#lib/sql';
+import { Findings, type Finding as FindingInfo } from '#lib/catalog';
 import type { Page } from '#lib/store';
 import { CurrentCaller } from '../../../http/authentication.js';
 import { derived } from '../conventions/derived.js';
 import { connectionOf, PageArgs, pageOf } from '../conventions/paging.js';
 import { Resolves } from '../conventions/resolves.js';
 import { COST } from '../limits/cost.js';
-import { Table } from '../namespace/securable.model.js';
 import { SecurableInput, SecurableRef, targetOf } from '../namespace/target.js';
 import { PolicyRef } from './policy.model.js';
 
@@ -50,20 +48,9 @@ class Finding implements Omit<FindingInfo, 'faultyPolicies'> {
 
 const FindingConnection = connectionOf(Finding, 'Finding');
 
-@Resolves(() => Table)
+@Resolves(() => Finding)
 export class FindingResolver {
   constructor(private readonly service: Findings) {}
-
-  @ResolveField(() => [Finding], {
-    description: 'The findings about the policies that reach it. It lists no files. Needs MANAGE.',
-    complexity: COST.heavy,
-  })
-  policyFindings(
-    @CurrentCaller() caller: Caller,
-    @Parent() { fullName }: SecurableInfo,
-  ): Promise<FindingInfo[]> {
-    return this.service.ofPolicies(caller, parseName(fullName));
-  }
 
   @Query(() => FindingConnection, {
     description: 'On one securable, or on all that the caller manages.',

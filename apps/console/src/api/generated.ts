@@ -794,13 +794,6 @@ export type ColumnsQuery = { table: { restricted: boolean, partitionColumns: Arr
 
 export type ColumnFieldsFragment = { name: string, path: string, type: string, nullable: boolean, comment: string | null, masked: boolean, tags: Array<{ key: string, value: string | null, inheritedFrom: string | null }> };
 
-export type PolicyFindingsQueryVariables = Exact<{
-  name: string;
-}>;
-
-
-export type PolicyFindingsQuery = { table: { policyFindings: Array<{ kind: string, problem: string, policies: Array<string>, column: string | null }> } | null };
-
 export type DetailsQueryVariables = Exact<{
   name: string;
 }>;
@@ -1206,9 +1199,9 @@ export type PolicyFaultsQueryVariables = Exact<{
 }>;
 
 
-export type PolicyFaultsQuery = { findings: { nodes: Array<{ kind: string, message: string, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type PolicyFaultsQuery = { findings: { nodes: Array<{ kind: string, message: string, problem: string, policies: Array<string>, column: string | null, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
-export type PolicyFaultFragment = { kind: string, message: string, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null };
+export type PolicyFaultFragment = { kind: string, message: string, problem: string, policies: Array<string>, column: string | null, object: { kind: SecurableKind, fullName: string }, faultyPolicies: Array<{ kind: PolicyKind, name: string, on: { kind: SecurableKind, fullName: string } }> | null, unbound: { reason: string, lostColumn: { name: string, likelyName: string | null } | null } | null };
 
 export type RebindColumnMutationVariables = Exact<{
   table: string;
@@ -1848,8 +1841,6 @@ export const DismissSuggestionMutation: Operation<DismissSuggestionMutation, Dis
 
 export const ColumnsQuery: Operation<ColumnsQuery, ColumnsQueryVariables> = "fragment TagFields on AppliedTag{key value inheritedFrom}query Columns($name:String!){table(name:$name){restricted partitionColumns propagatedTags{column key source{name}}vanishedTags{column key value}allColumns{...ColumnFields}}}fragment ColumnFields on Column{name path type nullable comment masked tags{...TagFields}}";
 
-export const PolicyFindingsQuery: Operation<PolicyFindingsQuery, PolicyFindingsQueryVariables> = "query PolicyFindings($name:String!){table(name:$name){policyFindings{kind problem policies column}}}";
-
 export const DetailsQuery: Operation<DetailsQuery, DetailsQueryVariables> = "query Details($name:String!){table(name:$name){location managed restricted properties{key value}detail{version lastModified numFiles sizeInBytes partitionColumns clusteringColumns minReaderVersion minWriterVersion tableFeatures}}}";
 
 export const HealthQuery: Operation<HealthQuery, HealthQueryVariables> = "query Health($name:String!){table(name:$name){health{ok problems{kind damage count message remedy}}}}";
@@ -1936,7 +1927,7 @@ export const DropPolicyMutation: Operation<DropPolicyMutation, DropPolicyMutatio
 
 export const PreviewLimitsQuery: Operation<PreviewLimitsQuery, PreviewLimitsQueryVariables> = "fragment Ref on SecurableRef{kind fullName}fragment PolicyRefFields on PolicyRef{kind name on{...Ref}}query PreviewLimits($table:String!$principal:String!){previewLimits(table:$table principal:$principal){...PreviewLimitFields}}fragment PreviewLimitFields on PreviewLimit{effect columns policies{...PolicyRefFields}managed{...PolicyRefFields}}";
 
-export const PolicyFaultsQuery: Operation<PolicyFaultsQuery, PolicyFaultsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment PolicyRefFields on PolicyRef{kind name on{...Ref}}query PolicyFaults($on:SecurableInput!$after:String){findings(on:$on policiesOnly:true first:200 after:$after){nodes{...PolicyFault}pageInfo{...Paging}}}fragment PolicyFault on Finding{kind message object{...Ref}faultyPolicies{...PolicyRefFields}unbound{reason lostColumn{name likelyName}}}";
+export const PolicyFaultsQuery: Operation<PolicyFaultsQuery, PolicyFaultsQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}fragment Ref on SecurableRef{kind fullName}fragment PolicyRefFields on PolicyRef{kind name on{...Ref}}query PolicyFaults($on:SecurableInput!$after:String){findings(on:$on policiesOnly:true first:200 after:$after){nodes{...PolicyFault}pageInfo{...Paging}}}fragment PolicyFault on Finding{kind message problem policies column object{...Ref}faultyPolicies{...PolicyRefFields}unbound{reason lostColumn{name likelyName}}}";
 
 export const RebindColumnMutation: Operation<RebindColumnMutation, RebindColumnMutationVariables> = "mutation RebindColumn($table:String!$column:String!$to:String!){rebindColumn(table:$table column:$column to:$to){warnings}}";
 

@@ -162,7 +162,7 @@ describe('lineage', () => {
     await steward.expectAccessible('evidence-sql');
     await expect.poll(() => analyst.operations).toContain('TableRights');
     await analyst.page.waitForLoadState('networkidle');
-    expect(await analyst.row('Edges', 'job clean').innerText()).not.toContain('Show SQL');
+    expect(await analyst.page.getByRole('button', { name: 'Show SQL' }).count()).toBe(0);
     expect(await analyst.page.content()).not.toContain('upper(dept)');
   });
 

@@ -530,23 +530,6 @@ export type AuditQuery = { audit: { warnings: Array<string>, nodes: Array<{ id: 
 
 export type EntryFragment = { id: string, time: string, principal: string, onBehalfOf: string | null, action: string, outcome: AuditOutcome, door: string, reason: string | null, statement: string | null, predicate: string | null, version: string | null, rows: string | null, bytes: string | null, requestId: string | null, before: unknown, after: unknown, object: { kind: string, name: string } | null, columns: Array<{ name: string, served: Served, tags: Array<{ key: string, value: string | null }> }> | null };
 
-export type MayVerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
-
-
-export type MayVerifyAuditQuery = { securable:
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-    | { privileges: Array<string> }
-   | null };
-
 export type VerifyAuditQueryVariables = Exact<{ [key: string]: never; }>;
 
 
@@ -1796,8 +1779,6 @@ export const TagReadersQuery: Operation<TagReadersQuery, TagReadersQueryVariable
 export const ReadableByQuery: Operation<ReadableByQuery, ReadableByQueryVariables> = "fragment MaskResult on MaskOutcome{column result problem}query ReadableBy($principal:String!$within:SecurableInput$asOf:DateTime$first:Int!=100$after:String){report:readableBy(principal:$principal within:$within asOf:$asOf first:$first after:$after){nodes{...Reading}warnings pageInfo{...Paging}}}fragment Reading on Readable{principal table objectKind rows predicate masks{...MaskResult}through via note}fragment Paging on PageInfo{hasNextPage endCursor}";
 
 export const AuditQuery: Operation<AuditQuery, AuditQueryVariables> = "fragment Paging on PageInfo{hasNextPage endCursor}query Audit($on:SecurableInput$principal:String$action:String$tag:TagInput$served:ServedAs$since:DateTime$until:DateTime$first:Int=50$after:String){audit(on:$on principal:$principal action:$action tag:$tag served:$served since:$since until:$until first:$first after:$after){warnings nodes{...Entry}pageInfo{...Paging}}}fragment Entry on AuditEntry{id time principal onBehalfOf action outcome door reason statement predicate version rows bytes requestId before after object{kind name}columns{name served tags{key value}}}";
-
-export const MayVerifyAuditQuery: Operation<MayVerifyAuditQuery, MayVerifyAuditQueryVariables> = "query MayVerifyAudit{securable(securable:{kind:METASTORE}){privileges}}";
 
 export const VerifyAuditQuery: Operation<VerifyAuditQuery, VerifyAuditQueryVariables> = "query VerifyAudit{verifyAudit{ok problem records}}";
 

@@ -3,15 +3,15 @@ import { Download } from 'lucide-react';
 import { hasCode, request } from '../api/client';
 import {
   AuditQuery,
-  MayVerifyAuditQuery,
   VerifyAuditQuery,
   type AuditOutcome,
   type EntryFragment,
   type SecurableInput,
   type ServedAs,
 } from '../api/generated';
-import { useOperation, usePaged } from '../api/hooks';
+import { usePaged } from '../api/hooks';
 import type { About } from '../explore/subject';
+import { useMe } from '../session/me';
 import { inputOf, useParams } from '../shell/address';
 import { Dialog } from '../ui/dialog';
 import { ErrorNote } from '../ui/error-note';
@@ -39,14 +39,14 @@ const TONES: Record<AuditOutcome, Tone> = {
 
 export function AuditPage() {
   const verify = useMutation({ mutationFn: () => request(VerifyAuditQuery, {}) });
-  const metastore = useOperation(MayVerifyAuditQuery, {}).data?.securable;
+  const { privileges } = useMe();
   const result = verify.data?.verifyAudit;
   return (
     <Page
       title="Audit"
       about="Every change, refusal and read, newest first. Each object's own page has its part."
       actions={
-        metastore?.privileges.includes('READ AUDIT') && (
+        privileges.includes('READ AUDIT') && (
           <button disabled={verify.isPending} onClick={() => verify.mutate()}>
             Verify the chain
           </button>

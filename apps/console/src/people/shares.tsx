@@ -1,9 +1,10 @@
 import { ReviewDialog } from '../access/review';
 import { request } from '../api/client';
-import { CreateShareMutation, SecurableQuery, SharedTablesQuery, SharesQuery } from '../api/generated';
-import { useOperation, usePaged } from '../api/hooks';
+import { CreateShareMutation, SharedTablesQuery, SharesQuery } from '../api/generated';
+import { usePaged } from '../api/hooks';
 import { Listed } from '../explore/contents';
 import { manages, type About } from '../explore/subject';
+import { useMe } from '../session/me';
 import { ChangeDialog } from '../ui/change';
 import { Check, Field } from '../ui/form';
 import { Section } from '../ui/page';
@@ -12,13 +13,13 @@ import { PagedTable } from '../ui/table';
 import { ObjectLink, Time } from '../ui/values';
 
 export function Shares() {
-  const metastore = useOperation(SecurableQuery, { on: { kind: 'METASTORE' } }).data?.securable;
+  const { privileges } = useMe();
   return (
     <Section
       title="Shares"
       about="A recipient reads a share once it is granted SELECT on it."
       actions={
-        metastore?.privileges.includes('CREATE SHARE') && (
+        privileges.includes('CREATE SHARE') && (
           <ChangeDialog
             title="New share"
             label="New share"

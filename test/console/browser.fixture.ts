@@ -149,7 +149,7 @@ async function expectAccessible({ page, faults }: Tab, name: string): Promise<vo
   expect(faults).toEqual([]);
 }
 
-/** Tables may scroll sideways. The page and its dialogs may not. */
+/** Tables may scroll sideways. The page and its dialogs may not, and no heading runs into the next. */
 async function expectToFitPhone(page: Page, name: string): Promise<void> {
   const wide = page.viewportSize() ?? DESKTOP;
   await page.setViewportSize(PHONE);
@@ -157,7 +157,7 @@ async function expectToFitPhone(page: Page, name: string): Promise<void> {
   await page.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
   const tooWide = await page.evaluate<
     string[]
-  >(`[document.documentElement, ...document.querySelectorAll('dialog[open]')]
+  >(`[document.documentElement, ...document.querySelectorAll('dialog[open], th')]
     .filter((box) => box.scrollWidth > box.clientWidth)
     .map((box) => box.tagName + ' is ' + box.scrollWidth + ' px wide')`);
   expect.soft(tooWide, `${name} on a phone`).toEqual([]);

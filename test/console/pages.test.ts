@@ -170,6 +170,20 @@ describe('the other pages', () => {
     await steward.expectAccessible('managed');
   });
 
+  test.each<[string, string, Record<string, string>]>([
+    ['groups', 'access', { tab: 'groups' }],
+    ['group', 'access', { principal: 'doctors' }],
+    ['tokens', 'access', { tab: 'tokens' }],
+    ['shares', 'access', { tab: 'shares' }],
+    ['view', 'explore', { kind: 'view', name: 'hospital.gold.busy_days' }],
+    ['catalog-access', 'explore', { kind: 'catalog', name: 'hospital', tab: 'access' }],
+    ['catalog-retention', 'explore', { kind: 'catalog', name: 'hospital', tab: 'retention' }],
+  ])('are accessible and fit a phone: %s', async (name, view, params) => {
+    await steward.visit(view, params);
+    await steward.page.locator('main .card').first().waitFor();
+    await steward.expectAccessible(name);
+  });
+
   test('run a query in GraphiQL', async () => {
     await steward.follow('GraphiQL', 'Main');
     await steward.page.locator('.graphiql-query-editor .CodeMirror').waitFor();

@@ -45,14 +45,6 @@ async function reviewAndSave(): Promise<void> {
   await steward.finish('Save');
 }
 
-async function expectFitsPhone(name: string): Promise<void> {
-  await steward.page.setViewportSize({ width: 390, height: 860 });
-  await steward.page.getByRole('main').getByRole('table').last().scrollIntoViewIfNeeded();
-  await steward.expectAccessible(name);
-  expect(await steward.page.evaluate('document.documentElement.scrollWidth')).toBeLessThanOrEqual(390);
-  await steward.page.setViewportSize({ width: 1360, height: 860 });
-}
-
 test("a preview names the steward's own policies that narrow it, and offers the remedy", async () => {
   await createPatients('c');
   await weir.sql(`
@@ -68,7 +60,7 @@ test("a preview names the steward's own policies that narrow it, and offers the 
   await reviewAndSave();
   await expectText(ben, 'ONCO', 'Masked for you', 'You do not see email as ben does', '2 rows in all');
   expect(await ben.innerText()).not.toMatch(/[\da-f]{32}|@example/);
-  await expectFitsPhone('preview-masked');
+  await steward.expectAccessible('preview-masked');
 
   await steward.press('Except me from emails', ben);
   await reviewAndSave();
@@ -168,7 +160,7 @@ test('a broken policy is marked with its reason, and mended by rebinding', async
   await expectText(steward.row('Column masks', 'emails').locator('[aria-current]'), 'emails');
   await expectText(steward.section('Column masks'), 'email, was replaced or removed');
   expect(await steward.section('Row filters').innerText()).not.toContain('Broken');
-  await expectFitsPhone('broken');
+  await steward.expectAccessible('broken');
 
   await steward.press('Rebind column');
   expect(await steward.dialog.getByLabel('New name').inputValue()).toBe('mail');

@@ -12,7 +12,7 @@ import { remedyOf } from './remedy';
 export function FindingsPage() {
   return (
     <Page title="Findings" about="What a steward should put right, on everything that you manage.">
-      <div className="card">
+      <div className="card stacked">
         <PagedTable
           label="Findings"
           list={usePaged(FindingsQuery, {}, (data) => data.findings)}

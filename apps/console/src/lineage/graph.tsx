@@ -26,6 +26,8 @@ import './graph.css';
 /** A graph with more is not shown whole at first, and only its visible part is drawn. */
 const MOST_TO_FIT = 40;
 const MOST_IN_A_STRIP = 8;
+/** The letters that fit between two boxes. */
+const LONGEST_LABEL = 11;
 
 type DatasetNode = Node<{ box: Box; isStart: boolean; goesUp: boolean; goesDown: boolean }, 'dataset'>;
 
@@ -70,9 +72,7 @@ export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, select
         target,
         selected: id === selected,
         className: unsure.has(id) ? 'unsure' : undefined,
-        label: unsure.has(id)
-          ? 'Columns?'
-          : [...new Set(grounds.map(({ evidence }) => EVIDENCE[evidence].label))].join(', '),
+        label: unsure.has(id) ? 'Columns?' : labelOf(grounds),
         markerEnd: { type: MarkerType.ArrowClosed, width: 16, height: 16 },
       })),
     [arrows, unsure, selected],
@@ -106,6 +106,12 @@ export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, select
       </ReactFlow>
     </div>
   );
+}
+
+function labelOf(flows: readonly FlowFragment[]): string {
+  const kinds = [...new Set(flows.map(({ evidence }) => EVIDENCE[evidence].label))];
+  const all = kinds.join(', ');
+  return kinds.length > 1 && all.length > LONGEST_LABEL ? `${kinds[0]} +${kinds.length - 1}` : all;
 }
 
 function Dataset({ data: { box, isStart, goesUp, goesDown } }: NodeProps<DatasetNode>) {

@@ -54,7 +54,7 @@ export function RequestsPage() {
         addressOf={(name) => addressOf('requests', { tab: name })}
       />
       {tab?.state === 'PENDING' && <IncompleteNote />}
-      <div className="card requests">
+      <div className="card requests stacked">
         <PagedTable
           label="Requests"
           list={usePaged(AccessRequestsQuery, { state: tab?.state }, (data) => data.accessRequests)}

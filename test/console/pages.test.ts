@@ -170,17 +170,17 @@ describe('the other pages', () => {
     await steward.expectAccessible('managed');
   });
 
-  test.each<[string, string, Record<string, string>]>([
-    ['groups', 'access', { tab: 'groups' }],
-    ['group', 'access', { principal: 'doctors' }],
-    ['tokens', 'access', { tab: 'tokens' }],
-    ['shares', 'access', { tab: 'shares' }],
-    ['view', 'explore', { kind: 'view', name: 'hospital.gold.busy_days' }],
-    ['catalog-access', 'explore', { kind: 'catalog', name: 'hospital', tab: 'access' }],
-    ['catalog-retention', 'explore', { kind: 'catalog', name: 'hospital', tab: 'retention' }],
-  ])('are accessible and fit a phone: %s', async (name, view, params) => {
+  test.each<[string, string, Record<string, string>, string]>([
+    ['groups', 'access', { tab: 'groups' }, 'doctors'],
+    ['group', 'access', { principal: 'doctors' }, 'ben'],
+    ['tokens', 'access', { tab: 'tokens' }, 'notebook'],
+    ['shares', 'access', { tab: 'shares' }, 'research'],
+    ['view', 'explore', { kind: 'view', name: 'hospital.gold.busy_days' }, 'minutes > 300'],
+    ['catalog-access', 'explore', { kind: 'catalog', name: 'hospital', tab: 'access' }, 'USE CATALOG'],
+    ['catalog-retention', 'explore', { kind: 'catalog', name: 'hospital', tab: 'retention' }, 'No floor'],
+  ])('are accessible and fit a phone: %s', async (name, view, params, text) => {
     await steward.visit(view, params);
-    await steward.page.locator('main .card').first().waitFor();
+    await expectText(steward.page.getByRole('main'), text);
     await steward.expectAccessible(name);
   });
 

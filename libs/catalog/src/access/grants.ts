@@ -277,7 +277,9 @@ export class Grants {
         for (const privilege of privileges)
           batch.add({ ...holder, privilege, effect: change === 'GRANT' ? 'ALLOW' : 'DENY' });
         if (change === 'GRANT' && bearingOn(before, privileges, 'DENY').length > 0)
-          warnings.push(`A DENY for ${whom} still stands and beats this grant. REVOKE DENY lifts it.`);
+          warnings.push(
+            `A DENY for ${whom} still stands and beats this grant. Revoke the deny to lift it (REVOKE DENY in SQL).`,
+          );
       }
       const describe = (grants: Grant[]): object => ({
         principal: principal.name,

@@ -31,7 +31,7 @@ export function failingRivals(folders: readonly Folder[]): Folder[] {
     const name = formatName(folder.name);
     const rival = claimants.get(name)?.find((other) => other !== folder);
     if (folder.settled || !rival) return folder;
-    const message = `${displayUrl(rival.location)} also comes to the name ${name}. Name one of them with CREATE TABLE … LOCATION.`;
+    const message = `${displayUrl(rival.location)} also comes to the name ${name}. Register one of them under a name of its own (CREATE TABLE … LOCATION in SQL).`;
     return { ...folder, settled: { status: 'FAILED', message } };
   });
 }

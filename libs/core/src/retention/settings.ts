@@ -110,7 +110,7 @@ export function soundSettingsOf(table: Described): RetentionSettings {
   const [problem] = settings.problems.values();
   if (problem === undefined) return settings;
   throw new WeirError('INVALID_ARGUMENT', `Nothing is deleted while the table property ${problem}`, {
-    suggestion: 'Correct it with ALTER TABLE.',
+    suggestion: "Correct it in the table's properties (ALTER TABLE in SQL).",
   });
 }
 

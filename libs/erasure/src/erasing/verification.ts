@@ -60,7 +60,7 @@ function outcomeOf(
   const { blockedBy, nearMatches } = work.certificate;
   const vanished = lostIn(work, survey);
   if (vanished.length > 0) {
-    const reason = `The table has lost a searched column, whose values may live on under another name. Name the column that holds them now with ALTER TABLE … REBIND COLUMN, or unset the old tag: ${vanished.map(({ path }) => formatName(path)).join(', ')}.`;
+    const reason = `The table has lost a searched column, whose values may live on under another name. Rebind it to the column that holds them now (ALTER TABLE … REBIND COLUMN in SQL), or unset the old tag: ${vanished.map(({ path }) => formatName(path)).join(', ')}.`;
     return { outcome: 'UNREACHED', reason };
   }
   if (blockedBy.length > 0) return { outcome: 'BLOCKED', reason: null };

@@ -117,7 +117,7 @@ function summarized(findings: readonly HealthFinding[], { sources }: RegisteredT
     if (kind === 'outside-file' && severity === 'warning' && sources.length > 0) return [];
     const isPlain = all.length === 1 && NAMING_NO_FILE.has(kind);
     const summary = `${all.length} finding(s) of the kind ${kind}, which \`weir table check\` lists.`;
-    const count = `The latest health check found ${all.length} of this kind.`;
+    const count = `The latest health check found ${all.length === 1 ? 'one such problem' : `${all.length} such problems`}.`;
     return { kind, message: `${isPlain ? message : summary} ${remedy}`, problem: isPlain ? message : count };
   });
 }

@@ -12,6 +12,14 @@ let steward: Tab;
 
 beforeAll(async () => {
   [weir, browser] = await Promise.all([startHospital(), launchBrowser()]);
+  await weir.sql(`
+    CREATE SERVICE PRINCIPAL nightly_load;  CREATE RECIPIENT university;
+    CREATE ACCESS KEY FOR nightly_load COMMENT 'warehouse';
+    GRANT CREATE SHARE ON METASTORE TO nightly_load;
+    CREATE STORAGE CREDENTIAL archive_keys WITH (
+      access_key_id = 'id', secret_access_key = 'hush', endpoint = '${weir.url}');
+    CREATE EXTERNAL LOCATION archive URL 's3://bucket/archive' WITH (STORAGE CREDENTIAL archive_keys);
+    CREATE VOLUME hospital.staff.scans`);
   steward = await Tab.signedIn(browser, weir);
 });
 
@@ -178,10 +186,45 @@ describe('the other pages', () => {
     ['view', 'explore', { kind: 'view', name: 'hospital.gold.busy_days' }, 'minutes > 300'],
     ['catalog-access', 'explore', { kind: 'catalog', name: 'hospital', tab: 'access' }, 'USE CATALOG'],
     ['catalog-retention', 'explore', { kind: 'catalog', name: 'hospital', tab: 'retention' }, 'No floor'],
+    ['services', 'access', { tab: 'services' }, 'nightly_load'],
+    ['recipients', 'access', { tab: 'recipients' }, 'university'],
+    ['recipient', 'access', { principal: 'university' }, 'Rotate profile'],
+    ['keys', 'access', { tab: 'keys' }, 'warehouse'],
+    ['metastore', 'explore', { kind: 'metastore' }, 'CREATE SHARE'],
+    ['location', 'explore', { kind: 'external_location', name: 'archive' }, 's3://bucket/archive'],
+    ['credential', 'explore', { kind: 'storage_credential', name: 'archive_keys' }, '127.0.0.1'],
+    ['volume', 'explore', { kind: 'volume', name: 'hospital.staff.scans' }, 'Grants'],
+    [
+      'catalog-policies',
+      'explore',
+      { kind: 'catalog', name: 'hospital', tab: 'policies' },
+      'may have its own',
+    ],
+    ['table-audit', 'explore', { kind: 'table', name: PATIENTS, tab: 'audit' }, 'CREATE ROW FILTER'],
   ])('are accessible and fit a phone: %s', async (name, view, params, text) => {
     await steward.visit(view, params);
     await expectText(steward.page.getByRole('main'), text);
     await steward.expectAccessible(name);
+  });
+
+  test('lead from the last admin token to the page that makes another', async () => {
+    await steward.visit('access', { principal: 'admin' });
+    await steward.press('Revoke', steward.section('Tokens'));
+    await steward.fill({ 'Type admin to confirm': 'admin' });
+    await steward.press('Revoke');
+    await expectText(steward.dialog, 'lock every admin out. Another active admin must first have a token');
+    await steward.finish('Cancel');
+  });
+
+  test('refit the lineage graph to a narrower window', async () => {
+    const tab = await Tab.signedIn(browser, weir);
+    await tab.visitTable('hospital.silver.visits', 'lineage');
+    await tab.page.locator('.dataset').nth(1).waitFor();
+    await tab.page.setViewportSize({ width: 390, height: 844 });
+    const outside = `[...document.querySelectorAll('.dataset')]
+      .map((box) => box.getBoundingClientRect())
+      .filter(({ left, right }) => left < 0 || right > innerWidth).length`;
+    await expect.poll(() => tab.page.evaluate(outside)).toBe(0);
   });
 
   test('run a query in GraphiQL', async () => {

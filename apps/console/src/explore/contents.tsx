@@ -7,7 +7,7 @@ import { DroppedTables } from '../start/dropped-tables';
 import { useDebounced } from '../ui/debounce';
 import { Section } from '../ui/page';
 import { Empty, Loaded } from '../ui/states';
-import { byPosition, PagedTable, Table } from '../ui/table';
+import { byPosition, PagedTable, Table, type Column } from '../ui/table';
 import { ObjectLink, Snippet } from '../ui/values';
 import { useFunctions, useSchemas, useTables, useViews, useVolumes, type Listing } from './children';
 import { manages, type About } from './subject';
@@ -90,21 +90,31 @@ function Contents({
   );
 }
 
-export function Listed(props: { label: string; list: Paged<ListedFragment>; empty: ReactNode }) {
+const TAGS: Column<ListedFragment> = [
+  'Tags',
+  (item) => (
+    <div className="row">
+      <Tags tags={item.tags} />
+    </div>
+  ),
+];
+
+export function Listed({
+  takesTags = true,
+  ...props
+}: {
+  label: string;
+  list: Paged<ListedFragment>;
+  empty: ReactNode;
+  takesTags?: boolean;
+}) {
   return (
     <PagedTable
       {...props}
       columns={[
         ['Name', (item) => <ObjectLink to={item}>{item.name}</ObjectLink>],
         ['Owner', (item) => item.owner],
-        [
-          'Tags',
-          (item) => (
-            <div className="row">
-              <Tags tags={item.tags} />
-            </div>
-          ),
-        ],
+        ...(takesTags ? [TAGS] : []),
         ['Comment', (item) => <span className="muted">{item.comment}</span>],
       ]}
     />

@@ -6,13 +6,16 @@ import {
   MiniMap,
   Position,
   ReactFlow,
+  useReactFlow,
+  useViewportStore,
   type Edge,
+  type FitViewOptions,
   type Node,
   type NodeProps,
 } from '@xyflow/react';
 import '@xyflow/react/style.css';
 import { Ellipsis } from 'lucide-react';
-import { useMemo } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import { Link } from 'wouter';
 import type { DatasetFragment, FlowFragment } from '../api/generated';
 import { addressOfObject, partsOf, unquoted } from '../shell/address';
@@ -78,6 +81,9 @@ export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, select
     [arrows, unsure, selected],
   );
   const isLarge = nodes.length > MOST_TO_FIT;
+  const fit: FitViewOptions = isLarge
+    ? { nodes: [{ id: start.id }], maxZoom: 0.7 }
+    : { maxZoom: 1, padding: '20px' };
   return (
     <div className={nodes.length > MOST_IN_A_STRIP ? 'graph large' : 'graph'}>
       <ReactFlow
@@ -88,9 +94,7 @@ export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, select
         nodeTypes={NODE_TYPES}
         forceColorMode={useTheme()}
         fitView
-        fitViewOptions={
-          isLarge ? { nodes: [{ id: start.id }], maxZoom: 0.7 } : { maxZoom: 1, padding: '20px' }
-        }
+        fitViewOptions={fit}
         minZoom={0.05}
         onlyRenderVisibleElements={isLarge}
         nodesDraggable={false}
@@ -100,12 +104,26 @@ export function Graph({ start, flows, unsure, cutUpstream, cutDownstream, select
         onEdgeClick={(_, { id }) => onSelect(id)}
         onPaneClick={() => onSelect(undefined)}
       >
+        <Refit fit={fit} />
         <Background gap={20} size={1.5} />
         <Controls showInteractive={false} />
         {isLarge && <MiniMap pannable zoomable />}
       </ReactFlow>
     </div>
   );
+}
+
+/** Only for a resized window: a scroll bar that appears must not undo the user's panning. */
+function Refit({ fit }: { fit: FitViewOptions }) {
+  const { fitView } = useReactFlow();
+  const graphWidth = useViewportStore(({ width }) => width);
+  const fitted = useRef(window.innerWidth);
+  useEffect(() => {
+    if (fitted.current === window.innerWidth) return;
+    fitted.current = window.innerWidth;
+    void fitView(fit);
+  }, [graphWidth]);
+  return null;
 }
 
 function labelOf(flows: readonly FlowFragment[]): string {

@@ -6,6 +6,7 @@ import { ListField } from '../ui/list-field';
 import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
+import { KEEP_AN_ADMIN } from './last-admin';
 import { PrincipalLink } from './principals';
 
 export function Members({ name: group, managedBy }: { name: string; managedBy: SourceFragment | null }) {
@@ -41,6 +42,7 @@ export function Members({ name: group, managedBy }: { name: string; managedBy: S
                 look="quiet"
                 managedBy={managedBy}
                 propose={() => ({ members: { group, remove: [name] } })}
+                remedies={{ IN_USE: KEEP_AN_ADMIN }}
               >
                 <p>
                   What is granted or denied to {group} no longer reaches {name} this way.

@@ -12,6 +12,7 @@ import { Page, Section } from '../ui/page';
 import { Empty, Loaded, Refused } from '../ui/states';
 import { Table } from '../ui/table';
 import { AccessKeys } from './access-keys';
+import { KEEP_AN_ADMIN } from './last-admin';
 import { Groups, Members } from './membership';
 import { Owned } from './owned';
 import { RotateProfile } from './profiles';
@@ -83,6 +84,7 @@ function ActivationButton({ name: principal, kind, active }: PersonFragment) {
           label={verb}
           {...(active && { confirm: principal })}
           propose={() => ({ active: { principal, active: !active } })}
+          remedies={{ IN_USE: KEEP_AN_ADMIN }}
         >
           <p>{active ? 'All its tokens and keys end at once.' : 'Its earlier tokens and keys stay ended.'}</p>
         </ReviewDialog>
@@ -93,7 +95,10 @@ function ActivationButton({ name: principal, kind, active }: PersonFragment) {
         look="danger"
         confirm={principal}
         propose={() => ({ dropPrincipal: principal })}
-        remedies={{ IN_USE: 'If it owns anything, close this and choose Reassign under Owns.' }}
+        remedies={{
+          IN_USE:
+            'If it owns anything, close this and choose Reassign under Owns. If it is the last admin who can always sign in, give another admin a token with no expiry.',
+        }}
         onSaved={() => navigate(addressOf('access'))}
       >
         <p>Its grants, denies and memberships go with it. This cannot be undone.</p>

@@ -38,6 +38,7 @@ export function Shares() {
     >
       <Listed
         label="Shares"
+        takesTags={false}
         list={usePaged(SharesQuery, {}, (data) => data.shares)}
         empty={<Empty title="No shares" />}
       />

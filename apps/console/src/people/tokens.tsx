@@ -6,6 +6,7 @@ import { Section } from '../ui/page';
 import { Empty } from '../ui/states';
 import { PagedTable } from '../ui/table';
 import { CREDENTIAL_COLUMNS, CredentialFields, isLive, Secret, termsOf } from './credential';
+import { KEEP_AN_ADMIN } from './last-admin';
 
 export function Tokens({ principal }: { principal?: string }) {
   return (
@@ -27,6 +28,7 @@ export function Tokens({ principal }: { principal?: string }) {
                   submit="Revoke"
                   done="The token is revoked"
                   confirm={token.principal}
+                  remedies={{ IN_USE: KEEP_AN_ADMIN }}
                   change={() => request(RevokeTokenMutation, { id: token.id })}
                 >
                   <p>Whatever uses it is refused from its next request on.</p>

@@ -27,7 +27,7 @@ export function faultsOf(policy: PolicyRef, faults: readonly Fault[]): Fault[] {
 }
 
 /** What is wrong with a policy, and how to mend it. */
-export function FaultNote({ policy, fault }: { policy: PolicyRef; fault: Fault }) {
+export function FaultNote({ policy, fault }: { policy: PolicyRef & { propagated: boolean }; fault: Fault }) {
   const { kind, object, message, unbound } = fault;
   if (!unbound)
     return (
@@ -47,6 +47,7 @@ export function FaultNote({ policy, fault }: { policy: PolicyRef; fault: Fault }
       {unbound.lostColumn && (
         <ForStewardOf policy={policy}>
           <Rebind table={object.fullName} {...unbound.lostColumn} />
+          {policy.propagated && <p>That needs MANAGE on the table that the policy was propagated from.</p>}
         </ForStewardOf>
       )}
     </Callout>

@@ -104,7 +104,12 @@ function OfKind({ subject, policies, faults, kind, about, wanted }: KindProps) {
           label={title}
           items={policies}
           keyOf={keyOf}
-          empty={<Empty title={`No ${title.toLowerCase()}`} icon={<ShieldOff />} />}
+          empty={
+            <Empty title={`No ${title.toLowerCase()}`} icon={<ShieldOff />}>
+              {subject.kind !== 'TABLE' &&
+                `What lies in this ${subject.kind.toLowerCase()} may have its own.`}
+            </Empty>
+          }
           columns={[
             [
               'Name',

@@ -21,7 +21,8 @@ export function JobStateBadge({ kind, state, errorCode, result }: WorkFragment) 
   if (errorCode === 'INCOMPLETE') return <Badge tone="warning">Incomplete</Badge>;
   if (state !== 'SUCCEEDED') return <Badge tone={TONES[state]}>{inWords(state)}</Badge>;
   // It is one of several steps on the table, and also ends where a hold let it do nothing.
-  if (kind === 'ERASE TABLE') return <Marked label="Step ended" note="The erasure has the outcome" />;
+  if (kind === 'ERASE TABLE')
+    return <Marked label="Ended" note="One step of an erasure, whose certificate says what was erased" />;
   const { dryRun, steps = [], erasure } = (result as Result) ?? {};
   if (erasure) return <OfErasure id={erasure} />;
   if (dryRun) return <Marked label="Dry run" note="Nothing was deleted" />;

@@ -3,7 +3,7 @@ import { useChange } from '../api/hooks';
 import { Dialog, type TriggerProps } from './dialog';
 import { ErrorNote, type Remedies } from './error-note';
 import { Field, onSubmit, type Values } from './form';
-import { notify } from './notices';
+import { notifyOf } from './notices';
 import { OneTimeResult, useRescue } from './stranded';
 
 interface ChangeProps<Result> {
@@ -89,14 +89,13 @@ export function ChangeButton(props: {
   children: ReactNode;
 }) {
   const { mutate, isPending } = useChange<void, unknown>(props.change, props.done);
-  const onError = (error: Error) => notify('danger', error.message);
   return (
     <button
       type="button"
       className={props.look}
       disabled={isPending}
       // A quick change is over before the second click of a double click.
-      onClick={({ detail }) => detail < 2 && mutate(undefined, { onError })}
+      onClick={({ detail }) => detail < 2 && mutate(undefined, { onError: notifyOf })}
     >
       {props.children}
     </button>

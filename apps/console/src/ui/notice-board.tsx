@@ -1,4 +1,5 @@
 import { X } from 'lucide-react';
+import { Explained } from './explained';
 import { withLocalTimes } from './format';
 import { dismiss, notices } from './notices';
 import { useStore } from './store';
@@ -6,9 +7,9 @@ import { useStore } from './store';
 export function NoticeBoard() {
   return (
     <div className="notices" role="status">
-      {useStore(notices).map(({ id, tone, text }) => (
+      {useStore(notices).map(({ id, tone, text, error }) => (
         <div key={id} className={`callout ${tone}`}>
-          <div>{withLocalTimes(text)}</div>
+          <div>{error ? <Explained error={error} /> : withLocalTimes(text)}</div>
           <button className="icon" aria-label="Dismiss" onClick={() => dismiss(id)}>
             <X />
           </button>

@@ -7,6 +7,7 @@ interface Notice {
   readonly id: number;
   readonly tone: 'good' | 'warning' | 'danger';
   readonly text: string;
+  readonly error: Error | undefined;
 }
 
 export const notices = createStore<readonly Notice[]>([]);
@@ -15,10 +16,14 @@ let lastId = 0;
 session.subscribe(() => notices.set([]));
 
 /** Warnings and errors stay until they are dismissed. */
-export function notify(tone: Notice['tone'], text: string): void {
+export function notify(tone: Notice['tone'], text: string, error?: Error): void {
   const id = ++lastId;
-  notices.set([...notices.get().filter((other) => other.text !== text), { id, tone, text }]);
+  notices.set([...notices.get().filter((other) => other.text !== text), { id, tone, text, error }]);
   if (tone === 'good') setTimeout(() => dismiss(id), GOOD_NEWS_MS);
+}
+
+export function notifyOf(error: Error): void {
+  notify('danger', error.message, error);
 }
 
 export function dismiss(id: number): void {

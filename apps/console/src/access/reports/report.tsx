@@ -4,7 +4,7 @@ import { usePaged, type Connection } from '../../api/hooks';
 import { csvLine } from '../../audit/csv';
 import { download } from '../../ui/download';
 import { formatCount } from '../../ui/format';
-import { notify } from '../../ui/notices';
+import { notify, notifyOf } from '../../ui/notices';
 import { Section } from '../../ui/page';
 import { Callout, Empty } from '../../ui/states';
 import { byPosition, PagedTable, type Column } from '../../ui/table';
@@ -34,7 +34,7 @@ export function Report<Row, Variables extends Paging>(props: ReportProps<Row, Va
   const rows = usePaged(operation, variables, (data) => data.report);
   const saving = useMutation({
     mutationFn: () => exportReport(props),
-    onError: (error) => notify('danger', error.message),
+    onError: notifyOf,
   });
   return (
     <Section

@@ -38,7 +38,12 @@ test('no query or mutation answers an anonymous caller', async () => {
   for (const document of [...documents, '{ __typename }', getIntrospectionQuery()]) {
     expect(await anonymous.graphqlReply(document), document).toEqual({
       status: 401,
-      errors: [{ message: expect.any(String), extensions: { code: 'UNAUTHENTICATED' } }],
+      errors: [
+        {
+          message: expect.any(String),
+          extensions: { code: 'UNAUTHENTICATED', suggestion: expect.stringContaining('Bearer') },
+        },
+      ],
     });
   }
 });

@@ -22,6 +22,7 @@ let weir: TestWeir;
 beforeAll(async () => {
   weir = await startWeir({ followSeconds: 0 });
   // The tests start each daily run. When the clock jumps, the scheduler would add one at any moment.
+  await weir.service(Jobs)['startedQueue']();
   await weir.service(Database).query('DELETE FROM pgboss.schedule');
 });
 afterAll(() => weir?.stop());

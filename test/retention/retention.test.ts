@@ -23,6 +23,7 @@ let catalogs = 0;
 beforeAll(async () => {
   weir = await startWeir({ followSeconds: 0 });
   // The tests start each daily run. When the clock jumps, the scheduler would add one at any moment.
+  await weir.service(Jobs)['startedQueue']();
   await weir.service(Database).query('DELETE FROM pgboss.schedule');
 });
 afterAll(() => weir?.stop());

@@ -81,7 +81,7 @@ export function Modal({ title, wide, onClose, children }: ModalProps) {
   };
   const dismiss = () => {
     if (guard.changes > 0 || guard.holds === 'nothing') close();
-    else setObjection(objection === guard.holds ? undefined : guard.holds);
+    else setObjection(guard.holds);
   };
   return (
     <dialog

@@ -110,12 +110,15 @@ test('a function that someone else has replaced is not overwritten', async () =>
 });
 
 test('advice that is a statement leads to the SQL page', async () => {
-  await weir.sql('CREATE USER tokenless; ALTER GROUP admins ADD tokenless');
-  await steward.visit('access', { principal: 'admin' });
-  await steward.press('Disable');
+  for (const name of ['east.s.t', 'west.s.t'])
+    await weir.createTable(name, { columns: { id: 'long' }, rows: [[1]] });
+  await weir.sql('CREATE SHARE both; ALTER SHARE both ADD TABLE east.s.t');
+  await steward.visit('explore', { kind: 'share', name: 'both', tab: 'tables' });
+  await steward.press('Add table');
+  await steward.fill({ Table: 'west.s.t' });
   await steward.press('Review');
   const link = steward.dialog.getByRole('link', { name: 'Open the SQL page' });
-  await expectText(steward.dialog, 'CREATE TOKEN FOR');
+  await expectText(steward.dialog, 'with AS schema.table');
   await link.click();
   await expectText(steward.page.getByRole('heading'), 'SQL');
 });

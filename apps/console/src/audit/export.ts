@@ -1,15 +1,13 @@
 import { request } from '../api/client';
 import { AuditQuery, type AuditQueryVariables, type EntryFragment } from '../api/generated';
-import { download } from '../ui/download';
+import { csvLine } from '../ui/csv';
+import { downloadCsv } from '../ui/download';
 import { formatCount } from '../ui/format';
 import { notify } from '../ui/notices';
 import { describeColumns } from './columns';
-import { csvLine } from './csv';
 
 const PAGE = 1000;
 const MOST_ENTRIES = 100_000;
-/** Tells spreadsheets that the file is UTF-8. */
-const BYTE_ORDER_MARK = '\uFEFF';
 
 const json = (value: unknown): string | null => (value === null ? null : JSON.stringify(value));
 
@@ -45,7 +43,7 @@ export async function exportAudit(filters: AuditQueryVariables): Promise<void> {
     for (const warning of audit.warnings) warnings.add(warning);
     after = audit.pageInfo.hasNextPage ? audit.pageInfo.endCursor : null;
   } while (after && lines.length < MOST_ENTRIES);
-  download('weir-audit.csv', 'text/csv', [BYTE_ORDER_MARK, csvLine(Object.keys(COLUMNS)), ...lines]);
+  downloadCsv('weir-audit.csv', [csvLine(Object.keys(COLUMNS)), ...lines]);
   for (const warning of warnings) notify('warning', `About the file: ${warning}`);
   if (after)
     notify(

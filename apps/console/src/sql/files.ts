@@ -1,19 +1,16 @@
-import { csvCell } from '../audit/csv';
-import { download } from '../ui/download';
+import { csvCell } from '../ui/csv';
+import { download, downloadCsv } from '../ui/download';
 import { textOf, type Result } from './result';
-
-/** Tells spreadsheets that the file is UTF-8. */
-const BYTE_ORDER_MARK = '\uFEFF';
 
 // The files hold the rows that were read. Asking again would repeat whatever the statements changed.
 const nameOf = ({ isCut }: Result): string => (isCut ? 'weir-result-cut' : 'weir-result');
 
-export function downloadCsv(result: Result): void {
+export function downloadAsCsv(result: Result): void {
   const lines = [result.columns.map(csvCell), ...result.rows.map((row) => row.map(fieldOf))];
-  download(`${nameOf(result)}.csv`, 'text/csv', [
-    BYTE_ORDER_MARK,
-    ...lines.map((fields) => `${fields.join(',')}\r\n`),
-  ]);
+  downloadCsv(
+    `${nameOf(result)}.csv`,
+    lines.map((fields) => `${fields.join(',')}\r\n`),
+  );
 }
 
 function fieldOf(cell: string): string {
@@ -22,7 +19,7 @@ function fieldOf(cell: string): string {
   return /^-?\d/.test(cell) || cell === '""' ? cell : csvCell(textOf(cell));
 }
 
-export function downloadJsonLines(result: Result): void {
+export function downloadAsJsonLines(result: Result): void {
   const keys = result.columns.map((name) => JSON.stringify(name));
   const lines = result.rows.map(
     (row) => `{${row.map((cell, index) => `${keys[index]}:${cell}`).join(',')}}\n`,

@@ -4,7 +4,7 @@ import { formatCount } from '../ui/format';
 import { Section } from '../ui/page';
 import { Callout, Empty } from '../ui/states';
 import { byPosition, Table, type Column } from '../ui/table';
-import { downloadCsv, downloadJsonLines } from './files';
+import { downloadAsCsv, downloadAsJsonLines } from './files';
 import { textOf, type Result, type Row } from './result';
 import type { Run } from './run';
 
@@ -74,10 +74,10 @@ function Rows({ result, about }: { result: Result; about: string }) {
       about={about}
       actions={
         <>
-          <button aria-label="Download CSV" onClick={() => downloadCsv(result)}>
+          <button aria-label="Download CSV" onClick={() => downloadAsCsv(result)}>
             <Download /> CSV
           </button>
-          <button aria-label="Download JSON lines" onClick={() => downloadJsonLines(result)}>
+          <button aria-label="Download JSON lines" onClick={() => downloadAsJsonLines(result)}>
             <Download /> JSON lines
           </button>
         </>

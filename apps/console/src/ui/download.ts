@@ -4,3 +4,8 @@ export function download(name: string, mediaType: string, parts: readonly string
   // The browser starts reading only after the click has returned.
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
+
+export function downloadCsv(name: string, lines: readonly string[]): void {
+  // The byte order mark tells spreadsheets that the file is UTF-8.
+  download(name, 'text/csv', ['\uFEFF', ...lines]);
+}

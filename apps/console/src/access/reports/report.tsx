@@ -1,8 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { request, type Operation } from '../../api/client';
 import { usePaged, type Connection } from '../../api/hooks';
-import { csvLine } from '../../audit/csv';
-import { download } from '../../ui/download';
+import { csvLine } from '../../ui/csv';
+import { downloadCsv } from '../../ui/download';
 import { formatCount } from '../../ui/format';
 import { notify, notifyOf } from '../../ui/notices';
 import { Section } from '../../ui/page';
@@ -11,8 +11,6 @@ import { byPosition, PagedTable, type Column } from '../../ui/table';
 
 const PAGE = 1000;
 const MOST_ROWS = 100_000;
-/** Tells spreadsheets that the file is UTF-8. */
-const BYTE_ORDER_MARK = '\uFEFF';
 
 interface Paging {
   first?: number;
@@ -84,7 +82,7 @@ async function exportReport<Row, Variables extends Paging>({
     for (const warning of report.warnings) warnings.add(warning);
     after = report.pageInfo.hasNextPage ? report.pageInfo.endCursor : null;
   } while (after && lines.length < MOST_ROWS);
-  download('weir-access.csv', 'text/csv', [BYTE_ORDER_MARK, csvLine(Object.keys(csv)), ...lines]);
+  downloadCsv('weir-access.csv', [csvLine(Object.keys(csv)), ...lines]);
   if (after)
     warnings.add(
       `The file holds only the first ${formatCount(lines.length)} rows. Choose a catalog or a schema for the rest.`,

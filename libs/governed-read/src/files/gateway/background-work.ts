@@ -7,6 +7,11 @@ const DEFAULT_WAIT_SECONDS = 20;
 const IDLE_MS = 30_000;
 const SWEEP_MS = 1000;
 
+export interface WorkLimit {
+  readonly perPrincipal: number;
+  readonly noun: string;
+}
+
 export interface WorkRequest<T> {
   readonly key: string;
   readonly principalId: string;
@@ -36,7 +41,7 @@ export class BackgroundWork<T> {
   private readonly sweeping = new Periodic('Ending unwanted work', SWEEP_MS, async () => this.sweep());
 
   constructor(
-    private readonly limit: { readonly perPrincipal: number; readonly noun: string },
+    private readonly limit: WorkLimit,
     private readonly waitSeconds = DEFAULT_WAIT_SECONDS,
   ) {}
 

@@ -104,7 +104,7 @@ export class BucketListing {
       return entriesAfter(base, await this.inTable(caller, place.root, place.rest), after);
     const { root } = place;
     const servable = await this.tables.admit(caller, root);
-    const top = await this.tables.open(caller, root, servable);
+    const top = await this.tables.open(caller, servable, root.version);
     const from = [folder, prefix, after]
       .filter((key) => key.startsWith(folder))
       .sort(compareKeys)
@@ -118,7 +118,7 @@ export class BucketListing {
     if (folder !== '' && !folder.startsWith(DATA_FOLDER)) return [];
     const servable = await this.tables.admit(caller, root);
     if (folder === '') return [{ key: LOG_FOLDER }, { key: DATA_FOLDER }];
-    const table = await this.tables.open(caller, root, servable);
+    const table = await this.tables.open(caller, servable, root.version);
     return (await this.tables.logOf(caller, root, servable, table)).data;
   }
 

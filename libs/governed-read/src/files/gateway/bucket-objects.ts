@@ -72,7 +72,7 @@ export class BucketObjects {
     const { caller, root, servable } = reading;
     const reader = readerOf(caller, servable.securable.id);
     if (wanted.kind === 'hint') {
-      const top = await this.tables.open(caller, root, servable);
+      const top = await this.tables.open(caller, servable, root.version);
       if (servable.kind === 'view') this.hinted.set(reader, top.version);
       return this.log.hint(reading, top);
     }

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { denied, tableNamed } from '#lib/catalog';
 import { Authorizer } from '#lib/catalog/internal';
-import { hasCode } from '#lib/errors';
 import { Gatekeeper, type KeyCaller } from '#lib/identity';
 import { FileServer } from '../file-server.js';
 import { noHistory, type Servable } from '../servable.js';
@@ -46,29 +45,8 @@ export class BucketTables {
   }
 
   /** Always reads the log. Every query begins here, with the hint or a listing. */
-  async open(caller: KeyCaller, root: TableRoot, admitted?: Servable): Promise<ServedTable> {
-    return this.openAnew(caller, admitted ?? (await this.admit(caller, root)), root.version, policyTime());
-  }
-
-  /** `open` for a caller that has been admitted. */
-  openLatest(caller: KeyCaller, servable: Servable): Promise<ServedTable> {
-    return this.openAnew(caller, servable, undefined, policyTime());
-  }
-
-  /** Undefined where the log has no such version. */
-  async openIfThere(
-    caller: KeyCaller,
-    servable: Servable,
-    version: number,
-  ): Promise<ServedTable | undefined> {
-    const now = policyTime();
-    const known = this.recent.get(keyOf(servable, version, now));
-    if (known) return known;
-    if (version > (await this.files.version(servable))) return undefined;
-    return this.openAnew(caller, servable, version, now).catch((error: unknown) => {
-      if (hasCode(error, 'VERSION_UNAVAILABLE')) return undefined;
-      throw error;
-    });
+  open(caller: KeyCaller, servable: Servable, version?: number): Promise<ServedTable> {
+    return this.openAnew(caller, servable, version, policyTime());
   }
 
   /** Whether the log has come as far as this version. */
@@ -125,9 +103,7 @@ export class BucketTables {
     { version, view }: Omit<DataKey, 'id'>,
   ): Promise<ServedTable> {
     for (const now of [policyTime(), policyTime(1)]) {
-      const table =
-        this.recent.get(keyOf(servable, version, now)) ??
-        (await this.openAnew(caller, servable, version, now));
+      const table = await this.openAt(caller, servable, version, now);
       if (table.view === view) return table;
     }
     throw viewEnded(servable, `The file is not part of the table as ${caller.principalName} may see it now`);

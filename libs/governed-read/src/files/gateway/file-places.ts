@@ -93,7 +93,7 @@ export class FilePlaces {
     if (last !== undefined && !prefersLast) yield { version: last };
     for (const version of others) yield { version };
 
-    const latest = await this.tables.openLatest(caller, servable);
+    const latest = await this.tables.open(caller, servable);
     // This refuses the name of an earlier policy before any search.
     await this.tables.openNaming(caller, servable, latest.version, key);
     const history = latest.history!;

@@ -284,7 +284,7 @@ export class LogFolder {
     const commit = await this.commits.at(reading, version);
     if (commit) return commit;
     await this.giveUp(reading, version - 1);
-    const table = await this.tables.open(caller, root);
+    const table = await this.tables.open(caller, await this.tables.admit(caller, root), root.version);
     const [time] = await this.timesFrom(table, version);
     if (time?.version !== version) return undefined;
     return { table, object: unavailableCommitOf(table, table.history!.id, version, time.timestamp) };

@@ -1,21 +1,16 @@
 import { Inject, Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { CATALOG_OPTIONS, type CatalogOptions } from '#lib/catalog';
 import type { KeyCaller } from '#lib/identity';
 import { Database } from '#lib/store/internal';
 import type { Servable } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
-import { BackgroundWork } from './background-work.js';
 import { BucketTables } from './bucket-tables.js';
 import { FilePlaces } from './file-places.js';
+import { type Keeping, KeptWork } from './kept-work.js';
 import type { TableRoot } from './keys.js';
 import { ignoreUnavailable, viewEnded } from './snapshots.js';
 import { type LogObject, servedCommitOf } from './virtual-log.js';
 import { VirtualLogs } from './virtual-logs.js';
-
-const CACHE_BYTES = 64 * 2 ** 20;
-const KEPT_MS = 60_000;
-const LIMIT = { perPrincipal: 512, noun: 'commits' };
 
 /** A request for a table's log. */
 export interface Reading {
@@ -35,16 +30,18 @@ export interface VirtualCommit {
 
 type Described = Omit<VirtualCommit, 'table'>;
 
+const KEEPING: Keeping<Described | undefined> = {
+  limit: { perPrincipal: 512, noun: 'commits' },
+  cacheBytes: 64 * 2 ** 20,
+  bytesOf: (commit) => (commit?.object.size ?? 0) + 1000,
+  keptMs: 60_000,
+  isRenewed: false,
+};
+
 /** Makes each commit of a served log when it is asked for, in the background, and keeps it for a while. */
 @Injectable()
 export class VirtualCommits {
-  private readonly ready = new LRUCache<string, { readonly commit: Described | undefined }>({
-    maxSize: CACHE_BYTES,
-    sizeCalculation: ({ commit }) => (commit?.object.size ?? 0) + 1000,
-    ttl: KEPT_MS,
-    ttlAutopurge: true,
-  });
-  private readonly building: BackgroundWork<Described | undefined>;
+  private readonly commits: KeptWork<Described | undefined>;
 
   constructor(
     @Inject(CATALOG_OPTIONS) options: CatalogOptions,
@@ -53,12 +50,8 @@ export class VirtualCommits {
     private readonly places: FilePlaces,
     logs: VirtualLogs,
   ) {
-    this.building = new BackgroundWork(LIMIT, options.gatewayWaitSeconds);
-    database.beforeClose(() => this.building.stop().then(() => this.ready.clear()));
-    logs.onForget((view) => {
-      for (const key of [...this.ready.keys()].filter((each) => each.endsWith(view))) this.ready.delete(key);
-      this.building.forget(view);
-    });
+    this.commits = new KeptWork(options, database, KEEPING);
+    logs.onForget((view) => this.commits.forget(view));
   }
 
   /** Undefined where the version, or a file that its commit names, can no longer be read. */
@@ -74,21 +67,16 @@ export class VirtualCommits {
       if (earlier?.shape === history.shape && earlier.view !== history.view)
         throw viewEnded(servable, 'What the reader may see of the table has changed');
       const served = await history.commit(earlier, signal).catch(ignoreUnavailable);
-      if (served) this.places.noteCommit(table, before, served);
-      const commit = served && {
+      if (!served) return undefined;
+      this.places.noteCommit(table, before, served);
+      return {
         object: servedCommitOf(table, id, before, served),
         follows: before !== undefined || version === 0,
         onlyAppends: served.onlyAppends,
       };
-      this.ready.set(key, { commit });
-      return commit;
     };
-    const { principalId, tokenId } = caller;
     const confirm = (): Promise<void> => this.tables.confirm(caller, root, table);
-    const known = this.ready.get(key);
-    const commit = known
-      ? known.commit
-      : await this.building.join({ key: `${tokenId} ${key}`, principalId, confirm, work });
+    const commit = await this.commits.of(caller, { key, confirm, work });
     return commit && { ...commit, table };
   }
 }

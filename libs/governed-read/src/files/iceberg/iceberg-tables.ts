@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
-import { WeirError } from '#lib/errors';
+import { hasCode, WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import type { Name } from '#lib/sql';
 import { GatewayVending } from '../../credentials/gateway-vending.js';
@@ -52,9 +52,7 @@ export class IcebergTables {
       const servable = await this.tables.admit(caller, { name });
       const location = locationOf(servable);
       const [runs, access] = await Promise.all([
-        this.tables
-          .openLatest(caller, servable)
-          .then((latest) => this.versions.upTo(caller, servable, latest)),
+        this.tables.open(caller, servable).then((latest) => this.versions.upTo(caller, servable, latest)),
         this.vending.accessTo(caller, servable, 'READ'),
       ]);
       const { key, metadata } = metadataOf(servable, runs);
@@ -71,7 +69,7 @@ export class IcebergTables {
   ): Promise<PlannedPage> {
     const run = async (): Promise<PlannedPage> => {
       const servable = await this.tables.admit(caller, { name });
-      const latest = await this.tables.openLatest(caller, servable);
+      const latest = await this.tables.open(caller, servable);
       const table = from
         ? await this.tables.openFor(caller, servable, from)
         : await this.snapshot(caller, servable, latest, scan);
@@ -109,8 +107,9 @@ export class IcebergTables {
     { snapshotId }: IcebergScan,
   ): Promise<ServedTable> {
     if (snapshotId === undefined || versionOf(snapshotId) === latest.version) return latest;
-    const table = await this.tables.openIfThere(caller, servable, versionOf(snapshotId));
-    if (table) return table;
-    throw new WeirError('VERSION_UNAVAILABLE', `The table has no snapshot ${snapshotId}`, { public: true });
+    return this.tables.openAt(caller, servable, versionOf(snapshotId)).catch((error: unknown) => {
+      if (!hasCode(error, 'VERSION_UNAVAILABLE')) throw error;
+      throw new WeirError('VERSION_UNAVAILABLE', `The table has no snapshot ${snapshotId}`, { public: true });
+    });
   }
 }

@@ -54,7 +54,7 @@ export class IcebergVersions {
     version: number,
   ): Promise<ServedTable | undefined> {
     try {
-      const table = await this.tables.openIfThere(caller, servable, version);
+      const table = await this.tables.openIfReadable(caller, servable, version);
       if (table) icebergSchemaOf(table);
       return table;
     } catch (error) {

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ContainerSASPermissions } from '@azure/storage-blob';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Lakehouse, readRows, toObjects } from '#lib/core';
@@ -83,6 +84,16 @@ describe('on Azurite', () => {
     expect(await collect(reader.list(`${azurite.url}/sas`))).toMatchObject([{ url }]);
     await expect(reader.delete([url])).rejects.toMatchObject(denied);
     await expect((await withSas('rl', -60)).read(url)).rejects.toMatchObject(denied);
+  });
+
+  test('an upload is unfinished until its blocks are committed', async () => {
+    const unfinished = () =>
+      storageOf(azuriteStore(azurite)).versions!.unfinishedUploads!(`${azurite.url}/staged`);
+    const [blob, id] = [azurite.container.getBlockBlobClient('staged/f.parquet'), btoa('1')];
+    await blob.stageBlock(id, 'text', 4);
+    expect(await unfinished()).toContain('unfinished upload');
+    await blob.commitBlockList([id]);
+    expect(await unfinished()).toBeUndefined();
   });
 
   test('a snapshot is found, read and deleted', async () => {
@@ -180,6 +191,38 @@ describe('erasure, on a mock of what Azure keeps', () => {
       expect(traces()).toEqual([]);
     },
   );
+
+  test('a blob that is undeleted and deleted again between two runs still blocks', async () => {
+    const { account, name, traces, expectBlocked, expectErased } = await tableWith({ softDelete: true });
+    // Azure's times are whole seconds.
+    await sleep(1000);
+    await expectBlocked('kept by soft delete');
+    const file = traces().find((blob) => blob.name.endsWith('.parquet'))!;
+    account.blobs = account.blobs.filter((blob) => !blob.isDeleted || blob === file);
+    await sleep(1000);
+    Object.assign(file, { isDeleted: false, isCurrent: true });
+    await storageOf(hierarchicalStore(account)).delete([`${account.url}/${file.name}`]);
+    await expectBlocked('kept by soft delete');
+
+    // The files that the runs have read do not block.
+    await weir.sql(`DELETE FROM c.s.${name}; VACUUM c.s.${name} RETAIN 0 HOURS FORCE`);
+    account.blobs = account.blobs.filter((blob) => blob !== file);
+    expect(account.blobs.some(({ isDeleted }) => isDeleted)).toBe(true);
+    await expectErased();
+  });
+
+  test.each([false, true])('an upload that was cut short blocks (hierarchical: %s)', async (hierarchical) => {
+    const { account, name, expectBlocked, expectErased } = await tableWith({ hierarchical });
+    const [storage, empty] = [storageOf(hierarchicalStore(account)), `${account.url}/${name}/t/b.parquet`];
+    for (const folder of ['t', 't2'])
+      account.staged.set(`${name}/${folder}/a`, new Map([['1', Buffer.from(VALUE)]]));
+    await expectBlocked('an unfinished upload has blocks');
+    account.staged.delete(`${name}/t/a`);
+    await storage.put(empty, new Uint8Array());
+    await expectBlocked('may be an unfinished upload');
+    await storage.delete([empty]);
+    await expectErased();
+  });
 
   test("a file that is listed without its folder's final dot is read, and keeps its other rows", async () => {
     const { account, name, traces, expectErased } = await tableWith({});

@@ -3,14 +3,19 @@ import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { buffer } from 'node:stream/consumers';
 import { join } from 'node:path';
-import { CreateBucketCommand, PutObjectLegalHoldCommand } from '@aws-sdk/client-s3';
+import {
+  AbortMultipartUploadCommand,
+  CreateBucketCommand,
+  CreateMultipartUploadCommand,
+  PutObjectLegalHoldCommand,
+} from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { tableNamed } from '#lib/catalog';
 import { Authorizer, Lake, Purger } from '#lib/catalog/internal';
 import { WeirError } from '#lib/core';
 import { FileServer } from '#lib/governed-read/internal';
 import type { Subject } from '#lib/policy';
-import { S3Storage } from '#lib/storage';
+import { collect, S3Storage } from '#lib/storage';
 import { startServer } from '#server';
 import { anyTraceIn, cacheOf, filesUnder, tracesIn, tracesInStore } from '../erasure/traces.fixture.js';
 import { startWeir, TestWeir } from '../support/weir.js';
@@ -176,6 +181,28 @@ test('a table that another engine commits to through DynamoDB is not written', a
   }
   await weir.sql('INSERT INTO c.s.dynamo VALUES (2)');
   expect(await weir.rows('SELECT id FROM c.s.dynamo')).toEqual([{ id: 2 }]);
+});
+
+test('a multipart upload that was cut short blocks until it is aborted, also once the table is gone', async () => {
+  const location = 's3://cut/t';
+  await minio.client.send(new CreateBucketCommand({ Bucket: 'cut' }));
+  await weir.sql(`CREATE EXTERNAL LOCATION cut URL 's3://cut' WITH (STORAGE CREDENTIAL keys);
+    CREATE TABLE c.s.cut (who STRING) LOCATION '${location}'; INSERT INTO c.s.cut VALUES ('m_cut');
+    ALTER TABLE c.s.cut ALTER COLUMN who SET TAGS ('cut' = 'id')`);
+  const begin = (Key: string) => minio.client.send(new CreateMultipartUploadCommand({ Bucket: 'cut', Key }));
+  const [{ Key, UploadId }] = [await begin('t/a b/f.parquet'), await begin('t2/f.parquet')];
+  const [blocked] = await weir.rows("ERASE 'm_cut' BY TAG cut IN SCHEMA c.s");
+  expect(blocked).toMatchObject({
+    outcome: 'BLOCKED',
+    blocked_by: [expect.stringContaining('multipart upload')],
+  });
+
+  const resume = () => weir.rows(`RESUME ERASURE '${blocked?.['erasure_id']}'`);
+  await weir.sql('ALTER TABLE c.s.cut ALTER COLUMN who UNSET TAGS (cut)');
+  await s3.delete((await collect(s3.list(location, { recursive: true }))).map(({ url }) => url));
+  expect(await resume()).toMatchObject([{ outcome: 'UNREACHED' }]);
+  await minio.client.send(new AbortMultipartUploadCommand({ Bucket: 'cut', Key, UploadId }));
+  expect(await resume()).toMatchObject([{ outcome: 'ERASED' }]);
 });
 
 describe('in a versioned bucket', () => {

@@ -1,7 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import type { IncomingMessage } from 'node:http';
 import { join } from 'node:path';
-import { CreateBucketCommand, PutBucketVersioningCommand } from '@aws-sdk/client-s3';
+import {
+  CreateBucketCommand,
+  CreateMultipartUploadCommand,
+  PutBucketVersioningCommand,
+} from '@aws-sdk/client-s3';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { collect, normalizeLocation, parseCredential, providerOfKind, type Storage } from '#lib/storage';
 import { temporaryFolder } from '../../libs/core/src/log/test-table.fixture.js';
@@ -93,6 +97,29 @@ test('MinIO itself is read and deleted from, but not trusted with a commit', asy
   expect(await direct.read('oss://lake/plain/f')).toEqual(BYTES);
   await direct.delete(['oss://lake/plain/f']);
   await expectWritesRefused(direct, 'oss://lake/plain', 'does not answer as OSS');
+});
+
+test('an unfinished upload is found', async () => {
+  await oss.minio.client.send(new CreateMultipartUploadCommand({ Bucket: 'lake', Key: 'cut/f' }));
+  expect(await storage.versions!.unfinishedUploads!('oss://lake/cut')).toContain('abort it');
+  expect(await storage.versions!.unfinishedUploads!('oss://lake/cu')).toBeUndefined();
+});
+
+test('with an S3 credential behind another host name, no table is written or declared clear', async () => {
+  const weir = await startWeir();
+  onTestFinished(() => weir.stop());
+  const { accessKeyId, secretAccessKey, endpoint } = oss.minio.options;
+  const keys = (at: string) =>
+    optionsSql({ access_key_id: accessKeyId, secret_access_key: secretAccessKey, endpoint: at });
+  await weir.sql(`CREATE STORAGE CREDENTIAL keys WITH ${keys(endpoint)};
+    CREATE EXTERNAL LOCATION hidden URL 's3://lake/hidden' WITH (STORAGE CREDENTIAL keys);
+    CREATE CATALOG c; CREATE SCHEMA c.s; CREATE TABLE c.s.t (who STRING) LOCATION 's3://lake/hidden/t';
+    ALTER TABLE c.s.t ALTER COLUMN who SET TAGS ('person' = 'id');
+    ALTER STORAGE CREDENTIAL keys WITH ${keys(oss.store.endpoint)}`);
+  expect(await weir.refusal("INSERT INTO c.s.t VALUES ('a')")).toMatchObject({ code: 'NOT_SUPPORTED' });
+  expect(await weir.rows("ERASE 'm_subject' BY TAG person IN TABLE c.s.t")).toMatchObject([
+    { outcome: 'BLOCKED', blocked_by: [expect.stringContaining('use an oss:// location')] },
+  ]);
 });
 
 test('old versions are listed, read and deleted', async () => {

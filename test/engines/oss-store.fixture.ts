@@ -87,6 +87,8 @@ export async function startOss() {
     }
     const isListing = query.has('list-type') || query.has('versions');
     request.url = request.url!.replace('max-keys=1000', `max-keys=${PAGE_SIZE}`);
+    // MinIO takes the prefix of uploads for a whole key.
+    if (query.has('uploads')) request.url = request.url.replace(/&prefix=[^&]*/, '');
 
     let reply = await forward(request, headers, body);
     if (reply.status === 412 && request.method === 'PUT') return refusal(409, 'FileAlreadyExists');

@@ -164,14 +164,15 @@ describe('in a catalog', () => {
   });
   afterAll(() => weir?.stop());
 
+  const actAs = (user: string) =>
+    weir.sql(`ALTER STORAGE CREDENTIAL h WITH (hdfs_user = '${user}', endpoint = '${cluster.endpoint}')`);
+
   async function tableAt(location: string, clause = '') {
     const [name, subject] = [`c.s.t${++tables}`, `m_subject_${tables}`];
     await weir.sql(`
       CREATE TABLE ${name} (id INT, who STRING) ${clause} LOCATION '${location}';
       INSERT INTO ${name} VALUES (1, '${subject}'), (2, 'z');
       ALTER TABLE ${name} ALTER COLUMN who SET TAGS ('person' = 'id')`);
-    const actAs = (user: string) =>
-      weir.sql(`ALTER STORAGE CREDENTIAL h WITH (hdfs_user = '${user}', endpoint = '${cluster.endpoint}')`);
     const erase = async (user = 'hdfs') => {
       await actAs(user);
       return (
@@ -285,6 +286,104 @@ describe('in a catalog', () => {
     expect(await erase('weir')).toMatchObject(blockedBy("every user's trash"));
     await asSuperuser('hdfs://prod/user/ana', 'SETPERMISSION&permission=755');
     expect(await erase()).toMatchObject(ERASED);
+  });
+
+  const resume = async (row: Record<string, unknown> | undefined) =>
+    (await weir.rows(`RESUME ERASURE '${String(row?.['erasure_id'])}'`))[0];
+  const dataFilesIn = async (url: string) => (await namesIn(url)).filter((name) => name.endsWith('.parquet'));
+  const move = (from: string, to: string) => asSuperuser(from, `RENAME&destination=${pathOf(to)}`);
+
+  test.each([
+    ['under its name', '', false],
+    ['under another name, into a partition', 'PARTITIONED BY (who)', true],
+  ])('a snapshot blocks that has a file which was moved into the table %s', async (_, clause, isRenamed) => {
+    const [staging, folder] = [newFolder(), newFolder()];
+    const { name, subject } = await tableAt(folder, clause);
+    const file = (await dataFilesIn(folder)).find((one) => !one.startsWith('who=z'))!;
+    await storage.put(`${staging}/other.parquet`, OLD);
+    const staged = `${staging}/${isRenamed ? 'upload' : file}`;
+    await move(`${folder}/${file}`, staged);
+    const deleteSnapshot = await takeSnapshot(staging);
+    await move(staged, `${folder}/${file}`);
+    await storage.delete([`${staging}/other.parquet`]);
+
+    // This run sees no snapshot of another user, and leaves neither the file nor its name.
+    const [first] = await weir.rows(`ERASE '${subject}' BY TAG person IN TABLE ${name}`);
+    expect(first).toMatchObject({ ...blockedBy('only an HDFS superuser'), files_removed: 1 });
+    await actAs('hdfs');
+    onTestFinished(async () => void (await actAs('weir')));
+    expect(await resume(first)).toMatchObject(blockedBy(`the snapshot ${pathOf(staging)}/.snapshot/daily`));
+    if (isRenamed) {
+      await weir.sql(`ALTER TABLE ${name} ALTER COLUMN who UNSET TAGS (person)`);
+      await asSuperuser(folder, 'DELETE&recursive=true', 'DELETE');
+    }
+    expect(await resume(first)).toMatchObject({ outcome: isRenamed ? 'UNREACHED' : 'BLOCKED' });
+    await deleteSnapshot();
+    expect(await resume(first)).toMatchObject(ERASED);
+  });
+
+  test.each(['a vacuumed file', 'a file that no commit names', 'a copy of a commit'])(
+    "the trash blocks that has %s under the table's former path",
+    async (kind) => {
+      const [from, to] = [newFolder(), newFolder()];
+      const { name, erase } = await tableAt(from);
+      let [file = ''] = await dataFilesIn(from);
+      await weir.sql(`DELETE FROM ${name} WHERE id = 1; DROP TABLE ${name}`);
+      if (kind !== 'a vacuumed file') {
+        const source = kind === 'a copy of a commit' ? `_delta_log/${'1'.padStart(20, '0')}.json` : file;
+        file = source.replace(/[^/]*\./, 'copy.');
+        await storage.put(`${from}/${file}`, await storage.read(`${from}/${source}`));
+      }
+      await cluster.command(`trash weir ${pathOf(from)}/${file}`);
+      await move(from, to);
+      await weir.sql(`CREATE TABLE ${name} LOCATION '${to}';
+        ALTER TABLE ${name} ALTER COLUMN who SET TAGS ('person' = 'id')`);
+      expect(await erase()).toMatchObject(blockedBy('the trash /user/weir/.Trash'));
+      await asSuperuser('hdfs://prod/user/weir/.Trash', 'DELETE&recursive=true', 'DELETE');
+      expect(await erase()).toMatchObject({ blocked_by: [] });
+    },
+  );
+
+  test("what is trashed from a folder that still stands is not the table's", async () => {
+    const [folder, other] = [newFolder(), newFolder()];
+    const { erase } = await tableAt(folder);
+    await storage.put(
+      `${other}/own.parquet`,
+      await storage.read(`${folder}/${(await dataFilesIn(folder))[0]}`),
+    );
+    await cluster.command(`trash weir ${pathOf(other)}/own.parquet`);
+    expect(await erase()).toMatchObject(ERASED);
+  });
+
+  test('what a crash leaves of an upload blocks', async () => {
+    const folder = newFolder();
+    const { erase } = await tableAt(folder);
+    const bytes = await storage.read(`${folder}/${(await dataFilesIn(folder))[0]}`);
+    const draft = `${folder}/.f.parquet.${randomUUID()}.tmp`;
+    await storage.put(draft, new Uint8Array());
+    expect(await erase()).toMatchObject(blockedBy('may be an unfinished upload'));
+    await storage.put(draft, bytes.subarray(0, -20));
+    expect(await erase()).toMatchObject(blockedBy('cannot be decoded'));
+    await storage.delete([draft]);
+    expect(await erase()).toMatchObject({ blocked_by: [] });
+  });
+
+  test('a router is known by its mount points, or by the operations that it lacks', async () => {
+    const FileStatus = [{ pathSuffix: 'lake', type: 'DIRECTORY', length: 0, fileId: 0 }];
+    const listing = {
+      DirectoryListing: { partialListing: { FileStatuses: { FileStatus } }, remainingEntries: 0 },
+    };
+    const outcome = {
+      status: 200,
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(listing),
+    };
+    proxy.faults.push({ outcome, when: isOp('LISTSTATUS_BATCH') });
+    expect(await proxied.versions!.blindSpots!(newFolder())).toEqual([
+      expect.stringContaining('is a router'),
+    ]);
+    proxy.faults.push({ outcome: exception('UnsupportedOperationException', '', 400) });
+    await expect(collect(proxied.list(store.root))).rejects.toThrow('as a router does');
   });
 
   test("an encryption zone's trash is searched, and an empty folder's name counts", async () => {

@@ -142,6 +142,7 @@ export {
 } from './retention/vacuum.js';
 
 export { commitNoChange, planLogCut } from './erasure/cut-log.js';
+export type { FileTrace } from './erasure/file-traces.js';
 export type { LogPlace } from './erasure/log-test.js';
 export { Spellings } from './erasure/spellings.js';
 export { type SubjectFile, SubjectSearch, type Survey } from './erasure/subject-search.js';

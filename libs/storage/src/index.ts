@@ -37,6 +37,7 @@ export { completeLocation, normalizeLocation, resolveLogPath, spellAmong } from 
 export {
   type ByteRange,
   type FileEntry,
+  type FileMark,
   type Hold,
   identityOf,
   type ListOptions,

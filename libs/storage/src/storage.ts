@@ -62,6 +62,13 @@ export interface Hold {
   readonly mayBeFolder?: boolean;
 }
 
+/** What a file keeps when it is moved. Another file can have the same. */
+export interface FileMark {
+  readonly size: number;
+  readonly modifiedAt?: number | undefined;
+  readonly url?: string | undefined;
+}
+
 /** What a store keeps of replaced and deleted objects. STORAGE_DENIED names the permission lacking, or Object Lock. */
 export interface VersionedStorage {
   /** What `isEnabled`, `list` and `read` need, in the store's own words. */
@@ -73,6 +80,13 @@ export interface VersionedStorage {
    * No erasure is complete while there is one.
    */
   blindSpots?(folderUrl: string): Promise<string[]>;
+  /** Why the folder may hold bytes of unfinished uploads, which nobody can read, as such a clause. */
+  unfinishedUploads?(folderUrl: string): Promise<string | undefined>;
+  /**
+   * The held copies under other paths that may be of the folder's files, in a store that moves files. One that
+   * fits a mark with a URL has that URL, and any other has one in the folder.
+   */
+  keptElsewhere?(folderUrl: string, files: readonly FileMark[]): AsyncIterable<ObjectVersion>;
   /**
    * Whether the store may keep bytes of deleted objects there, also from a setting that has since been turned off.
    * Undefined where the keys may not ask. Erasure calls `list` unless it is false.

@@ -1,5 +1,5 @@
 import { resolveLogPath } from '#lib/storage';
-import type { CommitInfo, RemoveAction, StringMap } from '../log/actions.js';
+import type { AddAction, CommitInfo, StringMap } from '../log/actions.js';
 import { readCommits } from '../log/history.js';
 import type { LogListing } from '../log/log-files.js';
 import { inCommitTimestampsFrom, Timeline } from '../log/timeline.js';
@@ -17,9 +17,14 @@ export interface NamedFile {
   isNearPartition: boolean;
   /** Kept only where keys are collected. */
   partitionValues?: StringMap;
+  /** Where an action tells. */
+  size?: number | undefined;
+  modifiedAt?: number | undefined;
   /** For a change file, the commit that names it. */
   changesOf?: number;
 }
+
+type FileAction = Partial<Pick<AddAction, 'partitionValues' | 'size' | 'modificationTime'>>;
 
 /** A commit that rewrote files for an erasure. */
 export interface ErasureCommit {
@@ -56,8 +61,10 @@ export async function readFileHistory(
   const files = new Map<string, NamedFile>();
   const liveSince = new Map<string, number>();
   const quotingFiles = new Set<string>();
-  const name = (url: string, { partitionValues = {} }: Pick<RemoveAction, 'partitionValues'>): void => {
+  const name = (url: string, { partitionValues = {}, size, modificationTime }: FileAction): void => {
     const file = files.get(url) ?? { versions: [], inPartition: false, isNearPartition: false };
+    file.size ??= size;
+    file.modifiedAt ??= modificationTime;
     file.inPartition ||= test.inPartition(partitionValues);
     file.isNearPartition ||= test.inPartition(partitionValues, 'near');
     if (test.subject.keys) file.partitionValues = { ...file.partitionValues, ...partitionValues };

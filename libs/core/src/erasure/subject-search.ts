@@ -16,6 +16,7 @@ import type { WriteOptions, WriteResult } from '../write/transaction/write-optio
 import { type Candidate, decodeFiles, type Decoding, type Verdict } from './decode-files.js';
 import { countRows, eraseRows } from './erase-rows.js';
 import { type FileHistory, readFileHistory } from './file-history.js';
+import { type FileTrace, marksOf, mergeTraces, stampOf, tracesOfGone } from './file-traces.js';
 import { type LogSurvey, surveyLog } from './log-survey.js';
 import { LogTest } from './log-test.js';
 import { type OldVersions, surveyOldVersions } from './old-versions.js';
@@ -61,6 +62,8 @@ export interface Survey {
   readonly live: readonly DataFile[];
   readonly log: LogSurvey;
   readonly oldVersions: OldVersions;
+  /** For the next survey. Empty in a store that moves no files. */
+  readonly traces: readonly FileTrace[];
   /** The subject's rows in the snapshot. */
   countRows(): Promise<number>;
   countNearMatches(): Promise<number>;
@@ -92,6 +95,7 @@ export class SubjectSearch {
   async survey(
     snapshot: Snapshot,
     options: Pick<WriteOptions, 'outsideRoots' | 'signal'> = {},
+    traces: readonly FileTrace[] = [],
   ): Promise<Survey> {
     const { outsideRoots = [], signal } = options;
     const { table } = snapshot;
@@ -125,15 +129,25 @@ export class SubjectSearch {
       logQuotes(entry, (range) => storage.read(entry.url, range)),
     );
     const holdingVersions: Candidate[] = [];
+    const searched = new Set(stored.map(({ entry }) => `${entry.url} ${stampOf(entry)}`));
+    const traced = new Set(traces.filter(({ holds }) => holds).map(stampOf));
     const oldVersions = await surveyOldVersions(table, {
       named: history.files,
+      marks: () => marksOf(history.files, stored, traces),
+      wasSearched: (file) =>
+        isWithin(file.url, table.logUrl)
+          ? file.modifiedAt < searchedBefore
+          : searched.has(`${file.url} ${stampOf(file)}`),
       isNamedForSubject: (url) => isInSubjectFolder(context, url),
       logQuotes: (versions, version) => logQuotes(entryOf(version), (range) => versions.read(version, range)),
       dataVerdicts: async (versions, old) => {
         const candidates = old.map((version) => ({ ...candidateOf(versions, version), storage }));
         const found = await this.judge(context, candidates);
         holdingVersions.push(...candidates.filter((_, index) => found[index] === 'holds'));
-        return found.map((one) => (one === 'other format' ? 'holds' : one));
+        // Under its former path, a file of the subject's partition shows nothing of the subject.
+        const isTraced = ({ url, ...version }: ObjectVersion): boolean =>
+          !history.files.has(url) && traced.has(stampOf(version));
+        return found.map((one, index) => (one === 'other format' || isTraced(old[index]!) ? 'holds' : one));
       },
     });
 
@@ -152,6 +166,16 @@ export class SubjectSearch {
     };
     const [holding, near] = [judged('holds'), judged('near')].map((files) => files.map(({ url }) => url));
     const live = liveAmong([...holding!, ...history.quotingFiles]);
+    const tracesNow = (): FileTrace[] => {
+      const isBlind = oldVersions.lacking !== undefined || oldVersions.blindSpots.length > 0;
+      return mergeTraces(
+        [...traces, ...(isBlind ? tracesOfGone(history.files, stored) : [])],
+        [
+          ...judged('holds').map(({ entry }) => entry),
+          ...oldVersions.held.filter(({ isReadable }) => isReadable),
+        ],
+      );
+    };
     return {
       snapshot,
       filesChecked: stored.length,
@@ -163,6 +187,7 @@ export class SubjectSearch {
       live,
       log,
       oldVersions,
+      traces: storage.versions?.keptElsewhere ? tracesNow() : [],
       countRows: () => countRows(snapshot, live, test, 'match', options),
       countNearMatches: async () =>
         test.hasNearMatches

@@ -27,7 +27,7 @@ export class OutOfReach {
     for (const one of earlier.values()) {
       if (known.has(one.tableId) || isSettled(one)) continue;
       const common = { ...one, blockedBy: [], checkedAt: Date.now() };
-      const isGone = await this.isEmpty(one.location);
+      const isGone = await this.isEmpty(one);
       if (isGone && one.following?.mayHoldMore) {
         const reason =
           "The table's folder is gone, and it was never searched for keys. Erase by the subject's keys if you know them, and cancel the request.";
@@ -37,19 +37,24 @@ export class OutOfReach {
         gone.push({ ...common, outcome: 'ERASED', reason, filesLeft: 0, nearMatches: 0, remnants: [] });
       } else {
         const reason =
-          'The table is no longer registered, or its columns have lost the tag, and its files or their old versions are still there. Register and tag it again, or cancel the request.';
+          'The table is no longer registered, or its columns have lost the tag, and its files or their old versions may still be there. Register and tag it again, or cancel the request.';
         gone.push({ ...common, outcome: 'UNREACHED', reason });
       }
     }
     return [...purging, ...gone];
   }
 
-  private async isEmpty(location: string | null): Promise<boolean> {
+  private async isEmpty({ location, traces = [] }: Certificate): Promise<boolean> {
     if (location === null) return false;
     try {
       if (!(await this.lake.isEmpty(location))) return false;
       const { versions } = await this.lake.table(location).storage();
-      if (!versions || (await versions.isEnabled(location)) === false) return true;
+      if (!versions) return true;
+      if ((await versions.blindSpots?.(location))?.length || (await versions.unfinishedUploads?.(location)))
+        return false;
+      for await (const { size, modifiedAt } of versions.keptElsewhere?.(location, traces) ?? [])
+        if (traces.some((trace) => trace.size === size && trace.modifiedAt === modifiedAt)) return false;
+      if ((await versions.isEnabled(location)) === false) return true;
       for await (const _ of versions.list(location)) return false;
       return true;
     } catch (error) {

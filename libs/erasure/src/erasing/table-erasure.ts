@@ -146,7 +146,7 @@ export class TableErasure {
       ),
       ...logged.map(({ version, rows }) => ({ version, rows })),
     ];
-    this.note({ deleting: [] });
+    this.note({ deleting: [], traces: survey.traces.length > 0 ? survey.traces : undefined });
     this.noteCommits(commits);
   }
 

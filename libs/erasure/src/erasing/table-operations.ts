@@ -30,7 +30,11 @@ export class TableOperations {
     if (work.survey && !work.isStale) return work.survey;
     const { location, outsideRoots } = work.table;
     const snapshot = await this.lake.table(location).snapshot();
-    const survey = await work.search.survey(snapshot, { outsideRoots, signal: caller.signal });
+    const survey = await work.search.survey(
+      snapshot,
+      { outsideRoots, signal: caller.signal },
+      work.certificate.traces,
+    );
     work.observe(survey, erasure.id);
     if (keys.isClosed && work.isKeySource) {
       // Removing a row that arrived since would lose its key. The next run collects it.

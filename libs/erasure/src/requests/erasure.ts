@@ -1,4 +1,4 @@
-import type { KeyRows, LogPlace, VersionRange } from '#lib/core';
+import type { FileTrace, KeyRows, LogPlace, VersionRange } from '#lib/core';
 import type { ErasureEntity } from './erasure.entities.js';
 
 export const ERASE = 'ERASE';
@@ -50,11 +50,14 @@ export interface Following {
   readonly mayHoldMore: boolean;
 }
 
-/** A search that found the subject in no file that could be read. Both times are by the store's clock. */
+/** What the searches that found the subject in no readable file have shown. */
 export interface CleanSearch {
   /** Stands for what was searched for, and where. */
   readonly terms: string;
-  readonly writtenBefore: number;
+  /** Digests of the files that they read, and that the store still has. */
+  readonly files: readonly string[];
+  /** When the first of them was made, by the store's clock: after the log's last commit, and its last deletion. */
+  readonly writtenFrom: number;
   readonly deletedAfter: number;
 }
 
@@ -87,7 +90,9 @@ export interface Certificate {
   readonly blockedBy: readonly string[];
   readonly remnants: readonly Remnant[];
   /** Only where the store holds copies that nobody can delete. */
-  readonly cleanSearches?: readonly CleanSearch[] | undefined;
+  readonly cleanSearch?: CleanSearch | undefined;
+  /** Only in a store that moves files. */
+  readonly traces?: readonly FileTrace[] | undefined;
   /** The principal whose run made it, unless the table is hidden from that principal. */
   readonly witnessId: string | null;
   /** Stands for the holds, floor and properties that applied, so that a change to them starts another run. */

@@ -31,6 +31,7 @@ export interface MockBlob {
   versionId?: string;
   isCurrent: boolean;
   isDeleted?: boolean;
+  deletedAt?: string;
 }
 
 type Reply = [status: number, headers?: Record<string, string>, body?: string | Buffer];
@@ -53,7 +54,7 @@ export class AzureMock {
   readonly requests: { method: string; name: string; query: URLSearchParams }[] = [];
   blobs: MockBlob[] = [];
   endpoint = '';
-  private readonly staged = new Map<string, Map<string, Buffer>>();
+  readonly staged = new Map<string, Map<string, Buffer>>();
   private clock = 0;
   private readonly server = createServer((request, response) => {
     buffer(request).then(
@@ -188,7 +189,7 @@ export class AzureMock {
   }
 
   private discard(blob: MockBlob): void {
-    Object.assign(blob, { isCurrent: false, isDeleted: true });
+    Object.assign(blob, { isCurrent: false, isDeleted: true, deletedAt: new Date().toUTCString() });
     if (!this.features.softDelete) this.blobs = this.blobs.filter((other) => other !== blob);
   }
 
@@ -241,7 +242,10 @@ export class AzureMock {
           ? tag('BlobPrefix', nameTag(`${blob.name.slice(0, slash)}/`))
           : itemOf(blob, include, hierarchical);
       });
-    const all = [...new Set(items)];
+    const uncommitted = [...(include.includes('uncommittedblobs') ? this.staged.keys() : [])]
+      .filter((name) => name.startsWith(prefix) && !this.current(name))
+      .map((name) => tag('Blob', nameTag(name) + tag('Properties', tag('Content-Length', '0'))));
+    const all = [...new Set([...items, ...uncommitted])];
     const start = Number(query.get('marker'));
     const end = start + Math.min(pageSize, Number(query.get('maxresults') ?? Infinity));
     const next = `<NextMarker>${end < all.length ? end : ''}</NextMarker>`;
@@ -255,7 +259,7 @@ function itemOf(blob: MockBlob, include: readonly string[], hierarchical = false
     tag('Etag', blob.etag),
     tag('ResourceType', hierarchical && (blob.isFolder ? 'directory' : 'file')),
     tag('Content-Length', String(blob.bytes.length)),
-    tag('DeletedTime', blob.isDeleted && blob.modified),
+    tag('DeletedTime', blob.isDeleted && (blob.deletedAt ?? blob.modified)),
     tag('RemainingRetentionDays', blob.isDeleted && 6),
   ];
   const parts = [

@@ -3,6 +3,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import { displayUrl, encodePath, folderPrefix, originOf } from '../location.js';
 import { collect, readAhead } from '../read-ahead.js';
 import type { ByteRange, Hold, ObjectVersion, VersionedStorage } from '../storage.js';
+import { isUnfinished, UNFINISHED_FILE } from '../unfinished-file.js';
 import { blobNameOf } from './azure-address.js';
 import type { AzureConnection, Call, Query } from './azure-connection.js';
 import { codeOf, ignoring, statusOf } from './azure-failures.js';
@@ -42,13 +43,31 @@ export class AzureVersions implements VersionedStorage {
     }
   }
 
+  async unfinishedUploads(folderUrl: string): Promise<string | undefined> {
+    const prefix = blobNameOf(folderPrefix(folderUrl));
+    const includeUncommitedBlobs = await this.offers(folderUrl, { prefix, includeUncommitedBlobs: true });
+    for await (const { blobs } of pagesOf(this.azure, folderUrl, {
+      prefix,
+      includeUncommitedBlobs,
+      includeMetadata: true,
+    })) {
+      for (const { name, metadata, properties } of blobs) {
+        if (!properties.etag)
+          return "an unfinished upload has blocks in the table's folder (let it finish, delete the uncommitted blob, or wait a week for Azure to drop it)";
+        if (!isFolderBlob(metadata) && isUnfinished(name, properties.contentLength ?? 0))
+          return UNFINISHED_FILE;
+      }
+    }
+    return undefined;
+  }
+
   async *list(folderUrl: string): AsyncIterable<ObjectVersion> {
     const prefix = blobNameOf(folderPrefix(folderUrl));
     const isHierarchical = await this.azure.isHierarchical(folderUrl);
     const live = { prefix, includeMetadata: true };
     const queries: PageQuery[] = isHierarchical
       ? [
-          { ...live, includeSnapshots: await this.offersSnapshots(folderUrl, prefix) },
+          { ...live, includeSnapshots: await this.offers(folderUrl, { prefix, includeSnapshots: true }) },
           { prefix, onlyDeleted: true },
         ]
       : [{ ...live, includeSnapshots: true, includeVersions: true, includeDeleted: true }];
@@ -102,11 +121,11 @@ export class AzureVersions implements VersionedStorage {
     await remove({ ...query, deletetype: 'permanent' }, 400, 403, 404, 409);
   }
 
-  /** Only some hierarchical namespaces have snapshots, and the others refuse to list them. */
-  private offersSnapshots(url: string, prefix: string): Promise<boolean> {
+  /** A hierarchical namespace refuses to list what it does not have, such as snapshots. */
+  private offers(url: string, query: PageQuery): Promise<boolean> {
     return this.azure.call('list', url, async ({ container, abortSignal }) => {
       try {
-        const blobs = container().listBlobsFlat({ prefix, includeSnapshots: true, abortSignal });
+        const blobs = container().listBlobsFlat({ ...query, abortSignal });
         await blobs.byPage({ maxPageSize: 1 }).next();
         return true;
       } catch (error) {

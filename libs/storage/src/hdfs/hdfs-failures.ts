@@ -98,6 +98,11 @@ function causeOf(refusal: Refusal, verb: string, hasToken: boolean): Cause | und
     return ACCESS_DENIED;
   if (exception === 'SafeModeException') return unavailable('the NameNode is in safe mode');
   if (/Quota\w*ExceededException$/.test(exception)) return unavailable('a quota is used up');
+  if (exception === 'UnsupportedOperationException')
+    return unavailable(
+      'the endpoint lacks an operation, as a router does',
+      "Give the NameNodes' own HTTP addresses.",
+    );
   if (exception !== '') return unavailable('the request failed');
   return status === 429 || status >= 500
     ? undefined

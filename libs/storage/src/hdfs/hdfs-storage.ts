@@ -29,7 +29,7 @@ export class HdfsStorage implements Storage {
 
   constructor(options: HdfsOptions) {
     this.hdfs = new WebHdfs(options);
-    this.versions = new HdfsVersions(this.hdfs);
+    this.versions = new HdfsVersions(this.hdfs, (url) => this.list(url, { recursive: true }));
   }
 
   async *list(folderUrl: string, options: ListOptions = {}): AsyncIterable<FileEntry> {

@@ -1,6 +1,8 @@
+import { posix } from 'node:path';
 import { hasCode, WeirError } from '#lib/errors';
-import { childUrl, displayUrl } from '../location.js';
-import type { ByteRange, ObjectVersion, VersionedStorage } from '../storage.js';
+import { childUrl, displayUrl, nameOf } from '../location.js';
+import type { ByteRange, FileEntry, FileMark, ObjectVersion, VersionedStorage } from '../storage.js';
+import { isUnfinished, UNFINISHED_FILE } from '../unfinished-file.js';
 import { downloadFile, readFile } from './hdfs-reads.js';
 import { etagOf } from './hdfs-statuses.js';
 import { type Found, KeptCopies } from './kept-copies.js';
@@ -13,19 +15,63 @@ const TRASH_TIME = /(?<=_delta_log|\.json|\.parquet|\.crc)\d{13}(?=\/|$)/g;
 const keeperOf = ({ snapshot, trash }: Found): string | undefined =>
   snapshot === undefined ? trash && `the trash ${trash}` : `the snapshot ${snapshot}`;
 
+function versionOf(url: string, found: Found): ObjectVersion {
+  const by = keeperOf(found);
+  return {
+    url,
+    versionId: found.path,
+    isLatest: !by,
+    isDeleteMarker: false,
+    size: found.status.length,
+    modifiedAt: found.status.modificationTime,
+    ...(by && { held: { by, isReadable: true } }),
+  };
+}
+
 /** The copies in snapshots and in the trash, of which Weir deletes none. A version's id is the copy's path. */
 export class HdfsVersions implements VersionedStorage {
   readonly permissions = { check: READ_COPIES, list: READ_COPIES, read: READ_COPIES };
 
-  constructor(private readonly hdfs: WebHdfs) {}
+  constructor(
+    private readonly hdfs: WebHdfs,
+    private readonly filesIn: (folderUrl: string) => AsyncIterable<FileEntry>,
+  ) {}
 
   async blindSpots(folderUrl: string): Promise<string[]> {
     const copies = new KeptCopies(this.hdfs, folderUrl);
     if (!(await copies.areSnapshotsReported()))
       return ['the HDFS endpoint does not say which folders have snapshots'];
+    if (await copies.isBehindRouter())
+      return [
+        "the HDFS endpoint is a router, which hides its clusters' snapshots and trash (use the table's own NameNodes)",
+      ];
     return (await copies.isSuperuser())
       ? []
       : ['only an HDFS superuser sees the snapshots of every folder that the table may have been moved from'];
+  }
+
+  async unfinishedUploads(folderUrl: string): Promise<string | undefined> {
+    for await (const { url, size } of this.filesIn(folderUrl))
+      if (isUnfinished(url, size)) return UNFINISHED_FILE;
+    return undefined;
+  }
+
+  async *keptElsewhere(folderUrl: string, files: readonly FileMark[]): AsyncIterable<ObjectVersion> {
+    const marks = new Map<string, FileMark>();
+    for (const file of files.filter(({ size }) => size > 0)) {
+      if (file.url !== undefined) marks.set(`${file.size}/${nameOf(file.url)}`, file);
+      const key = `${file.size} ${file.modifiedAt}`;
+      if (marks.get(key)?.url === undefined) marks.set(key, file);
+    }
+    for await (const found of new KeptCopies(this.hdfs, folderUrl).elsewhere()) {
+      const { length, modificationTime } = found.status;
+      const path = found.formerPath.replace(TRASH_TIME, '');
+      const mark =
+        marks.get(`${length}/${posix.basename(path)}`) ?? marks.get(`${length} ${modificationTime}`);
+      const inLog = /\/_delta_log\/.*/s.exec(path)?.[0];
+      if (mark || (found.isOrphan && (inLog || path.endsWith('.parquet'))))
+        yield versionOf(mark?.url ?? childUrl(folderUrl, (inLog ?? path).slice(1)), found);
+    }
   }
 
   async isEnabled(url: string): Promise<boolean | undefined> {
@@ -45,21 +91,13 @@ export class HdfsVersions implements VersionedStorage {
     // A file that many snapshots share is searched once.
     const seen = new Set<string>();
     for await (const found of new KeptCopies(this.hdfs, folderUrl).contents()) {
-      const { path, status, trash, names } = found;
+      const { status, trash, names } = found;
       const [by, isFolder] = [keeperOf(found), status.type === 'DIRECTORY'];
       const url = childUrl(folderUrl, trash ? names.replace(TRASH_TIME, '') : names) + (isFolder ? '/' : '');
       const identity = `${url} ${etagOf(status)}`;
       if (by ? seen.has(identity) : isFolder) continue;
       if (by) seen.add(identity);
-      yield {
-        url,
-        versionId: path,
-        isLatest: !by,
-        isDeleteMarker: false,
-        size: status.length,
-        modifiedAt: status.modificationTime,
-        ...(by && { held: { by, isReadable: true } }),
-      };
+      yield versionOf(url, found);
     }
   }
 

@@ -13,6 +13,11 @@ export interface Found {
   readonly trash?: string | undefined;
 }
 
+export interface Stray extends Found {
+  readonly formerPath: string;
+  readonly isOrphan: boolean;
+}
+
 /** A name, or a test of names. */
 type Step = string | ((name: string) => boolean);
 
@@ -30,10 +35,14 @@ interface Snapshottables {
 }
 
 const ANY: Step = () => true;
+const CHECKPOINT: Step = (name) => /^(Current|\d[\d-]*)$/.test(name);
 const TRASH = '.Trash';
+const ROOT_ID = 16_385;
 /** How an older Hadoop, or a proxy, answers an operation that it lacks. */
 const NOT_OFFERED = ['IllegalArgumentException', 'UnsupportedOperationException'];
 const namesOf = (path: string): string[] => path.split('/').filter((name) => name !== '');
+const foldersAbove = (path: string): string[] =>
+  namesOf(path).map((_, depth, names) => ['', ...names.slice(0, depth)].join('/'));
 
 /** The trash adds the time to a name that it already has. */
 const trashed =
@@ -59,6 +68,12 @@ export class KeptCopies {
     );
   }
 
+  /** A router joins the folders of several clusters, and gives its mount points no id. */
+  async isBehindRouter(): Promise<boolean> {
+    const root = await this.root();
+    return root.status.fileId !== ROOT_ID || (await this.children(root)).some(({ status }) => !status.fileId);
+  }
+
   /** Only a superuser may ask for a `trusted` attribute, and is told that there is none. */
   isSuperuser(): Promise<boolean> {
     return this.hdfs.call('find the copies of', this.url, async (call) => {
@@ -78,19 +93,63 @@ export class KeptCopies {
     for await (const folder of this.folders()) yield* this.contentsOf(folder, '');
   }
 
+  /**
+   * Every file in a snapshot that has since left its place, and every file in a trash, but for the folder's own.
+   * An orphan was trashed from a folder that has since left its place too, which may have been this one.
+   */
+  async *elsewhere(): AsyncIterable<Stray> {
+    const snapshottables = (await this.foldersWithSnapshots()) ?? [];
+    for (const of of new Set(['', ...snapshottables])) {
+      const status = await this.status(of);
+      for (const snapshot of status ? await this.snapshotsOf({ path: of, status }) : [])
+        for await (const [names, gone] of this.goneFrom(of, snapshot))
+          yield* this.filesIn(gone, `${of}/${names}`);
+    }
+    const root = await this.root();
+    for (const steps of await this.trashes(snapshottables)) {
+      for await (const checkpoint of this.matching(root, [...steps, CHECKPOINT]))
+        yield* this.trashedIn(checkpoint, '', checkpoint.status.fileId ?? 0);
+    }
+  }
+
+  /** Ids only grow, and the trash makes the folders above what it takes, so those are newer than its checkpoint. */
+  private async *trashedIn(folder: Found, formerPath: string, checkpointId: number): AsyncIterable<Stray> {
+    for (const child of await this.children(folder)) {
+      const { type, pathSuffix, fileId = Infinity } = child.status;
+      const path = `${formerPath}/${pathSuffix}`;
+      if (type !== 'DIRECTORY' || fileId < checkpointId || path === this.path)
+        yield* this.filesIn(child, path);
+      else if (((await this.status(path))?.fileId ?? Infinity) < fileId)
+        yield* this.trashedIn(child, path, checkpointId);
+      else yield* this.filesIn(child, path, true);
+    }
+  }
+
+  private async *filesIn(found: Found, formerPath: string, isOrphan = false): AsyncIterable<Stray> {
+    if (`${formerPath}/`.startsWith(`${this.path}/`)) return;
+    if (found.status.type === 'FILE') yield { ...found, formerPath, isOrphan };
+    if (found.status.type !== 'DIRECTORY') return;
+    for (const child of await this.children(found))
+      yield* this.filesIn(child, `${formerPath}/${child.status.pathSuffix}`, isOrphan);
+  }
+
   private async *folders(): AsyncIterable<Found> {
-    const root = { path: '', status: (await this.status(''))! };
-    const names = namesOf(this.path);
+    const [root, names] = [await this.root(), namesOf(this.path)];
     yield* this.matching(root, names);
     yield* this.underFormerNames();
+    for (const steps of await this.trashes())
+      yield* this.matching(root, [...steps, ANY, ...names.map(trashed)]);
+  }
 
-    // A trash holds checkpoints, and each of those holds whole paths.
-    const inTrash = [ANY, ...names.map(trashed)];
-    for (const homes of new Set(['/user', await this.folderOfHomes()]))
-      yield* this.matching(root, [...namesOf(homes), ANY, TRASH, ...inTrash]);
+  /** The ways to the trashes. Each holds checkpoints, and each of those holds whole paths. */
+  private async trashes(snapshottables: readonly string[] = []): Promise<Step[][]> {
+    const homes = new Set(['/user', await this.folderOfHomes()]);
     // An encryption zone, or a folder with snapshots, has a trash of its own for each user.
-    for (let depth = 0; depth <= names.length; depth++)
-      yield* this.matching(root, [...names.slice(0, depth), TRASH, ANY, ...inTrash]);
+    const zones = new Set([...foldersAbove(this.path), this.path, ...snapshottables]);
+    return [
+      ...[...homes].map((path) => [...namesOf(path), ANY, TRASH]),
+      ...[...zones].map((path) => [...namesOf(path), TRASH, ANY]),
+    ];
   }
 
   /** Where the steps lead from a folder, as it is and in each snapshot on the way. */
@@ -102,7 +161,7 @@ export class KeptCopies {
     if (typeof step === 'string') {
       const path = `${from.path}/${step}`;
       const status = await this.status(path);
-      const trash = step === TRASH && rest.includes(ANY) ? path : from.trash;
+      const trash = step === TRASH && typeof rest[0] === 'function' ? path : from.trash;
       if (status) yield* this.matching({ ...from, path, status, trash }, rest);
       return;
     }
@@ -117,17 +176,19 @@ export class KeptCopies {
   private async *underFormerNames(): AsyncIterable<Found> {
     const id = (await this.status(this.path))?.fileId;
     for await (const { of, snapshot } of this.otherSnapshots()) {
-      const gone = readAhead(
-        await this.goneSince(of, snapshot.status.pathSuffix),
-        CALLS_AT_ONCE,
-        async (names) => {
-          const path = `${snapshot.path}/${names}`;
-          const status = await this.status(path);
-          return status ? collect(this.withId({ ...snapshot, path, status }, id)) : [];
-        },
-      );
-      for await (const found of gone) yield* found;
+      for await (const [, gone] of this.goneFrom(of, snapshot)) yield* this.withId(gone, id);
     }
+  }
+
+  /** Each with its path below the snapshot's folder. */
+  private async *goneFrom(of: string, snapshot: Found): AsyncIterable<[names: string, Found]> {
+    const gone = await this.goneSince(of, snapshot.status.pathSuffix);
+    const statuses = readAhead(gone, CALLS_AT_ONCE, async (names) => {
+      const path = `${snapshot.path}/${names}`;
+      return { names, path, status: await this.status(path) };
+    });
+    for await (const { names, path, status } of statuses)
+      if (status) yield [names, { ...snapshot, path, status }];
   }
 
   private async *withId(from: Found, id: number | undefined): AsyncIterable<Found> {
@@ -140,8 +201,7 @@ export class KeptCopies {
   async *otherSnapshots(): AsyncIterable<{ of: string; snapshot: Found }> {
     const own = await this.status(this.path);
     if (!own) return;
-    const names = namesOf(this.path);
-    const above = names.map((_, depth) => ['', ...names.slice(0, depth)].join('/'));
+    const above = foldersAbove(this.path);
     for (const of of new Set([...above, ...((await this.foldersWithSnapshots()) ?? [])])) {
       const status = `${of}/`.startsWith(`${this.path}/`) ? undefined : await this.status(of);
       for (const snapshot of status ? await this.snapshotsOf({ path: of, status }) : []) {
@@ -171,6 +231,10 @@ export class KeptCopies {
   private async children(folder: Found): Promise<Found[]> {
     const statuses = await childrenOf(this.hdfs, this.url, folder.path);
     return statuses.map((status) => ({ ...folder, path: `${folder.path}/${status.pathSuffix}`, status }));
+  }
+
+  private async root(): Promise<Found> {
+    return { path: '', status: (await this.status(''))! };
   }
 
   private status(path: string): Promise<FileStatus | undefined> {

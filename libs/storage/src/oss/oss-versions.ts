@@ -10,6 +10,7 @@ export class OssVersions extends S3Versions {
     check: 'oss:GetBucketVersioning',
     list: 'oss:ListObjectVersions',
     read: 'oss:GetObjectVersion',
+    uploads: 'oss:ListMultipartUploads',
   };
   override readonly whyUndeletable =
     'the storage credential lacks oss:DeleteObjectVersion, or a retention policy keeps them';
@@ -39,19 +40,9 @@ export async function requireAtomicCreate(s3: S3Connection, url: string): Promis
 function askedObstacle(s3: S3Connection, url: string): Promise<string | undefined> {
   return s3.call('check the versioning of', url, async ({ sdk, client, object, abortSignal }) => {
     const command = new sdk.GetBucketVersioningCommand({ Bucket: object.Bucket });
-    let isOss = false;
-    command.middlewareStack.add(
-      (next) => async (args) => {
-        const result = await next(args);
-        const { headers } = result.response as { headers: Record<string, string | undefined> };
-        isOss = headers['server'] === 'AliyunOSS' || 'x-oss-request-id' in headers;
-        return result;
-      },
-      { step: 'deserialize' },
-    );
     const { Status } = await client.send(command, { abortSignal });
     if (Status) return 'the bucket has or had versioning, under which OSS lets commits overwrite each other';
-    return isOss
+    return (await s3.productAt(url)) === 'OSS'
       ? undefined
       : "the endpoint does not answer as OSS, and would ignore OSS's guard against overwriting";
   });

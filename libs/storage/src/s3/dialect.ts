@@ -7,7 +7,7 @@ import type { S3Connection } from './s3-connection.js';
 export interface Dialect extends Service {
   readonly adapt?: ClientAdapter;
   settle?(options: S3Options): S3Options;
-  versionsOf?(s3: S3Connection): VersionedStorage;
+  versionsOf(s3: S3Connection): VersionedStorage;
   /** Throws NOT_SUPPORTED where a conditional create could overwrite. */
-  requireAtomicCreate?(s3: S3Connection, url: string): Promise<void>;
+  requireAtomicCreate(s3: S3Connection, url: string): Promise<void>;
 }

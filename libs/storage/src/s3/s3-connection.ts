@@ -3,6 +3,7 @@ import { PUBLIC_TEXTS, WeirError } from '#lib/errors';
 import { regionOf, s3EndpointOf } from './aws-endpoints.js';
 import { decodePath, displayUrl } from '../location.js';
 import { type Action, type Attempt, sendWithRetries, type Service, timeoutFor } from '../requests.js';
+import { type Product, productOf } from './product.js';
 import { connect, type ClientAdapter, type S3Clients, type S3Options, type S3Sdk } from './s3-client.js';
 import { isRefusedByS3, regionNamedBy, withRetries } from './s3-requests.js';
 
@@ -25,6 +26,8 @@ export class S3Connection {
   #clients: Promise<S3Clients> | undefined;
   /** By bucket. Undefined where the endpoint is fixed. */
   private readonly regions: Map<string, Promise<string | undefined>> | undefined;
+  /** Undefined until the endpoint has answered. */
+  private product: Product | undefined;
 
   constructor(
     options: S3Options,
@@ -41,7 +44,7 @@ export class S3Connection {
     { permission, signal, versionId, sentBytes = 0 }: CallOptions = {},
   ): Promise<T> {
     const object = { ...objectAt(url), VersionId: versionId };
-    const clients = await (this.#clients ??= connect(this.#options, this.service.adapt));
+    const clients = await (this.#clients ??= connect(this.#options, (client) => this.adapt(client)));
     const timeoutMs = timeoutFor(this.#options.timeoutMs, sentBytes);
     const action = { verb, url, timeoutMs, permission, signal };
     let region = (await this.bucketRegion(clients, { verb, url, timeoutMs })) ?? regionOf(this.#options);
@@ -61,9 +64,40 @@ export class S3Connection {
     });
   }
 
+  /** A host name does not tell, since any store can stand behind it. */
+  async productAt(url: string): Promise<Product> {
+    if (this.regions) return 'S3';
+    if (this.product) return this.product;
+    await this.call('check the store of', url, async ({ sdk, client, object: { Bucket }, abortSignal }) => {
+      await client.send(new sdk.HeadBucketCommand({ Bucket }), { abortSignal }).catch((error: unknown) => {
+        if (!isRefusedByS3(error)) throw error;
+      });
+    });
+    return this.product ?? 'S3';
+  }
+
   close(): void {
     void this.#clients?.then((clients) => clients.destroy()).catch(() => {});
     this.#clients = undefined;
+  }
+
+  private adapt(client: S3Client): void {
+    this.service.adapt?.(client);
+    client.middlewareStack.add(
+      (next) => async (args) => {
+        const result = await next(args);
+        const { statusCode, headers } = result.response as {
+          statusCode: number;
+          headers: Record<string, string>;
+        };
+        const product = productOf(headers);
+        if (product !== 'S3') this.product = product;
+        // A failure may be a proxy's own answer.
+        else if (statusCode < 300) this.product ??= product;
+        return result;
+      },
+      { step: 'deserialize', priority: 'low' },
+    );
   }
 
   /** Asked once for each bucket. The answer needs no permission. */

@@ -60,6 +60,7 @@ export async function mockS3(options: S3Options = {}) {
         `<AssumeRoleResponse><AssumeRoleResult><Credentials>${credentials}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
       ];
     }
+    if (method === 'HEAD' && key === '') return [200, ''];
     if (query.has('uploads')) return [200, '<Result><UploadId>u</UploadId></Result>'];
     if (method === 'POST' && query.has('uploadId')) return [200, '<Result></Result>'];
     if (query.has('list-type')) return [200, list(query)];

@@ -1,7 +1,7 @@
 import { isOssEndpoint } from '../oss/oss-endpoints.js';
 import { endpointOption, flagOption, invalidOption, type Provider } from '../provider.js';
 import { cannotScope } from '../scoped-keys.js';
-import { isGoogleEndpoint } from './google-dialect.js';
+import { isGoogleEndpoint } from './other-stores.js';
 import type { S3Options } from './s3-client.js';
 import { S3Storage } from './s3-storage.js';
 import { issueScopedKeys } from './scoped-keys.js';

@@ -99,6 +99,7 @@ test('does not take an answer that is no listing for an empty folder', async () 
 
 test('putIfAbsent knows its own write when the answer was lost', async () => {
   const { storage, objects, faults } = await mockS3();
+  await storage.put('s3://lake/first', BYTES);
   faults.push(failWith(409, 'ConditionalRequestConflict'), loseAnswer);
   expect(await storage.putIfAbsent(FILE, BYTES)).toBe(true);
   expect(await storage.putIfAbsent(FILE, BYTES)).toBe(false);

@@ -7,8 +7,8 @@ import { isOssEndpoint } from '../oss/oss-endpoints.js';
 import { collect, readAhead } from '../read-ahead.js';
 import { createOnce } from '../requests.js';
 import type { Dialect } from './dialect.js';
-import { GOOGLE, isGoogleEndpoint } from './google-dialect.js';
 import { modifiedAtOf, requestObject } from './object-request.js';
+import { ANY_STORE, GOOGLE, isGoogleEndpoint } from './other-stores.js';
 import { assertValidOptions, type S3Options } from './s3-client.js';
 import { type Call, objectAt, S3Connection } from './s3-connection.js';
 import {
@@ -19,8 +19,7 @@ import {
   readObject,
   streamObjectRange,
 } from './s3-objects.js';
-import { isNoSuchKey, S3, statusOf } from './s3-requests.js';
-import { S3Versions } from './s3-versions.js';
+import { isNoSuchKey, statusOf } from './s3-requests.js';
 import type {
   ByteRange,
   FileEntry,
@@ -35,7 +34,7 @@ const PARTS_AT_ONCE = 4;
 
 export function dialectAt(endpoint: string | undefined): Dialect {
   if (isOssEndpoint(endpoint)) return OSS;
-  return isGoogleEndpoint(endpoint) ? GOOGLE : S3;
+  return isGoogleEndpoint(endpoint) ? GOOGLE : ANY_STORE;
 }
 
 /** Amazon S3, or anything that speaks its protocol. */
@@ -49,7 +48,7 @@ export class S3Storage implements Storage {
   ) {
     assertValidOptions(options);
     this.s3 = new S3Connection(dialect.settle?.(options) ?? options, dialect);
-    this.versions = dialect.versionsOf?.(this.s3) ?? new S3Versions(this.s3);
+    this.versions = dialect.versionsOf(this.s3);
   }
 
   async *list(
@@ -130,7 +129,7 @@ export class S3Storage implements Storage {
 
   async upload(localPath: string, url: string): Promise<void> {
     // A commit's data files come first, and would be left behind by its refusal.
-    await this.dialect.requireAtomicCreate?.(this.s3, url);
+    await this.dialect.requireAtomicCreate(this.s3, url);
     const [local, source] = [new LocalStorage(), localUrlOf(localPath)];
     const size = (await local.head(source))?.size ?? 0;
     if (size <= PART_BYTES) return this.put(url, await local.read(source));
@@ -173,7 +172,7 @@ export class S3Storage implements Storage {
   }
 
   async putIfAbsent(url: string, Body: Uint8Array): Promise<boolean> {
-    await this.dialect.requireAtomicCreate?.(this.s3, url);
+    await this.dialect.requireAtomicCreate(this.s3, url);
     return createOnce(this, url, Body, (existing) => {
       const write = async (call: Call): Promise<boolean | 'unsure'> => {
         const { sdk, client, object, abortSignal } = call;

@@ -48,3 +48,25 @@ test('an error in a batch is not ignored where it names no key that was sent', a
   );
   expect(requests[1]?.url).toContain('versionId=v1');
 });
+
+test('unfinished uploads are ruled out only by a whole listing', async () => {
+  const { storage, faults, requests } = await mockS3();
+  const uploads = (isTruncated: boolean, more = '') =>
+    reply(
+      `<ListMultipartUploadsResult><IsTruncated>${isTruncated}</IsTruncated>${more}</ListMultipartUploadsResult>`,
+    );
+  await collect(storage.list(FOLDER));
+  for (const [fault, reason] of [
+    [uploads(false, '<Upload><Key>t/f</Key></Upload>'), 'abort it'],
+    [uploads(true), 'abort it'],
+    [failWith(403, 'AccessDenied'), 'lacks s3:ListBucketMultipartUploads'],
+    [failWith(501, 'NotImplemented'), 'does not list'],
+    [reply('<html></html>'), 'does not list'],
+  ] as const) {
+    faults.push(fault);
+    expect(await storage.versions.unfinishedUploads!(FOLDER)).toContain(reason);
+  }
+  faults.push(uploads(false));
+  expect(await storage.versions.unfinishedUploads!(FOLDER)).toBeUndefined();
+  expect(requests.at(-1)?.url).toContain('prefix=t%2F');
+});

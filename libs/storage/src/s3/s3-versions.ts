@@ -14,6 +14,7 @@ export class S3Versions implements VersionedStorage {
     check: 's3:GetBucketVersioning',
     list: 's3:ListBucketVersions',
     read: 's3:GetObjectVersion',
+    uploads: 's3:ListBucketMultipartUploads',
   };
   readonly whyUndeletable: string =
     'the storage credential lacks s3:DeleteObjectVersion, or Object Lock keeps them';
@@ -34,6 +35,26 @@ export class S3Versions implements VersionedStorage {
     } catch (error) {
       if (hasCode(error, 'STORAGE_DENIED')) return undefined;
       throw error;
+    }
+  }
+
+  async unfinishedUploads(folderUrl: string): Promise<string | undefined> {
+    const { Bucket, Key: prefix } = objectAt(folderPrefix(folderUrl));
+    try {
+      // MinIO takes a prefix for a whole key.
+      const Prefix = (await this.s3.productAt(folderUrl)) === 'MinIO' ? undefined : prefix;
+      const page = await this.s3.call('list the uploads in', folderUrl, ({ sdk, client, abortSignal }) =>
+        client
+          .send(new sdk.ListMultipartUploadsCommand({ Bucket, Prefix, EncodingType: 'url' }), { abortSignal })
+          .catch(ignoreNotImplemented),
+      );
+      if (page?.IsTruncated === undefined) return 'the store does not list unfinished multipart uploads';
+      return page.IsTruncated || page.Uploads?.some(({ Key }) => listedKey(page, Key).startsWith(prefix))
+        ? "a multipart upload to the table's folder is unfinished (let it finish, or abort it)"
+        : undefined;
+    } catch (error) {
+      if (!hasCode(error, 'STORAGE_DENIED')) throw error;
+      return `the storage credential lacks ${this.permissions.uploads}, which shows unfinished uploads`;
     }
   }
 

@@ -130,19 +130,27 @@ describe('objects', () => {
     expect(await storage.read('gs://lake/t/_last_checkpoint')).toEqual(BYTES);
   });
 
-  test('a large upload repeats a chunk, and is cancelled when it fails', async () => {
+  test('a large upload is one request, which is repeated whole', async () => {
     const { proxy, proxied } = await behindProxy();
     const [file, bytes] = [join(temporaryFolder(), 'large'), randomBytes(17 * 2 ** 20)];
     writeFileSync(file, bytes);
-    proxy.faults.push({ outcome: refusal(503, 'backendError'), when: ({ method }) => method === 'PUT' });
+    proxy.faults.push({ outcome: refusal(503, 'backendError') });
     await proxied.upload(file, 'gs://lake/large');
     expect(bytes.equals(await storage.read('gs://lake/large'))).toBe(true);
-    proxy.faults.push({ outcome: refusal(403, 'forbidden'), when: ({ method }) => method === 'PUT' });
-    await expect(proxied.upload(file, 'gs://lake/failed')).rejects.toMatchObject({ code: 'STORAGE_DENIED' });
-    expect(proxy.requests.at(-1)).toMatchObject({
-      method: 'DELETE',
-      url: expect.stringContaining('upload_id'),
-    });
+    expect(proxy.requests.map(({ url }) => url)).toEqual(
+      Array(2).fill('/upload/storage/v1/b/lake/o?uploadType=multipart'),
+    );
+  });
+
+  test('no redirect or proxy is followed, and no name is changed or reaches the bucket', async () => {
+    const [{ proxy, proxied }, other] = [await behindProxy(), (await behindProxy()).proxy];
+    vi.stubEnv('HTTPS_PROXY', other.endpoint);
+    await proxied.put('gs://lake/{{projectId}}', BYTES);
+    expect(await proxied.read('gs://lake/{{projectId}}')).toEqual(BYTES);
+    proxy.faults.push({ outcome: { status: 302, headers: { location: other.endpoint } } });
+    await expect(proxied.read('gs://lake/file')).rejects.toThrow('answered 302');
+    await expect(proxied.delete(['gs://lake/..'])).rejects.toMatchObject({ code: 'INVALID_ARGUMENT' });
+    expect([proxy.requests.length, other.requests.length]).toEqual([3, 0]);
   });
 
   test("a placeholder, and a hierarchical bucket's empty folder, are listed and deleted", async () => {

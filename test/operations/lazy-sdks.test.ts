@@ -5,7 +5,7 @@ import { runWeir, WeirProcess } from '../support/command.js';
 
 /** Node then names every module that it loads. */
 const TRACING = { NODE_DEBUG: 'esm,module' };
-const SDK = /^(@(aws-sdk|smithy|azure)\/|google-auth-library|gaxios)/;
+const SDK = /^(@(aws-sdk|smithy|azure|googleapis)\/|google-auth-library|gaxios)/;
 
 function packagesIn(trace: string): string[] {
   return [...new Set(trace.match(/(?<=\/node_modules\/)(@[\w.-]+\/)?[\w.-]+(?=\/)/g))];

@@ -120,17 +120,31 @@ export function timeoutFor(timeoutMs = DEFAULT_TIMEOUT_MS, bytes = 0): number {
   return Math.round(timeoutMs * (1 + bytes / 1e7));
 }
 
-/**
- * `putIfAbsent` for a store with a conditional create. `create` sends it through `sendWithRetries`, and gives
- * `existing(attempt)` where the file exists. If an earlier answer was lost, the content says whose write it was.
- */
-export async function createOnce(
+/** Runs `work` through `sendWithRetries`. */
+export type Sender<Call, T> = (work: (call: Call) => Promise<T>) => Promise<T>;
+
+interface ConditionalCreate<Call> {
+  readonly send: Sender<Call, boolean | 'unsure'>;
+  create(call: Call): Promise<unknown>;
+  isTaken(error: unknown): boolean;
+}
+
+/** `putIfAbsent` for a store with a conditional create. If an answer was lost, the content says whose write it was. */
+export async function createOnce<Call extends Attempt>(
   storage: Pick<Storage, 'read'>,
   url: string,
   bytes: Uint8Array,
-  create: (existing: (attempt: Attempt) => false | 'unsure') => Promise<boolean | 'unsure'>,
+  { send, create, isTaken }: ConditionalCreate<Call>,
 ): Promise<boolean> {
-  const outcome = await create(({ isRepeat }) => isRepeat && 'unsure');
+  const outcome = await send(async (call) => {
+    try {
+      await create(call);
+      return true;
+    } catch (error) {
+      if (!isTaken(error)) throw error;
+      return call.isRepeat && 'unsure';
+    }
+  });
   return outcome === 'unsure' ? Buffer.compare(await storage.read(url), bytes) === 0 : outcome;
 }
 

@@ -68,17 +68,10 @@ export class AzureStorage implements Storage {
   }
 
   putIfAbsent(url: string, bytes: Uint8Array): Promise<boolean> {
-    return createOnce(this, url, bytes, (existing) => {
-      const create = async (call: Call): Promise<boolean | 'unsure'> => {
-        try {
-          await putBlob(call, bytes, '*');
-          return true;
-        } catch (error) {
-          if (statusOf(error) === 412 || EXISTS.test(codeOf(error))) return existing(call);
-          throw error;
-        }
-      };
-      return this.azure.call('write', url, create, { sentBytes: bytes.length });
+    return createOnce<Call>(this, url, bytes, {
+      send: (work) => this.azure.call('write', url, work, { sentBytes: bytes.length }),
+      create: (call) => putBlob(call, bytes, '*'),
+      isTaken: (error) => statusOf(error) === 412 || EXISTS.test(codeOf(error)),
     });
   }
 

@@ -1,8 +1,8 @@
 import { addAbortSignal, type Readable } from 'node:stream';
 import { downloadTo } from '../download.js';
 import { exactly, replacedWhileRead, wrongRange } from '../pinned-read.js';
-import { collect } from '../read-ahead.js';
 import type { ByteRange, FileEntry, RangeConsumer } from '../storage.js';
+import { readRange, withProgress } from '../transfer.js';
 import { blobNameOf } from './azure-address.js';
 import type { AzureConnection, Call, Query } from './azure-connection.js';
 import { ignoring, statusOf } from './azure-failures.js';
@@ -25,20 +25,16 @@ export function headBlob(azure: AzureConnection, url: string): Promise<FileEntry
   });
 }
 
-export async function readBlob(
+export function readBlob(
   azure: AzureConnection,
   url: string,
   range: ByteRange | undefined,
   query?: Query,
 ): Promise<Uint8Array> {
-  if (range && range.end <= range.start) return new Uint8Array();
-  return azure.call('read', url, async (call) => {
-    try {
-      return Buffer.concat(await collect(chunksOf(call, range, query)));
-    } catch (error) {
-      if (statusOf(error) === 416) return new Uint8Array();
-      throw error;
-    }
+  return readRange<Call>(range, {
+    send: (work) => azure.call('read', url, work),
+    open: (call) => chunksOf(call, range, query),
+    isPastEnd: (error) => statusOf(error) === 416,
   });
 }
 
@@ -99,13 +95,10 @@ async function open(
   return { body, etag, contentRange: headers.get('content-range') };
 }
 
-async function* chunksOf(call: Call, range?: ByteRange, query?: Query): AsyncIterable<Buffer> {
+async function* chunksOf(call: Call, range?: ByteRange, query?: Query): AsyncIterable<Uint8Array> {
   yield* chunksOfBody(call, (await open(call, range, query)).body);
 }
 
-async function* chunksOfBody(call: Call, body: Readable): AsyncIterable<Buffer> {
-  for await (const chunk of addAbortSignal(call.abortSignal, body)) {
-    call.progress();
-    yield chunk as Buffer;
-  }
+function chunksOfBody(call: Call, body: Readable): AsyncIterable<Uint8Array> {
+  return withProgress(call, addAbortSignal(call.abortSignal, body));
 }

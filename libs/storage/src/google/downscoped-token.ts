@@ -2,7 +2,7 @@ import { sendWithRetries, timeoutFor } from '../requests.js';
 import { cannotScope, type GoogleToken, type KeyRequest, type KeyScope } from '../scoped-keys.js';
 import { GoogleSignIn, requestToken } from './google-auth.js';
 import { objectAt } from './google-connection.js';
-import { GOOGLE, SignInFailure } from './google-http.js';
+import { GOOGLE, SignInFailure } from './google-failures.js';
 import { type GoogleOptions, tokenUrlsOf } from './google-options.js';
 
 const MOST_RULES = 10;

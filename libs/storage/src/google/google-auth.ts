@@ -1,12 +1,17 @@
-import type { AuthClient, JWTOptions } from 'google-auth-library';
-import { json } from 'node:stream/consumers';
+import { once } from 'node:events';
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import type { AuthPlus } from '@googleapis/storage';
 import { timeoutFor } from '../requests.js';
-import { send, SignInFailure } from './google-http.js';
+import { Refusal, SignInFailure } from './google-failures.js';
 import { type GoogleOptions, isGoogle, tokenUrlsOf } from './google-options.js';
 
 const STORAGE_SCOPE = 'https://www.googleapis.com/auth/devstorage.read_write';
 /** STS narrows no token that has less. */
 const PLATFORM_SCOPE = 'https://www.googleapis.com/auth/cloud-platform';
+
+type AuthClient = Awaited<ReturnType<InstanceType<AuthPlus['GoogleAuth']>['getClient']>>;
+type JwtOptions = NonNullable<ConstructorParameters<AuthPlus['JWT']>[0]>;
 
 interface Token {
   readonly access_token: string;
@@ -15,12 +20,19 @@ interface Token {
 
 export async function requestToken(
   url: string,
-  form: Record<string, string>,
+  form: Record<string, string> | URLSearchParams,
   signal: AbortSignal,
 ): Promise<Token> {
   const headers = { 'content-type': 'application/x-www-form-urlencoded' };
-  const body = new URLSearchParams(form).toString();
-  const token = (await json(await send(url, { method: 'POST', headers, body, signal }))) as Token;
+  const { request } = await (url.startsWith('https:') ? import('node:https') : import('node:http'));
+  // Once the answer has begun, its body reports the failure.
+  const sent = request(url, { method: 'POST', headers, signal }).on('error', () => {});
+  const [reply] = (await once(sent.end(new URLSearchParams(form).toString()), 'response')) as [
+    IncomingMessage,
+  ];
+  const answer = await text(reply);
+  if (reply.statusCode! >= 300) throw new Refusal(reply.statusCode!, answer);
+  const token = JSON.parse(answer) as Token;
   if (!token.access_token) throw new Error('No token was sent');
   return token;
 }
@@ -40,7 +52,7 @@ export class GoogleSignIn {
     return this.signingIn(async () => {
       // An emulator has no token service, and is sent a token that the key signs itself.
       const client = await (this.#client ??= this.clientFor(STORAGE_SCOPE, !isGoogle(this.#options)));
-      return client.getRequestHeaders();
+      return Object.fromEntries(await client.getRequestHeaders());
     });
   }
 
@@ -70,7 +82,7 @@ export class GoogleSignIn {
   }
 
   private async clientFor(scope: string, isSelfSigned: boolean): Promise<AuthClient> {
-    const { Compute, GoogleAuth, JWT } = await import('google-auth-library');
+    const { Compute, GoogleAuth, JWT } = (await import('@googleapis/storage')).auth;
     const { identity, timeoutMs } = this.#options;
     const scopes = [scope];
     if (identity === 'server') return new Compute({ scopes });
@@ -79,12 +91,12 @@ export class GoogleSignIn {
 
     const { oauth } = tokenUrlsOf(this.#options);
     const transporter = {
-      request: async ({ data }: { data: Record<string, string> }) => ({
+      request: async ({ data }: { data: URLSearchParams }) => ({
         data: await requestToken(oauth, data, AbortSignal.timeout(timeoutFor(timeoutMs))),
       }),
-    } as JWTOptions['transporter'];
+    } as JwtOptions['transporter'];
     const { email, privateKey: key, keyId } = identity;
-    const client = new JWT({ email, key, keyId, scopes, transporter });
+    const client = new JWT({ email, key, keyId, scopes, transporter, useAuthRequestParameters: false });
     client.useJWTAccessWithScope = isSelfSigned;
     return client;
   }

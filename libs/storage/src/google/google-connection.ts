@@ -1,20 +1,33 @@
-import type { IncomingMessage } from 'node:http';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { MethodOptions, storage_v1 } from '@googleapis/storage';
 import { PUBLIC_TEXTS, WeirError } from '#lib/errors';
 import { decodePath, displayUrl } from '../location.js';
 import { type Action, type Attempt, sendWithRetries, timeoutFor } from '../requests.js';
 import { GoogleSignIn } from './google-auth.js';
-import { GOOGLE, type HttpRequest, isRefusal, send } from './google-http.js';
+import { GOOGLE, Refusal } from './google-failures.js';
 import { endpointOf, type GoogleOptions } from './google-options.js';
+
+// Google's generated client is used, and not @google-cloud/storage: that takes no abort signal, goes on anonymously
+// when no credentials are found, and replaces `{{projectId}}` in a name.
 
 /** One name takes one write a second, which busy writers exceed on `_last_checkpoint`. */
 const WRITE_INTERVAL_MS = 1000;
 
-export type Query = Readonly<Record<string, string | number | boolean | undefined>>;
+export interface Reply<Data> {
+  readonly status: number;
+  readonly headers: unknown;
+  readonly data: Data;
+  readonly config: { readonly method?: string };
+}
+
+/** The options name the endpoint, without which an upload would go to Google's own. */
+export type Request<Data> = (api: storage_v1.Storage, options: MethodOptions) => Promise<Reply<Data>>;
 
 export interface Call extends Attempt {
-  /** `path` is that of the JSON API. Any answer but a success is thrown as a `Refusal`. */
-  request(path: string, query?: Query, more?: Omit<HttpRequest, 'signal'>): Promise<IncomingMessage>;
+  /** Any answer but a success is thrown as a `Refusal`. */
+  request<Data>(request: Request<Data>): Promise<Reply<Data>>;
 }
 
 export interface CallOptions extends Pick<Action, 'permission' | 'signal'> {
@@ -26,6 +39,7 @@ export class GoogleConnection {
   private readonly endpoint: string;
   private readonly timeoutMs: number | undefined;
   private readonly signIn: GoogleSignIn;
+  private sdk: Promise<typeof import('@googleapis/storage')> | undefined;
 
   constructor(options: GoogleOptions) {
     this.endpoint = endpointOf(options);
@@ -41,31 +55,44 @@ export class GoogleConnection {
   ): Promise<T> {
     const action = { verb, url, timeoutMs: timeoutFor(this.timeoutMs, sentBytes), ...options };
     return sendWithRetries(GOOGLE, action, (attempt) =>
-      work({
-        ...attempt,
-        request: (path, query = {}, more = {}) =>
-          this.request(`${path}?${queryText(query)}`, { ...more, signal: attempt.abortSignal }),
-      }),
+      work({ ...attempt, request: (request) => this.request(request, attempt.abortSignal) }),
     );
   }
 
-  private async request(target: string, request: HttpRequest): Promise<IncomingMessage> {
-    const headers = { ...(await this.signIn.headers()), ...request.headers };
-    try {
-      return await send(this.endpoint + target, { ...request, headers });
-    } catch (error) {
-      if (isRefusal(error, 401)) this.signIn.forgetToken();
-      if (isRefusal(error, 429) && request.method !== undefined)
-        await sleep(WRITE_INTERVAL_MS * (1 + Math.random()), undefined, { signal: request.signal });
-      throw error;
-    }
+  private async request<Data>(request: Request<Data>, signal: AbortSignal): Promise<Reply<Data>> {
+    const { storage_v1: v1 } = await (this.sdk ??= import('@googleapis/storage'));
+    const reply = await request(
+      new v1.Storage({ rootUrl: this.endpoint, universeDomain: 'googleapis.com' }),
+      {
+        rootUrl: this.endpoint,
+        headers: await this.signIn.headers(),
+        signal,
+        responseType: 'json',
+        retry: false,
+        redirect: 'manual',
+        noProxy: [/^/],
+        validateStatus: () => true,
+      },
+    );
+    const { status, data, config } = reply;
+    if (status < 300) return reply;
+    const answer = data instanceof Readable ? await text(data) : JSON.stringify(data);
+    if (status === 401) this.signIn.forgetToken();
+    if (status === 429 && config.method !== 'GET')
+      await sleep(WRITE_INTERVAL_MS * (1 + Math.random()), undefined, { signal });
+    throw new Refusal(status, answer);
   }
 }
 
-function queryText(query: Query): string {
-  return Object.entries(query)
-    .flatMap(([name, value]) => (value === undefined ? [] : `${name}=${encodeURIComponent(value)}`))
-    .join('&');
+/** `kind` keeps any other JSON from passing for, say, an empty folder. */
+export async function resourceOf<Data extends { kind?: string | null }>(
+  call: Call,
+  kind: string,
+  request: Request<Data>,
+): Promise<Data> {
+  const { data } = await call.request(request);
+  if (data.kind !== `storage#${kind}`) throw new Error(`The answer is no ${kind}`);
+  return data;
 }
 
 export function objectAt(url: string): { bucket: string; name: string } {
@@ -78,7 +105,10 @@ export function objectAt(url: string): { bucket: string; name: string } {
   return { bucket, name: decodePath(name) };
 }
 
-export const bucketPath = (url: string): string => `/storage/v1/b/${objectAt(url).bucket}`;
-
-export const objectPath = (url: string): string =>
-  `${bucketPath(url)}/o/${encodeURIComponent(objectAt(url).name)}`;
+export function objectOf(url: string): { bucket: string; object: string } {
+  const { bucket, name } = objectAt(url);
+  // Google takes no such name, and in a request's path it would name the bucket.
+  if (/^\.\.?$/.test(name))
+    throw new WeirError('INVALID_ARGUMENT', `No object can be named ${displayUrl(url)}`);
+  return { bucket, object: name };
+}

@@ -1,39 +1,33 @@
-import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
+import type { storage_v1 } from '@googleapis/storage';
 import { WeirError } from '#lib/errors';
 import { downloadTo } from '../download.js';
 import { displayUrl, encodePath, folderPrefix } from '../location.js';
 import { exactly, replacedWhileRead, wrongRange } from '../pinned-read.js';
 import { collect, readAhead } from '../read-ahead.js';
 import type { ByteRange, FileEntry, RangeConsumer } from '../storage.js';
+import { readRange, withProgress } from '../transfer.js';
 import {
-  bucketPath,
   type Call,
   type GoogleConnection,
   objectAt,
-  objectPath,
-  type Query,
+  objectOf,
+  type Request,
+  resourceOf,
 } from './google-connection.js';
-import { isRefusal, resourceOf } from './google-http.js';
+import { isRefusal } from './google-failures.js';
 
 // Operations shared by objects and their generations.
 
 const DELETES_AT_ONCE = 16;
 
-export interface GoogleObject {
-  readonly name: string;
-  readonly generation: string;
-  readonly size?: string;
-  /** `updated` would also move with the metadata. */
-  readonly timeCreated: string;
-  readonly timeDeleted?: string;
-  readonly softDeleteTime?: string;
-  readonly hardDeleteTime?: string;
-}
+export type GoogleObject = storage_v1.Schema$Object;
+type Query = storage_v1.Params$Resource$Objects$List;
 
 export interface Page {
   readonly items: readonly GoogleObject[];
   readonly prefixes: readonly string[];
-  readonly nextPageToken?: string | undefined;
+  readonly nextPageToken?: string | null | undefined;
 }
 
 const PAGE_FIELDS =
@@ -48,12 +42,9 @@ export const urlOf = (folderUrl: string, name: string): string =>
   `gs://${objectAt(folderUrl).bucket}/${encodePath(name)}`;
 
 export async function requestPage(call: Call, folderUrl: string, query: Query): Promise<Page> {
-  const { name: prefix } = objectAt(folderPrefix(folderUrl));
-  const all = { prefix, maxResults: 1000, fields: PAGE_FIELDS, prettyPrint: false, ...query };
-  const page = await resourceOf<Partial<Page>>(
-    await call.request(`${bucketPath(folderUrl)}/o`, all),
-    'objects',
-  );
+  const { bucket, name: prefix } = objectAt(folderPrefix(folderUrl));
+  const all = { bucket, prefix, maxResults: 1000, fields: PAGE_FIELDS, prettyPrint: false, ...query };
+  const page = await resourceOf(call, 'objects', ({ objects }, options) => objects.list(all, options));
   return { items: page.items ?? [], prefixes: page.prefixes ?? [], nextPageToken: page.nextPageToken };
 }
 
@@ -67,23 +58,19 @@ export async function* pagesOf(
     const list = (call: Call): Promise<Page> => requestPage(call, folderUrl, { ...query, pageToken });
     const page = await google.call('list', folderUrl, list, { permission: 'storage.objects.list' });
     yield page;
-    pageToken = page.nextPageToken;
+    pageToken = page.nextPageToken ?? undefined;
   } while (pageToken);
 }
 
-export async function readObject(
+export function readObject(
   google: GoogleConnection,
   target: Target,
   range: ByteRange | undefined,
 ): Promise<Uint8Array> {
-  if (range && range.end <= range.start) return new Uint8Array();
-  return google.call('read', target.url, async (call) => {
-    try {
-      return Buffer.concat(await collect(chunksOf(call, target, range)));
-    } catch (error) {
-      if (isRefusal(error, 416)) return new Uint8Array();
-      throw error;
-    }
+  return readRange<Call>(range, {
+    send: (work) => google.call('read', target.url, work),
+    open: (call) => chunksOf(call, target, range),
+    isPastEnd: (error) => isRefusal(error, 416),
   });
 }
 
@@ -95,19 +82,19 @@ export function streamObjectRange<T>(
   signal: AbortSignal | undefined,
 ): Promise<T> {
   const stream = async (call: Call): Promise<T> => {
-    const reply = await requestBytes(call, url, { ifGenerationMatch: generation }, range).catch(
+    const { headers, body } = await requestBytes(call, url, { ifGenerationMatch: generation }, range).catch(
       (error: unknown) => {
         throw isRefusal(error, 412, 416) ? replacedWhileRead(url) : error;
       },
     );
     try {
       // Emulators ignore the condition.
-      if (generation && (reply.headers['x-goog-generation'] ?? generation) !== generation)
+      if (generation && (headers.get('x-goog-generation') ?? generation) !== generation)
         throw replacedWhileRead(url);
-      return await consume(exactly(url, range, chunksOfReply(call, reply)));
+      return await consume(exactly(url, range, withProgress(call, body)));
     } finally {
       // A body that nobody reads would hold its connection.
-      reply.destroy();
+      body.destroy();
     }
   };
   return google.call('read', url, stream, { signal });
@@ -121,15 +108,23 @@ export function downloadObject(google: GoogleConnection, target: Target, path: s
 
 export async function deleteObjects(google: GoogleConnection, targets: readonly Target[]): Promise<void> {
   const deleteOne = ({ url, versionId: generation }: Target): Promise<void> =>
-    google.call('delete', url, (call) => requestDelete(call, objectPath(url), { generation }), {
-      permission: 'storage.objects.delete',
-    });
+    google.call(
+      'delete',
+      url,
+      (call) =>
+        requestDelete(call, ({ objects }, options) =>
+          objects.delete({ ...objectOf(url), generation }, options),
+        ),
+      {
+        permission: 'storage.objects.delete',
+      },
+    );
   await collect(readAhead(targets, DELETES_AT_ONCE, deleteOne));
 }
 
-export async function requestDelete(call: Call, path: string, query: Query = {}): Promise<void> {
+export async function requestDelete(call: Call, request: Request<void>): Promise<void> {
   try {
-    (await call.request(path, query, { method: 'DELETE' })).resume();
+    await call.request(request);
   } catch (error) {
     if (!isRefusal(error, 404)) throw error;
   }
@@ -138,36 +133,37 @@ export async function requestDelete(call: Call, path: string, query: Query = {})
 async function requestBytes(
   call: Call,
   url: string,
-  query: Query,
+  query: storage_v1.Params$Resource$Objects$Get,
   range?: ByteRange,
-): Promise<IncomingMessage> {
-  const headers = range && {
-    range: `bytes=${range.start}-${Number.isFinite(range.end) ? range.end - 1 : ''}`,
-  };
-  const reply = await call.request(objectPath(url), { alt: 'media', ...query }, { headers: headers ?? {} });
-  const problem = problemWith(reply, url, range);
-  if (!problem) return reply;
-  reply.destroy();
+): Promise<{ headers: Headers; body: Readable }> {
+  const asked = range && { range: `bytes=${range.start}-${Number.isFinite(range.end) ? range.end - 1 : ''}` };
+  const reply = await call.request(({ objects }, options) =>
+    objects.get(
+      { ...objectOf(url), alt: 'media', ...query },
+      { ...options, headers: { ...options.headers, ...asked }, responseType: 'stream' },
+    ),
+  );
+  const [headers, body] = [new Headers(reply.headers as Headers), reply.data];
+  const problem = problemWith(headers, url, range);
+  if (!problem) return { headers, body };
+  body.destroy();
   throw problem;
 }
 
-function problemWith({ headers }: IncomingMessage, url: string, range?: ByteRange): WeirError | undefined {
+function problemWith(headers: Headers, url: string, range?: ByteRange): WeirError | undefined {
   // Google unzips such an object as it sends it, so its size is wrong and every range is the whole of it.
-  if ([headers['x-goog-stored-content-encoding'], headers['content-encoding']].includes('gzip')) {
+  if ([headers.get('x-goog-stored-content-encoding'), headers.get('content-encoding')].includes('gzip')) {
     const problem = `Cannot read ${displayUrl(url)}: it is stored with Content-Encoding: gzip`;
     return new WeirError('NOT_SUPPORTED', problem, { suggestion: 'Upload it again without compression.' });
   }
-  const start = Number(/\d+/.exec(headers['content-range'] ?? '0')?.[0]);
+  const start = Number(/\d+/.exec(headers.get('content-range') ?? '0')?.[0]);
   return range && start !== range.start ? wrongRange(url) : undefined;
 }
 
-async function* chunksOf(call: Call, { url, versionId }: Target, range?: ByteRange): AsyncIterable<Buffer> {
-  yield* chunksOfReply(call, await requestBytes(call, url, { generation: versionId }, range));
-}
-
-async function* chunksOfReply(call: Call, reply: IncomingMessage): AsyncIterable<Buffer> {
-  for await (const chunk of reply) {
-    call.progress();
-    yield chunk as Buffer;
-  }
+async function* chunksOf(
+  call: Call,
+  { url, versionId }: Target,
+  range?: ByteRange,
+): AsyncIterable<Uint8Array> {
+  yield* withProgress(call, (await requestBytes(call, url, { generation: versionId }, range)).body);
 }

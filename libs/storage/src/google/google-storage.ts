@@ -7,8 +7,8 @@ import type {
   Storage,
   VersionedStorage,
 } from '../storage.js';
-import { bucketPath, type Call, GoogleConnection, objectAt, objectPath } from './google-connection.js';
-import { isRefusal, resourceOf } from './google-http.js';
+import { type Call, GoogleConnection, objectAt, objectOf, resourceOf } from './google-connection.js';
+import { isRefusal } from './google-failures.js';
 import {
   deleteObjects,
   downloadObject,
@@ -20,13 +20,9 @@ import {
   urlOf,
 } from './google-objects.js';
 import type { GoogleOptions } from './google-options.js';
-import { requestWrite, uploadFile, writeObject } from './google-uploads.js';
+import { contentOf, requestWrite, uploadFile } from './google-uploads.js';
 import { GoogleVersions } from './google-versions.js';
 import { urlSigner } from './signed-urls.js';
-
-interface Layout {
-  readonly hierarchicalNamespace?: { readonly enabled?: boolean };
-}
 
 /** Google Cloud Storage, through its JSON API. A file's `etag` is its generation. */
 export class GoogleStorage implements Storage {
@@ -50,7 +46,7 @@ export class GoogleStorage implements Storage {
       startOffset: startAfter && objectAt(startAfter).name,
     };
     for await (const { items, prefixes } of pagesOf(this.google, folderUrl, query)) {
-      const files = items.map((item) => entryOf(urlOf(folderUrl, item.name), item));
+      const files = items.map((item) => entryOf(urlOf(folderUrl, item.name!), item));
       const folders = prefixes.map((prefix) => ({
         url: urlOf(folderUrl, prefix.slice(0, -1)),
         size: 0,
@@ -67,7 +63,10 @@ export class GoogleStorage implements Storage {
     return this.google.call('find', url, async (call) => {
       if (objectAt(url).name === '') return undefined;
       try {
-        return entryOf(url, await resourceOf(await call.request(objectPath(url)), 'object'));
+        return entryOf(
+          url,
+          await resourceOf(call, 'object', ({ objects }, options) => objects.get(objectOf(url), options)),
+        );
       } catch (error) {
         if (isRefusal(error, 404)) return undefined;
         throw error;
@@ -97,22 +96,16 @@ export class GoogleStorage implements Storage {
   }
 
   putIfAbsent(url: string, bytes: Uint8Array): Promise<boolean> {
-    return createOnce(this, url, bytes, (existing) => {
-      const create = async (call: Call): Promise<boolean | 'unsure'> => {
-        try {
-          await requestWrite(call, url, bytes, { ifGenerationMatch: 0 });
-          return true;
-        } catch (error) {
-          if (isRefusal(error, 412)) return existing(call);
-          throw error;
-        }
-      };
-      return this.google.call('write', url, create, { sentBytes: bytes.length });
+    return createOnce<Call>(this, url, bytes, {
+      send: (work) => this.google.call('write', url, work, { sentBytes: bytes.length }),
+      create: (call) => requestWrite(call, url, contentOf(bytes), '0'),
+      isTaken: (error) => isRefusal(error, 412),
     });
   }
 
   put(url: string, bytes: Uint8Array): Promise<void> {
-    return writeObject(this.google, url, bytes);
+    const write = (call: Call): Promise<void> => requestWrite(call, url, contentOf(bytes));
+    return this.google.call('write', url, write, { sentBytes: bytes.length });
   }
 
   async delete(urls: readonly string[]): Promise<void> {
@@ -125,14 +118,15 @@ export class GoogleStorage implements Storage {
 
   /** In a hierarchical bucket, a folder is no object, and outlasts the objects in it. */
   private deleteFolder(url: string): Promise<void> {
-    const [bucket, { name }] = [bucketPath(url), objectAt(url)];
+    const { bucket, name } = objectAt(url);
     const remove = async (call: Call): Promise<void> => {
-      const layout = await resourceOf<Layout>(
-        await call.request(`${bucket}/storageLayout`, { prefix: name }),
-        'storageLayout',
+      const layout = await resourceOf(call, 'storageLayout', ({ buckets }, options) =>
+        buckets.getStorageLayout({ bucket, prefix: name }, options),
       );
       if (layout.hierarchicalNamespace?.enabled)
-        await requestDelete(call, `${bucket}/folders/${encodeURIComponent(name)}`);
+        await requestDelete(call, ({ folders }, options) =>
+          folders.delete({ bucket, folder: name }, options),
+        );
     };
     return this.google.call('delete', url, remove, { permission: 'storage.folders.delete' });
   }
@@ -142,8 +136,9 @@ function entryOf(url: string, { size, timeCreated, generation }: GoogleObject): 
   return {
     url,
     size: Number(size ?? 0),
-    modifiedAt: Date.parse(timeCreated),
+    // `updated` would also move with the metadata.
+    modifiedAt: Date.parse(timeCreated!),
     isFolder: false,
-    etag: generation,
+    etag: generation!,
   };
 }

@@ -1,7 +1,8 @@
+import type { storage_v1 } from '@googleapis/storage';
 import { hasCode } from '#lib/errors';
 import type { ByteRange, ObjectVersion, VersionedStorage } from '../storage.js';
-import { bucketPath, type Call, type GoogleConnection } from './google-connection.js';
-import { isRefusal, resourceOf } from './google-http.js';
+import { type Call, type GoogleConnection, objectAt, resourceOf } from './google-connection.js';
+import { isRefusal } from './google-failures.js';
 import {
   deleteObjects,
   downloadObject,
@@ -14,12 +15,7 @@ import {
 
 const LONGEST_SOFT_DELETE_MS = 90 * 86_400_000;
 
-interface Bucket {
-  readonly metageneration?: string;
-  readonly updated?: string;
-  readonly versioning?: { readonly enabled?: boolean };
-  readonly softDeletePolicy?: { readonly retentionDurationSeconds?: string };
-}
+type Bucket = storage_v1.Schema$Bucket;
 
 /** Noncurrent generations, and soft-deleted ones, which can be neither read nor purged. */
 export class GoogleVersions implements VersionedStorage {
@@ -85,8 +81,10 @@ export class GoogleVersions implements VersionedStorage {
   }
 
   private bucketOf(url: string): Promise<Bucket> {
-    const get = async (call: Call): Promise<Bucket> =>
-      resourceOf(await call.request(bucketPath(url)), 'bucket');
+    const get = (call: Call): Promise<Bucket> =>
+      resourceOf(call, 'bucket', ({ buckets }, options) =>
+        buckets.get({ bucket: objectAt(url).bucket }, options),
+      );
     return this.google.call('check the bucket of', url, get, { permission: this.permissions.check });
   }
 
@@ -105,8 +103,8 @@ export class GoogleVersions implements VersionedStorage {
 }
 
 /** Any change of the bucket's settings may have been the one that turned soft delete off. */
-function mayHideUntil({ metageneration = '1', updated = '' }: Bucket): number {
-  return metageneration === '1' ? 0 : (Date.parse(updated) || Date.now()) + LONGEST_SOFT_DELETE_MS;
+function mayHideUntil({ metageneration = '1', updated }: Bucket): number {
+  return metageneration === '1' ? 0 : (Date.parse(updated ?? '') || Date.now()) + LONGEST_SOFT_DELETE_MS;
 }
 
 /** Emulators ignore `softDeleted`, and list the live objects. */
@@ -117,12 +115,12 @@ function versionOf(folderUrl: string, object: GoogleObject): ObjectVersion {
   const until = Date.parse(object.hardDeleteTime ?? '');
   const since = Date.parse(object.softDeleteTime ?? '');
   return {
-    url: urlOf(folderUrl, object.name),
-    versionId: object.generation,
+    url: urlOf(folderUrl, object.name!),
+    versionId: object.generation!,
     isLatest: object.timeDeleted === undefined && !isSoftDeleted(object),
     isDeleteMarker: false,
     size: Number(object.size ?? 0),
-    modifiedAt: Date.parse(object.timeCreated),
+    modifiedAt: Date.parse(object.timeCreated!),
     ...(isSoftDeleted(object) && {
       held: { by: 'soft delete', isReadable: false, ...(until && { until }), ...(since && { since }) },
     }),

@@ -1,7 +1,7 @@
 import { downloadTo } from '../download.js';
 import { exactly, replacedWhileRead } from '../pinned-read.js';
-import { collect } from '../read-ahead.js';
 import type { ByteRange, FileEntry, RangeConsumer } from '../storage.js';
+import { readRange } from '../transfer.js';
 import { isException } from './hdfs-failures.js';
 import { pathOf } from './hdfs-locations.js';
 import { etagOf, statusOf } from './hdfs-statuses.js';
@@ -9,23 +9,14 @@ import type { Call, WebHdfs } from './webhdfs.js';
 
 // `path` differs from the URL's own for a copy in a snapshot or in the trash.
 
-export async function readFile(
-  hdfs: WebHdfs,
-  url: string,
-  path: string,
-  range?: ByteRange,
-): Promise<Uint8Array> {
+export function readFile(hdfs: WebHdfs, url: string, path: string, range?: ByteRange): Promise<Uint8Array> {
   const { start = 0, end = Infinity } = range ?? {};
-  if (end <= start) return new Uint8Array();
-  return hdfs.call('read', url, async (call) => {
-    try {
-      const reply = await call.open(path, start, Number.isFinite(end) ? end - start : undefined);
-      return Buffer.concat(await collect(call.chunksOf(reply)));
-    } catch (error) {
-      if (mayBePastEnd(error) && start >= ((await statusOf(call, path))?.length ?? Infinity))
-        return new Uint8Array();
-      throw error;
-    }
+  return readRange<Call>(range, {
+    send: (work) => hdfs.call('read', url, work),
+    open: async (call) =>
+      call.chunksOf(await call.open(path, start, Number.isFinite(end) ? end - start : undefined)),
+    isPastEnd: async (error, call) =>
+      mayBePastEnd(error) && start >= ((await statusOf(call, path))?.length ?? Infinity),
   });
 }
 

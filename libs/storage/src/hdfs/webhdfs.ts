@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import { WeirError } from '#lib/errors';
 import { displayUrl } from '../location.js';
 import { type Action, type Attempt, DEFAULT_TIMEOUT_MS, sendWithRetries } from '../requests.js';
+import { withProgress } from '../transfer.js';
 import { DataNodeFailure, failureOf, isStandby, isUnreachable, Refusal } from './hdfs-failures.js';
 
 export interface HdfsOptions {
@@ -100,11 +101,8 @@ export class Call {
     (await expecting(201, await this.follow(first, 'PUT', path, body))).resume();
   }
 
-  async *chunksOf(source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
-    for await (const chunk of source) {
-      this.attempt.progress();
-      yield chunk;
-    }
+  chunksOf(source: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+    return withProgress(this.attempt, source);
   }
 
   private urlOf(path: string, query: Query): URL {

@@ -3,7 +3,7 @@ import { hasCode, WeirError } from '#lib/errors';
 import { downloadTo } from '../download.js';
 import { decodePath, displayUrl } from '../location.js';
 import { exactly, replacedWhileRead, wrongRange } from '../pinned-read.js';
-import { collect } from '../read-ahead.js';
+import { readRange, withProgress } from '../transfer.js';
 import { modifiedAtOf, requestObject } from './object-request.js';
 import { type Call, type CallOptions, objectAt, type S3Connection } from './s3-connection.js';
 import { statusOf } from './s3-requests.js';
@@ -18,21 +18,16 @@ interface Target {
   readonly versionId?: string;
 }
 
-export async function readObject(
+export function readObject(
   s3: S3Connection,
   target: Target,
   range: ByteRange | undefined,
 ): Promise<Uint8Array> {
-  if (range && range.end <= range.start) return new Uint8Array();
-  const read = async (call: Call): Promise<Uint8Array> => {
-    try {
-      return Buffer.concat(await collect(chunksOf(call, range)));
-    } catch (error) {
-      if (statusOf(error) === 416) return new Uint8Array();
-      throw error;
-    }
-  };
-  return s3.call('read', target.url, read, optionsFor('GetObject', target));
+  return readRange<Call>(range, {
+    send: (work) => s3.call('read', target.url, work, optionsFor('GetObject', target)),
+    open: (call) => chunksOf(call, range),
+    isPastEnd: (error) => statusOf(error) === 416,
+  });
 }
 
 export function streamObjectRange<T>(
@@ -126,7 +121,7 @@ function optionsFor(operation: 'GetObject' | 'DeleteObject', { versionId }: Targ
   return versionId === undefined ? {} : { versionId, permission: `s3:${operation}Version` };
 }
 
-async function* chunksOf(call: Call, range?: ByteRange): AsyncIterable<Buffer> {
+async function* chunksOf(call: Call, range?: ByteRange): AsyncIterable<Uint8Array> {
   const { body, statusCode } = await requestObject(call, 'GET', range && { range: rangeHeader(range) });
   if (!range || statusCode === 206) return yield* chunksOfBody(call, body);
   // OSS sends the whole object for a range that passes its end.
@@ -139,11 +134,8 @@ async function* chunksOf(call: Call, range?: ByteRange): AsyncIterable<Buffer> {
   }
 }
 
-async function* chunksOfBody(call: Call, body: Readable): AsyncIterable<Buffer> {
-  for await (const chunk of addAbortSignal(call.abortSignal, body)) {
-    call.progress();
-    yield chunk as Buffer;
-  }
+function chunksOfBody(call: Call, body: Readable): AsyncIterable<Uint8Array> {
+  return withProgress(call, addAbortSignal(call.abortSignal, body));
 }
 
 function rangeHeader({ start, end }: ByteRange): string {

@@ -173,23 +173,13 @@ export class S3Storage implements Storage {
 
   async putIfAbsent(url: string, Body: Uint8Array): Promise<boolean> {
     await this.dialect.requireAtomicCreate(this.s3, url);
-    return createOnce(this, url, Body, (existing) => {
-      const write = async (call: Call): Promise<boolean | 'unsure'> => {
-        const { sdk, client, object, abortSignal } = call;
-        try {
-          await client.send(
-            new sdk.PutObjectCommand({ ...object, ...withChecksum(Body), IfNoneMatch: '*' }),
-            {
-              abortSignal,
-            },
-          );
-          return true;
-        } catch (error) {
-          if (statusOf(error) !== 412) throw error;
-          return existing(call);
-        }
-      };
-      return this.s3.call('write', url, write, { sentBytes: Body.length });
+    return createOnce<Call>(this, url, Body, {
+      send: (work) => this.s3.call('write', url, work, { sentBytes: Body.length }),
+      create: ({ sdk, client, object, abortSignal }) =>
+        client.send(new sdk.PutObjectCommand({ ...object, ...withChecksum(Body), IfNoneMatch: '*' }), {
+          abortSignal,
+        }),
+      isTaken: (error) => statusOf(error) === 412,
     });
   }
 

@@ -1,17 +1,4 @@
-import { once } from 'node:events';
-import type { IncomingMessage } from 'node:http';
-import { text } from 'node:stream/consumers';
 import { ACCESS_DENIED, type Action, type Cause, type Failure, lacking, type Service } from '../requests.js';
-
-// Google's library signs in, but its storage SDK is not used: that takes no abort signal, goes on anonymously when
-// no credentials are found, and replaces `{{projectId}}` in a name.
-
-export interface HttpRequest {
-  readonly method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
-  readonly headers?: Readonly<Record<string, string>>;
-  readonly body?: Uint8Array | string;
-  readonly signal: AbortSignal;
-}
 
 /** An answer that is no success. What the server wrote is only matched, since it can quote secrets. */
 export class Refusal extends Error {
@@ -46,27 +33,6 @@ export class SignInFailure extends Error {
 
 export const isRefusal = (error: unknown, ...statuses: number[]): error is Refusal =>
   error instanceof Refusal && statuses.includes(error.status);
-
-/** Follows no redirect. A 308 is how a resumable upload asks for more. */
-export async function send(url: string, { body, ...request }: HttpRequest): Promise<IncomingMessage> {
-  const { origin } = new URL(url);
-  const client = await (origin.startsWith('https:') ? import('node:https') : import('node:http'));
-  // The path is given apart, because parsing it would resolve an object named `..`.
-  const sent = client.request(origin, { ...request, path: url.slice(origin.length) });
-  // Once the answer has begun, its body reports the failure.
-  sent.on('error', () => {});
-  const [reply] = (await once(sent.end(body), 'response')) as [IncomingMessage];
-  const status = reply.statusCode!;
-  if (status < 300 || (status === 308 && request.method === 'PUT')) return reply;
-  throw new Refusal(status, await text(reply));
-}
-
-/** `kind` keeps any other JSON from passing for, say, an empty folder. */
-export async function resourceOf<T>(reply: IncomingMessage, kind: string): Promise<T> {
-  const resource = JSON.parse(await text(reply)) as T & { kind?: unknown };
-  if (resource.kind !== `storage#${kind}`) throw new Error(`The answer is no ${kind}`);
-  return resource;
-}
 
 export const GOOGLE: Service = { name: 'Google Cloud Storage', failureOf };
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { ContainerSASPermissions } from '@azure/storage-blob';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Lakehouse, readRows, toObjects } from '#lib/core';
-import { collect } from '#lib/storage';
+import { childUrl, collect } from '#lib/storage';
 import {
   AzureMock,
   beyondDataRoles,
@@ -54,6 +54,12 @@ describe('on Azurite', () => {
       { id: 3, part: 'x+y' },
       { id: 12, part: 'é/%' },
     ]);
+  });
+
+  test('signs the listing of a folder whose name needs escaping', async () => {
+    const [storage, folder] = [storageOf(azuriteStore(azurite)), childUrl(azurite.url, "a b+c&d='é%")];
+    await storage.put(`${folder}/f`, Buffer.from('f'));
+    expect(await collect(storage.list(folder))).toMatchObject([{ url: `${folder}/f`, size: 1 }]);
   });
 
   test('a signed URL reads its blob, and does nothing else', async () => {

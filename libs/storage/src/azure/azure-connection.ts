@@ -1,13 +1,5 @@
 import type { PipelineResponse } from '@azure/core-rest-pipeline';
-import type {
-  BlobServiceClient,
-  BlockBlobClient,
-  ContainerClient,
-  ContainerListBlobFlatSegmentResponse,
-  Pipeline,
-} from '@azure/storage-blob';
-import { hasCode } from '#lib/errors';
-import { folderPrefix } from '../location.js';
+import type { BlobServiceClient, BlockBlobClient, ContainerClient, Pipeline } from '@azure/storage-blob';
 import type { StorageSettings } from '../provider.js';
 import { type Attempt, sendWithRetries, timeoutFor } from '../requests.js';
 import { blobNameOf, containerAt, originIn } from './azure-address.js';
@@ -21,7 +13,7 @@ export type Query = Readonly<Record<string, string>>;
 
 export interface Call extends Attempt {
   service(): BlobServiceClient;
-  container(query?: Query): ContainerClient;
+  container(): ContainerClient;
   blob(query?: Query): BlockBlobClient;
   /** Reads the blob without a client. */
   askBlob(
@@ -29,6 +21,8 @@ export interface Call extends Attempt {
     query?: Query,
     headers?: DirectRequest['headers'],
   ): Promise<PipelineResponse>;
+  /** A GET of the container, without a client. */
+  askContainer(query: Query): Promise<PipelineResponse>;
 }
 
 export interface CallOptions {
@@ -67,12 +61,15 @@ export class AzureConnection {
     const address = this.addressOf(url);
     const { sdk, pipeline, send } = await (this.#clients ??= connect(this.endpoint, this.#credential));
     const { proof } = this.#credential;
-    const at = (base: string, query?: Query): string =>
-      `${base}?${[proof.by === 'sas' && proof.token, new URLSearchParams(query).toString()].filter(Boolean).join('&')}`;
+    const at = (base: string, query: Query = {}): string => {
+      // Not URLSearchParams, whose plus for a space the SDK would sign as a plus.
+      const pairs = Object.entries(query).map(([name, value]) => `${name}=${encodeURIComponent(value)}`);
+      return `${base}?${(proof.by === 'sas' ? [proof.token, ...pairs] : pairs).join('&')}`;
+    };
+    const container = `${this.endpoint}/${containerAt(url).container}`;
     const clients = {
       service: () => new sdk.BlobServiceClient(at(this.endpoint), pipeline),
-      container: (query?: Query) =>
-        new sdk.ContainerClient(at(`${this.endpoint}/${containerAt(url).container}`, query), pipeline),
+      container: () => new sdk.ContainerClient(at(container), pipeline),
       blob: (query?: Query) => new sdk.BlockBlobClient(at(address, query), pipeline),
     };
     const action = {
@@ -88,6 +85,7 @@ export class AzureConnection {
         ...attempt,
         ...clients,
         askBlob: (method, query, headers) => send({ method, url: at(address, query), headers, abortSignal }),
+        askContainer: (query) => send({ method: 'GET', url: at(container, query), abortSignal }),
       });
     });
   }
@@ -96,31 +94,6 @@ export class AzureConnection {
   addressOf(url: string): string {
     const { container } = containerAt(originIn(this.#credential.account, url));
     return `${this.endpoint}/${container}/${encodeURIComponent(blobNameOf(url)).replaceAll('%2F', '/')}`;
-  }
-
-  async isHierarchical(url: string, signal?: AbortSignal): Promise<boolean> {
-    const ask = <T>(request: (call: Call) => Promise<T>): Promise<T> =>
-      this.call('check the account of', url, request, { signal });
-    try {
-      const about = await ask(({ container, abortSignal }) => container().getAccountInfo({ abortSignal }));
-      return about.isHierarchicalNamespaceEnabled === true;
-    } catch (error) {
-      if (!hasCode(error, 'STORAGE_DENIED') && !hasCode(error, 'PATH_NOT_FOUND')) throw error;
-      // No Storage Blob Data role may ask that. Any blob tells too, since only such accounts list its type.
-      for (const prefix of new Set([blobNameOf(folderPrefix(url)), ''])) {
-        let continuationToken: string | undefined;
-        do {
-          const page = await ask(async ({ container, abortSignal }) => {
-            const blobs = container().listBlobsFlat({ prefix, abortSignal });
-            const first = await blobs.byPage({ continuationToken, maxPageSize: 1 }).next();
-            return first.value as ContainerListBlobFlatSegmentResponse;
-          });
-          if (page.segment.blobItems.length > 0) return page._response.bodyAsText.includes('<ResourceType>');
-          ({ continuationToken } = page);
-        } while (continuationToken);
-      }
-      throw error;
-    }
   }
 }
 

@@ -5,6 +5,7 @@ import { blobNameOf, containerAt } from './azure-address.js';
 import type { AzureConnection, Call } from './azure-connection.js';
 import type { AzureCredential } from './azure-credential.js';
 import { type SasGrant, signSas } from './azure-sas.js';
+import { hasHierarchy } from './blob-listing.js';
 
 /** Azure's clock may be behind. */
 const SKEW_MS = 15 * 60_000;
@@ -41,7 +42,7 @@ export class AzureSigner {
     if (this.#credential.proof.by === 'sas') throw cannotScope('a SAS cannot be narrowed');
     this.azure.addressOf(url);
     const resource = blobNameOf(url) === '' ? 'c' : 'd';
-    if (resource === 'd' && !(await this.azure.isHierarchical(url, signal)))
+    if (resource === 'd' && !(await hasHierarchy(this.azure, url, signal)))
       throw cannotScope('a SAS for a folder needs an account with a hierarchical namespace');
     return this.sign(url, { resource, permissions: writable ? 'racwdlm' : 'rl' }, seconds);
   }

@@ -7,7 +7,7 @@ import { isUnfinished, UNFINISHED_FILE } from '../unfinished-file.js';
 import { blobNameOf } from './azure-address.js';
 import type { AzureConnection, Call, Query } from './azure-connection.js';
 import { codeOf, ignoring, statusOf } from './azure-failures.js';
-import { isFolderBlob, type PageQuery, pagesOf } from './blob-listing.js';
+import { hasHierarchy, isFolderBlob, type PageQuery, pagesOf } from './blob-listing.js';
 import { downloadBlob, readBlob } from './blob-reads.js';
 
 export const DELETES_AT_ONCE = 16;
@@ -63,7 +63,7 @@ export class AzureVersions implements VersionedStorage {
 
   async *list(folderUrl: string): AsyncIterable<ObjectVersion> {
     const prefix = blobNameOf(folderPrefix(folderUrl));
-    const isHierarchical = await this.azure.isHierarchical(folderUrl);
+    const isHierarchical = await hasHierarchy(this.azure, folderUrl);
     const live = { prefix, includeMetadata: true };
     const queries: PageQuery[] = isHierarchical
       ? [
@@ -71,7 +71,7 @@ export class AzureVersions implements VersionedStorage {
           { prefix, onlyDeleted: true },
         ]
       : [{ ...live, includeSnapshots: true, includeVersions: true, includeDeleted: true }];
-    // Deleted files of one name differ only by an id that the SDK drops.
+    // Deleted files of one name differ only by an id that is not read.
     let count = 0;
     for (const query of queries) {
       for await (const { blobs } of pagesOf(this.azure, folderUrl, query)) {

@@ -1,21 +1,19 @@
-import type {
-  BlobItem,
-  ContainerListBlobHierarchySegmentResponse,
-  ContainerListBlobsOptions,
-} from '@azure/storage-blob';
-import { WeirError } from '#lib/errors';
+import { text } from 'node:stream/consumers';
+import { hasCode, WeirError } from '#lib/errors';
 import { displayUrl, encodePath, folderPrefix, originOf } from '../location.js';
 import type { FileEntry, ListOptions } from '../storage.js';
 import { blobNameOf } from './azure-address.js';
-import type { AzureConnection } from './azure-connection.js';
+import type { AzureConnection, Call, Query } from './azure-connection.js';
+import { type Page, parsePage } from './listing-page.js';
 
-export interface Page {
-  readonly blobs: readonly BlobItem[];
-  /** Each ends with a slash. */
-  readonly prefixes: readonly string[];
-}
-
-export interface PageQuery extends ContainerListBlobsOptions {
+export interface PageQuery {
+  readonly prefix: string;
+  readonly startFrom?: string;
+  readonly includeDeleted?: boolean;
+  readonly includeMetadata?: boolean;
+  readonly includeSnapshots?: boolean;
+  readonly includeUncommitedBlobs?: boolean;
+  readonly includeVersions?: boolean;
   readonly isOneLevel?: boolean;
   /** What a hierarchical namespace has soft-deleted, and nothing else. */
   readonly onlyDeleted?: boolean;
@@ -30,24 +28,65 @@ export function isFolderBlob(metadata: Readonly<Record<string, string>> = {}): b
 /** Listings leave out the quotes that headers have. */
 export const quoted = (etag: string): string => (etag.startsWith('"') ? etag : `"${etag}"`);
 
-export async function* pagesOf(azure: AzureConnection, url: string, query: PageQuery): AsyncIterable<Page> {
-  const { isOneLevel, onlyDeleted, maxPageSize, ...listing } = query;
-  let continuationToken: string | undefined;
+export async function* pagesOf(
+  azure: AzureConnection,
+  url: string,
+  query: PageQuery,
+  signal?: AbortSignal,
+): AsyncIterable<Page> {
+  let marker = '';
   do {
-    const page = await azure.call('list', url, async ({ container, abortSignal }) => {
-      const client = container(onlyDeleted ? { showonly: 'deleted' } : {});
-      const options = { ...listing, abortSignal };
-      const all = isOneLevel ? client.listBlobsByHierarchy('/', options) : client.listBlobsFlat(options);
-      const first = await all.byPage({ continuationToken, maxPageSize }).next();
-      return first.value as ContainerListBlobHierarchySegmentResponse;
-    });
+    const ask = async ({ askContainer }: Call): Promise<string> =>
+      text((await askContainer(parametersOf(query, marker))).readableStreamBody!);
+    const page = parsePage(await azure.call('list', url, ask, { signal }));
     // A listing that stopped early would pass for an older version of the table, or for a finished erasure.
-    if (page.continuationToken === undefined)
+    if (!page)
       throw new WeirError('STORAGE_UNAVAILABLE', `Cannot list ${displayUrl(url)}: the answer is incomplete`);
-    const { blobItems, blobPrefixes = [] } = page.segment;
-    yield { blobs: blobItems, prefixes: blobPrefixes.map(({ name }) => name) };
-    ({ continuationToken } = page);
-  } while (continuationToken);
+    yield page;
+    marker = page.nextMarker;
+  } while (marker);
+}
+
+function parametersOf(query: PageQuery, marker: string): Query {
+  const included = [
+    query.includeDeleted && 'deleted',
+    query.includeMetadata && 'metadata',
+    query.includeSnapshots && 'snapshots',
+    query.includeUncommitedBlobs && 'uncommittedblobs',
+    query.includeVersions && 'versions',
+  ];
+  const all = {
+    restype: 'container',
+    comp: 'list',
+    prefix: query.prefix,
+    startFrom: query.startFrom ?? '',
+    delimiter: query.isOneLevel ? '/' : '',
+    include: included.filter(Boolean).join(),
+    showonly: query.onlyDeleted ? 'deleted' : '',
+    maxresults: String(query.maxPageSize ?? ''),
+    marker,
+  };
+  return Object.fromEntries(Object.entries(all).filter(([, value]) => value !== ''));
+}
+
+export async function hasHierarchy(
+  azure: AzureConnection,
+  url: string,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const ask = async ({ container, abortSignal }: Call): Promise<boolean> =>
+    (await container().getAccountInfo({ abortSignal })).isHierarchicalNamespaceEnabled === true;
+  try {
+    return await azure.call('check the account of', url, ask, { signal });
+  } catch (error) {
+    if (!hasCode(error, 'STORAGE_DENIED') && !hasCode(error, 'PATH_NOT_FOUND')) throw error;
+    // No Storage Blob Data role may ask that. Any blob tells too.
+    for (const prefix of new Set([blobNameOf(folderPrefix(url)), ''])) {
+      for await (const page of pagesOf(azure, url, { prefix, maxPageSize: 1 }, signal))
+        if (page.blobs.length > 0) return page.hasResourceTypes;
+    }
+    throw error;
+  }
 }
 
 export async function* listFolder(

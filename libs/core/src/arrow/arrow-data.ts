@@ -24,12 +24,15 @@ const NULL_ROW = -1;
 const DECIMAL_BYTES = 16;
 const MAX_OFFSET = 2 ** 31 - 1;
 const NO_BYTES = Buffer.alloc(0);
+/** A chunk's own rows are the start of this, which spares a pass over them for each column. */
+const ALL_ROWS = Int32Array.from({ length: duckdb.vector_size() }, (_, row) => row);
+
+const isWholeChunk = (rows: Selection): boolean => rows.buffer === ALL_ROWS.buffer;
 
 /** The chunk's columns must have exactly these types. The result points into the chunk and the arena. */
 export function batchBody(arena: Arena, chunk: duckdb.DataChunk, types: readonly DataType[]): BatchBody {
   const size = duckdb.data_chunk_get_size(chunk);
-  const all = arena.integers(size);
-  for (let row = 0; row < size; row++) all[row] = row;
+  const all = ALL_ROWS.subarray(0, size);
   const body: BatchBody = { nodes: [], buffers: [] };
   types.forEach((type, i) => addArray(body, arena, duckdb.data_chunk_get_vector(chunk, i), size, all, type));
   return body;
@@ -93,7 +96,7 @@ function withNulls(
   const validity: Uint8Array | null =
     size > 0 ? duckdb.vector_get_validity(vector, validityBytes(size)) : null;
   const isAllValid = !validity || validity.every((byte) => byte === 0xff);
-  if (isAllValid && !selection.includes(NULL_ROW))
+  if (isAllValid && (isWholeChunk(selection) || !selection.includes(NULL_ROW)))
     return { rows: selection, nullBitmap: NO_BYTES, nullCount: 0 };
   const nullBitmap = arena.bytes(validityBytes(selection.length));
   const rows = arena.integers(selection.length);
@@ -120,6 +123,7 @@ function packedBits(arena: Arena, data: Buffer, rows: Selection): Uint8Array {
 
 /** Copies each run of neighbouring rows at once, unless there is only one. */
 function gathered(arena: Arena, data: Buffer, width: number, rows: Selection): Uint8Array {
+  if (isWholeChunk(rows)) return data;
   let values: Uint8Array | undefined;
   for (let end = 0; end < rows.length;) {
     const start = end++;
@@ -169,13 +173,17 @@ function strings(
 ): { valueOffsets: Int32Array; data: Uint8Array } {
   const view = viewOf(entries);
   const valueOffsets = offsetsOf(arena, view, rows, STRING_BYTES, 0);
-  const data = arena.bytes(valueOffsets[rows.length]!);
+  const total = valueOffsets[rows.length]!;
+  const data = arena.bytes(total + INLINE_STRING_BYTES);
+  const words = viewOf(data);
   for (let end = 0; end < rows.length;) {
     const entry = rows[end]! * STRING_BYTES;
     const at = valueOffsets[end++]!;
     const length = valueOffsets[end]! - at;
     if (length <= INLINE_STRING_BYTES) {
-      for (let byte = 0; byte < length; byte++) data[at + byte] = entries[entry + 4 + byte]!;
+      // What a word holds beyond the string is overwritten by the next ones, or cut off.
+      for (let byte = 0; byte < length; byte += 4)
+        words.setInt32(at + byte, view.getInt32(entry + 4 + byte, true), true);
       continue;
     }
     // Neighbours usually lie side by side in memory, and one call for them all is many times faster.
@@ -191,7 +199,7 @@ function strings(
     }
     data.set(bytesAt(entries, entry, valueOffsets[end]! - at), at);
   }
-  return { valueOffsets, data };
+  return { valueOffsets, data: data.subarray(0, total) };
 }
 
 /** The running total of the lengths that lie `lengthAt` bytes into entries of `width` bytes. */
@@ -213,4 +221,4 @@ function offsetsOf(
   return offsets;
 }
 
-const viewOf = (data: Buffer): DataView => new DataView(data.buffer, data.byteOffset, data.byteLength);
+const viewOf = (data: Uint8Array): DataView => new DataView(data.buffer, data.byteOffset, data.byteLength);

@@ -3,7 +3,8 @@ import { stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
-import { describe, expect, it } from 'vitest';
+import { DuckDBInstance } from '@duckdb/node-api';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Types } from '#lib/expr';
 import { Lakehouse, readRows } from '../index.js';
 import { failureOf, ID, useTables } from '../read/tables.fixture.js';
@@ -26,6 +27,38 @@ describe('the engine', () => {
       expect(await session.probe("SET memory_limit = '1TB'")).toBeDefined();
     });
   });
+
+  it('fails the work with the reason why it cannot start, and tries again for the next', async () => {
+    const refusal = new Error('no start');
+    const create = vi.spyOn(DuckDBInstance, 'create').mockRejectedValueOnce(refusal);
+    const late = new Lakehouse();
+    onTestFinished(() => late.close().finally(() => create.mockRestore()));
+    const one = () =>
+      late.engine.withSession(undefined, (session) => session.allRows('SELECT 1 AS c0', [Types.long]));
+    await expect(one()).rejects.toBe(refusal);
+    expect(await one()).toEqual([[1n]]);
+  });
+
+  it.each(['cancelled', 'closed'])(
+    'runs nothing and keeps nothing if it is %s while it starts',
+    async (how) => {
+      const instance = await DuckDBInstance.create(':memory:', { autoinstall_known_extensions: 'false' });
+      const closed = vi.spyOn(instance, 'closeSync');
+      let finishStart = (): void => {};
+      const slow = new Promise<DuckDBInstance>((resolve) => (finishStart = () => resolve(instance)));
+      const create = vi.spyOn(DuckDBInstance, 'create').mockReturnValueOnce(slow);
+      onTestFinished(() => create.mockRestore());
+      const [cacheDirectory, cancel] = [newPath(), new AbortController()];
+      const starting = new Lakehouse({ cacheDirectory });
+      const session = await starting.engine.open(cancel.signal);
+      const failure = failureOf(session.run(ENDLESS));
+      const ending = how === 'closed' ? starting.close() : cancel.abort();
+      finishStart();
+      expect((await failure).code).toBe('CANCELLED');
+      await (ending ?? starting.close());
+      expect([closed.mock.calls.length, readdirSync(cacheDirectory)]).toEqual([1, ['files']]);
+    },
+  );
 
   it('never quotes a value or a statement in an error', async () => {
     for (const sql of [

@@ -31,6 +31,12 @@ export interface EngineSetup extends EngineOptions {
   readonly confinement?: Confinement;
 }
 
+interface Started {
+  readonly scratch: string;
+  readonly downloads: string;
+  readonly instance: Promise<DuckDBInstance>;
+}
+
 const SETTINGS = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
@@ -53,11 +59,10 @@ const SERIAL_SETTINGS = {
 
 /** An embedded DuckDB, which is loaded and started by the first session. */
 export class Engine {
-  private instance: Promise<DuckDBInstance> | undefined;
+  private started: Promise<Started> | undefined;
   private readonly sessions = new Set<Session>();
   private readonly name = `engine-${randomUUID()}`;
   private spillFolder = '';
-  private downloads = '';
   private closing: Promise<void> | undefined;
 
   constructor(
@@ -65,31 +70,33 @@ export class Engine {
     private readonly options: EngineSetup = {},
   ) {}
 
-  /** The caller closes the session. The signal closes it too. */
+  /**
+   * The caller closes the session. The signal closes it too. DuckDB may still be starting, so that files can be
+   * looked for meanwhile. If it cannot start, the session's work fails with the reason.
+   */
   async open(signal?: AbortSignal): Promise<Session> {
+    this.assertOpen();
+    const starting = (this.started ??= this.start());
+    const forget = (): void => {
+      if (this.started === starting) this.started = undefined;
+    };
+    starting.then(({ instance }) => instance).catch(forget);
+    const { scratch, downloads, instance } = await starting;
     const { Session } = await import('./session.js');
     this.assertOpen();
-    const starting = (this.instance ??= this.start());
-    const forget = (): void => {
-      if (this.instance === starting) this.instance = undefined;
-    };
-    const instance = await starting.catch((error: unknown) => {
-      forget();
-      throw error;
-    });
-    const scratch = await this.scratch();
-    this.assertOpen();
-    const session = new Session(await instance.connect(), {
-      scratch,
-      deniedDownloads: this.options.confinement && this.downloads,
-      disk: this.workspace.disk,
-      isSpilling: () => existsSync(this.spillFolder) && readdirSync(this.spillFolder).length > 0,
-      signal,
-      onBroken: forget,
-    });
+    const session = new Session(
+      instance.then((ready) => ready.connect()),
+      {
+        scratch,
+        deniedDownloads: this.options.confinement && downloads,
+        disk: this.workspace.disk,
+        isSpilling: () => existsSync(this.spillFolder) && readdirSync(this.spillFolder).length > 0,
+        signal,
+        onBroken: forget,
+      },
+    );
     this.sessions.add(session);
     session.onClose(() => void this.sessions.delete(session));
-    if (this.closing) await session.close();
     return session;
   }
 
@@ -112,35 +119,35 @@ export class Engine {
 
   private async shutDown(): Promise<void> {
     await Promise.all([...this.sessions].map((session) => session.close()));
-    (await this.instance?.catch(() => undefined))?.closeSync();
+    (await this.started?.then(({ instance }) => instance).catch(() => undefined))?.closeSync();
     if (this.options.confinement && this.spillFolder)
       await rm(path.dirname(this.spillFolder), { recursive: true, force: true });
   }
 
-  private async scratch(): Promise<string> {
-    const shared = await this.workspace.scratch();
-    return this.options.confinement ? path.join(shared, this.name) : shared;
-  }
-
-  private async allowedFolders(scratch: string): Promise<string[]> {
+  private async allowedFolders(scratch: string, downloads: string): Promise<string[]> {
     const { confinement, allowedDirectories = ['/'] } = this.options;
     if (confinement) return [scratch, ...confinement.folders];
-    return [scratch, this.downloads, ...(await realFolders(allowedDirectories))];
+    return [scratch, downloads, ...(await realFolders(allowedDirectories))];
   }
 
   private assertOpen(): void {
     if (this.closing) throw new WeirError('CANCELLED', 'The lakehouse has been closed');
   }
 
-  private async start(): Promise<DuckDBInstance> {
-    const { DuckDBInstance } = await import('@duckdb/node-api');
-    const scratch = await this.scratch();
+  private async start(): Promise<Started> {
+    const shared = await this.workspace.scratch();
+    const scratch = this.options.confinement ? path.join(shared, this.name) : shared;
     await mkdir(scratch, { recursive: true, mode: 0o700 }).catch((error: unknown) => {
       throw diskFailure(error);
     });
+    const downloads = await this.workspace.downloads();
+    return { scratch, downloads, instance: this.createInstance(scratch, downloads) };
+  }
+
+  private async createInstance(scratch: string, downloads: string): Promise<DuckDBInstance> {
+    const { DuckDBInstance } = await import('@duckdb/node-api');
     const { memoryLimitBytes = Math.min(machineMemory() / 4, 4 * 2 ** 30), confinement } = this.options;
-    this.downloads = await this.workspace.downloads();
-    const allowed = await this.allowedFolders(scratch);
+    const allowed = await this.allowedFolders(scratch, downloads);
     this.spillFolder = path.join(scratch, `spill-${randomUUID()}`);
     const instance = await DuckDBInstance.create(':memory:', {
       ...SETTINGS,
@@ -160,6 +167,7 @@ export class Engine {
       SET GLOBAL Calendar = 'gregorian';
       SET GLOBAL enable_geoparquet_conversion = false;
       SET allowed_directories = ${sqlList(allowed)};
+      SET allowed_configs = ['preserve_insertion_order'];
       SET enable_external_access = false;
       SET lock_configuration = true`);
     connection.closeSync();

@@ -5,6 +5,8 @@ export interface Part {
   readonly sql: string;
   /** The last part runs until its session closes. */
   readonly isLast: boolean;
+  /** A reader that streams the rows may take them as DuckDB's threads produce them. */
+  readonly inAnyOrder?: boolean;
 }
 
 /** A relation in at least one part, so that its files need not all be at hand at once. */

@@ -44,6 +44,8 @@ export class Session {
   private readonly ending = new AbortController();
   private readonly cleanUps: (() => void | Promise<void>)[] = [];
   private readonly checks: WeirError[] = [];
+  private readonly connected: Promise<void>;
+  private connection: DuckDBConnection | undefined;
   private running: Promise<unknown> | undefined;
   private streaming: DuckDBResult | undefined;
   private closing: Promise<void> | undefined;
@@ -51,9 +53,13 @@ export class Session {
   private hasFiles = false;
 
   constructor(
-    private readonly connection: DuckDBConnection,
+    connecting: Promise<DuckDBConnection>,
     private readonly options: SessionOptions,
   ) {
+    this.connected = connecting.then(
+      (connection) => void (this.connection = connection),
+      (error: unknown) => this.stop(error),
+    );
     this.downloadLinks = new DownloadLinks(options.deniedDownloads, options.scratch);
     this.onClose(() => this.downloadLinks.close());
     const cancel = (): void => void this.close().catch(() => undefined);
@@ -90,13 +96,18 @@ export class Session {
 
   /** Runs a statement to its end. Use `rows` to read a result that may be large. */
   run(sql: string): Promise<DuckDBResult> {
-    return this.explained(() => this.connection.run(sql));
+    return this.explained((connection) => connection.run(sql));
+  }
+
+  /** Later statements may give rows in any order but that of an ORDER BY. Otherwise DuckDB streams on one thread. */
+  async allowAnyOrder(): Promise<void> {
+    await this.run('SET SESSION preserve_insertion_order = false');
   }
 
   /** How a statement fails, if it does. */
   async probe(sql: string): Promise<Failure | undefined> {
     try {
-      await this.native(() => this.connection.run(sql));
+      await this.native((connection) => connection.run(sql));
       return undefined;
     } catch (error) {
       this.assertOpen();
@@ -131,7 +142,7 @@ export class Session {
     const table = this.newTableName();
     const columns = types.map((type, i) => `${columnAt(i)} ${sqlType(type)}`);
     await this.run(`CREATE TEMP TABLE ${table} (${columns.join(', ')})`);
-    const appender = await this.explained(() => this.connection.createAppender(table));
+    const appender = await this.explained((connection) => connection.createAppender(table));
     const chunk = DuckDBDataChunk.create(columnList(types.length).map((_, i) => appender.columnType(i)));
     let waiting: (readonly Value[])[] = [];
     const append = async (isLast: boolean): Promise<void> => {
@@ -206,19 +217,22 @@ export class Session {
 
   private async shutDown(): Promise<void> {
     this.ending.abort(cancelled());
+    await this.connected;
     // An interrupt is lost if it comes before the statement has begun on its thread.
-    const interrupts = setInterval(() => this.connection.interrupt(), INTERRUPT_EVERY_MS);
-    this.connection.interrupt();
+    const interrupts = setInterval(() => this.connection?.interrupt(), INTERRUPT_EVERY_MS);
+    this.connection?.interrupt();
     await this.running?.catch(() => undefined);
     clearInterval(interrupts);
     this.streaming?.closeSync();
-    this.connection.closeSync();
+    this.connection?.closeSync();
     await Promise.all(this.cleanUps.map(async (cleanUp) => cleanUp()));
   }
 
   /** A slot is held only while a chunk is fetched, so a slow consumer keeps nobody waiting. */
   private async *chunks<T>(sql: string, convert: Converter<T>): AsyncGenerator<T> {
-    const result = await this.explained(async () => (this.streaming = await this.connection.stream(sql)));
+    const result = await this.explained(
+      async (connection) => (this.streaming = await connection.stream(sql)),
+    );
     const fetchChunk = (): Promise<DuckDBDataChunk | null> => this.explained(() => result.fetchChunk());
     try {
       for (let ahead: ReturnType<typeof fetchChunk> | undefined; ;) {
@@ -243,14 +257,18 @@ export class Session {
     }
   }
 
-  private native<T>(call: () => Promise<T>): Promise<T> {
+  private async native<T>(call: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
+    if (!this.connection) await this.connected;
     const { signal } = this.ending;
-    const running = NATIVE_CALLS.use(() => (signal.aborted ? Promise.reject(signal.reason) : call()), signal);
+    const running = NATIVE_CALLS.use(
+      () => (signal.aborted ? Promise.reject(signal.reason) : call(this.connection!)),
+      signal,
+    );
     this.running = running;
     return running;
   }
 
-  private async explained<T>(call: () => Promise<T>): Promise<T> {
+  private async explained<T>(call: (connection: DuckDBConnection) => Promise<T>): Promise<T> {
     try {
       return await this.native(call);
     } catch (error) {

@@ -69,10 +69,15 @@ export class CompiledQuery {
     return !this.needsEveryRow && this.lastRow <= SMALL_LIMIT;
   }
 
+  /** Each row is filtered and computed on its own, and none is left out for its position. */
+  get isPlain(): boolean {
+    return !this.needsEveryRow && this.query.limit === undefined && !this.query.offset;
+  }
+
   async *parts(session: Session, raw: Parts): Parts {
     const { limit, offset = 0, countAs } = this.query;
     const parts = this.eachPart(session, raw);
-    if (!this.needsEveryRow && limit === undefined && offset === 0) return yield* parts;
+    if (this.isPlain) return yield* parts;
 
     const gathered = await gather(session, parts, this.needsEveryRow ? Infinity : this.lastRow);
     const page = `${limit === undefined ? '' : `LIMIT ${limit}`} ${offset === 0 ? '' : `OFFSET ${offset}`}`;

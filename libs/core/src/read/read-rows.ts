@@ -13,6 +13,9 @@ import { scanParts } from './scan-parts.js';
 import { type Scan, type ScanFile, scanFileOf } from './scan.js';
 import { selectListOf } from './select-list.js';
 
+/** Smaller reads gain little from more threads, and keep the order of their files. */
+const PARALLEL_BYTES = 16 * 2 ** 20;
+
 /** The files that `readRows` reads for this query. */
 export function planRead(snapshot: Snapshot, query: Query = {}): FilePlan {
   return snapshot.plan(skippingPredicate(query));
@@ -25,7 +28,7 @@ export function readRows(snapshot: Snapshot, query: Query = {}): Rows {
   }
   const explainMissing: Scan['explainMissing'] = (url) => snapshot.table.explainMissingFile(snapshot, url);
   const { fields, partitionFields: given } = snapshot;
-  return readScan({ snapshot, fields, given, files, explainMissing }, query);
+  return readScan({ snapshot, fields, given, isUnordered: true, files, explainMissing }, query);
 }
 
 const byUrl = (a: ScanFile, b: ScanFile): number => Number(a.url > b.url) - Number(a.url < b.url);
@@ -35,14 +38,21 @@ export function readScan(scan: Scan, query: Query): Rows {
   const { columns } = new CompiledQuery(scan.fields, query);
   const parts: EngineRows['parts'] = async function* (session) {
     const compiled = new CompiledQuery(scan.fields, query);
-    const files = (await scan.filesUnder?.(session, query)) ?? scan.files(skippingPredicate(query));
-    const raw = scanParts(session, scan, query.sortsFiles ? [...files].sort(byUrl) : files, {
+    let files = (await scan.filesUnder?.(session, query)) ?? scan.files(skippingPredicate(query));
+    let inAnyOrder = false;
+    if (query.sortsFiles) files = [...files].sort(byUrl);
+    else if (scan.isUnordered && compiled.isPlain) {
+      const all = (files = [...files]);
+      inAnyOrder = all.reduce((bytes, { logged }) => bytes + (logged?.size ?? 0), 0) >= PARALLEL_BYTES;
+    }
+    const raw = scanParts(session, scan, files, {
       used: compiled.rawColumns,
       outsideRoots: query.outsideRoots ?? [],
       mayStopEarly: compiled.mayStopEarly,
       visible: query,
     });
-    yield* compiled.parts(session, withLinksRemoved(session, raw));
+    for await (const part of compiled.parts(session, withLinksRemoved(session, raw)))
+      yield { ...part, inAnyOrder };
   };
   return new EngineRows(scan.snapshot.table.lakehouse.engine, columns, parts, query.signal);
 }

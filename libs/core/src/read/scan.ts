@@ -42,6 +42,8 @@ export interface Scan {
   readonly storedToo?: Field;
   /** A BIGINT field that is each row's position in its file. */
   readonly rowIndex?: Field;
+  /** The order of the files means nothing, as it does not in a snapshot. */
+  readonly isUnordered?: boolean;
   /** May leave out files in which no row satisfies the predicate. */
   files(predicate: Expr): Iterable<ScanFile>;
   /** Replaces `files` where they depend on which rows the query's filter hides. */

@@ -73,9 +73,16 @@ export class EngineRows implements Rows {
     }
   }
 
+  private async *streamed(session: Session): AsyncGenerator<string> {
+    for await (const { sql, inAnyOrder } of this.parts(session)) {
+      if (inAnyOrder) await session.allowAnyOrder();
+      yield sql;
+    }
+  }
+
   private async *batches(session: Session): AsyncGenerator<Value[][]> {
     const types = this.columns.map((column) => column.type);
-    for await (const { sql } of this.parts(session)) {
+    for await (const sql of this.streamed(session)) {
       for await (const rows of session.rows(sql, types)) {
         this.rowCount += rows.length;
         yield rows;
@@ -85,7 +92,7 @@ export class EngineRows implements Rows {
 
   private async *text(session: Session, format: TextFormat): AsyncGenerator<Uint8Array> {
     const line = rowTextSql(format, this.columns);
-    for await (const { sql } of this.parts(session)) {
+    for await (const sql of this.streamed(session)) {
       for await (const { bytes, rowCount } of session.text(`SELECT ${line} FROM (${sql})`)) {
         this.rowCount += rowCount;
         yield bytes;
@@ -101,7 +108,7 @@ export class EngineRows implements Rows {
       rowCount: chunk.rowCount,
     });
     const types = this.columns.map((column) => column.type);
-    for await (const { sql } of this.parts(session)) {
+    for await (const sql of this.streamed(session)) {
       for await (const { batch, rowCount } of session.typedChunks(sql, types, encode)) {
         if (this.rowCount === 0) yield encoder.schema;
         this.rowCount += rowCount;

@@ -18,6 +18,7 @@ import { authenticateRequests } from './http/authentication.js';
 import { RateLimit } from './http/rate-limit.js';
 import { createLogger } from './logging/logger.js';
 import { nestLoggerFor } from './logging/nest-logger.js';
+import { recordRequests } from './logging/request-log.js';
 import { Metrics } from './operations/metrics.js';
 
 /** How long running requests get to finish when the server closes. */
@@ -38,7 +39,7 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
   const logger = options.logger ?? createLogger(options.logLevel);
   const tls = await loadTls(options);
   let gateway: FastifyInstance | undefined;
-  const adapter = createAdapter(logger, tls, (request, response) => gateway?.routing(request, response));
+  const adapter = createAdapter(tls, (request, response) => gateway?.routing(request, response));
   const fastify = adapter.getInstance();
   const routes: string[] = [];
   fastify.addHook('onRoute', ({ method, url }) => {
@@ -55,7 +56,7 @@ export async function startServer(given: ServerOptions): Promise<RunningServer> 
   let url: string;
   try {
     const [metrics, rateLimit] = [app.get(Metrics), app.get(RateLimit)];
-    metrics.watch(fastify);
+    recordRequests(fastify, logger, metrics);
     authenticateRequests(fastify, app.get(Authenticator), rateLimit);
     await app.init();
     gateway = createGatewayServer({ main: fastify, door: app.get(S3Door), metrics, logger, tls, rateLimit });

@@ -3,20 +3,12 @@ import { randomUUID } from 'node:crypto';
 import { maxHeaderSize, type RequestListener } from 'node:http';
 import { BadRequestException, UnsupportedMediaTypeException } from '@nestjs/common';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
-import {
-  LogController,
-  type FastifyBaseLogger,
-  type FastifyReply,
-  type FastifyRequest,
-  type FastifyServerOptions,
-} from 'fastify';
-import type { Logger } from 'pino';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { TlsIdentity } from '../configuration/tls.js';
 import { WeirError } from '#lib/errors';
 import { isS3Request } from '../doors/gateway/is-s3-request.js';
 import { FORM_BYTES, FORM_MEDIA_TYPE, PLAN_ROUTE, TOKEN_ROUTE } from '../doors/iceberg/protocol.js';
 import { THRIFT_MEDIA_TYPE, WAREHOUSE_PATH } from '../doors/warehouse/protocol.js';
-import { logRequests } from '../logging/request-log.js';
 import { unzipped } from './gzip.js';
 import { sendError } from './error.filter.js';
 
@@ -25,26 +17,17 @@ const BODY_LIMIT_BYTES = 32 * 2 ** 20;
 /** An idle connection is kept longer than S3 clients keep theirs, so that they close it first. */
 export const TIMEOUTS = { requestTimeout: 120_000, keepAliveTimeout: 120_000 };
 
-/** What each of the server's ports is made with. */
-export function commonOptions(
-  logger: FastifyBaseLogger,
-): Pick<FastifyServerOptions, 'loggerInstance' | 'logController' | 'genReqId'> {
-  return {
-    loggerInstance: logger,
-    logController: new LogController({ disableRequestLogging: true, requestIdLogLabel: 'requestId' }),
-    genReqId: () => randomUUID(),
-  };
-}
+/** Shown to the client and in the log and the audit trail. */
+export const genReqId = (): string => randomUUID();
 
 /** S3's requests go to `answerS3` before any other hook sees them. */
 export function createAdapter(
-  logger: Logger,
   tls: TlsIdentity | undefined,
   answerS3: RequestListener,
 ): FastifyAdapter {
   const adapter = new FastifyAdapter({
     ...(tls && { https: tls }),
-    ...commonOptions(logger),
+    genReqId,
     // Weir has no Express middleware.
     skipMiddie: true,
     bodyLimit: BODY_LIMIT_BYTES,
@@ -89,9 +72,8 @@ export function createAdapter(
   );
   fastify.addHook('onRequest', (request, reply, done) => {
     if (isS3Request(request.raw)) return answerS3(request.raw, reply.hijack().raw);
-    reply.raw.setHeader('cache-control', 'no-store').setHeader('x-content-type-options', 'nosniff');
+    reply.header('cache-control', 'no-store').header('x-content-type-options', 'nosniff');
     done();
   });
-  logRequests(fastify);
   return adapter;
 }

@@ -1,6 +1,7 @@
 import { HttpException } from '@nestjs/common';
 import type { FastifyRequest } from 'fastify';
 import { WeirError, type ErrorCode, type Position, type Subcode } from '#lib/errors';
+import { logFailure } from '../logging/failure-log.js';
 
 /** All that a caller learns about a failure, at any door. */
 export interface ReportedError {
@@ -20,7 +21,7 @@ export function reportError(error: unknown, request: FastifyRequest): ReportedEr
     code: 'INTERNAL',
     message: `Weir failed unexpectedly. Its log has the cause, under request ${request.id}.`,
   };
-  if (reported.status >= 500) request.log.error({ err: error }, 'request failed');
+  if (reported.status >= 500) logFailure(request, error, 'request failed');
   return reported;
 }
 

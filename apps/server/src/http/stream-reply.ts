@@ -2,6 +2,7 @@ import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
 import { hasCode, WeirError } from '#lib/errors';
+import { logFailure } from '../logging/failure-log.js';
 
 /** A client that stops reading would otherwise hold its scan for good. */
 const STALL_LIMIT_MS = 300_000;
@@ -10,6 +11,11 @@ export interface StreamedReply {
   readonly status?: number;
   readonly headers: OutgoingHttpHeaders;
   readonly body: AsyncIterable<Uint8Array>;
+}
+
+/** Takes the response over from Fastify, with the headers that hooks have set. */
+export function writeHead(reply: FastifyReply, status: number, headers: OutgoingHttpHeaders): ServerResponse {
+  return reply.hijack().raw.writeHead(status, { ...(reply.getHeaders() as OutgoingHttpHeaders), ...headers });
 }
 
 /**
@@ -22,7 +28,7 @@ export async function streamReply(
 ): Promise<void> {
   const { raw } = reply;
   const start = (): void => {
-    if (!raw.headersSent) reply.hijack().raw.writeHead(status, headers);
+    if (!raw.headersSent) writeHead(reply, status, headers);
   };
   try {
     for await (const chunk of body) {
@@ -33,7 +39,7 @@ export async function streamReply(
     raw.end();
   } catch (error) {
     if (!raw.headersSent) throw error;
-    if (!hasCode(error, 'CANCELLED')) reply.log.error({ err: error }, 'result failed midway');
+    if (!hasCode(error, 'CANCELLED')) logFailure(reply.request, error, 'result failed midway');
     if (raw.socket?.destroyed === false) breakOff(raw.socket);
   }
 }

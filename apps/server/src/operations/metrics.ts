@@ -1,10 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import type { FastifyInstance } from 'fastify';
 import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { Jobs } from '#lib/store/internal';
-import { doorOf } from '../http/doors.js';
-import { RequestDurations } from './request-durations.js';
+import { RequestDurations, type RequestLabels } from './request-durations.js';
 
 let processRegistry: Registry | undefined;
 
@@ -48,20 +46,13 @@ export class Metrics {
     private readonly rewrites: RewriteCache,
   ) {}
 
-  /** `door` is for a port that has only one. */
-  watch(fastify: FastifyInstance, door?: string): void {
-    fastify.addHook('onRequest', (request, { raw }, done) => {
-      const startedAt = performance.now();
-      this.runningCount++;
-      raw.on('close', () => {
-        this.runningCount--;
-        const route = request.routeOptions.url ?? 'none';
-        const status = raw.writableFinished ? raw.statusCode : ('broken' as const);
-        const labels = { door: door ?? doorOf(request).name, method: request.method, route, status };
-        this.durations.observe(labels, (performance.now() - startedAt) / 1000);
-      });
-      done();
-    });
+  requestBegan(): void {
+    this.runningCount++;
+  }
+
+  requestEnded(labels: RequestLabels, seconds: number): void {
+    this.runningCount--;
+    this.durations.observe(labels, seconds);
   }
 
   async text(): Promise<string> {

@@ -2,7 +2,7 @@ const NAME = 'weir_request_duration_seconds';
 const HELP = 'Finished requests. The status is "broken" where the reply did not reach its end.';
 const BOUNDS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, Infinity];
 
-interface Labels {
+export interface RequestLabels {
   readonly door: string;
   readonly method: string;
   readonly route: string;
@@ -10,7 +10,7 @@ interface Labels {
 }
 
 interface Series {
-  readonly labels: Labels;
+  readonly labels: RequestLabels;
   /** For each bound, the requests that took no longer. */
   readonly counts: number[];
   sum: number;
@@ -20,7 +20,7 @@ interface Series {
 export class RequestDurations {
   private readonly byRoute = new Map<string, Series[]>();
 
-  observe(labels: Labels, seconds: number): void {
+  observe(labels: RequestLabels, seconds: number): void {
     const series = this.seriesOf(labels);
     series.sum += seconds;
     for (let index = 0; index < BOUNDS.length; index++)
@@ -45,7 +45,7 @@ export class RequestDurations {
     return [`# HELP ${NAME} ${HELP}`, `# TYPE ${NAME} histogram`, ...samples, ''].join('\n');
   }
 
-  private seriesOf(labels: Labels): Series {
+  private seriesOf(labels: RequestLabels): Series {
     const { door, method, route, status } = labels;
     const ofRoute = this.byRoute.get(route) ?? [];
     const known = ofRoute.find(

@@ -50,7 +50,10 @@ export interface SecurableSource {
 const NO_TAGS: Securable['tags'] = new Map();
 const built = new WeakMap<SecurableRecord, StoredSecurable>();
 
-/** Converts records. It gives the same object again until the record, its owner's name or a container changes. */
+/**
+ * Converts records. It gives the same object again until the record, its owner's name or a container changes.
+ * Tables are too many to keep twice.
+ */
 export function securablesFrom(source: SecurableSource): (record: SecurableRecord) => StoredSecurable {
   const containers = new Map<string, StoredSecurable>();
   const containerOf = ({ id, parentId }: SecurableRecord): StoredSecurable => {
@@ -66,6 +69,7 @@ export function securablesFrom(source: SecurableSource): (record: SecurableRecor
     const parent = containersOf(record.kind).length > 0 ? containerOf(record) : undefined;
     const ownerName = source.ownerName(record);
     if (ownerName === undefined) throw new Error(`The owner of ${record.id} is missing`);
+    if (record.kind === 'TABLE') return toSecurable(record, ownerName, parent);
     const known = built.get(record);
     if (known && known.parent === parent && known.ownerName === ownerName) return known;
     const securable = toSecurable(record, ownerName, parent);

@@ -82,8 +82,8 @@ export class KeySignIn {
   private async stored(accessKeyId: string): Promise<KnownKey> {
     const found = await findToken(this.database, 'accessKeyId', accessKeyId);
     if (!found?.token.sealedSecret) throw new KeyRejection('key', { reason: 'The access key is unknown' });
-    const { token, principalName } = found;
-    const holder = { tokenId: token.id, principalId: token.principalId, principalName };
+    const { token } = found;
+    const holder = { tokenId: token.id, principalId: token.principalId, principalName: found.holder.name };
     const secret = await this.secrets.unseal(token.id, found.token.sealedSecret);
     if (!secret) throw new KeyRejection('key', { reason: 'The access key was lost with the master key' });
     return { secret, holder };

@@ -1,14 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { hasCode, WeirError } from '#lib/errors';
-import { andThen, type Eventually } from '#lib/store';
+import { andThen, promised, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { OidcSignIn } from '../oidc/oidc-sign-in.js';
 import { hashSecret } from '../tokens/secret.js';
 import { DoorSessions, isSessionToken } from './door-sessions.js';
 import { FailureLog } from './failure-log.js';
 import { rejection } from './rejection.js';
-import { assertCredentialValid, findToken, TOKEN_RECORDS } from './credentials.js';
+import { assertValid, findToken, TOKEN_RECORDS } from './credentials.js';
 
 /** Turns a bearer token, Weir's own or an identity provider's, into a caller. */
 @Injectable()
@@ -22,39 +22,43 @@ export class Authenticator {
     database.keepInMemory(TOKEN_RECORDS);
   }
 
-  async authenticate(bearerToken: string | undefined, door: string, requestId?: string): Promise<Caller> {
-    try {
-      if (!bearerToken) {
-        throw new WeirError('UNAUTHENTICATED', 'The request has no token', {
-          suggestion: 'Send the header Authorization: Bearer followed by your token.',
-        });
-      }
-      if (isSessionToken(bearerToken)) return await this.sessions.callerWith(bearerToken, door, requestId);
-      const digest = hashSecret(bearerToken);
-      return await (this.oidc.signIn(bearerToken, digest, { door, requestId }) ??
-        this.database.readFirst(() => this.callerWith(digest, door, requestId), requestId));
-    } catch (error) {
-      if (hasCode(error, 'UNAUTHENTICATED')) {
+  authenticate(bearerToken: string | undefined, door: string, requestId?: string): Promise<Caller> {
+    return promised(() => this.signIn(bearerToken, door, requestId)).catch(async (error: unknown) => {
+      if (hasCode(error, 'UNAUTHENTICATED'))
         await this.failures.add(error.refusal ?? { reason: error.problem }, door, requestId);
-      }
       throw error;
+    });
+  }
+
+  private signIn(bearerToken: string | undefined, door: string, requestId: string | undefined): Promise<Caller> {
+    if (!bearerToken) {
+      throw new WeirError('UNAUTHENTICATED', 'The request has no token', {
+        suggestion: 'Send the header Authorization: Bearer followed by your token.',
+      });
     }
+    if (isSessionToken(bearerToken)) return this.sessions.callerWith(bearerToken, door, requestId);
+    const digest = hashSecret(bearerToken);
+    return (
+      this.oidc.signIn(bearerToken, digest, { door, requestId }) ??
+      this.database.readFirst(() => this.callerWith(digest, door, requestId), requestId)
+    );
   }
 
   private callerWith(digest: string, door: string, requestId: string | undefined): Eventually<Caller> {
     return andThen(findToken(this.database, 'hash', digest), (found) => {
       if (!found) throw rejection('The token is unknown');
-      const { token, principalName } = found;
+      const { token, holder } = found;
       const expiresAt = token.expiresAt === null ? undefined : new Date(token.expiresAt);
       const caller = {
         tokenId: token.id,
         principalId: token.principalId,
-        principalName,
+        principalName: holder.name,
         expiresAt,
         door,
         requestId,
       };
-      return andThen(assertCredentialValid(this.database, caller), () => caller);
+      assertValid(caller, holder, token);
+      return caller;
     });
   }
 }

@@ -32,14 +32,14 @@ export function findToken(
   database: Database,
   field: 'hash' | 'accessKeyId',
   value: string,
-): Eventually<{ token: TokenRecord; principalName: string } | undefined> {
+): Eventually<{ token: TokenRecord; holder: PrincipalRecord } | undefined> {
   return andThen(
-    database.lookUp(TOKEN_RECORDS, field, [value]),
-    ([token]) =>
+    database.lookUpOne(TOKEN_RECORDS, field, value),
+    (token) =>
       token &&
       andThen(
-        database.lookUp(PRINCIPAL_RECORDS, 'id', [token.principalId]),
-        ([holder]) => holder && { token, principalName: holder.name },
+        database.lookUpOne(PRINCIPAL_RECORDS, 'id', token.principalId),
+        (holder) => holder && { token, holder },
       ),
   );
 }
@@ -47,14 +47,14 @@ export function findToken(
 /** Inside a read or a change: throws unless the caller's principal and credential are still good. */
 export function assertCredentialValid(database: Database, caller: Caller): Eventually<void> {
   const { principalId, tokenId } = caller;
-  return andThen(database.lookUp(PRINCIPAL_RECORDS, 'id', [principalId]), ([principal]) =>
-    andThen(database.lookUp(TOKEN_RECORDS, 'id', tokenId === undefined ? [] : [tokenId]), ([token]) =>
+  return andThen(database.lookUpOne(PRINCIPAL_RECORDS, 'id', principalId), (principal) =>
+    andThen(tokenId === undefined ? undefined : database.lookUpOne(TOKEN_RECORDS, 'id', tokenId), (token) =>
       assertValid(caller, principal, token),
     ),
   );
 }
 
-function assertValid(caller: Caller, principal?: PrincipalRecord, token?: TokenRecord): void {
+export function assertValid(caller: Caller, principal?: PrincipalRecord, token?: TokenRecord): void {
   const { tokenId, issuedAt, expiresAt } = caller;
   if (!principal) throw rejection('The principal was dropped');
   if (!principal.active) throw rejection('The principal is disabled', principal);

@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { hasCode, messageOf, WeirError } from '#lib/errors';
 import type { Subject } from '#lib/policy';
-import { andThen, type Eventually } from '#lib/store';
+import { andThen, promised, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Directory } from '../principals/directory.js';
 import { assertCredentialValid } from './credentials.js';
@@ -38,18 +38,20 @@ export class Gatekeeper {
   }
 
   /** Only records a refusal: for work that mixes reads, storage and changes. */
-  async attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
-    try {
-      for (const prepare of this.database.inTransaction ? [] : this.preparations) {
-        const preparing = prepare(caller);
-        if (preparing) await preparing;
-      }
-      return await fn();
-    } catch (error) {
+  attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
+    return promised(() => andThen(this.prepare(caller), fn)).catch(async (error: unknown) => {
       // A record made inside a transaction would be rolled back with it, so the outer call makes it.
       if (isRefusal(error) && !this.database.inTransaction) await this.recordOnce(caller, action, error);
       throw error;
-    }
+    });
+  }
+
+  private prepare(caller: Caller): Eventually<void> {
+    if (this.database.inTransaction) return;
+    return this.preparations.reduce<Eventually<void>>(
+      (earlier, prepare) => andThen(earlier, () => prepare(caller)),
+      undefined,
+    );
   }
 
   private admit(caller: Caller): Eventually<Subject> {

@@ -65,7 +65,7 @@ export class Directory {
   }
 
   async find(name: string): Promise<Principal | undefined> {
-    const [record] = await this.database.lookUp(PRINCIPAL_RECORDS, 'nameKey', [nameKey(name)]);
+    const record = await this.database.lookUpOne(PRINCIPAL_RECORDS, 'nameKey', nameKey(name));
     if (record) return toPrincipal(record);
     return nameKey(name) === ACCOUNT_USERS ? this.find('everyone') : undefined;
   }

@@ -33,14 +33,17 @@ function defineRules(): Rules {
 /** The one statement of who holds a privilege. Checks evaluate it and listings translate it to SQL. */
 export const RULES = defineRules();
 
-const listOf = (names: readonly string[]): string =>
-  names.length < 2 ? (names[0] ?? '') : [...new Set(names)].sort().join();
+const BITS = new Map<GrantedPrivilege, number>(
+  [...PRIVILEGES, 'ALL PRIVILEGES' as const].map((privilege, index) => [privilege, 2 ** index]),
+);
+const bitsOf = (names: readonly GrantedPrivilege[]): number =>
+  names.reduce((bits, name, index) => (names.indexOf(name) < index ? bits : bits + (BITS.get(name) ?? 0)), 0);
 const held = new LRUCache<string, ReadonlySet<Privilege>>({ max: 10_000 });
 
 /** Few standings differ, so the rules are evaluated once for each. */
 export function privilegesHeldBy(facts: AccessFacts): ReadonlySet<Privilege> {
   const { admin, owner, ownsContainer, granted, denied } = facts;
-  const key = `${admin} ${owner} ${ownsContainer} +${listOf(granted)} -${listOf(denied)}`;
+  const key = `${+admin + 2 * +owner + 4 * +ownsContainer} ${bitsOf(granted)} ${bitsOf(denied)}`;
   let privileges = held.get(key);
   if (!privileges) {
     privileges = new Set(PRIVILEGES.filter((privilege) => RULES.can(privilege, facts)));

@@ -66,7 +66,7 @@ export class ShareStore {
   }
 
   private async allIn(shareId: string): Promise<readonly ShareEntry[]> {
-    const [record] = await this.database.lookUp(SHARE_RECORDS, 'id', [shareId]);
+    const record = await this.database.lookUpOne(SHARE_RECORDS, 'id', shareId);
     return contentsOf(record).entries;
   }
 

@@ -195,7 +195,7 @@ export class Database {
     if (keys.length === 0) return [];
     const records = this.inMemory(part);
     const found: Row[] = [];
-    for (const key of keys.length > 1 ? new Set(keys) : keys) {
+    for (const key of keys.length > 1 ? [...new Set(keys)] : keys) {
       const count = found.length;
       if (records && field !== 'id') found.push(...records.where(field, key));
       const record = field === 'id' && records?.get(key);
@@ -206,6 +206,17 @@ export class Database {
     return found;
   }
 
+  /** Like `lookUp`, for a key that at most one record has. */
+  lookUpOne<Row extends SnapshotRecord>(
+    part: SnapshotPart<Row>,
+    field: keyof Row & string,
+    key: string,
+  ): Eventually<Row | undefined> {
+    const records = this.inMemory(part);
+    const known = field === 'id' ? records?.get(key) : records?.where(field, key)[0];
+    return known ?? andThen(this.lookUp(part, field, [key]), ([found]) => found);
+  }
+
   /** For what the snapshot lacks. Inside `read`, loads once for each revision. The value is shared, so it must not be modified. */
   async cached<T>(key: string, load: () => Promise<T>): Promise<T> {
     const { scope } = this;
@@ -214,6 +225,7 @@ export class Database {
     const hit = this.cache.get(work.revision, key);
     if (hit) return hit.value as T;
 
+    work.loads ??= new Map();
     const loading = (work.loads.get(key) as Promise<T> | undefined) ?? load();
     work.loads.set(key, loading);
     const value = await loading;
@@ -314,7 +326,7 @@ export class Database {
   ): Eventually<T> {
     const { revision } = transaction;
     this.cache.moveTo(revision);
-    return this.run({ kind: 'read', transaction, revision, snapshot, loads: new Map(), state: 'open' }, fn);
+    return this.run({ kind: 'read', transaction, revision, snapshot, loads: undefined, state: 'open' }, fn);
   }
 
   private async write<T>(kind: 'transaction' | 'change', fn: () => Promise<T>): Promise<T> {

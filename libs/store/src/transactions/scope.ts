@@ -12,7 +12,7 @@ export interface Reading {
   /** Of that revision. Without one, the read asks the database. */
   readonly snapshot: Snapshot | undefined;
   /** Loads under way. They are not shared between reads: one may hold the connection that another awaits. */
-  readonly loads: Map<string, Promise<unknown>>;
+  loads: Map<string, Promise<unknown>> | undefined;
   state: State;
 }
 

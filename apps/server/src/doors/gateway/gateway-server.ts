@@ -3,10 +3,10 @@ import { createServer as createTlsServer } from 'node:https';
 import { fastify, type FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { TlsIdentity } from '../../configuration/tls.js';
-import { commonOptions, TIMEOUTS } from '../../http/adapter.js';
+import { genReqId, TIMEOUTS } from '../../http/adapter.js';
 import { expectCallers } from '../../http/authentication.js';
 import type { RateLimit } from '../../http/rate-limit.js';
-import { logRequests } from '../../logging/request-log.js';
+import { recordRequests } from '../../logging/request-log.js';
 import type { Metrics } from '../../operations/metrics.js';
 import { BASE_PATH, GOVERNED_PATH } from '../unity/protocol/mounts.js';
 import { GATEWAY_DOOR, type S3Door } from './s3-door.js';
@@ -43,20 +43,19 @@ export function createGatewayServer({
     return tls ? createTlsServer({ ...tls, ...TIMEOUTS }, route) : createServer(TIMEOUTS, route);
   };
   const gateway: FastifyInstance = fastify({
-    ...commonOptions(logger),
+    genReqId,
     serverFactory,
     frameworkErrors: (_error, _request, reply) => sendS3Error(invalidUri(), reply),
   });
   expectCallers(gateway);
-  logRequests(gateway);
-  metrics.watch(gateway, GATEWAY_DOOR);
+  recordRequests(gateway, logger, metrics, GATEWAY_DOOR);
   gateway.setErrorHandler((error, _request, reply) => sendS3Error(error, reply));
   // Every request ends in this hook, whatever its method, so no body is ever parsed.
   gateway.addHook('onRequest', async (request, reply) => {
-    reply.raw
-      .setHeader('x-amz-request-id', request.id)
-      .setHeader('cache-control', 'no-store')
-      .setHeader('x-content-type-options', 'nosniff');
+    reply
+      .header('x-amz-request-id', request.id)
+      .header('cache-control', 'no-store')
+      .header('x-content-type-options', 'nosniff');
     await door.answer(request, reply, rateLimit);
     if (!reply.sent) await reply;
   });

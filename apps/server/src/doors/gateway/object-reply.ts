@@ -1,7 +1,7 @@
 import type { FastifyReply } from 'fastify';
 import type { BucketObject } from '#lib/governed-read';
 import { requestedRange } from '../../http/byte-range.js';
-import { streamReply } from '../../http/stream-reply.js';
+import { streamReply, writeHead } from '../../http/stream-reply.js';
 import { S3Error } from './s3-error.js';
 import type { S3Request } from './s3-request.js';
 
@@ -24,7 +24,7 @@ export async function sendObject(
   if (!(matches('if-match') ?? !isNewerThan('if-unmodified-since')))
     throw new S3Error('PreconditionFailed', 'At least one of the preconditions did not hold.');
   if (matches('if-none-match') ?? isNewerThan('if-modified-since') === false) {
-    reply.hijack().raw.writeHead(304, validators).end();
+    writeHead(reply, 304, validators).end();
     return;
   }
 
@@ -45,6 +45,6 @@ export async function sendObject(
     'accept-ranges': 'bytes',
     ...(range && { 'content-range': `bytes ${start}-${end - 1}/${object.size}` }),
   };
-  if (method === 'HEAD') reply.hijack().raw.writeHead(status, head).end();
+  if (method === 'HEAD') writeHead(reply, status, head).end();
   else await streamReply(reply, { status, headers: head, body: object.read({ start, end }) });
 }

@@ -7,7 +7,7 @@ import { ApolloDriver, type ApolloDriverConfig } from '@nestjs/apollo';
 import { Module } from '@nestjs/common';
 import { HttpAdapterHost } from '@nestjs/core';
 import { GraphQLModule, GraphQLSchemaHost } from '@nestjs/graphql';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import type { FastifyInstance, FastifyRequest, preHandlerHookHandler } from 'fastify';
 import { z } from 'zod';
 import { AccessModule } from '#lib/access';
 import { CatalogModule } from '#lib/catalog';
@@ -70,14 +70,16 @@ const BODY = z.object({
 })
 export class GraphqlModule {
   constructor({ httpAdapter }: HttpAdapterHost, schemaHost: GraphQLSchemaHost) {
-    httpAdapter.getInstance<FastifyInstance>().addHook('preHandler', (request, _reply, done) => {
-      if (request.routeOptions.url !== PATH) return done();
+    const checkBody: preHandlerHookHandler = (request, _reply, done) => {
       const { data } = BODY.safeParse(request.method === 'POST' && request.body);
       if (!data)
         throw new WeirError('INVALID_ARGUMENT', 'POST a JSON body like {"query": "…", "variables": {…}}');
       checkLimits(schemaHost.schema, data.query, data.variables ?? {});
       request.body = data;
       done();
+    };
+    httpAdapter.getInstance<FastifyInstance>().addHook('onRoute', (route) => {
+      if (route.url === PATH) route.preHandler = checkBody;
     });
   }
 }

@@ -3,7 +3,7 @@ import type { FastifyReply } from 'fastify';
 import { ShareReader, SHARING_PATH } from '#lib/sharing';
 import { disconnectionOf, Public } from '../../http/authentication.js';
 import { requestedRange } from '../../http/byte-range.js';
-import { streamReply } from '../../http/stream-reply.js';
+import { streamReply, writeHead } from '../../http/stream-reply.js';
 import { sharingErrorOf } from './errors.js';
 
 @Controller(`${SHARING_PATH}/files`)
@@ -42,7 +42,7 @@ export class FileController {
       'last-modified': new Date(file.time).toUTCString(),
       ...(range && { 'content-range': `bytes ${start}-${end - 1}/${file.size}` }),
     };
-    if (request.method === 'HEAD') reply.hijack().raw.writeHead(status, headers).end();
+    if (request.method === 'HEAD') writeHead(reply, status, headers).end();
     else await streamReply(reply, { status, headers, body: file.read({ start, end }) });
   }
 }

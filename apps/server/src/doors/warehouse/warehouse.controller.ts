@@ -1,9 +1,9 @@
-import type { OutgoingHttpHeaders } from 'node:http';
 import { Body, Controller, Post, Req, Res } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
 import { CurrentCaller } from '../../http/authentication.js';
+import { writeHead } from '../../http/stream-reply.js';
 import { reportError } from '../../http/reported-error.js';
 import { CliService } from './cli-service.js';
 import { errorStatus } from './errors.js';
@@ -58,9 +58,8 @@ export class WarehouseController {
 /** In one write, without joining the parts. A stream would wait between them for turns that reading ahead takes. */
 function send(reply: FastifyReply, parts: readonly Uint8Array[]): void {
   const length = parts.reduce((sum, part) => sum + part.length, 0);
-  reply.type(THRIFT_MEDIA_TYPE).header('content-length', length).hijack();
-  const { raw } = reply;
-  raw.writeHead(200, reply.getHeaders() as OutgoingHttpHeaders).cork();
+  const raw = writeHead(reply, 200, { 'content-type': THRIFT_MEDIA_TYPE, 'content-length': length });
+  raw.cork();
   for (const part of parts) raw.write(part);
   raw.end();
 }

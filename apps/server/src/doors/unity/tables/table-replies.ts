@@ -12,21 +12,22 @@ export const JSON_TEXT = 'application/json; charset=utf-8';
 /** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
 @Injectable()
 export class TableReplies {
-  private readonly texts: Record<Destination, WeakMap<TableOverview, string>> = {
+  private readonly bodies: Record<Destination, WeakMap<TableOverview, Buffer>> = {
     storage: new WeakMap(),
     gateway: new WeakMap(),
   };
 
   constructor(private readonly vending: TableVending) {}
 
-  async jsonOf(caller: Caller, destination: Destination, name: Name): Promise<string> {
-    const table = await this.vending.describe(caller, name, destination);
-    let json = this.texts[destination].get(table);
-    if (json === undefined) {
-      json = JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination)));
-      this.texts[destination].set(table, json);
-    }
-    return json;
+  jsonOf(caller: Caller, destination: Destination, name: Name): Promise<Buffer> {
+    return this.vending.describe(caller, name, destination).then((table) => {
+      let json = this.bodies[destination].get(table);
+      if (json === undefined) {
+        json = Buffer.from(JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination))));
+        this.bodies[destination].set(table, json);
+      }
+      return json;
+    });
   }
 
   async each(caller: Caller, destination: Destination, infos: readonly SecurableInfo[]): Promise<object[]> {

@@ -50,17 +50,17 @@ export class OidcSignIn {
     return this.provider.verify(token, digest).then((claims) => this.signInWith(claims, request));
   }
 
-  private async signInWith(claims: Claims, request: Request): Promise<Caller> {
-    try {
-      const found = await this.database.readFirst(() => this.ifUpToDate(claims, request), request.requestId);
-      if (!found) return await this.database.change(() => this.update(claims, request));
-      if (found.remember) await found.remember();
-      return found.caller;
-    } catch (error) {
+  private signInWith(claims: Claims, request: Request): Promise<Caller> {
+    const finish = (found: UpToDate | undefined): Eventually<Caller> => {
+      if (!found) return this.database.change(() => this.update(claims, request)).catch(refuse);
+      return found.remember ? found.remember().then(() => found.caller, refuse) : found.caller;
+    };
+    const refuse = (error: unknown): never => {
       // Claims that cannot be applied refuse the token: serving it under the old ones could show too much.
       if (!hasCode(error, 'IN_USE', 'ALREADY_EXISTS', 'INVALID_ARGUMENT', 'LIMIT_EXCEEDED')) throw error;
       throw rejection(`The claims of ${claims.name} cannot be applied: ${error.problem}`);
-    }
+    };
+    return this.database.readFirst(() => this.ifUpToDate(claims, request), request.requestId).then(finish, refuse);
   }
 
   /** The common case, which needs no change and, after the token's first use, no query. */

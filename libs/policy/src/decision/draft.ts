@@ -41,6 +41,25 @@ function groupNamesIn(subject: Subject, policy: Policy): ReadonlySet<string> {
   return corrected ?? current;
 }
 
+/** A class, since V8 keeps an object literal's getter, and all that it holds, until a major collection. */
+class PolicyBindings implements Bindings {
+  readonly user: string;
+  readonly attributes: Bindings['attributes'];
+
+  constructor(
+    subject: Subject,
+    readonly groups: Bindings['groups'],
+    private readonly readClock: () => Date,
+  ) {
+    this.user = subject.userName;
+    this.attributes = subject.attributes;
+  }
+
+  get now(): Date {
+    return this.readClock();
+  }
+}
+
 /** A reader is told which policy stops the read, but nothing that quotes the policy's text. */
 function refusal(policy: Policy, version: TableVersion, error: WeirError): WeirError {
   const { table, shape } = version;
@@ -58,17 +77,13 @@ function refusal(policy: Policy, version: TableVersion, error: WeirError): WeirE
 export function draftFor(subject: Subject, version: TableVersion, now: Date): Draft {
   const masks: CheckedMask[] = [];
   let readsClock = false;
+  const readClock = (): Date => {
+    readsClock = true;
+    return now;
+  };
   const partOf = (policy: Policy): PolicyPart => {
     if (isExcepted(subject, policy)) return { policy, excepted: true };
-    const bindings: Bindings = {
-      user: subject.userName,
-      attributes: subject.attributes,
-      groups: groupNamesIn(subject, policy),
-      get now() {
-        readsClock = true;
-        return now;
-      },
-    };
+    const bindings = new PolicyBindings(subject, groupNamesIn(subject, policy), readClock);
     if (policy.kind === 'ROW FILTER') {
       return { policy, excepted: false, predicate: bind(checkFilter(policy, version), bindings) };
     }

@@ -26,12 +26,6 @@ export class Connection extends PostgresQueryRunner {
     return result.records;
   }
 
-  /** With a name, the session parses and plans the statement only once. */
-  async statement<Row>(statement: pg.QueryConfig): Promise<Row[]> {
-    const { rows } = await this.send(statement.text, (client) => client.query(statement));
-    return rows as Row[];
-  }
-
   /** The rows of all statements in a text that may manage its own transaction. */
   async script<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
     this.isTransactionActive = true;

@@ -6,6 +6,7 @@ import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { SnakeCaseNaming, storedEntities } from '../schema/entities.js';
 import { Connection } from './connection.js';
 import { DiskAlarm } from './disk-alarm.js';
+import { explainFailure } from './failures.js';
 
 // Compiling a plan takes far longer than any of Weir's short queries.
 const SESSION_SETTINGS = `SET jit = off; SET TIME ZONE 'UTC'; SET DateStyle = ISO`;
@@ -33,6 +34,7 @@ export class Pool {
     /** Emits the text of each notice that the database sends. */
     readonly notices: EventEmitter,
     private readonly prepares: boolean,
+    private readonly timeoutMs: number | undefined,
   ) {}
 
   static async open({
@@ -67,7 +69,7 @@ export class Pool {
       return connection;
     };
     await dataSource.initialize();
-    return new Pool(dataSource, diskAlarm, notices, prepares);
+    return new Pool(dataSource, diskAlarm, notices, prepares, statementTimeoutMs);
   }
 
   connection(): Connection {
@@ -79,10 +81,14 @@ export class Pool {
     return this.borrow((connection) => connection.rows<Row>(sql, parameters));
   }
 
-  /** Like `rows`, for a statement that is sent all the time. A name must always come with the same text. */
-  preparedRows<Row>(name: string, text: string, values: unknown[]): Promise<Row[]> {
-    const statement = { name: this.prepares ? name : undefined, text, values };
-    return this.borrow((connection) => connection.statement<Row>(statement));
+  /** Like `rows`, but past TypeORM, for a statement that is sent all the time. A name always has the same text. */
+  async preparedRows<Row>(name: string, text: string, values: unknown[]): Promise<Row[]> {
+    const statement = { name: this.prepares ? name : undefined, text, values, query_timeout: this.timeoutMs };
+    try {
+      return (await this.clients.query(statement)).rows as Row[];
+    } catch (error) {
+      throw this.diskAlarm.explain(explainFailure(error, text));
+    }
   }
 
   script<Row>(sql: string, parameters?: unknown[]): Promise<Row[]> {
@@ -92,9 +98,13 @@ export class Pool {
   /** Ends open transactions first: TypeORM would hand their connections to waiting borrowers as they are. */
   async close(): Promise<void> {
     const driver = this.dataSource.driver as PostgresDriver;
-    const ended = (driver.master as pg.Pool).end();
+    const ended = this.clients.end();
     await Promise.all(driver.connectedQueryRunners.map((runner) => (runner as Connection).close()));
     await ended;
+  }
+
+  private get clients(): pg.Pool {
+    return (this.dataSource.driver as PostgresDriver).master as pg.Pool;
   }
 
   private async borrow<T>(use: (connection: Connection) => Promise<T>): Promise<T> {

@@ -21,10 +21,7 @@ export const TIMEOUTS = { requestTimeout: 120_000, keepAliveTimeout: 120_000 };
 export const genReqId = (): string => randomUUID();
 
 /** S3's requests go to `answerS3` before any other hook sees them. */
-export function createAdapter(
-  tls: TlsIdentity | undefined,
-  answerS3: RequestListener,
-): FastifyAdapter {
+export function createAdapter(tls: TlsIdentity | undefined, answerS3: RequestListener): FastifyAdapter {
   const adapter = new FastifyAdapter({
     ...(tls && { https: tls }),
     genReqId,

@@ -9,7 +9,12 @@ import { logFailuresOf } from './failure-log.js';
  * Counts each request, and logs one line for it. That names the route and never the URL, headers or body, which may
  * hold secrets. `door` is for a port that has only one.
  */
-export function recordRequests(fastify: FastifyInstance, logger: Logger, metrics: Metrics, door?: string): void {
+export function recordRequests(
+  fastify: FastifyInstance,
+  logger: Logger,
+  metrics: Metrics,
+  door?: string,
+): void {
   logFailuresOf(fastify, logger);
   fastify.addHook('onRequest', (request, reply, done) => {
     const startedAt = performance.now();
@@ -21,7 +26,10 @@ export function recordRequests(fastify: FastifyInstance, logger: Logger, metrics
       const route = request.routeOptions.url;
       const { statusCode, headersSent, writableFinished } = reply.raw;
       const status = writableFinished ? statusCode : 'broken';
-      metrics.requestEnded({ door: door ?? doorOf(request).name, method, route: route ?? 'none', status }, ms / 1000);
+      metrics.requestEnded(
+        { door: door ?? doorOf(request).name, method, route: route ?? 'none', status },
+        ms / 1000,
+      );
       const entry = {
         requestId,
         method,

@@ -30,7 +30,11 @@ export class Authenticator {
     });
   }
 
-  private signIn(bearerToken: string | undefined, door: string, requestId: string | undefined): Promise<Caller> {
+  private signIn(
+    bearerToken: string | undefined,
+    door: string,
+    requestId: string | undefined,
+  ): Promise<Caller> {
     if (!bearerToken) {
       throw new WeirError('UNAUTHENTICATED', 'The request has no token', {
         suggestion: 'Send the header Authorization: Bearer followed by your token.',

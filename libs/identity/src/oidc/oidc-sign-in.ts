@@ -60,7 +60,9 @@ export class OidcSignIn {
       if (!hasCode(error, 'IN_USE', 'ALREADY_EXISTS', 'INVALID_ARGUMENT', 'LIMIT_EXCEEDED')) throw error;
       throw rejection(`The claims of ${claims.name} cannot be applied: ${error.problem}`);
     };
-    return this.database.readFirst(() => this.ifUpToDate(claims, request), request.requestId).then(finish, refuse);
+    return this.database
+      .readFirst(() => this.ifUpToDate(claims, request), request.requestId)
+      .then(finish, refuse);
   }
 
   /** The common case, which needs no change and, after the token's first use, no query. */

@@ -151,11 +151,9 @@ export class ColumnRebinding {
       sourceId: IsNull(),
     })) {
       const bound = names?.columns?.map(([name, old]) => [name, old === lost.id ? heir.id : old] as const);
-      await this.database.query('UPDATE policies SET column_id = $2, names = $3 WHERE id = $1', [
-        id,
-        heir.id,
-        names && JSON.stringify({ ...names, columns: bound }),
-      ]);
+      await this.database
+        .repository(PolicyEntity)
+        .update(id, { columnId: heir.id, names: names && { ...names, columns: bound } });
     }
   }
 }

@@ -4,6 +4,8 @@ import type { Evidence } from '../edges/edge.js';
 
 export const MOST_DEPTH = 100;
 export const MOST_EDGES = 100_000;
+/** The time of a step whose details were not asked for. */
+export const NO_TIME = -1;
 
 /** Where a walk stands: at a node, one of its columns or one of its versions. */
 export interface Position {
@@ -58,6 +60,11 @@ export function tooManyEdges(): WeirError {
   });
 }
 
+function byKeyThenLatest(a: Move, b: Move): number {
+  if (a.key === b.key) return b.step.at - a.step.at;
+  return a.key < b.key ? -1 : 1;
+}
+
 /**
  * Breadth first, one level at a time and in a fixed order. Each position is left once and each edge is crossed
  * once, so cycles end and the work does not grow with the number of paths.
@@ -67,15 +74,13 @@ export async function* walk(start: readonly Position[], moves: Moves, depth: num
   const crossed = new Set<string>();
   let frontier = start;
   for (let level = 0; level < depth && frontier.length > 0; level++) {
-    const latest = new Map<string, Move>();
-    for (const move of await moves(frontier)) {
-      if (!crossed.has(move.key) && move.step.at > (latest.get(move.key)?.step.at ?? -Infinity))
-        latest.set(move.key, move);
-    }
-    const found = [...latest.values()].sort((a, b) => (a.key < b.key ? -1 : 1));
+    const found: Move[] = [];
     const next: Position[] = [];
-    for (const { key, to } of found) {
-      if (crossed.add(key).size > MOST_EDGES) throw tooManyEdges();
+    for (const move of (await moves(frontier)).toSorted(byKeyThenLatest)) {
+      const { key, to } = move;
+      if (crossed.size === crossed.add(key).size) continue;
+      if (crossed.size > MOST_EDGES) throw tooManyEdges();
+      found.push(move);
       if (to && visited.size < visited.add(positionKey(to)).size) next.push(to);
     }
     yield found;

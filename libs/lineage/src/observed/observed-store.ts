@@ -4,6 +4,7 @@ import { SecurableStore } from '#lib/catalog/internal';
 import { Database } from '#lib/store/internal';
 import { datasetOf, Datasets } from '../datasets/datasets.js';
 import { EdgeStore } from '../edges/edge-store.js';
+import { ObservedEdgeEntity } from '../lineage.entities.js';
 
 export interface Guess {
   readonly sourceId: string;
@@ -64,6 +65,6 @@ export class ObservedStore {
   /** Dismissals go along. */
   async move(oldId: string, newId: string): Promise<void> {
     await this.database.query(MOVE_EDGES, [oldId, newId]);
-    await this.database.query('DELETE FROM observed_edges WHERE source_id = $1 OR target_id = $1', [oldId]);
+    await this.database.repository(ObservedEdgeEntity).delete([{ sourceId: oldId }, { targetId: oldId }]);
   }
 }

@@ -1,10 +1,11 @@
 import { Injectable } from '@nestjs/common';
+import { LessThan } from 'typeorm';
 import type { Reader } from '#lib/audit';
 import { VendingHooks } from '#lib/governed-read/internal';
 import { Periodic } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { idOf } from '../datasets/dataset.js';
-import type { WriteKeyEntity } from '../lineage.entities.js';
+import { WriteKeyEntity } from '../lineage.entities.js';
 
 type Key = Omit<WriteKeyEntity, 'locationId'>;
 
@@ -42,9 +43,9 @@ export class WriteKeys {
   }
 
   async sweep(): Promise<void> {
-    await this.database.query('DELETE FROM write_keys WHERE expires_at < $1', [
-      new Date(Date.now() - KEPT_MS),
-    ]);
+    await this.database
+      .repository(WriteKeyEntity)
+      .delete({ expiresAt: LessThan(new Date(Date.now() - KEPT_MS)) });
   }
 
   /** For each of the rising times, the one principal with keys to the location or a folder above it, if there was just one. */

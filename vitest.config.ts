@@ -10,7 +10,7 @@ export const LONG_TESTS = [
   'test/identity/providers.test.ts',
   'test/lineage/{graph,harvest,masks,observed,protection,streams}.test.ts',
   'test/policy-files/{apply,pairs,pull-request}.test.ts',
-  'test/properties/{copies,history,locations,queries,reports,served}.test.ts',
+  'test/properties/{copies,history,locations,queries,races,reports,served}.test.ts',
   'test/queries/{queries,running}.test.ts',
   'test/retention/{outlook,retention}.test.ts',
   'test/sharing/{declared-files,views}.test.ts',

@@ -42,6 +42,7 @@ import { RevokedRequests1799000001740 } from './1799000001740-revoked-requests.j
 import { CredentialKinds1799000001800 } from './1799000001800-credential-kinds.js';
 import { StreamFlows1799000001870 } from './1799000001870-stream-flows.js';
 import { ObservedLineage1799000001871 } from './1799000001871-observed-lineage.js';
+import { LogFences1799000001920 } from './1799000001920-log-fences.js';
 import { GatewayCheckpoints1799000001850 } from './1799000001850-gateway-checkpoints.js';
 
 /** Oldest first. A released migration is never edited. */
@@ -90,5 +91,6 @@ export const migrations = [
   CredentialKinds1799000001800,
   StreamFlows1799000001870,
   ObservedLineage1799000001871,
+  LogFences1799000001920,
   GatewayCheckpoints1799000001850,
 ];

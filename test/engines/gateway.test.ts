@@ -52,16 +52,21 @@ beforeAll(async () => {
   const moves = join(weir.lake, 'moves');
   await weir.sql(`
     CREATE TABLE c.s.moves (id INT, dept STRING, n INT, place STRING) PARTITIONED BY (place) LOCATION '${moves}'
-      TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true');
+      TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true')`);
+  // Commits that follow a checkpoint are fenced once the policy changes.
+  const followed = new ServedLog(s3ClientOf(weir, await accessKeyFor(weir, 'ana')), 'c.s.moves');
+  await followed.hint();
+  await weir.sql(`
     INSERT INTO c.s.moves VALUES (1, 'A', 0, 'a b'), (2, 'A', 0, 'a b'), (3, 'B', 0, 'a b'), (4, 'B', 0, 'a b');
     DELETE FROM c.s.moves WHERE id = 4;
-    UPDATE c.s.moves SET n = 1, dept = CASE id WHEN 2 THEN 'B' ELSE 'A' END;
-    CREATE ROW FILTER f ON c.s.moves AS (dept = 'A') EXCEPT admins`);
+    UPDATE c.s.moves SET n = 1, dept = CASE id WHEN 2 THEN 'B' ELSE 'A' END`);
+  await followed.list();
+  await weir.sql("CREATE ROW FILTER f ON c.s.moves AS (dept = 'A') EXCEPT admins");
   await dateCommits(moves, MOVED_AT);
   await weir.sql(`CREATE TABLE c.s.stepped (id INT) LOCATION '${weir.lake}/stepped';
     INSERT INTO c.s.stepped VALUES (1), (2); INSERT INTO c.s.stepped VALUES (3); DELETE FROM c.s.stepped WHERE id = 3`);
   stepped = new ServedLog(s3ClientOf(weir, await accessKeyFor(weir, 'ana')), 'c.s.stepped');
-  await stepped.hint();
+  await stepped.list();
   await weir.sql('CREATE ROW FILTER f ON c.s.stepped AS (id > 1) EXCEPT admins');
   const settings = { ana: await settingsOf('ana'), bo: await settingsOf('bo') };
   const reads = (calls: string[]): object =>
@@ -177,8 +182,8 @@ test('the change feed has what moved into the view and out of it, and nothing of
   ]);
 });
 
-test('a checkpoint that has stepped back gives the latest rows, and its padding is not fetched', async () => {
-  expect([await stepped.hint(), (await stepped.list()).at(-5)!.size]).toEqual([2, 256 * 2 ** 20]);
+test("Spark's detour misleads no other engine, and the padding of a checkpoint is not fetched", async () => {
+  expect((await stepped.checkpoints()).at(-1)).toBe(4);
   expect(BY_PATH.map((call) => got[`stepped ${call}`])).toEqual(BY_PATH.map(() => [{ id: 2 }]));
   // A restart finishes the records that are open.
   weir = await weir.restart();

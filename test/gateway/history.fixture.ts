@@ -1,17 +1,20 @@
 import { readdir, utimes } from 'node:fs/promises';
 import { join } from 'node:path';
 import { GetObjectCommand, paginateListObjectsV2, type S3Client } from '@aws-sdk/client-s3';
-import { parquetReadObjects } from 'hyparquet';
+import { parquetMetadataAsync, parquetReadObjects } from 'hyparquet';
 import { compressors } from 'hyparquet-compressors';
 import type { Action, RemoveAction } from '#lib/core';
 
 const Bucket = 'weir';
+const PADDED_BYTES = 256 * 2 ** 20;
 
 export type Row = Record<string, unknown>;
 type Logged = Pick<RemoveAction, 'path' | 'partitionValues' | 'size'>;
 
 export const logName = (version: number, ending: string): string =>
   `_delta_log/${String(version).padStart(20, '0')}.${ending}`;
+
+export const versionIn = (path: string): number => Number(/\d{20}/.exec(path)?.[0]);
 
 /** Makes each commit a minute later than the one before. */
 export async function dateCommits(path: string, first: number): Promise<void> {
@@ -37,9 +40,11 @@ export class ServedLog {
     return Buffer.from(await Body!.transformToByteArray());
   }
 
-  async list(): Promise<{ path: string; size: number; time: number }[]> {
+  /** delta-kernel-rs gives the version to start at, and Spark none. */
+  async list(from?: number): Promise<{ path: string; size: number; time: number }[]> {
     const listed = [];
-    const request = { Bucket, Prefix: `${this.folder}_delta_log/` };
+    const StartAfter = from === undefined ? undefined : this.folder + logName(from, '').slice(0, -1);
+    const request = { Bucket, Prefix: `${this.folder}_delta_log/`, StartAfter };
     for await (const { Contents = [] } of paginateListObjectsV2({ client: this.client }, request))
       listed.push(...Contents);
     return listed.map(({ Key, Size, LastModified }) => ({
@@ -68,6 +73,18 @@ export class ServedLog {
 
   async checkpoint(version: number): Promise<Action[]> {
     return this.parquet(logName(version, 'checkpoint.parquet'));
+  }
+
+  /** The actions of a listed file of the log. */
+  async actions({ path, size }: { path: string; size: number }): Promise<Action[]> {
+    if (path.endsWith('.json')) return this.commit(versionIn(path));
+    if (size < PADDED_BYTES) return this.parquet(path);
+    // As engines do, it leaves the padding alone.
+    const slice = async (start: number, end = size): Promise<ArrayBuffer> =>
+      new Uint8Array(await this.get(path, `bytes=${start}-${end - 1}`)).buffer;
+    const file = { byteLength: size, slice };
+    const metadata = await parquetMetadataAsync(file, { initialFetchSize: 2 ** 14 });
+    return parquetReadObjects({ file, metadata, compressors });
   }
 
   /** From the hint's checkpoint and the listed commits after it. */

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setTimeout as pause } from 'node:timers/promises';
 import type { S3Client } from '@aws-sdk/client-s3';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { type Action, LocalStorage } from '#lib/core';
@@ -49,7 +48,7 @@ test('a listing has every version at its time, and reads no data file', async ()
   const first = Date.UTC(2024, 0, 1, 0, 0, 0, 250);
   await dateCommits(path, first);
   const head = vi.spyOn(LocalStorage.prototype, 'head');
-  const listed = await log.list();
+  const listed = await log.list(0);
   expect(head.mock.calls.filter(([url]) => url.endsWith('.parquet'))).toEqual([]);
   const commits = listed.filter((each) => each.path.endsWith('.json'));
   expect(commits.map(({ time }) => time)).toEqual([0, 1, 2, 3].map((minute) => first + minute * 60_000));
@@ -92,19 +91,6 @@ test('following a commit costs the same at two table sizes, and makes no checkpo
   }
   expect(costs[0]![0]).toBeGreaterThan(0);
   expect(costs[1]).toEqual(costs[0]);
-});
-
-test('opening the table gets a checkpoint after every removal', async () => {
-  const { log, sql } = await create('opened', TWO);
-  expect(await log.hint()).toBe(1);
-  await sql(TWO);
-  expect([await log.checkpoints(), await log.hint()]).toEqual([[0, 1], 1]);
-  await sql('OPTIMIZE $');
-  expect([await log.checkpoints(), await log.hint(), await log.checkpoints()]).toEqual([
-    [0, 1],
-    3,
-    [0, 1, 2, 3],
-  ]);
 });
 
 test('a vacuumed or cleaned version is refused, and the latest still reads', async () => {
@@ -223,65 +209,67 @@ test('a long log is listed in pages, with in-commit timestamps where the table h
   );
 });
 
-test('after a change of policy, the checkpoint steps back and the latest version does not', async () => {
-  const { log, sql } = await create(
-    'stepped',
-    `${TWO}; INSERT INTO $ VALUES (3, 'A', 0); DELETE FROM $ WHERE id = 3`,
-  );
-  expect(await log.hint()).toBe(3);
-  await sql('CREATE COLUMN MASK m ON $ COLUMN n USING NULL');
-  const other = new ServedLog(s3ClientOf(weir, await accessKeyFor(weir, 'ana')), 'c.s.stepped');
-  for (const each of [log, other]) {
-    expect([await each.hint(), (await each.list()).at(-2)!.path]).toEqual([2, logName(3, 'json')]);
-    expect(await each.latestRows()).toEqual([{ id: 1, dept: 'A', n: null }]);
-  }
-});
-
 test.each([
-  ['same', ''],
-  ['altered', '; ALTER TABLE $ ADD COLUMN more INT'],
-])('a commit and a checkpoint of two policies are not joined, in the %s schema', async (name, more) => {
-  const { log, sql } = await create(
-    `joined_${name}`,
-    `${TWO}; INSERT INTO $ VALUES (3, 'A', 0); DELETE FROM $ WHERE id = 3${more}`,
-  );
+  ['table', 'c.s.detour_table', ''],
+  ['view', 'c.s.detour_of', 'CREATE VIEW c.s.detour_of AS SELECT id, n FROM $'],
+  ['vacuumed', 'c.s.detour_vacuumed', 'OPTIMIZE $; VACUUM $ RETAIN 0 HOURS FORCE'],
+])('a change of policy is a detour for a session that holds the %s version', async (kind, name, more) => {
+  const { sql } = await create(`detour_${kind}`, `${TWO}; ${TWO}; ${more}`);
+  const log = new ServedLog(s3, name);
   const latest = await log.hint();
+  const newest = async () => (await log.checkpoints()).at(-1);
+  const before = await log.checkpoint((await newest())!);
   await sql('CREATE COLUMN MASK m ON $ COLUMN n USING NULL');
-  expect(await log.hint()).toBe(latest - 1);
-  await log.commit(latest);
-  await sql('DROP COLUMN MASK m ON $');
-  await expect(log.checkpoint(latest - 1)).rejects.toMatchObject(DENIED);
-  await expect(log.commit(latest)).rejects.toMatchObject(DENIED);
-  expect(await log.latestRows()).toMatchObject([{ id: 1, n: 0 }]);
+  expect([await newest(), await newest()]).toEqual([latest + 1, latest + 1]);
+  expect((await log.list(latest)).at(-2)!.path).toBe(logName(latest, 'json'));
+  await expect(log.commit(latest + 1)).rejects.toMatchObject({ name: 'NoSuchKey' });
+  expect(addsIn(await log.actions((await log.list()).at(-3)!))).toMatchObject([
+    { path: expect.stringContaining('Run the query again') },
+  ]);
+  expect(await newest()).toBe(latest);
+
+  await expect(log.rows(addsIn(before))).rejects.toMatchObject(DENIED);
+  expect(await newest()).toBe(latest + 1);
+  // An engine that opens the table gets none.
+  expect([await log.hint(), await newest(), await newest()]).toEqual([latest, latest, latest]);
+  expect(await log.latestRows()).toMatchObject([{ n: null }, { n: null }]);
 });
 
-test('nor are they when another query lists the log in between', async () => {
-  const { log, sql } = await create('raced', TWO);
-  const first = await log.hint();
+test('what was listed to be joined is fenced under every later policy', async () => {
+  const { log, sql } = await create('fenced', TWO, FEED);
+  await log.hint();
   await sql('DELETE FROM $');
+  expect(await log.checkpoints()).toEqual([0, 1]);
+  expect((await log.list(1)).filter(({ path }) => path.endsWith('.parquet'))).toHaveLength(4);
+  const isFenced = async (version: number) =>
+    addsIn(await log.commit(version)).some(({ path }) => path.includes('Run the query again'));
+  expect(await isFenced(2)).toBe(false);
+  for (const change of ['CREATE COLUMN MASK m ON $ COLUMN n USING NULL', TWO, 'DROP COLUMN MASK m ON $']) {
+    await sql(change);
+    for (const _ of ['before a listing', 'after it']) {
+      await expect(log.checkpoint(1)).rejects.toMatchObject(DENIED);
+      expect(await isFenced(2)).toBe(true);
+      await log.list();
+    }
+  }
+  await sql(TWO);
   await log.list();
-  expect(await log.commit(first + 1)).toContainEqual({ remove: expect.anything() });
-  await sql('CREATE COLUMN MASK m ON $ COLUMN n USING NULL');
-  const other = new ServedLog(s3, 'c.s.raced').latestRows();
-  await Promise.race([other, pause(500)]);
-  await expect(log.checkpoint(first)).rejects.toMatchObject(DENIED);
-  expect(await other).toEqual([]);
+  expect(await isFenced(4)).toBe(false);
+  expect(await log.changes(await log.commit(2))).toMatchObject([{ id: 1, _change_type: 'delete' }]);
+  const travelled = (await log.list()).find(({ path }) => path.startsWith(logName(1, 'checkpoint')))!;
+  expect(await log.rows(addsIn(await log.actions(travelled)))).toMatchObject([{ id: 1 }]);
 });
 
-test('nor are those of two steps of the clock, whose files can both be read', async () => {
+test("a query reads its files to the end when a filter's clock steps", async () => {
   vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
-  const step = () => vi.setSystemTime(Date.now() + 300_000);
   const { log } = await create(
     'clocked',
     `${TWO}; ${TWO}; OPTIMIZE $;
      CREATE RESTRICTIVE ROW FILTER t ON $ AS (id < second(current_timestamp()) + minute(current_timestamp()) + 2)`,
   );
-  await log.hint();
-  step();
   const before = await log.checkpoint(await log.hint());
-  step();
+  vi.setSystemTime(Date.now() + 300_000);
   expect(await log.rows(addsIn(before))).toHaveLength(2);
-  await expect(log.commit(3)).rejects.toMatchObject(DENIED);
   expect(await log.latestRows()).toHaveLength(2);
   expect(idIn(await log.commit(3))).not.toBe(idIn(before));
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test, vi } from 'vitest';
+import { VirtualLogs } from '../../libs/governed-read/src/files/gateway/virtual-logs.js';
 import { dateCommits } from '../gateway/history.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { documented, gatewayValues } from './engine.fixture.js';
@@ -97,16 +98,65 @@ test('batch queries recover from each change of policy, with no commit and acros
   }
 });
 
+test('so do those of a view, of a table whose last commit was vacuumed, and of a frame that is kept', async () => {
+  const { sql, ids, url } = await create(
+    'purged',
+    `INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0), (3, 'A', 0); DELETE FROM $ WHERE id = 3;
+     VACUUM $ RETAIN 0 HOURS FORCE; CREATE VIEW c.s.summed AS SELECT count(*) AS n FROM $`,
+  );
+  const counted = () => spark.sql('SELECT n FROM delta.`s3a://weir/c/s/summed`');
+  expect([await ids(), await counted()]).toEqual([[1], [{ n: 1 }]]);
+  await sql("CREATE ROW FILTER b ON $ AS (dept = 'B') EXCEPT admins");
+  expect([await ids(), await counted()]).toEqual([[1, 2], [{ n: 2 }]]);
+
+  const kept = () => spark.run('frame = spark._kept.select("id")');
+  await spark.run(`frame = spark._kept = spark.read.format("delta").load("${url}")`);
+  await sql('DROP ROW FILTER f ON $');
+  await expect(kept()).rejects.toThrow(/Run the query again/);
+  expect(await kept()).toEqual([{ id: 2 }]);
+});
+
+test('commits that are fenced give their changes and their versions, and no snapshot of two policies', async () => {
+  const { sql, ids, url } = await create('fenced', "INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0)", FEED);
+  expect(await ids()).toEqual([1]);
+  await sql("INSERT INTO $ VALUES (3, 'A', 0); DELETE FROM $ WHERE id < 3");
+  // A snapshot that has read the log for its schema, and not yet for its files.
+  await spark.run(`log = spark._jvm.org.apache.spark.sql.delta.DeltaLog.forTable(spark._jsparkSession, "${url}")
+spark.read.format("delta").load("${url}").schema
+spark._held = log.unsafeVolatileSnapshot()
+frame = spark.range(0)`);
+  await sql("CREATE ROW FILTER b ON $ AS (dept = 'B') EXCEPT admins");
+  await expect(spark.run('frame = spark.range(spark._held.numOfFiles())')).rejects.toThrow(
+    /Run the query again|FAILED_READ_FILE.*checkpoint/,
+  );
+  expect([await ids(), await ids('VERSION AS OF 1'), await ids('VERSION AS OF 2')]).toEqual([
+    [3],
+    [1, 2],
+    [1, 2, 3],
+  ]);
+  const changes = await spark.run(
+    `frame = spark.read.format("delta").option("readChangeFeed", "true").option("startingVersion", 2).load("${url}")`,
+  );
+  expect(changes.map((row) => `${row['id']} ${row['_change_type']}`).sort()).toEqual([
+    '1 delete',
+    '2 delete',
+    '3 insert',
+  ]);
+});
+
 test('a stream gets each visible row once across restarts, and stops when its view changes', async () => {
   const insert = (id: number) => `INSERT INTO $ VALUES (${id}, 'A', 0), (${-id}, 'B', 0)`;
   const { url, sql } = await create('stream', `${insert(1)}; ${insert(2)}`);
   let stream = await follow(url);
   expect(await stream.ids()).toEqual([1, 2]);
   await restartWeir();
+  const served = vi.spyOn(VirtualLogs.prototype, 'of');
   await sql(
     `${insert(3)}; DELETE FROM $ WHERE id = -1; CREATE COLUMN MASK m ON $ COLUMN n USING NULL EXCEPT ana, admins`,
   );
   expect(await stream.ids()).toEqual([1, 2, 3]);
+  // It has read no checkpoint but the one that it began with.
+  expect(new Set(served.mock.calls.map(([, { version }]) => version))).toEqual(new Set([2]));
   await stream.stop();
   await sql(`OPTIMIZE $; ${insert(4)}`);
   stream = await follow(url);

@@ -28,6 +28,9 @@ import { BucketListing } from './files/gateway/bucket-listing.js';
 import { BucketObjects } from './files/gateway/bucket-objects.js';
 import { BucketTables } from './files/gateway/bucket-tables.js';
 import { CheckpointMarks } from './files/gateway/checkpoint-marks.js';
+import { CommitTimes } from './files/gateway/commit-times.js';
+import { FollowedCommits } from './files/gateway/followed-commits.js';
+import { StaleSessions } from './files/gateway/stale-sessions.js';
 import { FilePlaces } from './files/gateway/file-places.js';
 import { LogFolder } from './files/gateway/log-folder.js';
 import { ReadRecords } from './files/gateway/read-records.js';
@@ -79,6 +82,9 @@ const INTERNAL = [
   BucketTables,
   CommitHistory,
   CheckpointMarks,
+  CommitTimes,
+  FollowedCommits,
+  StaleSessions,
   CountStore,
   Decider,
   FilePlaces,

@@ -40,8 +40,6 @@ export interface ServedCommit {
   readonly feed: readonly ServedFile[];
   /** False also where engines could not read the changes before it in the schema after it. */
   readonly hasFeed: boolean;
-  /** No source file leaves the table, not even a hidden one. */
-  readonly onlyAppends: boolean;
 }
 
 /** Where to look for a source file: among a version's files, or only those of them that a commit names. */
@@ -169,8 +167,7 @@ export class ServedHistory {
     }
     const moved = (files: typeof added): MovedFile[] =>
       files.map(({ file, changes }) => ({ ...file, dataChange: changes && !isIdle }));
-    const onlyAppends = !removes && removed.length === 0;
-    return { timestamp, added: moved(added), removed: moved(removed), feed, hasFeed, onlyAppends };
+    return { timestamp, added: moved(added), removed: moved(removed), feed, hasFeed };
   }
 
   /** Whether the commit rewrote visible rows only to change hidden ones. */

@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { hasCode } from '#lib/errors';
 import { Gatekeeper, type KeyCaller } from '#lib/identity';
 import type { ByteRange } from '#lib/storage';
 import { IcebergObjects } from '../iceberg/iceberg-objects.js';
@@ -12,6 +11,7 @@ import { FilePlaces } from './file-places.js';
 import { type FileKey, type LogKey, parseTableKey, splitKey, type TableKey, type TableRoot } from './keys.js';
 import { type FoundInLog, LogFolder } from './log-folder.js';
 import { ReadRecords } from './read-records.js';
+import { StaleSessions } from './stale-sessions.js';
 import type { Reading } from './virtual-commits.js';
 import { dataInfoOf, feedInfoOf, loggedInfoOf, type ObjectInfo } from './virtual-log.js';
 
@@ -36,6 +36,7 @@ export class BucketObjects {
     private readonly tables: BucketTables,
     private readonly files: BucketFiles,
     private readonly log: LogFolder,
+    private readonly sessions: StaleSessions,
     private readonly places: FilePlaces,
     private readonly records: ReadRecords,
     private readonly iceberg: IcebergObjects,
@@ -61,7 +62,12 @@ export class BucketObjects {
     wanted: TableKey,
   ): Promise<BucketObject | undefined> {
     const reading = { caller, root, servable: await this.tables.admit(caller, root) };
-    if ('id' in wanted) return this.file(reading, wanted, rest);
+    if ('id' in wanted) {
+      return this.file(reading, wanted, rest).catch(async (error: unknown) => {
+        await this.sessions.noteFailure(reading, error);
+        throw error;
+      });
+    }
     const found = await this.inLog(reading, wanted);
     if (!found) return undefined;
     const { chunks, ...info } = found.object;
@@ -88,14 +94,7 @@ export class BucketObjects {
         : await this.tables.openFor(caller, servable, wanted);
     const holder = wanted.kind === 'feed' ? table.history?.feed : table;
     if (!holder) return undefined;
-    const found = await this.files
-      .findIn(caller, servable, holder, wanted.id)
-      .catch(async (error: unknown) => {
-        // The source was replaced without a commit, and only a checkpoint tells an engine its new name.
-        if (wanted.kind === 'lasting' && hasCode(error, 'PERMISSION_DENIED'))
-          await this.log.startAnew(reading);
-        throw error;
-      });
+    const found = await this.files.findIn(caller, servable, holder, wanted.id);
     const info = INFO_OF[wanted.kind](found.table, found.file);
     return info.key === key
       ? { ...info, read: (range) => this.files.read(caller, root, found, range) }

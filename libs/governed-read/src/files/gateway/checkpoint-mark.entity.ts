@@ -7,7 +7,9 @@ export class CheckpointMarkEntity {
   @PrimaryColumn('uuid') principalId!: string;
   @Column('text') view!: string;
   @Column('double precision') version!: number;
-  @Column('double precision', { nullable: true }) size!: number | null;
-  @Column('double precision', { nullable: true }) changedAt!: number | null;
-  @Column('timestamptz', { nullable: true }) replayedAt!: Date | null;
+  @Column('double precision') size!: number;
+  @Column('double precision', { default: 0 }) followsFrom!: number;
+  @Column('double precision', { default: 0 }) followed!: number;
+  @Column('double precision', { default: 0 }) fence!: number;
+  @Column('boolean', { default: false }) isStale!: boolean;
 }

@@ -1,63 +1,83 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '#lib/store/internal';
+import type { Servable } from '../servable.js';
 
-/** The newest checkpoint that a principal's log of a table lists. Every earlier version has one too. */
-export interface Mark {
+const COLUMNS = 'view, version, size, follows_from AS "followsFrom", followed, fence, is_stale AS "isStale"';
+const OWN = 'table_id = $1 AND principal_id = $2';
+
+/** The newest checkpoint that a principal's engines have been given under its exact name. */
+export interface Checkpoint {
   /** What the principal saw of the table then. */
   readonly view: string;
   readonly version: number;
-  /** Null where it is listed at the padded size. */
-  readonly size: number | null;
-  /** The table's version when `view` changed, until there is a later one. */
-  readonly changedAt: number | null;
+  readonly size: number;
 }
 
-export interface StoredMark extends Mark {
-  /** Since an engine last listed or fetched a commit after the checkpoint. */
-  readonly idleMs: number | null;
+export interface Mark extends Checkpoint {
+  /** No commits may follow a checkpoint before this version. */
+  readonly followsFrom: number;
+  /** The last commit that was ever listed after a checkpoint, or 0. */
+  readonly followed: number;
+  /** The same, under the views before this one. */
+  readonly fence: number;
+  /** An engine may hold this very version with names that are refused now. */
+  readonly isStale: boolean;
 }
 
-export interface MarkKey {
-  readonly tableId: string;
-  readonly principalId: string;
-}
+const keyOf = ({ securable, subject }: Servable): string[] => [securable.id, subject.id];
 
-/** In the database, since an engine may get the hint from one replica and the listing from another. */
+/** In the database, since an engine may get each part of the log from another replica. */
 @Injectable()
 export class CheckpointMarks {
   constructor(private readonly database: Database) {}
 
-  async get({ tableId, principalId }: MarkKey): Promise<StoredMark | undefined> {
-    const sql = `SELECT view, version, size, changed_at AS "changedAt",
-        extract(epoch FROM clock_timestamp() - replayed_at)::float8 * 1000 AS "idleMs"
-      FROM gateway_checkpoints WHERE table_id = $1 AND principal_id = $2`;
-    return (await this.database.query<StoredMark>(sql, [tableId, principalId]))[0];
+  async get(servable: Servable): Promise<Mark | undefined> {
+    const sql = `SELECT ${COLUMNS} FROM gateway_checkpoints WHERE ${OWN}`;
+    return (await this.database.query<Mark>(sql, keyOf(servable)))[0];
   }
 
-  /** False where the mark is no longer that view's. */
-  async noteReplay({ tableId, principalId }: MarkKey, view: string): Promise<boolean> {
-    const sql = `WITH noted AS (UPDATE gateway_checkpoints SET replayed_at = clock_timestamp()
-      WHERE table_id = $1 AND principal_id = $2 AND view = $3 RETURNING 1) SELECT * FROM noted`;
-    return (await this.database.query(sql, [tableId, principalId, view])).length > 0;
-  }
-
-  /** A slow request does not take back a checkpoint that a later one has named. */
-  async set({ tableId, principalId }: MarkKey, mark: Mark): Promise<void> {
-    await this.database.query(
-      `INSERT INTO gateway_checkpoints AS c (table_id, principal_id, view, version, size, changed_at)
-       SELECT s.id, p.id, $3::text, $4::float8, $5::float8, $6::float8
+  /** Undefined for a slow request, where a later one has moved it further. */
+  async move(servable: Servable, { view, version, size }: Checkpoint): Promise<Mark | undefined> {
+    const [moved] = await this.database.query<Mark>(
+      `INSERT INTO gateway_checkpoints AS c (table_id, principal_id, view, version, size)
+       SELECT s.id, p.id, $3::text, $4::float8, $5::float8
        FROM securables s, principals p WHERE s.id = $1 AND p.id = $2
-       ON CONFLICT (table_id, principal_id) DO UPDATE
-       SET view = excluded.view, version = excluded.version, changed_at = excluded.changed_at,
-         size = coalesce(excluded.size, CASE WHEN (c.view, c.version) = (excluded.view, excluded.version) THEN c.size END)
-       WHERE c.view <> excluded.view OR c.version <= excluded.version`,
-      [tableId, principalId, mark.view, mark.version, mark.size, mark.changedAt],
+       ON CONFLICT (table_id, principal_id) DO UPDATE SET view = $3, version = $4, size = $5,
+         fence = CASE WHEN c.view = $3 THEN c.fence ELSE c.followed END,
+         is_stale = c.version = $4 AND (c.is_stale OR c.view <> $3),
+         follows_from = CASE WHEN c.version = $4 AND c.view <> $3 THEN $4 + 2 ELSE c.follows_from END
+       WHERE c.version <= $4 RETURNING ${COLUMNS}`,
+      [...keyOf(servable), view, version, size],
     );
+    return moved;
   }
 
-  /** The next request then finds a checkpoint at the latest version. */
-  async clear({ tableId, principalId }: MarkKey): Promise<void> {
-    const sql = 'DELETE FROM gateway_checkpoints WHERE table_id = $1 AND principal_id = $2';
-    await this.database.query(sql, [tableId, principalId]);
+  /** False where the mark has moved meanwhile. */
+  async follow(servable: Servable, { view, version, fence }: Mark, upTo: number): Promise<boolean> {
+    const sql = `WITH noted AS (UPDATE gateway_checkpoints SET followed = greatest(followed, $6)
+      WHERE ${OWN} AND view = $3 AND version = $4 AND fence = $5 RETURNING 1) SELECT * FROM noted`;
+    return (await this.database.query(sql, [...keyOf(servable), view, version, fence, upTo])).length > 0;
+  }
+
+  /** Where the way from the mark to the latest version leads through this one. */
+  async stopFollowing(servable: Servable, version: number): Promise<void> {
+    const sql = `UPDATE gateway_checkpoints SET follows_from = greatest(follows_from, version + 1)
+      WHERE ${OWN} AND version <= $3`;
+    await this.database.query(sql, [...keyOf(servable), version]);
+  }
+
+  /** No commits may then follow the checkpoint that the engine holds, nor its detour. */
+  async setStale(servable: Servable): Promise<void> {
+    const sql = `UPDATE gateway_checkpoints SET is_stale = true, follows_from = version + 2 WHERE ${OWN} AND NOT is_stale`;
+    await this.database.query(sql, keyOf(servable));
+  }
+
+  async endStale(servable: Servable): Promise<void> {
+    const sql = `UPDATE gateway_checkpoints SET is_stale = false WHERE ${OWN} AND is_stale`;
+    await this.database.query(sql, keyOf(servable));
+  }
+
+  async clear(servable: Servable): Promise<void> {
+    await this.database.query(`DELETE FROM gateway_checkpoints WHERE ${OWN}`, keyOf(servable));
   }
 }

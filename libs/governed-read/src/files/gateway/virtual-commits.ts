@@ -23,17 +23,12 @@ export interface VirtualCommit {
   /** At the commit's version. */
   readonly table: ServedTable;
   readonly object: LogObject;
-  /** The version before is served too, or there is none. */
-  readonly follows: boolean;
-  readonly onlyAppends: boolean;
 }
 
-type Described = Omit<VirtualCommit, 'table'>;
-
-const KEEPING: Keeping<Described | undefined> = {
+const KEEPING: Keeping<LogObject | undefined> = {
   limit: { perPrincipal: 512, noun: 'commits' },
   cacheBytes: 64 * 2 ** 20,
-  bytesOf: (commit) => (commit?.object.size ?? 0) + 1000,
+  bytesOf: (commit) => (commit?.size ?? 0) + 1000,
   keptMs: 60_000,
   isRenewed: false,
 };
@@ -41,7 +36,7 @@ const KEEPING: Keeping<Described | undefined> = {
 /** Makes each commit of a served log when it is asked for, in the background, and keeps it for a while. */
 @Injectable()
 export class VirtualCommits {
-  private readonly commits: KeptWork<Described | undefined>;
+  private readonly commits: KeptWork<LogObject | undefined>;
 
   constructor(
     @Inject(CATALOG_OPTIONS) options: CatalogOptions,
@@ -60,7 +55,7 @@ export class VirtualCommits {
     if (!table) return undefined;
     const id = await this.tables.logIdOf(caller, root, servable, table);
     const key = `${id} ${table.fingerprint} ${table.view}`;
-    const work = async (signal: AbortSignal): Promise<Described | undefined> => {
+    const work = async (signal: AbortSignal): Promise<LogObject | undefined> => {
       const before =
         version > 0 ? await this.tables.openIfReadable(caller, servable, version - 1) : undefined;
       const [history, earlier] = [table.history!, before?.history];
@@ -69,14 +64,10 @@ export class VirtualCommits {
       const served = await history.commit(earlier, signal).catch(ignoreUnavailable);
       if (!served) return undefined;
       this.places.noteCommit(table, before, served);
-      return {
-        object: servedCommitOf(table, id, before, served),
-        follows: before !== undefined || version === 0,
-        onlyAppends: served.onlyAppends,
-      };
+      return servedCommitOf(table, id, before, served);
     };
     const confirm = (): Promise<void> => this.tables.confirm(caller, root, table);
-    const commit = await this.commits.of(caller, { key, confirm, work });
-    return commit && { ...commit, table };
+    const object = await this.commits.of(caller, { key, confirm, work });
+    return object && { object, table };
   }
 }

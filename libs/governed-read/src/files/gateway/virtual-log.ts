@@ -31,7 +31,6 @@ export interface VirtualLog {
   /** The same with zeros before its footer. It throws where the checkpoint is too large for that. */
   padded(): LogObject;
   readonly hint: LogObject;
-  readonly paddedHint: LogObject;
   /** In order. */
   readonly data: readonly ObjectInfo[];
 }
@@ -45,22 +44,18 @@ export async function virtualLogOf(
   const { version, timestamp } = table;
   const data = files.map((file) => loggedInfoOf(table, file));
   const actions = [
-    { metaData: metadataOf(table, id, table.hasChangeFeed ? { [FEED]: 'true' } : {}) },
+    { metaData: snapshotMetadataOf(table, id) },
     ...files.map((file, index) => ({ add: addOf(data[index]!, file, true) })),
     // Last, so that Spark fails if it reads only as far as a size that it knew under another policy.
     { protocol: protocolOf(table) },
   ];
   const bytes = await encodeCheckpoint(actions);
-  const hintWith = (more: object): LogObject => {
-    const hint = { version, size: actions.length, numOfAddFiles: files.length, ...more };
-    return logObject(HINT, timestamp, Buffer.from(JSON.stringify(hint).padEnd(HINT_BYTES)));
-  };
+  const hint = { version, size: actions.length, numOfAddFiles: files.length, sizeInBytes: bytes.length };
   const checkpoint = logObject(checkpointKey(version), timestamp, bytes);
   return {
     checkpoint,
     padded: () => paddedOf(checkpoint, version, bytes),
-    hint: hintWith({ sizeInBytes: bytes.length }),
-    paddedHint: hintWith({ parts: 2 }),
+    hint: logObject(HINT, timestamp, Buffer.from(JSON.stringify(hint).padEnd(HINT_BYTES))),
     data: data.toSorted((a, b) => (a.key < b.key ? -1 : 1)),
   };
 }
@@ -70,6 +65,36 @@ let noActions: Promise<Uint8Array> | undefined;
 /** The second part of a padded checkpoint. delta-kernel-rs refuses one of a single part. */
 export async function emptyPartOf(version: number, modifiedAt: Date): Promise<LogObject> {
   return logObject(emptyKey(version), modifiedAt, await (noActions ??= encodeCheckpoint([])));
+}
+
+/** Spark then fails to list a snapshot's files, since it parses every path before it skips any. Streams pass over it. */
+const UNREPLAYABLE = {
+  add: {
+    path: 'What the reader may see of the table has changed. Run the query again.',
+    partitionValues: {},
+    size: 1,
+    modificationTime: 0,
+    dataChange: false,
+  },
+};
+
+/** The commit, for those who read its changes and do not replay it. */
+export function fencedOf({ key, modifiedAt, size, chunks }: LogObject): LogObject {
+  const bytes = Buffer.concat([...chunks({ start: 0, end: size })]);
+  const at = bytes.indexOf('\n') + 1;
+  const line = Buffer.from(`${JSON.stringify(UNREPLAYABLE)}\n`);
+  return logObject(key, modifiedAt, Buffer.concat([bytes.subarray(0, at), line, bytes.subarray(at)]));
+}
+
+/** A checkpoint after the latest version, with a schema only. A stream that began at it would miss a commit. */
+export async function detourOf(latest: ServedTable, id: string): Promise<LogObject> {
+  const [version, { timestamp }] = [latest.version + 1, latest];
+  const bytes = await encodeCheckpoint([
+    { metaData: snapshotMetadataOf(latest, id) },
+    UNREPLAYABLE,
+    { protocol: protocolOf(latest) },
+  ]);
+  return paddedOf(logObject(checkpointKey(version), timestamp, bytes), version, bytes);
 }
 
 export function servedCommitOf(
@@ -214,6 +239,9 @@ function protocolOf({ schema: { features }, hasChangeFeed }: ServedTable): objec
   if (features.length > 0) return protocolWith(features, hasChangeFeed ? ['changeDataFeed'] : []);
   return { minReaderVersion: 1, minWriterVersion: hasChangeFeed ? 4 : 1 };
 }
+
+const snapshotMetadataOf = (table: ServedTable, id: string): object =>
+  metadataOf(table, id, table.hasChangeFeed ? { [FEED]: 'true' } : {});
 
 function metadataOf({ schema }: ServedTable, id: string, configuration: object): object {
   return {

@@ -22,7 +22,10 @@ afterAll(() => weir?.stop());
 /** A new filtered table, and a new user who may read it. Both have the name. */
 async function fresh(): Promise<{ name: string; key: string; s3: S3Client }> {
   const name = `n${++cases}`;
-  await weir.createTable(`c.s.${name}`, { columns: { id: 'integer' }, rows: [[1], [2], [3]] });
+  await weir.createTable(`c.s.${name}`, {
+    columns: { id: 'integer', more: 'integer' },
+    rows: [1, 2, 3].map((id) => [id, id]),
+  });
   await weir.sql(`CREATE ROW FILTER f ON c.s.${name} AS (id <> 2);
     CREATE USER ${name}; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG c TO ${name}`);
   const keys = await accessKeyFor(weir, name);
@@ -82,16 +85,20 @@ test.each(['counting', 'building'] as const)(
   },
 );
 
-test.each(['counting', 'building'] as const)(
-  'slow %s for Iceberg suggests no PREPARE TABLE',
-  async (step) => {
+test.each([
+  ['counting', undefined, /PREPARE TABLE/],
+  ['building', ['id', 'more'], /PREPARE TABLE/],
+  ['building', ['id'], /Try again shortly\.$/],
+] as const)(
+  'slow %s of %j for Iceberg suggests PREPARE TABLE only if that helps',
+  async (step, select, advice) => {
     const { name } = await fresh();
     const table = await IcebergTable.load(await weir.as(name), name);
-    const url = step === 'building' ? (await table.plan())[0]! : table.snapshots.at(-1)!['manifest-list'];
+    const url = select ? (await table.plan({ select }))[0]! : table.snapshots.at(-1)!['manifest-list'];
     const { release } = hold(step);
     await expect(table.get(url)).rejects.toMatchObject({
       name: 'SlowDown',
-      message: expect.stringMatching(/Try again shortly\.$/),
+      message: expect.stringMatching(advice),
     });
     release();
   },

@@ -63,7 +63,15 @@ export {
 export { skippingColumns } from './rewrite/skipping-columns.js';
 export { declaredSize } from './rewrite/declared-size.js';
 export { aboveAllStartingWith, type SureBounds, sureBoundsOf } from './rewrite/sure-bounds.js';
-export type { FieldIds, FileShape, FileSpec, VisibleRows } from './rewrite/file-spec.js';
+export type { FileShape, FileSpec, VisibleRows } from './rewrite/file-spec.js';
+export {
+  type FieldIds,
+  type FileLabels,
+  type LabelledLayout,
+  labelledLayoutOf,
+  labelledSize,
+  readLabelled,
+} from './rewrite/labelled-file.js';
 export { mayHoldForeignValues } from './rewrite/splice-plan.js';
 export { changedSlices, extraFieldsOf, type FileSlice, sliceOf } from './rewrite/file-slice.js';
 export { type SourceFile, sourceFinder } from './rewrite/source-file.js';

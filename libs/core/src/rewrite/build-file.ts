@@ -1,7 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
+import { parquetSchema } from 'hyparquet';
 import { collect, diskFailure } from '#lib/storage';
 import { footerRange } from '../read/footer.js';
 import { GREGORIAN_MARKER, isBySpark } from '../read/spark-calendar.js';
@@ -11,8 +11,8 @@ import type { BuiltLayout } from './built-layout.js';
 import { type BuiltPart, writeParts } from './built-parts.js';
 import { type ChunkStatistics, chunkStatisticsOf } from './chunk-statistics.js';
 import { leafPositionsOf } from './column-chunks.js';
-import type { FieldIds, FileSpec } from './file-spec.js';
-import { CREATED_BY, layOut, type ServedChunk } from './served-footer.js';
+import type { FileSpec } from './file-spec.js';
+import { CREATED_BY, elementsOf, layOut, type ServedChunk } from './served-footer.js';
 import { planSplice, type SplicePlan } from './splice-plan.js';
 
 export interface BuildOptions extends ReadOptions {
@@ -125,7 +125,8 @@ function layoutOf(
   });
 
   const layout = layOut(
-    columns.map(({ elements }, at) => withIds(elements, spec.shape.fieldIds?.[at])),
+    // The source's own ids are never served.
+    columns.map(({ elements }) => elements.map(({ field_id: _own, ...element }) => element)),
     (plan.groups ?? builtGroups).map(({ rowCount }, group) => ({
       rowCount,
       chunks: columns.flatMap(({ chunksIn }) => chunksIn(group)),
@@ -134,20 +135,6 @@ function layoutOf(
   );
   return { ...layout, builtBytes: parts.at(-1)?.end ?? 0 };
 }
-
-/** The source's own ids are never served. */
-function withIds(elements: readonly SchemaElement[], ids: FieldIds | undefined): SchemaElement[] {
-  if (ids && ids.length !== elements.length)
-    throw new Error("The field ids do not match the column's schema");
-  return elements.map(({ field_id: _own, ...element }, at) =>
-    ids?.[at] === undefined ? element : { ...element, field_id: ids[at] },
-  );
-}
-
-const elementsOf = ({ element, children }: SchemaTree): SchemaElement[] => [
-  element,
-  ...children.flatMap(elementsOf),
-];
 
 /** Otherwise a reader would get the values of one row beside those of another. */
 function assertAligned(

@@ -20,7 +20,10 @@ export interface BuiltLayout {
   readonly builtBytes: number;
 }
 
-export type SegmentReaders = Record<Segment['from'], (range: ByteRange) => AsyncIterable<Uint8Array>>;
+export type SegmentReaders = Record<
+  Segment['from'],
+  (range: ByteRange) => AsyncIterable<Uint8Array> | Iterable<Uint8Array>
+>;
 
 /** A range of the served file at this size: the row groups, then zeros, then the footer. */
 export async function* readBuilt(

@@ -1,5 +1,5 @@
 import type { ColumnMetaData } from 'hyparquet';
-import type { Expr } from '#lib/expr';
+import type { DataType, Expr } from '#lib/expr';
 import type { NamedExpr } from '../read/query.js';
 import { ROWS_IN_GROUP } from './build-columns.js';
 import { LONGEST_BOUND_BYTES } from './chunk-statistics.js';
@@ -13,7 +13,6 @@ const FILE_BYTES = 288;
 const GROUP_ENTRY_BYTES = 48;
 const CHUNK_ENTRY_BYTES = 80;
 const SCHEMA_ELEMENT_BYTES = 32;
-const FIELD_ID_BYTES = 6;
 /** A page header, a compression frame, and the last block of levels, which is written in full. */
 const CHUNK_BYTES = 112;
 const NESTING_BYTES = 64;
@@ -31,9 +30,9 @@ const DICTIONARY_VALUE_BYTES = 32;
  * It always holds, unless a column of `columnsToMeasure` is built unmeasured and so is estimated from the source.
  * Undefined where a mask allows no estimate: measure its column, or build the file first.
  */
-export async function declaredSize(spec: FileSpec): Promise<number | undefined> {
-  const plan = await planSplice(spec);
-  const groupCount = plan.groups?.length ?? Math.ceil(spec.visible.rowCount / ROWS_IN_GROUP);
+export async function declaredSize(spec: FileSpec, known?: SplicePlan): Promise<number | undefined> {
+  const plan = known ?? (await planSplice(spec));
+  const groupCount = groupCountOf(spec, plan);
   let size = FILE_BYTES + groupCount * GROUP_ENTRY_BYTES;
   for (const [index, column] of spec.shape.view.entries()) {
     const spliced = plan.spliced[index];
@@ -41,11 +40,14 @@ export async function declaredSize(spec: FileSpec): Promise<number | undefined> 
       ? total(metadataAt(plan, spliced.positions), (chunk) => Number(chunk.total_compressed_size))
       : builtBytesOf(spec, plan, column, groupCount);
     if (data === undefined) return undefined;
-    const ids = spec.shape.fieldIds?.[index]?.length ?? 0;
-    size += data + footerBytesOf(column, groupCount) + ids * FIELD_ID_BYTES;
+    size += data + footerBytesOf(column.name, column.expr.type, groupCount);
   }
   return Math.ceil(size);
 }
+
+/** The most row groups that the served file will have. */
+export const groupCountOf = ({ visible }: FileSpec, { groups }: SplicePlan): number =>
+  groups?.length ?? Math.ceil(visible.rowCount / ROWS_IN_GROUP);
 
 const total = <T>(items: readonly T[], sizeOf: (item: T) => number): number =>
   items.reduce((sum, item) => sum + sizeOf(item), 0);
@@ -53,8 +55,8 @@ const total = <T>(items: readonly T[], sizeOf: (item: T) => number): number =>
 const metadataAt = ({ footer }: SplicePlan, positions: readonly number[]): ColumnMetaData[] =>
   chunksAt(footer, positions).flatMap((chunk) => chunk.meta_data ?? []);
 
-function footerBytesOf({ name, expr }: NamedExpr, groupCount: number): number {
-  return total(storedLeavesOf(expr.type), ({ path, type }) => {
+export function footerBytesOf(name: string, columnType: DataType, groupCount: number): number {
+  return total(storedLeavesOf(columnType), ({ path, type }) => {
     const names = total([name, ...path], (part) => Buffer.byteLength(part) + 3);
     const isText = type.kind === 'string' || type.kind === 'binary';
     const bound = isText ? LONGEST_BOUND_BYTES : type.kind === 'decimal' ? 16 : widthOf(type) + 1;

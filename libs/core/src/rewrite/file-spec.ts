@@ -11,12 +11,7 @@ export interface FileShape {
   readonly view: readonly NamedExpr[];
   /** Whether the reader has a row filter on the table, even one that every row of this file passes. */
   readonly hidesRows: boolean;
-  /** For each column of the view. Without them the footer has no field ids. */
-  readonly fieldIds?: readonly FieldIds[] | undefined;
 }
-
-/** One for each element of a column's Parquet schema, depth first. The repeated group of a list or a map has none. */
-export type FieldIds = readonly (number | undefined)[];
 
 /** What is known of the rows that a slice and its filter leave. It is plain JSON. */
 export interface VisibleRows {

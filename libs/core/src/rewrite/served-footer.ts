@@ -87,6 +87,12 @@ export function layOut(
   return { segments, footer: footer.toString('base64'), size: offset + footer.length };
 }
 
+/** Depth first. */
+export const elementsOf = ({ element, children }: SchemaTree): SchemaElement[] => [
+  element,
+  ...children.flatMap(elementsOf),
+];
+
 const leafPathsOf = ({ children, path }: SchemaTree): string[][] =>
   children.length === 0 ? [path] : children.flatMap(leafPathsOf);
 

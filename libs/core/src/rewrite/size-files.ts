@@ -3,7 +3,7 @@ import { mapInParallel } from '../engine/slots.js';
 import { SMALL_FILE_BYTES } from '../read/footer.js';
 import type { NamedExpr } from '../read/query.js';
 import { type Counting, countRows } from './count-rows.js';
-import { declaredSize } from './declared-size.js';
+import { declaredSize, groupCountOf } from './declared-size.js';
 import { extraFieldsOf } from './file-slice.js';
 import type { FileSpec, VisibleRows } from './file-spec.js';
 import { columnsToMeasure, plainBytesOf } from './plain-bytes.js';
@@ -18,6 +18,8 @@ export interface CountedFile {
   readonly visible: VisibleRows;
   /** 0 where no row is visible. */
   readonly size: number;
+  /** The most row groups that it will have. */
+  readonly groupCount: number;
 }
 
 export interface Sizing extends Omit<Counting, 'measured'> {
@@ -71,9 +73,12 @@ export async function sizeFiles(files: readonly UncountedFile[], sizing: Sizing)
   return mapInParallel(files, FOOTERS_AT_ONCE, async (file, index) => {
     sizing.signal?.throwIfAborted();
     const rows = visible[index]!;
-    const size = rows.rowCount === 0 ? 0 : await declaredSize({ ...file, visible: rows });
+    if (rows.rowCount === 0) return { visible: rows, size: 0, groupCount: 0 };
+    const spec = { ...file, visible: rows };
+    const plan = await planSplice(spec);
+    const size = await declaredSize(spec, plan);
     if (size === undefined) throw new Error('A column that allows no estimate was not measured');
-    return { visible: rows, size };
+    return { visible: rows, size, groupCount: groupCountOf(spec, plan) };
   });
 }
 

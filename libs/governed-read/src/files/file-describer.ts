@@ -1,5 +1,13 @@
 import { hash } from 'node:crypto';
-import { isWhole, loggedStatistics, mapInParallel, sizeFiles, skippingColumns, type Sizing } from '#lib/core';
+import {
+  isWhole,
+  labelledSize,
+  loggedStatistics,
+  mapInParallel,
+  sizeFiles,
+  skippingColumns,
+  type Sizing,
+} from '#lib/core';
 import type { Candidate, Candidates } from './candidates.js';
 import type { Count, CountedView, Counts, CountStore } from './count-store.js';
 import { Recipes, type Recipe, type RecipeTerms } from './recipes.js';
@@ -138,7 +146,8 @@ export class FileDescriber {
     const rowCount = passedRows ?? count!.visible.rowCount;
     if (rowCount === 0) return undefined;
 
-    const size = count?.size ?? source.size;
+    const labels = schema.labelsOf(slice);
+    const size = count && labels ? labelledSize(count, labels) : (count?.size ?? source.size);
     const stats = (withStats && this.statsOf(recipe, count)) || JSON.stringify({ numRecords: rowCount });
     const file: ServedFile = {
       id: names.id(candidate.locator, name, size),
@@ -155,7 +164,8 @@ export class FileDescriber {
     if (!count) return { file, recipe };
     const spec = { ...recipe.file, visible: count.visible };
     const options = { hashKey: scan.enforcement.hashKey, outsideRoots };
-    return { file, recipe, job: { ...this.view, name, size, spec, options } };
+    const labelled = labels && { labels, size };
+    return { file, recipe, job: { ...this.view, name, size: count.size, spec, options, labelled } };
   }
 
   private statsOf({ file }: Recipe, count: Count | undefined): string | undefined {

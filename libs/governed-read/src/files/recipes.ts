@@ -65,7 +65,6 @@ export class Recipes {
       terms.schema.storedView.map(({ name, expr }) => [name, digest(expr)]),
       isTrue(decision.predicate),
       terms.measured,
-      ...(terms.schema.fieldIds ?? []),
     ]);
     return new Recipes(terms, await sourceFinder(snapshot, terms.outsideRoots), hash('sha256', shape));
   }
@@ -73,7 +72,7 @@ export class Recipes {
   /** The same for all readers with this filter and these masks, at every version with this schema. */
   get viewName(): string {
     const { names, scan } = this.terms;
-    return names.recipe(['counts', this.digestOf(scan.decision.predicate), this.shape]);
+    return names.recipe(['counts and groups', this.digestOf(scan.decision.predicate), this.shape]);
   }
 
   /** Looks up the sources of many candidates together, ahead of `for`. */
@@ -102,7 +101,7 @@ export class Recipes {
       snapshot,
       slice,
       source,
-      shape: { rowFilter, view, hidesRows, fieldIds: schema.fieldIds },
+      shape: { rowFilter, view, hidesRows },
     };
     const origin = [epoch, locator, source.identity];
     const known = { origin: names.recipe(origin), candidate, file };

@@ -1,11 +1,20 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { renameSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import path from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Lake } from '#lib/catalog/internal';
-import { buildFile, readBuilt, type BuildOptions, type FileSpec } from '#lib/core';
+import {
+  buildFile,
+  labelledLayoutOf,
+  readBuilt,
+  readLabelled,
+  type BuildOptions,
+  type FileLabels,
+  type FileSpec,
+  type LabelledLayout,
+} from '#lib/core';
 import { WeirError } from '#lib/errors';
 import { diskFailure, type ByteRange } from '#lib/storage';
 import { BuiltFile, sealBuiltFile, type Sealed } from './built-file.js';
@@ -23,6 +32,8 @@ export interface BuildJob extends Holding {
   readonly size: number;
   readonly spec: FileSpec;
   readonly options: Pick<BuildOptions, 'hashKey' | 'outsideRoots'>;
+  /** Where it is served with labels, and then at this size. They are added to the same built file. */
+  readonly labelled?: { readonly labels: FileLabels; readonly size: number } | undefined;
 }
 
 /** The visible rows do not fit the size that was estimated for them. The table's next listing measures them. */
@@ -50,6 +61,10 @@ export class RewriteCache {
     maxSize: LAYOUTS_BYTES,
     sizeCalculation: ({ layout, size }, file) => file.length + size - layout.builtBytes,
   });
+  private readonly labelled = new LRUCache<string, LabelledLayout>({
+    maxSize: LAYOUTS_BYTES,
+    sizeCalculation: ({ footer, constants }, key) => key.length + footer.length + constants.length,
+  });
 
   constructor(
     private readonly folder: RewriteFolder,
@@ -60,7 +75,7 @@ export class RewriteCache {
     this.building = new SharedWork(new FairQueue(2 * REWRITES_AT_ONCE));
     folder.onDrop(async (prefix, reason) => {
       await this.building.cancel(prefix, reason);
-      forgetUnder(this.layouts, prefix);
+      for (const kept of [this.layouts, this.labelled]) forgetUnder(kept, prefix);
     });
   }
 
@@ -75,11 +90,19 @@ export class RewriteCache {
 
   async *read(job: BuildJob, range: ByteRange, waiter: Waiter): AsyncIterable<Uint8Array> {
     const built = await this.open(job, waiter);
-    try {
-      yield* readBuilt(built.layout, job.size, range, {
+    const read = (wanted: ByteRange): AsyncIterable<Uint8Array> =>
+      readBuilt(built.layout, job.size, wanted, {
         source: (part) => job.spec.source.read(part, waiter.signal),
         built: (part) => built.read(part),
       });
+    try {
+      if (!job.labelled) return yield* read(range);
+      yield* readLabelled(
+        this.labelledLayout(job, job.labelled.labels, built),
+        job.labelled.size,
+        range,
+        read,
+      );
     } finally {
       built.close();
     }
@@ -106,6 +129,14 @@ export class RewriteCache {
       if (this.overflowed.has(file)) throw new Overflow();
       await this.building.join(file, waiter, (signal) => this.write(job, file, waiter.principalId, signal));
     }
+  }
+
+  /** The job's name decides the values of the constants. */
+  private labelledLayout(job: BuildJob, labels: FileLabels, built: BuiltFile): LabelledLayout {
+    const key = `${this.folder.pathOf(job, job.name)} ${hash('sha256', JSON.stringify([...labels.fieldIds]))}`;
+    const layout = this.labelled.get(key) ?? labelledLayoutOf(built.layout, labels);
+    if (this.folder.isEnrolled(job)) this.labelled.set(key, layout);
+    return layout;
   }
 
   private async write(job: BuildJob, file: string, principalId: string, signal: AbortSignal): Promise<void> {

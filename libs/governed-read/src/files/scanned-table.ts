@@ -75,7 +75,7 @@ export class ScannedTable extends ServedTable {
       this.version,
       changes,
       this.decided,
-      ...(this.schema.fieldIds ?? []),
+      ...(this.schema.layout?.values() ?? []),
     ]));
   }
 

@@ -1,5 +1,6 @@
 import {
   type FieldIds,
+  type FileLabels,
   formatPartitionValue,
   type FileSlice,
   type NamedExpr,
@@ -26,15 +27,16 @@ export class ServedSchema {
   readonly unmaskedFields: readonly Field[];
   /** They are all the source's columns, each as it is. */
   readonly isUnchanged: boolean;
-  /** For each stored column, where the files are laid out for Iceberg. */
-  readonly fieldIds: readonly FieldIds[] | undefined;
+  /** The layout leaves out a column that files would otherwise store, so they are built apart. */
+  readonly isNarrowed: boolean;
   private readonly sourcePartitions: readonly string[];
 
   constructor(
     fullName: string,
     view: readonly ViewColumn[],
     snapshot: Pick<Snapshot, 'fields' | 'partitionColumns'>,
-    layout?: FileLayout,
+    /** For Iceberg. */
+    readonly layout?: FileLayout,
   ) {
     const columns = view.filter(
       ({ field }) => field.type.kind !== 'void' && (layout?.has(field.name) ?? true),
@@ -48,10 +50,16 @@ export class ServedSchema {
     const partitions = this.sourcePartitions.flatMap((name) =>
       columns.filter(({ field, masked }) => field.name === name && !masked),
     );
+    const others = columns.filter((column) => !partitions.includes(column));
     // A Parquet file needs a column.
-    const given = layout || partitions.length < columns.length ? partitions : [];
-    const stored = layout ? columns : columns.filter((column) => !given.includes(column));
-    this.fieldIds = layout && stored.map(({ field }) => layout.get(field.name)!);
+    const stored = others.length > 0 ? others : columns;
+    const given = layout || others.length > 0 ? partitions : [];
+    this.isNarrowed = view.some(
+      ({ field, masked }) =>
+        field.type.kind !== 'void' &&
+        layout?.has(field.name) === false &&
+        (masked || !this.sourcePartitions.includes(field.name)),
+    );
     this.fields = columns.map(({ field }) => plainField(field));
     this.partitionFields = given.map(({ field }) => plainField(field));
     this.storedFields = stored.map(({ field }) => plainField(field));
@@ -69,6 +77,15 @@ export class ServedSchema {
       ...(kinds.has('timestamp_ntz') ? ['timestampNtz'] : []),
       ...(kinds.has('variant') ? ['variantType'] : []),
     ];
+  }
+
+  /** What the layout adds to a built file. */
+  labelsOf({ given }: FileSlice): FileLabels | undefined {
+    if (!this.layout) return undefined;
+    const constants = this.partitionFields
+      .filter(({ name }) => !this.storedFields.some((field) => field.name === name))
+      .map(({ name, type }) => ({ name, type, value: given[this.sourcePartitions.indexOf(name)] ?? null }));
+    return { constants, fieldIds: this.layout };
   }
 
   partitionValuesOf({ given }: FileSlice): PartitionValues {

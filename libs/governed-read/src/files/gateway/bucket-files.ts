@@ -68,7 +68,7 @@ export class BucketFiles {
         await this.building.join({
           key: `${principalId} ${tokenId} ${file.id}`,
           principalId,
-          isOnlyOnRead: table.schema.fieldIds !== undefined,
+          isOnlyOnRead: table.schema.isNarrowed,
           confirm: () => this.tables.confirm(caller, root, table),
           work: (signal) => file.build(signal),
         });

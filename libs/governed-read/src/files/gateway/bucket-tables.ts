@@ -96,14 +96,20 @@ export class BucketTables {
     return ownIdOf(await this.openAnew(caller, servable, undefined, table.now));
   }
 
-  /** The table that a data file was listed in. Never "not found", which some engines take for a file to skip. */
+  /**
+   * The table that a data file was listed in. Never "not found", which some engines take for a file to skip.
+   * A listing needs its own, since it is audited as whoever opened the table.
+   */
   async openFor(
     caller: KeyCaller,
     servable: Servable,
     { version, view }: Omit<DataKey, 'id'>,
+    { isOwn = false } = {},
   ): Promise<ServedTable> {
     for (const now of [policyTime(), policyTime(1)]) {
-      const table = await this.openAt(caller, servable, version, now);
+      const table = await (isOwn
+        ? this.openAnew(caller, servable, version, now)
+        : this.openAt(caller, servable, version, now));
       if (table.view === view) return table;
     }
     throw viewEnded(servable, `The file is not part of the table as ${caller.principalName} may see it now`);

@@ -71,7 +71,7 @@ export class IcebergTables {
       const servable = await this.tables.admit(caller, { name });
       const latest = await this.tables.open(caller, servable);
       const table = from
-        ? await this.tables.openFor(caller, servable, from)
+        ? await this.tables.openFor(caller, servable, from, { isOwn: true })
         : await this.snapshot(caller, servable, latest, scan);
       const runs = scan.useSnapshotSchema ? [] : await this.versions.upTo(caller, servable, latest);
       const schemas = runs.map((each) => icebergSchemaOf(each.table));
@@ -107,7 +107,7 @@ export class IcebergTables {
     { snapshotId }: IcebergScan,
   ): Promise<ServedTable> {
     if (snapshotId === undefined || versionOf(snapshotId) === latest.version) return latest;
-    return this.tables.openAt(caller, servable, versionOf(snapshotId)).catch((error: unknown) => {
+    return this.tables.open(caller, servable, versionOf(snapshotId)).catch((error: unknown) => {
       if (!hasCode(error, 'VERSION_UNAVAILABLE')) throw error;
       throw new WeirError('VERSION_UNAVAILABLE', `The table has no snapshot ${snapshotId}`, { public: true });
     });

@@ -5,6 +5,7 @@ import { Browser, type Listing } from '#lib/catalog';
 import { WeirError } from '#lib/errors';
 import { CurrentCaller } from '../../http/authentication.js';
 import { parsed } from '../../http/parsed.js';
+import { PathNames } from './path-names.js';
 import { CONFIG_ROUTE, NAMESPACE_ROUTE, NAMESPACES_ROUTE, type TablePath } from './protocol.js';
 
 const PAGE_SIZE = 1000;
@@ -69,14 +70,14 @@ export class NamespacesController {
   // Before the GET, for which Fastify would otherwise add a HEAD of its own.
   @Head(NAMESPACE_ROUTE)
   @HttpCode(204)
-  async exists(@CurrentCaller() caller: Caller, @Param() path: SchemaPath): Promise<void> {
+  async exists(@CurrentCaller() caller: Caller, @PathNames() path: SchemaPath): Promise<void> {
     await this.namespace(caller, path);
   }
 
   @Get(NAMESPACE_ROUTE)
   async namespace(
     @CurrentCaller() caller: Caller,
-    @Param() { catalog, schema }: SchemaPath,
+    @PathNames() { catalog, schema }: SchemaPath,
   ): Promise<object> {
     const { name, comment } = await this.browser.get(caller, { kind: 'SCHEMA', name: [catalog, schema] });
     return { namespace: [name], properties: comment ? { comment } : {} };
@@ -85,7 +86,7 @@ export class NamespacesController {
   @Get(`${NAMESPACE_ROUTE}/tables`)
   async tables(
     @CurrentCaller() caller: Caller,
-    @Param() { catalog, schema }: SchemaPath,
+    @PathNames() { catalog, schema }: SchemaPath,
     @Query() query: unknown,
   ): Promise<object> {
     const listing = { kind: 'TABLE', parent: [catalog, schema], withViews: true } as const;

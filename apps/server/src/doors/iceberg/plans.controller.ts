@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Body, Controller, Delete, Get, Header, HttpCode, Param, Post } from '@nestjs/common';
+import { Body, Controller, Delete, Get, Header, HttpCode, Post } from '@nestjs/common';
 import { z } from 'zod';
 import type { Caller } from '#lib/audit';
 import { WeirError } from '#lib/errors';
@@ -8,6 +8,7 @@ import { CurrentCaller } from '../../http/authentication.js';
 import { parsed } from '../../http/parsed.js';
 import { printExact } from './exact-json.js';
 import { parseToken, scanOf, tokenOf } from './plan-requests.js';
+import { PathNames } from './path-names.js';
 import { nameOf, PLAN_ROUTE, type TablePath, TASKS_ROUTE } from './protocol.js';
 
 const FILES_IN_PAGE = 1000;
@@ -30,7 +31,7 @@ export class PlansController {
   @AsJson
   async plan(
     @CurrentCaller() caller: Caller,
-    @Param() path: TablePath,
+    @PathNames() path: TablePath,
     @Body() body: unknown,
   ): Promise<string> {
     const request = typeof body === 'string' ? body : '{}';
@@ -40,7 +41,7 @@ export class PlansController {
 
   /** The specification has a completed plan's tasks in its first answer, and not fetched later. So no plan is kept. */
   @Get(`${PLAN_ROUTE}/:id`)
-  async fetch(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<never> {
+  async fetch(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<never> {
     await this.vending.describe(caller, nameOf(path), 'gateway');
     throw new WeirError('NOT_FOUND', 'Weir keeps no plan after its first answer', {
       suggestion: 'Plan the scan again.',
@@ -50,7 +51,7 @@ export class PlansController {
   /** There is nothing to release. */
   @Delete(`${PLAN_ROUTE}/:id`)
   @HttpCode(204)
-  async cancel(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<void> {
+  async cancel(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<void> {
     await this.vending.describe(caller, nameOf(path), 'gateway');
   }
 
@@ -59,7 +60,7 @@ export class PlansController {
   @AsJson
   async tasks(
     @CurrentCaller() caller: Caller,
-    @Param() path: TablePath,
+    @PathNames() path: TablePath,
     @Body() body: unknown,
   ): Promise<string> {
     const token = parsed(FETCH_TASKS, body)['plan-task'];

@@ -1,9 +1,10 @@
-import { Controller, Get, Head, HttpCode, Inject, Param, Post } from '@nestjs/common';
+import { Controller, Get, Head, HttpCode, Inject, Post } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { IcebergTables, type StorageAccess, TableVending } from '#lib/governed-read';
 import { SETTINGS } from '#lib/store';
 import type { ServerOptions } from '../../configuration/server-options.js';
 import { CurrentCaller } from '../../http/authentication.js';
+import { PathNames } from './path-names.js';
 import { nameOf, TABLE_ROUTE, type TablePath } from './protocol.js';
 
 /** Any will do, but a client without one asks AWS for the bucket's. */
@@ -25,12 +26,12 @@ export class TablesController {
   // Before the GET, for which Fastify would otherwise add a HEAD of its own.
   @Head(TABLE_ROUTE)
   @HttpCode(204)
-  async exists(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<void> {
+  async exists(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<void> {
     await this.vending.describe(caller, nameOf(path), 'gateway');
   }
 
   @Get(TABLE_ROUTE)
-  async load(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<object> {
+  async load(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<object> {
     const { metadataLocation, metadata, access } = await this.tables.load(caller, nameOf(path));
     const credential = this.credentialOf(access, caller, path);
     return {
@@ -43,7 +44,7 @@ export class TablesController {
   }
 
   @Get(`${TABLE_ROUTE}/credentials`)
-  async credentials(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<object> {
+  async credentials(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<object> {
     const access = await this.vending.vend(caller, { name: nameOf(path) }, 'READ', 'gateway');
     return { 'storage-credentials': [this.credentialOf(access, caller, path)] };
   }
@@ -51,7 +52,7 @@ export class TablesController {
   /** Reports are not kept. */
   @Post(`${TABLE_ROUTE}/metrics`)
   @HttpCode(204)
-  metrics(@CurrentCaller() caller: Caller, @Param() path: TablePath): Promise<void> {
+  metrics(@CurrentCaller() caller: Caller, @PathNames() path: TablePath): Promise<void> {
     return this.exists(caller, path);
   }
 

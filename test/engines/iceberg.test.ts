@@ -43,6 +43,10 @@ const CASES: Record<string, [object, unknown]> = {
   'a view that is computed': [{ table: 'joined', where: 'id = 1' }, [{ ...NESTED[0], site: 'N' }]],
   'every primitive type': [{ table: 'typed', where: TYPED_FILTER }, [TYPED_ROW]],
   'the same as partition columns': [{ table: 'parted', where: TYPED_FILTER }, [TYPED_ROW]],
+  'partitions in several manifests': [
+    { table: 'many', where: `(n > 9007199254741049 AND name >= 'é') OR n IS NULL`, select: ['id'] },
+    [{ id: 0 }, { id: 58 }, { id: 59 }],
+  ],
   'nested types under a mask': [{ table: 'nested' }, NESTED],
   'a nested field': [{ table: 'nested', select: ['s.y'], where: 's.y = 2' }, [{ s: { y: 2 } }]],
   'swapped names': [{ table: 'swapped', where: `b = 'A'` }, [{ id: 1, b: 'A', a: 'B' }]],
@@ -51,6 +55,10 @@ const CASES: Record<string, [object, unknown]> = {
     [{ a: 'A' }],
   ],
   'time travel to before column mapping': [{ table: 'advanced', snapshot: 1, where: 'id > 0' }, PLAIN],
+  'time travel to before a partition column': [
+    { table: 'reparted', snapshot: 10 ** 15, where: 'id > 0' },
+    [{ id: 1 }],
+  ],
   'version 0': [{ table: 'swapped', snapshot: 10 ** 15 }, []],
 };
 
@@ -73,8 +81,15 @@ async function installTables(): Promise<void> {
     },
     rows: [[1, 'odd', [1, 2], [[1, null]], [['k', [3]]]]],
   });
+  await weir.createTable('c.s.many', {
+    columns: { id: int, n: { kind: 'long' }, name: text },
+    partitionBy: ['n', 'name'],
+    rows: Array.from({ length: 60 }, (_, id) => [id, id === 0 ? null : 2n ** 53n + BigInt(id), `é${id}`]),
+  });
   await weir.sql(`
     CREATE COLUMN MASK m ON c.s.nested COLUMN s.x USING NULL;
+    CREATE TABLE c.s.reparted AS SELECT 1 AS id;
+    CREATE OR REPLACE TABLE c.s.reparted PARTITIONED BY (k) AS SELECT 2 AS id, 3 AS k;
     CREATE TABLE c.s.typed AS SELECT ${list.join()};
     CREATE TABLE c.s.parted PARTITIONED BY (${Object.keys(TYPED).slice(1).join()}) AS SELECT * FROM c.s.typed;
     CREATE TABLE c.s.swapped (id INT, a STRING, b STRING) TBLPROPERTIES ('delta.columnMapping.mode' = 'name');

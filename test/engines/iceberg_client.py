@@ -33,7 +33,8 @@ def read(
         return [scan.count(), len(list(scan.plan_files()))]
     if does == "files":
         files = [pq.read_table(loaded.io.new_input(task.file.file_path).open()) for task in scan.plan_files()]
-        rows = pa.concat_tables(files, promote_options="permissive")
+        names = [field.name for field in loaded.schema().fields]
+        rows = pa.concat_tables(files, promote_options="permissive").select(names)
     else:
         rows = scan.to_arrow()
     return (

@@ -23,6 +23,8 @@ export interface Loaded {
   'metadata-location': string;
   metadata: {
     'current-schema-id': number;
+    'default-spec-id': number;
+    'partition-specs': { 'spec-id': number; fields: { name: string }[] }[];
     schemas: { 'schema-id': number; fields: IcebergField[] }[];
     snapshots: Snapshot[];
   };
@@ -31,6 +33,7 @@ export interface Loaded {
 
 export interface DataFile {
   file_path: string;
+  partition: Record<string, unknown>;
   record_count: number;
   file_size_in_bytes: number;
   lower_bounds: { key: number; value: Buffer }[];

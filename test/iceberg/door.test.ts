@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { serializeSchema, Types } from '#lib/core';
 import { RewriteCache } from '#lib/governed-read/internal';
+import { CountStore } from '../../libs/governed-read/src/files/count-store.js';
 import { accessKeyFor } from '../gateway/client.fixture.js';
 import { expectedRows, installPolicySet, TABLES } from '../gateway/policy-set.fixture.js';
 import { commit } from '../sharing/clinic.fixture.js';
 import { WeirClient } from '../support/client.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
-import { errorOf, IcebergTable, jsonOf, type Plan, tablePath } from './client.fixture.js';
+import { errorOf, IcebergTable, jsonOf, type Loaded, type Plan, tablePath } from './client.fixture.js';
 
 const NAMESPACES = '/iceberg/v1/c/namespaces';
 const MAPPED = `TBLPROPERTIES ('delta.columnMapping.mode' = 'name')`;
@@ -112,6 +113,20 @@ describe('the catalog', () => {
     expect((await cy.fetch(path, { method: 'HEAD' })).status).toBe(204);
     for (const request of [cy.fetch(path), cy.fetch(`${path}/credentials`), cy.post(`${path}/plan`, {})])
       expect(await errorOf(request)).toMatchObject({ code: 403, type: 'ForbiddenException' });
+  });
+
+  test('a plus sign in a path is a space, unless it is escaped', async () => {
+    await weir.sql(
+      'CREATE SCHEMA c.`a b`; CREATE TABLE c.`a b`.`c d` (id INT); CREATE TABLE c.`a b`.`c+d` (id INT)',
+    );
+    const locationOf = async (table: string) =>
+      (await jsonOf<Loaded>(weir.fetch(`${NAMESPACES}/a+b/tables/${table}`)))['metadata-location'].split(
+        '/_',
+      )[0];
+    expect(await Promise.all(['c+d', 'c%20d', 'c%2Bd'].map(locationOf))).toEqual(
+      ['c d', 'c d', 'c+d'].map((name) => `s3://weir/c/a b/${name}`),
+    );
+    expect(await jsonOf(weir.fetch(`${NAMESPACES}/a+b`))).toMatchObject({ namespace: ['a b'] });
   });
 
   test('every write is refused, also to an admin', async () => {
@@ -223,6 +238,67 @@ describe('a table', () => {
     for (const url of fresh) await expect(after.get(url)).rejects.toMatchObject({ name: 'NoSuchKey' });
   });
 
+  test("PREPARE TABLE leaves nothing to count or build, since the files are the gateway's", async () => {
+    await weir.createTable('c.s.ahead', {
+      columns: { id: 'integer', day: 'integer', note: 'string' },
+      partitionBy: ['day'],
+      rows: [
+        [1, 10, 'a'],
+        [2, 10, 'b'],
+        [3, null, 'c'],
+      ],
+    });
+    await weir.sql(`
+      CREATE ROW FILTER f ON c.s.ahead AS (id <> 2); CREATE COLUMN MASK m ON c.s.ahead COLUMN note AS (upper(note));
+      PREPARE TABLE c.s.ahead FOR ana`);
+    const { counts } = weir.service(RewriteCache);
+    const [before, count] = [counts.rewrites, vi.spyOn(weir.service(CountStore), 'count')];
+    const table = await IcebergTable.load(ana, 'ahead');
+    const rows = [
+      { id: 1, day: 10, note: 'A' },
+      { id: 3, day: null, note: 'C' },
+    ];
+    expect(await table.rows(await urlsOf(table))).toEqual(rows);
+    expect(await table.rows(await table.plan())).toEqual(rows);
+    // The same built file, without the partition column.
+    expect(await table.rows(await table.plan({ select: ['id', 'note'] }))).toEqual(
+      rows.map(({ id, note }) => ({ id, note })),
+    );
+    expect([counts.rewrites - before, count.mock.calls.length]).toEqual([0, 0]);
+  });
+
+  test('the latest snapshot has manifests by partition, which tell of no hidden or masked one', async () => {
+    await weir.createTable('c.s.many', {
+      columns: { id: 'integer', n: 'integer', f: 'double', site: 'string' },
+      partitionBy: ['n', 'f', 'site'],
+      rows: Array.from({ length: 60 }, (_, id) => [id, id === 0 ? null : id, 1.5, 'north']),
+    });
+    await weir.sql(`
+      ALTER TABLE c.s.many SET TBLPROPERTIES (a = 'b');
+      CREATE ROW FILTER f ON c.s.many AS (id < 55); CREATE COLUMN MASK m ON c.s.many COLUMN site USING NULL`);
+    const table = await IcebergTable.load(ana, 'many');
+    expect(table.loaded.metadata).toMatchObject({
+      'default-spec-id': 1,
+      'partition-specs': [
+        { 'spec-id': 0, fields: [] },
+        { 'spec-id': 1, fields: [{ name: 'n', transform: 'identity', 'source-id': table.ids()['n'] }] },
+      ],
+    });
+    const int = (value: number): Buffer => Buffer.from(Int32Array.of(value).buffer);
+    const listOf = (at: number) => table.avro(table.snapshots.at(at)!['manifest-list']);
+    const range = (lower: number, upper: number) => [{ lower_bound: int(lower), upper_bound: int(upper) }];
+    expect(await listOf(-1)).toMatchObject([
+      { partition_spec_id: 1, partitions: range(1, 50) },
+      { partition_spec_id: 1, partitions: range(51, 54) },
+      { partition_spec_id: 0, partitions: [] },
+    ]);
+    expect((await table.files()).map(({ partition }) => partition['p0'])).toEqual([
+      ...Array.from({ length: 54 }, (_, at) => at + 1),
+      undefined,
+    ]);
+    expect(await listOf(-2)).toMatchObject([{ partition_spec_id: 0, added_files_count: 55, partitions: [] }]);
+  });
+
   test('ids outlast renames, new columns and policies, and a name that returns is a new field', async () => {
     await weir.sql(`
       CREATE TABLE c.s.mapped (id INT, a STRING, b STRING) ${MAPPED}; INSERT INTO c.s.mapped VALUES (1, 'A', 'B');
@@ -317,7 +393,7 @@ describe('a table', () => {
     expect(file!.upper_bounds.map((each) => ({ ...each }))).toEqual(expected('ac', 999));
   });
 
-  test('a type that Iceberg lacks is refused by its column, unless that is hidden', async () => {
+  test('a type that Iceberg lacks is refused by its column, unless that is hidden or VOID', async () => {
     const path = await weir.createTable('c.s.loose', { columns: { id: 'integer' } });
     const features = ['variantType'];
     const type = { kind: 'struct', fields: [{ name: 'v', type: Types.variant, nullable: true }] } as const;
@@ -333,7 +409,11 @@ describe('a table', () => {
       {
         metaData: {
           ...metadata,
-          schemaString: serializeSchema([...fields, { name: 's', type, nullable: true }]),
+          schemaString: serializeSchema([
+            ...fields,
+            { name: 's', type, nullable: true },
+            { name: 'none', type: Types.void, nullable: true },
+          ]),
         },
       },
     ]);
@@ -398,6 +478,20 @@ describe('a plan', () => {
         );
     await expect.poll(async () => (await reads()).sort()).toEqual(['gateway id,note', 'iceberg id,note']);
     expect(Object.keys(await own.footerIds((await own.plan({ select: [] }))[0]!))).toEqual(['day']);
+  });
+
+  test("one of an earlier snapshot is audited as its own, after the gateway's read of that version", async () => {
+    await weir.sql(
+      'CREATE TABLE c.s.earlier (id INT); INSERT INTO c.s.earlier VALUES (1); INSERT INTO c.s.earlier VALUES (2)',
+    );
+    const earlier = await IcebergTable.load(ana, 'earlier');
+    await earlier.files(earlier.snapshots[1]);
+    expect(await earlier.plan({ 'snapshot-id': 1 })).toHaveLength(1);
+    const doors = async () =>
+      (await weir.rows('SHOW AUDIT FOR TABLE c.s.earlier'))
+        .filter(({ action }) => action === 'SELECT')
+        .map(({ door }) => String(door));
+    await expect.poll(async () => (await doors()).sort()).toEqual(['gateway', 'iceberg']);
   });
 
   test('a repeated one is audited, and follows a commit, a mapping table and an erasure', async () => {

@@ -1,11 +1,11 @@
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { TableVending } from '#lib/governed-read';
 import { ClientCredentials } from '#lib/identity';
 import { accessKeyFor } from '../gateway/client.fixture.js';
 import { expectedRows } from '../gateway/policy-set.fixture.js';
 import type { TestWeir } from '../support/weir.js';
 import { documented } from './engine.fixture.js';
-import { icebergCases, startGovernedWeir } from './iceberg.cases.js';
+import { icebergCases, useEngine } from './iceberg.cases.js';
 import { startSpark, type Spark } from './spark.fixture.js';
 import { icebergJars } from './tools/iceberg.js';
 
@@ -14,8 +14,8 @@ const FROM_MANIFESTS = { 'spark.sql.catalog.c.scan-planning-mode=server': '' };
 let weir: TestWeir;
 let spark: Spark;
 
-beforeAll(async () => {
-  weir = await startGovernedWeir();
+useEngine(async (started) => {
+  weir = started;
   const { accessKeyId, secretAccessKey } = await accessKeyFor(weir, 'ana');
   const { token } = await weir.as('ana');
   const catalog = (name: string, changes: Record<string, string> = {}) =>
@@ -43,10 +43,7 @@ beforeAll(async () => {
     ...catalog('stale', { ...CACHED, ...FROM_MANIFESTS }),
     ...catalog('bo', { 'token=TOKEN': `token=${(await weir.as('bo')).token}` }),
   });
-});
-afterAll(async () => {
-  await spark?.stop();
-  await weir?.stop();
+  return spark;
 });
 
 describe.each([
@@ -58,26 +55,7 @@ describe.each([
     weir: () => weir,
     sql: (statement) => spark.sql(statement),
     atVersion: (version) => `VERSION AS OF ${version}`,
-    home: { city: 'Oslo', phone: '******00' },
-    everyType: {
-      bool: true,
-      tiny: -128,
-      small: -32768,
-      big: Number.MAX_SAFE_INTEGER,
-      single: 1.5,
-      twice: -2.25,
-      dec9: '-1234567.89',
-      dec18: '12345678901.2345',
-      dec38: '-1234567890123456789012345678.0123456789',
-      note: 'é𝄞',
-      bin: String.raw`bytearray(b'\x00\xff')`,
-      born: '1969-12-31',
-      seen: '2024-03-10 01:02:03.456789',
-      wall: '2024-03-10 01:02:03.456789',
-      list: [1, null],
-      pairs: { k: 2 },
-      nest: { x: 3, y: ['z'] },
-    },
+    spellings: { bin: String.raw`bytearray(b'\x00\xff')` },
   });
 
   test('lists what the principal may see', async () => {

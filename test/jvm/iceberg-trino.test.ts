@@ -1,9 +1,9 @@
-import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { accessKeyFor } from '../gateway/client.fixture.js';
 import { expectedRows } from '../gateway/policy-set.fixture.js';
 import type { TestWeir } from '../support/weir.js';
 import { documented } from './engine.fixture.js';
-import { icebergCases, startGovernedWeir } from './iceberg.cases.js';
+import { icebergCases, useEngine } from './iceberg.cases.js';
 import { startTrino, type Trino } from './trino.fixture.js';
 
 type Reader = 'ana' | 'bo';
@@ -12,8 +12,8 @@ let weir: TestWeir;
 let trino: Trino;
 let tokens: Record<Reader, string>;
 
-beforeAll(async () => {
-  weir = await startGovernedWeir();
+useEngine(async (started) => {
+  weir = started;
   await weir.sql('CREATE SERVICE PRINCIPAL trino; GRANT USE CATALOG ON CATALOG c TO trino');
   tokens = { ana: (await weir.as('ana')).token, bo: (await weir.as('bo')).token };
   const { accessKeyId, secretAccessKey } = await accessKeyFor(weir, 'ana');
@@ -27,12 +27,11 @@ beforeAll(async () => {
       ...documented('trino.md', 'session=USER'),
     },
   });
-  // The node announces its catalogs some seconds after its start.
-  await vi.waitFor(() => trino.sql('anyone', 'SELECT * FROM c.s.plain'), { timeout: 60_000, interval: 500 });
+  return trino;
 });
-afterAll(async () => {
-  await trino?.stop();
-  await weir?.stop();
+// The node announces its catalogs some seconds after its start.
+beforeAll(async () => {
+  await vi.waitFor(() => trino.sql('anyone', 'SELECT * FROM c.s.plain'), { timeout: 60_000, interval: 500 });
 });
 
 describe('as one principal', () => {
@@ -45,25 +44,7 @@ describe('as one principal', () => {
     sql,
     atVersion: (version) => `FOR VERSION AS OF BIGINT '${version}'`,
     home: ['Oslo', '******00'],
-    everyType: {
-      bool: true,
-      tiny: -128,
-      small: -32768,
-      big: Number.MAX_SAFE_INTEGER,
-      single: 1.5,
-      twice: -2.25,
-      dec9: '-1234567.89',
-      dec18: '12345678901.2345',
-      dec38: '-1234567890123456789012345678.0123456789',
-      note: 'é𝄞',
-      bin: 'AP8=',
-      born: '1969-12-31',
-      seen: '2024-03-10 01:02:03.456789 UTC',
-      wall: '2024-03-10 01:02:03.456789',
-      list: [1, null],
-      pairs: { k: 2 },
-      nest: [3, ['z']],
-    },
+    spellings: { seen: '2024-03-10 01:02:03.456789 UTC', nest: [3, ['z']] },
   });
 
   test('client credentials work in place of a token', async () => {

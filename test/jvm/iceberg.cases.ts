@@ -1,35 +1,39 @@
 // What every engine must get from the Iceberg catalog, as ana.
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { expectedRows, installPolicySet, TABLES } from '../gateway/policy-set.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import type { Row } from './engine.fixture.js';
 import { createLargeTable, createTypedTable, LARGE_TABLES, SUMMARY } from './tables.fixture.js';
 
-/** Each column's type and value. */
+/** Each column's type, its value in SQL, and that value as most clients give it. */
 const EVERY_TYPE = {
-  bool: ['BOOLEAN', 'true'],
-  tiny: ['TINYINT', '-128'],
-  small: ['SMALLINT', '-32768'],
-  big: ['BIGINT', '9007199254740991'],
-  single: ['FLOAT', '1.5'],
-  twice: ['DOUBLE', '-2.25'],
-  dec9: ['DECIMAL(9,2)', '-1234567.89'],
-  dec18: ['DECIMAL(18,4)', '12345678901.2345'],
-  dec38: ['DECIMAL(38,10)', '-1234567890123456789012345678.0123456789'],
-  note: ['STRING', "'é𝄞'"],
-  bin: ['BINARY', "X'00FF'"],
-  born: ['DATE', "DATE '1969-12-31'"],
-  seen: ['TIMESTAMP', "TIMESTAMP '2024-03-10 01:02:03.456789'"],
-  wall: ['TIMESTAMP_NTZ', "TIMESTAMP_NTZ '2024-03-10 01:02:03.456789'"],
-  list: ['ARRAY<INT>', 'array(1, NULL)'],
-  pairs: ['MAP<STRING, INT>', "map('k', 2)"],
-  nest: ['STRUCT<x: INT, y: ARRAY<STRING>>', "named_struct('x', 3, 'y', array('z'))"],
+  bool: ['BOOLEAN', 'true', true],
+  tiny: ['TINYINT', '-128', -128],
+  small: ['SMALLINT', '-32768', -32768],
+  big: ['BIGINT', '9007199254740991', Number.MAX_SAFE_INTEGER],
+  single: ['FLOAT', '1.5', 1.5],
+  twice: ['DOUBLE', '-2.25', -2.25],
+  dec9: ['DECIMAL(9,2)', '-1234567.89', '-1234567.89'],
+  dec18: ['DECIMAL(18,4)', '12345678901.2345', '12345678901.2345'],
+  dec38: [
+    'DECIMAL(38,10)',
+    '-1234567890123456789012345678.0123456789',
+    '-1234567890123456789012345678.0123456789',
+  ],
+  note: ['STRING', "'é𝄞'", 'é𝄞'],
+  bin: ['BINARY', "X'00FF'", 'AP8='],
+  born: ['DATE', "DATE '1969-12-31'", '1969-12-31'],
+  seen: ['TIMESTAMP', "TIMESTAMP '2024-03-10 01:02:03.456789'", '2024-03-10 01:02:03.456789'],
+  wall: ['TIMESTAMP_NTZ', "TIMESTAMP_NTZ '2024-03-10 01:02:03.456789'", '2024-03-10 01:02:03.456789'],
+  list: ['ARRAY<INT>', 'array(1, NULL)', [1, null]],
+  pairs: ['MAP<STRING, INT>', "map('k', 2)", { k: 2 }],
+  nest: ['STRUCT<x: INT, y: ARRAY<STRING>>', "named_struct('x', 3, 'y', array('z'))", { x: 3, y: ['z'] }],
 } as const;
 
 /** Tables of every type, each with a row of values and one of NULLs. Files are passed through, built, or partitioned. */
-export const TYPE_TABLES = ['types_whole', 'types_built', 'types_parted'] as const;
-const PARTITIONS = 'bool, tiny, big, dec9, note, born, seen';
+const TYPE_TABLES = ['types_whole', 'types_built', 'types_parted'] as const;
+const PARTITIONS = 'bool, tiny, small, big, single, twice, dec9, dec18, dec38, note, born, seen, wall';
 /** In SQL that the engines share. */
 const BOUNDED = `bool AND tiny = -128 AND small < 0 AND big = 9007199254740991 AND single > 1 AND twice < -2
   AND dec9 = -1234567.89 AND dec18 > 12345678901.2344 AND dec38 < -1 AND note > 'z'
@@ -40,12 +44,34 @@ const REFUSED = /does not support endpoint/;
 /** Flink's, Trino's and Spark's words for a data file that the gateway refused. */
 const UPLOAD_FAILED = /Status Code: 403|Error committing write|Failed to close current writer/;
 
-export async function startGovernedWeir(): Promise<TestWeir> {
-  const weir = await startWeir();
+/** Runs a server with the cases' tables, and the engine that `start` connects to it, for the tests of a file. */
+export function useEngine(start: (weir: TestWeir) => Promise<{ stop(): Promise<void> }>): void {
+  let weir: TestWeir | undefined;
+  let engine: Awaited<ReturnType<typeof start>> | undefined;
+  beforeAll(async () => {
+    weir = await startWeir();
+    await installTables(weir);
+    engine = await start(weir);
+  });
+  afterAll(async () => {
+    await engine?.stop();
+    await weir?.stop();
+  });
+}
+
+async function installTables(weir: TestWeir): Promise<void> {
   await installPolicySet(weir);
   await createTypedTable(weir);
   await weir.createTable('c.s.unwritten', { columns: { id: 'integer' } });
   await weir.createTable('c.s.unseen', { columns: { id: 'integer' }, rows: [[1], [3]] });
+  await weir.createTable('c.s.many', {
+    columns: { id: 'integer', n: 'long', name: 'string' },
+    partitionBy: ['n', 'name'],
+    rows: Array.from({ length: 60 }, (_, id) => [id, id === 0 ? null : 2n ** 53n + BigInt(id), `é${id}`]),
+  });
+  await weir.sql(`
+    ALTER TABLE c.s.many SET TBLPROPERTIES (a = 'b'); CREATE TABLE c.s.reparted AS SELECT 1 AS id;
+    CREATE OR REPLACE TABLE c.s.reparted PARTITIONED BY (k) AS SELECT 2 AS id, 3 AS k`);
   const columns = Object.entries(EVERY_TYPE).map(([name, [type]]) => `${name} ${type}`);
   const values = Object.values(EVERY_TYPE).map(([, value]) => value);
   const nulls = values.map(() => 'NULL');
@@ -61,7 +87,6 @@ export async function startGovernedWeir(): Promise<TestWeir> {
     CREATE ROW FILTER even ON c.s.unseen AS (id % 2 = 0);
     CREATE VIEW c.s.sites AS SELECT site, count(*) AS visits FROM c.s.plain GROUP BY site;
     CREATE SCHEMA c.private; CREATE TABLE c.private.plans (id INT) LOCATION '${join(weir.lake, 'plans')}'`);
-  return weir;
 }
 
 interface Engine {
@@ -70,13 +95,15 @@ interface Engine {
   /** The engine's name for the catalog `c`. */
   readonly catalog: string;
   atVersion(version: number): string;
-  /** The first row of a table of every type, as the engine's client gives it. */
-  readonly everyType: Row;
+  /** The values in a table of every type that the engine's client spells otherwise. */
+  readonly spellings: Row;
   /** `c.s.typed` has a hidden field and a masked one in its struct. */
-  readonly home: unknown;
+  readonly home?: unknown;
 }
 
-export function icebergCases({ weir, sql, catalog, atVersion, everyType, home }: Engine): void {
+const HOME = { city: 'Oslo', phone: '******00' };
+
+export function icebergCases({ weir, sql, catalog, atVersion, spellings, home = HOME }: Engine): void {
   const s = `${catalog}.s`;
   const ids = async (from: string) => (await sql(`SELECT id FROM ${from} ORDER BY id`)).map(({ id }) => id);
 
@@ -110,11 +137,20 @@ export function icebergCases({ weir, sql, catalog, atVersion, everyType, home }:
 
   test.each(TYPE_TABLES)('every type is read and compared in %s', async (table) => {
     const nulls = Object.fromEntries(Object.keys(EVERY_TYPE).map((name) => [name, null]));
+    const values = Object.fromEntries(Object.entries(EVERY_TYPE).map(([name, [, , value]]) => [name, value]));
     expect(await sql(`SELECT * FROM ${s}.${table} ORDER BY id`)).toEqual([
-      { id: 1, ...everyType },
+      { id: 1, ...values, ...spellings },
       { id: 2, ...nulls },
     ]);
     expect(await ids(`${s}.${table} WHERE ${BOUNDED}`)).toEqual([1]);
+  });
+
+  test('partitions are found in several manifests, and at an earlier version', async () => {
+    const where = "WHERE (n > 9007199254741049 AND name >= 'é') OR n IS NULL";
+    for (const version of ['', atVersion(1)])
+      expect(await ids(`${s}.many ${version} ${where}`), version).toEqual([0, 58, 59]);
+    // That version lacks today's partition column.
+    expect(await ids(`${s}.reparted ${atVersion(10 ** 15)} WHERE id > 0`)).toEqual([1]);
   });
 
   test.each(LARGE_TABLES)('a padded $name file is read whole', async (table) => {

@@ -65,9 +65,9 @@ export class IcebergObjects {
 
   private async manifest(
     { caller, root, key, servable, table }: Opened,
-    { withBounds }: IcebergKey & { kind: 'manifest' },
+    { detail }: IcebergKey & { kind: 'manifest' },
   ): Promise<MetadataFile | undefined> {
-    const terms = { table, withBounds, location: locationOf(servable), state: stateOf(servable, table) };
+    const terms = { table, detail, location: locationOf(servable), state: stateOf(servable, table) };
     return (await this.manifests.of(caller, terms, () => this.tables.confirm(caller, root, table))).get(key);
   }
 

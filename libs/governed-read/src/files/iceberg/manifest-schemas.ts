@@ -15,28 +15,36 @@ const byColumn = (keyId: number, type: string): object => ({
   ]),
 });
 
-export const MANIFEST_ENTRY = record('manifest_entry', [
-  required(0, 'status', 'int'),
-  optional(1, 'snapshot_id', 'long'),
-  optional(3, 'sequence_number', 'long'),
-  optional(4, 'file_sequence_number', 'long'),
-  required(
-    2,
-    'data_file',
-    record('r2', [
-      required(134, 'content', 'int'),
-      required(100, 'file_path', 'string'),
-      required(101, 'file_format', 'string'),
-      required(102, 'partition', record('r102', [])),
-      required(103, 'record_count', 'long'),
-      required(104, 'file_size_in_bytes', 'long'),
-      optional(109, 'value_counts', byColumn(119, 'long')),
-      optional(110, 'null_value_counts', byColumn(121, 'long')),
-      optional(125, 'lower_bounds', byColumn(126, 'bytes')),
-      optional(128, 'upper_bounds', byColumn(129, 'bytes')),
-    ]),
-  ),
-]);
+export const manifestEntryOf = (partition: readonly { id: number; name: string; type: unknown }[]): object =>
+  record('manifest_entry', [
+    required(0, 'status', 'int'),
+    optional(1, 'snapshot_id', 'long'),
+    optional(3, 'sequence_number', 'long'),
+    optional(4, 'file_sequence_number', 'long'),
+    required(
+      2,
+      'data_file',
+      record('r2', [
+        required(134, 'content', 'int'),
+        required(100, 'file_path', 'string'),
+        required(101, 'file_format', 'string'),
+        required(
+          102,
+          'partition',
+          record(
+            'r102',
+            partition.map(({ id, name, type }) => optional(id, name, type)),
+          ),
+        ),
+        required(103, 'record_count', 'long'),
+        required(104, 'file_size_in_bytes', 'long'),
+        optional(109, 'value_counts', byColumn(119, 'long')),
+        optional(110, 'null_value_counts', byColumn(121, 'long')),
+        optional(125, 'lower_bounds', byColumn(126, 'bytes')),
+        optional(128, 'upper_bounds', byColumn(129, 'bytes')),
+      ]),
+    ),
+  ]);
 
 export const MANIFEST_FILE = record('manifest_file', [
   required(500, 'manifest_path', 'string'),
@@ -55,6 +63,10 @@ export const MANIFEST_FILE = record('manifest_file', [
   optional(507, 'partitions', {
     type: 'array',
     'element-id': 508,
-    items: record('r508', [required(509, 'contains_null', 'boolean')]),
+    items: record('r508', [
+      required(509, 'contains_null', 'boolean'),
+      optional(510, 'lower_bound', 'bytes'),
+      optional(511, 'upper_bound', 'bytes'),
+    ]),
   }),
 ]);

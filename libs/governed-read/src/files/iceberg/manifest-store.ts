@@ -29,11 +29,11 @@ export class ManifestStore {
 
   /** `confirm` throws once the caller may no longer see the table so. */
   of(caller: Caller, terms: ManifestTerms, confirm: () => Promise<void>): Promise<Manifests> {
-    const { table, location, state, withBounds } = terms;
-    const key = `${location} ${state} ${withBounds} ${keyEndOf(table)}`;
+    const { table, location, state, detail } = terms;
+    const key = `${location} ${state} ${detail} ${keyEndOf(table)}`;
     const work = async (signal: AbortSignal): Promise<Manifests> =>
       manifestsOf(terms, await projected(table, ALL_COLUMNS)!.prepare({ signal }));
-    return this.manifests.of(caller, { key, isOnlyOnRead: true, confirm, work });
+    return this.manifests.of(caller, { key, confirm, work });
   }
 
   /** For manifests that name a file which is no longer served, as when its source was replaced without a commit. */

@@ -2,14 +2,15 @@ import { hash } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { ServedFile } from '../served-file.js';
 import type { ServedTable } from '../served-table.js';
-import { avroWriterOf } from './avro-file.js';
+import { type AvroWriter, avroWriterOf } from './avro-file.js';
 import { boundBytes, boundsIn } from './file-bounds.js';
 import { icebergSchemaOf, type NumberedField } from './iceberg-schema.js';
-import { ALL_COLUMNS, icebergDataKey, manifestKey } from './keys.js';
-import { MANIFEST_ENTRY, MANIFEST_FILE } from './manifest-schemas.js';
+import { ALL_COLUMNS, icebergDataKey, type ManifestDetail, manifestKey } from './keys.js';
+import { MANIFEST_FILE, manifestEntryOf } from './manifest-schemas.js';
+import { type PartitionedFile, PartitionSpec } from './partition-spec.js';
 import { snapshotIdOf } from './table-metadata.js';
 
-const FILES_IN_MANIFEST = 1000;
+const FILES_IN_MANIFEST = { least: 50, most: 1000 };
 const ADDED = 1;
 const DATA = 0;
 
@@ -17,7 +18,7 @@ export interface ManifestTerms {
   readonly table: ServedTable;
   readonly location: string;
   readonly state: string;
-  readonly withBounds: boolean;
+  readonly detail: ManifestDetail;
 }
 
 export interface MetadataFile {
@@ -32,45 +33,49 @@ export const metadataFileOf = (bytes: Buffer): MetadataFile => ({ bytes, etag: h
 
 /** The same bytes on every replica. */
 export async function manifestsOf(
-  { table, location, state, withBounds }: ManifestTerms,
+  { table, location, state, detail }: ManifestTerms,
   files: readonly ServedFile[],
 ): Promise<Manifests> {
   const schema = icebergSchemaOf(table);
   const [snapshotId, sequence] = [snapshotIdOf(table.version), table.version + 1];
-  const entryOf = (file: ServedFile): object => ({
+  const entryOf = (spec: PartitionSpec, { file, values }: PartitionedFile): object => ({
     status: ADDED,
     snapshot_id: snapshotId,
     data_file: {
       content: DATA,
       file_path: `${location}/${icebergDataKey(table, ALL_COLUMNS, file)}`,
       file_format: 'PARQUET',
-      partition: {},
+      partition: spec.recordOf(values),
       record_count: file.rowCount,
       file_size_in_bytes: file.size,
-      ...metricsOf(file, withBounds ? schema.columns : []),
+      ...metricsOf(file, detail === 'plain' ? [] : schema.columns),
     },
   });
-  const header = {
+  const headerOf = (spec: PartitionSpec): Record<string, string> => ({
     schema: JSON.stringify(schema.json),
     'schema-id': String(schema.id),
-    'partition-spec': '[]',
-    'partition-spec-id': '0',
+    'partition-spec': JSON.stringify(spec.fields),
+    'partition-spec-id': String(spec.id),
     'format-version': '2',
     content: 'data',
-  };
+  });
 
-  const [writeManifest, writeList] = [await avroWriterOf(MANIFEST_ENTRY), await avroWriterOf(MANIFEST_FILE)];
   const objects = new Map<string, MetadataFile>();
   const listed: object[] = [];
-  for (let start = 0; start < files.length; start += FILES_IN_MANIFEST) {
-    const part = files.slice(start, start + FILES_IN_MANIFEST);
-    const manifest = metadataFileOf(writeManifest(header, part.map(entryOf)));
-    const key = manifestKey(table, withBounds, manifest.etag, listed.length);
+  const own = detail === 'parts' ? PartitionSpec.of(table) : PartitionSpec.NONE;
+  for await (const { spec, part, write } of partsOf(own, files)) {
+    const manifest = metadataFileOf(
+      write(
+        headerOf(spec),
+        part.map((file) => entryOf(spec, file)),
+      ),
+    );
+    const key = manifestKey(table, detail, manifest.etag, listed.length);
     objects.set(key, manifest);
     listed.push({
       manifest_path: `${location}/${key}`,
       manifest_length: manifest.bytes.length,
-      partition_spec_id: 0,
+      partition_spec_id: spec.id,
       content: DATA,
       sequence_number: sequence,
       min_sequence_number: sequence,
@@ -78,10 +83,10 @@ export async function manifestsOf(
       added_files_count: part.length,
       existing_files_count: 0,
       deleted_files_count: 0,
-      added_rows_count: part.reduce((sum, { rowCount }) => sum + rowCount, 0),
+      added_rows_count: part.reduce((sum, { file }) => sum + file.rowCount, 0),
       existing_rows_count: 0,
       deleted_rows_count: 0,
-      partitions: [],
+      partitions: spec.summariesOf(part),
     });
     await nextTurn();
   }
@@ -90,8 +95,31 @@ export async function manifestsOf(
     'sequence-number': String(sequence),
     'format-version': '2',
   };
-  return objects.set(manifestKey(table, withBounds, state), metadataFileOf(writeList(about, listed)));
+  const writeList = await avroWriterOf(MANIFEST_FILE);
+  return objects.set(manifestKey(table, detail, state), metadataFileOf(writeList(about, listed)));
 }
+
+/** The files of each manifest. */
+async function* partsOf(
+  own: PartitionSpec,
+  files: readonly ServedFile[],
+): AsyncIterable<{ spec: PartitionSpec; part: PartitionedFile[]; write: AvroWriter }> {
+  for (const [spec, fits] of [
+    [own, true],
+    [PartitionSpec.NONE, false],
+  ] as const) {
+    const sorted = spec.sorted(files.filter((file) => own.fits(file) === fits));
+    if (sorted.length === 0) continue;
+    const write = await avroWriterOf(manifestEntryOf(spec.avroFields));
+    const length = fits ? partitionedLengthOf(sorted.length) : FILES_IN_MANIFEST.most;
+    for (let start = 0; start < sorted.length; start += length)
+      yield { spec, part: sorted.slice(start, start + length), write };
+  }
+}
+
+/** A query of one partition reads the whole list and one manifest, and any other query requests every manifest. */
+const partitionedLengthOf = (fileCount: number): number =>
+  Math.min(Math.max(Math.ceil(4 * Math.sqrt(fileCount)), FILES_IN_MANIFEST.least), FILES_IN_MANIFEST.most);
 
 function metricsOf(file: ServedFile, columns: readonly NumberedField[]): object {
   const boundsOf = boundsIn(file);

@@ -7,7 +7,8 @@ import type { Servable } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
 import { flattened, type IcebergSchema, icebergSchemaOf, nameMappingOf } from './iceberg-schema.js';
 import type { VersionRun } from './iceberg-versions.js';
-import { manifestKey, metadataKey } from './keys.js';
+import { type ManifestDetail, manifestKey, metadataKey } from './keys.js';
+import { PartitionSpec } from './partition-spec.js';
 
 /** Some clients take the id 0 for none. No version is this high. */
 const ID_OF_VERSION_0 = 10 ** 15;
@@ -43,19 +44,26 @@ export function metadataOf(
   const location = locationOf(servable);
   const { table: latest } = runs.at(-1)!;
   const current = icebergSchemaOf(latest);
+  const spec = PartitionSpec.of(latest);
   const schemas = [
     ...new Map(runs.map(({ table }) => icebergSchemaOf(table)).map((one) => [one.id, one])).values(),
   ];
   const snapshots = runs.flatMap(({ table, commits }) => {
     const schema = icebergSchemaOf(table);
-    const [withBounds, state] = [haveSameTypes(schema, current), stateOf(servable, table)];
+    const [older, state] = [
+      haveSameTypes(schema, current) ? 'bounds' : 'plain',
+      stateOf(servable, table),
+    ] as const;
+    // An earlier version may have been partitioned otherwise.
+    const detailOf = (version: number): ManifestDetail =>
+      version === latest.version && !spec.isEmpty ? 'parts' : older;
     // A snapshot holds the whole table, and a stream would take an append's rows for new ones. Readers of appends skip
     // an overwrite, so it has no parent either: a read of what lies between two fails.
     return commits.map(({ version, time }) => ({
       'snapshot-id': snapshotIdOf(version),
       'sequence-number': version + 1,
       'timestamp-ms': time,
-      'manifest-list': `${location}/${manifestKey({ version, view: table.view }, withBounds, state)}`,
+      'manifest-list': `${location}/${manifestKey({ version, view: table.view }, detailOf(version), state)}`,
       summary: { operation: 'overwrite', 'delta-version': String(version) },
       'schema-id': schema.id,
     }));
@@ -72,10 +80,13 @@ export function metadataOf(
       .reduce((most, { id }) => Math.max(most, id), 0),
     'current-schema-id': current.id,
     schemas: schemas.map(({ json }) => json),
-    // Partition values are bounds like any other, and lie in the files.
-    'default-spec-id': 0,
-    'partition-specs': [{ 'spec-id': 0, fields: [] }],
-    'last-partition-id': 999,
+    'default-spec-id': spec.id,
+    // The server's plans and the earlier snapshots have no partitions.
+    'partition-specs': [PartitionSpec.NONE, ...(spec.isEmpty ? [] : [spec])].map(({ id, fields }) => ({
+      'spec-id': id,
+      fields,
+    })),
+    'last-partition-id': spec.lastFieldId,
     'default-sort-order-id': 0,
     'sort-orders': [{ 'order-id': 0, fields: [] }],
     properties: {

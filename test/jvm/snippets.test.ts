@@ -7,6 +7,7 @@ import {
 } from '../engines/snippets.fixture.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { propertiesIn } from './engine.fixture.js';
+import { startFlink } from './flink.fixture.js';
 import { runWarehouseClient } from './jdbc.fixture.js';
 import { startSpark } from './spark.fixture.js';
 import { startTrino } from './trino.fixture.js';
@@ -32,11 +33,17 @@ test("the console's snippet for Trino reads the governed rows", async () => {
   const snippets = SNIPPET_TABLES.map((table) => snippetOf(weir, 'Trino', table));
   const trino = await startTrino({ 'catalog/weir.properties': propertiesIn(snippets[0]!.text) }, environment);
   onTestFinished(() => trino.stop());
-  for (const { query = '' } of snippets) {
-    let rows;
-    for (const statement of query.split(/;$/m).filter(Boolean)) rows = await trino.sql('anyone', statement);
-    expect(rows, query).toEqual(SNIPPET_ROWS);
-  }
+  for (const { query = '' } of snippets)
+    expect(await trino.sql('anyone', query), query).toEqual(SNIPPET_ROWS);
+});
+
+test("the console's snippet for Flink reads the governed rows", async () => {
+  for (const [name, value] of Object.entries(environment)) vi.stubEnv(name, value);
+  const snippets = SNIPPET_TABLES.map((table) => snippetOf(weir, 'Flink', table));
+  const flink = await startFlink();
+  onTestFinished(() => flink.stop());
+  await flink.sql(snippets[0]!.text);
+  for (const { query = '' } of snippets) expect(await flink.sql(query), query).toEqual(SNIPPET_ROWS);
 });
 
 test("the console's snippet for JDBC reads the governed rows", async () => {

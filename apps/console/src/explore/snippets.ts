@@ -23,6 +23,9 @@ const python = (text: string): string => JSON.stringify(text);
 export const shell = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 const sqlText = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 const sqlName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+const flinkName = (name: string): string => `\`${name.replaceAll('`', '``')}\``;
+const property = (text: string): string =>
+  text.replaceAll(/[^\w-]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, '0')}`);
 const lines = (...all: (string | false)[]): string => all.filter((line) => line !== false).join('\n');
 
 const TOKEN = `os.environ["${VARIABLES.token}"]`;
@@ -54,7 +57,6 @@ export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
     `    "secret_access_key": ${KEY_SECRET},`,
     '})',
   );
-  const inTrino = `${catalog}_${schema}`;
   return [
     {
       engine: 'curl',
@@ -156,30 +158,39 @@ export function snippetsFor(fullName: string, origin: string): EngineSnippet[] {
     },
     {
       engine: 'Trino',
-      secret: 'key',
-      note: "Save the settings, restart Trino and run the statements. Everyone who may use this Trino catalog sees what the key's owner sees. For a cluster, name a shared metastore.",
+      secret: 'token',
+      note: "Save the settings, restart Trino and run the query. Everyone who may use this Trino catalog sees what the token's owner sees.",
       text: lines(
         '# etc/catalog/weir.properties',
-        'connector.name=delta_lake',
-        'delta.register-table-procedure.enabled=true',
-        'delta.metadata.cache-ttl=0s',
-        'delta.metadata.live-files.cache-ttl=0s',
+        'connector.name=iceberg',
+        'iceberg.catalog.type=rest',
+        `iceberg.rest-catalog.uri=${origin}/iceberg`,
+        `iceberg.rest-catalog.warehouse=${property(catalog)}`,
+        'iceberg.rest-catalog.security=OAUTH2',
+        `iceberg.rest-catalog.oauth2.token=\${ENV:${VARIABLES.token}}`,
+        'iceberg.rest-catalog.vended-credentials-enabled=true',
         'fs.native-s3.enabled=true',
         `s3.endpoint=${origin}`,
         's3.region=us-east-1',
         's3.path-style-access=true',
-        `s3.aws-access-key=\${ENV:${VARIABLES.keyId}}`,
-        `s3.aws-secret-key=\${ENV:${VARIABLES.keySecret}}`,
-        'hive.metastore=file',
-        'hive.metastore.catalog.dir=local:///weir-metastore',
-        'fs.native-local.enabled=true',
-        'local.location=${ENV:HOME}',
       ),
-      query: lines(
-        `CREATE SCHEMA IF NOT EXISTS weir.${sqlName(inTrino)};`,
-        `CALL weir.system.register_table(${[inTrino, table, `s3://${path}`].map(sqlText).join(', ')});`,
-        `SELECT * FROM weir.${sqlName(inTrino)}.${sqlName(table)} LIMIT 10;`,
+      query: `SELECT * FROM weir.${sqlName(schema)}.${sqlName(table)} LIMIT 10`,
+    },
+    {
+      engine: 'Flink',
+      secret: 'token',
+      note: "Run both in batch mode, with iceberg-flink-runtime, iceberg-aws-bundle and Hadoop's client jars.",
+      text: lines(
+        'CREATE CATALOG weir WITH (',
+        "  'type' = 'iceberg',",
+        "  'catalog-type' = 'rest',",
+        `  'uri' = ${sqlText(`${origin}/iceberg`)},`,
+        `  'warehouse' = ${sqlText(catalog)},`,
+        `  'token' = 'env:${VARIABLES.token}',`,
+        "  'cache-enabled' = 'false'",
+        ')',
       ),
+      query: `SELECT * FROM weir.${flinkName(schema)}.${flinkName(table)} LIMIT 10`,
     },
     {
       engine: 'Python SQL',

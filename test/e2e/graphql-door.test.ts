@@ -81,6 +81,18 @@ test.each<[string, object, string]>([
   expect(JSON.stringify(errors)).not.toContain('very-secret');
 });
 
+test('runs no query from a URL, where the limits would not see it', async () => {
+  const routes = weir.server.routes.filter((route) => route.endsWith(' /graphql'));
+  expect(routes).toEqual(expect.arrayContaining(['GET /graphql', 'HEAD /graphql']));
+  for (const route of routes) {
+    const response = await weir.fetch('/graphql?query={__typename}', {
+      method: route.split(' ')[0],
+      headers: { 'apollo-require-preflight': 'true' },
+    });
+    expect(response.status, route).toBe(400);
+  }
+});
+
 test('tells nothing of an unexpected error', async () => {
   vi.spyOn(process.stderr, 'write').mockReturnValue(true);
   vi.spyOn(weir.service(Browser), 'get').mockRejectedValueOnce(new Error('very-secret'));

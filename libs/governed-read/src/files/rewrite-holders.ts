@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { Injectable } from '@nestjs/common';
+import { Not, type Repository } from 'typeorm';
 import { DropGuards } from '#lib/catalog/internal';
 import { Database } from '#lib/store/internal';
+import { RewriteHolderEntity } from './rewrite.entities.js';
 
 /** A table's counts and built files from one epoch. A purge begins the next. */
 export interface Holding {
@@ -73,27 +75,19 @@ export class RewriteHolders {
 
   /** One holding, or all in the folder. */
   async release(folder: string, holding?: Holding): Promise<void> {
-    await this.database.query(
-      `DELETE FROM rewrite_holders
-       WHERE host = $1 AND folder = $2 AND table_id = coalesce($3, table_id) AND epoch = coalesce($4, epoch)`,
-      [this.host, folder, holding?.tableId, holding?.epoch],
-    );
+    const only = holding && { tableId: holding.tableId, epoch: holding.epoch };
+    await this.holders.delete({ host: this.host, folder, ...only });
   }
 
   /** Says that the folder's server is there now, and whether it stays. */
   async report(folder: string, running: boolean): Promise<void> {
-    await this.database.query(
-      'UPDATE rewrite_holders SET running = $3, seen_at = now() WHERE host = $1 AND folder = $2',
-      [this.host, folder, running],
-    );
+    await this.holders.update({ host: this.host, folder }, { running, seenAt: () => 'now()' });
   }
 
   /** The folders that are gone from this machine. An embedded store has one server, whose host's name may change. */
   async releaseVanished(): Promise<void> {
-    if (this.database.isEmbedded)
-      await this.database.query('DELETE FROM rewrite_holders WHERE host <> $1', [this.host]);
-    const sql = 'SELECT DISTINCT folder FROM rewrite_holders WHERE host = $1';
-    for (const { folder } of await this.database.query<Pick<Holder, 'folder'>>(sql, [this.host]))
+    if (this.database.isEmbedded) await this.holders.delete({ host: Not(this.host) });
+    for (const folder of await this.database.distinct(RewriteHolderEntity, 'folder', { host: this.host }))
       if (!existsSync(folder)) await this.release(folder);
   }
 
@@ -115,6 +109,10 @@ export class RewriteHolders {
        WHERE table_id = $1 AND seen_at > now() - interval '30 days' AND ${IS_OUTDATED} GROUP BY host, folder`,
       [tableId],
     );
+  }
+
+  private get holders(): Repository<RewriteHolderEntity> {
+    return this.database.repository(RewriteHolderEntity);
   }
 
   private async changeState(tableId: string, epochs: number, measured: boolean): Promise<void> {

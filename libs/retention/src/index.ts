@@ -14,4 +14,4 @@ export { rulesOf } from './enforcing/rules.js';
 export { describeFloor, describeHold } from './protection/protection.js';
 export type { LegalHold, Protection, RetentionFloor } from './protection/protection.js';
 export type { TableFolder } from './removal/clone-needs.js';
-export type { Footing } from './removal/remover.js';
+export type { Safeguards } from './removal/remover.js';

@@ -58,7 +58,7 @@ export class FileSteps {
       survey = await this.operations.survey(run, work);
     }
     if (survey.files.length + survey.undecodable.length + survey.oldVersions.ofData.length === 0) return;
-    const { files, blockedBy, keptByFloor, footing } = await this.plans.plan(
+    const { files, blockedBy, keptByFloor, safeguards } = await this.plans.plan(
       work.table,
       survey,
       run.cleared,
@@ -70,7 +70,7 @@ export class FileSteps {
         const { snapshot, log } = survey;
         // Should another writer overwrite the commit after all, the checkpoint keeps the deleted files out of the table.
         if ((work.certificate.version ?? -1) > log.checkpointVersion) await snapshot.table.checkpoint();
-        await this.remover.remove(work.table, files, { snapshot, footing, signal: run.caller.signal });
+        await this.remover.remove(work.table, files, { snapshot, safeguards, signal: run.caller.signal });
       });
       for (const { url } of files) run.removed.add(url);
       if (!dryRun) await this.removeFolders(work, survey);
@@ -79,7 +79,7 @@ export class FileSteps {
     const { ofData } = (await this.operations.survey(run, work)).oldVersions;
     const free = ofData.filter(({ url }) => keptByFloor(url) === undefined);
     work.block(...ofData.flatMap(({ url }) => keptByFloor(url) ?? []));
-    await this.operations.deleteVersions(run, work, free, footing);
+    await this.operations.deleteVersions(run, work, free, safeguards);
   }
 
   private async removeFolders(work: TableErasure, survey: Survey): Promise<void> {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { commitNoChange, planLogCut, removeLogFiles, type Survey } from '#lib/core';
 import { RETENTION_PROPERTIES, retentionSettingsOf } from '#lib/core';
-import type { Footing } from '#lib/retention';
+import type { Safeguards } from '#lib/retention';
 import { Remover } from '#lib/retention/internal';
 import { deletionOfLog, type Run, type TableErasure } from './table-erasure.js';
 import { TableOperations } from './table-operations.js';
@@ -19,17 +19,17 @@ export class LogStep {
 
   async clean(run: Run, work: TableErasure): Promise<void> {
     if (!run.cleared.has(work.id)) return;
-    const footing = await this.remover.footingOf(work.table);
+    const safeguards = await this.remover.safeguardsOf(work.table);
     for (let round = 1; round <= MOST_ROUNDS; round++) {
       const survey = await this.operations.survey(run, work);
-      await this.advance(run, work, survey, footing);
+      await this.advance(run, work, survey, safeguards);
       if (!work.isStale) break;
     }
     const { oldVersions } = await this.operations.survey(run, work);
-    await this.operations.deleteVersions(run, work, oldVersions.ofLog, footing);
+    await this.operations.deleteVersions(run, work, oldVersions.ofLog, safeguards);
   }
 
-  private async advance(run: Run, work: TableErasure, survey: Survey, footing: Footing): Promise<void> {
+  private async advance(run: Run, work: TableErasure, survey: Survey, safeguards: Safeguards): Promise<void> {
     const { snapshot, log } = survey;
     const { cleanFrom } = log;
     const { dryRun } = run.erasure;
@@ -37,7 +37,7 @@ export class LogStep {
     if (cleanFrom === undefined) {
       if (log.strays.length === 0) return;
       return this.operations.delete(run, work, [], () =>
-        this.remover.remove(work.table, log.strays, { snapshot, footing, signal }),
+        this.remover.remove(work.table, log.strays, { snapshot, safeguards, signal }),
       );
     }
     if (log.isInMetadata)
@@ -71,10 +71,10 @@ export class LogStep {
       const plan = await planLogCut(snapshot, cleanFrom);
       // No later erasure could tell them from a writer's new files.
       const changeFiles = log.changeFiles.map((url) => ({ url, size: 0 }));
-      await this.remover.remove(work.table, changeFiles, { snapshot, footing, signal });
+      await this.remover.remove(work.table, changeFiles, { snapshot, safeguards, signal });
       await removeLogFiles(snapshot, plan, {
         signal,
-        beforeBatch: () => this.remover.confirm(work.table, footing),
+        beforeBatch: () => this.remover.confirm(work.table, safeguards),
       });
     });
   }

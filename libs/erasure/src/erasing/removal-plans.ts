@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Lake, TableWrites } from '#lib/catalog/internal';
 import { ago, neededFiles, tableFiles, writeIdOf, type SubjectFile, type Survey } from '#lib/core';
-import type { Footing } from '#lib/retention';
+import type { Safeguards } from '#lib/retention';
 import { CloneNeeds, Remover } from '#lib/retention/internal';
 import type { ErasureTarget } from './erasure-target.js';
 
@@ -18,7 +18,7 @@ export interface RemovalPlan {
   readonly blockedBy: readonly string[];
   /** The reason, where a version within the floor names the file. */
   keptByFloor(url: string): string | undefined;
-  readonly footing: Footing;
+  readonly safeguards: Safeguards;
 }
 
 /** Decides which of a subject's files may be deleted. A doubt keeps the file. */
@@ -39,10 +39,10 @@ export class RemovalPlans {
     dryRun: boolean,
   ): Promise<RemovalPlan> {
     const now = new Date();
-    const footing = await this.remover.footingOf(table);
+    const safeguards = await this.remover.safeguardsOf(table);
     const { floor } = await table.protection();
     const floored =
-      footing.floorMillis > 0 ? await neededFiles(snapshot, ago(now, footing.floorMillis)) : undefined;
+      safeguards.floorMillis > 0 ? await neededFiles(snapshot, ago(now, safeguards.floorMillis)) : undefined;
     const byFloor = `Files that hold the value are kept by ${floor?.label ?? 'a retention floor'}`;
     const keptByFloor = (url: string): string | undefined => (floored?.urls.has(url) ? byFloor : undefined);
     if (live.length > 0 && !dryRun)
@@ -50,16 +50,16 @@ export class RemovalPlans {
         files: [],
         blockedBy: ['The value was written again while the erasure ran'],
         keptByFloor,
-        footing,
+        safeguards,
       };
 
-    const yielding = footing.borrowers.filter(
+    const yielding = safeguards.borrowers.filter(
       ({ id, held, floorMillis }) => cleared.has(id) && !held && !floorMillis,
     );
     const needs = await this.clones.of(
       table,
       now,
-      footing.borrowers.filter((one) => !yielding.includes(one)),
+      safeguards.borrowers.filter((one) => !yielding.includes(one)),
     );
     for (const { id: cloneId, location } of dryRun ? [] : yielding) {
       for (const { url } of (await this.lake.table(location).snapshot()).files())
@@ -89,7 +89,7 @@ export class RemovalPlans {
       files: own.filter((_, index) => obstacles[index] === undefined),
       blockedBy: [...new Set(obstacles.filter((obstacle) => obstacle !== undefined))],
       keptByFloor,
-      footing,
+      safeguards,
     };
   }
 }

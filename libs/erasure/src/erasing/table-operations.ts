@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Lake } from '#lib/catalog/internal';
 import { type Survey, UnknownOutcome, type WriteOptions, type WriteResult } from '#lib/core';
 import { hasCode, WeirError } from '#lib/errors';
-import type { Footing } from '#lib/retention';
+import type { Safeguards } from '#lib/retention';
 import { Remover } from '#lib/retention/internal';
 import type { ObjectVersion } from '#lib/storage';
 import { ErasureStore } from '../requests/erasure-store.js';
@@ -78,14 +78,14 @@ export class TableOperations {
     run: Run,
     work: TableErasure,
     versions: readonly ObjectVersion[],
-    footing: Footing,
+    safeguards: Safeguards,
   ): Promise<void> {
     if (versions.length === 0) return;
     const storage = await this.lake.table(work.table.location).storage();
     await this.delete(run, work, deletionsOfVersions(versions), async () => {
       try {
         for (let start = 0; start < versions.length; start += VERSIONS_PER_BATCH) {
-          await this.remover.confirm(work.table, footing);
+          await this.remover.confirm(work.table, safeguards);
           await storage.versions?.delete(versions.slice(start, start + VERSIONS_PER_BATCH));
         }
       } catch (error) {

@@ -46,7 +46,7 @@ export class ErasureViews {
       subject,
       [...all, ...untagged].map(({ tableId }) => tableId),
     );
-    const veiled = await this.veiledAmong(subject, [...access.values()]);
+    const restricted = await this.restrictedAmong(subject, [...access.values()]);
     const certificates = all
       .filter(
         ({ tableId, witnessId }) =>
@@ -55,7 +55,7 @@ export class ErasureViews {
       .map((one): ShownCertificate => {
         const { columns = [], keys: followed = [] } = one.following ?? {};
         const followedKeys = followed.map((each) => ({ ...each, key: keys?.get(each.number) ?? null }));
-        return veiled.has(one.tableId)
+        return restricted.has(one.tableId)
           ? { ...one, columns: [], followedColumns: [], followedKeys: [] }
           : { ...one, followedColumns: columns, followedKeys };
       });
@@ -64,7 +64,7 @@ export class ErasureViews {
     const hiddenTables = isSteward ? all.length - certificates.length : 0;
     const names = untagged
       .filter(({ tableId }) => access.get(tableId)?.visible)
-      .map(({ tableId, name }) => (veiled.has(tableId) ? `${veiled.get(tableId)}.*` : name));
+      .map(({ tableId, name }) => (restricted.has(tableId) ? `${restricted.get(tableId)}.*` : name));
     const untaggedColumns = [...new Set(names)];
     const missed = certificates.filter((one) => !isSettled(one) && one.outcome !== 'WOULD_ERASE');
     const undecided = certificates.some(({ outcome }) => outcome === 'NEEDS_REVIEW');
@@ -86,15 +86,15 @@ export class ErasureViews {
   }
 
   /** By id, the names of the tables in which a mask may hide a column from the subject. */
-  private async veiledAmong(
+  private async restrictedAmong(
     subject: Subject,
     accesses: readonly StoredAccess[],
   ): Promise<Map<string, string>> {
     const ids = accesses
       .filter(({ visible, manages }) => visible && !manages)
       .map(({ securable }) => securable.id);
-    const veiled = (await this.tables.byIds(ids)).filter((table) => isRestricted(subject, table));
-    return new Map(veiled.map(({ securable }) => [securable.id, securable.fullName]));
+    const restricted = (await this.tables.byIds(ids)).filter((table) => isRestricted(subject, table));
+    return new Map(restricted.map(({ securable }) => [securable.id, securable.fullName]));
   }
 
   private async accessTo(subject: Subject, ids: readonly string[]): Promise<Map<string, StoredAccess>> {

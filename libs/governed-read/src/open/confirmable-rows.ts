@@ -11,15 +11,15 @@ export interface ConfirmableRows extends Rows {
 }
 
 /** A name may have come to stand for another table or view text, so being admitted again is not enough. */
-export function assertSameSight(first: GovernedQuery, again: GovernedQuery): void {
-  if (isDeepStrictEqual(sightOf(first), sightOf(again))) return;
+export function assertSameAccess(first: GovernedQuery, again: GovernedQuery): void {
+  if (isDeepStrictEqual(accessOf(first), accessOf(again))) return;
   throw new WeirError('IN_USE', 'What you may see of the tables changed while the result was read', {
     suggestion: 'Run it again.',
   });
 }
 
 /** The checked query holds the views' text, with the reader's name, groups and attributes as constants. */
-function sightOf(query: GovernedQuery): unknown {
+function accessOf(query: GovernedQuery): unknown {
   return [
     query.check(),
     query.warnings,

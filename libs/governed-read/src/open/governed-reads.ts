@@ -8,7 +8,7 @@ import { Gatekeeper } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { type Decided, Decider, type ReadTarget } from '../deciding/decider.js';
 import { RunningQueries } from '../running/running-queries.js';
-import { assertSameSight, type ConfirmableRows } from './confirmable-rows.js';
+import { assertSameAccess, type ConfirmableRows } from './confirmable-rows.js';
 import { GovernedQuery } from './governed-query.js';
 import { GovernedRead } from './governed-read.js';
 import { ScanSlots } from './scan-slots.js';
@@ -142,7 +142,7 @@ export class GovernedReads {
     );
     // At the first decision's time, or a filter that reads the clock would never give the same again.
     const confirm = async (later: Caller): Promise<void> =>
-      assertSameSight(opened, await decide(later, opened.now));
+      assertSameAccess(opened, await decide(later, opened.now));
     return Object.assign(rows, { confirm });
   }
 }

@@ -33,6 +33,7 @@ function defineRules(): Rules {
 /** The one statement of who holds a privilege. Checks evaluate it and listings translate it to SQL. */
 export const RULES = defineRules();
 
+/** EXTERNAL USE SCHEMA has no bit, since no rule reads it. */
 const BITS = new Map<GrantedPrivilege, number>(
   [...PRIVILEGES, 'ALL PRIVILEGES' as const].map((privilege, index) => [privilege, 2 ** index]),
 );
@@ -40,7 +41,7 @@ const bitsOf = (names: readonly GrantedPrivilege[]): number =>
   names.reduce((bits, name, index) => (names.indexOf(name) < index ? bits : bits + (BITS.get(name) ?? 0)), 0);
 const held = new LRUCache<string, ReadonlySet<Privilege>>({ max: 10_000 });
 
-/** Few standings differ, so the rules are evaluated once for each. */
+/** Few sets of facts differ, so the rules are evaluated once for each. */
 export function privilegesHeldBy(facts: AccessFacts): ReadonlySet<Privilege> {
   const { admin, owner, ownsContainer, granted, denied } = facts;
   const key = `${+admin + 2 * +owner + 4 * +ownsContainer} ${bitsOf(granted)} ${bitsOf(denied)}`;

@@ -89,9 +89,9 @@ export class Enforcement {
   private async perform(cleanup: CleanupJob, job: JobContext): Promise<CleanupOutcome> {
     const { caller, action, dryRun = false } = cleanup;
     const { table, retainMillis } = await this.admit(caller, cleanup);
-    const occasion = { table, actor: caller, action, dryRun, job };
-    if (action === 'VACUUM') return this.runner.vacuum(occasion, retainMillis);
-    return { run: await this.runner.enforce(occasion).finally(() => this.surveys.renew(table)), files: [] };
+    const request = { table, actor: caller, action, dryRun, job };
+    if (action === 'VACUUM') return this.runner.vacuum(request, retainMillis);
+    return { run: await this.runner.enforce(request).finally(() => this.surveys.renew(table)), files: [] };
   }
 
   private admit(

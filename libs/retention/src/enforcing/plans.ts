@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { RegisteredTable } from '#lib/catalog';
 import { planLogCleanup, planVacuum, type LogPlan, type Snapshot, type VacuumPlan } from '#lib/core';
 import { CloneNeeds, type CloneNeed } from '../removal/clone-needs.js';
-import { Remover, type Footing } from '../removal/remover.js';
+import { Remover, type Safeguards } from '../removal/remover.js';
 
 export interface PlanRequest {
   readonly table: RegisteredTable;
@@ -23,25 +23,25 @@ export class Plans {
 
   async files(
     request: PlanRequest,
-  ): Promise<VacuumPlan & { footing: Footing; borrowed: ReadonlyMap<string, CloneNeed> }> {
+  ): Promise<VacuumPlan & { safeguards: Safeguards; borrowed: ReadonlyMap<string, CloneNeed> }> {
     const { table, snapshot, now, retainMillis } = request;
-    const footing = await this.remover.footingOf(table);
-    const keep = await this.clones.of(table, now, footing.borrowers);
-    const plan = await planVacuum(snapshot, { now, retainMillis, floorMillis: footing.floorMillis, keep });
-    return { ...plan, footing, borrowed: keep };
+    const safeguards = await this.remover.safeguardsOf(table);
+    const keep = await this.clones.of(table, now, safeguards.borrowers);
+    const plan = await planVacuum(snapshot, { now, retainMillis, floorMillis: safeguards.floorMillis, keep });
+    return { ...plan, safeguards, borrowed: keep };
   }
 
   async log(
     { table, snapshot, now, retainMillis }: PlanRequest,
     upTo?: number,
-  ): Promise<LogPlan & { footing: Footing }> {
-    const footing = await this.remover.footingOf(table);
+  ): Promise<LogPlan & { safeguards: Safeguards }> {
+    const safeguards = await this.remover.safeguardsOf(table);
     const plan = await planLogCleanup(snapshot, {
       now,
       retainMillis,
-      floorMillis: footing.floorMillis,
+      floorMillis: safeguards.floorMillis,
       upTo,
     });
-    return { ...plan, footing };
+    return { ...plan, safeguards };
   }
 }

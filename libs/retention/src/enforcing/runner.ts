@@ -16,7 +16,7 @@ import { enforcedFrom, nextDeletingRun, verdictOf, type RetentionKind, type Step
 import { RunRecords, publicReasonOf, type RetentionRun, type RetentionStep } from './run-records.js';
 import { Steps, type StepContext, type Trail } from './steps.js';
 
-export interface Occasion {
+export interface RunRequest {
   readonly table: RegisteredTable;
   readonly actor: Actor;
   readonly action: string;
@@ -53,12 +53,12 @@ export class Runner {
   ) {}
 
   async vacuum(
-    occasion: Occasion,
+    request: RunRequest,
     retainMillis?: number,
   ): Promise<{ run: RetentionRun; files: readonly SizedFile[] }> {
     let files: readonly SizedFile[] = [];
-    const run = await this.recorded(occasion, (perform) =>
-      perform('FILES', occasion.dryRun ? 'WOULD_REMOVE' : 'REMOVED', async (context) => {
+    const run = await this.recorded(request, (perform) =>
+      perform('FILES', request.dryRun ? 'WOULD_REMOVE' : 'REMOVED', async (context) => {
         files = await this.steps.files({ ...context, retainMillis });
       }),
     );
@@ -67,10 +67,10 @@ export class Runner {
 
   /** One kind's refusal does not stop the others. Only the schedule waits for the grace period. */
   enforce(
-    occasion: Occasion,
+    request: RunRequest,
     { scheduled = false, only }: { scheduled?: boolean; only?: RetentionKind } = {},
   ): Promise<RetentionRun> {
-    const { table, dryRun } = occasion;
+    const { table, dryRun } = request;
     const from = enforcedFrom(table.securable, this.options.retentionGraceDays);
     const inGrace = from > new Date();
     const grace = scheduled && inGrace ? `The grace period lasts until ${from.toISOString()}.` : null;
@@ -78,13 +78,13 @@ export class Runner {
     const unlikeSchedule = inGrace
       ? `A run by hand skips the grace period: the schedule deletes nothing before ${first}.`
       : '';
-    return this.recorded(occasion, async (perform) => {
+    return this.recorded(request, async (perform) => {
       const attempt: Perform = (...step) =>
         perform(...step).catch((error: unknown) => {
           if (!isRefusal(error)) throw error;
         });
       // The failure is in the record. Storage that takes no commit still gets its report.
-      await this.mend(occasion, grace !== null, perform).catch((error: unknown) => {
+      await this.mend(request, grace !== null, perform).catch((error: unknown) => {
         if (!(error instanceof WeirError) || error.code === 'STORAGE_UNAVAILABLE') throw error;
       });
       const work: [RetentionKind, Work][] = [
@@ -117,7 +117,11 @@ export class Runner {
   }
 
   /** Each mend is a step, and the first of them commits all that are due. */
-  private async mend({ table, actor, dryRun }: Occasion, inGrace: boolean, perform: Perform): Promise<void> {
+  private async mend(
+    { table, actor, dryRun }: RunRequest,
+    inGrace: boolean,
+    perform: Perform,
+  ): Promise<void> {
     const protection = await this.protections.of(table);
     const waitOf = (mend: Mend, snapshot: Snapshot): string | undefined =>
       reasonToDefer(mend, retentionSettingsOf(snapshot), protection, inGrace);
@@ -140,10 +144,10 @@ export class Runner {
 
   /** Each step is in the record before it starts, and again after each batch. */
   private async recorded(
-    occasion: Occasion,
+    request: RunRequest,
     work: (perform: Perform) => Promise<void>,
   ): Promise<RetentionRun> {
-    const { table, actor, action, dryRun, job } = occasion;
+    const { table, actor, action, dryRun, job } = request;
     const [object, now] = [auditObjectOf(table.securable), new Date()];
     const principal = actor.principalName;
     const run: RetentionRun = {

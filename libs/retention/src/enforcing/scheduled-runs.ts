@@ -52,8 +52,8 @@ export class ScheduledRuns {
   private async onSchedule(id: string, job: JobContext): Promise<RetentionRun | undefined> {
     const [table] = await this.database.read(() => this.tables.byIds([id]));
     if (!table) return undefined;
-    const occasion = { table, actor: JOB_ACTOR, action: SCHEDULED, dryRun: false, job };
-    return this.runner.enforce(occasion, { scheduled: true }).finally(() => this.surveys.renew(table));
+    const request = { table, actor: JOB_ACTOR, action: SCHEDULED, dryRun: false, job };
+    return this.runner.enforce(request, { scheduled: true }).finally(() => this.surveys.renew(table));
   }
 
   private async repeatExpiry(runId: string): Promise<void> {

@@ -47,10 +47,11 @@ export class Steps {
   /** Resolves to the expired files. */
   async files(context: StepContext): Promise<readonly SizedFile[]> {
     const { table, snapshot, step } = context;
-    const { files, cutOff, notes, footing } = await this.plans.files(context);
+    const { files, cutOff, notes, safeguards } = await this.plans.files(context);
     step.reason = [`Files that no version since ${cutOff.toISOString()} needs.`, ...notes].join(' ');
     if (!context.removes) Object.assign(step, totalOf(files));
-    else await this.remover.remove(table, files, { ...counting(context, files.length), snapshot, footing });
+    else
+      await this.remover.remove(table, files, { ...counting(context, files.length), snapshot, safeguards });
     return files;
   }
 
@@ -65,7 +66,7 @@ export class Steps {
     step.reason = [`Log files that no version since ${plan.cutOff.toISOString()} needs.`, ...plan.notes].join(
       ' ',
     );
-    const beforeBatch = (): Promise<void> => this.remover.confirm(table, plan.footing);
+    const beforeBatch = (): Promise<void> => this.remover.confirm(table, plan.safeguards);
     if (!removes) Object.assign(step, totalOf(files));
     else await removeLogFiles(snapshot, plan, { ...counting(context, files.length), beforeBatch });
   }

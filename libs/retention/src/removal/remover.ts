@@ -8,7 +8,7 @@ import { Protections } from '../protection/protections.js';
 import { CloneNeeds, type Borrower, type TableFolder } from './clone-needs.js';
 
 /** What a plan to delete rests on, besides the table's log. */
-export interface Footing {
+export interface Safeguards {
   readonly floorMillis: number;
   readonly borrowers: readonly Borrower[];
 }
@@ -25,7 +25,7 @@ export class Remover {
     private readonly commits: CommitChecks,
   ) {}
 
-  footingOf({ securable: { id }, isDropped }: TableFolder): Promise<Footing> {
+  safeguardsOf({ securable: { id }, isDropped }: TableFolder): Promise<Safeguards> {
     return this.database.read(async () => {
       const borrowers = await this.clones.borrowersOf(id);
       if (isDropped) return { floorMillis: (await this.protections.ofDropped(id)).floorMillis, borrowers };
@@ -42,8 +42,8 @@ export class Remover {
       throw new WeirError('LOCATION_NOT_ALLOWED', "The table's folder now leads to another place");
   }
 
-  /** Throws if more is protected now than at `footing`. */
-  async confirm(table: TableFolder, footing: Footing): Promise<void> {
+  /** Throws if more is protected now than at `safeguards`. */
+  async confirm(table: TableFolder, safeguards: Safeguards): Promise<void> {
     const { securable } = table;
     await this.requireInPlace(table);
     if ((await this.commits.check(table.location)).length > 0) {
@@ -59,10 +59,10 @@ export class Remover {
       if (!table.isDropped) await this.protections.requireNoHold(securable.id);
       else if ((await this.protections.ofDropped(securable.id)).held)
         throw new WeirError('LEGAL_HOLD', 'A legal hold stops deleting from the dropped table');
-      const { floorMillis, borrowers } = await this.footingOf(table);
+      const { floorMillis, borrowers } = await this.safeguardsOf(table);
       const isKnown = (borrower: Borrower): boolean =>
-        footing.borrowers.some((known) => isDeepStrictEqual(known, borrower));
-      if (floorMillis <= footing.floorMillis && borrowers.every(isKnown)) return;
+        safeguards.borrowers.some((known) => isDeepStrictEqual(known, borrower));
+      if (floorMillis <= safeguards.floorMillis && borrowers.every(isKnown)) return;
       throw new WeirError(
         'COMMIT_CONFLICT',
         "The clean-up stopped because the table's floors or clones changed",
@@ -73,16 +73,16 @@ export class Remover {
     });
   }
 
-  /** `snapshot` and `footing` are those by which the files were chosen. By default the footing is today's. */
+  /** `snapshot` and `safeguards` are those by which the files were chosen. By default the safeguards are today's. */
   async remove(
     table: TableFolder,
     files: readonly SizedFile[],
-    options: Omit<RemovalOptions, 'beforeBatch'> & { snapshot: Snapshot; footing?: Footing },
+    options: Omit<RemovalOptions, 'beforeBatch'> & { snapshot: Snapshot; safeguards?: Safeguards },
   ): Promise<Removed> {
-    const footing = options.footing ?? (await this.footingOf(table));
+    const safeguards = options.safeguards ?? (await this.safeguardsOf(table));
     return removeFiles(options.snapshot, files, {
       ...options,
-      beforeBatch: () => this.confirm(table, footing),
+      beforeBatch: () => this.confirm(table, safeguards),
     });
   }
 }

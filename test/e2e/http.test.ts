@@ -187,6 +187,20 @@ describe('POST /api/sql', () => {
     expect([response.status, await response.json()]).toEqual([500, { code: 'INTERNAL', message }]);
   });
 
+  test.each([
+    ['a streamed result', () => weir.post('/api/sql', { sql: QUERY }, { accept: 'text/csv' })],
+    ['an error', () => weir.post('/api/sql', { sql: 'NONSENSE' })],
+    ['a GraphQL reply', () => weir.post('/graphql', { query: '{ __typename }' })],
+  ])('keeps %s out of caches, and names its request', async (_, send) => {
+    const response = await send();
+    await response.text();
+    expect(Object.fromEntries(response.headers)).toMatchObject({
+      'cache-control': 'no-store',
+      'x-content-type-options': 'nosniff',
+      'x-request-id': expect.stringMatching(/^[\da-f-]{36}$/),
+    });
+  });
+
   test('breaks the connection on a failure midway', async () => {
     nextResult(failingAfter(2, new Error('disk')));
     const response = await weir.post('/api/sql', { sql: '' }, { accept: 'text/csv' });

@@ -141,6 +141,16 @@ test('ranges, conditions and presigned URLs', async () => {
   );
 });
 
+test.each([
+  ['GET', GetObjectCommand],
+  ['HEAD', HeadObjectCommand],
+])('the reply to a %s stays out of caches, and names its request', async (method, Command) => {
+  const response = await fetch(await getSignedUrl(ana, new Command({ Bucket, Key: HINT })), { method });
+  await response.arrayBuffer();
+  expect([response.status, response.headers.get('cache-control')]).toEqual([200, 'no-store']);
+  expect(response.headers.get('x-amz-request-id')).toMatch(/^[\da-f-]{36}$/);
+});
+
 test("bad input gets S3's errors", async () => {
   const [file = ''] = await list('c/s/plain/data/');
   expect({

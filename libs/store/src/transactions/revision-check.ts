@@ -9,23 +9,20 @@ export class RevisionCheck {
   /** By request: what was confirmed for its authentication in this turn of the event loop. */
   private justConfirmed = new Map<string, Confirmed>();
 
-  constructor(
-    confirm: () => Promise<Confirmed>,
-    /** No other process can change the database. */
-    private readonly exclusive: boolean,
-  ) {
-    this.queries = new SharedChecks(confirm, () => this.endTurn());
+  /** `exclusive`: no other process can change the database, so an answer holds until this one does. */
+  constructor(confirm: () => Promise<Confirmed>, exclusive: boolean) {
+    const recall = (): Promise<Confirmed> =>
+      (this.known ??= confirm().catch((error: unknown) => {
+        this.known = undefined;
+        throw error;
+      }));
+    // Requests wait for each other even then, since replies that leave together wake their clients less often.
+    this.queries = new SharedChecks(exclusive ? recall : confirm, () => this.endTurn());
   }
 
   /** No older than any change that was acknowledged, on any replica, before this call or the request's check. */
   current(requestId?: string): Eventually<Confirmed> {
-    if (!this.exclusive)
-      return (requestId === undefined ? undefined : this.justConfirmed.get(requestId)) ?? this.queries.join();
-    this.known ??= this.queries.join().catch((error: unknown) => {
-      this.known = undefined;
-      throw error;
-    });
-    return this.known;
+    return (requestId === undefined ? undefined : this.justConfirmed.get(requestId)) ?? this.queries.join();
   }
 
   /**
@@ -34,7 +31,7 @@ export class RevisionCheck {
    */
   firstOf<T>(requestId: string | undefined, read: (confirmed: Confirmed) => Eventually<T>): Eventually<T> {
     return andThen(this.current(), (confirmed) => {
-      if (requestId !== undefined && !this.exclusive) this.justConfirmed.set(requestId, confirmed);
+      if (requestId !== undefined) this.justConfirmed.set(requestId, confirmed);
       return read(confirmed);
     });
   }

@@ -16,7 +16,7 @@ import {
   type LabelledLayout,
 } from '#lib/core';
 import { WeirError } from '#lib/errors';
-import { diskFailure, type ByteRange } from '#lib/storage';
+import { collect, diskFailure, returnChunk, type ByteRange } from '#lib/storage';
 import { BuiltFile, sealBuiltFile, type Sealed } from './built-file.js';
 import { FairQueue } from './fair-queue.js';
 import { forgetUnder, RewriteFolder, REWRITES_AT_ONCE } from './rewrite-folder.js';
@@ -24,6 +24,8 @@ import { RewriteHolders, type Holder, type Holding } from './rewrite-holders.js'
 import { SharedWork, type Waiter } from './shared-work.js';
 
 const LAYOUTS_BYTES = 32 * 2 ** 20;
+/** The pieces of a range up to this size go out in one write, since each write costs more than copying them. */
+const JOINED_BYTES = 256 * 2 ** 10;
 
 export interface BuildJob extends Holding {
   /** A digest of everything that determines the file's content. */
@@ -96,13 +98,12 @@ export class RewriteCache {
         built: (part) => built.read(part),
       });
     try {
-      if (!job.labelled) return yield* read(range);
-      yield* readLabelled(
-        this.labelledLayout(job, job.labelled.labels, built),
-        job.labelled.size,
-        range,
-        read,
-      );
+      const { labelled } = job;
+      const chunks = labelled
+        ? readLabelled(this.labelledLayout(job, labelled.labels, built), labelled.size, range, read)
+        : read(range);
+      if (range.start < range.end && range.end - range.start <= JOINED_BYTES) yield await joined(chunks);
+      else yield* chunks;
     } finally {
       built.close();
     }
@@ -172,4 +173,12 @@ export class RewriteCache {
       throw diskFailure(error);
     }
   }
+}
+
+async function joined(chunks: AsyncIterable<Uint8Array>): Promise<Uint8Array> {
+  const all = await collect(chunks);
+  if (all.length === 1) return all[0]!;
+  const bytes = Buffer.concat(all);
+  for (const chunk of all) returnChunk(chunk);
+  return bytes;
 }

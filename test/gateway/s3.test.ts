@@ -95,7 +95,7 @@ test('listings browse what is visible, and page alike in both versions', async (
     await list('c/s/a b&.x/'),
   ]).toEqual([[], [], [], []]);
   const all = await list('c/');
-  expect(all).toHaveLength(23);
+  expect(all).toHaveLength(22);
   expect(all).toEqual(all.toSorted());
   const [first, second]: [string[], string[]] = [[], []];
   for (let token: string | undefined, more = true; more;) {

@@ -10,7 +10,7 @@ import { withServer } from './server.js';
 const SIZES = [200, 2000];
 const COMMITS = 15;
 
-/** The median seconds in which a stream lists the log, and reads a new commit and its file. */
+/** The median seconds in which a stream lists the log and reads a new commit: one with a file, and one with a column. */
 async function follow({ sql, lake }, s3, files) {
   const [table, folder] = [`c.s.t${files}`, `c/s/t${files}/`];
   const rows = Array.from({ length: files }, (_, day) => `(1, 'D0', ${day}), (2, 'D1', ${day})`);
@@ -20,17 +20,23 @@ async function follow({ sql, lake }, s3, files) {
   const get = async (Key) =>
     (await s3.send(new GetObjectCommand({ Bucket: 'weir', Key }))).Body.transformToString();
   assert.equal(JSON.parse(await get(`${folder}_delta_log/_last_checkpoint`)).numOfAddFiles, files);
-  const seconds = [];
+  const latest = async () => {
+    const listing = new ListObjectsV2Command({ Bucket: 'weir', Prefix: `${folder}_delta_log/` });
+    const lines = (await get((await s3.send(listing)).Contents.at(-2).Key)).trim().split('\n');
+    return JSON.parse(lines.at(-1));
+  };
+  const seconds = { file: [], column: [] };
   for (let round = 0; round < COMMITS; round++) {
-    await sql(`INSERT INTO ${table} VALUES ${rows[round]}`);
-    const step = await timed(async () => {
-      const listing = new ListObjectsV2Command({ Bucket: 'weir', Prefix: `${folder}_delta_log/` });
-      const lines = (await get((await s3.send(listing)).Contents.at(-2).Key)).trim().split('\n');
-      assert.match(await get(folder + JSON.parse(lines.at(-1)).add.path), /^PAR1/);
-    });
-    seconds.push(step.seconds);
+    await sql(`INSERT INTO ${table} (id, dept, day) VALUES ${rows[round]}`);
+    const file = await timed(async () =>
+      assert.match(await get(folder + (await latest()).add.path), /^PAR1/),
+    );
+    await sql(`ALTER TABLE ${table} ADD COLUMN more${round} INT`);
+    const column = await timed(async () => assert.match((await latest()).metaData.schemaString, /more/));
+    seconds.file.push(file.seconds);
+    seconds.column.push(column.seconds);
   }
-  return median(seconds);
+  return { file: median(seconds.file), column: median(seconds.column) };
 }
 
 export function followedCommit() {
@@ -45,8 +51,13 @@ export function followedCommit() {
     });
     try {
       const [peer, weir] = [await follow(server, s3, SIZES[0]), await follow(server, s3, SIZES[1])];
-      const work = 'Following a commit of one file on 2,000 files, against 200';
-      return [{ work, weir, peer, unit: 's', target: 1.5 }];
+      return ['file', 'column'].map((kind) => ({
+        work: `Following a commit of one ${kind} on 2,000 files, against 200`,
+        weir: weir[kind],
+        peer: peer[kind],
+        unit: 's',
+        target: 1.5,
+      }));
     } finally {
       s3.destroy();
     }

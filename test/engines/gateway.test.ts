@@ -49,6 +49,10 @@ beforeAll(async () => {
   await weir.sql(`
     CREATE VIEW c.s.joined AS SELECT p.id, p.email, a.site FROM c.s.plain p LEFT JOIN c.s.advanced a ON a.id = p.id;
     CREATE VIEW c.s.narrow AS SELECT id, email AS mail FROM c.s.plain WHERE site = 'S'`);
+  await weir.sql(`CREATE TABLE c.s.widened (id INT, dept STRING) LOCATION '${weir.lake}/widened';
+    INSERT INTO c.s.widened VALUES (1, 'A'), (2, 'B'); INSERT INTO c.s.widened VALUES (3, 'A');
+    ALTER TABLE c.s.widened ADD COLUMN note STRING; INSERT INTO c.s.widened VALUES (4, 'A', 'new');
+    CREATE ROW FILTER f ON c.s.widened AS (dept = 'A') EXCEPT admins`);
   const moves = join(weir.lake, 'moves');
   await weir.sql(`
     CREATE TABLE c.s.moves (id INT, dept STRING, n INT, place STRING) PARTITIONED BY (place) LOCATION '${moves}'
@@ -90,7 +94,7 @@ beforeAll(async () => {
       ),
       ...Object.fromEntries(
         ENGINES.flatMap((call) =>
-          ['joined', 'narrow'].map((table) => [`${table} ${call}`, asAna(call, { table })]),
+          ['joined', 'narrow', 'widened'].map((table) => [`${table} ${call}`, asAna(call, { table })]),
         ),
       ),
       empty: asAna('polars', { table: 'empty' }),
@@ -129,6 +133,12 @@ test.each(ENGINES)('a joined view and a view of one table, in %s', (engine) => {
     Object.entries(sites).map(([id, site]) => ({ id: Number(id), email: `******${id}@example.org`, site })),
   );
   expect(got[`narrow ${engine}`]).toEqual([5, 7].map((id) => ({ id, mail: `******${id}@example.org` })));
+});
+
+test.each(ENGINES)('files from before a new column, in %s', (engine) => {
+  expect(got[`widened ${engine}`]).toEqual(
+    [1, 3, 4].map((id) => ({ id, dept: 'A', note: id === 4 ? 'new' : null })),
+  );
 });
 
 test('an empty table', () => {

@@ -49,6 +49,8 @@ const CASES: Record<string, [object, unknown]> = {
   ],
   'nested types under a mask': [{ table: 'nested' }, NESTED],
   'a nested field': [{ table: 'nested', select: ['s.y'], where: 's.y = 2' }, [{ s: { y: 2 } }]],
+  'a file from before a column': [{ table: 'widened', where: 'note IS NULL' }, [{ id: 1, note: null }]],
+  'only that column': [{ table: 'widened', where: 'id = 1', select: ['note'] }, [{ note: null }]],
   'swapped names': [{ table: 'swapped', where: `b = 'A'` }, [{ id: 1, b: 'A', a: 'B' }]],
   'time travel across a rename': [
     { table: 'swapped', snapshot: 1, select: ['a'], where: `b = 'A'` },
@@ -90,6 +92,8 @@ async function installTables(): Promise<void> {
     CREATE COLUMN MASK m ON c.s.nested COLUMN s.x USING NULL;
     CREATE TABLE c.s.reparted AS SELECT 1 AS id;
     CREATE OR REPLACE TABLE c.s.reparted PARTITIONED BY (k) AS SELECT 2 AS id, 3 AS k;
+    CREATE TABLE c.s.widened AS SELECT 1 AS id; ALTER TABLE c.s.widened ADD COLUMN note STRING;
+    INSERT INTO c.s.widened VALUES (2, 'new');
     CREATE TABLE c.s.typed AS SELECT ${list.join()};
     CREATE TABLE c.s.parted PARTITIONED BY (${Object.keys(TYPED).slice(1).join()}) AS SELECT * FROM c.s.typed;
     CREATE TABLE c.s.swapped (id INT, a STRING, b STRING) TBLPROPERTIES ('delta.columnMapping.mode' = 'name');

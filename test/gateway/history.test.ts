@@ -167,6 +167,69 @@ test('rows that swap places across the filter are no pair, at the gateway and in
   }
 });
 
+test.each([
+  ['with', FEED],
+  ['without', ''],
+])('an update of a masked column says nothing, %s a change feed', async (name, clauses) => {
+  const { log, sql } = await create(
+    `masked_${name}`,
+    `${TWO}; UPDATE $ SET n = 5; CREATE COLUMN MASK m ON $ COLUMN n USING NULL`,
+    clauses,
+  );
+  for (const change of ['DESCRIBE $', 'DROP ROW FILTER f ON $']) {
+    await sql(change);
+    const actions = await log.commit(2);
+    expect([actions[0]!.commitInfo!['operation'], await log.changes(actions)]).toEqual([undefined, []]);
+  }
+});
+
+test('the change feed is the same whatever became of hidden rows and columns', async () => {
+  const ana = await weir.as('ana');
+  const visible = "dept = CASE id WHEN 1 THEN 'B' WHEN 2 THEN 'A' WHEN 3 THEN 'AA' ELSE dept END";
+  const updates = [
+    `${visible} WHERE id < 4`,
+    `${visible}, n = n + 1`,
+    `${visible}, n = IF(id = 3, 9, n), id = IF(id = 5, 6, id)`,
+  ];
+  for (const [index, update] of updates.entries()) {
+    const { log } = await create(
+      `unseen${index}`,
+      `INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0), (3, 'A', 0), (4, 'A', 0), (5, 'B', 0); UPDATE $ SET ${update};
+       CREATE ROW FILTER g ON $ AS (dept = 'AA'); CREATE COLUMN MASK m ON $ COLUMN n USING HIDE`,
+      FEED,
+    );
+    const fed = await ana.rows(`SELECT id, _change_type FROM table_changes('c.s.unseen${index}', 2)`);
+    for (const changes of [fed, await log.changes(await log.commit(2))]) {
+      expect(changes.map((row) => `${row['id']} ${row['_change_type']}`).sort()).toEqual([
+        '1 delete',
+        '2 insert',
+        '3 update_postimage',
+        '3 update_preimage',
+      ]);
+    }
+  }
+});
+
+test.each([
+  ['with', FEED],
+  ['without', ''],
+])(
+  'a commit that changes hidden rows and adds visible ones is an append, %s a change feed',
+  async (name, clauses) => {
+    const { log } = await create(
+      `merged_${name}`,
+      `${TWO}; MERGE INTO $ t USING (SELECT 2 AS id UNION ALL SELECT 3) s ON t.id = s.id
+     WHEN MATCHED THEN UPDATE SET n = 5 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'A', 0)`,
+      clauses,
+    );
+    const actions = await log.commit(2);
+    expect(actions[0]!.commitInfo!['operation']).toBe('WRITE');
+    expect(actions.flatMap(({ remove }) => remove ?? [])).toMatchObject([{ dataChange: false }]);
+    expect(await log.rows(addsIn(actions).filter(({ dataChange }) => dataChange))).toMatchObject([{ id: 3 }]);
+    expect(await log.changes(actions)).toMatchObject([{ id: 3, _change_type: 'insert' }]);
+  },
+);
+
 test("a view's commit is refused, so that no engine replays it", async () => {
   await create('viewed', `${TWO}; CREATE VIEW c.s.v AS SELECT id FROM $`);
   const log = new ServedLog(s3, 'c.s.v');
@@ -274,18 +337,56 @@ test("a query reads its files to the end when a filter's clock steps", async () 
   expect(idIn(await log.commit(3))).not.toBe(idIn(before));
 });
 
-test('a new column neither refuses a query that is under way, nor gives a stream rows again', async () => {
-  const { log, sql } = await create('widened', TWO, FEED);
-  await log.hint();
-  await sql('ALTER TABLE $ ADD COLUMN more INT');
-  expect(await log.rows(addsIn(await log.checkpoint(1)))).toHaveLength(1);
-  expect((await log.commit(2)).slice(2)).toMatchObject([
-    { remove: { dataChange: false } },
-    { add: { dataChange: false } },
-  ]);
+const MAPPED = `TBLPROPERTIES ('delta.columnMapping.mode' = 'name')`;
+
+test.each([
+  ['a new column', 'ADD COLUMN more INT', ''],
+  ['a new mapped column', 'ADD COLUMN more STRUCT<x: INT>', MAPPED],
+  ['a property', "SET TBLPROPERTIES ('team' = 'x')", ''],
+])('%s renames no file, and its commit reads none', async (name, change, clauses) => {
+  const { log, sql } = await create(
+    name.replaceAll(' ', '_'),
+    `${TWO}; ${TWO}; CREATE COLUMN MASK m ON $ COLUMN id AS (id + 1) EXCEPT admins`,
+    clauses,
+  );
+  const before = addsIn(await log.checkpoint(await log.hint()));
+  const bytes = await log.get(before[0]!.path);
+  await sql(`ALTER TABLE $ ${change}`);
+  const head = vi.spyOn(LocalStorage.prototype, 'head');
+  expect((await log.commit(3)).slice(2)).toEqual([]);
+  expect(head.mock.calls.filter(([url]) => url.endsWith('.parquet'))).toEqual([]);
+  expect(await log.checkpoints()).toEqual([0, 1, 2]);
+  const after = addsIn(await log.checkpoint(await log.hint()));
+  expect(after.map(({ path, size }) => [path, size])).toEqual(before.map(({ path, size }) => [path, size]));
+  expect(await log.get(before[0]!.path)).toEqual(bytes);
+  await sql('DROP COLUMN MASK m ON $');
+  await expect(log.rows(before)).rejects.toMatchObject(DENIED);
 });
 
-test('a table that a commit gives another id and the same schema still reads', async () => {
+test('a renamed or dropped column renames only the files that hold it, and gives a stream no row again', async () => {
+  const { log, sql } = await create(
+    'reshaped',
+    `${TWO}; ALTER TABLE $ ADD COLUMN more INT; INSERT INTO $ VALUES (3, 'A', 0, 7);
+     ALTER TABLE $ RENAME COLUMN more TO most; ALTER TABLE $ DROP COLUMN most`,
+    MAPPED,
+  );
+  const [dropped, renamed] = [await log.commit(5), await log.commit(4)];
+  for (const actions of [renamed, dropped])
+    expect(actions.slice(2)).toMatchObject([
+      { remove: { dataChange: false } },
+      { add: { dataChange: false } },
+    ]);
+  expect(await log.rows(addsIn(renamed))).toEqual([{ id: 3, dept: 'A', n: 0, most: 7 }]);
+  expect(await log.rows(addsIn(dropped))).toEqual([{ id: 3, dept: 'A', n: 0 }]);
+
+  await sql(
+    'ALTER TABLE $ ADD COLUMN note STRING; CREATE COLUMN MASK m ON $ COLUMN note AS (coalesce(note, dept))',
+  );
+  expect(await log.latestRows()).toMatchObject([{ note: 'A' }, { note: 'A' }]);
+  expect(await log.rows(addsIn(await log.checkpoint(1)))).toEqual([{ id: 1, dept: 'A', n: 0 }]);
+});
+
+test('a table that a commit gives another id renames no file', async () => {
   const { log, path } = await create('replaced', TWO);
   const first = await log.checkpoint(await log.hint());
   const lines = (await readFile(join(path, logName(0, 'json')), 'utf8')).trim().split('\n');
@@ -296,7 +397,7 @@ test('a table that a commit gives another id and the same schema still reads', a
   );
   expect(await log.latestRows()).toHaveLength(1);
   const commit = await log.commit(2);
-  expect(commit.flatMap(({ remove }) => remove?.path ?? [])).toEqual(addsIn(first).map((file) => file.path));
+  expect(commit.slice(2)).toEqual([]);
   expect(idIn(commit)).not.toBe(idIn(first));
 });
 

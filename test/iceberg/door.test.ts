@@ -317,7 +317,7 @@ describe('a table', () => {
     const swapped = await IcebergTable.load(ana, 'mapped');
     expect(swapped.ids()).toMatchObject({ b: a, a: b });
     expect(new Set([id, ...Object.values(swapped.ids())]).size).toBe(4);
-    expect(await swapped.rows(await urlsOf(swapped))).toEqual([{ b: 'A', a: 'B', id: null }]);
+    expect(await swapped.rows(await urlsOf(swapped))).toEqual([{ b: 'A', a: 'B' }]);
     expect(swapped.snapshots.map((each) => each['snapshot-id'])).toEqual([10 ** 15, 1, 2, 3, 4, 5, 6]);
     expect(swapped.snapshots.slice(0, 2)).toEqual(mapped.snapshots);
     const [early] = await swapped.files(swapped.snapshots[1]);

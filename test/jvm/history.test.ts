@@ -170,12 +170,23 @@ test('a stream gets each visible row once across restarts, and stops when its vi
 });
 
 test('a stream gets no row twice when a column is added', async () => {
-  const { url, sql } = await create('widened', "INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0)");
+  const { url, sql, ids } = await create('widened', "INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0)");
   let stream = await follow(url);
   expect(await stream.ids()).toEqual([1]);
   await stream.stop();
   await sql("ALTER TABLE $ ADD COLUMN more INT; INSERT INTO $ VALUES (3, 'A', 0, 0)");
   stream = await follow(url);
+  expect(await stream.ids()).toEqual([1, 3]);
+  await stream.stop();
+  expect(await ids('WHERE more IS NULL')).toEqual([1]);
+});
+
+test('a stream gets the new rows of a merge that changes only hidden ones', async () => {
+  const { url, sql } = await create('merged', "INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0)");
+  const stream = await follow(url);
+  expect(await stream.ids()).toEqual([1]);
+  await sql(`MERGE INTO $ t USING (SELECT 2 AS id UNION ALL SELECT 3) s ON t.id = s.id
+    WHEN MATCHED THEN UPDATE SET n = 5 WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'A', 0)`);
   expect(await stream.ids()).toEqual([1, 3]);
   await stream.stop();
 });

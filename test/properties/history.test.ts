@@ -166,8 +166,7 @@ test.each(seeds(10, 200))(
         .rows(`DESCRIBE HISTORY ${table}`)
         .then((all) => all.filter((one) => one['version'] === version));
       const operation = source!['operation'];
-      const isIdle =
-        filter !== 'true' && operation !== 'UPDATE' && String(textsOf(before)) === String(textsOf(rows));
+      const isIdle = filter !== 'true' && String(textsOf(before)) === String(textsOf(rows));
       expect(isIdle ? changes : [], about).toEqual([]);
       const updates = hasChangeData && operation === 'UPDATE';
       coverage.note('a pair of images', pre.length > 0);

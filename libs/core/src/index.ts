@@ -50,7 +50,8 @@ export { textOf } from './rows/value-text.js';
 export { mapInParallel, Slots } from './engine/slots.js';
 export { buildFile, type BuildOptions, type BuildOutcome, writerVersion } from './rewrite/build-file.js';
 export { type BuiltLayout, readBuilt } from './rewrite/built-layout.js';
-export { cancelOut } from './rewrite/cancel-out.js';
+export { newRowsOf } from './rewrite/new-rows.js';
+export { storedWidthOf } from './rewrite/served-elements.js';
 export { type ResultFile, writeResult } from './rewrite/write-result.js';
 export { loggedStatistics } from './rewrite/logged-statistics.js';
 export {

@@ -9,7 +9,7 @@ import type { Rows } from '../rows/rows.js';
 import type { Snapshot } from '../snapshot/snapshot.js';
 import { CHANGE_TYPE, type ChangedFile, changedFiles, removesRows } from './changed-files.js';
 import { assertFeedOn, assertSchemaFits, assertTimed } from './feed-rules.js';
-import { withLoneImagesApart } from './lone-images.js';
+import { withVisibleImages } from './visible-images.js';
 import { explainMissingChange } from './missing-change.js';
 
 export const CHANGE_FIELDS: readonly Field[] = [
@@ -48,7 +48,7 @@ export async function readChanges(table: DeltaTable, { from, to }: ChangeRange):
     given: [...snapshot.partitionFields, ...CHANGE_FIELDS],
     storedToo: CHANGE_TYPE,
     files: () => files,
-    filesUnder: (session, query) => withLoneImagesApart(session, snapshot, files, query),
+    filesUnder: (session, query) => withVisibleImages(session, snapshot, files, query),
     explainMissing: (url) => explainMissingChange(snapshot, files, url),
   };
   return { snapshot, fields: scan.fields, read: (query = {}) => readScan(scan, query) };

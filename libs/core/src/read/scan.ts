@@ -46,7 +46,7 @@ export interface Scan {
   readonly isUnordered?: boolean;
   /** May leave out files in which no row satisfies the predicate. */
   files(predicate: Expr): Iterable<ScanFile>;
-  /** Replaces `files` where they depend on which rows the query's filter hides. */
+  /** Replaces `files` where they depend on what the query's filter and view hide. */
   filesUnder?(session: Session, query: Query): Promise<Iterable<ScanFile>>;
   explainMissing(url: string): Promise<WeirError>;
 }

@@ -1,6 +1,6 @@
 import type { Field, Scalar } from '#lib/expr';
 import { CHANGE_TYPE } from '../change-feed/changed-files.js';
-import { type Sight, withLoneImagesApart } from '../change-feed/lone-images.js';
+import { type Sight, withVisibleImages } from '../change-feed/visible-images.js';
 import { explainMissingChange } from '../change-feed/missing-change.js';
 import { filesOfRange, refuseReservedColumns } from '../change-feed/read-changes.js';
 import { type Scan, type ScanFile, scanFileOf } from '../read/scan.js';
@@ -39,7 +39,7 @@ export async function changedSlices(
   const logged = await filesOfRange(await end.table.snapshot({ version: from }), end, useFeed);
   const { engine } = end.table.lakehouse;
   const files = logged.some(({ isChangeData }) => isChangeData)
-    ? await engine.withSession(undefined, (session) => withLoneImagesApart(session, end, logged, sight))
+    ? await engine.withSession(undefined, (session) => withVisibleImages(session, end, logged, sight))
     : logged;
   const width = end.partitionFields.length;
   return files.map(({ version, given, isChangeData, ...file }) => {

@@ -1,6 +1,7 @@
-import type { SchemaElement, SchemaTree } from 'hyparquet';
+import { type FileMetaData, parquetSchema, type SchemaElement, type SchemaTree } from 'hyparquet';
 import type { DataType, Field } from '#lib/expr';
 import { mappingIdOf, physicalNameOf } from '../schema/schema-json.js';
+import type { Snapshot } from '../snapshot/snapshot.js';
 import { isOfType } from './footer-match.js';
 
 /** Undefined unless exactly one child stores the field. */
@@ -11,6 +12,19 @@ export function childStoring(group: SchemaTree, field: Field, matchesById: boole
     id === undefined ? element.name === name : element.field_id === id,
   );
   return matches.length === 1 ? matches[0] : undefined;
+}
+
+/** The number of the table's columns up to the last that the file may store. */
+export function storedWidthOf({ fields, columnMapping }: Snapshot, footer: FileMetaData): number {
+  const stored = parquetSchema(footer).children.map(({ element }) => element);
+  const names = new Set(stored.map(({ name }) => name.toLowerCase()));
+  const ids = new Set(columnMapping === 'id' ? stored.map(({ field_id: id }) => id) : []);
+  return (
+    1 +
+    fields.findLastIndex(
+      (field) => names.has(physicalNameOf(field).toLowerCase()) || ids.has(mappingIdOf(field)),
+    )
+  );
 }
 
 /** A stored column's schema under the served names. Undefined unless any reader takes its chunks as the type. */

@@ -75,8 +75,8 @@ export class FileDescriber {
 
   /** Undefined unless its recipe has this name or origin. It touches no other file, and its statistics have only its row count. */
   async one(candidate: Candidate, name: string): Promise<Described | undefined> {
-    const recipe = await this.recipes.for(candidate);
-    if (recipe.name !== name && recipe.origin !== name) return undefined;
+    const recipe = await this.recipes.named(candidate, name);
+    if (!recipe) return undefined;
     const counts = await this.countsOf([recipe], undefined);
     return this.describe(recipe, counts.get(recipe.name), false);
   }
@@ -151,7 +151,7 @@ export class FileDescriber {
     const stats = (withStats && this.statsOf(recipe, count)) || JSON.stringify({ numRecords: rowCount });
     const file: ServedFile = {
       id: names.id(candidate.locator, name, size),
-      lastingId: candidate.locator + recipe.origin,
+      lasting: { id: candidate.locator + recipe.origin, width: recipe.width },
       size,
       rowCount,
       stats,

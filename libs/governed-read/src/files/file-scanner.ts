@@ -12,6 +12,7 @@ import type { GovernedRead } from '../open/governed-read.js';
 import { candidatesOf, type Candidates, type ServedChanges } from './candidates.js';
 import { CountStore } from './count-store.js';
 import { FileNames } from './file-names.js';
+import { FileWidths } from './file-widths.js';
 import { ReadRecords } from './gateway/read-records.js';
 import { RewriteCache } from './rewrite-cache.js';
 import type { ServingState } from './rewrite-holders.js';
@@ -76,9 +77,12 @@ export class FileScanner {
       digest(decision.predicate),
     ];
     const schema = new ServedSchema(object.securable.fullName, decision.view, snapshot);
-    const sizing = [measured, await writerVersion()];
+    const widths = new FileWidths(scan, schema, !view && !changes);
+    const sizing = [epoch, measured, await writerVersion()];
     const select: HistoryTerms['select'] = (part) => {
-      const key = JSON.stringify([...plan, part?.commit, part?.isFeed]);
+      // Which images of an update are served depends on the masks too.
+      const masks = changes || part?.isFeed ? decision.fingerprint : undefined;
+      const key = JSON.stringify([...plan, part?.commit, part?.isFeed, masks]);
       const candidates = (): Promise<Candidates> =>
         this.candidates.forceFetch(key, { context: () => candidatesOf(scan, changes, names, part) });
       const table = new ScannedTable({
@@ -92,6 +96,7 @@ export class FileScanner {
         viewQuery: view?.query,
         isTimed: view?.isTimed ?? false,
         schema,
+        widths,
         // A clone's log is checked against its source only for the files of a snapshot.
         outsideRoots: changes || part?.isFeed ? [] : scan.enforcement.outsideRoots,
         skipsStats: part !== undefined && (part.isFeed || part.commit > version),
@@ -107,6 +112,7 @@ export class FileScanner {
     const history: HistoryTerms = {
       scan,
       names,
+      widths,
       sizing,
       select: (part) => (part ? select(part) : whole),
       redact: (error) => read.redact(error),

@@ -10,6 +10,7 @@ import { type GovernedRead, selecting } from '../open/governed-read.js';
 import type { Candidate, ServedChanges } from './candidates.js';
 import { FileDescriber, type Described, type DescriberTerms } from './file-describer.js';
 import { parseFileId } from './file-names.js';
+import { FileWidths } from './file-widths.js';
 import { hintTest } from './hint-test.js';
 import { Overflow, type RewriteCache } from './rewrite-cache.js';
 import { REWRITES_AT_ONCE } from './rewrite-folder.js';
@@ -81,7 +82,7 @@ export class ScannedTable extends ServedTable {
 
   override get history(): ServedHistory | undefined {
     const { history } = this.terms;
-    return (this.ownHistory ??= history && new ServedHistory(history, this));
+    return (this.ownHistory ??= history && new ServedHistory(history, this.schema));
   }
 
   get view(): string {
@@ -100,7 +101,8 @@ export class ScannedTable extends ServedTable {
   laidOut(layout: FileLayout): ServedTable {
     const { object, scan } = this.terms;
     const schema = new ServedSchema(object.securable.fullName, scan.decision.view, scan.snapshot, layout);
-    return new ScannedTable({ ...this.terms, schema, history: undefined });
+    const widths = new FileWidths(scan, schema, this.terms.widths.mayNarrow);
+    return new ScannedTable({ ...this.terms, schema, widths, history: undefined });
   }
 
   protected start(caller: Caller, fields: readonly Field[]): Promise<ServedRecord> {
@@ -145,7 +147,7 @@ export class ScannedTable extends ServedTable {
         this.describers.get(measured) ?? (await FileDescriber.of({ ...this.terms, measured }, caller));
       this.describers.set(measured, describer);
       const found = await describer.one(candidate, wanted.recipe);
-      if (!found || (found.file.id !== id && found.file.lastingId !== id)) continue;
+      if (!found || (found.file.id !== id && found.file.lasting?.id !== id)) continue;
       const { file, job, recipe } = found;
       return {
         file,

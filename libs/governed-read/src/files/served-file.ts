@@ -12,8 +12,8 @@ export type ListedId = string & { readonly [LISTED]: true };
 export interface ServedFile {
   /** 80 hexadecimal digits, the same on every replica. They change with the content, and tell nothing of it. */
   readonly id: string;
-  /** For a table's file: 64 digits that stay the same whatever a version's log says of it. */
-  readonly lastingId?: string;
+  /** For a table's file: 64 digits that stay the same whatever a version's log says of it, and how many columns it covers. */
+  readonly lasting?: { readonly id: string; readonly width: number };
   readonly size: number;
   readonly rowCount: number;
   /** Of the rows in this file, as a Delta log spells them. Only a listing gives more than their number. */

@@ -1,25 +1,27 @@
 import {
   type Action,
-  cancelOut,
   changedSlices,
   type CommitTime,
   type FileSlice,
   isOn,
+  newRowsOf,
   onlyAddsColumns,
 } from '#lib/core';
-import { digest, isTrue } from '#lib/expr';
+import { digest } from '#lib/expr';
 import { isWithin, resolveLogPath } from '#lib/storage';
 import type { GovernedScan } from '../deciding/decider.js';
 import { type Candidates, commitOf, type CommitPart } from './candidates.js';
 import type { FileNames } from './file-names.js';
-import { storedShapeOf } from './recipes.js';
+import type { FileWidths } from './file-widths.js';
 import type { ServedFile } from './served-file.js';
+import type { ServedSchema } from './served-schema.js';
 import type { ServedTable } from './served-table.js';
 
 export interface HistoryTerms {
   readonly scan: GovernedScan;
   readonly names: FileNames;
-  /** Whatever else decides the files' sizes. */
+  readonly widths: FileWidths;
+  /** Whatever else decides the files' sizes and bytes. */
   readonly sizing: readonly unknown[];
   /** All of the version's files, or some. */
   select(part?: CommitPart): { table: ServedTable; candidates(): Promise<Candidates> };
@@ -40,6 +42,8 @@ export interface ServedCommit {
   readonly feed: readonly ServedFile[];
   /** False also where engines could not read the changes before it in the schema after it. */
   readonly hasFeed: boolean;
+  /** It renames files that its source does not name. */
+  readonly isReshaped: boolean;
 }
 
 /** Where to look for a source file: among a version's files, or only those of them that a commit names. */
@@ -59,6 +63,8 @@ interface Sourced {
   readonly file: ServedFile;
   readonly locator: string;
   readonly url: string;
+  /** Differs where its name in the log does. */
+  readonly name: string;
 }
 
 /** One version of a table in its log, for one principal. */
@@ -68,26 +74,41 @@ export class ServedHistory {
    * It outlasts new columns, erasures and upgrades.
    */
   readonly id: string;
-  /** A file keeps its name through all versions with the same `shape` and `view`. Both are safe to show. */
+  /** Equal for versions with the same id and schema. */
   readonly shape: string;
+  /** The principal and its policies. It outlasts new columns that none of them touches, and is safe to show. */
   readonly view: string;
+  private readonly fileShapes = new Map<number, string>();
   /** Every request for a range of a file asks for its part again. */
   private readonly parts = new Map<number | undefined, ReturnType<HistoryTerms['select']>>();
   private feedTable: ServedTable | undefined;
 
   constructor(
     private readonly terms: HistoryTerms,
-    table: ServedTable,
+    schema: ServedSchema,
   ) {
-    const { scan, names, sizing } = terms;
+    const { scan, names, widths, sizing } = terms;
     const { snapshot, decision } = scan;
     const masks = decision.view
       .filter(({ masked }) => masked)
       .map(({ field, expr }) => [field.name, digest(expr)]);
-    const folders = table.schema.partitionFields.map(({ name }) => name);
+    const folders = schema.partitionFields.map(({ name }) => name);
     this.id = names.recipe(['history', snapshot.id, digest(decision.predicate), masks, folders]);
-    this.shape = names.recipe(['shape', snapshot.id, storedShapeOf(snapshot)]).slice(0, 8);
-    this.view = names.recipe(['log', snapshot.id, table.view, sizing]);
+    this.shape = names.recipe(['schema', snapshot.id, widths.shapeAt(widths.full)]);
+    const policies = [digest(decision.predicate), widths.least, widths.digestsAt(widths.least)];
+    this.view = names.recipe(['log', scan.access.subject.id, policies, sizing]);
+  }
+
+  /** A file of this width keeps its name through all versions that have this shape and the same `view`. It is safe to show. */
+  fileShape(width = this.terms.widths.full): string {
+    const { names, widths } = this.terms;
+    const shape = this.fileShapes.get(width) ?? names.recipe(['shape', widths.shapeAt(width)]).slice(0, 8);
+    this.fileShapes.set(width, shape);
+    return shape;
+  }
+
+  hasFileShape(shape: string): boolean {
+    return this.terms.widths.all.findLast((width) => this.fileShape(width) === shape) !== undefined;
   }
 
   times(from: number, limit: number): Promise<CommitTime[]> {
@@ -119,7 +140,7 @@ export class ServedHistory {
   }
 
   /**
-   * Describes only the files that this version's commit names, unless it changes the schema. Without the version
+   * Describes only the files that this version's commit names, unless it changes their columns. Without the version
    * `before`, it is undefined for a commit that removes files.
    */
   commit(before: ServedHistory | undefined, signal: AbortSignal): Promise<ServedCommit | undefined> {
@@ -135,7 +156,8 @@ export class ServedHistory {
     const removes = actions.some(({ remove }) => remove);
     if (removes && !before) return undefined;
 
-    const isReshaped = before !== undefined && before.shape !== this.shape;
+    const isReshaped =
+      before !== undefined && (before.view !== this.view || !this.hasFileShape(before.fileShape()));
     const part = isReshaped ? undefined : { commit: version, actions };
     const now = await this.filesOf(part, signal);
     const earlier = (await before?.filesOf(part, signal)) ?? [];
@@ -143,9 +165,9 @@ export class ServedHistory {
       this.urlsIn(actions.filter(({ add, remove }) => (add ?? remove)?.dataChange)),
     );
     const differing = (these: Sourced[], others: Sourced[]): (Sourced & { changes: boolean })[] => {
-      const staying = new Set(others.map(({ locator }) => locator));
+      const staying = new Map(others.map(({ locator, name }) => [locator, name]));
       return these
-        .filter(({ locator }) => isReshaped || !staying.has(locator))
+        .filter(({ locator, name }) => staying.get(locator) !== name)
         .map((one) => ({ ...one, changes: changedUrls.has(one.url) && !staying.has(one.locator) }));
     };
     const [added, removed] = [differing(now, earlier), differing(earlier, now)];
@@ -159,30 +181,39 @@ export class ServedHistory {
     // An engine would take a new deletion vector for the deletion and insertion of all the file's other rows.
     const swapsVector = isOwn && inserting!.some(({ url }) => deletingUrls.has(url));
     const hasChangeData = hasFeed && actions.some(({ cdc }) => cdc);
-    let isIdle = !hasChangeData && fits && isOwn && (await this.cancel(inserting!, deleting!, signal));
-    let feed: ServedFile[] = [];
-    if (hasChangeData || (hasFeed && swapsVector && !isIdle)) {
-      feed = await this.feed.prepare({ signal });
-      isIdle = feed.length === 0;
-    }
+    const appended = fits && isOwn ? await this.appended(inserting!, deleting!, signal) : undefined;
+    const needsFeed = hasChangeData || (hasFeed && swapsVector && !appended);
+    const feed = needsFeed ? await this.feed.prepare({ signal }) : [];
+    const isIdle = needsFeed && feed.length === 0;
     const moved = (files: typeof added): MovedFile[] =>
-      files.map(({ file, changes }) => ({ ...file, dataChange: changes && !isIdle }));
-    return { timestamp, added: moved(added), removed: moved(removed), feed, hasFeed };
+      files.map((one) => ({
+        ...one.file,
+        dataChange: one.changes && !isIdle && (appended?.has(one) ?? true),
+      }));
+    return { timestamp, added: moved(added), removed: moved(removed), feed, hasFeed, isReshaped };
   }
 
-  /** Whether the commit rewrote visible rows only to change hidden ones. */
-  private async cancel(inserting: Sourced[], deleting: Sourced[], signal: AbortSignal): Promise<boolean> {
+  /** Where the commit rewrote visible rows only to change what is hidden: the files that hold its new rows, and no others. */
+  private async appended(
+    inserting: Sourced[],
+    deleting: Sourced[],
+    signal: AbortSignal,
+  ): Promise<ReadonlySet<Sourced> | undefined> {
     const { snapshot, decision, enforcement } = this.terms.scan;
     const rowsIn = (files: Sourced[]): number => files.reduce((sum, { file }) => sum + file.rowCount, 0);
-    if (isTrue(decision.predicate) || inserting.length === 0 || rowsIn(inserting) !== rowsIn(deleting))
-      return false;
+    if (!decision.restricted || deleting.length === 0 || rowsIn(inserting) < rowsIn(deleting))
+      return undefined;
     const urls = new Set([...inserting, ...deleting].map(({ url }) => url));
-    const slices = await changedSlices(snapshot, snapshot.version, false);
-    return cancelOut(
-      snapshot,
-      slices.filter(({ url }) => urls.has(url)),
-      { ...enforcement, signal },
+    const slices = (await changedSlices(snapshot, snapshot.version, false)).filter(({ url }) =>
+      urls.has(url),
     );
+    const counts = await newRowsOf(snapshot, slices, { ...enforcement, signal });
+    if (!counts) return undefined;
+    const newRows = new Map(
+      slices.flatMap(({ url }, index) => (counts[index] ? [[url, counts[index]]] : [])),
+    );
+    const files = inserting.filter(({ url }) => newRows.has(url));
+    return files.every(({ url, file }) => newRows.get(url) === file.rowCount) ? new Set(files) : undefined;
   }
 
   private async filesOf(part: CommitPart | undefined, signal: AbortSignal): Promise<Sourced[]> {
@@ -191,7 +222,7 @@ export class ServedHistory {
     const byPosition = new Map([...sources.values()].map((source) => [source.position, source]));
     return files.map((file) => {
       const { locator, slice } = byPosition.get(file.position)!;
-      return { file, locator, url: slice.url };
+      return { file, locator, url: slice.url, name: this.view + file.lasting!.id };
     });
   }
 

@@ -82,7 +82,7 @@ export class BucketTables {
   ): Promise<ServedTable | undefined> {
     for (const now of [policyTime(), policyTime(1)]) {
       const table = await this.openIfReadable(caller, servable, version, now);
-      if (table?.history?.shape !== shape) return undefined;
+      if (!table?.history?.hasFileShape(shape)) return undefined;
       if (table.history.view === view) return table;
     }
     throw viewEnded(servable, `The file is not part of the table as ${caller.principalName} may see it now`);

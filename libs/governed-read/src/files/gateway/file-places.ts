@@ -15,9 +15,9 @@ const VERSIONS_KEPT = 4;
 const INDEXED_FILES = 500_000;
 const IDLE = { ttl: 600_000, updateAgeOnGet: true };
 
-type Naming = Pick<LastingKey, 'shape' | 'view'>;
+type Naming = Pick<LastingKey, 'view'>;
 
-const keyOf = ({ shape, view }: Naming, id = ''): string => shape + view + id.slice(0, LOCATOR_DIGITS);
+const keyOf = ({ view }: Naming, id = ''): string => view + id.slice(0, LOCATOR_DIGITS);
 
 /** Finds a version that holds a file, whose name says none. What it remembers only saves searching the log. */
 @Injectable()
@@ -40,9 +40,13 @@ export class FilePlaces {
     logs.onServe((table) => this.noteVersion(table));
   }
 
-  noteCommit(table: ServedTable, before: ServedTable | undefined, { added, removed }: ServedCommit): void {
+  noteCommit(
+    table: ServedTable,
+    before: ServedTable | undefined,
+    { added, removed, isReshaped }: ServedCommit,
+  ): void {
     const commit = table.version;
-    if (before && before.history!.shape !== table.history!.shape) {
+    if (before && isReshaped) {
       for (const whole of [before, table]) this.noteVersion(whole);
       return;
     }

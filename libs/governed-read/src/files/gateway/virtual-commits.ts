@@ -59,7 +59,7 @@ export class VirtualCommits {
       const before =
         version > 0 ? await this.tables.openIfReadable(caller, servable, version - 1) : undefined;
       const [history, earlier] = [table.history!, before?.history];
-      if (earlier?.shape === history.shape && earlier.view !== history.view)
+      if (earlier && history.hasFileShape(earlier.fileShape()) && earlier.view !== history.view)
         throw viewEnded(servable, 'What the reader may see of the table has changed');
       const served = await history.commit(earlier, signal).catch(ignoreUnavailable);
       if (!served) return undefined;

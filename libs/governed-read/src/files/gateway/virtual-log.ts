@@ -161,10 +161,8 @@ export function dataInfoOf(
 export function loggedInfoOf(table: ServedTable, file: ServedFile): ObjectInfo {
   const { history } = table;
   if (!history) return dataInfoOf(table, file);
-  const key = lastingKey(
-    { shape: history.shape, view: history.view, id: file.lastingId! },
-    file.partitionValues,
-  );
+  const { id, width } = file.lasting!;
+  const key = lastingKey({ shape: history.fileShape(width), view: history.view, id }, file.partitionValues);
   return { key, size: file.size, modifiedAt: new Date(file.time), etag: file.id };
 }
 

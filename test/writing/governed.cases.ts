@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Purger } from '#lib/catalog/internal';
 import { WeirError } from '#lib/errors';
-import type { Arrival, WriteHook } from '#lib/governed-write';
+import type { IncomingData, WriteHook } from '#lib/governed-write';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { actionsOf, codeOf, firstColumn, idsIn } from '../governance/hospital.fixture.js';
 import { h } from './server.fixture.js';
@@ -306,10 +306,10 @@ test('a revocation during a write stops its commit, and a guard sees the resulti
 
 test('hooks get a copy before anyone can read it, and their failure leaves no trace', async () => {
   const { c, t, path } = await writable();
-  const arrivals: Arrival[] = [];
+  const writes: IncomingData[] = [];
   hook({
-    async beforeReadable(arrival) {
-      arrivals.push(arrival);
+    async beforeReadable(incoming) {
+      writes.push(incoming);
       throw new WeirError('IN_USE', 'Not now');
     },
   });
@@ -321,10 +321,10 @@ test('hooks get a copy before anyone can read it, and their failure leaves no tr
       `INSERT WITH SCHEMA EVOLUTION INTO ${t} BY NAME SELECT dept, email AS mail FROM ${t}`,
     ),
   ).toBe('IN_USE');
-  expect(arrivals.map(({ table }) => table.columns.filter(({ id }) => id.includes('mail')).length)).toEqual([
+  expect(writes.map(({ table }) => table.columns.filter(({ id }) => id.includes('mail')).length)).toEqual([
     1, 2,
   ]);
-  expect(existsSync(arrivals[0]!.table.location.replace('file://', ''))).toBe(false);
+  expect(existsSync(writes[0]!.table.location.replace('file://', ''))).toBe(false);
   expect(await firstColumn(h.ana, `SHOW TABLES IN ${c}.s`)).toEqual(['t']);
   expect(await filesUnder(path)).toEqual(before);
 });

@@ -9,7 +9,7 @@ import { GraphqlModule } from './doors/graphql/graphql.module.js';
 import { IcebergModule } from './doors/iceberg/iceberg.module.js';
 import { AuthenticationGuard } from './http/authentication.js';
 import { ErrorFilter } from './http/error.filter.js';
-import { RateLimit } from './http/rate-limit.js';
+import { RateLimitModule } from './http/rate-limit.module.js';
 import { OperationsModule } from './operations/operations.module.js';
 import { OpenLineageModule } from './doors/open-lineage/open-lineage.module.js';
 import { ScimModule } from './doors/scim/scim.module.js';
@@ -21,6 +21,7 @@ import { WarehouseModule } from './doors/warehouse/warehouse.module.js';
 
 @Module({
   imports: [
+    RateLimitModule,
     OperationsModule,
     ConsoleModule,
     SqlModule,
@@ -41,12 +42,6 @@ import { WarehouseModule } from './doors/warehouse/warehouse.module.js';
 })
 export class AppModule {
   static forRoot(options: ServerOptions): DynamicModule {
-    return {
-      module: AppModule,
-      imports: [SettingsModule.forRoot({ ...options, migrations })],
-      providers: [{ provide: RateLimit, useValue: new RateLimit(options.requestsPerMinute) }],
-      global: true,
-      exports: [RateLimit],
-    };
+    return { module: AppModule, imports: [SettingsModule.forRoot({ ...options, migrations })] };
   }
 }

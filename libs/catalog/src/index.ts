@@ -68,7 +68,7 @@ export { VanishedTags, type TagOnLostColumn } from './tags/vanished-tags.js';
 // Types and helpers for other libraries.
 export type { StoredAccess } from './access/authorizer.js';
 export { denied, lacking, notFound, requireManage, requirePrivilege } from './access/refusals.js';
-export type { LogListener, LogNews } from './following/log-listener.js';
+export type { LogListener, LogUpdate } from './following/log-listener.js';
 export { TableRefresh } from './following/table-refresh.js';
 export type { Place } from './locations/location-guard.js';
 export type { StoredSecurable } from './namespace/securable-store.js';

@@ -11,5 +11,5 @@ export { RowChanges } from './statements/row-changes.js';
 export { TableCreator, type TableDefinition } from './statements/table-creator.js';
 export { Upkeep } from './statements/upkeep.js';
 export type { WriteTarget } from './write-admission.js';
-export type { Arrival, WriteAttempt, WriteHook } from './write-hooks.js';
+export type { IncomingData, WriteAttempt, WriteHook } from './write-hooks.js';
 export type { WriteRequest } from './write-request.js';

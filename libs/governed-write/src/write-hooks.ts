@@ -19,7 +19,7 @@ export interface WriteAttempt {
   readonly restoring?: Snapshot | undefined;
 }
 
-export interface Arrival {
+export interface IncomingData {
   readonly caller: Caller;
   readonly action: string;
   /** Its `columns` and its `shape` include those that the write adds. */
@@ -38,11 +38,11 @@ export interface WriteHook {
    * Called before anyone can read what was copied from other tables; a failure stops the write. For a new table
    * it runs inside the change that gives it its name, so it may not touch storage.
    */
-  beforeReadable?(arrival: Arrival): Promise<void>;
+  beforeReadable?(incoming: IncomingData): Promise<void>;
   /** The commit stands whatever happens here, and a crash can skip this call. */
-  afterCommit?(committed: Arrival): Promise<void>;
+  afterCommit?(committed: IncomingData): Promise<void>;
   /** Called after `beforeReadable` where it is certain that nothing was committed. */
-  abandoned?(arrival: Arrival): Promise<void>;
+  abandoned?(incoming: IncomingData): Promise<void>;
 }
 
 /** Where other libraries take part in every write that Weir makes for a principal. */
@@ -60,15 +60,15 @@ export class WriteHooks {
     for (const hook of this.hooks) await hook.guard?.(attempt);
   }
 
-  async beforeReadable(arrival: Arrival): Promise<void> {
-    for (const hook of this.hooks) await hook.beforeReadable?.(arrival);
+  async beforeReadable(incoming: IncomingData): Promise<void> {
+    for (const hook of this.hooks) await hook.beforeReadable?.(incoming);
   }
 
-  async abandoned(arrival: Arrival): Promise<void> {
-    for (const hook of this.hooks) await hook.abandoned?.(arrival);
+  async abandoned(incoming: IncomingData): Promise<void> {
+    for (const hook of this.hooks) await hook.abandoned?.(incoming);
   }
 
-  async afterCommit(committed: Arrival): Promise<void> {
+  async afterCommit(committed: IncomingData): Promise<void> {
     for (const hook of this.hooks) {
       await hook.afterCommit?.(committed).catch((error: unknown) => {
         new Logger('Writing').warn(

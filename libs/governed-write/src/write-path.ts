@@ -15,7 +15,7 @@ import { requirePoliciesStillBind, shapeAfter } from './lasting-policies.js';
 import { hasSource, NO_SOURCE, type Provenance } from './sources/provenance.js';
 import { WriteAdmission, type WriteIntent, type WriteTarget } from './write-admission.js';
 import { describeForWriter, redactForWriter } from './write-failures.js';
-import { WriteHooks, type Arrival, type WriteAttempt } from './write-hooks.js';
+import { WriteHooks, type IncomingData, type WriteAttempt } from './write-hooks.js';
 import { commitInfoOf, fullNameIn, type WriteRequest } from './write-request.js';
 
 /** What one statement does, once it is known that its principal may. */
@@ -87,7 +87,7 @@ export class WritePath {
   }
 
   /** The commit stands, so nothing here may fail the statement. The log's follower makes up for a failure. */
-  async announce(committed: Arrival): Promise<void> {
+  async announce(committed: IncomingData): Promise<void> {
     const written = committed.table;
     let table = written;
     try {
@@ -111,7 +111,7 @@ export class WritePath {
     const { table, snapshot } = target;
     const { provenance = NO_SOURCE } = plan;
     let expected: string[] = [];
-    let arrival: Arrival | undefined;
+    let incoming: IncomingData | undefined;
     let advance: Advance | undefined;
 
     // Writing the files may take long, and a revocation or a hold that came meanwhile still counts.
@@ -126,7 +126,7 @@ export class WritePath {
         expected = await this.mirror.expectColumns(now.table, snapshot, next.fields);
       if (hasSource(provenance)) {
         const known = await this.reload(table);
-        arrival = {
+        incoming = {
           caller,
           action: intent.action,
           table: { ...known, shape: { ...known.shape, fields: next.fields } },
@@ -134,7 +134,7 @@ export class WritePath {
           writeId,
           version: snapshot.version + 1,
         };
-        await this.hooks.beforeReadable(arrival);
+        await this.hooks.beforeReadable(incoming);
       }
       if (plan.policies)
         advance = await this.policies.attach(
@@ -158,7 +158,7 @@ export class WritePath {
     const abandon = async (): Promise<void> => {
       await advance?.undo();
       await this.mirror.forgetColumns(table, expected);
-      if (arrival) await this.hooks.abandoned(arrival);
+      if (incoming) await this.hooks.abandoned(incoming);
     };
     try {
       const result = await plan.run(options);

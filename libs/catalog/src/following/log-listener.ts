@@ -1,7 +1,7 @@
 import type { Snapshot } from '#lib/core';
 import type { RegisteredTable } from '../tables/registered-table.js';
 
-export interface LogNews {
+export interface LogUpdate {
   /** With the catalog's copy of its columns already brought up to date. */
   readonly table: RegisteredTable;
   /** The latest version, and so the last of the new ones. */
@@ -18,4 +18,4 @@ export interface LogNews {
  * Called outside any transaction, and for one table on one replica at a time. If any listener fails, all are
  * told of the same versions again, so a listener must be able to repeat its work.
  */
-export type LogListener = (news: LogNews) => Promise<void>;
+export type LogListener = (news: LogUpdate) => Promise<void>;

@@ -146,11 +146,11 @@ export class Functions {
     const existing = onExisting === 'replace' && (await this.securables.byName({ kind: 'FUNCTION', name }));
     if (existing && (await this.authorizer.accessTo(subject, existing)).visible)
       return this.replace(caller, subject, creation);
-    const vacancy = await this.creator.vacancy(subject, 'FUNCTION', creation);
-    if (!vacancy) return { warnings: [] };
+    const freeName = await this.creator.freeName(subject, 'FUNCTION', creation);
+    if (!freeName) return { warnings: [] };
     const definition = await this.define(subject, randomUUID(), creation);
     const audited = { definition: describeFunction(definition) };
-    await this.creator.insert(caller, vacancy, { id: definition.id, comment, audited });
+    await this.creator.insert(caller, freeName, { id: definition.id, comment, audited });
     await this.store.save(definition);
     return { warnings: shadowedParameters(definition) };
   }

@@ -52,18 +52,18 @@ export class ExternalLocations {
   ): Promise<void> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
       await this.gatekeeper.read(caller, ACTION, (subject) =>
-        this.creator.vacancy(subject, 'EXTERNAL LOCATION', creation),
+        this.creator.freeName(subject, 'EXTERNAL LOCATION', creation),
       );
       const given = await this.given(creation.url);
       await this.gatekeeper.change(caller, ACTION, async (subject) => {
-        const vacancy = await this.creator.vacancy(subject, 'EXTERNAL LOCATION', creation);
-        if (!vacancy) return;
+        const freeName = await this.creator.freeName(subject, 'EXTERNAL LOCATION', creation);
+        if (!freeName) return;
         requireAdminIfLocal(subject, given);
         const credentialId = await this.credentialFor(subject, given, creation.credential);
         const location = await this.completed(given, credentialId);
         await this.guard.requireNoOverlap(subject, location, ['EXTERNAL LOCATION']);
         const audited = { credential: creation.credential ?? null };
-        const id = await this.creator.insert(caller, vacancy, {
+        const id = await this.creator.insert(caller, freeName, {
           comment: creation.comment,
           location,
           audited,

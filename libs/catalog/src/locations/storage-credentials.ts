@@ -39,10 +39,10 @@ export class StorageCredentials {
   /** `options` are those of the SQL statement, such as `access_key_id`. */
   create(caller: Caller, creation: Creation & { options: ReadonlyMap<string, string> }): Promise<void> {
     return this.gatekeeper.change(caller, 'CREATE STORAGE CREDENTIAL', async (subject) => {
-      const vacancy = await this.creator.vacancy(subject, 'STORAGE CREDENTIAL', creation);
-      if (!vacancy) return;
+      const freeName = await this.creator.freeName(subject, 'STORAGE CREDENTIAL', creation);
+      if (!freeName) return;
       const credential = await sealCredential(this.keyring, randomUUID(), creation.options);
-      await this.creator.insert(caller, vacancy, {
+      await this.creator.insert(caller, freeName, {
         id: credential.id,
         comment: creation.comment,
         audited: infoOf(credential),

@@ -26,7 +26,7 @@ export class Volumes {
   create(caller: Caller, creation: Creation & { location?: string | undefined }): Promise<void> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
       await this.gatekeeper.read(caller, ACTION, (subject) =>
-        this.creator.vacancy(subject, 'VOLUME', creation),
+        this.creator.freeName(subject, 'VOLUME', creation),
       );
       const id = randomUUID();
       const place = await this.guard.locate(
@@ -34,12 +34,12 @@ export class Volumes {
       );
       const location = place.url;
       await this.gatekeeper.change(caller, ACTION, async (subject) => {
-        const vacancy = await this.creator.vacancy(subject, 'VOLUME', creation);
-        if (!vacancy) return;
+        const freeName = await this.creator.freeName(subject, 'VOLUME', creation);
+        if (!freeName) return;
         if (creation.location === undefined)
           await this.guard.requireNoOverlap(subject, location, ['TABLE', 'VOLUME']);
         else await this.guard.requireFree(subject, place, 'CREATE EXTERNAL VOLUME');
-        await this.creator.insert(caller, vacancy, { id, comment: creation.comment, location });
+        await this.creator.insert(caller, freeName, { id, comment: creation.comment, location });
       });
     });
   }

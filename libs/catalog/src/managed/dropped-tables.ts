@@ -80,9 +80,9 @@ export class DroppedTables {
           },
         );
       }
-      const vacancy = await this.creator.vacancy(subject, 'TABLE', { name: table.name });
-      if (!vacancy) throw new Error('A name that is taken was passed over');
-      for (const key of await this.dropped.bringBack(table, vacancy.parent.id, subject.id))
+      const freeName = await this.creator.freeName(subject, 'TABLE', { name: table.name });
+      if (!freeName) throw new Error('A name that is taken was passed over');
+      for (const key of await this.dropped.bringBack(table, freeName.parent.id, subject.id))
         await this.tags.admit(caller, { key, value: null }, 'match');
       const warnings = await this.restorer.restore(caller, subject, table.id);
       await this.schedule.add(table.id);

@@ -29,7 +29,7 @@ export interface Creation {
 }
 
 /** A free name that the subject may take. */
-export interface Vacancy {
+export interface FreeName {
   readonly kind: SecurableKind;
   readonly name: string;
   readonly parent: StoredSecurable;
@@ -71,16 +71,16 @@ export class Creator {
   ) {}
 
   /** Undefined where the name is taken and that is to be passed over. */
-  vacancy(subject: Subject, kind: CreatableKind, creation: Creation): Promise<Vacancy | undefined> {
-    return this.vacancyCheck(subject, kind, [creation])(creation);
+  freeName(subject: Subject, kind: CreatableKind, creation: Creation): Promise<FreeName | undefined> {
+    return this.freeNameCheck(subject, kind, [creation])(creation);
   }
 
-  /** Loads once for all the creations, and gives `vacancy` for any of them. It does not compare them with each other. */
-  vacancyCheck(
+  /** Loads once for all the creations, and gives `freeName` for any of them. It does not compare them with each other. */
+  freeNameCheck(
     subject: Subject,
     kind: CreatableKind,
     creations: readonly Creation[],
-  ): (creation: Creation) => Promise<Vacancy | undefined> {
+  ): (creation: Creation) => Promise<FreeName | undefined> {
     // Tables and views share their names.
     const rivals = kind === 'TABLE' || kind === 'VIEW' ? (['TABLE', 'VIEW'] as const) : [kind];
     const holdersOf = ({ name }: Creation): Target[] => rivals.map((rival) => ({ kind: rival, name }));
@@ -111,18 +111,18 @@ export class Creator {
   }
 
   /** Resolves to the new id. */
-  async insert(caller: Caller, vacancy: Vacancy, fields: NewSecurable): Promise<string> {
+  async insert(caller: Caller, freeName: FreeName, fields: NewSecurable): Promise<string> {
     const { id = randomUUID() } = fields;
-    await this.insertEach(caller, [{ ...fields, id, vacancy }]);
+    await this.insertEach(caller, [{ ...fields, id, freeName }]);
     return id;
   }
 
   async insertEach(
     caller: Caller,
-    securables: readonly (NewSecurable & { id: string; vacancy: Vacancy })[],
+    securables: readonly (NewSecurable & { id: string; freeName: FreeName })[],
   ): Promise<void> {
     const now = new Date();
-    const rows = securables.map(({ id, vacancy: { kind, name, parent }, ...fields }) => ({
+    const rows = securables.map(({ id, freeName: { kind, name, parent }, ...fields }) => ({
       id,
       kind,
       parentId: parent.id,
@@ -138,11 +138,13 @@ export class Creator {
     await this.database.repository(SecurableEntity).insert(rows);
     await this.audit.recordChanges(
       caller,
-      securables.map(({ id, vacancy: { kind, name, parent }, comment = null, location = null, audited }) => ({
-        action: `CREATE ${kind}`,
-        object: { id, kind, name: formatName([...targetOf(parent).name, name]) },
-        after: { comment, location, ...audited },
-      })),
+      securables.map(
+        ({ id, freeName: { kind, name, parent }, comment = null, location = null, audited }) => ({
+          action: `CREATE ${kind}`,
+          object: { id, kind, name: formatName([...targetOf(parent).name, name]) },
+          after: { comment, location, ...audited },
+        }),
+      ),
     );
   }
 }

@@ -62,15 +62,15 @@ export class Namespace {
       let location: string | undefined;
       if (managedLocation !== undefined) {
         await this.gatekeeper.read(caller, action, (subject) =>
-          this.creator.vacancy(subject, kind, creation),
+          this.creator.freeName(subject, kind, creation),
         );
         location = await this.lake.resolve(managedLocation);
       }
       await this.gatekeeper.change(caller, action, async (subject) => {
-        const vacancy = await this.creator.vacancy(subject, kind, creation);
-        if (!vacancy) return;
+        const freeName = await this.creator.freeName(subject, kind, creation);
+        if (!freeName) return;
         if (location) await this.locations.requireManagedRoot(subject, location);
-        await this.creator.insert(caller, vacancy, { comment: creation.comment, location });
+        await this.creator.insert(caller, freeName, { comment: creation.comment, location });
       });
     });
   }
@@ -178,7 +178,7 @@ export class Namespace {
       containersOf(renamed.kind).length === 0 ||
       (await this.securables.byName(parentOf(renamed)))?.id === securable.parent?.id;
     if (!stays && renamed.kind !== 'METASTORE')
-      return (await this.creator.vacancy(subject, renamed.kind, renamed))?.parent.id;
+      return (await this.creator.freeName(subject, renamed.kind, renamed))?.parent.id;
     const holder = await this.securables.holderOf(renamed);
     if (holder && holder.id !== securable.id) {
       throw new WeirError(

@@ -36,12 +36,12 @@ const POLICY_RECORDS: SnapshotPart<{ readonly id: string; readonly policies: rea
     GROUP BY "securableId"`,
 };
 
-/** A policy is converted again only when it or its securable has changed. */
+/** A policy is converted again only when it has changed. */
 const converted = new WeakMap<PolicyJson, StoredPolicy>();
 
 function policyFrom(json: PolicyJson, on: Securable): StoredPolicy {
   const known = converted.get(json);
-  if (known?.on === on) return known;
+  if (known) return known.on === on ? known : { ...known, on };
   const policy = toPolicy({ ...json, createdAt: new Date(json.createdAt) }, on);
   converted.set(json, policy);
   return policy;

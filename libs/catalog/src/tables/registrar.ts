@@ -8,7 +8,7 @@ import type { Subject } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { isAccepted, orRefusal, runsOf, unlessRefused } from '../batch.js';
 import { overlaps } from '../locations/survey.js';
-import { Creator, type Creation, type Vacancy } from '../namespace/creator.js';
+import { Creator, type Creation, type FreeName } from '../namespace/creator.js';
 import { Lake } from '../locations/lake.js';
 import { LocationGuard, type Place } from '../locations/location-guard.js';
 import { DroppedStore } from '../managed/dropped-store.js';
@@ -85,12 +85,14 @@ export class Registrar {
     }: CreateTableHooks & { dryRun?: boolean; inNewSchema?: boolean } = {},
   ): Promise<string[]> {
     return this.gatekeeper.attempt(caller, ACTION, async () => {
-      const claim = async (subject: Subject, external?: Place): Promise<Vacancy | undefined> => {
+      const claim = async (subject: Subject, external?: Place): Promise<FreeName | undefined> => {
         if (dryRun && inNewSchema) {
           // Whoever creates the schema owns it, and so may put any table there.
-          const vacancy = await this.creator.vacancy(subject, 'SCHEMA', { name: creation.name.slice(0, -1) });
+          const freeName = await this.creator.freeName(subject, 'SCHEMA', {
+            name: creation.name.slice(0, -1),
+          });
           if (external) await this.guard.requireFree(subject, external, 'CREATE EXTERNAL TABLE');
-          return vacancy;
+          return freeName;
         }
         const wanted = { ...hooks, creation, external };
         return (await this.claimCheck(subject, [wanted]))(wanted);
@@ -187,8 +189,8 @@ export class Registrar {
   private async claimCheck(
     subject: Subject,
     claims: readonly Claim[],
-  ): Promise<(claim: Claim) => Promise<Vacancy | undefined>> {
-    const vacancyFor = this.creator.vacancyCheck(
+  ): Promise<(claim: Claim) => Promise<FreeName | undefined>> {
+    const freeNameFor = this.creator.freeNameCheck(
       subject,
       'TABLE',
       claims.map(({ creation }) => creation),
@@ -196,10 +198,10 @@ export class Registrar {
     const places = claims.flatMap(({ external }) => external ?? []);
     const requireFree = places[0] && (await this.guard.freeCheck(subject, places, 'CREATE EXTERNAL TABLE'));
     return async ({ creation, external, check }) => {
-      const vacancy = await vacancyFor(creation);
-      if (vacancy) await check?.(subject, vacancy.parent);
-      if (vacancy && external) await requireFree!(external);
-      return vacancy;
+      const freeName = await freeNameFor(creation);
+      if (freeName) await check?.(subject, freeName.parent);
+      if (freeName && external) await requireFree!(external);
+      return freeName;
     };
   }
 
@@ -210,14 +212,14 @@ export class Registrar {
       const admitted = [];
       for (const table of tables) {
         const { id, external, copy, creation, sourceIds = [] } = table;
-        const vacancy = await claim(table);
-        if (!vacancy) continue;
+        const freeName = await claim(table);
+        if (!freeName) continue;
         if (!external && !(await this.dropped.release(id)))
           throw new WeirError('CANCELLED', 'The table took so long to write that its files were purged');
         const borrowedFrom = await this.sources.approve(subject, table.outsideFiles);
         admitted.push({
           ...table,
-          vacancy,
+          freeName,
           deltaId: copy.id,
           comment: creation.comment ?? table.description,
           audited: { version: copy.version },

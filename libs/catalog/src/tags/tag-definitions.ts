@@ -45,12 +45,12 @@ export class TagDefinitions {
     return this.gatekeeper.change(caller, 'CREATE TAG', async (subject) => {
       const key = creation.name.at(-1) ?? '';
       if (!(await this.named(key))) await requirePlainKey(this.database, key);
-      const vacancy = await this.creator.vacancy(subject, 'TAG', creation);
-      if (!vacancy) return;
+      const freeName = await this.creator.freeName(subject, 'TAG', creation);
+      if (!freeName) return;
       const allowedValues = storedValues(creation.allowedValues ?? null);
-      await this.requirePlainValues(vacancy.name, allowedValues ?? []);
+      await this.requirePlainValues(freeName.name, allowedValues ?? []);
       const { propagates = null } = creation;
-      const id = await this.creator.insert(caller, vacancy, {
+      const id = await this.creator.insert(caller, freeName, {
         comment: creation.comment,
         audited: { allowedValues, propagates },
       });

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
+import PQueue from 'p-queue';
 import { WeirError } from '#lib/errors';
 import type { DecodeReply, DecodeRequest } from './decode-worker.js';
 
@@ -11,26 +12,19 @@ const IDLE_MILLISECONDS = 2000;
 export class DecodePool {
   private readonly workers = new Set<Worker>();
   private readonly idle = new Map<Worker, NodeJS.Timeout>();
-  private readonly waiting: (() => void)[] = [];
-  private running = 0;
+  private readonly queue = new PQueue({ concurrency: MOST_WORKERS });
 
   warm(count: number): void {
     while (this.workers.size < Math.min(count, MOST_WORKERS)) this.giveBack(this.start());
   }
 
-  async ask(request: DecodeRequest): Promise<DecodeReply> {
-    if (this.running < MOST_WORKERS) this.running++;
-    else await new Promise<void>((resume) => this.waiting.push(resume));
-    try {
+  ask(request: DecodeRequest): Promise<DecodeReply> {
+    return this.queue.add(async () => {
       const worker = this.borrow();
       const reply = await replyOf(worker, request);
       this.giveBack(worker);
       return reply;
-    } finally {
-      const next = this.waiting.shift();
-      if (next) next();
-      else this.running--;
-    }
+    });
   }
 
   async close(): Promise<void> {

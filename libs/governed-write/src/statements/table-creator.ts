@@ -27,7 +27,7 @@ import { splitClassification } from './classification.js';
 import { hasSource, NO_SOURCE, type Provenance } from '../sources/provenance.js';
 import { sourceRowsOf } from '../sources/source-read.js';
 import { provenanceOf, Sources, type Source } from '../sources/sources.js';
-import { WriteHooks, type Arrival } from '../write-hooks.js';
+import { WriteHooks, type IncomingData } from '../write-hooks.js';
 import { WritePath } from '../write-path.js';
 import { commitInfoOf, fullNameIn, inlinePoliciesIn, type WriteRequest } from '../write-request.js';
 
@@ -100,7 +100,7 @@ export class TableCreator {
     const { caller } = request;
     const { properties, tag } = splitClassification(creation.properties);
     let provenance = NO_SOURCE;
-    let made: Arrival | undefined;
+    let made: IncomingData | undefined;
     let ofPolicies: string[] = [];
     const warnings = await this.registrar.register(
       caller,

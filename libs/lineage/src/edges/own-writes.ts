@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Arrival } from '#lib/governed-write';
+import type { IncomingData } from '#lib/governed-write';
 import { WriteHooks } from '#lib/governed-write/internal';
 import { Database } from '#lib/store/internal';
 import { uriAddress } from '../datasets/address.js';
@@ -30,18 +30,18 @@ export class OwnWrites {
     hooks: WriteHooks,
   ) {
     hooks.register({
-      beforeReadable: (arrival) => this.record(arrival, arrival.writeId),
+      beforeReadable: (incoming) => this.record(incoming, incoming.writeId),
       afterCommit: (committed) =>
         namesSource(committed) ? this.record(committed) : observer.ofOwnWrite(committed),
-      abandoned: (arrival) => this.forget(arrival),
+      abandoned: (incoming) => this.forget(incoming),
     });
   }
 
   /** Flows with a `runId` are provisional: those of the commit replace them. */
-  private async record(arrival: Arrival, runId?: string): Promise<void> {
-    const { caller, table, provenance, version, writeId } = arrival;
-    if (!namesSource(arrival)) return;
-    const inputs = inputsOf(arrival);
+  private async record(incoming: IncomingData, runId?: string): Promise<void> {
+    const { caller, table, provenance, version, writeId } = incoming;
+    if (!namesSource(incoming)) return;
+    const inputs = inputsOf(incoming);
     const common = {
       target: datasetOf(table),
       targetVersion: version,
@@ -60,7 +60,7 @@ export class OwnWrites {
     });
   }
 
-  private forget({ writeId, table }: Arrival): Promise<void> {
+  private forget({ writeId, table }: IncomingData): Promise<void> {
     return this.database.change(async () => {
       await this.edges.forgetRun(writeId, []);
       await this.masks.removeFromUnknownColumns(table.securable.id);
@@ -68,13 +68,13 @@ export class OwnWrites {
   }
 }
 
-function namesSource(arrival: Arrival): boolean {
-  return inputsOf(arrival).length + arrival.provenance.locations.length > 0;
+function namesSource(incoming: IncomingData): boolean {
+  return inputsOf(incoming).length + incoming.provenance.locations.length > 0;
 }
 
-function inputsOf({ table, provenance, action }: Arrival): Input[] {
+function inputsOf({ table, provenance, action }: IncomingData): Input[] {
   const target = datasetOf(table);
-  const keyOf = (input: Arrival['provenance']['tables'][number]): string =>
+  const keyOf = (input: IncomingData['provenance']['tables'][number]): string =>
     `${input.table.securable.id} ${input.version}`;
   return [...new Map(provenance.tables.map((input) => [keyOf(input), input]))].flatMap(([key, input]) => {
     const source = datasetOf(input.table, input.fields);

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { revealsValues } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { KNOWN_EVIDENCE, linksAt, type ColumnLink, type Direction, type Evidence } from '../edges/edge.js';
-import type { Hop } from './descent.js';
+import type { Hop } from './downstream-graph.js';
 import {
   edgesOf,
   edgesWithin,

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { LogNews, RegisteredTable } from '#lib/catalog';
+import type { LogUpdate, RegisteredTable } from '#lib/catalog';
 import { LogFollower } from '#lib/catalog/internal';
 import { hasCode } from '#lib/errors';
 import type { Field } from '#lib/expr';
@@ -40,7 +40,7 @@ export class Harvester {
     return this.follower.catchUp(tableId, signal);
   }
 
-  private async harvest(news: LogNews): Promise<void> {
+  private async harvest(news: LogUpdate): Promise<void> {
     const { table, snapshot, signal } = news;
     await this.adoption.adopt(datasetOf(table));
     let stored = await this.begin(news);
@@ -77,7 +77,7 @@ export class Harvester {
   }
 
   /** Undefined if the table has been dropped. The follower may repeat its news, which must not start a second line. */
-  private async begin({ table, snapshot, from }: LogNews): Promise<Progress | undefined> {
+  private async begin({ table, snapshot, from }: LogUpdate): Promise<Progress | undefined> {
     const isNew = '$3 AND (h.delta_id <> $2 OR h.version > $4)';
     const [progress] = await this.database.query<Progress>(
       `INSERT INTO harvests AS h SELECT id, 1, $2, -1, '[]' FROM securables WHERE id = $1
@@ -159,7 +159,7 @@ function storableTime(time: Date): Date {
   return time.getTime() >= 0 && time.getUTCFullYear() <= 9999 ? time : new Date(0);
 }
 
-async function fieldsAt({ snapshot }: LogNews, version: number): Promise<readonly Field[] | null> {
+async function fieldsAt({ snapshot }: LogUpdate, version: number): Promise<readonly Field[] | null> {
   try {
     return (await snapshot.table.snapshot({ version })).fields;
   } catch (error) {

@@ -3,7 +3,7 @@ import type { RegisteredTable } from '#lib/catalog';
 import { TableStore } from '#lib/catalog/internal';
 import type { Policy } from '#lib/policy';
 import { Database } from '#lib/store/internal';
-import { Descent, type Hop } from '../graph/descent.js';
+import { DownstreamGraph, type Hop } from '../graph/downstream-graph.js';
 import { GraphMoves } from '../graph/moves.js';
 import type { Position } from '../graph/walk.js';
 import { filtersOf, isFilteredLike, isMaskedLike, masksOf } from './coverage.js';
@@ -52,7 +52,7 @@ export class Escapes {
     const starts = tables.flatMap((table) =>
       masksOf(table).map(({ mask, column }) => ({ mask, source: { id: table.securable.id, column } })),
     );
-    const descent = await Descent.from(
+    const downstream = await DownstreamGraph.from(
       starts.map(({ source }) => source),
       async (frontier) => [
         ...(await this.moves.ofValues(frontier.filter(({ column }) => column))),
@@ -60,10 +60,10 @@ export class Escapes {
       ],
     );
     const masks = new Map(
-      (await this.tables.byIds(descent.nodeIds)).map((table) => [table.securable.id, masksOf(table)]),
+      (await this.tables.byIds(downstream.nodeIds)).map((table) => [table.securable.id, masksOf(table)]),
     );
     return starts.flatMap(({ mask, source }) =>
-      descent.of(source).flatMap(({ to: copy }): Escape[] => {
+      downstream.of(source).flatMap(({ to: copy }): Escape[] => {
         const own = masks.get(copy.id);
         return !own || isMaskedLike(mask, own, copy.column) ? [] : [{ kind: 'COLUMN MASK', source, copy }];
       }),
@@ -72,16 +72,16 @@ export class Escapes {
 
   private async fromFilters(tables: readonly RegisteredTable[]): Promise<Escape[]> {
     const filtered = tables.filter((table) => filtersOf(table).length > 0);
-    const descent = await Descent.from(
+    const downstream = await DownstreamGraph.from(
       filtered.map(({ securable: { id } }) => ({ id })),
       (frontier) => this.tableHops(frontier),
     );
     const copies = new Map(
-      (await this.tables.byIds(descent.nodeIds)).map((table) => [table.securable.id, table]),
+      (await this.tables.byIds(downstream.nodeIds)).map((table) => [table.securable.id, table]),
     );
     return filtered.flatMap((table) => {
       const source = { id: table.securable.id };
-      return descent.of(source).flatMap(({ to: copy }): Escape[] => {
+      return downstream.of(source).flatMap(({ to: copy }): Escape[] => {
         const made = copies.get(copy.id);
         return !made || isFilteredLike(table, made) ? [] : [{ kind: 'ROW FILTER', source, copy }];
       });

@@ -6,7 +6,7 @@ import { pathOf, propagatedMask, type MaskDefinition } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { Database } from '#lib/store/internal';
 import { idOf } from '../datasets/dataset.js';
-import { Descent } from '../graph/descent.js';
+import { DownstreamGraph } from '../graph/downstream-graph.js';
 import { GraphMoves } from '../graph/moves.js';
 import { renamingsSql } from '../graph/renamings-sql.js';
 import { MaskStopEntity } from '../lineage.entities.js';
@@ -58,15 +58,15 @@ export class MaskPropagation {
   async spreadFrom(tableIds: readonly string[]): Promise<void> {
     const masks = await this.database.query<MaskAt>(MASKS_ON_COLUMNS, [tableIds]);
     if (masks.length === 0) return;
-    const descent = await Descent.from(
+    const downstream = await DownstreamGraph.from(
       masks.map(({ at }) => at),
       (frontier) => this.moves.ofValues(frontier, ['WEIR']),
     );
     const tables = new Map(
-      (await this.tables.byIds(descent.nodeIds)).map((table) => [table.securable.id, table]),
+      (await this.tables.byIds(downstream.nodeIds)).map((table) => [table.securable.id, table]),
     );
     for (const mask of masks) {
-      for (const { from, to } of descent.of(
+      for (const { from, to } of downstream.of(
         mask.at,
         ({ id, column }) => !mask.stops.includes(`${id} ${column}`),
       )) {

@@ -4,7 +4,7 @@ import { AuditTrail } from '#lib/audit/internal';
 import type { RegisteredTable } from '#lib/catalog';
 import { Lake } from '#lib/catalog/internal';
 import type { CommitFacts } from '#lib/core';
-import type { Arrival } from '#lib/governed-write';
+import type { IncomingData } from '#lib/governed-write';
 import { Database } from '#lib/store/internal';
 import { fieldsOf, wordOf } from '../harvest/commit-report.js';
 import { ObservedStore, type Guess } from './observed-store.js';
@@ -89,7 +89,7 @@ export class Observer {
   }
 
   /** For a statement of Weir's own that named no source. */
-  async ofOwnWrite({ caller, action, table, version, provenance }: Arrival): Promise<void> {
+  async ofOwnWrite({ caller, action, table, version, provenance }: IncomingData): Promise<void> {
     // Rows that came from the table itself came from no other.
     const isFromItself = provenance.columns.some(({ target }) => target.length > 0) && action !== 'MERGE';
     if (!TAKES_ROWS.test(action) || isFromItself) return;

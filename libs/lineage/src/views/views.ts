@@ -83,10 +83,10 @@ export class Views {
         if (comment !== undefined) await this.namespace.setComment(caller, target, comment);
         return warnings;
       }
-      const vacancy = await this.creator.vacancy(subject, 'VIEW', creation);
-      if (!vacancy) return [];
+      const freeName = await this.creator.freeName(subject, 'VIEW', creation);
+      if (!freeName) return [];
       const analysis = await this.analysis.of(subject, creation);
-      const id = await this.creator.insert(caller, vacancy, { comment });
+      const id = await this.creator.insert(caller, freeName, { comment });
       return this.save(caller, (await this.securables.byId(id))!, creation.sql, analysis);
     });
   }

@@ -45,9 +45,9 @@ export class Shares {
 
   create(caller: Caller, creation: Creation): Promise<void> {
     return this.gatekeeper.change(caller, 'CREATE SHARE', async (subject) => {
-      const vacancy = await this.creator.vacancy(subject, 'SHARE', creation);
+      const freeName = await this.creator.freeName(subject, 'SHARE', creation);
       requireSharable(creation.name);
-      if (vacancy) await this.creator.insert(caller, vacancy, { comment: creation.comment });
+      if (freeName) await this.creator.insert(caller, freeName, { comment: creation.comment });
     });
   }
 

@@ -1,23 +1,23 @@
+import PQueue from 'p-queue';
+
 /** Each holds a file open. */
 const MOST_WAITING = 128;
 
 /** Flushes that no reader waits for. They run one at a time, and leave the other threads to the readers. */
 export class FlushQueue {
-  private last: Promise<void> = Promise.resolve();
-  private waiting = 0;
+  private readonly queue = new PQueue({ concurrency: 1 });
 
   get isFull(): boolean {
-    return this.waiting >= MOST_WAITING;
+    return this.queue.size + this.queue.pending >= MOST_WAITING;
   }
 
   /** `flush` deals with its own failure. */
   add(flush: () => Promise<void>): Promise<void> {
-    this.waiting++;
-    return (this.last = this.last.then(flush).finally(() => this.waiting--));
+    return this.queue.add(flush);
   }
 
   /** Waits for those that have been added so far. */
   ended(): Promise<void> {
-    return this.last;
+    return this.queue.add(() => undefined);
   }
 }

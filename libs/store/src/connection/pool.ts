@@ -6,7 +6,7 @@ import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver.js';
 import { SnakeCaseNaming, storedEntities } from '../schema/entities.js';
 import { Connection } from './connection.js';
 import { DiskAlarm } from './disk-alarm.js';
-import { explainFailure } from './failures.js';
+import { explainFailure, unavailable } from './failures.js';
 
 // Compiling a plan takes far longer than any of Weir's short queries.
 const SESSION_SETTINGS = `SET jit = off; SET TIME ZONE 'UTC'; SET DateStyle = ISO`;
@@ -28,6 +28,9 @@ interface PoolOptions {
 }
 
 export class Pool {
+  /** To `preparedRows`. TypeORM knows of the others. */
+  private readonly lent = new Set<pg.PoolClient>();
+
   private constructor(
     readonly dataSource: DataSource,
     readonly diskAlarm: DiskAlarm,
@@ -84,10 +87,16 @@ export class Pool {
   /** Like `rows`, but past TypeORM, for a statement that is sent all the time. A name always has the same text. */
   async preparedRows<Row>(name: string, text: string, values: unknown[]): Promise<Row[]> {
     const statement = { name: this.prepares ? name : undefined, text, values, query_timeout: this.timeoutMs };
+    let client: pg.PoolClient | undefined;
+    let isBroken = false;
     try {
-      return (await this.clients.query(statement)).rows as Row[];
+      this.lent.add((client = await this.clients.connect()));
+      return (await client.query(statement)).rows as Row[];
     } catch (error) {
-      throw this.diskAlarm.explain(explainFailure(error, text));
+      isBroken = true;
+      throw this.diskAlarm.explain(client ? explainFailure(error, text) : unavailable(error));
+    } finally {
+      if (client && this.lent.delete(client)) client.release(isBroken);
     }
   }
 
@@ -99,6 +108,7 @@ export class Pool {
   async close(): Promise<void> {
     const driver = this.dataSource.driver as PostgresDriver;
     const ended = this.clients.end();
+    for (const client of this.lent) if (this.lent.delete(client)) client.release(true);
     await Promise.all(driver.connectedQueryRunners.map((runner) => (runner as Connection).close()));
     await ended;
   }

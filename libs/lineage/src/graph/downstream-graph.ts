@@ -6,13 +6,13 @@ export interface Hop {
 }
 
 /** All that lies downstream of some positions, loaded once so that each can be followed by itself. */
-export class Descent {
+export class DownstreamGraph {
   private constructor(private readonly hops: ReadonlyMap<string, readonly Hop[]>) {}
 
   static async from(
     starts: readonly Position[],
     next: (frontier: readonly Position[]) => Promise<Hop[]>,
-  ): Promise<Descent> {
+  ): Promise<DownstreamGraph> {
     const hops = new Map<string, Hop[]>();
     const isNew = (position: Position): boolean =>
       !hops.has(positionKey(position)) && Boolean(hops.set(positionKey(position), []));
@@ -21,7 +21,7 @@ export class Descent {
       for (const hop of found) hops.get(positionKey(hop.from))?.push(hop);
       frontier = found.map(({ to }) => to).filter(isNew);
     }
-    return new Descent(hops);
+    return new DownstreamGraph(hops);
   }
 
   get nodeIds(): string[] {

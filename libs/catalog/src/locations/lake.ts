@@ -145,7 +145,9 @@ export class Lake {
       if (!this.roots.allows(url)) throw locationNotAllowed(url);
       return undefined;
     }
-    const credential = await this.database.read(() => this.storedCredentialFor(url));
+    const find = (): Promise<StorageCredentialEntity | null> => this.storedCredentialFor(url);
+    // Background work has had no admission, and may be the first to meet another replica's new location.
+    const credential = (await this.database.readRecent(find)) ?? (await this.database.read(find));
     if (!credential) throw locationNotAllowed(url);
     return credential;
   }

@@ -124,6 +124,13 @@ export class Database {
     );
   }
 
+  /** For what follows an admission: it sees all that the admission saw, and seldom has to ask again. */
+  readRecent<T>(fn: () => Eventually<T>): Promise<T> {
+    return promised(() =>
+      this.scope ? fn() : andThen(this.revisionCheck.recent(), (confirmed) => this.readAt(confirmed, fn)),
+    );
+  }
+
   /** The read that authenticates a request, before it has done anything else. */
   readFirst<T>(fn: () => Eventually<T>, requestId: string | undefined): Promise<T> {
     return promised(() =>

@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { FileServer } from '#lib/governed-read/internal';
 import { appendRows } from '../support/tables.js';
 import { startWeir, type TestWeir } from '../support/weir.js';
 import { download, filesOf, linesOf, rowsIn, SharingClient, tablePath } from './client.fixture.js';
@@ -212,6 +213,33 @@ describe('queries', () => {
   ])('refuse %s', async (route) =>
     expect(await refusal(cardio.fetch(route))).toBe('400 INVALID_PARAMETER_VALUE'),
   );
+});
+
+test("a recipient's fetches wait behind its own, and keep nobody else waiting", async () => {
+  const [[own], [other]] = [await cardio.files('sh.s.t'), await ana.files('c.s.t')];
+  const server = weir.service(FileServer);
+  const open = server.open.bind(server);
+  let release;
+  const held = new Promise((resolve) => (release = resolve));
+  let [opened, reading] = [0, 0];
+  vi.spyOn(server, 'open').mockImplementation(async (caller, ...rest) => {
+    const file = await open(caller, ...rest);
+    if (caller.principalName === 'ana') return file;
+    opened++;
+    async function* read(range) {
+      reading++;
+      await held;
+      yield* file.read(range);
+    }
+    return { ...file, read };
+  });
+
+  const fetches = Array.from({ length: 20 }, () => download(own));
+  await vi.waitFor(() => expect(opened).toBe(20), 20_000);
+  expect((await download(other)).byteLength).toBe(other.size);
+  expect(reading).toBe(16);
+  release();
+  for (const bytes of await Promise.all(fetches)) expect(bytes.byteLength).toBe(own.size);
 });
 
 test.each(['sh.s.t', 'sh.s.own'])('the files of %s answer HEAD and ranges', async (table) => {

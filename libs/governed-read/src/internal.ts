@@ -1,5 +1,6 @@
 // For other libraries. No door may import these: they check no access, or leave the check to their user.
 export { VendingHooks } from './credentials/storage-access.js';
+export { FetchSlots } from './files/fetch-slots.js';
 export { FileServer } from './files/file-server.js';
 export { RewriteCache } from './files/rewrite-cache.js';
 export { auditColumnsOf, auditTagsOf } from './open/audit-columns.js';

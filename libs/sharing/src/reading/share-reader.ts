@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { denied } from '#lib/catalog';
 import { hasCode, WeirError } from '#lib/errors';
 import type { ReadableFile, ServedTable, ServingRequest, TableSize } from '#lib/governed-read';
-import { FileServer } from '#lib/governed-read/internal';
+import { FetchSlots, FileServer } from '#lib/governed-read/internal';
 import { Gatekeeper, SHARING_DOOR } from '#lib/identity';
 import type { Subject } from '#lib/policy';
 import { formatName } from '#lib/sql';
@@ -57,6 +57,9 @@ interface Resumption {
 /** Answers Delta Sharing's requests about one table. */
 @Injectable()
 export class ShareReader {
+  /** A cluster fetches hundreds of ranges at once, so they wait and are never refused. */
+  private readonly fetches = new FetchSlots(Infinity);
+
   constructor(
     private readonly gatekeeper: Gatekeeper,
     private readonly offers: Offers,
@@ -150,7 +153,6 @@ export class ShareReader {
     const issuedAt = holder.issuedAt === undefined ? undefined : new Date(holder.issuedAt);
     const caller = { ...holder, ...request, issuedAt, door: SHARING_DOOR };
     try {
-      // No slot: a cluster fetches hundreds of ranges at once, and builds have a limit of their own.
       return await this.withOffer(name, pinned, async (admit, { reword, keep }) => {
         // Once the table is open, refusals are about the file and name no table.
         const ofFile = (error: unknown): unknown =>
@@ -161,9 +163,10 @@ export class ShareReader {
           requestOf(pinned),
           (table) => table.listedFile(listed).catch((error: unknown) => Promise.reject(ofFile(error))),
         );
+        const { fetches } = this;
         const read: ReadableFile['read'] = async function* (range) {
           try {
-            yield* file.read(range);
+            yield* fetches.stream(caller.principalId, file.read(range));
           } catch (error) {
             throw reword(ofFile(error));
           }

@@ -9,7 +9,7 @@ import type { Servable } from '../servable.js';
 import type { RecordedFile, ServedTable } from '../served-table.js';
 import { BackgroundWork } from './background-work.js';
 import { BucketTables, RECENT } from './bucket-tables.js';
-import { FetchSlots } from './fetch-slots.js';
+import { FetchSlots } from '../fetch-slots.js';
 import type { TableRoot } from './keys.js';
 import { VirtualLogs } from './virtual-logs.js';
 

@@ -17,6 +17,8 @@ interface Reader {
 export class FetchSlots {
   private readonly readers = new Map<string, Reader>();
 
+  constructor(private readonly maxOpen = MAX_OPEN) {}
+
   async hold<T>(principalId: string, work: () => Promise<T>): Promise<T> {
     const reader = this.enter(principalId);
     try {
@@ -47,8 +49,8 @@ export class FetchSlots {
       queue: new PQueue({ concurrency: READS_AT_ONCE }),
       open: 0,
     };
-    if (reader.open >= MAX_OPEN) {
-      throw new WeirError('TOO_MANY_REQUESTS', `A principal may fetch ${MAX_OPEN} files at once`, {
+    if (reader.open >= this.maxOpen) {
+      throw new WeirError('TOO_MANY_REQUESTS', `A principal may fetch ${this.maxOpen} files at once`, {
         suggestion: 'Try again shortly.',
       });
     }

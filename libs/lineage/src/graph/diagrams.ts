@@ -1,5 +1,5 @@
 import type { LineageEdge } from './lineage-edge.js';
-import type { LineageGraph } from './lineage.js';
+import type { LineageGraph } from './lineage-graph.js';
 import type { LineageNode } from './visibility.js';
 
 type Drawn = Pick<LineageGraph, 'start' | 'edges'>;

@@ -2,7 +2,7 @@ import type { Direction, Evidence } from '../edges/edge.js';
 import { OBSERVED_EDGES, OBSERVED_FLOWS } from '../observed/observed-sql.js';
 import { IS_MICRO_BATCH } from './micro-batches.js';
 import { versionAt } from './version-sql.js';
-import { MOST_DEPTH, NO_TIME, type Step } from './walk.js';
+import { MOST_DEPTH, type Step } from './walk.js';
 
 // Each query's parameters are the frontier, the evidence and, where it has IN_TIME, since and until.
 
@@ -113,7 +113,7 @@ export function stepsIn(lists: EdgeLists): Step[] {
     evidence: lists.evidence[index]!,
     job: lists.jobs?.[index] ?? null,
     reportedBy: lists.reporters?.[index] ?? null,
-    at: lists.times?.[index] ?? NO_TIME,
+    at: lists.times?.[index] ?? 0,
     sourceVersion: lists.sourceVersions?.[index] ?? null,
     targetVersion: lists.targetVersions[index] ?? null,
   }));

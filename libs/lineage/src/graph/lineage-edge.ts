@@ -1,7 +1,7 @@
 import type { ColumnUse } from '#lib/sql';
 import type { Evidence } from '../edges/edge.js';
 import type { LineageNode, VisibleNodes } from './visibility.js';
-import { NO_TIME, type Step } from './walk.js';
+import type { Step } from './walk.js';
 
 /** An edge as one caller may know it. What belongs to a hidden end is null. */
 export interface LineageEdge {
@@ -43,12 +43,6 @@ export function edgeOf(step: Step, depth: number, visible: VisibleNodes): Lineag
     versionsInferred: step.inferred ?? false,
     job: seesTarget ? step.job : null,
     reportedBy: seesTarget ? step.reportedBy : null,
-    time: seesTarget && step.at !== NO_TIME ? new Date(step.at) : null,
+    time: seesTarget ? new Date(step.at) : null,
   };
-}
-
-export function nodesOf(edges: readonly LineageEdge[], start?: LineageNode): LineageNode[] {
-  const nodes = new Map(start ? [[start.id, start]] : []);
-  for (const { source, target } of edges) nodes.set(source.id, source).set(target.id, target);
-  return [...nodes.values()];
 }

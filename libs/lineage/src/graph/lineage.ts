@@ -10,25 +10,17 @@ import { FirstHarvest } from '../harvest/first-harvest.js';
 import { guessedNodes } from '../observed/guessed-nodes.js';
 import { ObservedMoves } from '../observed/observed-moves.js';
 import { edgeOf, type LineageEdge } from './lineage-edge.js';
+import { LineageGraph, type FoundStep } from './lineage-graph.js';
 import { sidesOf, type EdgeFilter } from './edge-sql.js';
 import { batchFolder } from './micro-batches.js';
 import { GraphMoves } from './moves.js';
 import { LineageVisibility, type LineageNode } from './visibility.js';
 import { StartingPoints, type Endpoint } from './starting-points.js';
-import { MOST_DEPTH, positionKey, walk, type Move, type Moves, type Position, type Step } from './walk.js';
+import { MOST_DEPTH, positionKey, walk, type Move, type Moves, type Position } from './walk.js';
 
 export interface LineageQuery extends Endpoint, EdgeFilter {
   readonly version?: number | undefined;
   readonly depth?: number | undefined;
-}
-
-export interface LineageGraph {
-  readonly start: LineageNode;
-  /** Nearest first. */
-  readonly edges: readonly LineageEdge[];
-  /** The ids of the nodes that only a way with an OBSERVED edge leads to. */
-  readonly guessed: ReadonlySet<string>;
-  readonly pageInfo: { readonly hasNextPage: boolean; readonly endCursor: string | null };
 }
 
 /** Where a graph stops although the data's way does not. */
@@ -38,8 +30,6 @@ export interface LineageGaps {
   /** For a column: the edges beside its way that name no columns, so that it may go along them. */
   readonly withoutColumns: readonly LineageEdge[];
 }
-
-type Found = { readonly step: Step; readonly depth: number };
 
 const ACTION = 'SHOW LINEAGE';
 
@@ -58,7 +48,7 @@ export class Lineage {
   /** Without a page, gives all edges. */
   async graph(caller: Caller, query: LineageQuery, page?: PageRequest): Promise<LineageGraph> {
     const graph = await this.knownGraph(caller, query, page);
-    const mayBeEarly = graph.edges.length === 0 && (await this.firstHarvest.ensure(caller, query.address));
+    const mayBeEarly = graph.isEmpty && (await this.firstHarvest.ensure(caller, query.address));
     return mayBeEarly ? this.knownGraph(caller, query, page) : graph;
   }
 
@@ -69,7 +59,7 @@ export class Lineage {
         throw new WeirError('INVALID_ARGUMENT', 'The cursor is not one of a lineage query');
       const offset = Number(after);
       const { id, column } = await this.starts.find(subject, query);
-      const found: Found[] = [];
+      const found: FoundStep[] = [];
       const start = { id, column, version: query.version };
       const stepsOf =
         query.version === undefined ? (level: Move[]) => level.map(({ step }) => step) : batchFolder();
@@ -81,11 +71,10 @@ export class Lineage {
       }
       const shown = found.slice(offset, offset + limit);
       const end: Page<number> = toPage([offset + shown.length], 1, String);
-      return {
-        ...(await this.show(subject, { id, column }, shown)),
-        guessed: guessedNodes(start, ([] as Move[]).concat(...levels)),
-        pageInfo: { hasNextPage: found.length > offset + limit, endCursor: end.cursors[0] ?? null },
-      };
+      return this.show(subject, start, shown, ([] as Move[]).concat(...levels), {
+        hasNextPage: found.length > offset + limit,
+        endCursor: end.cursors[0] ?? null,
+      });
     });
   }
 
@@ -143,11 +132,7 @@ export class Lineage {
         if (known.length > 0) moves = known;
       }
       const shown = moves.map(({ step }, index) => ({ step, depth: index + 1 }));
-      return {
-        ...(await this.show(subject, { id, column }, shown)),
-        guessed: guessedNodes({ id, column }, moves),
-        pageInfo: { hasNextPage: false, endCursor: null },
-      };
+      return this.show(subject, { id, column }, shown, moves, { hasNextPage: false, endCursor: null });
     });
   }
 
@@ -164,17 +149,16 @@ export class Lineage {
   private async show(
     subject: Subject,
     start: Position,
-    found: readonly Found[],
-  ): Promise<Pick<LineageGraph, 'start' | 'edges'>> {
+    found: readonly FoundStep[],
+    moves: readonly Move[],
+    pageInfo: LineageGraph['pageInfo'],
+  ): Promise<LineageGraph> {
     const ids = [start.id];
     for (const { step } of found) ids.push(step.sourceId, step.targetId);
     const visible = await (start.column
       ? this.visibility.withColumns(subject, ids)
       : this.visibility.of(subject, ids));
-    return {
-      start: visible.node(start.id),
-      edges: found.map(({ step, depth }) => edgeOf(step, depth, visible)),
-    };
+    return new LineageGraph(found, visible, visible.node(start.id), guessedNodes(start, moves), pageInfo);
   }
 }
 

@@ -25,17 +25,31 @@ interface NodeRow {
   readonly alias: string;
 }
 
+const UNKNOWN: LineageNode = { id: 'unknown', kind: 'HIDDEN', name: null, owner: null };
+
 /** What one subject may know of some nodes. */
 export class VisibleNodes {
   constructor(
-    private readonly nodes: ReadonlyMap<string, LineageNode>,
+    private readonly ids: readonly string[],
+    /** Those that are not in `accesses`. */
+    private readonly others: ReadonlyMap<string, LineageNode>,
     /** To the tables and views that are visible. */
     readonly accesses: ReadonlyMap<string, StoredAccess>,
     private readonly columns: ReadonlyMap<string, ColumnTree> = new Map(),
   ) {}
 
   node(id: string): LineageNode {
-    return this.nodes.get(id) ?? { id: 'unknown', kind: 'HIDDEN', name: null, owner: null };
+    const securable = this.accesses.get(id)?.securable;
+    if (!securable) return this.others.get(id) ?? UNKNOWN;
+    const kind = securable.kind === 'VIEW' ? 'VIEW' : 'TABLE';
+    return { id, kind, name: securable.fullName, owner: securable.ownerName };
+  }
+
+  /** In the order in which they were first asked for. */
+  all(): LineageNode[] {
+    const nodes = this.ids.map((id) => this.node(id));
+    const firstUnknown = nodes.indexOf(UNKNOWN);
+    return nodes.filter((node, index) => node !== UNKNOWN || index === firstUnknown);
   }
 
   sees(id: string): boolean {
@@ -52,7 +66,7 @@ export class VisibleNodes {
   }
 
   withColumns(columns: ReadonlyMap<string, ColumnTree>): VisibleNodes {
-    return new VisibleNodes(this.nodes, this.accesses, columns);
+    return new VisibleNodes(this.ids, this.others, this.accesses, columns);
   }
 }
 
@@ -72,11 +86,7 @@ export class LineageVisibility {
     const wanted = [...new Set(ids)];
     const accesses = await this.visible(subject, wanted);
     const nodes = new Map<string, LineageNode>();
-    for (const [id, { securable }] of accesses) {
-      const kind = securable.kind === 'VIEW' ? 'VIEW' : 'TABLE';
-      nodes.set(id, { id, kind, name: securable.fullName, owner: securable.ownerName });
-    }
-    if (accesses.size === wanted.length) return new VisibleNodes(nodes, accesses);
+    if (accesses.size === wanted.length) return new VisibleNodes(wanted, nodes, accesses);
     const rows = await this.rowsOf(wanted.filter((id) => !accesses.has(id)));
     const outside = rows.filter(({ kind }) => kind !== 'TABLE' && kind !== 'VIEW');
     // Admins see every table, so for them a node without one is a dropped table.
@@ -86,7 +96,7 @@ export class LineageVisibility {
       const known = shown.has(row) ? { kind, name: row.name } : { kind: 'HIDDEN' as const, name: null };
       nodes.set(row.id, { id: row.alias, ...known, owner: null } as LineageNode);
     }
-    return new VisibleNodes(nodes, accesses);
+    return new VisibleNodes(wanted, nodes, accesses);
   }
 
   async withColumns(subject: Subject, ids: Iterable<string>): Promise<VisibleNodes> {

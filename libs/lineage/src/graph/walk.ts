@@ -4,8 +4,6 @@ import type { Evidence } from '../edges/edge.js';
 
 export const MOST_DEPTH = 100;
 export const MOST_EDGES = 100_000;
-/** The time of a step whose details were not asked for. */
-export const NO_TIME = -1;
 
 /** Where a walk stands: at a node, one of its columns or one of its versions. */
 export interface Position {

@@ -1,5 +1,5 @@
 import { Field, ID, Int, ObjectType, registerEnumType } from '@nestjs/graphql';
-import { EVIDENCE, nodesOf, toDot, toMermaid, type LineageGraph as Graph } from '#lib/lineage';
+import { EVIDENCE, toDot, toMermaid, type LineageGraph as Graph } from '#lib/lineage';
 import { derived } from '../conventions/derived.js';
 import { PageInfo } from '../conventions/paging.js';
 import { BigIntScalar, DateTimeScalar } from '../conventions/scalars.js';
@@ -84,14 +84,12 @@ export class LineageGraph {
   @Field(() => [LineageEdge]) edges!: LineageEdge[];
   @Field(() => [LineageNode], {
     description: 'The start, and the ends of these edges but for `guessedNodes`.',
-    ...derived<Graph>(({ edges, start, guessed }) =>
-      nodesOf(edges, start).filter(({ id }) => !guessed.has(id)),
-    ),
+    ...derived<Graph>(({ allNodes, guessed }) => allNodes.filter(({ id }) => !guessed.has(id))),
   })
   nodes!: LineageNode[];
   @Field(() => [LineageNode], {
     description: 'The ends that only a way with an OBSERVED edge has led to.',
-    ...derived<Graph>(({ edges, guessed }) => nodesOf(edges).filter(({ id }) => guessed.has(id))),
+    ...derived<Graph>(({ allNodes, guessed }) => allNodes.filter(({ id }) => guessed.has(id))),
   })
   guessedNodes!: LineageNode[];
   @Field(() => PageInfo) pageInfo!: PageInfo;

@@ -1,5 +1,5 @@
 /** What serves an endpoint. 'S3' is any store that is not known to differ. */
-export type Product = 'S3' | 'Google' | 'OSS' | 'MinIO';
+export type Product = 'S3' | 'Amazon' | 'Google' | 'OSS' | 'MinIO';
 
 /** A proxy may replace `Server`, and passes on the store's own headers. */
 export function productOf(headers: Readonly<Record<string, string | undefined>>): Product {

@@ -66,7 +66,7 @@ export class S3Connection {
 
   /** A host name does not tell, since any store can stand behind it. */
   async productAt(url: string): Promise<Product> {
-    if (this.regions) return 'S3';
+    if (this.regions) return 'Amazon';
     if (this.product) return this.product;
     await this.call('check the store of', url, async ({ sdk, client, object: { Bucket }, abortSignal }) => {
       await client.send(new sdk.HeadBucketCommand({ Bucket }), { abortSignal }).catch((error: unknown) => {

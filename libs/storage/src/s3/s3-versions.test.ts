@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { refusal } from '../../../core/src/log/test-table.fixture.js';
 import { collect } from '../read-ahead.js';
 import { failWith, type Fault, mockS3 } from './s3-mock.fixture.js';
@@ -49,24 +49,52 @@ test('an error in a batch is not ignored where it names no key that was sent', a
   expect(requests[1]?.url).toContain('versionId=v1');
 });
 
-test('unfinished uploads are ruled out only by a whole listing', async () => {
-  const { storage, faults, requests } = await mockS3();
-  const uploads = (isTruncated: boolean, more = '') =>
-    reply(
-      `<ListMultipartUploadsResult><IsTruncated>${isTruncated}</IsTruncated>${more}</ListMultipartUploadsResult>`,
-    );
-  await collect(storage.list(FOLDER));
-  for (const [fault, reason] of [
-    [uploads(false, '<Upload><Key>t/f</Key></Upload>'), 'abort it'],
-    [uploads(true), 'abort it'],
-    [failWith(403, 'AccessDenied'), 'lacks s3:ListBucketMultipartUploads'],
-    [failWith(501, 'NotImplemented'), 'does not list'],
-    [reply('<html></html>'), 'does not list'],
-  ] as const) {
-    faults.push(fault);
-    expect(await storage.versions.unfinishedUploads!(FOLDER)).toContain(reason);
+describe('unfinished uploads', () => {
+  const DENIED = failWith(403, 'AccessDenied');
+  const uploads = (keys: string[], isTruncated = false, next = '') =>
+    reply(`<ListMultipartUploadsResult><EncodingType>url</EncodingType><IsTruncated>${isTruncated}</IsTruncated>${next}
+      ${keys.map((key) => `<Upload><Key>${key}</Key></Upload>`).join('')}</ListMultipartUploadsResult>`);
+  const NONE = uploads([]);
+  const OTHERS = uploads(
+    ['a+b', 't2/f'],
+    true,
+    '<NextKeyMarker>a+b</NextKeyMarker><NextUploadIdMarker>u</NextUploadIdMarker>',
+  );
+
+  async function ask(server: string, ...answers: Fault[]) {
+    const { storage, faults, requests } = await mockS3();
+    faults.push((response) => response.writeHead(200, { server }).end(), ...answers);
+    const reason = await storage.versions.unfinishedUploads!(FOLDER);
+    return { reason, queries: requests.slice(1).map(({ url }) => new URL(url!, 'http://mock').searchParams) };
   }
-  faults.push(uploads(false));
-  expect(await storage.versions.unfinishedUploads!(FOLDER)).toBeUndefined();
-  expect(requests.at(-1)?.url).toContain('prefix=t%2F');
+
+  test.each([
+    ['in the folder', 'abort it', 'nginx', [uploads(['t/f'])]],
+    ['on a later page', 'abort it', 'MinIO', [OTHERS, uploads(['t/f'])]],
+    ['at MinIO behind a proxy', 'abort it', 'nginx', [NONE, uploads(['t/f'])]],
+    ['with a listing that breaks off', 'does not list', 'nginx', [uploads([], true)]],
+    ['with a listing that goes in circles', 'does not list', 'MinIO', [OTHERS, OTHERS]],
+    ['with no listing', 'does not list', 'nginx', [failWith(501, 'NotImplemented')]],
+    ['with another answer', 'does not list', 'nginx', [reply('<html></html>')]],
+    ['without the permission', 'lacks s3:ListBucketMultipartUploads', 'nginx', [DENIED]],
+    ['without the permission at MinIO', 'lacks s3:ListBucketMultipartUploads', 'MinIO', [DENIED]],
+  ])('block %s', async (_, reason, server, answers) => {
+    expect((await ask(server, ...answers)).reason).toContain(reason);
+  });
+
+  test("do not block for pages of other folders' uploads", async () => {
+    const { reason, queries } = await ask('nginx', NONE, OTHERS, NONE);
+    expect(reason).toBeUndefined();
+    expect(
+      queries.map((query) => ['prefix', 'key-marker', 'upload-id-marker'].map((name) => query.get(name))),
+    ).toEqual([
+      ['t/', null, null],
+      [null, null, null],
+      [null, 'a b', 'u'],
+    ]);
+  });
+
+  test('do not block keys that may list only the folder', async () => {
+    expect((await ask('nginx', NONE, DENIED)).reason).toBeUndefined();
+  });
 });

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ObjectVersion as ListedVersion } from '@aws-sdk/client-s3';
 import { hasCode } from '#lib/errors';
 import { encodePath, folderPrefix, originOf } from '../location.js';
@@ -39,22 +40,35 @@ export class S3Versions implements VersionedStorage {
   }
 
   async unfinishedUploads(folderUrl: string): Promise<string | undefined> {
+    const product = await this.s3.productAt(folderUrl);
+    const lacking = `the storage credential lacks ${this.permissions.uploads}, which shows unfinished uploads`;
+    // MinIO and its like take a prefix for a whole key, and a proxy can hide which store it is.
+    if (product === 'MinIO') return this.uploadsIn('bucket', folderUrl).catch(ifDenied(lacking));
+    const reason = await this.uploadsIn('folder', folderUrl).catch(ifDenied(lacking));
+    if (reason !== undefined || product !== 'S3') return reason;
+    return this.uploadsIn('bucket', folderUrl).catch(ifDenied(undefined));
+  }
+
+  /** Only those to the folder count, whatever is listed. */
+  private async uploadsIn(listed: 'folder' | 'bucket', folderUrl: string): Promise<string | undefined> {
     const { Bucket, Key: prefix } = objectAt(folderPrefix(folderUrl));
-    try {
-      // MinIO takes a prefix for a whole key.
-      const Prefix = (await this.s3.productAt(folderUrl)) === 'MinIO' ? undefined : prefix;
+    const Prefix = listed === 'folder' ? prefix : undefined;
+    let after: { KeyMarker?: string; UploadIdMarker?: string } = {};
+    for (;;) {
+      const query = { Bucket, Prefix, EncodingType: 'url' as const, ...after };
       const page = await this.s3.call('list the uploads in', folderUrl, ({ sdk, client, abortSignal }) =>
-        client
-          .send(new sdk.ListMultipartUploadsCommand({ Bucket, Prefix, EncodingType: 'url' }), { abortSignal })
-          .catch(ignoreNotImplemented),
+        client.send(new sdk.ListMultipartUploadsCommand(query), { abortSignal }).catch(ignoreNotImplemented),
       );
-      if (page?.IsTruncated === undefined) return 'the store does not list unfinished multipart uploads';
-      return page.IsTruncated || page.Uploads?.some(({ Key }) => listedKey(page, Key).startsWith(prefix))
-        ? "a multipart upload to the table's folder is unfinished (let it finish, or abort it)"
-        : undefined;
-    } catch (error) {
-      if (!hasCode(error, 'STORAGE_DENIED')) throw error;
-      return `the storage credential lacks ${this.permissions.uploads}, which shows unfinished uploads`;
+      if (page?.Uploads?.some(({ Key }) => listedKey(page, Key).startsWith(prefix)))
+        return "a multipart upload to the table's folder is unfinished (let it finish, or abort it)";
+      if (page?.IsTruncated === false) return undefined;
+      const next = page && {
+        KeyMarker: listedKey(page, page.NextKeyMarker),
+        UploadIdMarker: page.NextUploadIdMarker,
+      };
+      if (!next?.KeyMarker || isDeepStrictEqual(next, after))
+        return 'the store does not list unfinished multipart uploads';
+      after = next;
     }
   }
 
@@ -111,6 +125,13 @@ export class S3Versions implements VersionedStorage {
     for (const group of [older, latest, markers]) await deleteObjects(this.s3, group);
   }
 }
+
+const ifDenied =
+  (reason: string | undefined) =>
+  (error: unknown): string | undefined => {
+    if (hasCode(error, 'STORAGE_DENIED')) return reason;
+    throw error;
+  };
 
 function ignoreNotImplemented(error: unknown): undefined {
   if (NOT_IMPLEMENTED_STATUSES.has(statusOf(error) ?? 0)) return undefined;

@@ -1,5 +1,7 @@
 import { createHash, createVerify, generateKeyPairSync, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { gzipSync } from 'node:zlib';
@@ -120,6 +122,31 @@ describe('objects', () => {
     await expect(storage.read('gs://lake/zipped')).rejects.toThrow('Content-Encoding: gzip');
     await expect(storage.read('gs://lake/zipped', { start: 1, end: 2 })).rejects.toThrow('gzip');
   });
+
+  test('bytes are asked for as they are stored, since Google may ignore the range of a zipped answer', async () => {
+    const { proxy, proxied } = await behindProxy();
+    expect(await proxied.read('gs://lake/file', { start: 1, end: 3 })).toEqual(BYTES.subarray(1, 3));
+    expect(proxy.requests.at(-1)?.headers['accept-encoding']).toBe('identity');
+  });
+
+  test('an upload that is refused halfway lets go of its connection', async () => {
+    const closings: Promise<unknown>[] = [];
+    const server = createServer((socket) => {
+      closings.push(new Promise((closed) => socket.on('close', closed)));
+      socket
+        .on('error', () => {})
+        .once('data', () => socket.write('HTTP/1.1 403 No\r\ncontent-length: 0\r\n\r\n'));
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+    const file = join(temporaryFolder(), 'large');
+    writeFileSync(file, Buffer.alloc(32 * 2 ** 20));
+    await expect(
+      new GoogleStorage({ identity: 'anonymous', endpoint }).upload(file, 'gs://lake/refused'),
+    ).rejects.toMatchObject({ code: 'STORAGE_DENIED' });
+    expect(await Promise.all(closings)).toHaveLength(1);
+  }, 10_000);
 
   test('a name that was written too often is written again a second later', async () => {
     const { proxy, proxied } = await behindProxy();

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { storage_v1 } from '@googleapis/storage';
+import type { MethodOptions, storage_v1 } from '@googleapis/storage';
 import { WeirError } from '#lib/errors';
 import { downloadTo } from '../download.js';
 import { displayUrl, encodePath, folderPrefix } from '../location.js';
@@ -130,6 +130,12 @@ export async function requestDelete(call: Call, request: Request<void>): Promise
   }
 }
 
+/** The SDK always accepts gzip, to which Google may answer with the whole object in place of the range. */
+const asStored: MethodOptions['adapter'] = (request, send) => {
+  request.headers.set('accept-encoding', 'identity');
+  return send(request);
+};
+
 async function requestBytes(
   call: Call,
   url: string,
@@ -140,7 +146,7 @@ async function requestBytes(
   const reply = await call.request(({ objects }, options) =>
     objects.get(
       { ...objectOf(url), alt: 'media', ...query },
-      { ...options, headers: { ...options.headers, ...asked }, responseType: 'stream' },
+      { ...options, headers: { ...options.headers, ...asked }, responseType: 'stream', adapter: asStored },
     ),
   );
   const [headers, body] = [new Headers(reply.headers as Headers), reply.data];

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { Readable } from 'node:stream';
+import type { MethodOptions } from '@googleapis/storage';
 import { withProgress } from '../transfer.js';
 import { type Call, type GoogleConnection, objectOf, resourceOf } from './google-connection.js';
 
@@ -20,6 +21,10 @@ export function contentOf(bytes: Uint8Array): Content {
   return { md5Hash: createHash('md5').update(bytes).digest('base64'), chunks: () => [bytes] };
 }
 
+/** After an early refusal, the SDK would keep the request and its connection open. */
+const endingWithAnswer: MethodOptions['adapter'] = (request, send) =>
+  send(request).finally(() => (request.data as Readable).destroy());
+
 export async function requestWrite(
   call: Call,
   url: string,
@@ -34,7 +39,7 @@ export async function requestWrite(
     await resourceOf(call, 'object', ({ objects }, options) =>
       objects.insert(
         { bucket, ifGenerationMatch, requestBody, media: { mimeType: CONTENT_TYPE, body } },
-        options,
+        { ...options, adapter: endingWithAnswer },
       ),
     );
   } finally {

@@ -48,6 +48,21 @@ test('a body that is not read holds its sender back', async () => {
   expect(Buffer.concat(await collect<Buffer>(body)).equals(BODY)).toBe(true);
 });
 
+test('chunked bodies reach a slow reader whole, on one connection', async () => {
+  const ports = new Set<number | undefined>();
+  const ask = await serving(({ socket }, response) => {
+    ports.add(socket.remotePort);
+    for (let at = 0; at < BODY.length; at += 70_001) response.write(BODY.subarray(at, at + 70_001));
+    response.end();
+  });
+  for (let asked = 0; asked < 2; asked++) {
+    const chunks: Buffer[] = [];
+    for await (const chunk of await ask()) chunks.push(await sleep(1, chunk as Buffer));
+    expect(Buffer.concat(chunks).equals(BODY)).toBe(true);
+  }
+  expect(ports.size).toBe(1);
+});
+
 test('a body that breaks off is an error', async () => {
   const ask = await serving((_, response) => {
     response.writeHead(200, { 'content-length': BODY.length + 1 }).write(BODY, () => response.socket!.end());

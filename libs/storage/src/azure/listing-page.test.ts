@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { isFolderBlob } from './blob-listing.js';
 import { parsePage } from './listing-page.js';
 
 const DAY = 'Fri, 02 Jan 2026 03:04:05 GMT';
@@ -43,6 +44,21 @@ test('reads names exactly, and takes no metadata for a property', () => {
     prefixes: ['t/\uFFFF/'],
     nextMarker: '2!a&b',
   });
+});
+
+test("reads a hierarchical namespace's page, whose type alone can mark a folder", () => {
+  const typed = (type: string) => `<Properties><ResourceType>${type}</ResourceType><Owner /></Properties>`;
+  const page = parsePage(`\uFEFF<?xml version="1.0" encoding="utf-8"?><EnumerationResults><Blobs>
+    <Blob><Name>a</Name>${typed('directory')}<Metadata Encrypted="true" /><OrMetadata /></Blob>
+    <Blob><Name>b</Name>${typed('file')}<Metadata><Name>c</Name><ResourceType>directory</ResourceType></Metadata>
+      <Tags><TagSet><Tag><Key>Name</Key><Value>d</Value></Tag></TagSet></Tags><OrMetadata><Name>e</Name></OrMetadata></Blob>
+    <BlobPrefix><Name>f/</Name>${typed('directory')}</BlobPrefix>
+  </Blobs><NextMarker /></EnumerationResults>`)!;
+  expect(page.blobs.map(({ name, metadata }) => [name, isFolderBlob(metadata)])).toEqual([
+    ['a', true],
+    ['b', false],
+  ]);
+  expect(page).toMatchObject({ prefixes: ['f/'], hasResourceTypes: true, nextMarker: '' });
 });
 
 test('a listing that is cut anywhere, or that it could misread, is none', () => {

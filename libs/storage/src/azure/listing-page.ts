@@ -53,7 +53,11 @@ function blobOf(blob: Element): BlobItem {
     snapshot: textOf(blob, 'Snapshot') ?? '',
     versionId: textOf(blob, 'VersionId'),
     isCurrentVersion: textOf(blob, 'IsCurrentVersion') === 'true',
-    metadata: Object.fromEntries(metadata.map(({ name, text }) => [name, text])),
+    metadata: {
+      ...Object.fromEntries(metadata.map(({ name, text }) => [name, text])),
+      // The type is listed also where the metadata is not.
+      ...(textOf(properties, 'ResourceType') === 'directory' && { hdi_isfolder: 'true' }),
+    },
     properties: {
       etag: property('Etag', String)!,
       contentLength: property('Content-Length', Number),

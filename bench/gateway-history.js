@@ -9,8 +9,9 @@ import { withServer } from './server.js';
 
 const SIZES = [200, 2000];
 const COMMITS = 15;
+const KINDS = { file: 'of one file', column: 'of one column', poll: 'as delta-rs polls' };
 
-/** The median seconds in which a stream lists the log and reads a new commit: one with a file, and one with a column. */
+/** The median seconds in which a stream lists the log and reads a new commit: one with a file, and one with a column. Also as delta-rs polls. */
 async function follow({ sql, lake }, s3, files) {
   const [table, folder] = [`c.s.t${files}`, `c/s/t${files}/`];
   const rows = Array.from({ length: files }, (_, day) => `(1, 'D0', ${day}), (2, 'D1', ${day})`);
@@ -20,12 +21,12 @@ async function follow({ sql, lake }, s3, files) {
   const get = async (Key) =>
     (await s3.send(new GetObjectCommand({ Bucket: 'weir', Key }))).Body.transformToString();
   assert.equal(JSON.parse(await get(`${folder}_delta_log/_last_checkpoint`)).numOfAddFiles, files);
-  const latest = async () => {
-    const listing = new ListObjectsV2Command({ Bucket: 'weir', Prefix: `${folder}_delta_log/` });
+  const latest = async (StartAfter) => {
+    const listing = new ListObjectsV2Command({ Bucket: 'weir', Prefix: `${folder}_delta_log/`, StartAfter });
     const lines = (await get((await s3.send(listing)).Contents.at(-2).Key)).trim().split('\n');
     return JSON.parse(lines.at(-1));
   };
-  const seconds = { file: [], column: [] };
+  const seconds = { file: [], column: [], poll: [] };
   for (let round = 0; round < COMMITS; round++) {
     await sql(`INSERT INTO ${table} (id, dept, day) VALUES ${rows[round]}`);
     const file = await timed(async () =>
@@ -33,10 +34,17 @@ async function follow({ sql, lake }, s3, files) {
     );
     await sql(`ALTER TABLE ${table} ADD COLUMN more${round} INT`);
     const column = await timed(async () => assert.match((await latest()).metaData.schemaString, /more/));
+    await sql(`INSERT INTO ${table} (id, dept, day) VALUES ${rows[round]}`);
+    const poll = await timed(async () => {
+      const { version } = JSON.parse(await get(`${folder}_delta_log/_last_checkpoint`));
+      const { add } = await latest(`${folder}_delta_log/${String(version).padStart(20, '0')}`);
+      assert.match(await get(folder + add.path), /^PAR1/);
+    });
+    seconds.poll.push(poll.seconds);
     seconds.file.push(file.seconds);
     seconds.column.push(column.seconds);
   }
-  return { file: median(seconds.file), column: median(seconds.column) };
+  return { file: median(seconds.file), column: median(seconds.column), poll: median(seconds.poll) };
 }
 
 export function followedCommit() {
@@ -51,8 +59,8 @@ export function followedCommit() {
     });
     try {
       const [peer, weir] = [await follow(server, s3, SIZES[0]), await follow(server, s3, SIZES[1])];
-      return ['file', 'column'].map((kind) => ({
-        work: `Following a commit of one ${kind} on 2,000 files, against 200`,
+      return Object.entries(KINDS).map(([kind, words]) => ({
+        work: `Following a commit ${words} on 2,000 files, against 200`,
         weir: weir[kind],
         peer: peer[kind],
         unit: 's',

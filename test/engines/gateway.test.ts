@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
+import { LogFolder } from '../../libs/governed-read/src/files/gateway/log-folder.js';
 import { accessKeyFor, gatewayUrlOf, s3ClientOf } from '../gateway/client.fixture.js';
 import { dateCommits, ServedLog } from '../gateway/history.fixture.js';
 import { expectedRows, installPolicySet, TABLES } from '../gateway/policy-set.fixture.js';
@@ -23,6 +24,8 @@ const MOVED_AT = Date.UTC(2024, 0, 1);
 
 let weir: TestWeir;
 let stepped: ServedLog;
+/** The versions whose checkpoints were fetched of the table that a handle polls. */
+const polled = new Set<number>();
 let got: Record<string, unknown>;
 
 async function settingsOf(reader: string): Promise<object> {
@@ -34,6 +37,24 @@ async function settingsOf(reader: string): Promise<object> {
     profile: (await weir.rows(`CREATE PROFILE FOR ${reader}`))[0]?.['profile'],
     packages: duckdbPackages(),
   };
+}
+
+/** The policy changes between delta-rs's listing of commit 2 and its fetching that. */
+async function createRaced(): Promise<void> {
+  await weir.sql(`CREATE TABLE c.s.raced (id INT, dept STRING) PARTITIONED BY (dept) LOCATION '${weir.lake}/raced';
+    INSERT INTO c.s.raced VALUES (1, 'A'), (2, 'B'); CREATE ROW FILTER f ON c.s.raced AS (dept = 'A') EXCEPT admins`);
+  const { find } = LogFolder.prototype;
+  let change: Promise<unknown> | undefined;
+  vi.spyOn(LogFolder.prototype, 'find').mockImplementation(async function (this: LogFolder, reading, key) {
+    const name = reading.root.name.join('.');
+    if (name === 'c.s.live' && reading.root.version === undefined && key.kind !== 'commit')
+      polled.add(key.version);
+    if (name !== 'c.s.raced' || key.kind !== 'commit' || key.version !== 2)
+      return find.call(this, reading, key);
+    await (change ??= weir.sql("CREATE ROW FILTER b ON c.s.raced AS (dept = 'B') EXCEPT admins"));
+    const servable = await this['tables'].admit(reading.caller, reading.root);
+    return find.call(this, { ...reading, servable }, key);
+  });
 }
 
 beforeAll(async () => {
@@ -72,6 +93,7 @@ beforeAll(async () => {
   stepped = new ServedLog(s3ClientOf(weir, await accessKeyFor(weir, 'ana')), 'c.s.stepped');
   await stepped.list();
   await weir.sql('CREATE ROW FILTER f ON c.s.stepped AS (id > 1) EXCEPT admins');
+  await createRaced();
   const settings = { ana: await settingsOf('ana'), bo: await settingsOf('bo') };
   const reads = (calls: string[]): object =>
     Object.fromEntries(
@@ -101,6 +123,12 @@ beforeAll(async () => {
       ...Object.fromEntries(BY_PATH.map((call) => [`typed ${call}`, asAna(call, { table: 'typed' })])),
       ...Object.fromEntries(BY_PATH.map((call) => [`stepped ${call}`, asAna(call, { table: 'stepped' })])),
       live: asAna('long_lived', { table: 'live', admin: weir.token, statements }),
+      raced: asAna('long_lived', {
+        table: 'raced',
+        admin: weir.token,
+        where: "dept = 'B'",
+        statements: [3, 4].map((id) => `INSERT INTO c.s.raced VALUES (${id}, 'B')`),
+      }),
       history: asAna('history', { table: 'moves', time: new Date(MOVED_AT + 150_000).toISOString() }),
       old: asAna('delta_rs', { table: 'live/_versions/2' }),
     })),
@@ -165,6 +193,18 @@ test('a long-lived handle finishes on its snapshot, follows commits, and is refu
     // delta-rs reads the log again only where the version has moved.
     ['refused', 'refused', [3, 4]],
     ['refused', [3, 4, 5], [3, 4, 5]],
+  ]);
+});
+
+test('a handle reads no new checkpoint until the policy changes', () => {
+  expect([...polled]).toEqual([1, 4, 5]);
+});
+
+test('a handle whose update meets a change of policy gives no rows of two policies, and recovers', () => {
+  expect(got['raced']).toEqual([
+    [],
+    [[], expect.stringContaining('What'), [2, 3]],
+    [expect.stringContaining('What'), [2, 3, 4], [2, 3, 4]],
   ]);
 });
 

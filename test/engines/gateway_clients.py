@@ -20,8 +20,9 @@ def records(frame):
     return json.loads(frame.sort("id").write_json())
 
 
-def query(table):
-    return records(pl.DataFrame(QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all()))
+def query(table, where="true"):
+    result = QueryBuilder().register("t", table).execute(f"SELECT * FROM t WHERE {where}")
+    return records(pl.DataFrame(result.read_all()))
 
 
 def place(endpoint):
@@ -83,7 +84,7 @@ def duck(table, endpoint, keys, packages, **_):
     return records(connection.sql(f"FROM delta_scan('s3://weir/c/s/{table}')").pl())
 
 
-def long_lived(table, endpoint, keys, url, admin, statements, **_):
+def long_lived(table, endpoint, keys, url, admin, statements, where="true", **_):
     """The ids after each statement: on a handle's snapshot, after its update, and on a new handle."""
 
     def opened():
@@ -91,7 +92,7 @@ def long_lived(table, endpoint, keys, url, admin, statements, **_):
 
     def ids(handle):
         try:
-            return [row["id"] for row in query(handle)]
+            return [row["id"] for row in query(handle, where)]
         except Exception as error:  # noqa: BLE001
             return "refused" if "403" in str(error) else str(error)
 

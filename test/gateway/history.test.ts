@@ -43,19 +43,20 @@ const idIn = (actions: Action[]) => actions.find(({ metaData }) => metaData)!.me
 const DENIED = { name: 'AccessDenied' };
 const TWO = "INSERT INTO $ VALUES (1, 'A', 0), (2, 'B', 0)";
 
-test('a listing has every version at its time, and reads no data file', async () => {
+test('a listing has every version at its time, and reads no data file again', async () => {
   const { log, path } = await create('listed', `${TWO}; ${TWO}; DELETE FROM $ WHERE id = 2`);
   const first = Date.UTC(2024, 0, 1, 0, 0, 0, 250);
   await dateCommits(path, first);
+  await log.hint();
   const head = vi.spyOn(LocalStorage.prototype, 'head');
   const listed = await log.list(0);
   expect(head.mock.calls.filter(([url]) => url.endsWith('.parquet'))).toEqual([]);
   const commits = listed.filter((each) => each.path.endsWith('.json'));
   expect(commits.map(({ time }) => time)).toEqual([0, 1, 2, 3].map((minute) => first + minute * 60_000));
-  expect(new Set(listed.slice(0, -1).map(({ size }) => size)).size).toBe(2);
+  expect(new Set([...listed.slice(0, -3), ...commits].map(({ size }) => size)).size).toBe(2);
 
-  const { path: padded, size } = listed.at(-4)!;
-  const exact = await log.get(logName(3, 'checkpoint.parquet'));
+  const { path: padded, size } = listed.at(-6)!;
+  const exact = await log.get(logName(2, 'checkpoint.parquet'));
   const footer = exact.readUInt32LE(exact.length - 8) + 8;
   expect(await log.get(padded, `bytes=${size - footer - 2}-`)).toEqual(
     Buffer.concat([Buffer.alloc(2), exact.subarray(-footer)]),
@@ -80,7 +81,11 @@ test('following a commit costs the same at two table sizes, and makes no checkpo
       vi.spyOn(LocalStorage.prototype, 'head'),
       vi.spyOn(FileNames.prototype, 'locator'),
     ] as const;
-    expect(await log.checkpoints()).toEqual([0, 1]);
+    expect([await log.hint(), await log.checkpoints()]).toEqual([1, [0, 1]]);
+    expect((await log.list(2)).map(({ path }) => path).slice(0, -1)).toEqual([
+      logName(2, 'json'),
+      logName(3, 'json'),
+    ]);
     for (const version of [2, 3])
       expect(await log.changes(await log.commit(version))).toHaveLength(version - 1);
     costs.push([
@@ -303,7 +308,6 @@ test('what was listed to be joined is fenced under every later policy', async ()
   await log.hint();
   await sql('DELETE FROM $');
   expect(await log.checkpoints()).toEqual([0, 1]);
-  expect((await log.list(1)).filter(({ path }) => path.endsWith('.parquet'))).toHaveLength(4);
   const isFenced = async (version: number) =>
     addsIn(await log.commit(version)).some(({ path }) => path.includes('Run the query again'));
   expect(await isFenced(2)).toBe(false);
@@ -315,12 +319,43 @@ test('what was listed to be joined is fenced under every later policy', async ()
       await log.list();
     }
   }
-  await sql(TWO);
+  await sql(`${TWO}; ${TWO}`);
   await log.list();
-  expect(await isFenced(4)).toBe(false);
+  // The first has the version of a detour.
+  expect([await isFenced(4), await isFenced(5)]).toEqual([true, false]);
   expect(await log.changes(await log.commit(2))).toMatchObject([{ id: 1, _change_type: 'delete' }]);
   const travelled = (await log.list()).find(({ path }) => path.startsWith(logName(1, 'checkpoint')))!;
   expect(await log.rows(addsIn(await log.actions(travelled)))).toMatchObject([{ id: 1 }]);
+});
+
+test('a commit that was fetched and never listed is fenced too, also if the policy comes back', async () => {
+  const mask = 'CREATE COLUMN MASK m ON $ COLUMN n USING NULL';
+  const before = await create('fetched_before', TWO);
+  await before.log.hint();
+  await before.sql('DELETE FROM $');
+  await before.log.commit(2);
+  await before.sql(mask);
+  await expect(before.log.checkpoint(1)).rejects.toMatchObject(DENIED);
+
+  const during = await create('fetched_during', TWO, 'PARTITIONED BY (id)');
+  await during.log.hint();
+  await during.sql(`UPDATE $ SET id = 7; ${mask}`);
+  const unreadable = addsIn(await during.log.commit(2)).filter(({ stats }) => !stats);
+  expect(unreadable.map(({ partitionValues }) => partitionValues)).toEqual([{}, { id: '1' }, { id: '7' }]);
+  await during.sql('DROP COLUMN MASK m ON $');
+  await expect(during.log.checkpoint(1)).rejects.toMatchObject(DENIED);
+  expect(await during.log.latestRows()).toMatchObject([{ id: '7' }]);
+});
+
+test('a new reader gets a new checkpoint after many commits, or where the marked one was vacuumed', async () => {
+  const { log, sql } = await create('reopened', TWO);
+  await log.hint();
+  await sql(Array.from({ length: 11 }, () => TWO).join(';'));
+  expect(await log.hint()).toBe(12);
+  await sql('OPTIMIZE $');
+  expect(await log.hint()).toBe(12);
+  await sql('VACUUM $ RETAIN 0 HOURS FORCE; CREATE GROUP after_vacuum');
+  expect(await log.latestRows()).toHaveLength(12);
 });
 
 test("a query reads its files to the end when a filter's clock steps", async () => {
@@ -356,7 +391,7 @@ test.each([
   expect((await log.commit(3)).slice(2)).toEqual([]);
   expect(head.mock.calls.filter(([url]) => url.endsWith('.parquet'))).toEqual([]);
   expect(await log.checkpoints()).toEqual([0, 1, 2]);
-  const after = addsIn(await log.checkpoint(await log.hint()));
+  const after = addsIn(await log.checkpoint(3));
   expect(after.map(({ path, size }) => [path, size])).toEqual(before.map(({ path, size }) => [path, size]));
   expect(await log.get(before[0]!.path)).toEqual(bytes);
   await sql('DROP COLUMN MASK m ON $');

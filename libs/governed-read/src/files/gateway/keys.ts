@@ -77,12 +77,14 @@ export const feedKey = ({ version, view, id }: DataKey, values: PartitionValues)
 export const lastingKey = ({ shape, view, id }: LastingKey, values: PartitionValues): string =>
   fileKey(`${shape}-${view}-${id}`, values);
 
+const fileKey = (name: string, values: PartitionValues): string => `${folderOf(values)}${name}.parquet`;
+
 /** Polars takes partition values from the folders, as Hive names them, and not from the log. */
-function fileKey(name: string, partitionValues: PartitionValues): string {
+export function folderOf(partitionValues: PartitionValues): string {
   const folders = Object.entries(partitionValues).map(
     ([name, value]) => `${escaped(name)}=${value ? escaped(value) : '__HIVE_DEFAULT_PARTITION__'}/`,
   );
-  return `${DATA_FOLDER}${folders.join('')}${name}.parquet`;
+  return DATA_FOLDER + folders.join('');
 }
 
 function escaped(text: string): string {

@@ -4,7 +4,7 @@ import { noHistory } from '../servable.js';
 import type { ServedTable } from '../served-table.js';
 import { BucketTables } from './bucket-tables.js';
 import { CommitTimes } from './commit-times.js';
-import { FOLLOWED_BYTES, FollowedCommits, type Newest } from './followed-commits.js';
+import { CHANGED_SINCE_LISTING, FOLLOWED_BYTES, FollowedCommits, type Newest } from './followed-commits.js';
 import { checkpointKey, commitKey, emptyKey, HINT, LOG_FOLDER, type LogKey, paddedKey } from './keys.js';
 import { isUnavailable, viewEnded } from './snapshots.js';
 import { StaleSessions } from './stale-sessions.js';
@@ -21,7 +21,7 @@ import {
 } from './virtual-log.js';
 import { ownIdOf } from './virtual-logs.js';
 
-/** delta-kernel-rs lists from a bare version. It joins commits to files that it holds, so it gets none to join. */
+/** delta-kernel-rs lists from a bare version. It refuses the detour, a checkpoint that has no commit. */
 const KERNEL_START = /^\d{20}$/;
 
 export interface FoundInLog {
@@ -46,10 +46,10 @@ export class LogFolder {
   /** An engine asks for it when it opens the table. `top` is the latest version, or that of the folder. */
   async hint(reading: Reading, top: ServedTable): Promise<FoundInLog> {
     const { caller, root, servable } = reading;
-    const { hint } = await this.tables.logOf(caller, root, servable, top);
-    await this.followed.atLatest(reading, top);
-    this.sessions.noteOpening(reading);
-    return { table: top, object: hint };
+    const table = await this.followed.toOpen(reading, top);
+    const { hint } = await this.tables.logOf(caller, root, servable, table);
+    this.sessions.noteOpening(reading, top);
+    return { table, object: hint };
   }
 
   /** Also what no listing names any longer, for a query that began earlier. */
@@ -61,16 +61,15 @@ export class LogFolder {
   /** In order, from the key `from` on or a little earlier. */
   async list(reading: Reading, top: ServedTable, from: string): Promise<AsyncIterable<ObjectInfo>> {
     const start = from.slice(LOG_FOLDER.length);
-    const [isKernel, isSingle] = [
-      KERNEL_START.test(start),
-      !top.history || reading.root.version !== undefined,
-    ];
+    const isSingle = !top.history || reading.root.version !== undefined;
     const newest = await (isSingle
       ? this.followed.atLatest(reading, top)
-      : isKernel
-        ? this.followed.ifAtLatest(reading, top)
-        : this.followed.toFollow(reading, top));
-    const hasDetour = await this.sessions.needsDetour(reading, !isKernel && newest?.isStale === true);
+      : this.followed.toFollow(reading, top));
+    const hasDetour = await this.sessions.needsDetour(
+      reading,
+      top,
+      !KERNEL_START.test(start) && newest.isStale === true,
+    );
     const first = start > ':' ? Infinity : Number(/^\d{0,20}/.exec(start)![0].padEnd(20, '0'));
     return entriesOf(top, isSingle ? [top] : this.times.from(top, first), newest, hasDetour);
   }
@@ -80,12 +79,9 @@ export class LogFolder {
     try {
       const table = await this.tables.openAt(caller, servable, version);
       if (kind === 'empty') return { table, object: await emptyPartOf(version, table.timestamp) };
-      if (kind === 'checkpoint' && version < (await this.followed.fenceOf(reading, table)))
-        throw viewEnded(
-          servable,
-          'What the reader may see of the table has changed since its log was listed',
-        );
       const log = await this.tables.logOf(caller, root, servable, table);
+      if ((await this.followed.fencesCheckpoint(reading, table)) && kind === 'checkpoint')
+        throw viewEnded(servable, CHANGED_SINCE_LISTING);
       return { table, object: kind === 'padded' ? log.padded() : log.checkpoint };
     } catch (error) {
       if (isUnavailable(error)) await this.followed.giveUp(reading, version);
@@ -98,7 +94,7 @@ export class LogFolder {
     if (servable.kind === 'view') throw noHistory(servable.securable);
     const commit = await this.commits.at(reading, version);
     if (commit) {
-      const isFenced = version > 0 && version <= (await this.followed.fenceOf(reading, commit.table));
+      const isFenced = await this.followed.fencesCommit(reading, commit.table);
       return isFenced ? { ...commit, object: fencedOf(commit.object) } : commit;
     }
     await this.followed.giveUp(reading, version - 1);
@@ -120,11 +116,10 @@ export class LogFolder {
   }
 }
 
-/** Without `newest`, every checkpoint is a padded one. */
 async function* entriesOf(
   top: ServedTable,
   versions: Iterable<CommitTime> | AsyncIterable<CommitTime>,
-  newest: Newest | undefined,
+  newest: Newest,
   hasDetour: boolean,
 ): AsyncIterable<ObjectInfo> {
   const { size: emptySize } = await emptyPartOf(0, top.timestamp);
@@ -134,8 +129,8 @@ async function* entriesOf(
     { key: emptyKey(version), size: emptySize, modifiedAt, etag },
   ];
   for await (const { version, timestamp: modifiedAt } of versions) {
-    const isFollowed = newest !== undefined && version > newest.version;
-    if (version === newest?.version)
+    const isFollowed = version > newest.version;
+    if (version === newest.version)
       yield { key: checkpointKey(version), size: newest.size, modifiedAt, etag };
     else if (!isFollowed) yield* padded(version, modifiedAt);
     yield { key: commitKey(version), size: isFollowed ? FOLLOWED_BYTES : PADDED_BYTES, modifiedAt, etag };

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { hasCode } from '#lib/errors';
+import type { ServedTable } from '../served-table.js';
 import { CheckpointMarks } from './checkpoint-marks.js';
 import type { Reading } from './virtual-commits.js';
 
@@ -15,17 +16,17 @@ const readerOf = ({ caller, servable }: Reading): string => `${caller.tokenId} $
  */
 @Injectable()
 export class StaleSessions {
-  /** Who has just asked for the hint holds no snapshot, and may refuse a checkpoint that has no commit. */
-  private readonly opening = new LRUCache<string, true>({ max: 10_000, ttl: OPENING_MS });
+  /** Who has just asked for the hint, under this view, holds no snapshot and may refuse the detour. */
+  private readonly opening = new LRUCache<string, string>({ max: 10_000, ttl: OPENING_MS });
 
   constructor(private readonly marks: CheckpointMarks) {}
 
-  noteOpening(reading: Reading): void {
-    this.opening.set(readerOf(reading), true);
+  noteOpening(reading: Reading, top: ServedTable): void {
+    this.opening.set(readerOf(reading), top.view);
   }
 
-  async needsDetour(reading: Reading, isStale: boolean): Promise<boolean> {
-    const isOpening = this.opening.has(readerOf(reading));
+  async needsDetour(reading: Reading, top: ServedTable, isStale: boolean): Promise<boolean> {
+    const isOpening = this.opening.get(readerOf(reading)) === top.view;
     this.opening.delete(readerOf(reading));
     if (!isStale) return false;
     if (isOpening) await this.endDetour(reading);

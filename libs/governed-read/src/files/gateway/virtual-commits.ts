@@ -9,7 +9,7 @@ import { FilePlaces } from './file-places.js';
 import { type Keeping, KeptWork } from './kept-work.js';
 import type { TableRoot } from './keys.js';
 import { ignoreUnavailable, viewEnded } from './snapshots.js';
-import { type LogObject, servedCommitOf } from './virtual-log.js';
+import { type LogCommit, servedCommitOf } from './virtual-log.js';
 import { VirtualLogs } from './virtual-logs.js';
 
 /** A request for a table's log. */
@@ -22,10 +22,10 @@ export interface Reading {
 export interface VirtualCommit {
   /** At the commit's version. */
   readonly table: ServedTable;
-  readonly object: LogObject;
+  readonly object: LogCommit;
 }
 
-const KEEPING: Keeping<LogObject | undefined> = {
+const KEEPING: Keeping<LogCommit | undefined> = {
   limit: { perPrincipal: 512, noun: 'commits' },
   cacheBytes: 64 * 2 ** 20,
   bytesOf: (commit) => (commit?.size ?? 0) + 1000,
@@ -36,7 +36,7 @@ const KEEPING: Keeping<LogObject | undefined> = {
 /** Makes each commit of a served log when it is asked for, in the background, and keeps it for a while. */
 @Injectable()
 export class VirtualCommits {
-  private readonly commits: KeptWork<LogObject | undefined>;
+  private readonly commits: KeptWork<LogCommit | undefined>;
 
   constructor(
     @Inject(CATALOG_OPTIONS) options: CatalogOptions,
@@ -55,7 +55,7 @@ export class VirtualCommits {
     if (!table) return undefined;
     const id = await this.tables.logIdOf(caller, root, servable, table);
     const key = `${id} ${table.fingerprint} ${table.view}`;
-    const work = async (signal: AbortSignal): Promise<LogObject | undefined> => {
+    const work = async (signal: AbortSignal): Promise<LogCommit | undefined> => {
       const before =
         version > 0 ? await this.tables.openIfReadable(caller, servable, version - 1) : undefined;
       const [history, earlier] = [table.history!, before?.history];

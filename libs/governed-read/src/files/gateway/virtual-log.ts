@@ -5,8 +5,20 @@ import { WeirError } from '#lib/errors';
 import type { ByteRange } from '#lib/storage';
 import type { ServedFile } from '../served-file.js';
 import type { ServedCommit } from '../served-history.js';
+import type { PartitionValues } from '../served-schema.js';
 import type { ServedTable } from '../served-table.js';
-import { checkpointKey, commitKey, dataKey, emptyKey, feedKey, HINT, lastingKey, paddedKey } from './keys.js';
+import {
+  checkpointKey,
+  commitKey,
+  DATA_FOLDER,
+  dataKey,
+  emptyKey,
+  feedKey,
+  folderOf,
+  HINT,
+  lastingKey,
+  paddedKey,
+} from './keys.js';
 
 /** What a listing states for a checkpoint or a commit that may not have been made yet. It follows from nothing hidden. */
 export const PADDED_BYTES = 256 * 2 ** 20;
@@ -23,6 +35,11 @@ export interface ObjectInfo {
 
 export interface LogObject extends ObjectInfo {
   chunks(range: ByteRange): Iterable<Uint8Array>;
+}
+
+export interface LogCommit extends LogObject {
+  /** Those of the files that it adds or removes, by folder. */
+  readonly partitions: ReadonlyMap<string, PartitionValues>;
 }
 
 /** One version of a table for one principal. */
@@ -67,23 +84,26 @@ export async function emptyPartOf(version: number, modifiedAt: Date): Promise<Lo
   return logObject(emptyKey(version), modifiedAt, await (noActions ??= encodeCheckpoint([])));
 }
 
-/** Spark then fails to list a snapshot's files, since it parses every path before it skips any. Streams pass over it. */
-const UNREPLAYABLE = {
+/**
+ * A file that no engine can read, count or skip by statistics. Spark fails to list a snapshot's files, since it
+ * parses every path before it skips any. Streams and change feeds pass over it.
+ */
+const unreadableIn = (folder = '', partitionValues: PartitionValues = {}): object => ({
   add: {
-    path: 'What the reader may see of the table has changed. Run the query again.',
-    partitionValues: {},
+    path: `${encodeURI(folder)}What the reader may see of the table has changed. Run the query again.`,
+    partitionValues,
     size: 1,
     modificationTime: 0,
     dataChange: false,
   },
-};
+});
 
-/** The commit, for those who read its changes and do not replay it. */
-export function fencedOf({ key, modifiedAt, size, chunks }: LogObject): LogObject {
+/** The commit, for those who read its changes and do not replay it. Other engines than Spark skip partitions first. */
+export function fencedOf({ key, modifiedAt, size, chunks, partitions }: LogCommit): LogObject {
   const bytes = Buffer.concat([...chunks({ start: 0, end: size })]);
   const at = bytes.indexOf('\n') + 1;
-  const line = Buffer.from(`${JSON.stringify(UNREPLAYABLE)}\n`);
-  return logObject(key, modifiedAt, Buffer.concat([bytes.subarray(0, at), line, bytes.subarray(at)]));
+  const lines = [unreadableIn(), ...[...partitions].map((each) => unreadableIn(...each))].map(lineOf);
+  return logObject(key, modifiedAt, Buffer.concat([bytes.subarray(0, at), ...lines, bytes.subarray(at)]));
 }
 
 /** A checkpoint after the latest version, with a schema only. A stream that began at it would miss a commit. */
@@ -91,7 +111,7 @@ export async function detourOf(latest: ServedTable, id: string): Promise<LogObje
   const [version, { timestamp }] = [latest.version + 1, latest];
   const bytes = await encodeCheckpoint([
     { metaData: snapshotMetadataOf(latest, id) },
-    UNREPLAYABLE,
+    unreadableIn(),
     { protocol: protocolOf(latest) },
   ]);
   return paddedOf(logObject(checkpointKey(version), timestamp, bytes), version, bytes);
@@ -102,12 +122,12 @@ export function servedCommitOf(
   id: string,
   before: ServedTable | undefined,
   { timestamp, added, removed, feed, hasFeed }: ServedCommit,
-): LogObject {
+): LogCommit {
   const [inserts, deletes] = [added, removed].map((files) => files.some(({ dataChange }) => dataChange));
   const operation = deletes ? (inserts ? 'UPDATE' : 'DELETE') : inserts ? 'WRITE' : undefined;
   const protocol = protocolOf(table);
   const keepsProtocol = before && JSON.stringify(protocolOf(before)) === JSON.stringify(protocol);
-  return commitOf(table.version, { timestamp, operation }, [
+  const commit = commitOf(table.version, { timestamp, operation }, [
     ...(keepsProtocol ? [] : [{ protocol }]),
     // In every commit, since a running stream learns only so that the id has changed.
     { metaData: metadataOf(table, id, { [FEED]: String(hasFeed) }) },
@@ -131,6 +151,10 @@ export function servedCommitOf(
       },
     })),
   ]);
+  const partitions = [...removed, ...added]
+    .map(({ partitionValues }) => [folderOf(partitionValues), partitionValues] as const)
+    .filter(([folder]) => folder !== DATA_FOLDER);
+  return { ...commit, partitions: new Map(partitions) };
 }
 
 /**
@@ -191,11 +215,12 @@ function commitOf(
     engineInfo: 'Weir gateway',
   };
   // Not joined as text, which a large commit is too long for.
-  const lines = [{ commitInfo }, ...actions].map((action) => Buffer.from(`${JSON.stringify(action)}\n`));
-  const bytes = Buffer.concat(lines);
+  const bytes = Buffer.concat([{ commitInfo }, ...actions].map(lineOf));
   requireListedSize(bytes, version);
   return logObject(commitKey(version), timestamp, bytes);
 }
+
+const lineOf = (action: object): Buffer => Buffer.from(`${JSON.stringify(action)}\n`);
 
 function logObject(key: string, modifiedAt: Date, bytes: Uint8Array): LogObject {
   const chunks = ({ start, end }: ByteRange): Uint8Array[] => [bytes.subarray(start, end)];

@@ -421,6 +421,21 @@ test('a renamed or dropped column renames only the files that hold it, and gives
   expect(await log.rows(addsIn(await log.checkpoint(1)))).toEqual([{ id: 1, dept: 'A', n: 0 }]);
 });
 
+test('a file that stored a column before the table had it is gone once it is removed', async () => {
+  const { log, sql, path } = await create('foreign', TWO);
+  const lines = (await readFile(join(path, logName(0, 'json')), 'utf8')).trim().split('\n');
+  const { metaData } = lines.map((line) => JSON.parse(line) as Action).find((action) => action.metaData)!;
+  const schema = JSON.parse(metaData!.schemaString);
+  const schemaString = JSON.stringify({ ...schema, fields: schema.fields.slice(0, 2) });
+  await writeFile(
+    join(path, logName(2, 'json')),
+    JSON.stringify({ metaData: { ...metaData, schemaString } }),
+  );
+  expect(await log.latestRows()).toEqual([{ id: 1, dept: 'A' }]);
+  await sql('ALTER TABLE $ ADD COLUMN n INT; DELETE FROM $');
+  expect(await log.latestRows()).toEqual([]);
+});
+
 test('a table that a commit gives another id renames no file', async () => {
   const { log, path } = await create('replaced', TWO);
   const first = await log.checkpoint(await log.hint());

@@ -131,12 +131,20 @@ export class FollowedCommits {
       return false;
     if (!(await this.times.of(top, mark.version))) return false;
     for (let version = mark.version + 1; version <= top.version; version++) {
-      const key = `${mark.view} ${version}`;
+      const key = `${mark.view} ${mark.version} ${version}`;
       if (this.followable.get(key)) continue;
       const commit = await this.commits.at(reading, version);
       if (!commit || commit.object.size > FOLLOWED_BYTES || viewOf(commit.table) !== mark.view) return false;
+      if (!(await this.hadColumns(reading, mark, commit.object.removedWidth))) return false;
       this.followable.set(key, true);
     }
     return true;
+  }
+
+  /** A source may store a column before the table has it. Its name then changes with no commit to say so. */
+  private async hadColumns({ caller, servable }: Reading, mark: Mark, count: number): Promise<boolean> {
+    if (count === 0) return true;
+    const marked = await this.tables.openIfReadable(caller, servable, mark.version);
+    return count <= (marked?.source?.fields.length ?? 0);
   }
 }

@@ -40,6 +40,8 @@ export interface LogObject extends ObjectInfo {
 export interface LogCommit extends LogObject {
   /** Those of the files that it adds or removes, by folder. */
   readonly partitions: ReadonlyMap<string, PartitionValues>;
+  /** The most columns that a removed file covers, or 0. */
+  readonly removedWidth: number;
 }
 
 /** One version of a table for one principal. */
@@ -154,7 +156,8 @@ export function servedCommitOf(
   const partitions = [...removed, ...added]
     .map(({ partitionValues }) => [folderOf(partitionValues), partitionValues] as const)
     .filter(([folder]) => folder !== DATA_FOLDER);
-  return { ...commit, partitions: new Map(partitions) };
+  const removedWidth = removed.reduce((most, { lasting }) => Math.max(most, lasting!.width), 0);
+  return { ...commit, partitions: new Map(partitions), removedWidth };
 }
 
 /**

@@ -175,7 +175,7 @@ test('Details edits properties, and shows keys and the snippets that the engines
   await submit('Remove team', {}, 'Remove');
   expect(JSON.stringify(await weir.rows(`SHOW TBLPROPERTIES ${TABLE}`))).not.toContain('team');
 
-  await tab.press('Trino');
+  await tab.press('DuckDB');
   await tab.press('Get an access key');
   await tab.press('Create');
   await tab.dialog.locator('pre').waitFor();

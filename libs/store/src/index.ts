@@ -10,7 +10,7 @@ export { StoredEntity } from './schema/entities.js';
 export { olderThan } from './schema/older-than.js';
 export { UUID } from './schema/uuid.js';
 export { SETTINGS, SettingsModule } from './settings.module.js';
-export { andThen, promised, type Eventually } from './snapshot/eventually.js';
+export { andThen, caught, promised, type Eventually } from './snapshot/eventually.js';
 export { CrawlFilter } from './snapshot/crawl-filter.js';
 export { Memo, type RecordLookup } from './snapshot/memo.js';
 export { epochMs, isPlainKey, type SnapshotPart } from './snapshot/snapshot-part.js';

@@ -20,9 +20,26 @@ export const TIMEOUTS = { requestTimeout: 120_000, keepAliveTimeout: 120_000 };
 /** Shown to the client and in the log and the audit trail. */
 export const genReqId = (): string => randomUUID();
 
+/**
+ * Nest gives Fastify an `onResponse` hook that Weir has no use for, and Fastify then adds and removes two listeners
+ * for each request. This leaves that one hook out.
+ */
+class LeanAdapter extends FastifyAdapter {
+  override setInstance<Instance>(instance: Instance): void {
+    const server = instance as { addHook(name: string, hook: unknown): unknown };
+    const { addHook } = server;
+    server.addHook = (name, hook) => {
+      if (name !== 'onResponse') return addHook.call(server, name, hook);
+      server.addHook = addHook;
+      return server;
+    };
+    super.setInstance(instance);
+  }
+}
+
 /** S3's requests go to `answerS3` before any other hook sees them. */
 export function createAdapter(tls: TlsIdentity | undefined, answerS3: RequestListener): FastifyAdapter {
-  const adapter = new FastifyAdapter({
+  const adapter = new LeanAdapter({
     ...(tls && { https: tls }),
     genReqId,
     // Weir has no Express middleware.

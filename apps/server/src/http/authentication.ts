@@ -28,8 +28,9 @@ export function authenticateRequests(
   expectCallers(fastify);
   // Not an async hook, which would cost every request three more promises.
   fastify.addHook('onRequest', (request, reply, done) => {
-    if (isPublic(request)) return done();
-    const door = doorOf(request);
+    const route = request.routeOptions;
+    if (isPublic(route)) return done();
+    const door = doorOf(request, route.url);
     authenticator.authenticate(tokenOf(request, door), door.name, request.id).then((caller) => {
       try {
         recognize(request, connected(caller, request, reply), rateLimit);
@@ -94,7 +95,7 @@ export function recognize(request: FastifyRequest, caller: Caller, rateLimit: Ra
 export class AuthenticationGuard implements CanActivate {
   canActivate(context: ExecutionContext): boolean {
     const request = requestIn(context);
-    if (!isPublic(request)) callerOf(request);
+    if (!isPublic(request.routeOptions)) callerOf(request);
     return true;
   }
 }
@@ -109,8 +110,8 @@ export function callerOf(request: FastifyRequest): Caller {
   return caller;
 }
 
-function isPublic(request: FastifyRequest): boolean {
-  return 'public' in request.routeOptions.config;
+function isPublic({ config }: FastifyRequest['routeOptions']): boolean {
+  return 'public' in config;
 }
 
 function requestIn(context: ExecutionContext): FastifyRequest {

@@ -50,8 +50,7 @@ const NO_DOOR: Door = { name: 'http', prefix: '/', errorBody: plainError };
 
 const doorsOfRoutes = new Map<string, Door>();
 
-export function doorOf(request: FastifyRequest): Door {
-  const route = request.routeOptions.url;
+export function doorOf(request: FastifyRequest, route = request.routeOptions.url): Door {
   if (route === undefined) return doorAt(request.url);
   let door = doorsOfRoutes.get(route);
   if (!door) doorsOfRoutes.set(route, (door = doorAt(route)));

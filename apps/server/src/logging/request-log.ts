@@ -16,6 +16,7 @@ export function recordRequests(
   door?: string,
 ): void {
   logFailuresOf(fastify, logger);
+  const logs = new Map<string | undefined, Logger>();
   fastify.addHook('onRequest', (request, reply, done) => {
     const startedAt = performance.now();
     metrics.requestBegan();
@@ -24,22 +25,23 @@ export function recordRequests(
       const ms = performance.now() - startedAt;
       const { id: requestId, method } = request;
       const route = request.routeOptions.url;
+      let log = logs.get(route);
+      if (!log) logs.set(route, (log = logger.child({ route })));
       const { statusCode, headersSent, writableFinished } = reply.raw;
       const status = writableFinished ? statusCode : 'broken';
       metrics.requestEnded(
-        { door: door ?? doorOf(request).name, method, route: route ?? 'none', status },
+        { door: door ?? doorOf(request, route).name, method, route: route ?? 'none', status },
         ms / 1000,
       );
       const entry = {
         requestId,
         method,
-        route,
         status: headersSent ? statusCode : undefined,
         principal: callerIfKnown(request)?.principalName,
         ms: Math.round(ms),
       };
       const level = route?.startsWith('/health/') && statusCode === 200 ? 'debug' : 'info';
-      logger[level](entry, writableFinished ? 'request' : 'request broken off');
+      log[level](entry, writableFinished ? 'request' : 'request broken off');
     });
     done();
   });

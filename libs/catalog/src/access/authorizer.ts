@@ -13,6 +13,7 @@ import {
 } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { normalizeLocation } from '#lib/storage';
+import { andThen, promised, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { infoWith, privilegesHeld, type SecurableInfo } from '../namespace/securable-info.js';
 import {
@@ -28,6 +29,8 @@ import { withOwnRights } from './sibling-index.js';
 
 export type StoredAccess = Access<StoredSecurable>;
 
+type GrantsOn = (securable: Securable) => readonly Grant[];
+
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
 /** Turns names into a subject's access. Its methods run inside the Gatekeeper's read or change. */
@@ -41,16 +44,18 @@ export class Authorizer {
   }
 
   /** Throws NOT_FOUND unless the subject may know of the target. With `orView`, a view may stand for a table. */
-  async see(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess> {
-    const access = await this.find(subject, target, { orView });
-    if (!access?.visible) throw notFound(target, access?.securable);
-    return access;
+  see(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess> {
+    return promised(() =>
+      andThen(this.accessByName(subject, target, orView), (access) => {
+        if (!access?.visible) throw notFound(target, access?.securable);
+        return access;
+      }),
+    );
   }
 
   /** Like `see`, but also finds what the subject may not know of. */
-  async find(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess | undefined> {
-    const securable = await this.lookUp(target, orView);
-    return securable && this.accessTo(subject, securable);
+  find(subject: Subject, target: Target, { orView = false } = {}): Promise<StoredAccess | undefined> {
+    return promised(() => this.accessByName(subject, target, orView));
   }
 
   /** Like `see`, for protocols that name an object by its id. */
@@ -73,9 +78,8 @@ export class Authorizer {
     return access;
   }
 
-  async accessTo<Of extends Securable>(subject: Subject, securable: Of): Promise<Access<Of>> {
-    const grantsOn = await this.grantsTo(subject, [securable]);
-    return new Access(subject, securable, grantsOn(securable));
+  accessTo<Of extends Securable>(subject: Subject, securable: Of): Promise<Access<Of>> {
+    return promised(() => this.accessOf(subject, securable));
   }
 
   async accessToEach<Of extends Securable>(
@@ -139,13 +143,30 @@ export class Authorizer {
     return records.flatMap((record) => grantsIn(record, () => true));
   }
 
-  /** Gives the grants that reach the subject on any of these securables. */
-  private async grantsTo(
+  private accessByName(
     subject: Subject,
-    securables: readonly Securable[],
-  ): Promise<(securable: Securable) => readonly Grant[]> {
-    const records = this.database.inMemory(GRANT_RECORDS) ?? (await this.queryGrantsTo(subject, securables));
-    return grantsReaching(subject, records).all;
+    target: Target,
+    orView: boolean,
+  ): Eventually<StoredAccess | undefined> {
+    return andThen(
+      this.lookUp(target, orView),
+      (securable) => securable && this.accessOf(subject, securable),
+    );
+  }
+
+  private accessOf<Of extends Securable>(subject: Subject, securable: Of): Eventually<Access<Of>> {
+    return andThen(
+      this.grantsTo(subject, [securable]),
+      (grantsOn) => new Access(subject, securable, grantsOn(securable)),
+    );
+  }
+
+  /** Gives the grants that reach the subject on any of these securables. */
+  private grantsTo(subject: Subject, securables: readonly Securable[]): Eventually<GrantsOn> {
+    return andThen<Parameters<typeof grantsReaching>[1], GrantsOn>(
+      this.database.inMemory(GRANT_RECORDS) ?? this.queryGrantsTo(subject, securables),
+      (records) => grantsReaching(subject, records).all,
+    );
   }
 
   /** Leaves out other principals' grants, of which a container can have thousands. */
@@ -160,9 +181,13 @@ export class Authorizer {
     return new Map(records.map((record) => [record.id, record]));
   }
 
-  private async lookUp(target: Target, orView: boolean): Promise<StoredSecurable | undefined> {
+  private lookUp(target: Target, orView: boolean): Eventually<StoredSecurable | undefined> {
     const path = pathNamedBy(target);
-    if (path === undefined) return orView ? this.securables.holderOf(target) : this.securables.byName(target);
+    if (path !== undefined) return this.tableAt(path);
+    return orView ? this.securables.holderOf(target) : this.securables.byName(target);
+  }
+
+  private async tableAt(path: string): Promise<StoredSecurable | undefined> {
     const url = await this.securables.spelled(normalizeLocation(path));
     return (await this.securables.containing(url, ['TABLE'])).find(({ location }) => location === url);
   }

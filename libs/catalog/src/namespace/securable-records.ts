@@ -2,7 +2,6 @@ import { containersOf, type Securable, type SecurableKind } from '#lib/policy';
 import { formatName } from '#lib/sql';
 import { epochMs, type SnapshotPart } from '#lib/store';
 import type { SecurableEntity } from './securable.entity.js';
-import { targetOf } from './target.js';
 
 type Details = Pick<
   SecurableEntity,
@@ -85,7 +84,7 @@ function toSecurable(record: SecurableRecord, ownerName: string, parent?: Stored
     id,
     kind,
     name,
-    fullName: formatName([...(parent ? targetOf(parent).name : []), name]),
+    fullName: parent ? `${parent.fullName}.${formatName([name])}` : formatName([name]),
     parent,
     ownerId,
     ownerName,

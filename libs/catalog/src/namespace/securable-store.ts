@@ -5,7 +5,7 @@ import { PRINCIPAL_RECORDS } from '#lib/identity';
 import { containersOf, METASTORE_ID, type Securable, type SecurableKind } from '#lib/policy';
 import type { Target } from '#lib/sql';
 import { originOf, providerOf, spellAmong } from '#lib/storage';
-import { isPlainKey, type RecordLookup } from '#lib/store';
+import { isPlainKey, type Eventually, type RecordLookup } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import {
   childrenKey,
@@ -57,7 +57,7 @@ export class SecurableStore {
     database.keepInMemory(SECURABLE_RECORDS);
   }
 
-  byName({ kind, name }: Target): Promise<StoredSecurable | undefined> {
+  byName({ kind, name }: Target): Eventually<StoredSecurable | undefined> {
     requireFullName({ kind, name });
     if (kind === 'METASTORE') return this.byId(METASTORE_ID);
     const names = name.map((part) => part.toLowerCase());
@@ -69,7 +69,7 @@ export class SecurableStore {
           parent && memory.records.where('name', nameKey(parent.id, level, names[index]!))[0],
         memory.records.get(METASTORE_ID),
       );
-      return Promise.resolve(record && memory.convert(record));
+      return record && memory.convert(record);
     }
     const id = levels.reduce(
       (parent, level, index) =>

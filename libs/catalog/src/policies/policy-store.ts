@@ -11,7 +11,7 @@ import {
 } from '#lib/policy';
 import { withFunctions } from '#lib/query';
 import { parseExpression } from '#lib/sql';
-import { epochMs, type SnapshotPart } from '#lib/store';
+import { andThen, epochMs, type Eventually, type SnapshotPart } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { LRUCache } from 'lru-cache';
 import { IDS_INSIDE } from '../namespace/dependents.js';
@@ -150,12 +150,15 @@ export class PolicyStore {
     database.keepInMemory(POLICY_RECORDS);
   }
 
-  async attachedTo(securables: readonly Securable[]): Promise<StoredPolicy[]> {
-    const byId = new Map(securables.map((securable) => [securable.id, securable]));
-    const records = await this.database.lookUp(POLICY_RECORDS, 'id', [...byId.keys()]);
-    return records
-      .flatMap(({ id, policies }) => policies.map((json) => policyFrom(json, byId.get(id)!)))
-      .sort(comparePolicies);
+  attachedTo(securables: readonly Securable[]): Eventually<StoredPolicy[]> {
+    const byId = new Map<string, Securable>();
+    for (const securable of securables) byId.set(securable.id, securable);
+    return andThen(this.database.lookUp(POLICY_RECORDS, 'id', [...byId.keys()]), (records) => {
+      const found: StoredPolicy[] = [];
+      for (const { id, policies } of records)
+        for (const json of policies) found.push(policyFrom(json, byId.get(id)!));
+      return found.length > 1 ? found.sort(comparePolicies) : found;
+    });
   }
 
   /** Those attached to the securable, to its containers and to anything inside it. */

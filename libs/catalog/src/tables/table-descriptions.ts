@@ -3,7 +3,14 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { typeName, type DataType, type Field } from '#lib/expr';
 import { Gatekeeper } from '#lib/identity';
-import { ColumnTree, pathOf, type Column, type Subject, type TagCondition } from '#lib/policy';
+import {
+  ColumnTree,
+  pathOf,
+  type Column,
+  type Securable,
+  type Subject,
+  type TagCondition,
+} from '#lib/policy';
 import { formatName, type Name } from '#lib/sql';
 import { Memo } from '#lib/store';
 import { Database } from '#lib/store/internal';
@@ -175,9 +182,14 @@ export class TableDescriptions {
     const access = await this.authorizer.see(subject, tableNamed(name));
     const table = await this.tables.get(access.securable);
     const decision = decideFromCatalog(subject, table);
-    const grants = this.database.inMemory(GRANT_RECORDS);
-    const records = pathOf(access.securable).flatMap(({ id }) => grants?.get(id) ?? []);
-    this.database.validUntil(decision?.readsClock === false ? nextExpiryIn(records) : 0);
+    this.database.validUntil(() =>
+      decision?.readsClock === false ? this.nextExpiryOn(access.securable) : 0,
+    );
     return overviewOf(access, table, decision);
+  }
+
+  private nextExpiryOn(securable: Securable): number {
+    const grants = this.database.inMemory(GRANT_RECORDS);
+    return nextExpiryIn(pathOf(securable).flatMap(({ id }) => grants?.get(id) ?? []));
   }
 }

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ArrayOverlap } from 'typeorm';
 import { expressionOf, pathOf, type Policy, type Securable } from '#lib/policy';
+import { andThen, promised, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { IDS_INSIDE } from '../namespace/dependents.js';
 import { SECURABLE_RECORDS } from '../namespace/securable-records.js';
@@ -8,13 +9,13 @@ import { SecurableStore, type StoredSecurable } from '../namespace/securable-sto
 import { hashKeyIdOf } from '../policies/hash-keys.js';
 import { PolicyStore } from '../policies/policy-store.js';
 import type { RegisteredTable } from './registered-table.js';
-import { detailsOf, TABLE_RECORDS } from './table-records.js';
+import { detailsOf, TABLE_RECORDS, type TableDetails } from './table-records.js';
 import { DeltaTableEntity } from './table.entities.js';
 
-type MappingTables = Pick<RegisteredTable, 'mappingFields' | 'mappingLocations'>;
+type RelatedTables = Pick<RegisteredTable, 'mappingFields' | 'mappingLocations' | 'sources'>;
 
 const BATCH_SIZE = 500;
-const NO_MAPPING_TABLES: MappingTables = { mappingFields: new Map(), mappingLocations: new Map() };
+const NONE_RELATED: RelatedTables = { mappingFields: new Map(), mappingLocations: new Map(), sources: [] };
 
 /** Loads all that a decision about a table needs. It checks no access. */
 @Injectable()
@@ -27,14 +28,17 @@ export class TableStore {
     database.keepInMemory(TABLE_RECORDS);
   }
 
-  async get(securable: StoredSecurable): Promise<RegisteredTable> {
-    const [table] = await this.load([securable], true);
-    if (!table) throw new Error(`${securable.id} is not a table`);
-    return table;
+  get(securable: StoredSecurable): Promise<RegisteredTable> {
+    return promised(() =>
+      andThen(this.load([securable], true), ([table]) => {
+        if (!table) throw new Error(`${securable.id} is not a table`);
+        return table;
+      }),
+    );
   }
 
   getEach(securables: readonly StoredSecurable[]): Promise<RegisteredTable[]> {
-    return this.load(securables, true);
+    return promised(() => this.load(securables, true));
   }
 
   /** Ids of anything but tables are left out. */
@@ -66,51 +70,39 @@ export class TableStore {
       yield* await this.byIds(ids.slice(start, start + BATCH_SIZE));
   }
 
-  private async load(
-    securables: readonly StoredSecurable[],
-    withSources: boolean,
-  ): Promise<RegisteredTable[]> {
+  /** It has loops for `flatMap`, which takes several times as long. */
+  private load(securables: readonly StoredSecurable[], withSources: boolean): Eventually<RegisteredTable[]> {
     if (securables.length === 0) return [];
-    const records = await this.database.lookUp(
-      TABLE_RECORDS,
-      'id',
-      securables.map(({ id }) => id),
+    const onPaths: Securable[] = [];
+    for (const securable of securables) onPaths.push(...pathOf(securable));
+    const ids = securables.map(({ id }) => id);
+    return andThen(this.database.lookUp(TABLE_RECORDS, 'id', ids), (records) =>
+      andThen(this.policies.attachedTo(onPaths), (policies) => {
+        const details = new Map<string, TableDetails>();
+        for (const record of records) details.set(record.id, detailsOf(record));
+        return andThen(this.relatedTo(details, policies, withSources), (related) =>
+          assemble(securables, details, policies, related),
+        );
+      }),
     );
-    const detailsById = new Map(records.map((record) => [record.id, detailsOf(record)]));
-    const policies = await this.policies.attachedTo(securables.flatMap(pathOf));
-    const policiesOn = new Map<string, Policy[]>();
-    for (const policy of policies)
-      policiesOn.set(policy.on.id, [...(policiesOn.get(policy.on.id) ?? []), policy]);
-    const mappings = await this.mappingTablesOf(policies);
-    const sourceIds = withSources ? [...detailsById.values()].flatMap((details) => details.sourceIds) : [];
-    const sources =
-      sourceIds.length > 0 ? await this.load(await this.securables.byIds(sourceIds), false) : [];
-
-    return securables.flatMap((securable): RegisteredTable[] => {
-      const details = detailsById.get(securable.id);
-      if (!details || !securable.location) return [];
-      return [
-        {
-          securable,
-          location: securable.location,
-          shape: details.shape,
-          columns: details.columns,
-          partitionColumns: details.partitionColumns,
-          properties: details.properties,
-          metadataDigest: details.metadataDigest,
-          policies: pathOf(securable).flatMap(({ id }) => policiesOn.get(id) ?? []),
-          hashKeyId: hashKeyIdOf(securable),
-          mappingFields: mappings.mappingFields,
-          mappingLocations: mappings.mappingLocations,
-          sources: sources.filter((source) => details.sourceIds.includes(source.securable.id)),
-        },
-      ];
-    });
   }
 
-  private async mappingTablesOf(policies: readonly Policy[]): Promise<MappingTables> {
+  private relatedTo(
+    details: ReadonlyMap<string, TableDetails>,
+    policies: readonly Policy[],
+    withSources: boolean,
+  ): Eventually<RelatedTables> {
+    const sourceIds: string[] = [];
+    if (withSources) for (const table of details.values()) sourceIds.push(...table.sourceIds);
+    const hasAny = sourceIds.length > 0 || policies.some((policy) => expressionOf(policy)?.names.mapping);
+    return hasAny ? this.loadRelated(sourceIds, policies) : NONE_RELATED;
+  }
+
+  private async loadRelated(
+    sourceIds: readonly string[],
+    policies: readonly Policy[],
+  ): Promise<RelatedTables> {
     const ids = policies.flatMap((policy) => expressionOf(policy)?.names.mapping?.tableId ?? []);
-    if (ids.length === 0) return NO_MAPPING_TABLES;
     const tables = await this.database.lookUp(TABLE_RECORDS, 'id', ids);
     const securables = await this.database.lookUp(
       SECURABLE_RECORDS,
@@ -120,6 +112,40 @@ export class TableStore {
     return {
       mappingFields: new Map(tables.map((record) => [record.id, detailsOf(record).shape.fields])),
       mappingLocations: new Map(securables.flatMap(({ id, location }) => (location ? [[id, location]] : []))),
+      sources: await this.load(await this.securables.byIds(sourceIds), false),
     };
   }
+}
+
+function assemble(
+  securables: readonly StoredSecurable[],
+  detailsById: ReadonlyMap<string, TableDetails>,
+  policies: readonly Policy[],
+  { mappingFields, mappingLocations, sources }: RelatedTables,
+): RegisteredTable[] {
+  const policiesOn = new Map<string, Policy[]>();
+  for (const policy of policies)
+    if (!policiesOn.get(policy.on.id)?.push(policy)) policiesOn.set(policy.on.id, [policy]);
+  const tables: RegisteredTable[] = [];
+  for (const securable of securables) {
+    const details = detailsById.get(securable.id);
+    if (!details || !securable.location) continue;
+    const own: Policy[] = [];
+    for (const { id } of pathOf(securable)) own.push(...(policiesOn.get(id) ?? []));
+    tables.push({
+      securable,
+      location: securable.location,
+      shape: details.shape,
+      columns: details.columns,
+      partitionColumns: details.partitionColumns,
+      properties: details.properties,
+      metadataDigest: details.metadataDigest,
+      policies: own,
+      hashKeyId: hashKeyIdOf(securable),
+      mappingFields,
+      mappingLocations,
+      sources: sources.filter((source) => details.sourceIds.includes(source.securable.id)),
+    });
+  }
+  return tables;
 }

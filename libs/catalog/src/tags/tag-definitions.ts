@@ -5,6 +5,7 @@ import { WeirError } from '#lib/errors';
 import { Gatekeeper } from '#lib/identity';
 import { misleadingValue, type Securable, type Subject } from '#lib/policy';
 import type { Name } from '#lib/sql';
+import type { Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { In } from 'typeorm';
 import { Authorizer } from '../access/authorizer.js';
@@ -116,7 +117,7 @@ export class TagDefinitions {
     });
   }
 
-  private named(key: string): Promise<Securable | undefined> {
+  private named(key: string): Eventually<Securable | undefined> {
     return this.securables.byName({ kind: 'TAG', name: [key] });
   }
 

@@ -40,6 +40,8 @@ function isCall(expr: Expr): boolean {
   return expr.kind === 'call' || expr.kind === 'cast';
 }
 
+/** Measuring this many again costs less than remembering them. */
+const FEW_TERMS = 8;
 const sizes = new WeakMap<Expr, Size>();
 
 /** Shared operands are measured once and counted at every use, as printing would repeat them. */
@@ -67,7 +69,7 @@ function sizeOf(expr: Expr): Size {
           ? 0
           : (own ?? growths.reduce((most, growth) => Math.max(most, growth), 1)),
     };
-    sizes.set(expr, size);
+    if (size.terms > FEW_TERMS) sizes.set(expr, size);
   }
   return size;
 }

@@ -3,7 +3,7 @@ import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { hasCode, messageOf, WeirError } from '#lib/errors';
 import type { Subject } from '#lib/policy';
-import { andThen, promised, type Eventually } from '#lib/store';
+import { andThen, caught, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { Directory } from '../principals/directory.js';
 import { assertCredentialValid } from './credentials.js';
@@ -27,7 +27,7 @@ export class Gatekeeper {
 
   read<T>(caller: Caller, action: string, fn: (subject: Subject) => Eventually<T>): Promise<T> {
     return this.attempt(caller, action, () =>
-      this.database.read(() => andThen(this.admit(caller), fn), caller.requestId),
+      this.database.readEventually(() => andThen(this.admit(caller), fn), caller.requestId),
     );
   }
 
@@ -38,12 +38,15 @@ export class Gatekeeper {
   }
 
   /** Only records a refusal: for work that mixes reads, storage and changes. */
-  attempt<T>(caller: Caller, action: string, fn: () => Promise<T>): Promise<T> {
-    return promised(() => andThen(this.prepare(caller), fn)).catch(async (error: unknown) => {
-      // A record made inside a transaction would be rolled back with it, so the outer call makes it.
-      if (isRefusal(error) && !this.database.inTransaction) await this.recordOnce(caller, action, error);
-      throw error;
-    });
+  attempt<T>(caller: Caller, action: string, fn: () => Eventually<T>): Promise<T> {
+    return caught(
+      () => andThen(this.prepare(caller), fn),
+      async (error) => {
+        // A record made inside a transaction would be rolled back with it, so the outer call makes it.
+        if (isRefusal(error) && !this.database.inTransaction) await this.recordOnce(caller, action, error);
+        throw error;
+      },
+    );
   }
 
   private prepare(caller: Caller): Eventually<void> {

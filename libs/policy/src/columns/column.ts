@@ -19,18 +19,24 @@ function childFieldsOf(type: DataType): readonly Field[] {
   return [];
 }
 
+const WORD = /^\w+$/;
+
+/** Most paths are one plain name, for which `JSON.stringify` takes several times as long. */
+const jsonOf = (path: readonly string[]): string =>
+  path.length === 1 && WORD.test(path[0]!) ? `["${path[0]}"]` : JSON.stringify(path);
+
 function columnOf(field: Field, physicalParent: string[], parent: string[], repeated: boolean): Column {
   const physicalPath = [...physicalParent, (field.physicalName ?? field.name).toLowerCase()];
   const path = [...parent, field.name];
   const children = childFieldsOf(field.type).map((child) =>
     columnOf(child, physicalPath, path, repeated || field.type.kind !== 'struct'),
   );
-  return { id: JSON.stringify(physicalPath), path, field, repeated, children };
+  return { id: jsonOf(physicalPath), path, field, repeated, children };
 }
 
 /** Equal for paths that name the same column, since names ignore case. */
 export function pathKey(path: readonly string[]): string {
-  return JSON.stringify(path.map((name) => name.toLowerCase()));
+  return jsonOf(path.map((name) => name.toLowerCase()));
 }
 
 /** Whether one path is the other or lies inside it. */

@@ -113,14 +113,16 @@ export function decide({ subject, viewer, tables, shape, now, revision }: Decisi
     tables.map((table) => draftFor(reader, { table, shape, tree }, now));
   const drafts = draftsOf(subject);
   const limits = viewer ? draftsOf(viewer) : [];
-  const viewerMasks = settled(limits.flatMap((draft) => draft.masks));
+  const viewerMasks = viewer ? settled(limits.flatMap((draft) => draft.masks)) : [];
   if (viewer && viewer.id !== subject.id) requireNoInference(drafts, viewer, viewerMasks);
-  const masks = resolveMasks([...drafts.flatMap((draft) => draft.masks), ...viewerMasks]);
+  const masks = resolveMasks(
+    ([] as CheckedMask[]).concat(...drafts.map((draft) => draft.masks), viewerMasks),
+  );
   return new Decision(
     simplifyPredicate(and(...[...drafts, ...limits].map((draft) => draft.predicate))),
     masks,
     governedView(tree, masks),
-    drafts.flatMap((draft) => draft.parts),
+    ([] as PolicyPart[]).concat(...drafts.map((draft) => draft.parts)),
     revision,
     [...drafts, ...limits].some((draft) => draft.readsClock),
   );

@@ -61,6 +61,7 @@ export function resolveMasks(masks: readonly CheckedMask[]): ResolvedMask[] {
 
 /** A column that is generated from a masked one would give it away, unless the same mask covers both. */
 export function withGeneratedColumns(masks: readonly CheckedMask[], tree: ColumnTree): CheckedMask[] {
+  if (masks.length === 0) return [];
   const followers = masks.flatMap(({ policy, column: source }) =>
     generatedFrom(source, tree)
       .filter((target) => !masks.some((other) => other.policy === policy && other.column === target))

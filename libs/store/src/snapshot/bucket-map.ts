@@ -1,4 +1,6 @@
 const BUCKETS = 4096;
+const HEAD_LENGTH = 4;
+const TAIL_LENGTH = 12;
 
 /** A map that is immutable once it is shared. A changed copy shares all buckets but those of the changed keys. */
 export class BucketMap<Value> {
@@ -33,9 +35,11 @@ export class BucketMap<Value> {
   }
 }
 
-/** FNV-1a. */
+/** FNV-1a of the key's ends, where ids, names and paths differ. Keys in one bucket only make a change copy more. */
 function bucketOf(key: string): number {
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < key.length; at++) hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
+  let hash = 0x811c9dc5 ^ key.length;
+  const tail = Math.max(HEAD_LENGTH, key.length - TAIL_LENGTH);
+  for (let at = 0; at < key.length; at = at === HEAD_LENGTH - 1 ? tail : at + 1)
+    hash = Math.imul(hash ^ key.charCodeAt(at), 0x01000193);
   return (hash ^ (hash >>> 16)) & (BUCKETS - 1);
 }

@@ -17,3 +17,13 @@ export function promised<T>(fn: () => Eventually<T>): Promise<T> {
     return Promise.reject(error);
   }
 }
+
+/** `promised(fn).catch(onError)`, with one promise less where `fn` answers at once. */
+export function caught<T>(fn: () => Eventually<T>, onError: (error: unknown) => Promise<T>): Promise<T> {
+  try {
+    const value = fn();
+    return value instanceof Promise ? value.catch(onError) : Promise.resolve(value);
+  } catch (error) {
+    return onError(error);
+  }
+}

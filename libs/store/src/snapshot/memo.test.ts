@@ -7,6 +7,7 @@ test('a crawl pushes out nothing, and what comes again after it is kept', () => 
   const memo = new Memo<object>({ maxBytes: 10, bytesOf: () => 1 });
   const get = (key: string) => memo.get(snapshot, key, undefined);
   const set = (key: string, value: object = { key }) =>
+    memo.admits(key) &&
     memo.set(snapshot, key, { value, argument: undefined, dependencies: new Dependencies() });
   set('steady');
   get('steady');

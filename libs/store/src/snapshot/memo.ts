@@ -83,11 +83,15 @@ export class Memo<Value extends object> {
     return entry.value;
   }
 
+  /** To be asked once, before a result is computed. */
+  admits(key: string): boolean {
+    return this.reused.has(key) || this.newcomers.admits(key);
+  }
+
   set(snapshot: Snapshot, key: string, entry: Omit<Entry<Value>, 'revisionId'>): void {
     const { value, argument, dependencies } = entry;
     if (Date.now() >= dependencies.until) return;
     const entries = this.reused.has(key) ? this.reused : this.usedOnce;
-    if (entries === this.usedOnce && !this.newcomers.admits(key)) return;
     entries.set(key, { value, argument, dependencies, revisionId: snapshot.revision.id });
   }
 

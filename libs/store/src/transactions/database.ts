@@ -42,7 +42,7 @@ export class Database {
     const revision = this.scope?.work.revision;
     if (!revision) throw new Error('The revision is known only inside read or change');
     // A result that holds the number is out of date after any change.
-    this.validUntil(0);
+    this.validUntil(() => 0);
     return revision.number;
   }
 
@@ -117,11 +117,13 @@ export class Database {
    * A request that names itself saves the check where it comes straight from `readFirst`.
    */
   read<T>(fn: () => Eventually<T>, requestId?: string): Promise<T> {
-    return promised(() =>
-      this.scope
-        ? fn()
-        : andThen(this.revisionCheck.current(requestId), (confirmed) => this.readAt(confirmed, fn)),
-    );
+    return promised(() => this.readEventually(fn, requestId));
+  }
+
+  /** `read` without a promise, where the answer is in memory. */
+  readEventually<T>(fn: () => Eventually<T>, requestId?: string): Eventually<T> {
+    if (this.scope) return fn();
+    return andThen(this.revisionCheck.current(requestId), (confirmed) => this.readAt(confirmed, fn));
   }
 
   /** For what follows an admission: it sees all that the admission saw, and seldom has to ask again. */
@@ -178,6 +180,7 @@ export class Database {
     if (!snapshot || scope?.work.kind !== 'read' || scope.dependencies) return compute();
     const known = memo.get(snapshot, key, argument);
     if (known) return known;
+    if (!memo.admits(key)) return compute();
     const { work } = scope;
     const dependencies = new Dependencies();
     return this.scopes.run({ work, dependencies }, compute).then((value) => {
@@ -188,9 +191,9 @@ export class Database {
   }
 
   /** Inside `memoized`: the result must not be used from this time on. */
-  validUntil(epochMs: number): void {
+  validUntil(epochMs: () => number): void {
     const dependencies = this.scope?.dependencies;
-    if (dependencies) dependencies.until = Math.min(dependencies.until, epochMs);
+    if (dependencies) dependencies.until = Math.min(dependencies.until, epochMs());
   }
 
   /** The records with one of these keys in `id`, or in a field that has an index of its name. In no particular order. */

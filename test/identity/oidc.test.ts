@@ -62,6 +62,14 @@ async function seenAs(token: string | Promise<string>, server = weir) {
 }
 
 describe('a token from the provider', () => {
+  it('is refused where it joins the parts of two that are in use', async () => {
+    const tokens = [await tokenOf('mia'), await tokenOf('max')];
+    for (const token of [...tokens, ...tokens]) await weir.signIn(token);
+    const [[header, payload], [, , signature]] = tokens.map((token) => token.split('.'));
+    for (const forged of [`${header}.${payload}.${signature}`, `${header}.${payload}.`, `eyJ.${signature}`])
+      await expect(weir.signIn(forged)).rejects.toMatchObject(refused);
+  });
+
   it('makes its user once, with groups and attributes, and then changes nothing', async () => {
     const claims = {
       email: 'etl@example.org',

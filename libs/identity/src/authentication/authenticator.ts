@@ -41,11 +41,10 @@ export class Authenticator {
       });
     }
     if (isSessionToken(bearerToken)) return this.sessions.callerWith(bearerToken, door, requestId);
+    const signedIn = this.oidc.signIn(bearerToken, { door, requestId });
+    if (signedIn) return signedIn;
     const digest = hashSecret(bearerToken);
-    return (
-      this.oidc.signIn(bearerToken, digest, { door, requestId }) ??
-      this.database.readFirst(() => this.callerWith(digest, door, requestId), requestId)
-    );
+    return this.database.readFirst(() => this.callerWith(digest, door, requestId), requestId);
   }
 
   private callerWith(digest: string, door: string, requestId: string | undefined): Eventually<Caller> {

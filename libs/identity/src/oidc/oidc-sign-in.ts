@@ -42,12 +42,13 @@ export class OidcSignIn {
     this.provider = oidc && new TokenVerifier(oidc);
   }
 
-  /** Undefined for a token that is not the provider's. `digest` is its hash. */
-  signIn(token: string, digest: string, request: Request): Promise<Caller> | undefined {
-    const recalled = this.provider?.recall(digest);
+  /** Undefined for a token that is not the provider's. */
+  signIn(token: string, request: Request): Promise<Caller> | undefined {
+    if (!this.provider || !token.startsWith('eyJ')) return undefined;
+    const recalled = this.provider.recall(token);
     if (recalled) return this.signInWith(recalled, request);
-    if (!this.provider || !JWT.test(token)) return undefined;
-    return this.provider.verify(token, digest).then((claims) => this.signInWith(claims, request));
+    if (!JWT.test(token)) return undefined;
+    return this.provider.verify(token).then((claims) => this.signInWith(claims, request));
   }
 
   private signInWith(claims: Claims, request: Request): Promise<Caller> {

@@ -1,6 +1,7 @@
 import { errors, jwtVerify, type JWTHeaderParameters } from 'jose';
 import { LRUCache } from 'lru-cache';
 import { rejection } from '../authentication/rejection.js';
+import { hashSecret } from '../tokens/secret.js';
 import { claimsIn, type Claims } from './claims.js';
 import type { OidcOptions } from './oidc-options.js';
 import { signingKeysOf, type SigningKeys } from './signing-keys.js';
@@ -26,9 +27,15 @@ interface Verified {
   readonly header: JWTHeaderParameters;
   readonly key: unknown;
   readonly claims: Claims;
+  /** The token before its signature, which is no secret. */
+  readonly signed: string;
   /** Of the provider's keys, when `key` was last found among them. */
   edition?: object | undefined;
 }
+
+const signedPartOf = (token: string): string => token.slice(0, token.lastIndexOf('.'));
+/** Only the signature is hashed, since a token with many groups is long. */
+const keyOf = (token: string): string => hashSecret(token.slice(token.lastIndexOf('.')));
 
 /** Checks the provider's tokens. A signature is computed once for as long as the provider offers the same key. */
 export class TokenVerifier {
@@ -39,15 +46,15 @@ export class TokenVerifier {
     this.keys = signingKeysOf(options);
   }
 
-  /** The claims of the token with this hash, if neither it nor the keys that it was verified with have expired. */
-  recall(digest: string): Claims | undefined {
-    const known = this.unexpired(digest);
+  /** The token's claims, if neither it nor the keys that it was verified with have expired. */
+  recall(token: string): Claims | undefined {
+    const known = this.unexpired(token);
     return known?.edition && known.edition === this.keys.edition() ? known.claims : undefined;
   }
 
-  async verify(token: string, digest: string): Promise<Claims> {
+  async verify(token: string): Promise<Claims> {
     try {
-      const known = this.unexpired(digest);
+      const known = this.unexpired(token);
       // Taken first, so that keys which are replaced meanwhile are not taken for the new ones.
       const edition = this.keys.edition();
       if (known && (await this.keys.find(known.header, NO_BODY)) === known.key) {
@@ -55,7 +62,7 @@ export class TokenVerifier {
         return known.claims;
       }
       const verified = await this.verifySignature(token);
-      this.verified.set(digest, verified, { size: token.length });
+      this.verified.set(keyOf(token), verified, { size: token.length });
       return verified.claims;
     } catch (error) {
       throw error instanceof errors.JOSEError
@@ -64,9 +71,11 @@ export class TokenVerifier {
     }
   }
 
-  private unexpired(digest: string): Verified | undefined {
-    const known = this.verified.get(digest);
-    return known && Date.now() < known.claims.expiresAt.getTime() ? known : undefined;
+  private unexpired(token: string): Verified | undefined {
+    const known = this.verified.get(keyOf(token));
+    return known?.signed === signedPartOf(token) && Date.now() < known.claims.expiresAt.getTime()
+      ? known
+      : undefined;
   }
 
   private async verifySignature(token: string): Promise<Verified> {
@@ -82,6 +91,7 @@ export class TokenVerifier {
     if (!(claims.issuedAt.getTime() <= Date.now() + CLOCK_TOLERANCE_SECONDS * 1000)) {
       throw rejection('The OIDC token was issued in the future');
     }
-    return { header: protectedHeader, key, claims };
+    // A copy, since a slice would keep the whole token in memory.
+    return { header: protectedHeader, key, claims, signed: Buffer.from(signedPartOf(token)).toString() };
   }
 }

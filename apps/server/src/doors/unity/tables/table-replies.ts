@@ -12,20 +12,22 @@ export const JSON_TEXT = 'application/json; charset=utf-8';
 /** Tables in the protocol's `TableInfo` shape, from the catalog's copy of their logs. */
 @Injectable()
 export class TableReplies {
-  private readonly bodies: Record<Destination, WeakMap<TableOverview, Buffer>> = {
+  private readonly bodies: Record<Destination, WeakMap<TableOverview, string | Buffer>> = {
     storage: new WeakMap(),
     gateway: new WeakMap(),
   };
 
   constructor(private readonly vending: TableVending) {}
 
-  jsonOf(caller: Caller, destination: Destination, name: Name): Promise<Buffer> {
+  /** Bytes are quicker to send, but new buffers hurry full collections, so a table's first reply is text. */
+  jsonOf(caller: Caller, destination: Destination, name: Name): Promise<string | Buffer> {
     return this.vending.describe(caller, name, destination).then((table) => {
-      let json = this.bodies[destination].get(table);
-      if (json === undefined) {
-        json = Buffer.from(JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination))));
-        this.bodies[destination].set(table, json);
-      }
+      const known = this.bodies[destination].get(table);
+      if (typeof known === 'object') return known;
+      const json = known
+        ? Buffer.from(known)
+        : JSON.stringify(tableInfoOf(table, this.vending.locationOf(table, destination)));
+      this.bodies[destination].set(table, json);
       return json;
     });
   }

@@ -43,7 +43,7 @@ export class TablesController {
     @CurrentCaller() caller: Caller,
     @MountDestination() destination: Destination,
     @Body() body: unknown,
-  ): Promise<Buffer> {
+  ): Promise<string | Buffer> {
     const given = parsed(CREATION, body);
     const { table_type: type, data_source_format: format = 'DELTA' } = given;
     const location = given.storage_location || undefined;

@@ -1,9 +1,11 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
+import { AuditTrail } from '#lib/audit/internal';
 import { serializeSchema, Types } from '#lib/core';
 import { RewriteCache } from '#lib/governed-read/internal';
 import { CountStore } from '../../libs/governed-read/src/files/count-store.js';
+import { FileServer } from '../../libs/governed-read/src/files/file-server.js';
 import { accessKeyFor } from '../gateway/client.fixture.js';
 import { expectedRows, installPolicySet, TABLES } from '../gateway/policy-set.fixture.js';
 import { commit } from '../sharing/clinic.fixture.js';
@@ -346,6 +348,44 @@ describe('a table', () => {
     ]);
     const after = await IcebergTable.load(ana, 'replaced');
     expect(new Set([before, after].flatMap((table) => Object.values(table.ids()))).size).toBe(4);
+  });
+
+  test('a repeated load keeps its decision only until a commit or a change of policy', async () => {
+    const path = await weir.createTable('c.s.kept', { columns: { id: 'integer' }, rows: [[1], [2]] });
+    const load = () => IcebergTable.load(ana, 'kept');
+    const first = await load();
+    const opening = vi.spyOn(weir.service(FileServer), 'open');
+    expect((await load()).loaded).toEqual(first.loaded);
+    const old = await first.plan();
+    expect(opening).not.toHaveBeenCalled();
+    opening.mockRestore();
+
+    await commit(path, ({ metadata }) => [{ metaData: metadata }]);
+    expect((await load()).snapshots).toHaveLength(first.snapshots.length + 1);
+    await weir.sql('CREATE ROW FILTER f ON c.s.kept AS (id = 2)');
+    const filtered = await load();
+    expect(await filtered.rows(await filtered.plan())).toEqual([{ id: 2 }]);
+    await expect(filtered.get(old[0]!)).rejects.toMatchObject(DENIED);
+  });
+
+  test('loads share recorded keys only for one token and table, and a plan is audited as its own', async () => {
+    await weir.sql('CREATE TABLE c.s.keyed AS SELECT 1 AS id');
+    const [created] = await weir.rows('CREATE TOKEN FOR ana');
+    const other = new WeirClient(weir.url, String(created!['token']));
+    const keyOf = async (client: WeirClient, name = 'keyed') =>
+      (await IcebergTable.load(client, name)).loaded.config['s3.access-key-id']!;
+    const keys = [await keyOf(ana), await keyOf(ana), await keyOf(other), await keyOf(ana, 'plain')];
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2, 3]);
+    const starting = vi.spyOn(weir.service(AuditTrail), 'startRead');
+    const planners = [other, ana];
+    for (const [id, client] of planners.entries())
+      await jsonOf(client.post(`${tablePath('keyed')}/plan`, { filter: is('gt-eq', 'id', id) }));
+    expect(new Set(starting.mock.calls.map(([{ tokenId }]) => tokenId)).size).toBe(2);
+    starting.mockRestore();
+    const vended = (await weir.rows('SHOW AUDIT FOR TABLE c.s.keyed')).filter(
+      ({ action }) => action === 'VEND ACCESS KEY',
+    );
+    expect(vended.map(({ reason }) => /WEIR\w+/.exec(String(reason))?.[0])).toEqual([keys[2], keys[0]]);
   });
 
   test('history ends at a version that cannot be served, and no snapshot claims to follow another', async () => {

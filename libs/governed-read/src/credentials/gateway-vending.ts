@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import type { Caller } from '#lib/audit';
 import { AuditTrail } from '#lib/audit/internal';
 import { auditObjectOf, denied, targetOf } from '#lib/catalog';
@@ -9,10 +10,17 @@ import type { Servable } from '../files/servable.js';
 import type { StorageAccess, StorageOperation } from './storage-access.js';
 
 const LIFETIME_MS = 3_600_000;
+const REUSED_MS = 60_000;
 
 /** Gives out locations and keys of the gateway, to restricted readers too. The gateway audits what it serves. */
 @Injectable()
 export class GatewayVending {
+  private readonly recent = new LRUCache<string, StorageAccess>({
+    max: 1000,
+    ttl: REUSED_MS,
+    ttlAutopurge: true,
+  });
+
   constructor(
     private readonly secrets: KeySecrets,
     private readonly audit: AuditTrail,
@@ -39,6 +47,17 @@ export class GatewayVending {
       reason: `Key ${keys.accessKeyId}, good until ${keys.expiresAt.toISOString()}, to read ${url}`,
     });
     return { url, keys: { kind: 's3', ...keys }, expiresAt: keys.expiresAt };
+  }
+
+  /** For clients that ask before every query. Within a minute a credential gets the same keys, whose record is durable. */
+  async recentAccessTo(caller: Caller, servable: Servable): Promise<StorageAccess> {
+    const { principalId, tokenId, issuedAt, expiresAt, door } = caller;
+    const { securable, revision } = servable;
+    const key = JSON.stringify([principalId, tokenId, issuedAt, expiresAt, door, securable.id, revision]);
+    let access = this.recent.get(key);
+    if (!access || access.expiresAt.getTime() <= Date.now())
+      this.recent.set(key, (access = await this.accessTo(caller, servable, 'READ')));
+    return access;
   }
 
   urlOf(name: Name): string {

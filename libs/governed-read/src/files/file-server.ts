@@ -65,6 +65,13 @@ export class FileServer {
     );
   }
 
+  /** Whether the log still ends in the commit that the table was opened at. */
+  async isLatest({ admitted }: ServableTable, { source }: ServedTable): Promise<boolean> {
+    const { access, table } = admitted;
+    const latest = await withRedactedPaths(access, table, () => this.lake.table(table.location).snapshot());
+    return latest.identity === source?.identity;
+  }
+
   open<Target extends Servable, T>(
     caller: Caller,
     request: ReadRequest<Target>,

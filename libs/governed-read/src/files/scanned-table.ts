@@ -163,19 +163,17 @@ export class ScannedTable extends ServedTable {
     return error instanceof Overflow ? error : this.terms.read.redact(error);
   }
 
-  protected async collect({
-    where = TRUE,
-    rowLimit = Infinity,
-    maxFiles = Infinity,
-    after = '',
-  }: FileRequest): Promise<FileListing> {
+  protected async collect(
+    { where = TRUE, rowLimit = Infinity, maxFiles = Infinity, after = '' }: FileRequest,
+    caller: Caller,
+  ): Promise<FileListing> {
     const test = hintTest(where, this.terms.scan, this.schema);
     const wanted = [...(await this.terms.candidates()).values()].filter(
       (each) => each.position > after && test(each) !== 'never',
     );
     const files: ListedFile[] = [];
     if (rowLimit <= 0) return { files, hasMore: false };
-    return this.asWaiter(this.terms.caller.signal, async (waiter) => {
+    return this.asWaiter(caller.signal, async (waiter) => {
       const describer = await FileDescriber.of(this.terms, waiter);
       let rows = 0;
       // Under a limit the first file is often enough.

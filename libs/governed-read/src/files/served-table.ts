@@ -125,10 +125,10 @@ export abstract class ServedTable {
     return this.redacting(this.build(watching));
   }
 
-  /** It is audited as a read of every column of these files. */
-  async list(request: FileRequest = {}): Promise<FileListing> {
-    const record = await this.startRead(this.serving.caller);
-    return this.redacting(record.around(() => this.collect(request), totalsOf));
+  /** It is audited as a read of every column of these files. `caller` is for a later request of the same principal. */
+  async list(request: FileRequest = {}, caller = this.serving.caller): Promise<FileListing> {
+    const record = await this.startRead(caller);
+    return this.redacting(record.around(() => this.collect(request, caller), totalsOf));
   }
 
   /** For planning. */
@@ -163,7 +163,7 @@ export abstract class ServedTable {
   protected abstract start(caller: Caller, fields: readonly Field[]): Promise<ServedRecord>;
   protected abstract describe(watching: Watching): Promise<ServedFile[]>;
   protected abstract build(watching: Watching): Promise<BuiltCounts>;
-  protected abstract collect(request: FileRequest): Promise<FileListing>;
+  protected abstract collect(request: FileRequest, caller: Caller): Promise<FileListing>;
   protected abstract sizes(): Promise<number[]>;
   /** Undefined unless a listing would hold the very same file now. */
   protected abstract find(id: string): Promise<UnauditedFile | undefined>;

@@ -23,7 +23,10 @@ const keyOf = ({ revision, subject, securable }: Servable, version: number, now:
 export class BucketTables {
   /** Saves listing the log and deciding for each range of an object. The revision is part of the key. */
   private readonly recent = new LRUCache<string, ServedTable>({ max: 200, ...RECENT });
-  private readonly latestShapes = new LRUCache<string, string>({ max: 1000, ...RECENT });
+  private readonly latest = new LRUCache<string, { version: number; shape: string }>({
+    max: 1000,
+    ...RECENT,
+  });
   /** A reader's many builds share one check. */
   private readonly confirmations = new LRUCache<string, Promise<void>>({ max: 1000, ttl: CHECK_MS / 2 });
 
@@ -47,6 +50,17 @@ export class BucketTables {
   /** Always reads the log. Every query begins here, with the hint or a listing. */
   open(caller: KeyCaller, servable: Servable, version?: number): Promise<ServedTable> {
     return this.openAnew(caller, servable, version, policyTime());
+  }
+
+  /** Always reads the log too, but decides anew only if that has changed. So an earlier request may have opened it. */
+  async openLatest(caller: KeyCaller, servable: Servable): Promise<ServedTable> {
+    const now = policyTime();
+    const last = this.latest.get(keyOf(servable, LATEST, now));
+    const known = last && this.recent.get(keyOf(servable, last.version, now));
+    // A clone's decision also rests on the logs of its sources.
+    const standsAlone = servable.kind === 'table' && servable.admitted.table.sources.length === 0;
+    if (known && standsAlone && (await this.files.isLatest(servable, known))) return known;
+    return this.openAnew(caller, servable, undefined, now);
   }
 
   /** Whether the log has come as far as this version. */
@@ -91,14 +105,14 @@ export class BucketTables {
   /** A log has one id throughout: that of its latest version. */
   async logIdOf(caller: KeyCaller, root: TableRoot, servable: Servable, table: ServedTable): Promise<string> {
     if (!table.history || root.version !== undefined) return ownIdOf(table);
-    const shape = this.latestShapes.get(keyOf(servable, LATEST, table.now));
+    const shape = this.latest.get(keyOf(servable, LATEST, table.now))?.shape;
     if (shape === table.history.shape) return ownIdOf(table);
     return ownIdOf(await this.openAnew(caller, servable, undefined, table.now));
   }
 
   /**
    * The table that a data file was listed in. Never "not found", which some engines take for a file to skip.
-   * A listing needs its own, since it is audited as whoever opened the table.
+   * With `isOwn` it is read from the log and decided anew.
    */
   async openFor(
     caller: KeyCaller,
@@ -145,7 +159,7 @@ export class BucketTables {
     const table = await openSnapshot(this.files, caller, servable, version, now);
     if (!table.readsMappingTables) this.recent.set(keyOf(servable, table.version, now), table);
     if (version === undefined && table.history)
-      this.latestShapes.set(keyOf(servable, LATEST, now), table.history.shape);
+      this.latest.set(keyOf(servable, LATEST, now), { version: table.version, shape: table.history.shape });
     return table;
   }
 }

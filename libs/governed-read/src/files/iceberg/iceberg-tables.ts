@@ -52,8 +52,10 @@ export class IcebergTables {
       const servable = await this.tables.admit(caller, { name });
       const location = locationOf(servable);
       const [runs, access] = await Promise.all([
-        this.tables.open(caller, servable).then((latest) => this.versions.upTo(caller, servable, latest)),
-        this.vending.accessTo(caller, servable, 'READ'),
+        this.tables
+          .openLatest(caller, servable)
+          .then((latest) => this.versions.upTo(caller, servable, latest)),
+        this.vending.recentAccessTo(caller, servable),
       ]);
       const { key, metadata } = metadataOf(servable, runs);
       return { metadataLocation: `${location}/${key}`, metadata, access };
@@ -69,7 +71,7 @@ export class IcebergTables {
   ): Promise<PlannedPage> {
     const run = async (): Promise<PlannedPage> => {
       const servable = await this.tables.admit(caller, { name });
-      const latest = await this.tables.open(caller, servable);
+      const latest = await this.tables.openLatest(caller, servable);
       const table = from
         ? await this.tables.openFor(caller, servable, from, { isOwn: true })
         : await this.snapshot(caller, servable, latest, scan);

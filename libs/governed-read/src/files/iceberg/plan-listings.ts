@@ -25,7 +25,6 @@ export class PlanListings {
     ...RECENT,
   });
 
-  /** `table` has been opened for this request. */
   async of(
     caller: Caller,
     { revision }: Servable,
@@ -34,14 +33,14 @@ export class PlanListings {
   ): Promise<Listing> {
     const { where, maxFiles, after } = request;
     // A later page is named by the client's own text.
-    if (after) return table.list(request);
+    if (after) return table.list(request, caller);
     const key = `${table.view} ${table.fingerprint} ${revision} ${digest(where)} ${maxFiles}`;
     const known = this.recent.get(key);
     if (known) {
       await (await table.startRead(caller)).finish(totalsOf(known));
       return known;
     }
-    const { files, hasMore } = await table.list(request);
+    const { files, hasMore } = await table.list(request, caller);
     // The function would keep the whole snapshot in memory.
     const listing = { files: files.map((file) => ({ ...file, storageUrl: undefined })), hasMore };
     this.recent.set(key, listing);

@@ -33,9 +33,11 @@ interface Verified {
   edition?: object | undefined;
 }
 
-const signedPartOf = (token: string): string => token.slice(0, token.lastIndexOf('.'));
-/** Only the signature is hashed, since a token with many groups is long. */
-const keyOf = (token: string): string => hashSecret(token.slice(token.lastIndexOf('.')));
+/** Only the signature is hashed for the key, since a token with many groups is long. */
+function partsOf(token: string): { signed: string; key: string } {
+  const end = token.indexOf('.', token.indexOf('.') + 1);
+  return { signed: token.slice(0, end), key: hashSecret(token.slice(end)) };
+}
 
 /** Checks the provider's tokens. A signature is computed once for as long as the provider offers the same key. */
 export class TokenVerifier {
@@ -62,7 +64,7 @@ export class TokenVerifier {
         return known.claims;
       }
       const verified = await this.verifySignature(token);
-      this.verified.set(keyOf(token), verified, { size: token.length });
+      this.verified.set(partsOf(token).key, verified, { size: token.length });
       return verified.claims;
     } catch (error) {
       throw error instanceof errors.JOSEError
@@ -72,10 +74,9 @@ export class TokenVerifier {
   }
 
   private unexpired(token: string): Verified | undefined {
-    const known = this.verified.get(keyOf(token));
-    return known?.signed === signedPartOf(token) && Date.now() < known.claims.expiresAt.getTime()
-      ? known
-      : undefined;
+    const { signed, key } = partsOf(token);
+    const known = this.verified.get(key);
+    return known?.signed === signed && Date.now() < known.claims.expiresAt.getTime() ? known : undefined;
   }
 
   private async verifySignature(token: string): Promise<Verified> {
@@ -92,6 +93,6 @@ export class TokenVerifier {
       throw rejection('The OIDC token was issued in the future');
     }
     // A copy, since a slice would keep the whole token in memory.
-    return { header: protectedHeader, key, claims, signed: Buffer.from(signedPartOf(token)).toString() };
+    return { header: protectedHeader, key, claims, signed: Buffer.from(partsOf(token).signed).toString() };
   }
 }

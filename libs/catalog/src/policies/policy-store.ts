@@ -41,8 +41,8 @@ const converted = new WeakMap<PolicyJson, StoredPolicy>();
 
 function policyFrom(json: PolicyJson, on: Securable): StoredPolicy {
   const known = converted.get(json);
-  if (known) return known.on === on ? known : { ...known, on };
-  const policy = toPolicy({ ...json, createdAt: new Date(json.createdAt) }, on);
+  if (known?.on === on) return known;
+  const policy = known ? { ...known, on } : toPolicy({ ...json, createdAt: new Date(json.createdAt) }, on);
   converted.set(json, policy);
   return policy;
 }

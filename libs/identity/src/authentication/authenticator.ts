@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Caller } from '#lib/audit';
 import { hasCode, WeirError } from '#lib/errors';
-import { andThen, promised, type Eventually } from '#lib/store';
+import { andThen, caught, type Eventually } from '#lib/store';
 import { Database } from '#lib/store/internal';
 import { OidcSignIn } from '../oidc/oidc-sign-in.js';
 import { hashSecret } from '../tokens/secret.js';
@@ -23,11 +23,14 @@ export class Authenticator {
   }
 
   authenticate(bearerToken: string | undefined, door: string, requestId?: string): Promise<Caller> {
-    return promised(() => this.signIn(bearerToken, door, requestId)).catch(async (error: unknown) => {
-      if (hasCode(error, 'UNAUTHENTICATED'))
-        await this.failures.add(error.refusal ?? { reason: error.problem }, door, requestId);
-      throw error;
-    });
+    return caught(
+      () => this.signIn(bearerToken, door, requestId),
+      async (error) => {
+        if (hasCode(error, 'UNAUTHENTICATED'))
+          await this.failures.add(error.refusal ?? { reason: error.problem }, door, requestId);
+        throw error;
+      },
+    );
   }
 
   private signIn(
